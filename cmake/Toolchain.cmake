@@ -1,0 +1,13 @@
+# Defaults that must be chosen before project(). Clang is a dependency anyway, so it also builds Weft unless the user
+# names another compiler.
+if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  set(CMAKE_C_COMPILER ${WEFT_LLVM_ROOT}/bin/clang)
+  set(CMAKE_CXX_COMPILER ${WEFT_LLVM_ROOT}/bin/clang++)
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+find_program(WEFT_CCACHE ccache)
+if(WEFT_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${WEFT_CCACHE})
+endif()

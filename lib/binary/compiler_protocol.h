@@ -1,0 +1,67 @@
+// The questions that the library asks weftc, and its answers.
+#pragma once
+
+#include "binary/kernel_code.h"
+#include "binary/module.h"
+
+#include <functional>
+#include <optional>
+#include <variant>
+
+namespace weft {
+
+struct EmbeddedHeader {
+  std::string name;
+  std::string source;
+};
+
+/// What a device offers to OpenCL C.
+struct Language {
+  std::vector<std::string> features; ///< Extension names and `__opencl_c_*` feature names; each becomes a macro.
+  uint32_t version = 300;            ///< The value of __OPENCL_VERSION__.
+};
+
+struct CompileRequest {
+  std::string source;
+  std::string options;   ///< As the application wrote them; weftc parses them.
+  std::string directory; ///< The application's working directory: searched for headers, and the base of `-I` paths.
+  std::vector<EmbeddedHeader> headers;
+  Language language;
+  ModuleKind kind = ModuleKind::Executable; ///< Object for clCompileProgram.
+};
+
+struct LinkRequest {
+  std::vector<Bytes> inputs; ///< Bitcode of objects and libraries.
+  std::string options;       ///< `-create-library` among them gives a library.
+};
+
+struct GenerateRequest {
+  Bytes bitcode; ///< Of an executable.
+  std::string kernel;
+  CpuTarget target;
+  Specialization specialization;
+};
+
+/// A file that a compilation read, or looked for and did not find.
+struct Dependency {
+  std::string path;                  ///< Relative to `CompileRequest::directory` unless absolute.
+  std::optional<std::string> digest; ///< `digest` of its contents; none if there was no such file.
+};
+
+enum class Outcome : uint8_t { Success, InvalidOptions, Failure };
+
+struct Reply {
+  Outcome outcome = Outcome::Failure;
+  std::string log;
+  Module module;   ///< Answers a compile or link request.
+  KernelCode code; ///< Answers a generate request.
+  std::vector<Dependency> dependencies;
+  bool repeatable = true; ///< False if the source used __DATE__ or __TIME__, so that the reply must not be cached.
+};
+
+using Request = std::variant<CompileRequest, LinkRequest, GenerateRequest>;
+
+/// weftc's side: answers requests from `socket` until the other end closes it.
+void serveRequests(int socket, const std::function<Reply(const Request &)> &answer);
+
+} // namespace weft

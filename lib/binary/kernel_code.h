@@ -1,0 +1,41 @@
+#pragma once
+
+#include "binary/launch_abi.h"
+#include "binary/module.h"
+
+#include <compare>
+
+namespace weft {
+
+/// What the generated code may assume about its launches. The default assumes nothing: the general version.
+struct Specialization {
+  std::array<uint32_t, 3> localSize{}; ///< Zeros for any. Otherwise every group has exactly this size.
+  bool zeroOffset = false;
+  bool smallIds = false; ///< In each dimension, offset plus global size is at most `smallIdLimit`.
+
+  auto operator<=>(const Specialization &) const = default;
+};
+
+/// Leaves room below 2^31 for the idle lanes of the last vector.
+inline constexpr uint64_t smallIdLimit = (uint64_t{1} << 31) - 4096;
+
+struct CpuTarget {
+  std::string name;   ///< An LLVM CPU name, or empty for the machine that weftc runs on.
+  uint32_t lanes = 1; ///< Work-items in a vector and in a sub-group: 16, 8 or 4, or 1 to turn the vectoriser off.
+
+  auto operator<=>(const CpuTarget &) const = default;
+};
+
+/// Machine code for one kernel.
+struct KernelCode {
+  Bytes image; ///< An ELF shared object; see launch_abi.h.
+  /// Work-items in x and y that the code runs at once. Local sizes that are multiples of these waste no lanes.
+  std::array<uint32_t, 2> tile{1, 1};
+  uint64_t scratchFixed = 0;
+  uint64_t scratchPerItem = 0;
+
+  /// Scratch memory that each thread needs for groups of `items` work-items.
+  uint64_t scratchBytes(uint64_t items) const { return scratchFixed + scratchPerItem * (items + abi::scratchPadding); }
+};
+
+} // namespace weft

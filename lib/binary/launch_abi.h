@@ -1,0 +1,54 @@
+// What the CPU driver and the code from weftc agree on. Machine code is tied to the compiler build that made it, so
+// this may change between releases.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace weft::abi {
+
+/// Of local memory, scratch memory, the block of program-scope variables and each `local` argument: sizeof(long16).
+inline constexpr size_t alignment = 128;
+
+/// Scratch memory is sized for this many work-items more than a group has, which leaves room to pad its arrays.
+inline constexpr uint64_t scratchPadding = 32;
+
+/// One argument of printf after the format. Scalars have had C's default promotions; vectors have not.
+struct PrintArgument {
+  enum class Kind : uint32_t { Integer, Float, Pointer };
+  Kind kind;
+  uint16_t elementBytes;
+  uint16_t elements;
+  std::array<std::byte, 128> data;
+};
+
+/// Returns printf's result. Several threads call it at once.
+using Print = int32_t (*)(void *sink, const char *format, const PrintArgument *arguments, uint32_t count);
+
+/// Shared by all threads of a launch, and constant during it. Unused dimensions have size 1 and offset 0.
+struct Launch {
+  std::array<uint64_t, 3> globalSize;
+  std::array<uint64_t, 3> globalOffset;
+  std::array<uint64_t, 3> localSize;  ///< The last group in a dimension is smaller if this does not divide the size.
+  std::array<uint64_t, 3> groupCount; ///< Rounded up.
+  uint64_t dimensions;
+  uint64_t localBytes;   ///< All local memory: the kernel's variables, then its arguments.
+  uint64_t scratchBytes; ///< See `KernelCode::scratchBytes`.
+  /// Laid out as `ArgumentInfo` says. A buffer is its address; a `local` argument is its offset in local memory, at or
+  /// after `KernelInfo::localBytes`; an image is the address of its descriptor; a sampler is its CLK_* bits.
+  const std::byte *arguments;
+  std::byte *globals; ///< See `Module::globalBytes`.
+  Print print;
+  void *printSink;
+};
+
+/// Runs groups `first` up to but not including `last`, numbered with x fastest; there is at least one. `local` and
+/// `scratch` belong to the calling thread and need no initial contents. The code expects the default floating-point
+/// control register, and may use megabytes of stack.
+using Entry = void (*)(const Launch *launch, std::byte *local, std::byte *scratch, uint64_t first, uint64_t last);
+
+/// A kernel's shared object exports its `Entry` under this prefix and the kernel's name.
+inline constexpr const char *entryPrefix = "weft.";
+
+} // namespace weft::abi

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <CL/cl.h>
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <string>
+
+namespace weft {
+
+/// An OpenCL error code, and a sentence that names the cause.
+class Error : public std::runtime_error {
+public:
+  Error(cl_int code, const std::string &cause) : std::runtime_error(cause), code_(code) {}
+  cl_int code() const { return code_; }
+
+private:
+  cl_int code_;
+};
+
+template <class... Values>
+[[noreturn]] void fail(cl_int code, fmt::format_string<Values...> cause, Values &&...values) {
+  throw Error(code, fmt::format(cause, std::forward<Values>(values)...));
+}
+
+/// Formats the cause only on failure, so a check that holds costs a branch.
+template <class... Values>
+void require(bool holds, cl_int code, fmt::format_string<Values...> cause, Values &&...values) {
+  if (!holds) [[unlikely]]
+    fail(code, cause, std::forward<Values>(values)...);
+}
+
+} // namespace weft

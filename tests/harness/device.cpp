@@ -1,0 +1,32 @@
+#include "harness/device.h"
+
+#include <stdexcept>
+
+namespace weft::test {
+
+Device::Device() : device(cl::Device::getDefault()), context(device), queue(context, device) {}
+
+cl::Program Device::build(const std::string &source, const std::string &options) const {
+  cl::Program program(context, source);
+  try {
+    program.build(options.c_str());
+  } catch (const cl::Error &) {
+    throw std::runtime_error(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device));
+  }
+  return program;
+}
+
+cl::Buffer Device::upload(const void *data, size_t size) const {
+  return {context, CL_MEM_COPY_HOST_PTR, size, const_cast<void *>(data)};
+}
+
+void Device::launch(const cl::Kernel &kernel, const cl::NDRange &global, const cl::NDRange &local,
+                    const std::vector<Transfer> &transfers) const {
+  cl::Event done;
+  queue.enqueueNDRangeKernel(kernel, cl::NullRange, global, local, nullptr, &done);
+  done.wait();
+  for (const Transfer &transfer : transfers)
+    if (transfer.result) queue.enqueueReadBuffer(transfer.buffer, CL_TRUE, 0, transfer.size, transfer.result);
+}
+
+} // namespace weft::test
