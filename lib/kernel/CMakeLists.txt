@@ -1,0 +1,45 @@
+# OpenCL C's built-in functions, as one archive of bitcode modules. The compiler finds a module through the archive's
+# symbol table and pays for each function in it, so a module should hold a few hundred at most.
+set(WEFT_BUILTINS_SOURCE_DIR ${CMAKE_CURRENT_SOURCE_DIR})
+set(WEFT_BUILTINS_FLAGS
+  --target=spir64-unknown-unknown -cl-std=CL3.0 -Wall -Wextra -Wno-c23-extensions -Werror -I${CMAKE_CURRENT_SOURCE_DIR}
+  -ffp-contract=off -cl-fp32-correctly-rounded-divide-sqrt -Xclang -fno-convergent-functions -fno-ident
+  -O2 -Xclang -disable-llvm-passes)
+# Inlining and the rest are left until the target is known.
+set(WEFT_BUILTINS_PASSES "lower-expect,sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg")
+
+# weft_add_bitcode(<name> <file>)
+# Puts a bitcode file, which may be the output of a custom command of the calling folder, in the archive.
+function(weft_add_bitcode name file)
+  add_custom_target(weft-builtins-${name} DEPENDS ${file})
+  add_dependencies(weft-builtins weft-builtins-${name})
+  set_property(GLOBAL APPEND PROPERTY WEFT_BUILTINS_MODULES ${file})
+endfunction()
+
+# weft_add_builtins(<name> <source> [<compiler flag>...])
+# Compiles an OpenCL C file into the module <name>.
+function(weft_add_builtins name source)
+  cmake_path(ABSOLUTE_PATH source)
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  add_custom_command(OUTPUT ${stem}.bc
+    COMMAND ${WEFT_LLVM_ROOT}/bin/clang ${WEFT_BUILTINS_FLAGS} ${ARGN} -MD -MF ${stem}.d -MQ ${stem}.bc
+            -emit-llvm -c ${source} -o ${stem}.raw
+    COMMAND ${WEFT_LLVM_ROOT}/bin/opt -passes=${WEFT_BUILTINS_PASSES} ${stem}.raw -o ${stem}.bc
+    DEPENDS ${source} DEPFILE ${stem}.d BYPRODUCTS ${stem}.raw COMMENT "Building built-ins ${name}" VERBATIM)
+  weft_add_bitcode(${name} ${stem}.bc)
+endfunction()
+
+set(archive ${CMAKE_CURRENT_BINARY_DIR}/builtins.a)
+add_custom_target(weft-builtins ALL DEPENDS ${archive})
+
+weft_add_builtins(work_item work_item.cl)
+weft_add_builtins(synchronization synchronization.cl)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/math)
+  add_subdirectory(math)
+endif()
+
+get_property(modules GLOBAL PROPERTY WEFT_BUILTINS_MODULES)
+add_custom_command(OUTPUT ${archive}
+  COMMAND ${CMAKE_COMMAND} -E rm -f ${archive}
+  COMMAND ${WEFT_LLVM_ROOT}/bin/llvm-ar qcsD ${archive} ${modules}
+  DEPENDS ${modules} COMMENT "Archiving built-ins" VERBATIM)
