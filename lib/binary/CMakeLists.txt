@@ -1,0 +1,15 @@
+find_package(cereal REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(weft-binary STATIC
+  channel.cpp
+  compiler_client.cpp
+  compiler_pool.cpp
+  compiler_process.cpp
+  compiler_program.cpp
+  compiler_protocol.cpp
+  descriptor.cpp
+  digest.cpp
+  kernel_cache.cpp
+  program_binary.cpp)
+target_link_libraries(weft-binary PUBLIC weft-support PRIVATE cereal::cereal Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,0 +1,73 @@
+#include "binary/compiler_client.h"
+
+#include "binary/compiler_pool.h"
+#include "binary/digest.h"
+#include "binary/kernel_cache.h"
+#include "binary/serialization.h"
+
+#include <cpuid.h>
+#include <fmt/core.h>
+
+namespace weft {
+namespace {
+
+/// The model and the instruction sets, from which LLVM chooses its target. Leaves out what differs between cores.
+std::string describeHostCpu() {
+  struct Registers {
+    uint32_t a = 0, b = 0, c = 0, d = 0;
+  };
+  auto leaf = [](uint32_t number, uint32_t part) {
+    Registers result;
+    __get_cpuid_count(number, part, &result.a, &result.b, &result.c, &result.d);
+    return result;
+  };
+  Registers vendor = leaf(0, 0), model = leaf(1, 0), newer = leaf(7, 0), newest = leaf(7, 1), amd = leaf(0x80000001, 0);
+  // These two also depend on the registers that the operating system saves.
+  bool avx = __builtin_cpu_supports("avx"), avx512 = __builtin_cpu_supports("avx512f");
+  return pack(vendor.b, model.a, model.c, model.d, newer.b, newer.c, newer.d, newest.a, newest.d, amd.c, amd.d, avx,
+              avx512);
+}
+
+std::string identityOf(const CompilerProgram &program, const CpuTarget &target) {
+  // CPUID is slow in a virtual machine. The string is never destroyed, as threads may come here during exit.
+  static const std::string &hostCpu = *new std::string(describeHostCpu());
+  return digest(pack(program.build, target, target.name.empty() ? hostCpu : ""));
+}
+
+/// The working directory is left out: it matters only through the dependencies, which each lookup checks.
+std::string cacheKey(const CompilerProgram &program, Request request) {
+  if (auto *compile = std::get_if<CompileRequest>(&request)) compile->directory.clear();
+  auto *generate = std::get_if<GenerateRequest>(&request);
+  return digest(pack(generate ? identityOf(program, generate->target) : program.build, request));
+}
+
+std::string directoryOf(const Request &request) {
+  auto *compile = std::get_if<CompileRequest>(&request);
+  return compile ? compile->directory : "";
+}
+
+Reply compile(const CompilerProgram &program, const Request &request) {
+  try {
+    return askPool(program, request);
+  } catch (const std::runtime_error &error) {
+    return {.log = fmt::format("error: {}\n", error.what())};
+  }
+}
+
+} // namespace
+
+Reply askCompiler(const Request &request) {
+  CompilerProgram program = findCompiler();
+  auto cache = KernelCache::fromSettings();
+  if (!cache || program.build.empty()) return compile(program, request);
+
+  std::string key = cacheKey(program, request);
+  if (auto cached = cache->find(key, directoryOf(request))) return std::move(*cached);
+  Reply reply = compile(program, request);
+  if (reply.outcome == Outcome::Success && reply.repeatable) cache->store(key, reply);
+  return reply;
+}
+
+std::string codeIdentity(const CpuTarget &target) { return identityOf(findCompiler(), target); }
+
+} // namespace weft

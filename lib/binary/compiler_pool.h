@@ -1,0 +1,12 @@
+#pragma once
+
+#include "binary/compiler_program.h"
+#include "binary/compiler_protocol.h"
+
+namespace weft {
+
+/// Puts the request to an idle weftc, or to a new one if few are running, or else waits for one. Throws what
+/// `CompilerProcess` throws. Any thread may call this, also in a forked process.
+Reply askPool(const CompilerProgram &program, const Request &request);
+
+} // namespace weft

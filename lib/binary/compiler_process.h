@@ -1,0 +1,37 @@
+#pragma once
+
+#include "binary/compiler_program.h"
+#include "binary/compiler_protocol.h"
+#include "binary/descriptor.h"
+
+namespace weft {
+
+/// A running weftc, for one thread at a time. Failures are thrown as std::runtime_error, worded for the build log.
+class CompilerProcess {
+public:
+  explicit CompilerProcess(CompilerProgram program);
+  CompilerProcess(const CompilerProcess &) = delete;
+  CompilerProcess &operator=(const CompilerProcess &) = delete;
+  ~CompilerProcess() { stop(); }
+
+  /// False if it runs another program, has died, or lost its descriptors to the application.
+  bool canServe(const CompilerProgram &program);
+
+  /// After a failure the process is of no more use.
+  Reply ask(const Request &request);
+
+private:
+  bool isRunning() { return !reap(false); }
+  bool reap(bool block);
+  void stop();
+  bool awaitReply();
+  [[noreturn]] void stopAndThrow(std::string_view cause);
+
+  CompilerProgram program_;
+  Descriptor socket_;
+  Descriptor output_;         ///< Its standard output and error: a file in memory, which never makes it wait.
+  pid_t id_ = 0;              ///< Zero once it has ended, since the number may then pass to another process.
+  std::optional<int> status_; ///< Unknown if the application ignores SIGCHLD or has collected it.
+};
+
+} // namespace weft

@@ -1,0 +1,89 @@
+#include "binary/compiler_program.h"
+
+#include "binary/descriptor.h"
+#include "binary/digest.h"
+#include "support/settings.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+namespace weft {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Places {
+  fs::path workingDirectory;
+  fs::path defaultCompiler;
+};
+
+Places findPlaces() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void *>(&findPlaces), &library);
+  std::error_code ignored;
+  fs::path libraryFolder = fs::canonical(library.dli_fname ? library.dli_fname : "", ignored).parent_path();
+  return {fs::current_path(ignored), libraryFolder.parent_path() / "bin/weftc"};
+}
+
+// Found as the library loads, before the application can change directory. Never destroyed, since its threads may
+// still build programs while it exits.
+const Places &atLoad = *new Places(findPlaces());
+
+template <class T> std::optional<T> readAt(const Descriptor &file, uint64_t offset) {
+  T value{};
+  if (pread(file.number(), &value, sizeof value, offset) != sizeof value) return std::nullopt;
+  return value;
+}
+
+std::optional<std::string> buildIdIn(const Descriptor &file, const Elf64_Phdr &notes) {
+  auto padded = [](uint64_t size) { return (size + 3) / 4 * 4; };
+  for (uint64_t offset = notes.p_offset; offset < notes.p_offset + notes.p_filesz;) {
+    auto note = readAt<Elf64_Nhdr>(file, offset);
+    if (!note) break;
+    uint64_t name = offset + sizeof *note, value = name + padded(note->n_namesz);
+    if (note->n_type == NT_GNU_BUILD_ID && readAt<std::array<char, 4>>(file, name) == std::to_array(ELF_NOTE_GNU)) {
+      std::array<char, 64> id{};
+      if (pread(file.number(), id.data(), std::min<size_t>(id.size(), note->n_descsz), value) <= 0) break;
+      return std::string(id.begin(), id.end());
+    }
+    offset = value + padded(note->n_descsz);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> buildId(const Descriptor &file) {
+  auto header = readAt<Elf64_Ehdr>(file, 0);
+  if (!header || !std::equal(ELFMAG, &ELFMAG[SELFMAG], header->e_ident)) return std::nullopt;
+  for (uint64_t index = 0; index < header->e_phnum; ++index) {
+    auto segment = readAt<Elf64_Phdr>(file, header->e_phoff + index * header->e_phentsize);
+    if (!segment || segment->p_type != PT_NOTE) continue;
+    if (auto id = buildIdIn(file, *segment)) return id;
+  }
+  return std::nullopt;
+}
+
+std::string identify(const std::string &path) {
+  Descriptor file = openForReading(path);
+  if (auto id = buildId(file)) return digest(*id);
+  // WEFT_COMPILER may name a script.
+  struct stat status{};
+  if (!file.isOpen() || fstat(file.number(), &status) != 0) return {};
+  return digest(fmt::format("{} {} {}.{}", path, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
+}
+
+} // namespace
+
+CompilerProgram findCompiler() {
+  std::string_view chosen = text(Setting::Compiler);
+  std::string path = chosen.empty() ? atLoad.defaultCompiler : atLoad.workingDirectory / chosen;
+  return {path, identify(path)};
+}
+
+} // namespace weft

@@ -1,0 +1,127 @@
+#include "binary/kernel_cache.h"
+
+#include "binary/checksum.h"
+#include "binary/descriptor.h"
+#include "binary/serialization.h"
+#include "support/log.h"
+#include "support/settings.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Sizes are counted as a file system spends them.
+constexpr uint64_t blockBytes = 4096;
+constexpr uint64_t blocksPerMegabyte = (1 << 20) / blockBytes;
+uint64_t blocksFor(uint64_t bytes) { return (bytes + blockBytes - 1) / blockBytes; }
+
+// This file has a byte for each block in use. Appending needs no lock, and spares each store a walk over the folder.
+constexpr const char *tallyName = "tally";
+
+std::optional<fs::path> cacheHome() {
+  // The XDG Base Directory Specification has relative paths ignored.
+  if (fs::path chosen = text(Setting::CacheHome); chosen.is_absolute()) return chosen;
+  if (fs::path home = text(Setting::Home); home.is_absolute()) return home / ".cache";
+  return std::nullopt;
+}
+
+bool isUnchanged(const Dependency &dependency, const fs::path &directory) {
+  auto contents = openForReading(directory / dependency.path).readAll();
+  return contents ? dependency.digest == digest(*contents) : !dependency.digest;
+}
+
+} // namespace
+
+std::optional<KernelCache> KernelCache::fromSettings() {
+  uint64_t megabytes = std::min<uint64_t>(number(Setting::CacheMegabytes), UINT32_MAX);
+  auto home = cacheHome();
+  if (megabytes == 0 || !home) return std::nullopt;
+  return KernelCache(*home / "weft/kernels", megabytes * blocksPerMegabyte);
+}
+
+std::optional<Reply> KernelCache::find(const std::string &key, const fs::path &directory) const {
+  Descriptor file = openForReading(folder_ / key);
+  auto entry = file.readAll();
+  if (!entry) return std::nullopt;
+  auto contents = checkedContents(*entry);
+  auto reply = contents && contents->starts_with(key) ? unpack<Reply>(contents->substr(key.size())) : std::nullopt;
+  if (!reply) {
+    log(fmt::format("the cache entry {} is damaged and will be rebuilt", (folder_ / key).string()));
+    return std::nullopt;
+  }
+  for (const Dependency &dependency : reply->dependencies)
+    if (!isUnchanged(dependency, directory)) return std::nullopt;
+  futimens(file.number(), nullptr); // Eviction goes by this time.
+  return reply;
+}
+
+void KernelCache::store(const std::string &key, const Reply &reply) const {
+  Bytes entry = withChecksum(key + pack(reply));
+  if (blocksFor(entry.size()) > mostBlocks_ / 2) return;
+  if (write(key, entry))
+    account(blocksFor(entry.size()));
+  else
+    log(fmt::format("cannot write to the kernel cache in {}", folder_.string()));
+}
+
+bool KernelCache::write(const std::string &key, const Bytes &entry) const {
+  std::error_code ignored;
+  fs::create_directories(folder_.parent_path(), ignored);
+  mkdir(folder_.c_str(), S_IRWXU); // Whoever can write an entry can run code in the application.
+
+  std::string temporary = folder_ / (key + ".XXXXXX");
+  Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
+  if (!file.isOpen()) return false;
+  if (file.write(entry) && rename(temporary.c_str(), (folder_ / key).c_str()) == 0) return true;
+  unlink(temporary.c_str());
+  return false;
+}
+
+void KernelCache::account(uint64_t blocks) const {
+  Descriptor tally(open((folder_ / tallyName).c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (tally.write(std::string(blocks, '.'))) {
+    // A new tally knows nothing of the entries that are already there.
+    uint64_t total = lseek(tally.number(), 0, SEEK_CUR);
+    if (total > blocks && total <= mostBlocks_) return;
+  }
+  uint64_t kept = evict();
+  if (ftruncate(tally.number(), 0) == 0) tally.write(std::string(kept, '.'));
+}
+
+/// Frees a quarter of the room, so that it runs seldom, and returns the blocks still in use. Files that a killed writer
+/// left behind go like any other.
+uint64_t KernelCache::evict() const {
+  struct File {
+    fs::file_time_type used;
+    uint64_t blocks;
+    fs::path path;
+  };
+  std::vector<File> files;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder_, error); entry != fs::directory_iterator(); entry.increment(error)) {
+    uint64_t bytes = entry->file_size(error);
+    if (!error && entry->path().filename() != tallyName)
+      files.push_back({entry->last_write_time(error), blocksFor(bytes), entry->path()});
+  }
+  std::ranges::sort(files, std::greater(), &File::used);
+
+  uint64_t seen = 0, kept = 0;
+  for (const File &file : files) {
+    seen += file.blocks;
+    if (seen <= mostBlocks_ / 4 * 3)
+      kept = seen;
+    else
+      fs::remove(file.path, error);
+  }
+  return kept;
+}
+
+} // namespace weft

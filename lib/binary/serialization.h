@@ -1,0 +1,90 @@
+// The stored form of each type. Structured bindings make a field that is added to a type but not here an error.
+#pragma once
+
+#include "binary/archive.h"
+#include "binary/compiler_protocol.h"
+#include "binary/program_binary.h"
+
+namespace weft {
+
+// Applications keep these in program binaries. A change needs a new format version, and a reader for the old one.
+
+void serialize(auto &archive, ArgumentInfo &value) {
+  auto &[name, typeName, kind, access, isConst, isRestrict, isVolatile, size, offset] = value;
+  archive(name, typeName, kind, access, isConst, isRestrict, isVolatile, size, offset);
+}
+
+void serialize(auto &archive, KernelInfo &value) {
+  auto &[name, attributes, arguments, argumentBytes, requiredLocalSize, requiredSubGroupSize, localBytes, privateBytes,
+         needsUniformGroups, observesGroups, spins, prints] = value;
+  archive(name, attributes, arguments, argumentBytes, requiredLocalSize, requiredSubGroupSize, localBytes, privateBytes,
+          needsUniformGroups, observesGroups, spins, prints);
+}
+
+void serialize(auto &archive, Module &value) {
+  auto &[kind, bitcode, kernels, globalBytes] = value;
+  archive(kind, bitcode, kernels, globalBytes);
+}
+
+/// Stands for the stored form of the next three types; raise it with any change to them. A program binary's machine
+/// code is skipped if it has another number.
+inline constexpr uint32_t codeLayout = 1;
+
+void serialize(auto &archive, Specialization &value) {
+  auto &[localSize, zeroOffset, smallIds] = value;
+  archive(localSize, zeroOffset, smallIds);
+}
+
+void serialize(auto &archive, KernelCode &value) {
+  auto &[image, tile, scratchFixed, scratchPerItem] = value;
+  archive(image, tile, scratchFixed, scratchPerItem);
+}
+
+void serialize(auto &archive, StoredCode &value) {
+  auto &[identity, kernel, specialization, code] = value;
+  archive(identity, kernel, specialization, code);
+}
+
+// The rest pass only between the library, its cache and one build of weftc, and may change freely.
+
+void serialize(auto &archive, CpuTarget &value) {
+  auto &[name, lanes] = value;
+  archive(name, lanes);
+}
+
+void serialize(auto &archive, EmbeddedHeader &value) {
+  auto &[name, source] = value;
+  archive(name, source);
+}
+
+void serialize(auto &archive, Language &value) {
+  auto &[features, version] = value;
+  archive(features, version);
+}
+
+void serialize(auto &archive, CompileRequest &value) {
+  auto &[source, options, directory, headers, language, kind] = value;
+  archive(source, options, directory, headers, language, kind);
+}
+
+void serialize(auto &archive, LinkRequest &value) {
+  auto &[inputs, options] = value;
+  archive(inputs, options);
+}
+
+void serialize(auto &archive, GenerateRequest &value) {
+  auto &[bitcode, kernel, target, specialization] = value;
+  archive(bitcode, kernel, target, specialization);
+}
+
+void serialize(auto &archive, Dependency &value) {
+  auto &[path, digest] = value;
+  archive(path, digest);
+}
+
+void serialize(auto &archive, Reply &value) {
+  auto &[outcome, log, module, code, dependencies, repeatable] = value;
+  archive(outcome, log, module, code, dependencies, repeatable);
+}
+
+} // namespace weft
