@@ -10,6 +10,8 @@
 
 #define BUILTIN __attribute__((overloadable))
 #define HELPER static inline __attribute__((overloadable, unused))
+/// A helper that is inlined when the library is built, so that its constant arguments cost a program's build nothing.
+#define FOLDED HELPER __attribute__((always_inline))
 
 #define RARELY(condition) __builtin_expect((condition), false)
 
@@ -20,6 +22,8 @@
 /// define(size, ...) for each vector size.
 #define EACH_VECTOR_SIZE(define, ...)                                                                                  \
   define(2, __VA_ARGS__) define(3, __VA_ARGS__) define(4, __VA_ARGS__) define(8, __VA_ARGS__) define(16, __VA_ARGS__)
+/// Likewise, and first with an empty size for the scalar.
+#define EACH_SIZE(define, ...) define(, __VA_ARGS__) EACH_VECTOR_SIZE(define, __VA_ARGS__)
 
 /// The list f(s0, ...), f(s1, ...) and so on, for each element of a vector.
 #define ELEMENTS(size, f, ...) JOIN(ELEMENTS_, size)(f, __VA_ARGS__)
@@ -49,6 +53,17 @@
 #define SPREAD_3_AT(size, Result, name, A, B, C)                                                                       \
   BUILTIN JOIN(Result, size) name(JOIN(A, size) a, JOIN(B, size) b, JOIN(C, size) c) {                                 \
     return (JOIN(Result, size))(ELEMENTS(size, CALL_3, name));                                                         \
+  }
+
+/// Define the overloads that take a vector and then scalars, from those that take vectors only.
+#define BROADCAST_LAST(Type, name) EACH_VECTOR_SIZE(BROADCAST_LAST_AT, Type, name)
+#define BROADCAST_LAST_TWO(Type, name) EACH_VECTOR_SIZE(BROADCAST_LAST_TWO_AT, Type, name)
+
+#define BROADCAST_LAST_AT(size, Type, name)                                                                            \
+  BUILTIN JOIN(Type, size) name(JOIN(Type, size) a, Type b) { return name(a, (JOIN(Type, size))b); }
+#define BROADCAST_LAST_TWO_AT(size, Type, name)                                                                        \
+  BUILTIN JOIN(Type, size) name(JOIN(Type, size) a, Type b, Type c) {                                                  \
+    return name(a, (JOIN(Type, size))b, (JOIN(Type, size))c);                                                          \
   }
 
 /// define(space, ...) for each address space that a built-in may write through.
