@@ -56,25 +56,26 @@ COMPARE_EXCHANGES(local, local)
 COMPARE_EXCHANGES(local, private)
 COMPARE_EXCHANGES(generic, generic)
 
-#if !IS_REAL(TYPE)
-
 #define FETCH(space, name, Operand)                                                                                    \
   BUILTIN TYPE name##_explicit(OBJECT(space), Operand operand, memory_order order) {                                   \
     return __##name((space TYPE *)object, (TYPE)operand, order);                                                       \
   }                                                                                                                    \
   OTHER_FORMS(TYPE, name, (OBJECT(space), Operand operand), (object, operand))
+
+// Clang declares these two for floating-point types as well, even without cl_ext_float_atomics.
+EACH_SHARED_SPACE(FETCH, atomic_fetch_min, TYPE)
+EACH_SHARED_SPACE(FETCH, atomic_fetch_max, TYPE)
+
+#if !IS_REAL(TYPE)
 EACH_SHARED_SPACE(FETCH, atomic_fetch_add, TYPE)
 EACH_SHARED_SPACE(FETCH, atomic_fetch_sub, TYPE)
 EACH_SHARED_SPACE(FETCH, atomic_fetch_and, TYPE)
 EACH_SHARED_SPACE(FETCH, atomic_fetch_or, TYPE)
 EACH_SHARED_SPACE(FETCH, atomic_fetch_xor, TYPE)
-EACH_SHARED_SPACE(FETCH, atomic_fetch_min, TYPE)
-EACH_SHARED_SPACE(FETCH, atomic_fetch_max, TYPE)
+#endif
 
 #if DIGITS(TYPE) == 64
 // atomic_uintptr_t is atomic_ulong.
 EACH_SHARED_SPACE(FETCH, atomic_fetch_add, ptrdiff_t)
 EACH_SHARED_SPACE(FETCH, atomic_fetch_sub, ptrdiff_t)
-#endif
-
 #endif

@@ -14,8 +14,12 @@ BUILTIN TYPE max(TYPE x, TYPE y) { return x < y ? y : x; }
 SPREAD_2(TYPE, max, TYPE, TYPE)
 BROADCAST_LAST(TYPE, max)
 
+// fmin(fmax(x, low), high), arranged so that only the bounds, which are mostly constant or uniform, are tested for NaN.
 BUILTIN TYPE clamp(TYPE x, TYPE low, TYPE high) {
-  return __builtin_elementwise_minnum(__builtin_elementwise_maxnum(x, low), high);
+  TYPE raised = x > low ? x : low;
+  x = low == low ? raised : x;
+  TYPE lowered = x < high ? x : high;
+  return high == high ? lowered : x;
 }
 SPREAD_3(TYPE, clamp, TYPE, TYPE, TYPE)
 BROADCAST_LAST_TWO(TYPE, clamp)
