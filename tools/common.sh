@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# What the scripts in this folder share. Progress goes to standard error, and standard input is left unread.
+
+root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
+
+# install_packages PACKAGE...
+# Installs those of the Debian packages that are missing.
+install_packages() {
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query --show --showformat='${Status}' "$package" 2>/dev/null) == *'ok installed'* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "${missing[@]}"
+} >&2 </dev/null
+
+# Installs what CMake looks for.
+install_dependencies() {
+  install_packages \
+    cmake ninja-build ccache g++ pkg-config \
+    clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev liblld-22-dev libpolly-22-dev libclc-22 \
+    zlib1g-dev libzstd-dev libfmt-dev libcli11-dev libcereal-dev libxxhash-dev libhwloc-dev \
+    opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev
+}
+
+# configure FOLDER [CMAKE OPTION...]
+# Sets up a build folder under the project's root. Without options, one that exists is left as it is.
+configure() {
+  [[ $# == 1 && -f $root/$1/build.ninja ]] || cmake -S "$root" -B "$root/$1" -G Ninja "${@:2}"
+} >&2 </dev/null
+
+# build FOLDER TARGET...
+build() {
+  cmake --build "$root/$1" --parallel "$(nproc)" --target "${@:2}"
+} >&2 </dev/null
+
+# run_tests FOLDER [CTEST OPTION...]
+run_tests() {
+  ctest --test-dir "$root/$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
+}

@@ -1,0 +1,16 @@
+#!/bin/bash
+# Usage: tools/sanitize.sh SANITIZERS [CTEST OPTION...]
+# Runs the runtime's own tests under sanitizers, named as in -fsanitize=. The compiler is that of the normal build.
+set -euo pipefail
+source "$(dirname "$(realpath "$0")")/common.sh"
+
+sanitizers=${1:?name the sanitizers, such as address,undefined or thread}
+folder=build-${sanitizers//,/-}
+
+install_dependencies
+install_packages clinfo libclang-rt-22-dev
+configure build
+build build weftc
+configure "$folder" "-DWEFT_SANITIZE=$sanitizers"
+build "$folder" lib/CL/all tests/support/all tests/api/all tests/cpu/all
+WEFT_COMPILER=$root/build/bin/weftc run_tests "$folder" --label-regex '^(api|cpu)$' "${@:2}"

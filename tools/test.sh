@@ -1,0 +1,11 @@
+#!/bin/bash
+# Usage: tools/test.sh [CTEST OPTION...]
+# Installs what is missing, builds everything, and runs the tests: all of them, or for example those of `-L api`.
+set -euo pipefail
+source "$(dirname "$(realpath "$0")")/common.sh"
+
+install_dependencies
+install_packages clinfo
+configure build -DBUILD_TESTING=ON
+build build all
+run_tests build "$@"
