@@ -1,0 +1,59 @@
+// Exponentials are computed as 2^n times a polynomial of a small remainder.
+#pragma once
+
+#include "real.h"
+
+/// Up to this magnitude of x, the 2^n of e^x and its neighbours are normal numbers.
+#define EXP_ORDINARY_LIMIT PER_PRECISION(86, 706)
+
+/// Adding this rounds to the integer n, and leaves the exponent field of 2^n in the low bits.
+#define EXPONENT_SHIFTER (SHIFTER + EXPONENT_BIAS)
+
+typedef struct {
+  real shifted; ///< n + EXPONENT_SHIFTER
+  real remainder;
+} Reduction;
+
+/// x = n ln(2) + remainder, with |remainder| <= ln(2) / 2.
+HELPER Reduction reduceByLn2(real x) {
+  real shifted = x * REAL(M_LOG2E) + EXPONENT_SHIFTER;
+  real n = shifted - EXPONENT_SHIFTER;
+  return (Reduction){shifted, x - n * LN2_HIGH - n * LN2_LOW};
+}
+
+HELPER Reduction reduceByLn2(Extended x) {
+  Reduction reduction = reduceByLn2(x.high);
+  reduction.remainder += x.low;
+  return reduction;
+}
+
+/// 2^n, which must be normal.
+HELPER real scaleOf(Reduction reduction) { return FROM_BITS(TO_BITS(reduction.shifted) << FRACTION_BITS); }
+
+/// value * 2^n for an n of up to twice the range of exponents, applied in two halves.
+HELPER real scaleWidely(real value, Reduction reduction) {
+  Bits fields = TO_BITS(reduction.shifted) + EXPONENT_BIAS;
+  Bits first = (fields << (FRACTION_BITS - 1)) & EXPONENT_MASK;
+  return value * FROM_BITS(first) * FROM_BITS((fields << FRACTION_BITS) - first);
+}
+
+/// value * 2^n for any x that was reduced, where 2^n is normal while |x| <= limit.
+HELPER real scale(real value, Reduction reduction, real x, real limit) {
+  real result = value * scaleOf(reduction);
+  if (RARELY(ABS(x) > limit)) {
+    real saturated = x > 0 ? INFINITY : 0;
+    real scaled = scaleWidely(value, reduction);
+    result = ABS(x) > limit * 1.5f ? saturated : scaled;
+  }
+  return result;
+}
+
+/// e^x - 1 for a remainder. One plus this is an ULP closer to e^x than expPolynomial is.
+HELPER real expm1OfRemainder(real x) { return x * x * expm1Polynomial(x) + x; }
+
+/// e^x - 1 for |x| <= EXP_ORDINARY_LIMIT.
+HELPER real ordinaryExpm1(real x) {
+  Reduction reduction = reduceByLn2(x);
+  real power = scaleOf(reduction);
+  return power * expm1OfRemainder(reduction.remainder) + (power - 1);
+}

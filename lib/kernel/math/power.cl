@@ -1,0 +1,74 @@
+#include "exponential.h"
+#include "logarithm.h"
+
+/// Uses the closer polynomial, so that powers such as 10^3 come out exact.
+HELPER real extendedExp(Extended x) {
+  Reduction reduction = reduceByLn2(x);
+  return scale(1 + expm1OfRemainder(reduction.remainder), reduction, x.high, EXP_ORDINARY_LIMIT);
+}
+
+/// x^y for a positive finite x. It is NaN for a NaN y, and for 1 to an infinite power.
+HELPER real positivePower(real x, real y) { return extendedExp(multiply(extendedLog(x), y)); }
+
+HELPER real positivePower(real x, Extended y) {
+  Extended logarithm = extendedLog(x);
+  Extended product = multiply(logarithm, y.high);
+  product.low += logarithm.high * y.low;
+  return extendedExp(product);
+}
+
+HELPER bool isPositiveFinite(real x) { return x > 0 && x < INFINITY; }
+
+/// Extends `power`, the positivePower of |x|, to zeros, infinities and NaN, and gives an odd power the sign of x.
+HELPER real completePower(real power, real x, real y, bool odd) {
+  if (x == 0 || ABS(x) == INFINITY) power = (x == 0) == (y < 0) ? INFINITY : 0;
+  if (IS_NAN(x) || IS_NAN(y)) power = NAN;
+  return odd ? COPY_SIGN(power, x) : power;
+}
+
+BUILTIN real pow(real x, real y) {
+  real result = positivePower(ABS(x), y);
+  if (RARELY(!isPositiveFinite(x) | IS_NAN(result))) {
+    bool integer = TRUNCATE(y) == y;
+    result = completePower(result, x, y, integer && TRUNCATE(0.5f * y) * 2 != y);
+    if (isPositiveFinite(-x) && !integer) result = NAN;
+    if (y == 0 || x == 1 || (x == -1 && ABS(y) == INFINITY)) result = 1;
+  }
+  // Kernels often square this way. When y is that constant, all of the above is dead code.
+  return y == 2 ? x * x : result;
+}
+
+BUILTIN real powr(real x, real y) {
+  real result = positivePower(x, y);
+  if (RARELY(!isPositiveFinite(x))) result = x < 0 || y == 0 ? NAN : completePower(result, x, y, false);
+  return result;
+}
+
+/// A float cannot hold every int.
+HELPER Extended toExtended(int n) {
+  real upper = n & ~0xff, lower = n & 0xff, high = n;
+  return (Extended){high, upper - high + lower};
+}
+
+BUILTIN real pown(real x, int n) {
+  if (n >= 0 && n < 8) {
+    real square = x * x;
+    return (n & 1 ? x : 1) * (n & 2 ? square : 1) * (n & 4 ? square * square : 1);
+  }
+  return completePower(positivePower(ABS(x), toExtended(n)), x, n, n & 1);
+}
+
+BUILTIN real rootn(real x, int n) {
+  real degree = n, reciprocal = 1 / degree;
+  Extended exponent = {reciprocal, cancellingMultiplyAdd(-reciprocal, degree, 1) * reciprocal};
+  real result = completePower(positivePower(ABS(x), exponent), x, degree, n & 1);
+  return n == 0 || (x < 0 && !(n & 1)) ? NAN : result;
+}
+
+BUILTIN real cbrt(real x) { return rootn(x, 3); }
+
+SPREAD_2(real, pow, real, real)
+SPREAD_2(real, powr, real, real)
+SPREAD_2(real, pown, real, int)
+SPREAD_2(real, rootn, real, int)
+SPREAD_1(real, cbrt, real)

@@ -1,0 +1,68 @@
+#include "real.h"
+
+/// remquo reports this many of the quotient's lowest bits.
+#define QUOTIENT_BITS 7
+
+/// A division of magnitudes, truncated. Only the lowest bits of the quotient count.
+typedef struct {
+  real remainder;
+  uint quotient;
+} Division;
+
+/// The significand as an integer with its leading bit at FRACTION_BITS.
+HELPER ulong integerSignificand(real x, private int *exponent) { return frexp(x, exponent) * (2 * INTEGERS_FROM); }
+
+/// Brings down as many bits at a time as a ulong has room for.
+HELPER Division divideLong(real dividend, real divisor) {
+  if (!(dividend < INFINITY && divisor > 0)) return (Division){NAN, 0};
+  if (dividend < divisor) return (Division){dividend, 0};
+
+  int dividendExponent, divisorExponent;
+  ulong remainder = integerSignificand(dividend, &dividendExponent);
+  ulong modulus = integerSignificand(divisor, &divisorExponent), quotient = 0;
+  int pending = dividendExponent - divisorExponent;
+  do {
+    int step = __builtin_elementwise_min(pending, 63 - FRACTION_BITS);
+    remainder <<= step;
+    quotient = (quotient << step) + remainder / modulus;
+    remainder %= modulus;
+    pending -= step;
+  } while (pending > 0);
+  return (Division){ldexp((real)remainder, divisorExponent - FRACTION_BITS - 1), quotient};
+}
+
+OUT_OF_LINE real longRemainder(real dividend, real divisor) { return divideLong(dividend, divisor).remainder; }
+OUT_OF_LINE uint longQuotient(real dividend, real divisor) { return divideLong(dividend, divisor).quotient; }
+
+HELPER Division divide(real dividend, real divisor) {
+  // Rounding can make a small quotient too large by one at most, and either way the remainder is exact.
+  real quotient = TRUNCATE(dividend / divisor);
+  real remainder = cancellingMultiplyAdd(-quotient, divisor, dividend);
+  bool overshot = remainder < 0;
+  Division division = {overshot ? remainder + divisor : remainder, (uint)TO_BITS(quotient + SHIFTER) - overshot};
+  if (RARELY(!((quotient < INTEGERS_FROM / 4) & (dividend + divisor < LARGEST / 2))))
+    division = (Division){longRemainder(dividend, divisor), longQuotient(dividend, divisor)};
+  return division;
+}
+
+BUILTIN real fmod(real x, real y) { return COPY_SIGN(divide(ABS(x), ABS(y)).remainder, x); }
+
+BUILTIN real remquo(real x, real y, private int *quotient) {
+  Division division = divide(ABS(x), ABS(y));
+  real shortfall = ABS(y) - division.remainder;
+  bool roundUp = shortfall < division.remainder || (shortfall == division.remainder && division.quotient & 1);
+
+  int magnitude = (division.quotient + roundUp) % (1 << QUOTIENT_BITS);
+  *quotient = hasSignBit(x) == hasSignBit(y) ? magnitude : -magnitude;
+  real result = roundUp ? -shortfall : division.remainder;
+  return hasSignBit(x) ? -result : result;
+}
+
+BUILTIN real remainder(real x, real y) {
+  int quotient;
+  return remquo(x, y, &quotient);
+}
+
+SPREAD_2(real, fmod, real, real)
+SPREAD_2(real, remainder, real, real)
+SPREAD_POINTER_2(real, remquo, int)

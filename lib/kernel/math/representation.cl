@@ -1,0 +1,46 @@
+// Functions of a number's exponent and significand fields.
+#include "real.h"
+
+HELPER bool hasExponent(real x) { return ABS(x) > 0 && ABS(x) < INFINITY; }
+
+BUILTIN real frexp(real x, private int *exponent) {
+  bool denormal = ABS(x) < SMALLEST_NORMAL;
+  Bits bits = TO_BITS(denormal ? x * INTEGERS_FROM : x);
+  int field = (bits & EXPONENT_MASK) >> FRACTION_BITS;
+  *exponent = hasExponent(x) ? field - (EXPONENT_BIAS - 1) - (denormal ? FRACTION_BITS : 0) : 0;
+  return hasExponent(x) ? FROM_BITS((bits & ~EXPONENT_MASK) | TO_BITS(0.5f)) : x;
+}
+
+BUILTIN int ilogb(real x) {
+  int exponent;
+  frexp(x, &exponent);
+  return hasExponent(x) ? exponent - 1 : x == 0 ? FP_ILOGB0 : IS_NAN(x) ? FP_ILOGBNAN : INT_MAX;
+}
+
+BUILTIN real logb(real x) { return hasExponent(x) ? ilogb(x) : x == 0 ? -INFINITY : ABS(x); }
+
+HELPER int normalExponent(int n) {
+  return __builtin_elementwise_min(__builtin_elementwise_max(n, 1 - EXPONENT_BIAS), EXPONENT_BIAS);
+}
+
+// Three factors span every exponent that matters. The most extreme comes last, so an earlier product is rounded only
+// when the result is zero anyway.
+BUILTIN real ldexp(real x, int n) {
+  int last = normalExponent(n), second = normalExponent(n - last), first = normalExponent(n - last - second);
+  return x * powerOfTwo(first) * powerOfTwo(second) * powerOfTwo(last);
+}
+
+BUILTIN real nextafter(real x, real y) {
+  Bits stepped = x == 0 ? (TO_BITS(y) & SIGN_MASK) | 1 : TO_BITS(x) + ((x < y) == (x > 0) ? 1 : -1);
+  return IS_NAN(x) || IS_NAN(y) ? NAN : x == y ? y : FROM_BITS(stepped);
+}
+
+BUILTIN real nan(Bits code) { return FROM_BITS(EXPONENT_MASK | (FRACTION_MASK + 1) / 2 | (code & FRACTION_MASK)); }
+
+SPREAD_POINTER_1(real, frexp, int)
+SPREAD_1(int, ilogb, real)
+SPREAD_1(real, logb, real)
+SPREAD_2(real, ldexp, real, int)
+SPREAD_WITH_SCALAR(real, ldexp, int)
+SPREAD_2(real, nextafter, real, real)
+SPREAD_1(real, nan, Bits)
