@@ -11,7 +11,7 @@ typedef struct {
   real remainder;
 } Angle;
 
-HELPER Angle reduceOrdinaryAngle(real x) {
+FOLDED Angle reduceOrdinaryAngle(real x) {
   real shifted = x * REAL(M_2_PI) + SHIFTER;
   real n = shifted - SHIFTER;
   real remainder = cancellingMultiplyAdd(n, -HALF_PI_MIDDLE, cancellingMultiplyAdd(n, -HALF_PI_HIGH, x));
@@ -19,7 +19,7 @@ HELPER Angle reduceOrdinaryAngle(real x) {
 }
 
 /// The angle pi * x.
-HELPER Angle reduceHalfTurns(real x) {
+FOLDED Angle reduceHalfTurns(real x) {
   real withinTurn = x - 2 * ROUND_EVEN(0.5f * x);
   real shifted = 2 * withinTurn + SHIFTER;
   return (Angle){TO_BITS(shifted), (withinTurn - 0.5f * (shifted - SHIFTER)) * REAL(M_PI)};
@@ -34,14 +34,14 @@ static constant ulong twoOverPi[] = {
 };
 
 /// The 64 bits of twoOverPi that follow the first `skipped`.
-HELPER ulong digitsOfTwoOverPi(uint skipped) {
+FOLDED ulong digitsOfTwoOverPi(uint skipped) {
   uint word = skipped / 64, shift = skipped % 64;
   return twoOverPi[word] << shift | twoOverPi[word + 1] >> 1 >> (63 - shift);
 }
 
 /// Payne and Hanek's method, for a finite x > 1: multiplies by just those digits of 2 / pi that give more than whole
 /// turns. No double lies within 2^-62 of a multiple of pi / 2, so 192 of them are enough.
-HELPER Angle reduceLargeAngle(real x) {
+FOLDED Angle reduceLargeAngle(real x) {
   ulong significand = (TO_BITS(x) & FRACTION_MASK) | (FRACTION_MASK + 1);
   int exponent = (int)(TO_BITS(x) >> FRACTION_BITS) - EXPONENT_BIAS - FRACTION_BITS;
   uint skipped = 64 + exponent - 2;
@@ -64,24 +64,24 @@ HELPER Angle reduceLargeAngle(real x) {
   return (Angle){(upper >> 62) + (fraction < 0), product + correction};
 }
 
-HELPER Angle reduceHugeAngle(real x) {
+FOLDED Angle reduceHugeAngle(real x) {
   if (ABS(x) == INFINITY) return (Angle){0, NAN};
   Angle angle = reduceLargeAngle(ABS(x));
   return x < 0 ? (Angle){-angle.quarters, -angle.remainder} : angle;
 }
 
-HELPER real sineOfRemainder(real x) { return x * (x * x * sinPolynomial(x * x) + 1); }
-HELPER real cosineOfRemainder(real x) { return x * x * cosPolynomial(x * x) + 1; }
+FOLDED real sineOfRemainder(real x) { return x * (x * x * sinPolynomial(x * x) + 1); }
+FOLDED real cosineOfRemainder(real x) { return x * x * cosPolynomial(x * x) + 1; }
 
 /// Evaluates both polynomials, so the cosine of the same angle costs only its selection.
-HELPER real sine(Angle angle) {
+FOLDED real sine(Angle angle) {
   real even = sineOfRemainder(angle.remainder), odd = cosineOfRemainder(angle.remainder);
   return FROM_BITS(TO_BITS(angle.quarters & 1 ? odd : even) ^ (angle.quarters << (REAL_WIDTH - 2) & SIGN_MASK));
 }
 
-HELPER real cosine(Angle angle) { return sine((Angle){angle.quarters + 1, angle.remainder}); }
+FOLDED real cosine(Angle angle) { return sine((Angle){angle.quarters + 1, angle.remainder}); }
 
-HELPER real tangent(Angle angle) {
+FOLDED real tangent(Angle angle) {
   real s = sineOfRemainder(angle.remainder), c = cosineOfRemainder(angle.remainder);
   return (angle.quarters & 1 ? -c : s) / (angle.quarters & 1 ? s : c);
 }

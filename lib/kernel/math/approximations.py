@@ -92,14 +92,16 @@ def approximations(single: bool) -> list[Approximation]:
     erfc_offset, erfc_end = pick(2, 4), pick(10.2, 27.3)
     # The many terms for double would cancel each other on an interval that starts at 0.
     erfc_centre = pick(0, 0.5)
-    shared = [
+    result = [
         relative("exp", "e^x = P(x)", pick(6, 11), (-half_ln2, half_ln2), mp.exp),
         relative("exp2", "2^x = P(x)", pick(6, 11), (-0.5, 0.5), lambda x: 2**x),
         relative("exp10", "10^x = P(x)", pick(7, 12), (-0.1506, 0.1506), lambda x: 10**x),
         square_tail("expm1", "expm1", pick(5, 10), (-half_ln2, half_ln2), mp.expm1),
         odd_tail("sinh", "sinh", pick(2, 5), half_ln2, mp.sinh),
         even_tail("cosh", "cosh", pick(3, 5), half_ln2, mp.cosh),
-        Approximation("atanh", "2 atanh(x) = 2x + x^3 P(z), z = x^2", pick(3, 7), (0, 0.04), atanh_tail, lambda z: z / 2),
+        Approximation(
+            "atanh", "2 atanh(x) = 2x + x^3 P(z), z = x^2", pick(3, 7), (0, 0.04), atanh_tail, lambda z: z / 2
+        ),
         Approximation(
             "preciseAtanh",
             "2 atanh(x) = 2x + (2/3 rounded) x^3 + x^5 P(z), z = x^2",
@@ -146,7 +148,9 @@ def approximations(single: bool) -> list[Approximation]:
             mp.sqrt,
         ),
     ]
-    return shared + pick([square_tail("log1p", "log1p", 8, (-0.2929, 0.4143), mp.log1p)], [])
+    if single:
+        result.append(square_tail("log1p", "log1p", 8, (-0.2929, 0.4143), mp.log1p))
+    return result
 
 
 def rounded(value: Real, bits: int, rounding: str = "n") -> Real:
@@ -204,7 +208,7 @@ def print_polynomial(approximation: Approximation, single: bool) -> None:
     error = float(mp.log(largest_error(approximation, coefficients), 2))
     low, high = approximation.interval
     print(f"\n/// {approximation.formula}. P is fitted on [{low:.4g}, {high:.4g}]; relative error 2^{error:.1f}.")
-    print(f"HELPER real {approximation.name}Polynomial(real x) {{")
+    print(f"FOLDED real {approximation.name}Polynomial(real x) {{")
     literals = [literal(coefficient, single) for coefficient in coefficients]
 
     def print_chain(name: str, variable: str, chain: Sequence[str]) -> None:

@@ -15,7 +15,7 @@
 #define HALF_PI_LOW 1.082856673921914e-32
 
 /// e^x = P(x). P is fitted on [-0.3467, 0.3467]; relative error 2^-52.0.
-HELPER real expPolynomial(real x) {
+FOLDED real expPolynomial(real x) {
   real square = x * x;
   real even = 2.749077860250099e-07;
   even = even * square + 2.4801904268902903e-05;
@@ -33,7 +33,7 @@ HELPER real expPolynomial(real x) {
 }
 
 /// 2^x = P(x). P is fitted on [-0.5, 0.5]; relative error 2^-52.0.
-HELPER real exp2Polynomial(real x) {
+FOLDED real exp2Polynomial(real x) {
   real square = x * x;
   real even = 7.038158934397687e-09;
   even = even * square + 1.3215653728301526e-06;
@@ -51,7 +51,7 @@ HELPER real exp2Polynomial(real x) {
 }
 
 /// 10^x = P(x). P is fitted on [-0.1506, 0.1506]; relative error 2^-57.2.
-HELPER real exp10Polynomial(real x) {
+FOLDED real exp10Polynomial(real x) {
   real square = x * x;
   real even = 0.0011575991483117;
   even = even * square + 0.01959761762637718;
@@ -70,7 +70,7 @@ HELPER real exp10Polynomial(real x) {
 }
 
 /// expm1(x) = x + x^2 P(x). P is fitted on [-0.3467, 0.3467]; relative error 2^-55.5.
-HELPER real expm1Polynomial(real x) {
+FOLDED real expm1Polynomial(real x) {
   real square = x * x;
   real even = 2.7626303050365245e-07;
   even = even * square + 2.480150451143209e-05;
@@ -87,7 +87,7 @@ HELPER real expm1Polynomial(real x) {
 }
 
 /// sinh(x) = x + x^3 P(z), z = x^2. P is fitted on [0, 0.1202]; relative error 2^-61.7.
-HELPER real sinhPolynomial(real x) {
+FOLDED real sinhPolynomial(real x) {
   real sum = 2.510915374290339e-08;
   sum = sum * x + 2.755724384857123e-06;
   sum = sum * x + 0.00019841269886520404;
@@ -97,7 +97,7 @@ HELPER real sinhPolynomial(real x) {
 }
 
 /// cosh(x) = 1 + z P(z), z = x^2. P is fitted on [0, 0.1202]; relative error 2^-58.0.
-HELPER real coshPolynomial(real x) {
+FOLDED real coshPolynomial(real x) {
   real sum = 2.7630999052343606e-07;
   sum = sum * x + 2.4801490800133545e-05;
   sum = sum * x + 0.00138888889461055;
@@ -107,7 +107,7 @@ HELPER real coshPolynomial(real x) {
 }
 
 /// 2 atanh(x) = 2x + x^3 P(z), z = x^2. P is fitted on [0, 0.04]; relative error 2^-55.9.
-HELPER real atanhPolynomial(real x) {
+FOLDED real atanhPolynomial(real x) {
   real square = x * x;
   real even = 0.15368232512139096;
   even = even * square + 0.18186356420168864;
@@ -121,7 +121,7 @@ HELPER real atanhPolynomial(real x) {
 }
 
 /// 2 atanh(x) = 2x + (2/3 rounded) x^3 + x^5 P(z), z = x^2. P is fitted on [0, 0.02944]; relative error 2^-66.6.
-HELPER real preciseAtanhPolynomial(real x) {
+FOLDED real preciseAtanhPolynomial(real x) {
   real square = x * x;
   real even = 0.1323500112713767;
   even = even * square + 0.15386989880734317;
@@ -135,7 +135,7 @@ HELPER real preciseAtanhPolynomial(real x) {
 }
 
 /// sin(x) = x + x^3 P(z), z = x^2. P is fitted on [0, 0.6178]; relative error 2^-57.9.
-HELPER real sinPolynomial(real x) {
+FOLDED real sinPolynomial(real x) {
   real sum = 1.5895799372439692e-10;
   sum = sum * x - 2.5050740072487627e-08;
   sum = sum * x + 2.7557313569813715e-06;
@@ -146,7 +146,7 @@ HELPER real sinPolynomial(real x) {
 }
 
 /// cos(x) = 1 + z P(z), z = x^2. P is fitted on [0, 0.6178]; relative error 2^-53.8.
-HELPER real cosPolynomial(real x) {
+FOLDED real cosPolynomial(real x) {
   real sum = 2.063020323609718e-09;
   sum = sum * x - 2.7555234934042715e-07;
   sum = sum * x + 2.4801578601323532e-05;
@@ -157,7 +157,7 @@ HELPER real cosPolynomial(real x) {
 }
 
 /// asin(x) = x + x^3 P(z), z = x^2. P is fitted on [0, 0.25]; relative error 2^-55.9.
-HELPER real asinPolynomial(real x) {
+FOLDED real asinPolynomial(real x) {
   real square = x * x;
   real even = -0.016224292161721825;
   even = even * square + 0.006527948468141672;
@@ -176,7 +176,7 @@ HELPER real asinPolynomial(real x) {
 }
 
 /// atan(x) = x + x^3 P(z), z = x^2. P is fitted on [0, 1]; relative error 2^-55.0.
-HELPER real atanPolynomial(real x) {
+FOLDED real atanPolynomial(real x) {
   real square = x * x;
   real even = -2.0258089867970814e-05;
   even = even * square - 0.0011640555772518954;
@@ -202,7 +202,7 @@ HELPER real atanPolynomial(real x) {
 }
 
 /// erf(x) = 1 - e^(-x P(x)). P is fitted on [0, 6]; relative error 2^-51.7.
-HELPER real erfPolynomial(real x) {
+FOLDED real erfPolynomial(real x) {
   real square = x * x;
   real even = -1.0373561671844163e-13;
   even = even * square - 9.765763289690958e-11;
@@ -230,7 +230,7 @@ HELPER real erfPolynomial(real x) {
 }
 
 /// erfc(x) = e^(-x^2) u P(v), u = 4 / (x + 4), v = 0.5 - u. P is fitted on [-0.5, 0.3722]; relative error 2^-52.2.
-HELPER real erfcPolynomial(real x) {
+FOLDED real erfcPolynomial(real x) {
   real square = x * x;
   real even = -0.0019309624355460825;
   even = even * square + 0.006970408164290027;
@@ -258,7 +258,7 @@ HELPER real erfcPolynomial(real x) {
 }
 
 /// ln Gamma(2 + x) = x P(x). P is fitted on [-0.5, 0.5]; relative error 2^-56.0.
-HELPER real logGammaPolynomial(real x) {
+FOLDED real logGammaPolynomial(real x) {
   real square = x * x;
   real even = -5.8097833822463e-07;
   even = even * square - 1.9744386714473942e-06;
@@ -284,7 +284,7 @@ HELPER real logGammaPolynomial(real x) {
 
 /// Gamma(x) = sqrt(2 pi) x^(x - 1/2) e^(-x + P(z) / x), z = 1 / x^2. P is fitted on [0, 0.01562]; relative error
 /// 2^-58.6.
-HELPER real stirlingPolynomial(real x) {
+FOLDED real stirlingPolynomial(real x) {
   real sum = -0.001633641734623631;
   sum = sum * x + 0.0008364682562096295;
   sum = sum * x - 0.0005951898486412708;

@@ -15,7 +15,7 @@
 #define HALF_PI_LOW 5.39030295e-15f
 
 /// e^x = P(x). P is fitted on [-0.3467, 0.3467]; relative error 2^-23.4.
-HELPER real expPolynomial(real x) {
+FOLDED real expPolynomial(real x) {
   real sum = 0.00828961935f;
   sum = sum * x + 0.0418981574f;
   sum = sum * x + 0.166676491f;
@@ -26,7 +26,7 @@ HELPER real expPolynomial(real x) {
 }
 
 /// 2^x = P(x). P is fitted on [-0.5, 0.5]; relative error 2^-23.3.
-HELPER real exp2Polynomial(real x) {
+FOLDED real exp2Polynomial(real x) {
   real sum = 0.00132740673f;
   sum = sum * x + 0.00967149716f;
   sum = sum * x + 0.0555070080f;
@@ -37,7 +37,7 @@ HELPER real exp2Polynomial(real x) {
 }
 
 /// 10^x = P(x). P is fitted on [-0.1506, 0.1506]; relative error 2^-28.1.
-HELPER real exp10Polynomial(real x) {
+FOLDED real exp10Polynomial(real x) {
   real square = x * x;
   real even = 0.204497635f;
   even = even * square + 1.17135322f;
@@ -51,7 +51,7 @@ HELPER real exp10Polynomial(real x) {
 }
 
 /// expm1(x) = x + x^2 P(x). P is fitted on [-0.3467, 0.3467]; relative error 2^-26.1.
-HELPER real expm1Polynomial(real x) {
+FOLDED real expm1Polynomial(real x) {
   real sum = 0.00138645538f;
   sum = sum * x + 0.00836653914f;
   sum = sum * x + 0.0416675024f;
@@ -61,14 +61,14 @@ HELPER real expm1Polynomial(real x) {
 }
 
 /// sinh(x) = x + x^3 P(z), z = x^2. P is fitted on [0, 0.1202]; relative error 2^-26.2.
-HELPER real sinhPolynomial(real x) {
+FOLDED real sinhPolynomial(real x) {
   real sum = 0.00836654007f;
   sum = sum * x + 0.166665435f;
   return sum;
 }
 
 /// cosh(x) = 1 + z P(z), z = x^2. P is fitted on [0, 0.1202]; relative error 2^-33.2.
-HELPER real coshPolynomial(real x) {
+FOLDED real coshPolynomial(real x) {
   real sum = 0.00139357627f;
   sum = sum * x + 0.0416664556f;
   sum = sum * x + 0.500000000f;
@@ -76,7 +76,7 @@ HELPER real coshPolynomial(real x) {
 }
 
 /// 2 atanh(x) = 2x + x^3 P(z), z = x^2. P is fitted on [0, 0.04]; relative error 2^-28.4.
-HELPER real atanhPolynomial(real x) {
+FOLDED real atanhPolynomial(real x) {
   real sum = 0.303622663f;
   sum = sum * x + 0.399577230f;
   sum = sum * x + 0.666669488f;
@@ -84,14 +84,14 @@ HELPER real atanhPolynomial(real x) {
 }
 
 /// 2 atanh(x) = 2x + (2/3 rounded) x^3 + x^5 P(z), z = x^2. P is fitted on [0, 0.02944]; relative error 2^-29.2.
-HELPER real preciseAtanhPolynomial(real x) {
+FOLDED real preciseAtanhPolynomial(real x) {
   real sum = 0.296271652f;
   sum = sum * x + 0.399882078f;
   return sum;
 }
 
 /// sin(x) = x + x^3 P(z), z = x^2. P is fitted on [0, 0.6561]; relative error 2^-27.6.
-HELPER real sinPolynomial(real x) {
+FOLDED real sinPolynomial(real x) {
   real sum = -0.000194950509f;
   sum = sum * x + 0.00833201129f;
   sum = sum * x - 0.166666523f;
@@ -99,7 +99,7 @@ HELPER real sinPolynomial(real x) {
 }
 
 /// cos(x) = 1 + z P(z), z = x^2. P is fitted on [0, 0.6561]; relative error 2^-24.3.
-HELPER real cosPolynomial(real x) {
+FOLDED real cosPolynomial(real x) {
   real sum = -0.00135724340f;
   sum = sum * x + 0.0416542888f;
   sum = sum * x - 0.499998599f;
@@ -107,7 +107,7 @@ HELPER real cosPolynomial(real x) {
 }
 
 /// asin(x) = x + x^3 P(z), z = x^2. P is fitted on [0, 0.25]; relative error 2^-27.6.
-HELPER real asinPolynomial(real x) {
+FOLDED real asinPolynomial(real x) {
   real sum = 0.0421570949f;
   sum = sum * x + 0.0241854675f;
   sum = sum * x + 0.0454690233f;
@@ -117,7 +117,7 @@ HELPER real asinPolynomial(real x) {
 }
 
 /// atan(x) = x + x^3 P(z), z = x^2. P is fitted on [0, 1]; relative error 2^-25.8.
-HELPER real atanPolynomial(real x) {
+FOLDED real atanPolynomial(real x) {
   real square = x * x;
   real even = -0.0163660496f;
   even = even * square - 0.0755195245f;
@@ -132,7 +132,7 @@ HELPER real atanPolynomial(real x) {
 }
 
 /// erf(x) = 1 - e^(-x P(x)). P is fitted on [0, 4]; relative error 2^-22.3.
-HELPER real erfPolynomial(real x) {
+FOLDED real erfPolynomial(real x) {
   real square = x * x;
   real even = -0.000109227411f;
   even = even * square + 0.00102781365f;
@@ -146,7 +146,7 @@ HELPER real erfPolynomial(real x) {
 }
 
 /// erfc(x) = e^(-x^2) u P(v), u = 2 / (x + 2), v = 1 - u. P is fitted on [0, 0.8361]; relative error 2^-24.3.
-HELPER real erfcPolynomial(real x) {
+FOLDED real erfcPolynomial(real x) {
   real square = x * x;
   real even = -0.0585643575f;
   even = even * square - 0.146311581f;
@@ -162,7 +162,7 @@ HELPER real erfcPolynomial(real x) {
 }
 
 /// ln Gamma(2 + x) = x P(x). P is fitted on [-0.5, 0.5]; relative error 2^-24.7.
-HELPER real logGammaPolynomial(real x) {
+FOLDED real logGammaPolynomial(real x) {
   real square = x * x;
   real even = -0.00130333228f;
   even = even * square - 0.00737037743f;
@@ -178,14 +178,14 @@ HELPER real logGammaPolynomial(real x) {
 
 /// Gamma(x) = sqrt(2 pi) x^(x - 1/2) e^(-x + P(z) / x), z = 1 / x^2. P is fitted on [0, 0.01562]; relative error
 /// 2^-29.3.
-HELPER real stirlingPolynomial(real x) {
+FOLDED real stirlingPolynomial(real x) {
   real sum = -0.00276265340f;
   sum = sum * x + 0.0833332762f;
   return sum;
 }
 
 /// log1p(x) = x + x^2 P(x). P is fitted on [-0.2929, 0.4143]; relative error 2^-25.0.
-HELPER real log1pPolynomial(real x) {
+FOLDED real log1pPolynomial(real x) {
   real square = x * x;
   real even = -0.143108323f;
   even = even * square - 0.165699199f;

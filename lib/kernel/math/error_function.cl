@@ -19,6 +19,10 @@ BUILTIN real erfc(real x) {
   reduction.shifted += 64;
   real tail = expPolynomial(reduction.remainder) * (factor * scaleOf(reduction));
   real unscale = offset * 0x1p-64f;
+#if REAL_WIDTH == 64
+  // This polynomial is centred elsewhere, so it is not exact at zero.
+  if (x == 0) tail = 1 / unscale;
+#endif
   return x < 0 ? 2 - tail * unscale : tail * unscale;
 }
 

@@ -15,30 +15,30 @@ typedef struct {
 } Reduction;
 
 /// x = n ln(2) + remainder, with |remainder| <= ln(2) / 2.
-HELPER Reduction reduceByLn2(real x) {
+FOLDED Reduction reduceByLn2(real x) {
   real shifted = x * REAL(M_LOG2E) + EXPONENT_SHIFTER;
   real n = shifted - EXPONENT_SHIFTER;
   return (Reduction){shifted, x - n * LN2_HIGH - n * LN2_LOW};
 }
 
-HELPER Reduction reduceByLn2(Extended x) {
+FOLDED Reduction reduceByLn2(Extended x) {
   Reduction reduction = reduceByLn2(x.high);
   reduction.remainder += x.low;
   return reduction;
 }
 
 /// 2^n, which must be normal.
-HELPER real scaleOf(Reduction reduction) { return FROM_BITS(TO_BITS(reduction.shifted) << FRACTION_BITS); }
+FOLDED real scaleOf(Reduction reduction) { return FROM_BITS(TO_BITS(reduction.shifted) << FRACTION_BITS); }
 
 /// value * 2^n for an n of up to twice the range of exponents, applied in two halves.
-HELPER real scaleWidely(real value, Reduction reduction) {
+FOLDED real scaleWidely(real value, Reduction reduction) {
   Bits fields = TO_BITS(reduction.shifted) + EXPONENT_BIAS;
   Bits first = (fields << (FRACTION_BITS - 1)) & EXPONENT_MASK;
   return value * FROM_BITS(first) * FROM_BITS((fields << FRACTION_BITS) - first);
 }
 
 /// value * 2^n for any x that was reduced, where 2^n is normal while |x| <= limit.
-HELPER real scale(real value, Reduction reduction, real x, real limit) {
+FOLDED real scale(real value, Reduction reduction, real x, real limit) {
   real result = value * scaleOf(reduction);
   if (RARELY(ABS(x) > limit)) {
     real saturated = x > 0 ? INFINITY : 0;
@@ -49,10 +49,10 @@ HELPER real scale(real value, Reduction reduction, real x, real limit) {
 }
 
 /// e^x - 1 for a remainder. One plus this is an ULP closer to e^x than expPolynomial is.
-HELPER real expm1OfRemainder(real x) { return x * x * expm1Polynomial(x) + x; }
+FOLDED real expm1OfRemainder(real x) { return x * x * expm1Polynomial(x) + x; }
 
 /// e^x - 1 for |x| <= EXP_ORDINARY_LIMIT.
-HELPER real ordinaryExpm1(real x) {
+FOLDED real ordinaryExpm1(real x) {
   Reduction reduction = reduceByLn2(x);
   real power = scaleOf(reduction);
   return power * expm1OfRemainder(reduction.remainder) + (power - 1);

@@ -13,18 +13,18 @@ typedef struct {
   real logarithm, factor, divisor;
 } SmallGamma;
 
-HELPER SmallGamma smallGamma(real x) {
+FOLDED SmallGamma smallGamma(real x) {
   real nearest = ROUND_EVEN(x), offset = x - nearest, factor = 1;
   for (int step = 2; step < STIRLING_FROM; ++step) factor *= step < nearest ? offset + step : 1;
   return (SmallGamma){offset * logGammaPolynomial(offset), factor, nearest == 0 ? x * x + x : nearest == 1 ? x : 1};
 }
 
-HELPER real stirlingTail(real x) {
+FOLDED real stirlingTail(real x) {
   real reciprocal = 1 / x;
   return reciprocal * stirlingPolynomial(reciprocal * reciprocal);
 }
 
-HELPER bool isPole(real x) { return x <= 0 && TRUNCATE(x) == x; }
+FOLDED bool isPole(real x) { return x <= 0 && TRUNCATE(x) == x; }
 
 BUILTIN real tgamma(real x) {
   bool reflected = x < REFLECTED_BELOW;

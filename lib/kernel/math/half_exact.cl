@@ -45,9 +45,9 @@ BUILTIN half nextafter(half x, half y) {
   return x != x || y != y ? x + y : x == y ? y : as_half(stepped);
 }
 
-SPREAD_WITH_SCALAR(half, fmax, half)
-SPREAD_WITH_SCALAR(half, fmin, half)
-SPREAD_WITH_SCALAR(half, ldexp, int)
+BROADCAST_LAST(half, fmax)
+BROADCAST_LAST(half, fmin)
+BROADCAST_INT(half, ldexp)
 SPREAD_1(int, ilogb, half)
 SPREAD_POINTER_2(half, remquo, int)
 SPREAD_3(half, mad, half, half, half)

@@ -1,7 +1,7 @@
 #include "exponential.h"
 
 /// (e^x + sign * e^-x) / 2 for x >= 0. The addition theorem needs no division, and for n = 0 nothing cancels.
-HELPER real halfSumOfExponentials(real x, real sign) {
+FOLDED real halfSumOfExponentials(real x, real sign) {
   Reduction reduction = reduceByLn2(x);
   real r = reduction.remainder, square = r * r;
   real odd = r * square * sinhPolynomial(square) + r;
@@ -25,7 +25,7 @@ BUILTIN real tanh(real x) {
 }
 
 /// ln(1 + excess), where 1 + excess = x + sqrt(x^2 +- 1). For a large x that may have overflowed, and is 2x.
-HELPER real logOfRootSum(real x, real excess) {
+FOLDED real logOfRootSum(real x, real excess) {
   bool large = x > INTEGERS_FROM;
   return log1p(large ? x : excess) + (large ? REAL(M_LN2) : 0);
 }

@@ -1,29 +1,29 @@
 // Each function is written for any unit of angle, which `halfTurn` gives: pi for radians, 1 for the ...pi forms.
 #include "real.h"
 
-HELPER real fromRadians(real angle, real halfTurn) { return halfTurn == 1 ? angle * REAL(M_1_PI) : angle; }
+FOLDED real fromRadians(real angle, real halfTurn) { return halfTurn == 1 ? angle * REAL(M_1_PI) : angle; }
 
-HELPER bool isSteep(real x) { return ABS(x) > 0.5f; }
+FOLDED bool isSteep(real x) { return ABS(x) > 0.5f; }
 
 /// asin(|x|), or for a steep x, where that series converges badly, acos(|x|) / 2 = asin(sqrt((1 - |x|) / 2)).
-HELPER real reducedArcSine(real x, real halfTurn) {
+FOLDED real reducedArcSine(real x, real halfTurn) {
   real square = isSteep(x) ? 0.5f - 0.5f * ABS(x) : x * x;
   real root = SQRT(square), sine = isSteep(x) ? root : ABS(x);
   return fromRadians(sine * square * asinPolynomial(square) + sine, halfTurn);
 }
 
-HELPER real arcSine(real x, real halfTurn) {
+FOLDED real arcSine(real x, real halfTurn) {
   real angle = reducedArcSine(x, halfTurn);
   return COPY_SIGN(isSteep(x) ? halfTurn / 2 - 2 * angle : angle, x);
 }
 
-HELPER real arcCosine(real x, real halfTurn) {
+FOLDED real arcCosine(real x, real halfTurn) {
   real angle = COPY_SIGN(reducedArcSine(x, halfTurn), x);
   return isSteep(x) ? 2 * angle + (x < 0 ? halfTurn : 0) : halfTurn / 2 - angle;
 }
 
 /// The angle of the point (x, y), both of which are magnitudes.
-HELPER real firstQuadrantAngle(real y, real x, real halfTurn) {
+FOLDED real firstQuadrantAngle(real y, real x, real halfTurn) {
   bool steep = y > x;
   real slope = (steep ? x : y) / (steep ? y : x), square = slope * slope;
   real angle = fromRadians(slope * square * atanPolynomial(square) + slope, halfTurn);
@@ -32,9 +32,9 @@ HELPER real firstQuadrantAngle(real y, real x, real halfTurn) {
   return steep ? halfTurn / 2 - angle : angle;
 }
 
-HELPER real arcTangent(real x, real halfTurn) { return COPY_SIGN(firstQuadrantAngle(ABS(x), 1, halfTurn), x); }
+FOLDED real arcTangent(real x, real halfTurn) { return COPY_SIGN(firstQuadrantAngle(ABS(x), 1, halfTurn), x); }
 
-HELPER real angleOfPoint(real y, real x, real halfTurn) {
+FOLDED real angleOfPoint(real y, real x, real halfTurn) {
   real angle = firstQuadrantAngle(ABS(y), ABS(x), halfTurn);
   return COPY_SIGN(hasSignBit(x) ? halfTurn - angle : angle, y);
 }

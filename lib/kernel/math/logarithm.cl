@@ -1,13 +1,13 @@
 #include "logarithm.h"
 
 /// ln(1 + f) for f in [-1/3, 1/2], by the series of 2 atanh(f / (2 + f)), arranged so that the exact f leads.
-HELPER real log1pByQuotient(real f) {
+FOLDED real log1pByQuotient(real f) {
   real s = f / (2 + f), square = s * s;
   return f - s * (f - square * atanhPolynomial(square));
 }
 
 /// For float, the longer series in f itself is cheaper than a division.
-HELPER real logOfSignificand(Decomposition parts) {
+FOLDED real logOfSignificand(Decomposition parts) {
   real f = parts.fraction;
 #if REAL_WIDTH == 32
   return f * f * log1pPolynomial(f) + f;
@@ -16,16 +16,16 @@ HELPER real logOfSignificand(Decomposition parts) {
 #endif
 }
 
-HELPER real naturalLog(Decomposition parts) { return parts.exponent * REAL(M_LN2) + logOfSignificand(parts); }
+FOLDED real naturalLog(Decomposition parts) { return parts.exponent * REAL(M_LN2) + logOfSignificand(parts); }
 
-HELPER real binaryLog(Decomposition parts) { return logOfSignificand(parts) * REAL(M_LOG2E) + parts.exponent; }
+FOLDED real binaryLog(Decomposition parts) { return logOfSignificand(parts) * REAL(M_LOG2E) + parts.exponent; }
 
-HELPER real decimalLog(Decomposition parts) {
+FOLDED real decimalLog(Decomposition parts) {
   return parts.exponent * LOG10_2_HIGH + (logOfSignificand(parts) * REAL(M_LOG10E) + parts.exponent * LOG10_2_LOW);
 }
 
 /// The logarithm, to any base, of a zero, a negative number, infinity or NaN.
-HELPER real specialLog(real x) { return x == 0 ? -INFINITY : x == INFINITY ? INFINITY : NAN; }
+FOLDED real specialLog(real x) { return x == 0 ? -INFINITY : x == INFINITY ? INFINITY : NAN; }
 
 #define DEFINE_LOGARITHM(name, ordinary)                                                                               \
   BUILTIN real name(real x) {                                                                                          \

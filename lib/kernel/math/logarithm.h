@@ -9,19 +9,19 @@ typedef struct {
 } Decomposition;
 
 /// A small unsigned integer less `offset`. Unlike a conversion from 64 bits, this widens on every target.
-HELPER real toRealLess(Bits integer, real offset) {
+FOLDED real toRealLess(Bits integer, real offset) {
   return FROM_BITS(integer | TO_BITS(INTEGERS_FROM)) - (INTEGERS_FROM + offset);
 }
 
 /// Decomposes x / 2^scaling, for a positive normal x, with 1 + fraction in [sqrt(1/2), sqrt(2)).
-HELPER Decomposition decompose(real x, real scaling) {
+FOLDED Decomposition decompose(real x, real scaling) {
   Bits bits = TO_BITS(x) + (TO_BITS(1) - TO_BITS(M_SQRT1_2));
   return (Decomposition){FROM_BITS((bits & FRACTION_MASK) + TO_BITS(M_SQRT1_2)) - 1,
                          toRealLess(bits >> FRACTION_BITS, EXPONENT_BIAS + scaling)};
 }
 
 /// ln(x) for a positive finite x, with some seven bits to spare: an exponential of its multiple loses as many.
-HELPER Extended extendedLog(real x) {
+FOLDED Extended extendedLog(real x) {
   bool denormal = x < SMALLEST_NORMAL;
   Decomposition parts = decompose(denormal ? x * INTEGERS_FROM : x, denormal ? FRACTION_BITS : 0);
 

@@ -1,15 +1,12 @@
-// The overloads that only math functions have: pointers for a second result, and scalars among vectors.
+// The overloads that only math functions have: pointers for a second result, and an int beside a vector.
 #pragma once
 
 #include "builtin.h"
 
-/// The overloads of name(vector, scalar), from that of two scalars.
-#define SPREAD_WITH_SCALAR(Type, name, Scalar) EACH_VECTOR_SIZE(SPREAD_WITH_SCALAR_AT, Type, name, Scalar)
-#define CALL_WITH_SCALAR(element, name) name(a.element, b)
-#define SPREAD_WITH_SCALAR_AT(size, Type, name, Scalar)                                                                \
-  BUILTIN JOIN(Type, size) name(JOIN(Type, size) a, Scalar b) {                                                        \
-    return (JOIN(Type, size))(ELEMENTS(size, CALL_WITH_SCALAR, name));                                                 \
-  }
+/// The overloads of name(vector, int), from those that take a vector of int.
+#define BROADCAST_INT(Type, name) EACH_VECTOR_SIZE(BROADCAST_INT_AT, Type, name)
+#define BROADCAST_INT_AT(size, Type, name)                                                                             \
+  BUILTIN JOIN(Type, size) name(JOIN(Type, size) a, int n) { return name(a, (JOIN(int, size))n); }
 
 /// All overloads of name(a, Second *) or name(a, b, Second *), from the scalar one that takes a private pointer.
 #define SPREAD_POINTER_1(Type, name, Second) SPREAD_POINTER(1, Type, name, Second)

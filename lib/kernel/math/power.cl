@@ -2,25 +2,25 @@
 #include "logarithm.h"
 
 /// Uses the closer polynomial, so that powers such as 10^3 come out exact.
-HELPER real extendedExp(Extended x) {
+FOLDED real extendedExp(Extended x) {
   Reduction reduction = reduceByLn2(x);
   return scale(1 + expm1OfRemainder(reduction.remainder), reduction, x.high, EXP_ORDINARY_LIMIT);
 }
 
 /// x^y for a positive finite x. It is NaN for a NaN y, and for 1 to an infinite power.
-HELPER real positivePower(real x, real y) { return extendedExp(multiply(extendedLog(x), y)); }
+FOLDED real positivePower(real x, real y) { return extendedExp(multiply(extendedLog(x), y)); }
 
-HELPER real positivePower(real x, Extended y) {
+FOLDED real positivePower(real x, Extended y) {
   Extended logarithm = extendedLog(x);
   Extended product = multiply(logarithm, y.high);
   product.low += logarithm.high * y.low;
   return extendedExp(product);
 }
 
-HELPER bool isPositiveFinite(real x) { return x > 0 && x < INFINITY; }
+FOLDED bool isPositiveFinite(real x) { return x > 0 && x < INFINITY; }
 
 /// Extends `power`, the positivePower of |x|, to zeros, infinities and NaN, and gives an odd power the sign of x.
-HELPER real completePower(real power, real x, real y, bool odd) {
+FOLDED real completePower(real power, real x, real y, bool odd) {
   if (x == 0 || ABS(x) == INFINITY) power = (x == 0) == (y < 0) ? INFINITY : 0;
   if (IS_NAN(x) || IS_NAN(y)) power = NAN;
   return odd ? COPY_SIGN(power, x) : power;
@@ -45,7 +45,7 @@ BUILTIN real powr(real x, real y) {
 }
 
 /// A float cannot hold every int.
-HELPER Extended toExtended(int n) {
+FOLDED Extended toExtended(int n) {
   real upper = n & ~0xff, lower = n & 0xff, high = n;
   return (Extended){high, upper - high + lower};
 }

@@ -60,22 +60,22 @@ typedef struct {
 } Extended;
 
 /// Passes NaN on, and is one instruction where fmin is three.
-HELPER real atMost(real x, real limit) { return x > limit ? limit : x; }
-HELPER real atLeast(real x, real limit) { return x < limit ? limit : x; }
+FOLDED real atMost(real x, real limit) { return x > limit ? limit : x; }
+FOLDED real atLeast(real x, real limit) { return x < limit ? limit : x; }
 
-HELPER bool isPositiveNormal(real x) {
+FOLDED bool isPositiveNormal(real x) {
   return TO_BITS(x) - TO_BITS(SMALLEST_NORMAL) < EXPONENT_MASK - TO_BITS(SMALLEST_NORMAL);
 }
 
-HELPER bool hasSignBit(real x) { return (SignedBits)TO_BITS(x) < 0; }
+FOLDED bool hasSignBit(real x) { return (SignedBits)TO_BITS(x) < 0; }
 
 /// For the exponent of a normal number.
-HELPER real powerOfTwo(int exponent) { return FROM_BITS((Bits)(exponent + EXPONENT_BIAS) << FRACTION_BITS); }
+FOLDED real powerOfTwo(int exponent) { return FROM_BITS((Bits)(exponent + EXPONENT_BIAS) << FRACTION_BITS); }
 
-HELPER real upperHalf(real x) { return FROM_BITS(TO_BITS(x) & ~(FRACTION_MASK >> (FRACTION_BITS - 1) / 2)); }
+FOLDED real upperHalf(real x) { return FROM_BITS(TO_BITS(x) & ~(FRACTION_MASK >> (FRACTION_BITS - 1) / 2)); }
 
 /// By how much `product`, the rounded a * b, exceeds the true product.
-HELPER real productExcess(real a, real b, real product) {
+FOLDED real productExcess(real a, real b, real product) {
   if (__weft_has_fma()) return __builtin_elementwise_fma(-a, b, product);
   real aHigh = upperHalf(a), aLow = a - aHigh;
   real bHigh = upperHalf(b), bLow = b - bHigh;
@@ -83,19 +83,19 @@ HELPER real productExcess(real a, real b, real product) {
 }
 
 /// a * b + c for a sum that cancels: on any target, it keeps the bits that rounding the product would lose.
-HELPER real cancellingMultiplyAdd(real a, real b, real c) {
+FOLDED real cancellingMultiplyAdd(real a, real b, real c) {
   if (__weft_has_fma()) return __builtin_elementwise_fma(a, b, c);
   real product = a * b;
   return product + c - productExcess(a, b, product);
 }
 
-HELPER Extended multiply(Extended a, real b) {
+FOLDED Extended multiply(Extended a, real b) {
   real high = a.high * b;
   return (Extended){high, a.low * b - productExcess(a.high, b, high)};
 }
 
 /// Requires |a.high| >= |b|.
-HELPER Extended add(Extended a, real b) {
+FOLDED Extended add(Extended a, real b) {
   real high = a.high + b;
   return (Extended){high, a.high - high + b + a.low};
 }

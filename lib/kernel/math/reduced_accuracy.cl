@@ -15,7 +15,7 @@ BUILTIN float native_exp10(float x) { return native_exp2(x * REAL(M_LN10 / M_LN2
 BUILTIN float native_powr(float x, float y) { return native_exp2(y * log2(x)); }
 
 /// A huge angle loses its phase, but still gives a sine between -1 and 1.
-HELPER Angle reduceCoarsely(float x) {
+FOLDED Angle reduceCoarsely(float x) {
   Angle angle = reduceOrdinaryAngle(x);
   return (Angle){angle.quarters, atMost(atLeast(angle.remainder, -1), 1)};
 }

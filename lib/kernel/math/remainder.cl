@@ -10,10 +10,10 @@ typedef struct {
 } Division;
 
 /// The significand as an integer with its leading bit at FRACTION_BITS.
-HELPER ulong integerSignificand(real x, private int *exponent) { return frexp(x, exponent) * (2 * INTEGERS_FROM); }
+FOLDED ulong integerSignificand(real x, private int *exponent) { return frexp(x, exponent) * (2 * INTEGERS_FROM); }
 
 /// Brings down as many bits at a time as a ulong has room for.
-HELPER Division divideLong(real dividend, real divisor) {
+FOLDED Division divideLong(real dividend, real divisor) {
   if (!(dividend < INFINITY && divisor > 0)) return (Division){NAN, 0};
   if (dividend < divisor) return (Division){dividend, 0};
 
@@ -34,7 +34,7 @@ HELPER Division divideLong(real dividend, real divisor) {
 OUT_OF_LINE real longRemainder(real dividend, real divisor) { return divideLong(dividend, divisor).remainder; }
 OUT_OF_LINE uint longQuotient(real dividend, real divisor) { return divideLong(dividend, divisor).quotient; }
 
-HELPER Division divide(real dividend, real divisor) {
+FOLDED Division divide(real dividend, real divisor) {
   // Rounding can make a small quotient too large by one at most, and either way the remainder is exact.
   real quotient = TRUNCATE(dividend / divisor);
   real remainder = cancellingMultiplyAdd(-quotient, divisor, dividend);

@@ -1,7 +1,7 @@
 // Functions of a number's exponent and significand fields.
 #include "real.h"
 
-HELPER bool hasExponent(real x) { return ABS(x) > 0 && ABS(x) < INFINITY; }
+FOLDED bool hasExponent(real x) { return ABS(x) > 0 && ABS(x) < INFINITY; }
 
 BUILTIN real frexp(real x, private int *exponent) {
   bool denormal = ABS(x) < SMALLEST_NORMAL;
@@ -19,7 +19,7 @@ BUILTIN int ilogb(real x) {
 
 BUILTIN real logb(real x) { return hasExponent(x) ? ilogb(x) : x == 0 ? -INFINITY : ABS(x); }
 
-HELPER int normalExponent(int n) {
+FOLDED int normalExponent(int n) {
   return __builtin_elementwise_min(__builtin_elementwise_max(n, 1 - EXPONENT_BIAS), EXPONENT_BIAS);
 }
 
@@ -41,6 +41,6 @@ SPREAD_POINTER_1(real, frexp, int)
 SPREAD_1(int, ilogb, real)
 SPREAD_1(real, logb, real)
 SPREAD_2(real, ldexp, real, int)
-SPREAD_WITH_SCALAR(real, ldexp, int)
+BROADCAST_INT(real, ldexp)
 SPREAD_2(real, nextafter, real, real)
 SPREAD_1(real, nan, Bits)
