@@ -6,7 +6,18 @@
 namespace weft {
 
 /// Everything that Weft reads from the environment. doc/settings.md describes each one.
-enum class Setting { Devices, Log, Compiler, CacheHome, Home, CacheMegabytes, CpuTarget, CpuThreads, CpuWidth };
+enum class Setting {
+  Devices,
+  Log,
+  Compiler,
+  CacheHome,
+  Home,
+  CacheMegabytes,
+  CpuTarget,
+  CpuThreads,
+  CpuWidth,
+  CpuCodeFolder
+};
 
 /// The variable's value now, or its default when it is unset or empty.
 std::string_view text(Setting setting) noexcept;

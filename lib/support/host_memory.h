@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace weft {
+
+/// Unmaps pages that came from mmap.
+struct Unmap {
+  size_t size;
+  void operator()(std::byte *pages) const;
+};
+using Pages = std::unique_ptr<std::byte, Unmap>;
+
+/// Fresh private pages. Throws std::bad_alloc.
+Pages mapPages(size_t size, int extraFlags = 0);
+
+/// Uninitialised memory that kernels work on. Large blocks get huge pages.
+class HostMemory {
+public:
+  /// Enough for every OpenCL C type.
+  static constexpr size_t alignment = 128;
+
+  HostMemory() = default;
+  /// Throws CL_MEM_OBJECT_ALLOCATION_FAILURE.
+  explicit HostMemory(size_t size);
+
+  std::byte *data() const { return data_; }
+  size_t size() const { return size_; }
+
+private:
+  struct Free {
+    void operator()(std::byte *block) const { ::operator delete(block, std::align_val_t(alignment)); }
+  };
+
+  std::unique_ptr<std::byte, Free> small_;
+  Pages large_;
+  std::byte *data_ = nullptr;
+  size_t size_ = 0;
+};
+
+} // namespace weft
