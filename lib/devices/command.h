@@ -1,0 +1,59 @@
+// What a device is asked to do, as validated plain data.
+#pragma once
+
+#include "support/region.h"
+#include "support/small_vector.h"
+
+#include <cstddef>
+#include <variant>
+
+namespace weft::driver {
+
+struct Code;
+
+enum class AddressSpace : uint8_t { Host, Device };
+
+/// A region whose `start` is an address: a pointer of the host, or one inside a `Memory` of the command's device.
+struct Endpoint {
+  AddressSpace space = AddressSpace::Host;
+  Region region;
+};
+
+/// Does nothing, once what it waits for is done.
+struct Marker {};
+
+/// Both regions have the same extent.
+struct Copy {
+  Endpoint source;
+  Endpoint target;
+};
+
+struct Fill {
+  static constexpr size_t maxPatternSize = 128;
+
+  Endpoint target;
+  std::array<std::byte, maxPatternSize> pattern{};
+  size_t patternSize = 0; ///< A power of two that divides the length of a row.
+};
+
+/// Unused dimensions have size 1 and offset 0.
+struct Range {
+  uint32_t dimensions = 1;
+  Extent offset{0, 0, 0};
+  Extent global{1, 1, 1};
+  Extent local{0, 0, 0}; ///< Zeros leave the choice to `Program::prepare`.
+};
+
+/// Laid out as `ArgumentInfo` says. A buffer is its address on the device; a `local` argument is its offset.
+using ArgumentBlock = SmallVector<std::byte, 160>;
+
+struct Launch {
+  const Code *code = nullptr;
+  Range range; ///< As `Program::prepare` left it. It is not empty.
+  uint64_t localBytes = 0;
+  ArgumentBlock arguments;
+};
+
+using Command = std::variant<Marker, Copy, Fill, Launch>;
+
+} // namespace weft::driver

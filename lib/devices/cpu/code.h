@@ -1,0 +1,26 @@
+#pragma once
+
+#include "binary/kernel_code.h"
+#include "devices/cpu/shared_object.h"
+#include "devices/driver.h"
+
+#include <atomic>
+
+namespace weft::cpu {
+
+/// One version of a kernel, loaded into the process.
+struct Code final : driver::Code {
+  Code(const KernelInfo &kernel, KernelCode generated, std::byte *globals)
+      : kernel(kernel), generated(std::move(generated)), object(kernel.name, this->generated.image),
+        entry(reinterpret_cast<abi::Entry>(object.symbol(abi::entryPrefix + kernel.name))), globals(globals) {}
+
+  const KernelInfo &kernel;
+  const KernelCode generated;
+  const SharedObject object;
+  const abi::Entry entry;
+  std::byte *const globals;
+  /// As the last launch measured it; zero before the first.
+  mutable std::atomic<float> nanosecondsPerItem = 0;
+};
+
+} // namespace weft::cpu

@@ -1,0 +1,129 @@
+#include "devices/cpu/device.h"
+
+#include "devices/cpu/machine.h"
+#include "devices/cpu/pool.h"
+#include "devices/cpu/program.h"
+#include "support/log.h"
+#include "support/settings.h"
+
+namespace weft::cpu {
+namespace {
+
+constexpr uint64_t maxThreads = 1024;
+
+uint32_t targetLanes(std::string_view target, const Machine &machine) {
+  if (target == "x86-64" || target == "x86-64-v2") return 4;
+  if (target == "x86-64-v3") return 8;
+  if (target == "x86-64-v4") return 16;
+  return machine.floatLanes;
+}
+
+CpuTarget chooseTarget(const Machine &machine) {
+  std::string name(text(Setting::CpuTarget));
+  uint64_t width = number(Setting::CpuWidth);
+  if (width == 1 || width == 4 || width == 8 || width == 16) return {name, static_cast<uint32_t>(width)};
+  if (width) log(fmt::format("WEFT_CPU_WIDTH is {}, not 1, 4, 8 or 16; using the processor's width", width));
+  return {name, targetLanes(name, machine)};
+}
+
+uint32_t chooseThreads(const Machine &machine) {
+  uint64_t threads = number(Setting::CpuThreads);
+  if (threads > maxThreads) log(fmt::format("WEFT_CPU_THREADS is {}; using the limit, {}", threads, maxThreads));
+  return threads ? std::min(threads, maxThreads) : machine.threads;
+}
+
+/// The vendor's number on the PCI bus, as the specification asks.
+cl_uint vendorId(std::string_view vendor) {
+  if (vendor == "GenuineIntel") return 0x8086;
+  return vendor == "AuthenticAMD" ? 0x1022 : 0;
+}
+
+driver::Capabilities describe(const Machine &machine, const CpuTarget &target, Buffers buffers) {
+  constexpr cl_version extension = CL_MAKE_VERSION(1, 0, 0), feature = CL_MAKE_VERSION(3, 0, 0);
+  constexpr cl_device_fp_config ieee754 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+  return {.type = CL_DEVICE_TYPE_CPU,
+          .name = machine.name,
+          .vendor = machine.vendor,
+          .vendorId = vendorId(machine.vendor),
+          .computeUnits = chooseThreads(machine),
+          .megahertz = machine.megahertz,
+          .vectorBytes = targetLanes(target.name, machine) * cl_uint{sizeof(float)},
+          .sharesHostMemory = buffers == Buffers::Shared,
+          .globalBytes = machine.memoryBytes,
+          .maxAllocationBytes = machine.memoryBytes / 2,
+          .cacheBytes = machine.cacheBytes,
+          .cacheLineBytes = machine.cacheLineBytes,
+          .localBytes = 256 << 10,
+          .maxConstantBytes = 4 << 20,
+          .maxConstantArguments = 64,
+          .maxArgumentBytes = 4096,
+          .printBytes = 16 << 20,
+          .maxGroupSize = 4096,
+          .preferredGroupMultiple = target.lanes,
+          .nonUniformGroups = true,
+          .singlePrecision = ieee754 | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+          .doublePrecision = ieee754,
+          .extensions = {{"cl_khr_byte_addressable_store", extension},
+                         {"cl_khr_fp64", extension},
+                         {"cl_khr_global_int32_base_atomics", extension},
+                         {"cl_khr_global_int32_extended_atomics", extension},
+                         {"cl_khr_int64_base_atomics", extension},
+                         {"cl_khr_int64_extended_atomics", extension},
+                         {"cl_khr_local_int32_base_atomics", extension},
+                         {"cl_khr_local_int32_extended_atomics", extension}},
+          .languageFeatures = {{"__opencl_c_fp64", feature}, {"__opencl_c_int64", feature}}};
+}
+
+class Memory final : public driver::Memory {
+public:
+  explicit Memory(size_t size) : bytes_(size) {}
+  uint64_t address() const override { return reinterpret_cast<uintptr_t>(bytes_.data()); }
+
+private:
+  HostMemory bytes_;
+};
+
+class Stream final : public driver::Stream {
+public:
+  explicit Stream(Pool &pool) : pool_(pool) { pool.start(); }
+
+  Ref<driver::Fence> submit(const driver::Command &command, std::span<driver::Fence *const> waits,
+                            driver::Observer &observer) override {
+    return pool_.submit(*this, command, waits, observer);
+  }
+
+  void flush() noexcept override { pool_.flush(); }
+
+private:
+  Pool &pool_;
+};
+
+class Device final : public driver::Device {
+public:
+  Device(const Machine &machine, Buffers buffers)
+      : target_(chooseTarget(machine)), capabilities_(describe(machine, target_, buffers)),
+        pool_(capabilities_.computeUnits) {}
+
+  const driver::Capabilities &capabilities() const override { return capabilities_; }
+
+  std::unique_ptr<driver::Memory> allocate(size_t size) override { return std::make_unique<Memory>(size); }
+
+  Ref<driver::Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode> stored) override {
+    return makeRef<Program>(std::move(module), stored, target_, capabilities_.computeUnits);
+  }
+
+  std::unique_ptr<driver::Stream> createStream() override { return std::make_unique<Stream>(pool_); }
+
+private:
+  CpuTarget target_;
+  driver::Capabilities capabilities_;
+  Pool pool_;
+};
+
+} // namespace
+
+std::unique_ptr<driver::Device> createDevice(Buffers buffers) {
+  return std::make_unique<Device>(inspectMachine(), buffers);
+}
+
+} // namespace weft::cpu

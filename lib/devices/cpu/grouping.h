@@ -1,0 +1,15 @@
+// How the CPU driver forms work-groups when the choice is its own.
+#pragma once
+
+#include "support/region.h"
+
+namespace weft::cpu {
+
+/// For a kernel that can tell: a local size that divides `global`, in whole vectors of `lanes` if it can be.
+Extent chooseLocalSize(const Extent &global, uint32_t lanes, uint32_t threads);
+
+/// For a kernel that cannot: whole tiles in long rows, and enough groups to keep the threads even. The groups at the
+/// edges may be smaller.
+Extent regroup(const Extent &global, const std::array<uint32_t, 2> &tile, uint32_t threads);
+
+} // namespace weft::cpu

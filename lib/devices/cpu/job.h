@@ -1,0 +1,44 @@
+#pragma once
+
+#include "devices/command.h"
+#include "devices/cpu/workspace.h"
+
+namespace weft::cpu {
+
+struct Code;
+
+/// A command cut into units that threads can do in any order: work-groups, or pieces of a copy or fill.
+class Job {
+public:
+  /// The command must outlive the job's last call.
+  explicit Job(const driver::Command &command);
+
+  uint64_t units() const { return units_; }
+
+  /// How long one thread should take for all units. It saturates when nothing is known.
+  uint64_t expectedNanoseconds() const { return expectedNanoseconds_; }
+
+  /// A unit may wait for an earlier one, so units must start in order.
+  bool isOrdered() const;
+
+  /// Several threads may call this at once.
+  void run(Workspace &workspace, Interval units) const;
+
+  /// Follows the last unit, with the time that all threads spent.
+  void conclude(uint64_t nanoseconds) const;
+
+private:
+  void plan(const driver::Marker &) {}
+  void plan(const driver::Copy &copy) { planPieces(copy.target.region); }
+  void plan(const driver::Fill &fill) { planPieces(fill.target.region); }
+  void plan(const driver::Launch &launch);
+  void planPieces(const Region &target);
+
+  const driver::Command &command_;
+  uint64_t units_ = 0;
+  uint64_t expectedNanoseconds_ = 0;
+  const Code *code_ = nullptr; ///< Null unless the command is a launch.
+  abi::Launch launch_{};
+};
+
+} // namespace weft::cpu

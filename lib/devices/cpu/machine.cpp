@@ -1,0 +1,70 @@
+#include "devices/cpu/machine.h"
+
+#include "support/arithmetic.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <thread>
+
+namespace weft::cpu {
+namespace {
+
+/// The text after `separator` on the file's first line that starts with `key`.
+std::string field(const char *path, std::string_view key, std::string_view separator) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);)
+    if (size_t at = line.find(separator); line.starts_with(key) && at != std::string::npos)
+      return line.substr(at + separator.size());
+  return {};
+}
+
+std::string processorField(std::string_view key) { return field("/proc/cpuinfo", key, ": "); }
+
+uint32_t allowedProcessors() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return std::max(std::thread::hardware_concurrency(), 1U);
+}
+
+uint32_t floatLanes() {
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512dq"))
+    return 16;
+  return __builtin_cpu_supports("avx2") ? 8 : 4;
+}
+
+uint64_t systemValue(int name) { return std::max(sysconf(name), 0L); }
+
+void tighten(std::optional<uint64_t> &limit, uint64_t value) { limit = std::min(limit.value_or(value), value); }
+
+} // namespace
+
+Quota readQuota(const std::filesystem::path &root, const std::filesystem::path &group) {
+  Quota quota;
+  for (auto level = group.relative_path();; level = level.parent_path()) {
+    // A file without a limit holds the word "max", which fails to read as a number.
+    if (uint64_t time = 0, period = 0; std::ifstream(root / level / "cpu.max") >> time >> period && time && period)
+      tighten(quota.processors, divideUp(time, period));
+    if (uint64_t bytes = 0; std::ifstream(root / level / "memory.max") >> bytes) tighten(quota.memoryBytes, bytes);
+    if (level.empty()) return quota;
+  }
+}
+
+Machine inspectMachine() {
+  Quota quota = readQuota("/sys/fs/cgroup", field("/proc/self/cgroup", "0::", "::"));
+  tighten(quota.processors, allowedProcessors());
+  tighten(quota.memoryBytes, systemValue(_SC_PHYS_PAGES) * systemValue(_SC_PAGESIZE));
+  return {.name = processorField("model name"),
+          .vendor = processorField("vendor_id"),
+          .megahertz = static_cast<uint32_t>(std::strtoul(processorField("cpu MHz").c_str(), nullptr, 10)),
+          .threads = static_cast<uint32_t>(*quota.processors),
+          .floatLanes = floatLanes(),
+          .memoryBytes = *quota.memoryBytes,
+          .cacheBytes = std::max(systemValue(_SC_LEVEL3_CACHE_SIZE), systemValue(_SC_LEVEL2_CACHE_SIZE)),
+          .cacheLineBytes = static_cast<uint32_t>(systemValue(_SC_LEVEL1_DCACHE_LINESIZE))};
+}
+
+} // namespace weft::cpu

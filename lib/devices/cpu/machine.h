@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace weft::cpu {
+
+/// The processor and memory that this process may use.
+struct Machine {
+  std::string name;
+  std::string vendor;
+  uint32_t megahertz = 0;
+  uint32_t threads = 1;
+  uint32_t floatLanes = 4;
+  uint64_t memoryBytes = 0;
+  uint64_t cacheBytes = 0;
+  uint32_t cacheLineBytes = 0;
+};
+
+Machine inspectMachine();
+
+struct Quota {
+  std::optional<uint64_t> processors; ///< Rounded up.
+  std::optional<uint64_t> memoryBytes;
+};
+
+/// The tightest limits on the control group `group` and those above it, in a version 2 hierarchy mounted at `root`.
+Quota readQuota(const std::filesystem::path &root, const std::filesystem::path &group);
+
+} // namespace weft::cpu

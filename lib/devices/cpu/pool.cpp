@@ -1,0 +1,266 @@
+#include "devices/cpu/pool.h"
+
+#include "devices/cpu/job.h"
+#include "devices/cpu/tuning.h"
+#include "support/clock.h"
+#include "support/current_error.h"
+#include "support/recycled.h"
+#include "support/thread.h"
+
+#include <immintrin.h>
+
+#include <thread>
+
+namespace weft::cpu {
+namespace {
+
+// Made ahead of need, so that passing a failure on cannot itself fail.
+const Error &earlierFailure =
+    *new Error(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "a command before this one failed");
+
+void relock(std::unique_lock<std::mutex> &lock) {
+  for (int attempt = 0; attempt < tuning::lockAttempts; ++attempt) {
+    if (lock.try_lock()) return;
+    _mm_pause();
+  }
+  lock.lock();
+}
+
+/// Watches for the condition with the lock released. False if it did not come true in a short time.
+template <class Condition> bool spinUntil(std::unique_lock<std::mutex> &lock, Condition holds) {
+  lock.unlock();
+  for (uint64_t deadline = hostTime() + tuning::spinNanoseconds; !holds() && hostTime() < deadline;) _mm_pause();
+  relock(lock);
+  return holds();
+}
+
+bool isWorthWaking(const Job &job) { return job.expectedNanoseconds() >= tuning::wakeWorthyNanoseconds; }
+
+Shares::Plan planShares(const Job &job, uint32_t threads) {
+  uint64_t units = job.units();
+  if (job.isOrdered()) return {.units = units, .longestRun = 1};
+  // A short job still has several runs, so that others can help if it turns out long.
+  uint64_t halfShare = std::max<uint64_t>(units / (2 * threads), 1);
+  if (units <= 1 || !isWorthWaking(job)) return {.units = units, .shortestRun = halfShare};
+  uint64_t worthClaiming = saturatingMultiply(units, tuning::claimNanoseconds) / job.expectedNanoseconds();
+  return {.units = units,
+          .shares = static_cast<uint32_t>(std::min<uint64_t>(units, threads)),
+          .shortestRun = std::clamp<uint64_t>(worthClaiming, 1, halfShare)};
+}
+
+} // namespace
+
+/// A submitted command. The pool holds a reference until it is done.
+struct Pool::Task final : driver::Fence, IntrusiveList<Task>::Link, Recycled<Task> {
+  Task(Pool &pool, const driver::Stream &stream, const driver::Command &command, driver::Observer &observer)
+      : pool(pool), stream(&stream), observer(observer), job(command) {}
+
+  void assist() override { pool.assist(*this); }
+
+  void inheritFailure(const Task &earlier) {
+    if (earlier.completion.error) completion.error = earlierFailure;
+  }
+
+  /// Runs units until none is left to claim. False if it stopped sooner, because a guest's goal was done.
+  bool runUnits(Workspace &workspace, uint32_t thread, const Task *goal) {
+    Shares::Cursor cursor{thread};
+    while (std::optional<Interval> units = shares.front().claim(cursor)) {
+      job.run(workspace, *units);
+      if (goal && goal->done) return false;
+    }
+    return true;
+  }
+
+  /// Adds one thread's part to the whole.
+  void record(const driver::Completion &part) {
+    if (part.error) completion.error = part.error;
+    completion.startTime = std::min(completion.startTime, part.startTime);
+    completion.endTime = std::max(completion.endTime, part.endTime);
+    busyNanoseconds += part.endTime - part.startTime;
+  }
+
+  Pool &pool;
+  const driver::Stream *const stream; ///< Only compared.
+  driver::Observer &observer;
+  const Job job;
+
+  uint64_t submission = 0; ///< Its place among all submitted tasks.
+  uint64_t readiness = 0;  ///< Its place among all that became ready.
+  size_t blockers = 0;
+  SmallVector<Ref<Task>, 2> successors;
+
+  bool started = false;
+  std::list<Shares> shares; ///< One, borrowed from the pool while the task runs.
+  uint32_t participants = 0;
+  uint64_t busyNanoseconds = 0;
+  driver::Completion completion{.startTime = overflowed};
+  std::atomic<bool> done = false;
+};
+
+void Pool::Seat::call() {
+  called.store(true, std::memory_order_relaxed);
+  if (!hasGuest) bell.notify_one();
+}
+
+Pool::Lock Pool::enter() {
+  Lock lock(mutex_, std::defer_lock);
+  relock(lock);
+  return lock;
+}
+
+void Pool::start() {
+  Lock lock = enter();
+  for (; startedThreads_ < seats_.size(); ++startedThreads_)
+    startThread("weft-worker", [this, &seat = seats_[startedThreads_]] { serve(seat); });
+  if (startedThreads_ > seats_.size()) return;
+  startThread("weft-watchman", [this] { keepWatch(); });
+  ++startedThreads_;
+}
+
+Ref<driver::Fence> Pool::submit(const driver::Stream &stream, const driver::Command &command,
+                                std::span<driver::Fence *const> waits, driver::Observer &observer) {
+  Ref<Task> task = makeRef<Task>(*this, stream, command, observer);
+  Lock lock = enter();
+  task->submission = ++submitted_;
+  // If this loop throws, the extra blocker keeps the task from ever running.
+  task->blockers = 1;
+  for (driver::Fence *fence : waits) {
+    auto &earlier = static_cast<Task &>(*fence);
+    if (earlier.done) {
+      task->inheritFailure(earlier);
+    } else {
+      earlier.successors.append(task);
+      ++task->blockers;
+    }
+  }
+  task->addReference();
+  if (--task->blockers == 0) makeReady(*task);
+  return task;
+}
+
+void Pool::flush() {
+  Lock lock = enter();
+  if (ready_.empty()) return;
+  if (auto seat = std::ranges::find_if(seats_, &Seat::isFree); seat != seats_.end()) seat->call();
+}
+
+void Pool::makeReady(Task &task) {
+  bool isAlone = ready_.empty();
+  ready_.append(task);
+  task.readiness = ++readied_;
+  // The thread that made a lone task ready is likely to take part in it.
+  if (isWorthWaking(task.job)) callSeats(isAlone ? std::min(task.job.units(), seats_.size()) - 1 : seats_.size());
+  if (!std::exchange(watching_, true)) watchBell_.notify_one();
+}
+
+void Pool::callSeats(size_t count) {
+  // Guests prefer the first seat, so it is called last.
+  for (size_t step = 1; step <= seats_.size() && count; ++step) {
+    Seat &seat = seats_[step % seats_.size()];
+    if (seat.working) continue;
+    seat.call();
+    --count;
+  }
+}
+
+void Pool::serve(Seat &seat) {
+  Lock lock = enter();
+  for (;;) {
+    seat.bell.wait(lock, [&] { return seat.called && !seat.hasGuest; });
+    while (Task *task = ready_.first()) work(lock, seat, *task, nullptr);
+    seat.called = false;
+    spinUntil(lock, [&] { return seat.called.load(std::memory_order_relaxed); });
+  }
+}
+
+void Pool::assist(Task &goal) {
+  Lock lock = enter();
+  auto seat = std::ranges::find_if(seats_, &Seat::isFree);
+  if (seat == seats_.end()) return;
+  seat->hasGuest = true;
+  while (!goal.done) {
+    seat->called.store(false, std::memory_order_relaxed);
+    if (Task *task = nextStepTo(goal))
+      work(lock, *seat, *task, &goal);
+    else if (!ready_.empty() || !spinUntil(lock, [&] { return goal.done || seat->called; }))
+      break;
+  }
+  seat->hasGuest = false;
+  if (!ready_.empty()) seat->call();
+}
+
+/// A guest stays away from other streams and from later commands, which could keep it long after its goal is done.
+Pool::Task *Pool::nextStepTo(Task &goal) const {
+  if (!goal.blockers) return ready_.contains(goal) ? &goal : nullptr;
+  Task *task = ready_.first();
+  while (task && (task->stream != goal.stream || task->submission > goal.submission)) task = ready_.after(*task);
+  return task;
+}
+
+void Pool::keepWatch() {
+  Lock lock = enter();
+  for (;;) {
+    watchBell_.wait(lock, [&] { return watching_; });
+    uint64_t seen = readied_;
+    lock.unlock();
+    std::this_thread::sleep_for(tuning::watchInterval);
+    lock.lock();
+    if (Task *oldest = ready_.first(); oldest && oldest->readiness <= seen)
+      callSeats(seats_.size());
+    else if (oldest && std::ranges::all_of(seats_, &Seat::isFree))
+      seats_.front().call();
+    watching_ = readied_ != seen;
+  }
+}
+
+void Pool::work(Lock &lock, Seat &seat, Task &task, const Task *goal) {
+  bool isFirst = !std::exchange(task.started, true);
+  if (isFirst) deal(task);
+  bool runs = !task.completion.error;
+  ++task.participants;
+  seat.working = true;
+  lock.unlock();
+
+  if (isFirst && runs) task.observer.started();
+  driver::Completion part{.startTime = hostTime()};
+  bool leavesUnits = false;
+  try {
+    leavesUnits = runs && !task.runUnits(seat.workspace, static_cast<uint32_t>(&seat - seats_.data()), goal);
+  } catch (const std::exception &) {
+    part.error = currentError();
+  }
+  part.endTime = hostTime();
+
+  relock(lock);
+  task.record(part);
+  if (!leavesUnits && ready_.contains(task)) ready_.remove(task);
+  if (--task.participants == 0 && !ready_.contains(task)) finish(lock, task);
+  seat.working = false;
+}
+
+void Pool::deal(Task &task) try {
+  if (task.job.units() <= 1) ready_.remove(task);
+  if (spareShares_.empty()) spareShares_.emplace_back(seats_.size());
+  task.shares.splice(task.shares.end(), spareShares_, spareShares_.begin());
+  task.shares.front().deal(planShares(task.job, seats_.size()));
+} catch (const std::bad_alloc &) {
+  task.completion.error = currentError();
+}
+
+void Pool::finish(Lock &lock, Task &task) {
+  spareShares_.splice(spareShares_.begin(), task.shares);
+  lock.unlock();
+  if (!task.completion.error) task.job.conclude(task.busyNanoseconds);
+  task.observer.finished(task.completion);
+  relock(lock);
+
+  task.done.store(true, std::memory_order_release);
+  for (const Ref<Task> &successor : task.successors) {
+    successor->inheritFailure(task);
+    if (--successor->blockers == 0) makeReady(*successor);
+  }
+  task.successors.clear();
+  task.dropReference();
+}
+
+} // namespace weft::cpu

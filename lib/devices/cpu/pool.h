@@ -1,0 +1,70 @@
+#pragma once
+
+#include "devices/cpu/shares.h"
+#include "devices/cpu/workspace.h"
+#include "devices/driver.h"
+#include "support/intrusive_list.h"
+
+#include <condition_variable>
+#include <list>
+#include <mutex>
+
+namespace weft::cpu {
+
+/// Runs a device's commands, in the order that their fences demand.
+///
+/// There is a seat for each core, and only a seated thread works. Each seat has its own worker, but an application
+/// thread that waits for a command takes a free seat as a guest and does the work itself. Submitting therefore leaves
+/// one seat uncalled, and calls nobody for a command that is expected to be short. If no guest comes and nothing is
+/// flushed, the watchman calls the workers.
+class Pool {
+public:
+  explicit Pool(uint32_t threads) : seats_(threads) {}
+
+  /// Starts the threads unless they are running. From then on the pool must not be destroyed.
+  void start();
+
+  Ref<driver::Fence> submit(const driver::Stream &stream, const driver::Command &command,
+                            std::span<driver::Fence *const> waits, driver::Observer &observer);
+  void flush();
+
+private:
+  struct Task;
+  using Lock = std::unique_lock<std::mutex>;
+
+  struct alignas(64) Seat {
+    std::atomic<bool> called = false; ///< There is work. Written under the lock, and watched without it.
+    bool working = false;
+    bool hasGuest = false;
+    std::condition_variable bell;
+    Workspace workspace;
+
+    bool isFree() const { return !working && !hasGuest; }
+    void call();
+  };
+
+  Lock enter();
+  void serve(Seat &seat);
+  void assist(Task &goal);
+  void keepWatch();
+
+  // These are called with the lock held. Those that are given it release it for a while.
+  void makeReady(Task &task);
+  void callSeats(size_t count);
+  Task *nextStepTo(Task &goal) const;
+  void work(Lock &lock, Seat &seat, Task &task, const Task *goal);
+  void deal(Task &task);
+  void finish(Lock &lock, Task &task);
+
+  std::mutex mutex_; ///< Guards the pool, its seats and its tasks.
+  std::vector<Seat> seats_;
+  size_t startedThreads_ = 0;
+  IntrusiveList<Task> ready_; ///< Tasks that wait for no other, and may have unclaimed units.
+  std::list<Shares> spareShares_;
+  uint64_t submitted_ = 0;
+  uint64_t readied_ = 0;
+  bool watching_ = false;
+  std::condition_variable watchBell_;
+};
+
+} // namespace weft::cpu

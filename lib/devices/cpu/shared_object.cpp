@@ -1,0 +1,70 @@
+#include "devices/cpu/shared_object.h"
+
+#include "binary/digest.h"
+#include "devices/cpu/tuning.h"
+#include "support/error.h"
+#include "support/log.h"
+#include "support/settings.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <filesystem>
+#include <fstream>
+
+namespace weft::cpu {
+namespace {
+
+/// File names have a limit that kernel names do not.
+constexpr size_t maxLabelLength = 128;
+
+/// A path to the descriptor that no earlier call gave.
+std::string uniquePath(const Descriptor &file) {
+  static std::atomic<uint64_t> count;
+  // To a debugger, "self" would be the debugger.
+  std::string path = std::filesystem::canonical("/proc/self") / "fd/";
+  // dlopen answers a path that it knows with the old object, and descriptor numbers come round again. So a serial
+  // number is spelt out in binary, with steps that lead nowhere.
+  for (uint64_t serial = count++; serial; serial /= 2) path += serial % 2 ? "./" : "/";
+  return path + std::to_string(file.number());
+}
+
+/// Profilers read symbols after the process has ended, and so need a real file. Null if the folder is unusable.
+void *loadThroughFolder(const std::filesystem::path &folder, const std::string &label, std::string_view image) {
+  auto path = folder / fmt::format("{}-{}.so", label, digest(image));
+  auto draft = fmt::format("{}.{}", path.native(), gettid());
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (std::ofstream(draft, std::ios::binary) << image << std::flush) std::filesystem::rename(draft, path, error);
+  void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!library) log(fmt::format("WEFT_CPU_CODE_FOLDER is unusable: {}", dlerror()));
+  return library;
+}
+
+} // namespace
+
+void SharedObject::Unload::operator()(void *library) const { dlclose(library); }
+
+SharedObject::SharedObject(const std::string &name, std::string_view image) {
+  std::string label = name.substr(0, maxLabelLength);
+  if (auto folder = text(Setting::CpuCodeFolder); !folder.empty())
+    library_.reset(loadThroughFolder(folder, label, image));
+  if (library_) return;
+
+  Descriptor file(memfd_create(label.c_str(), MFD_CLOEXEC));
+  if (!file.isOpen() || !file.write(image))
+    fail(CL_OUT_OF_RESOURCES, "cannot make a file in memory for {}: {}", name, std::generic_category().message(errno));
+  library_.reset(dlopen(uniquePath(file).c_str(), RTLD_NOW | RTLD_LOCAL));
+  if (!library_) fail(CL_OUT_OF_RESOURCES, "cannot load the code of {}: {}", name, dlerror());
+  if (file.number() < tuning::debuggerDescriptors) file_ = std::move(file);
+}
+
+void *SharedObject::symbol(const std::string &name) const {
+  void *address = dlsym(library_.get(), name.c_str());
+  require(address, CL_OUT_OF_RESOURCES, "the compiled code lacks {}", name);
+  return address;
+}
+
+} // namespace weft::cpu

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "binary/descriptor.h"
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace weft::cpu {
+
+/// An ELF shared object, loaded from memory so that it needs no folder that allows execution.
+class SharedObject {
+public:
+  /// `name` labels it in the process's memory map. Throws CL_OUT_OF_RESOURCES, as `symbol` does.
+  SharedObject(const std::string &name, std::string_view image);
+
+  void *symbol(const std::string &name) const;
+
+private:
+  struct Unload {
+    void operator()(void *library) const;
+  };
+
+  Descriptor file_; ///< A debugger reads the symbols through it.
+  std::unique_ptr<void, Unload> library_;
+};
+
+} // namespace weft::cpu

@@ -1,0 +1,53 @@
+// The CPU driver's constants that trade one cost against another.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+namespace weft::cpu::tuning {
+
+/// Work that takes one thread less than this is done before a sleeping thread could join in.
+inline constexpr uint64_t wakeWorthyNanoseconds = 20'000;
+
+/// How long an idle thread looks for work before it sleeps: about what it costs to sleep and be woken.
+inline constexpr uint64_t spinNanoseconds = 50'000;
+
+/// How often the watchman looks for work that nobody waits for or has flushed. Each look costs microseconds.
+inline constexpr std::chrono::milliseconds watchInterval{1};
+
+/// Tries at the pool's lock before sleeping on it. It is held for tens of nanoseconds.
+inline constexpr int lockAttempts = 64;
+
+/// A thread claims this fraction of what is left of a share: long runs first, and short ones to even out the end.
+inline constexpr uint64_t claimDivisor = 8;
+
+/// The shortest run worth a claim, which may move a cache line between cores.
+inline constexpr uint64_t claimNanoseconds = 2'000;
+
+/// When the driver may choose, each thread gets about this many groups, so that uneven ones balance.
+inline constexpr uint64_t groupsPerThread = 32;
+
+/// For kernels that can tell their group size: large enough to hide the cost of a group, small enough that what
+/// work-items keep across barriers stays in the first-level cache.
+inline constexpr uint64_t visibleGroupSize = 256;
+
+/// For kernels that cannot: runs this long leave nothing to gain from longer ones.
+inline constexpr uint64_t hiddenGroupSize = 8192;
+
+/// Local sizes that a kernel is compiled for, before the general version takes all others.
+inline constexpr size_t specializedLocalSizes = 4;
+
+/// Copies and fills are divided among threads in pieces of this size.
+inline constexpr uint64_t pieceBytes = 64 << 10;
+
+/// A rough speed of one core, to tell small copies from large ones.
+inline constexpr uint64_t copiedBytesPerNanosecond = 16;
+
+/// Address space for a kernel's stack; only the pages that it touches cost memory.
+inline constexpr size_t stackBytes = 64 << 20;
+
+/// A kernel's descriptor stays open for debuggers if its number is below this. More would eat into the application's
+/// limit on open files.
+inline constexpr int debuggerDescriptors = 128;
+
+} // namespace weft::cpu::tuning

@@ -1,0 +1,58 @@
+#include "devices/cpu/workspace.h"
+
+#include "devices/cpu/tuning.h"
+
+#include <sys/mman.h>
+#include <xmmintrin.h>
+
+namespace weft::cpu {
+namespace {
+
+static_assert(HostMemory::alignment % abi::alignment == 0);
+
+/// Round to nearest, keep denormals, mask all exceptions.
+constexpr unsigned defaultFloatControls = 0x1f80;
+
+/// Large, because a kernel's frame may be, and must not step over it.
+constexpr size_t guardBytes = 1 << 20;
+
+Pages makeStack() {
+  Pages stack = mapPages(tuning::stackBytes, MAP_STACK | MAP_NORESERVE);
+  mprotect(stack.get(), guardBytes, PROT_NONE);
+  return stack;
+}
+
+/// Calls `function(argument)` on the stack that ends at `top`. swapcontext would cost two system calls. The frame
+/// pointer lets debuggers walk from one stack to the other.
+[[gnu::naked]] void callOnStack(void * /*argument*/, void (* /*function*/)(void *), std::byte * /*top*/) {
+  asm(R"(
+    push %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    mov %rdx, %rsp
+    call *%rsi
+    leave
+    .cfi_def_cfa %rsp, 8
+    ret
+  )");
+}
+
+} // namespace
+
+void Workspace::run(abi::Entry entry, const abi::Launch &launch, Interval groups) {
+  if (!stack_) stack_ = makeStack();
+  uint64_t scratchOffset = roundUp(launch.localBytes, abi::alignment);
+  if (uint64_t size = saturatingAdd(scratchOffset, launch.scratchBytes); size > memory_.size())
+    memory_ = HostMemory(size);
+
+  auto call = [&] { entry(&launch, memory_.data(), memory_.data() + scratchOffset, groups.begin, groups.end); };
+  unsigned controls = _mm_getcsr();
+  _mm_setcsr(defaultFloatControls);
+  callOnStack(
+      &call, [](void *closure) { (*static_cast<decltype(call) *>(closure))(); }, stack_.get() + tuning::stackBytes);
+  _mm_setcsr(controls);
+}
+
+} // namespace weft::cpu

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "binary/launch_abi.h"
+#include "support/host_memory.h"
+#include "support/region.h"
+
+namespace weft::cpu {
+
+/// What one thread needs to run kernels: local and scratch memory, and a stack, since an application's thread may have
+/// very little. All of it is allocated on first use and kept.
+class Workspace {
+public:
+  /// Runs `groups` with the default floating-point controls, and leaves the thread's own as they were.
+  void run(abi::Entry entry, const abi::Launch &launch, Interval groups);
+
+private:
+  Pages stack_;
+  HostMemory memory_;
+};
+
+} // namespace weft::cpu

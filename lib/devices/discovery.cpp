@@ -1,0 +1,47 @@
+#include "devices/cpu/device.h"
+#include "devices/driver.h"
+#include "support/log.h"
+#include "support/settings.h"
+
+#include <sstream>
+
+namespace weft::driver {
+namespace {
+
+using Devices = std::vector<std::unique_ptr<Device>>;
+
+struct Driver {
+  std::string_view name;
+  bool byDefault;
+  void (*discover)(Devices &);
+};
+
+constexpr std::array drivers{
+    Driver{"cpu", true, [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Shared)); }},
+    Driver{"cpu-discrete", false, [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Copied)); }},
+};
+
+std::vector<Driver> chosenDrivers() {
+  std::vector<Driver> chosen;
+  std::string names(text(Setting::Devices));
+  if (names.empty()) std::ranges::copy_if(drivers, std::back_inserter(chosen), &Driver::byDefault);
+  std::ranges::replace(names, ',', ' ');
+  std::istringstream words(names);
+  for (std::string name; words >> name;) {
+    if (auto driver = std::ranges::find(drivers, name, &Driver::name); driver != drivers.end())
+      chosen.push_back(*driver);
+    else
+      log(fmt::format("WEFT_DEVICES names '{}', which is not a driver", name));
+  }
+  return chosen;
+}
+
+} // namespace
+
+Devices discoverDevices() {
+  Devices found;
+  for (const Driver &driver : chosenDrivers()) driver.discover(found);
+  return found;
+}
+
+} // namespace weft::driver

@@ -1,0 +1,91 @@
+// What core asks of a device. Any thread may call any method, and failures are thrown as `Error`.
+#pragma once
+
+#include "binary/program_binary.h"
+#include "devices/capabilities.h"
+#include "devices/command.h"
+#include "support/error.h"
+#include "support/ref.h"
+
+#include <memory>
+#include <optional>
+#include <span>
+
+namespace weft::driver {
+
+/// Bytes on a device that does not share the host's memory.
+class Memory {
+public:
+  virtual ~Memory() = default;
+  virtual uint64_t address() const = 0;
+};
+
+/// A kernel that is ready to launch. Each driver derives its own; the `Program` owns it.
+struct Code {};
+
+/// An executable module on one device.
+class Program : public RefCounted {
+public:
+  /// Makes code for `Module::kernels[kernel]` that suits the range, and settles the range's local size.
+  virtual const Code &prepare(size_t kernel, Range &range) = 0;
+
+  /// The machine code made so far, for a program binary.
+  virtual std::vector<StoredCode> storedCode() const = 0;
+
+  /// What the compiler said while it made that code.
+  virtual std::string log() const = 0;
+};
+
+struct Completion {
+  std::optional<Error> error;
+  uint64_t startTime = 0; ///< On the clock of `hostTime`.
+  uint64_t endTime = 0;
+};
+
+/// Hears of a command's progress: on any thread, under no lock of the driver, and never from inside `Stream::submit`.
+class Observer {
+public:
+  virtual void started() noexcept = 0;
+  /// The driver's last use of the command and the observer. The call may destroy the stream and the program.
+  virtual void finished(const Completion &completion) noexcept = 0;
+
+protected:
+  ~Observer() = default;
+};
+
+/// Stands for a submitted command.
+class Fence : public RefCounted {
+public:
+  /// Lends the calling thread, which is about to block until the command ends. Returns when the command has ended or
+  /// the driver has no more use for the thread; the command then makes progress without a flush.
+  virtual void assist() = 0;
+};
+
+class Stream {
+public:
+  virtual ~Stream() = default;
+
+  /// Runs the command after those of `waits`, which come from any stream of this device; nothing else orders commands.
+  /// If one of those fails, this one fails without running. The command and all that it names stay alive until the
+  /// observer hears that it has finished.
+  virtual Ref<Fence> submit(const Command &command, std::span<Fence *const> waits, Observer &observer) = 0;
+
+  /// Starts what the driver has held back in the hope of a batch.
+  virtual void flush() noexcept = 0;
+};
+
+/// Lives as long as the process.
+class Device {
+public:
+  virtual ~Device() = default;
+  virtual const Capabilities &capabilities() const = 0;
+  virtual std::unique_ptr<Memory> allocate(size_t size) = 0;
+  /// `stored` is machine code from a program binary, which may be for any target.
+  virtual Ref<Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode> stored) = 0;
+  virtual std::unique_ptr<Stream> createStream() = 0;
+};
+
+/// The devices that WEFT_DEVICES asks for. The log says why any is missing.
+std::vector<std::unique_ptr<Device>> discoverDevices();
+
+} // namespace weft::driver
