@@ -1,0 +1,38 @@
+add_library(weft-core STATIC
+  core/buffer.cpp
+  core/callback_thread.cpp
+  core/context.cpp
+  core/device.cpp
+  core/event.cpp
+  core/kernel.cpp
+  core/object.cpp
+  core/program.cpp
+  core/queue.cpp
+  core/storage.cpp)
+target_link_libraries(weft-core PUBLIC weft-devices)
+
+add_library(weft SHARED
+  api/buffer.cpp
+  api/checks.cpp
+  api/context.cpp
+  api/device.cpp
+  api/dispatch.cpp
+  api/event.cpp
+  api/kernel.cpp
+  api/launch.cpp
+  api/platform.cpp
+  api/program.cpp
+  api/queue.cpp
+  api/transfer.cpp)
+target_link_libraries(weft PRIVATE weft-core)
+target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+foreach(version 1_0 1_1 1_2 2_0 2_1 2_2)
+  target_compile_definitions(weft PRIVATE CL_USE_DEPRECATED_OPENCL_${version}_APIS)
+endforeach()
+# -Bsymbolic keeps the dispatch table from binding to the ICD loader's functions of the same names. nodelete keeps the
+# code of the library's threads in place after dlclose.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(weft PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic LINKER:-z,nodelete)
+set_target_properties(weft PROPERTIES LINK_DEPENDS ${exports})
+
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/icd/weft.icd CONTENT "$<TARGET_FILE:weft>\n")

@@ -1,0 +1,49 @@
+#include "CL/api/checks.h"
+
+namespace weft {
+
+Devices resolveDevices(std::span<const cl_device_id> handles, const Devices &allowed) {
+  Devices devices;
+  for (cl_device_id handle : handles) {
+    Ref<Device> device = resolve(handle);
+    require(contains(allowed, *device), CL_INVALID_DEVICE, "the device is not one of the context's or the program's");
+    if (!contains(devices, *device)) devices.push_back(device.get());
+  }
+  return devices;
+}
+
+Devices devicesOfType(const Platform &platform, cl_device_type type) {
+  constexpr cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU |
+                                   CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+  require(type == CL_DEVICE_TYPE_ALL || (type && !(type & ~known)), CL_INVALID_DEVICE_TYPE,
+          "{:#x} is not a device type", type);
+  Devices devices;
+  for (Device *device : platform.devices()) {
+    cl_device_type asDefault = device == platform.devices().front() ? CL_DEVICE_TYPE_DEFAULT : 0;
+    if (type & (device->capabilities().type | asDefault)) devices.push_back(device);
+  }
+  require(!devices.empty(), CL_DEVICE_NOT_FOUND, "there is no device of type {:#x}", type);
+  return devices;
+}
+
+Events resolveEvents(const Context &context, std::span<const cl_event> handles, cl_int code) {
+  Events events;
+  for (cl_event handle : handles) events.append(resolveIn(context, handle, code));
+  return events;
+}
+
+Events Ordering::waitList(const Queue &queue) const {
+  constexpr cl_int code = CL_INVALID_EVENT_WAIT_LIST;
+  return resolveEvents(queue.context(), optionalList(waitCount, waits, "events", code), code);
+}
+
+void enqueue(Queue &queue, cl_command_type type, Work &&work, const Ordering &ordering) {
+  Ref<Event> event = queue.enqueue(type, std::move(work), ordering.waitList(queue));
+  if (ordering.blocking) {
+    cl_int status = event->wait();
+    require(status == CL_COMPLETE, status, "the command failed");
+  }
+  if (ordering.event) *ordering.event = publish<cl_event>(event);
+}
+
+} // namespace weft

@@ -1,0 +1,186 @@
+#include "CL/api/answer.h"
+#include "CL/api/checks.h"
+#include "CL/api/guard.h"
+#include "CL/api/identity.h"
+#include "support/clock.h"
+
+using namespace weft;
+
+namespace {
+
+std::vector<driver::Feature> languageVersions() {
+  return {{"OpenCL C", CL_MAKE_VERSION(1, 0, 0)},
+          {"OpenCL C", CL_MAKE_VERSION(1, 1, 0)},
+          {"OpenCL C", CL_MAKE_VERSION(1, 2, 0)},
+          {"OpenCL C", CL_MAKE_VERSION(3, 0, 0)}};
+}
+
+void describe(const Device &device, cl_device_info name, const Answer &answer) {
+  const driver::Capabilities &has = device.capabilities();
+  switch (name) {
+  // Identity
+  case CL_DEVICE_TYPE: return answer.set<cl_device_type>(has.type);
+  case CL_DEVICE_NAME: return answer.setText(has.name);
+  case CL_DEVICE_VENDOR: return answer.setText(has.vendor);
+  case CL_DEVICE_VENDOR_ID: return answer.set<cl_uint>(has.vendorId);
+  case CL_DEVICE_PLATFORM: return answer.set<cl_platform_id>(handleOf<cl_platform_id>(&Platform::instance()));
+  case CL_DEVICE_PROFILE: return answer.setText(identity::profile);
+  case CL_DEVICE_VERSION: return answer.setText(identity::version);
+  case CL_DEVICE_NUMERIC_VERSION: return answer.set<cl_version>(identity::numericVersion);
+  case CL_DRIVER_VERSION: return answer.setText(identity::release);
+  // A date that no submission to Khronos has.
+  case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return answer.setText("v0000-01-01-00");
+  case CL_DEVICE_EXTENSIONS: return answer.setNames(device.extensions(), " ");
+  case CL_DEVICE_EXTENSIONS_WITH_VERSION: return answer.setVersions(device.extensions());
+  case CL_DEVICE_REFERENCE_COUNT: return answer.set<cl_uint>(1);
+  case CL_DEVICE_AVAILABLE:
+  case CL_DEVICE_COMPILER_AVAILABLE:
+  case CL_DEVICE_LINKER_AVAILABLE:
+  case CL_DEVICE_ENDIAN_LITTLE:
+  case CL_DEVICE_PREFERRED_INTEROP_USER_SYNC: return answer.set<cl_bool>(CL_TRUE);
+
+  // Language
+  case CL_DEVICE_OPENCL_C_VERSION: return answer.setText("OpenCL C 1.2 Weft");
+  case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return answer.setVersions(languageVersions());
+  case CL_DEVICE_OPENCL_C_FEATURES: return answer.setVersions(has.languageFeatures);
+  case CL_DEVICE_SINGLE_FP_CONFIG: return answer.set<cl_device_fp_config>(has.singlePrecision);
+  case CL_DEVICE_DOUBLE_FP_CONFIG: return answer.set<cl_device_fp_config>(has.doublePrecision);
+  case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: return answer.set<cl_device_atomic_capabilities>(has.atomics);
+  case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES: return answer.set<cl_device_atomic_capabilities>(has.fences);
+  case CL_DEVICE_PRINTF_BUFFER_SIZE: return answer.set<size_t>(has.printBytes);
+  case CL_DEVICE_MAX_PARAMETER_SIZE: return answer.set<size_t>(has.maxArgumentBytes);
+
+  // Execution
+  case CL_DEVICE_MAX_COMPUTE_UNITS: return answer.set<cl_uint>(has.computeUnits);
+  case CL_DEVICE_MAX_CLOCK_FREQUENCY: return answer.set<cl_uint>(has.megahertz);
+  case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: return answer.set<cl_uint>(3);
+  case CL_DEVICE_MAX_WORK_ITEM_SIZES: return answer.setArray<size_t>(std::vector(3, has.maxGroupSize));
+  case CL_DEVICE_MAX_WORK_GROUP_SIZE: return answer.set<size_t>(has.maxGroupSize);
+  case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer.set<size_t>(has.preferredGroupMultiple);
+  case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return answer.set<cl_bool>(has.nonUniformGroups);
+  case CL_DEVICE_EXECUTION_CAPABILITIES: return answer.set<cl_device_exec_capabilities>(CL_EXEC_KERNEL);
+  case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES: return answer.set<cl_command_queue_properties>(Queue::supportedFlags);
+  case CL_DEVICE_PROFILING_TIMER_RESOLUTION: return answer.set<size_t>(hostTimeResolution);
+
+  // Work-items fill the lanes, so kernels gain nothing from explicit vectors.
+  case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
+  case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
+  case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
+  case CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG:
+  case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT: return answer.set<cl_uint>(1);
+  case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE: return answer.set<cl_uint>(has.doublePrecision ? 1 : 0);
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR: return answer.set<cl_uint>(std::min(has.vectorBytes, 16U));
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT: return answer.set<cl_uint>(std::min(has.vectorBytes / 2, 16U));
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_INT:
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return answer.set<cl_uint>(has.vectorBytes / 4);
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG: return answer.set<cl_uint>(has.vectorBytes / 8);
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE: return answer.set<cl_uint>(has.doublePrecision ? has.vectorBytes / 8 : 0);
+
+  // Memory
+  case CL_DEVICE_ADDRESS_BITS: return answer.set<cl_uint>(64);
+  case CL_DEVICE_HOST_UNIFIED_MEMORY: return answer.set<cl_bool>(has.sharesHostMemory);
+  case CL_DEVICE_GLOBAL_MEM_SIZE: return answer.set<cl_ulong>(has.globalBytes);
+  case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return answer.set<cl_ulong>(has.maxAllocationBytes);
+  case CL_DEVICE_GLOBAL_MEM_CACHE_TYPE: return answer.set<cl_device_mem_cache_type>(CL_READ_WRITE_CACHE);
+  case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE: return answer.set<cl_ulong>(has.cacheBytes);
+  case CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE: return answer.set<cl_uint>(has.cacheLineBytes);
+  case CL_DEVICE_LOCAL_MEM_TYPE: return answer.set<cl_device_local_mem_type>(has.localMemoryType);
+  case CL_DEVICE_LOCAL_MEM_SIZE: return answer.set<cl_ulong>(has.localBytes);
+  case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return answer.set<cl_ulong>(has.maxConstantBytes);
+  case CL_DEVICE_MAX_CONSTANT_ARGS: return answer.set<cl_uint>(has.maxConstantArguments);
+  case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return answer.set<cl_uint>(Buffer::alignment * 8);
+  case CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE: return answer.set<cl_uint>(Buffer::alignment);
+
+  // Optional features that no device offers, with the values that appendix H of the specification gives.
+  case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
+  case CL_DEVICE_IMAGE_SUPPORT:
+  case CL_DEVICE_PIPE_SUPPORT:
+  case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
+  case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
+  case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
+  case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:
+  case CL_DEVICE_MAX_READ_IMAGE_ARGS:
+  case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
+  case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS:
+  case CL_DEVICE_MAX_SAMPLERS:
+  case CL_DEVICE_IMAGE_PITCH_ALIGNMENT:
+  case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT:
+  case CL_DEVICE_MAX_PIPE_ARGS:
+  case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
+  case CL_DEVICE_PIPE_MAX_PACKET_SIZE:
+  case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE:
+  case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
+  case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
+  case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
+  case CL_DEVICE_MAX_NUM_SUB_GROUPS:
+  case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
+  case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
+  case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
+  case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT: return answer.set<cl_uint>(0);
+  case CL_DEVICE_IMAGE2D_MAX_WIDTH:
+  case CL_DEVICE_IMAGE2D_MAX_HEIGHT:
+  case CL_DEVICE_IMAGE3D_MAX_WIDTH:
+  case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
+  case CL_DEVICE_IMAGE3D_MAX_DEPTH:
+  case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE:
+  case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE:
+  case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
+  case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE: return answer.set<size_t>(0);
+  case CL_DEVICE_HALF_FP_CONFIG:
+  case CL_DEVICE_SVM_CAPABILITIES:
+  case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
+  case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
+  case CL_DEVICE_PARTITION_AFFINITY_DOMAIN: return answer.set<cl_bitfield>(0);
+  case CL_DEVICE_PARENT_DEVICE: return answer.set<cl_device_id>(nullptr);
+  case CL_DEVICE_PARTITION_PROPERTIES: return answer.set<cl_device_partition_property>(0);
+  case CL_DEVICE_PARTITION_TYPE: return answer.setArray<cl_device_partition_property>({});
+  case CL_DEVICE_IL_VERSION:
+  case CL_DEVICE_BUILT_IN_KERNELS: return answer.setText("");
+  case CL_DEVICE_ILS_WITH_VERSION:
+  case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return answer.setVersions({});
+  default: unknownQuery(name);
+  }
+}
+
+} // namespace
+
+cl_int clGetDeviceIDs(cl_platform_id handle, cl_device_type type, cl_uint capacity, cl_device_id *devices,
+                      cl_uint *count) {
+  return guard(AnyPlatform{handle}, [&](Platform &platform) {
+    require(devices ? capacity != 0 : count != nullptr, CL_INVALID_VALUE, "there is no room for a result");
+    // Applications read the count without looking at the status.
+    if (count) *count = 0;
+    std::vector<cl_device_id> found = handlesOf(devicesOfType(platform, type));
+    if (devices) std::copy_n(found.begin(), std::min<size_t>(found.size(), capacity), devices);
+    if (count) *count = found.size();
+  });
+}
+
+cl_int clGetDeviceInfo(cl_device_id handle, cl_device_info name, size_t capacity, void *value, size_t *size) {
+  return guard(handle, [&](Device &device) { describe(device, name, {capacity, value, size}); });
+}
+
+// The references of a root device are not counted.
+cl_int clRetainDevice(cl_device_id handle) {
+  return guard(handle, [](Device &) {});
+}
+
+cl_int clReleaseDevice(cl_device_id handle) {
+  return guard(handle, [](Device &) {});
+}
+
+cl_int clGetHostTimer(cl_device_id handle, cl_ulong *host) {
+  return guard(handle, [&](Device &) {
+    require(host, CL_INVALID_VALUE, "there is no room for a result");
+    *host = hostTime();
+  });
+}
+
+cl_int clGetDeviceAndHostTimer(cl_device_id handle, cl_ulong *device, cl_ulong *host) {
+  return guard(handle, [&](Device &) {
+    require(device && host, CL_INVALID_VALUE, "there is no room for a result");
+    // Drivers report their times on the host's clock.
+    *device = *host = hostTime();
+  });
+}

@@ -1,0 +1,87 @@
+// Between the application's `cl_*` values and core's objects.
+#pragma once
+
+#include "CL/core/kernel.h"
+#include "CL/core/queue.h"
+
+#include <CL/cl_icd.h>
+
+/// Marks the few functions that the ICD loader looks up by name.
+#define WEFT_EXPORT [[gnu::visibility("default")]]
+
+namespace weft {
+
+const cl_icd_dispatch &dispatchTable();
+
+template <class ObjectType, cl_int InvalidCode> struct HandleTraitsBase {
+  using Object = ObjectType;
+  static constexpr cl_int invalid = InvalidCode;
+};
+
+template <class HandleType> struct HandleTraits;
+template <> struct HandleTraits<cl_platform_id> : HandleTraitsBase<Platform, CL_INVALID_PLATFORM> {
+  static constexpr const char *name = "platform";
+};
+template <> struct HandleTraits<cl_device_id> : HandleTraitsBase<Device, CL_INVALID_DEVICE> {
+  static constexpr const char *name = "device";
+};
+template <> struct HandleTraits<cl_context> : HandleTraitsBase<Context, CL_INVALID_CONTEXT> {
+  static constexpr const char *name = "context";
+};
+template <> struct HandleTraits<cl_command_queue> : HandleTraitsBase<Queue, CL_INVALID_COMMAND_QUEUE> {
+  static constexpr const char *name = "command queue";
+};
+template <> struct HandleTraits<cl_mem> : HandleTraitsBase<Buffer, CL_INVALID_MEM_OBJECT> {
+  static constexpr const char *name = "memory object";
+};
+template <> struct HandleTraits<cl_program> : HandleTraitsBase<Program, CL_INVALID_PROGRAM> {
+  static constexpr const char *name = "program";
+};
+template <> struct HandleTraits<cl_kernel> : HandleTraitsBase<Kernel, CL_INVALID_KERNEL> {
+  static constexpr const char *name = "kernel";
+};
+template <> struct HandleTraits<cl_event> : HandleTraitsBase<Event, CL_INVALID_EVENT> {
+  static constexpr const char *name = "event";
+};
+
+template <class HandleType> using ObjectOf = typename HandleTraits<HandleType>::Object;
+
+/// Throws `code` for a handle that is null, released, of another type or not Weft's.
+template <class HandleType>
+Ref<ObjectOf<HandleType>> resolve(HandleType handle, cl_int code = HandleTraits<HandleType>::invalid) {
+  using Type = ObjectOf<HandleType>;
+  Ref<Object> object = Object::find(handle, Type::kind);
+  require(bool(object), code, "{} is not a valid {}", static_cast<const void *>(handle),
+          HandleTraits<HandleType>::name);
+  return Ref<Type>::adopt(static_cast<Type *>(object.detach()));
+}
+
+/// Also throws unless the object belongs to `context`.
+template <class HandleType>
+Ref<ObjectOf<HandleType>> resolveIn(const Context &context, HandleType handle,
+                                    cl_int code = HandleTraits<HandleType>::invalid) {
+  auto object = resolve(handle, code);
+  require(&object->context() == &context, CL_INVALID_CONTEXT, "the {} belongs to another context",
+          HandleTraits<HandleType>::name);
+  return object;
+}
+
+/// Null for null.
+template <class HandleType> HandleType handleOf(ObjectOf<HandleType> *object) {
+  return object ? reinterpret_cast<HandleType>(object->handle(&dispatchTable())) : nullptr;
+}
+
+inline std::vector<cl_device_id> handlesOf(const Devices &devices) {
+  std::vector<cl_device_id> handles(devices.size());
+  std::ranges::transform(devices, handles.begin(), handleOf<cl_device_id>);
+  return handles;
+}
+
+/// Gives the application a reference.
+template <class HandleType> HandleType publish(const Ref<ObjectOf<HandleType>> &object) {
+  auto handle = handleOf<HandleType>(object.get());
+  object->retain();
+  return handle;
+}
+
+} // namespace weft

@@ -1,0 +1,158 @@
+#include "CL/api/answer.h"
+#include "CL/api/checks.h"
+#include "CL/api/guard.h"
+
+using namespace weft;
+
+namespace {
+
+const ArgumentInfo &argumentAt(const Kernel &kernel, cl_uint index) {
+  const KernelInfo &info = kernel.signature();
+  require(index < info.arguments.size(), CL_INVALID_ARG_INDEX, "kernel {} has {} arguments, so none has index {}",
+          info.name, info.arguments.size(), index);
+  return info.arguments[index];
+}
+
+void checkSize(const ArgumentInfo &argument, size_t size) {
+  require(size == argument.size, CL_INVALID_ARG_SIZE, "argument {} ({}) takes {} bytes, not {}", argument.name,
+          argument.typeName, argument.size, size);
+}
+
+/// No value and a null handle both mean a null pointer.
+Ref<Buffer> bufferArgument(const Context &context, const void *value) {
+  cl_mem handle = nullptr;
+  if (value) std::memcpy(static_cast<void *>(&handle), value, sizeof(cl_mem));
+  return handle ? resolveIn(context, handle) : Ref<Buffer>();
+}
+
+const Device &queriedDevice(const Kernel &kernel, cl_device_id handle) {
+  const Devices &devices = kernel.program().devices();
+  if (handle) return *resolveDevices({&handle, 1}, devices).front();
+  require(devices.size() == 1, CL_INVALID_DEVICE, "the kernel has several devices, so one must be named");
+  return *devices.front();
+}
+
+cl_kernel_arg_address_qualifier addressQualifier(const ArgumentInfo &argument) {
+  switch (argument.kind) {
+  case ArgumentKind::Global:
+  case ArgumentKind::Image: return CL_KERNEL_ARG_ADDRESS_GLOBAL;
+  case ArgumentKind::Constant: return CL_KERNEL_ARG_ADDRESS_CONSTANT;
+  case ArgumentKind::Local: return CL_KERNEL_ARG_ADDRESS_LOCAL;
+  default: return CL_KERNEL_ARG_ADDRESS_PRIVATE;
+  }
+}
+
+cl_kernel_arg_access_qualifier accessQualifier(const ArgumentInfo &argument) {
+  switch (argument.access) {
+  case ImageAccess::ReadOnly: return CL_KERNEL_ARG_ACCESS_READ_ONLY;
+  case ImageAccess::WriteOnly: return CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
+  case ImageAccess::ReadWrite: return CL_KERNEL_ARG_ACCESS_READ_WRITE;
+  default: return CL_KERNEL_ARG_ACCESS_NONE;
+  }
+}
+
+cl_kernel_arg_type_qualifier typeQualifier(const ArgumentInfo &argument) {
+  return (argument.isConst ? CL_KERNEL_ARG_TYPE_CONST : 0) | (argument.isRestrict ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
+         (argument.isVolatile ? CL_KERNEL_ARG_TYPE_VOLATILE : 0);
+}
+
+} // namespace
+
+cl_kernel clCreateKernel(cl_program handle, const char *name, cl_int *status) {
+  return guard(handle, status, [&](Program &program) {
+    require(name, CL_INVALID_VALUE, "the kernel's name is null");
+    return publish<cl_kernel>(makeRef<Kernel>(program, name));
+  });
+}
+
+cl_int clCreateKernelsInProgram(cl_program handle, cl_uint capacity, cl_kernel *handles, cl_uint *count) {
+  return guard(handle, [&](Program &program) {
+    std::vector<Ref<Kernel>> kernels = Kernel::createAll(program);
+    require(!handles || kernels.size() <= capacity, CL_INVALID_VALUE, "there are {} kernels, and room for {}",
+            kernels.size(), capacity);
+    if (handles) std::ranges::transform(kernels, handles, publish<cl_kernel>);
+    if (count) *count = kernels.size();
+  });
+}
+
+cl_kernel clCloneKernel(cl_kernel handle, cl_int *status) {
+  return guard(handle, status, [](Kernel &kernel) { return publish<cl_kernel>(makeRef<Kernel>(kernel)); });
+}
+
+cl_int clRetainKernel(cl_kernel handle) { return retain(handle); }
+
+cl_int clReleaseKernel(cl_kernel handle) { return release(handle); }
+
+cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void *value) {
+  return guard(handle, [&](Kernel &kernel) {
+    const ArgumentInfo &argument = argumentAt(kernel, index);
+    switch (argument.kind) {
+    case ArgumentKind::Value:
+      require(value, CL_INVALID_ARG_VALUE, "the value of argument {} is null", argument.name);
+      checkSize(argument, size);
+      return kernel.setValue(index, value);
+    case ArgumentKind::Global:
+    case ArgumentKind::Constant:
+      checkSize(argument, size);
+      return kernel.setBuffer(index, bufferArgument(kernel.context(), value).get());
+    case ArgumentKind::Local:
+      require(!value, CL_INVALID_ARG_VALUE, "local argument {} takes a size and no value", argument.name);
+      require(size != 0, CL_INVALID_ARG_SIZE, "local argument {} cannot be empty", argument.name);
+      return kernel.setLocalSize(index, size);
+    case ArgumentKind::Image: fail(CL_INVALID_MEM_OBJECT, "the value of argument {} is not an image", argument.name);
+    case ArgumentKind::Sampler: fail(CL_INVALID_SAMPLER, "the value of argument {} is not a sampler", argument.name);
+    }
+  });
+}
+
+cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info name, size_t capacity, void *value, size_t *size) {
+  return guard(handle, [&](Kernel &kernel) {
+    Answer answer(capacity, value, size);
+    switch (name) {
+    case CL_KERNEL_FUNCTION_NAME: return answer.setText(kernel.signature().name);
+    case CL_KERNEL_NUM_ARGS: return answer.set<cl_uint>(kernel.signature().arguments.size());
+    case CL_KERNEL_REFERENCE_COUNT: return answer.set<cl_uint>(kernel.referenceCount());
+    case CL_KERNEL_CONTEXT: return answer.set<cl_context>(handleOf<cl_context>(&kernel.context()));
+    case CL_KERNEL_PROGRAM: return answer.set<cl_program>(handleOf<cl_program>(&kernel.program()));
+    case CL_KERNEL_ATTRIBUTES: return answer.setText(kernel.signature().attributes);
+    default: unknownQuery(name);
+    }
+  });
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_kernel_work_group_info name,
+                                size_t capacity, void *value, size_t *size) {
+  return guard(handle, [&](Kernel &kernel) {
+    const Device &device = queriedDevice(kernel, deviceHandle);
+    const KernelInfo &info = kernel.infoFor(device);
+    const auto &required = info.requiredLocalSize;
+    Answer answer(capacity, value, size);
+    switch (name) {
+    case CL_KERNEL_WORK_GROUP_SIZE: return answer.set<size_t>(device.capabilities().maxGroupSize);
+    case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return answer.set<Extent>({required[0], required[1], required[2]});
+    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
+      return answer.set<size_t>(device.capabilities().preferredGroupMultiple);
+    case CL_KERNEL_LOCAL_MEM_SIZE: return answer.set<cl_ulong>(kernel.localBytes(device));
+    case CL_KERNEL_PRIVATE_MEM_SIZE: return answer.set<cl_ulong>(info.privateBytes);
+    case CL_KERNEL_GLOBAL_WORK_SIZE: fail(CL_INVALID_VALUE, "only a built-in kernel has a largest global size");
+    default: unknownQuery(name);
+    }
+  });
+}
+
+cl_int clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size_t capacity, void *value,
+                          size_t *size) {
+  return guard(handle, [&](Kernel &kernel) {
+    const ArgumentInfo &argument = argumentAt(kernel, index);
+    Answer answer(capacity, value, size);
+    switch (name) {
+    case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
+      return answer.set<cl_kernel_arg_address_qualifier>(addressQualifier(argument));
+    case CL_KERNEL_ARG_ACCESS_QUALIFIER: return answer.set<cl_kernel_arg_access_qualifier>(accessQualifier(argument));
+    case CL_KERNEL_ARG_TYPE_QUALIFIER: return answer.set<cl_kernel_arg_type_qualifier>(typeQualifier(argument));
+    case CL_KERNEL_ARG_TYPE_NAME: return answer.setText(argument.typeName);
+    case CL_KERNEL_ARG_NAME: return answer.setText(argument.name);
+    default: unknownQuery(name);
+    }
+  });
+}

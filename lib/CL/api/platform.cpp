@@ -1,0 +1,53 @@
+#include "CL/api/answer.h"
+#include "CL/api/guard.h"
+#include "CL/api/identity.h"
+#include "support/clock.h"
+
+using namespace weft;
+
+cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *count) {
+  return guard(AnyPlatform{}, [&](Platform &platform) {
+    require(platforms ? capacity != 0 : count != nullptr, CL_INVALID_VALUE, "there is no room for a result");
+    if (platforms) *platforms = handleOf<cl_platform_id>(&platform);
+    if (count) *count = 1;
+  });
+}
+
+WEFT_EXPORT cl_int clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id *platforms, cl_uint *count) {
+  return clGetPlatformIDs(capacity, platforms, count);
+}
+
+WEFT_EXPORT cl_int clGetPlatformInfo(cl_platform_id handle, cl_platform_info name, size_t capacity, void *value,
+                                     size_t *size) {
+  return guard(AnyPlatform{handle}, [&](Platform &platform) {
+    Answer answer(capacity, value, size);
+    switch (name) {
+    case CL_PLATFORM_PROFILE: return answer.setText(identity::profile);
+    case CL_PLATFORM_VERSION: return answer.setText(identity::version);
+    case CL_PLATFORM_NUMERIC_VERSION: return answer.set<cl_version>(identity::numericVersion);
+    case CL_PLATFORM_NAME:
+    case CL_PLATFORM_VENDOR: return answer.setText(identity::name);
+    case CL_PLATFORM_EXTENSIONS: return answer.setNames(platform.extensions(), " ");
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return answer.setVersions(platform.extensions());
+    case CL_PLATFORM_HOST_TIMER_RESOLUTION: return answer.set<cl_ulong>(hostTimeResolution);
+    case CL_PLATFORM_ICD_SUFFIX_KHR: return answer.setText("WEFT");
+    default: unknownQuery(name);
+    }
+  });
+}
+
+WEFT_EXPORT void *clGetExtensionFunctionAddress(const char *name) {
+  bool isKnown = name && std::string_view(name) == "clIcdGetPlatformIDsKHR";
+  return isKnown ? reinterpret_cast<void *>(clIcdGetPlatformIDsKHR) : nullptr;
+}
+
+void *clGetExtensionFunctionAddressForPlatform(cl_platform_id handle, const char *name) {
+  return guard(handle, nullptr, [&](Platform &) { return clGetExtensionFunctionAddress(name); });
+}
+
+// Unloading is a hint, and the compiler takes none of this process's memory.
+cl_int clUnloadCompiler() { return CL_SUCCESS; }
+
+cl_int clUnloadPlatformCompiler(cl_platform_id handle) {
+  return guard(handle, [](Platform &) {});
+}

@@ -1,0 +1,107 @@
+#include "CL/api/answer.h"
+#include "CL/api/checks.h"
+#include "CL/api/guard.h"
+
+using namespace weft;
+
+namespace {
+
+void checkFlags(cl_command_queue_properties flags) {
+  require(!(flags & ~(Queue::supportedFlags | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT)), CL_INVALID_VALUE,
+          "{:#x} has unknown queue properties", flags);
+  bool onDevice = flags & CL_QUEUE_ON_DEVICE;
+  require(onDevice ? flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : !(flags & CL_QUEUE_ON_DEVICE_DEFAULT),
+          CL_INVALID_VALUE, "the queue properties {:#x} contradict each other", flags);
+  require(!onDevice, CL_INVALID_QUEUE_PROPERTIES, "the device has no on-device queues");
+}
+
+Device &deviceIn(const Context &context, cl_device_id handle) {
+  return *resolveDevices({&handle, 1}, context.devices()).front();
+}
+
+} // namespace
+
+cl_command_queue clCreateCommandQueueWithProperties(cl_context handle, cl_device_id deviceHandle,
+                                                    const cl_queue_properties *list, cl_int *status) {
+  return guard(handle, status, [&](Context &context) {
+    Device &device = deviceIn(context, deviceHandle);
+    cl_command_queue_properties flags = 0;
+    bool hasSize = false;
+    auto properties = readProperties(list, CL_INVALID_VALUE, [&](cl_queue_properties name, cl_queue_properties value) {
+      switch (name) {
+      case CL_QUEUE_PROPERTIES: flags = value; break;
+      case CL_QUEUE_SIZE: hasSize = true; break;
+      default: fail(CL_INVALID_VALUE, "{:#x} is not a queue property", name);
+      }
+    });
+    checkFlags(flags);
+    require(!hasSize, CL_INVALID_VALUE, "only an on-device queue has a size");
+    return publish<cl_command_queue>(makeRef<Queue>(context, device, flags, std::move(properties)));
+  });
+}
+
+cl_command_queue clCreateCommandQueue(cl_context handle, cl_device_id deviceHandle, cl_command_queue_properties flags,
+                                      cl_int *status) {
+  return guard(handle, status, [&](Context &context) {
+    Device &device = deviceIn(context, deviceHandle);
+    checkFlags(flags);
+    return publish<cl_command_queue>(makeRef<Queue>(context, device, flags, std::vector<cl_queue_properties>()));
+  });
+}
+
+cl_int clRetainCommandQueue(cl_command_queue handle) { return retain(handle); }
+
+cl_int clReleaseCommandQueue(cl_command_queue handle) {
+  cl_int status = guard(handle, [](Queue &queue) { queue.flush(); });
+  return status == CL_SUCCESS ? release(handle) : status;
+}
+
+cl_int clGetCommandQueueInfo(cl_command_queue handle, cl_command_queue_info name, size_t capacity, void *value,
+                             size_t *size) {
+  return guard(handle, [&](Queue &queue) {
+    Answer answer(capacity, value, size);
+    switch (name) {
+    case CL_QUEUE_CONTEXT: return answer.set<cl_context>(handleOf<cl_context>(&queue.context()));
+    case CL_QUEUE_DEVICE: return answer.set<cl_device_id>(handleOf<cl_device_id>(&queue.device()));
+    case CL_QUEUE_REFERENCE_COUNT: return answer.set<cl_uint>(queue.referenceCount());
+    case CL_QUEUE_PROPERTIES: return answer.set<cl_command_queue_properties>(queue.flags());
+    case CL_QUEUE_PROPERTIES_ARRAY: return answer.setArray<cl_queue_properties>(queue.properties());
+    case CL_QUEUE_DEVICE_DEFAULT: return answer.set<cl_command_queue>(nullptr);
+    case CL_QUEUE_SIZE: fail(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size");
+    default: unknownQuery(name);
+    }
+  });
+}
+
+cl_int clFlush(cl_command_queue handle) {
+  return guard(handle, [](Queue &queue) { queue.flush(); });
+}
+
+cl_int clFinish(cl_command_queue handle) {
+  return guard(handle, [](Queue &queue) { queue.finish(); });
+}
+
+cl_int clEnqueueMarkerWithWaitList(cl_command_queue handle, cl_uint waitCount, const cl_event *waits, cl_event *event) {
+  return guard(handle, [&](Queue &queue) { enqueue(queue, CL_COMMAND_MARKER, {}, {waitCount, waits, event}); });
+}
+
+cl_int clEnqueueBarrierWithWaitList(cl_command_queue handle, cl_uint waitCount, const cl_event *waits,
+                                    cl_event *event) {
+  return guard(handle, [&](Queue &queue) { enqueue(queue, CL_COMMAND_BARRIER, {}, {waitCount, waits, event}); });
+}
+
+cl_int clEnqueueMarker(cl_command_queue handle, cl_event *event) {
+  return guard(handle, [&](Queue &queue) {
+    require(event, CL_INVALID_VALUE, "there is no room for the event");
+    enqueue(queue, CL_COMMAND_MARKER, {}, {.event = event});
+  });
+}
+
+cl_int clEnqueueBarrier(cl_command_queue handle) { return clEnqueueBarrierWithWaitList(handle, 0, nullptr, nullptr); }
+
+cl_int clEnqueueWaitForEvents(cl_command_queue handle, cl_uint count, const cl_event *events) {
+  return guard(handle, [&](Queue &queue) {
+    queue.enqueue(CL_COMMAND_BARRIER, {},
+                  resolveEvents(queue.context(), requiredList(count, events, "events"), CL_INVALID_EVENT));
+  });
+}

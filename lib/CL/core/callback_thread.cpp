@@ -1,0 +1,33 @@
+#include "CL/core/callback_thread.h"
+
+#include "support/thread.h"
+
+#include <utility>
+
+namespace weft {
+
+CallbackThread &CallbackThread::instance() {
+  static CallbackThread &thread = *new CallbackThread;
+  return thread;
+}
+
+CallbackThread::CallbackThread() {
+  startThread("weft-callbacks", [this] {
+    for (;;)
+      for (Calls calls = take(); !calls.empty(); calls.pop_front()) calls.front()();
+  });
+}
+
+void CallbackThread::post(Calls &calls) noexcept {
+  std::lock_guard lock(mutex_);
+  calls_.splice(calls_.end(), calls);
+  posted_.notify_one();
+}
+
+CallbackThread::Calls CallbackThread::take() {
+  std::unique_lock lock(mutex_);
+  posted_.wait(lock, [&] { return !calls_.empty(); });
+  return std::exchange(calls_, {});
+}
+
+} // namespace weft

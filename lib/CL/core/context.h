@@ -1,0 +1,48 @@
+#pragma once
+
+#include "CL/core/device.h"
+
+namespace weft {
+
+class Context final : public Object {
+public:
+  static constexpr ObjectKind kind = ObjectKind::Context;
+  using ErrorCallback = std::function<void(const char *message)>;
+
+  Context(Devices devices, std::vector<cl_context_properties> properties, ErrorCallback errorCallback)
+      : Object(kind), devices_(std::move(devices)), properties_(std::move(properties)),
+        errorCallback_(std::move(errorCallback)) {}
+
+  const Devices &devices() const { return devices_; }
+  const std::vector<cl_context_properties> &properties() const { return properties_; }
+  DestructorCallbacks &destructorCallbacks() { return destructorCallbacks_; }
+  Context *errorContext() override { return this; }
+
+  void notify(const char *message) const {
+    if (errorCallback_) errorCallback_(message);
+  }
+
+private:
+  DestructorCallbacks destructorCallbacks_;
+  const Devices devices_;
+  const std::vector<cl_context_properties> properties_;
+  const ErrorCallback errorCallback_;
+};
+
+/// An object that belongs to a context, and keeps it alive.
+class ContextObject : public Object {
+public:
+  Context &context() const { return *context_; }
+  Context *errorContext() override { return context_.get(); }
+
+protected:
+  ContextObject(ObjectKind kind, Context &context) : Object(kind), context_(context) {}
+
+private:
+  const Ref<Context> context_;
+};
+
+/// Tells the log, and the context's callback if there is one, why `action` failed. Call it under no lock.
+void report(const Context *context, const char *action, const Error &error) noexcept;
+
+} // namespace weft

@@ -1,0 +1,48 @@
+#include "CL/core/device.h"
+
+namespace weft {
+namespace {
+
+std::vector<driver::Feature> coreExtensions() { return {{"cl_khr_icd", CL_MAKE_VERSION(1, 0, 0)}}; }
+
+} // namespace
+
+std::vector<driver::Feature> Device::extensions() const {
+  std::vector<driver::Feature> all = coreExtensions();
+  std::ranges::copy(capabilities_.extensions, std::back_inserter(all));
+  return all;
+}
+
+Language Device::language() const {
+  Language language;
+  for (const auto *features : {&capabilities_.extensions, &capabilities_.languageFeatures})
+    std::ranges::transform(*features, std::back_inserter(language.features), &driver::Feature::name);
+  return language;
+}
+
+driver::Stream &Device::transferStream() {
+  std::lock_guard lock(mutex_);
+  if (!transferStream_) transferStream_ = driver_->createStream();
+  return *transferStream_;
+}
+
+Platform::Platform() : Object(kind) {
+  for (auto &device : driver::discoverDevices()) devices_.push_back(new Device(std::move(device)));
+}
+
+Platform &Platform::instance() {
+  static Platform &platform = *new Platform;
+  return platform;
+}
+
+std::vector<driver::Feature> Platform::extensions() const {
+  if (devices_.empty()) return coreExtensions();
+  std::vector<driver::Feature> common = devices_.front()->extensions();
+  for (const Device *device : devices_)
+    std::erase_if(common, [offered = device->extensions()](const driver::Feature &extension) {
+      return std::ranges::count(offered, extension.name, &driver::Feature::name) == 0;
+    });
+  return common;
+}
+
+} // namespace weft

@@ -1,0 +1,174 @@
+#include "CL/core/event.h"
+
+#include "CL/core/queue.h"
+#include "support/clock.h"
+#include "support/current_error.h"
+
+namespace weft {
+
+void Event::Batch::add(const Ref<Event> &event) noexcept {
+  event->addReference();
+  (first_ ? last_->nextInBatch_ : first_) = event.get();
+  last_ = event.get();
+}
+
+void Event::Batch::passTo(Batch &other) noexcept {
+  if (!first_) return;
+  (other.first_ ? other.last_->nextInBatch_ : other.first_) = std::exchange(first_, nullptr);
+  other.last_ = last_;
+}
+
+Event::Batch::~Batch() {
+  while (first_) {
+    auto event = Ref<Event>::adopt(first_);
+    first_ = std::exchange(event->nextInBatch_, nullptr);
+    event->advance(*this);
+    // The application's own flush may have come while the command was held back.
+    event->stream_->flush();
+  }
+}
+
+Event::Event(Context &context) : ContextObject(kind, context), type_(CL_COMMAND_USER), status_(CL_SUBMITTED) {}
+
+Event::Event(Queue &queue, cl_command_type type, Work &&work, Events &&prerequisites)
+    : ContextObject(kind, queue.context()), queue_(queue), device_(&queue.device()), stream_(&queue.stream()),
+      type_(type), isTimed_(queue.isProfiling()), times_{.queued = isTimed_ ? hostTime() : 0}, work_(std::move(work)),
+      prerequisites_(std::move(prerequisites)), status_(CL_QUEUED) {}
+
+Event::Event(Context &context, Device &device, const driver::Copy &copy, Events &&prerequisites)
+    : ContextObject(kind, context), device_(&device), stream_(&device.transferStream()),
+      type_(CL_COMMAND_MIGRATE_MEM_OBJECTS), work_{.command = copy}, prerequisites_(std::move(prerequisites)),
+      status_(CL_QUEUED) {}
+
+Event::~Event() = default;
+
+void Event::start() noexcept {
+  Batch unblocked;
+  advance(unblocked);
+}
+
+void Event::advance(Batch &unblocked) noexcept {
+  while (!isHeldBack()) {
+    if (failure_) {
+      prerequisites_.clear();
+      return end(failure_, unblocked);
+    }
+    try {
+      if (hasBuffers_) return submit(unblocked);
+      acquireBuffers();
+    } catch (const std::exception &) {
+      failure_ = currentError();
+      clearedPrerequisites_ = 0;
+    }
+  }
+}
+
+/// If true, the command has joined a prerequisite's batch, and another thread may already be advancing it.
+bool Event::isHeldBack() {
+  while (clearedPrerequisites_ < prerequisites_.size()) {
+    Event &earlier = *prerequisites_[clearedPrerequisites_];
+    if (earlier.stream_ && earlier.stream_ != stream_ && !earlier.hasEnded()) earlier.stream_->flush();
+    std::lock_guard lock(earlier.mutex_);
+    if (earlier.status() < 0 && !failure_) {
+      failure_.emplace(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waits for failed");
+      clearedPrerequisites_ = 0;
+    } else if (earlier.hasEnded() || (earlier.fence_ && earlier.device_ == device_ && !failure_)) {
+      ++clearedPrerequisites_;
+    } else {
+      earlier.heldBack_.add(*this);
+      return true;
+    }
+  }
+  return false;
+}
+
+/// This happens as late as it can, because the order of enqueueing is not the order of execution.
+void Event::acquireBuffers() {
+  for (const Use &use : work_.uses)
+    use.buffer->acquire(use.onHost ? nullptr : device_, use.bytes, use.access, prerequisites_);
+  hasBuffers_ = true;
+}
+
+void Event::submit(Batch &unblocked) {
+  SmallVector<driver::Fence *, 4> fences;
+  for (const Ref<Event> &earlier : prerequisites_)
+    if (earlier->status() != CL_COMPLETE) fences.append(earlier->fence_.get());
+  if (isTimed_) times_.submitted = hostTime();
+
+  {
+    // The lock keeps the driver's reports waiting until the command counts as submitted.
+    std::lock_guard lock(mutex_);
+    Ref<Event> driversReference(*this);
+    fence_ = stream_->submit(work_.command, {fences.begin(), fences.end()}, *this);
+    driversReference.detach();
+    setStatus(CL_SUBMITTED);
+    heldBack_.passTo(unblocked);
+  }
+  prerequisites_.clear();
+}
+
+void Event::started() noexcept {
+  std::lock_guard lock(mutex_);
+  setStatus(CL_RUNNING);
+}
+
+void Event::finished(const driver::Completion &completion) noexcept {
+  auto driversReference = Ref<Event>::adopt(this);
+  times_.started = completion.startTime;
+  times_.ended = completion.endTime;
+  Batch unblocked;
+  end(completion.error, unblocked);
+}
+
+void Event::end(const std::optional<Error> &error, Batch &unblocked) noexcept {
+  if (error) report(&context(), "a command did not complete", *error);
+  // First, so that an application that has waited holds the last references to its buffers.
+  work_.clear();
+  {
+    std::lock_guard lock(mutex_);
+    setStatus(error ? error->code() : CL_COMPLETE);
+    heldBack_.passTo(unblocked);
+  }
+  if (queue_) queue_->forget(*this);
+}
+
+bool Event::setUserStatus(cl_int status) {
+  Batch unblocked;
+  std::lock_guard lock(mutex_);
+  if (hasEnded()) return false;
+  setStatus(status);
+  heldBack_.passTo(unblocked);
+  return true;
+}
+
+void Event::setStatus(cl_int status) noexcept {
+  status_.store(status, std::memory_order_release);
+  for (cl_int awaited : {CL_SUBMITTED, CL_RUNNING, CL_COMPLETE})
+    if (status <= awaited && !callbacks_[awaited].empty()) CallbackThread::instance().post(callbacks_[awaited]);
+  if (hasEnded()) ended_.notify_all();
+}
+
+void Event::addCallback(cl_int status, std::function<void(cl_int)> callback) {
+  CallbackThread &thread = CallbackThread::instance();
+  std::lock_guard lock(mutex_);
+  callbacks_[status].emplace_back([self = Ref<Event>(*this), status, callback = std::move(callback)] {
+    cl_int current = self->status();
+    callback(current < 0 ? current : status);
+  });
+  if (this->status() <= status) thread.post(callbacks_[status]);
+}
+
+cl_int Event::wait() {
+  if (hasEnded()) return status();
+  std::unique_lock lock(mutex_);
+  if (fence_) {
+    lock.unlock();
+    fence_->assist();
+    if (hasEnded()) return status();
+    lock.lock();
+  }
+  ended_.wait(lock, [&] { return hasEnded(); });
+  return status();
+}
+
+} // namespace weft

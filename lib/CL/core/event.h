@@ -1,0 +1,108 @@
+#pragma once
+
+#include "CL/core/callback_thread.h"
+#include "CL/core/work.h"
+#include "support/intrusive_list.h"
+#include "support/recycled.h"
+
+namespace weft {
+
+class Queue;
+
+/// A command on its way through a device, or a user event.
+///
+/// A command stays here until each prerequisite has ended or has been submitted to the same device; those of the second
+/// kind go to the driver as fences. If a prerequisite fails, the command fails once all the others have ended.
+class Event final : public ContextObject,
+                    public IntrusiveList<Event>::Link,
+                    public Recycled<Event>,
+                    private driver::Observer {
+public:
+  static constexpr ObjectKind kind = ObjectKind::Event;
+
+  struct Times {
+    uint64_t queued = 0, submitted = 0, started = 0, ended = 0;
+  };
+
+  /// Commands that may be able to move on. They do so when the batch is destroyed, in a loop, because a chain of them
+  /// may be far longer than the stack is deep.
+  class Batch {
+  public:
+    Batch() = default;
+    Batch(const Batch &) = delete;
+    ~Batch();
+    void add(const Ref<Event> &event) noexcept;
+
+  private:
+    friend Event;
+    /// Moves the commands to `other`.
+    void passTo(Batch &other) noexcept;
+
+    Event *first_ = nullptr;
+    Event *last_ = nullptr;
+  };
+
+  /// A user event.
+  explicit Event(Context &context);
+  /// A command of a queue, which is to call `start`.
+  Event(Queue &queue, cl_command_type type, Work &&work, Events &&prerequisites);
+  /// A copy that the runtime needs for itself. A `Batch` starts it.
+  Event(Context &context, Device &device, const driver::Copy &copy, Events &&prerequisites);
+  ~Event() override;
+
+  /// Only before `start`.
+  void addPrerequisite(Event &earlier) { prerequisites_.append(earlier); }
+  void start() noexcept;
+
+  Queue *queue() const { return queue_.get(); }
+  cl_command_type type() const { return type_; }
+  cl_int status() const { return status_.load(std::memory_order_acquire); }
+  bool hasEnded() const { return status() <= CL_COMPLETE; }
+  /// Meaningful once a command of a profiling queue is complete.
+  const Times &times() const { return times_; }
+
+  /// Ends a user event. False if it has ended before.
+  bool setUserStatus(cl_int status);
+
+  /// Calls back once `status` is reached or passed, with that status or with the error that the command ended in.
+  void addCallback(cl_int status, std::function<void(cl_int)> callback);
+
+  /// Returns the final status.
+  cl_int wait();
+
+private:
+  void started() noexcept override;
+  void finished(const driver::Completion &completion) noexcept override;
+
+  void advance(Batch &unblocked) noexcept;
+  bool isHeldBack();
+  void acquireBuffers();
+  void submit(Batch &unblocked);
+  void end(const std::optional<Error> &error, Batch &unblocked) noexcept;
+  /// Needs the lock.
+  void setStatus(cl_int status) noexcept;
+
+  const Ref<Queue> queue_;
+  Device *const device_ = nullptr;
+  driver::Stream *const stream_ = nullptr;
+  const cl_command_type type_;
+  const bool isTimed_ = false;
+  Times times_;
+  Work work_;
+
+  // Only the thread that is advancing the command uses these.
+  Events prerequisites_;
+  size_t clearedPrerequisites_ = 0;
+  bool hasBuffers_ = false;
+  std::optional<Error> failure_;
+  Event *nextInBatch_ = nullptr;
+
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  std::atomic<cl_int> status_;
+  Ref<driver::Fence> fence_; ///< Set once, when the command has been submitted.
+  Batch heldBack_;           ///< Commands that look again when this one is submitted or ends.
+  std::array<CallbackThread::Calls, CL_SUBMITTED + 1> callbacks_; ///< By the status that they wait for.
+};
+
+} // namespace weft

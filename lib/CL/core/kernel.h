@@ -1,0 +1,60 @@
+#pragma once
+
+#include "CL/core/program.h"
+#include "CL/core/work.h"
+
+namespace weft {
+
+/// A kernel function with the arguments set so far. As the specification says, one thread at a time may set them.
+class Kernel final : public ContextObject {
+public:
+  static constexpr ObjectKind kind = ObjectKind::Kernel;
+
+  Kernel(Program &program, std::string_view name);
+  Kernel(const Kernel &other);
+
+  /// In source order. Kernels that are not declared alike on all devices are left out.
+  static std::vector<Ref<Kernel>> createAll(Program &program);
+
+  Program &program() const { return attachment_.program(); }
+
+  /// The name and arguments, which all devices agree on.
+  const KernelInfo &signature() const { return *versions_.front().info; }
+  /// Throws if the program has no executable for the device.
+  const KernelInfo &infoFor(const Device &device) const { return *versionFor(device).info; }
+
+  // The index must be that of an argument of the fitting kind.
+  void setValue(size_t index, const void *value);
+  /// The kernel does not keep the buffer alive. Null sets a null pointer.
+  void setBuffer(size_t index, const Buffer *buffer);
+  void setLocalSize(size_t index, uint64_t bytes);
+
+  /// Of the kernel's variables and of the arguments set so far. Saturates.
+  uint64_t localBytes(const Device &device) const;
+
+  /// A launch with the present arguments, or a marker if the range is empty. Throws if an argument is unusable.
+  Work launch(Device &device, driver::Range range) const;
+
+private:
+  struct Version {
+    const Device *device;
+    Ref<driver::Program> executable;
+    size_t index;
+    const KernelInfo *info; ///< The attached program keeps it alive.
+  };
+
+  struct Argument {
+    bool isSet = false;
+    WeakReference buffer;
+    uint64_t localBytes = 0;
+  };
+
+  const Version &versionFor(const Device &device) const;
+
+  const Program::Attachment attachment_;
+  std::vector<Version> versions_;
+  std::vector<Argument> arguments_;
+  std::vector<std::byte> values_; ///< The argument block, with zeros for addresses and offsets.
+};
+
+} // namespace weft

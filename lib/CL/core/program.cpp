@@ -1,0 +1,170 @@
+#include "CL/core/program.h"
+
+#include "binary/compiler_client.h"
+#include "support/current_error.h"
+
+#include <filesystem>
+
+namespace weft {
+namespace {
+
+/// Empty if it has been deleted.
+std::string workingDirectory() {
+  std::error_code ignored;
+  return std::filesystem::current_path(ignored);
+}
+
+/// The bitcode that `inputs` have for the device: of all of them, or of none.
+std::vector<Bytes> linkInputs(std::span<const Ref<Program>> inputs, const Device &device) {
+  std::vector<Bytes> bitcode;
+  for (const Ref<Program> &input : inputs) {
+    if (!contains(input->devices(), device)) continue;
+    Build build = input->buildFor(device);
+    require(build.status != CL_BUILD_IN_PROGRESS, CL_INVALID_OPERATION, "an input is still being compiled");
+    if (build.module && build.module->kind != ModuleKind::Executable) bitcode.push_back(build.module->bitcode);
+  }
+  require(bitcode.empty() || bitcode.size() == inputs.size(), CL_INVALID_OPERATION,
+          "only {} of the {} inputs are compiled objects or libraries for a device", bitcode.size(), inputs.size());
+  return bitcode;
+}
+
+} // namespace
+
+Program::Attachment::Attachment(Program &program) : program_(program) {
+  std::lock_guard lock(program.mutex_);
+  ++program.attachments_;
+}
+
+Program::Attachment::~Attachment() {
+  std::lock_guard lock(program_->mutex_);
+  --program_->attachments_;
+}
+
+Program::Program(Context &context, Origin origin, const Devices &devices, std::string source)
+    : ContextObject(kind, context), origin_(origin), source_(std::move(source)), devices_(devices) {
+  for (Device *device : devices) slots_.push_back({.build = {.device = device}});
+}
+
+Program::Program(Context &context, std::string source)
+    : Program(context, Origin::Source, context.devices(), std::move(source)) {}
+
+Program::Program(Context &context, const Devices &devices) : Program(context, Origin::Link, devices, {}) {}
+
+Program::Program(Context &context, const Devices &devices, std::vector<ProgramBinary> binaries)
+    : Program(context, Origin::Binary, devices, {}) {
+  for (size_t index = 0; index < slots_.size(); ++index) {
+    slots_[index].build.module = std::make_shared<Module>(binaries[index].module);
+    slots_[index].given = std::move(binaries[index]);
+  }
+}
+
+size_t Program::indexOf(const Device &device) const {
+  auto found = std::ranges::find(devices_, &device);
+  require(found != devices_.end(), CL_INVALID_DEVICE, "the device is not one of the program's");
+  return found - devices_.begin();
+}
+
+CompileRequest Program::compileRequest(const Device &device, const std::string &options, ModuleKind kind) const {
+  return {.source = source_,
+          .options = options,
+          .directory = workingDirectory(),
+          .language = device.language(),
+          .kind = kind};
+}
+
+std::optional<Error> Program::build(const Devices &devices, const std::string &options) {
+  require(origin_ != Origin::Link, CL_INVALID_OPERATION, "a linked program cannot be built");
+  return run(devices, options, {CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE}, [&](Device &device) {
+    if (origin_ == Origin::Source) return askCompiler(compileRequest(device, options, ModuleKind::Executable));
+    const Module &given = slots_[indexOf(device)].given->module;
+    if (given.kind != ModuleKind::Executable) return askCompiler(LinkRequest{.inputs = {given.bitcode}});
+    return Reply{.outcome = Outcome::Success, .module = given};
+  });
+}
+
+std::optional<Error> Program::compile(const Devices &devices, const std::string &options,
+                                      const std::vector<EmbeddedHeader> &headers) {
+  require(origin_ == Origin::Source, CL_INVALID_OPERATION, "the program has no source to compile");
+  return run(devices, options, {CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILURE}, [&](Device &device) {
+    CompileRequest request = compileRequest(device, options, ModuleKind::Object);
+    request.headers = headers;
+    return askCompiler(request);
+  });
+}
+
+std::optional<Error> Program::link(std::span<const Ref<Program>> inputs, const std::string &options) {
+  std::vector<std::vector<Bytes>> bitcode;
+  Devices linkable;
+  for (Device *device : devices_)
+    if (!bitcode.emplace_back(linkInputs(inputs, *device)).empty()) linkable.push_back(device);
+  require(!linkable.empty(), CL_INVALID_OPERATION, "no input is a compiled object or a library");
+  return run(linkable, options, {CL_INVALID_LINKER_OPTIONS, CL_LINK_PROGRAM_FAILURE},
+             [&](Device &device) { return askCompiler(LinkRequest{std::move(bitcode[indexOf(device)]), options}); });
+}
+
+void Program::begin(const Devices &devices, const std::string &options) {
+  std::lock_guard lock(mutex_);
+  require(attachments_ == 0, CL_INVALID_OPERATION, "the program still has {} kernel objects", attachments_);
+  for (const Device *device : devices)
+    require(slots_[indexOf(*device)].build.status != CL_BUILD_IN_PROGRESS, CL_INVALID_OPERATION,
+            "the program is already being built");
+  for (Device *device : devices)
+    slots_[indexOf(*device)].build = {.device = device, .status = CL_BUILD_IN_PROGRESS, .options = options};
+}
+
+std::optional<Error> Program::run(const Devices &devices, const std::string &options, Codes codes,
+                                  const std::function<Reply(Device &)> &produce) {
+  begin(devices, options);
+  std::optional<Error> firstFailure;
+  for (Device *device : devices) {
+    Slot &slot = slots_[indexOf(*device)];
+    Build build{.device = device, .status = CL_BUILD_ERROR, .options = options};
+    try {
+      Reply reply = produce(*device);
+      build.log = std::move(reply.log);
+      if (reply.outcome != Outcome::Success)
+        throw Error(reply.outcome == Outcome::InvalidOptions ? codes.invalidOptions : codes.failure, build.log);
+      build.module = std::make_shared<Module>(std::move(reply.module));
+      if (build.module->kind == ModuleKind::Executable)
+        build.executable =
+            device->driver().load(build.module, slot.given ? slot.given->code : std::span<const StoredCode>());
+      build.status = CL_BUILD_SUCCESS;
+    } catch (const std::exception &error) {
+      if (build.log.empty()) build.log = error.what();
+      if (!firstFailure) firstFailure = currentError();
+    }
+    std::lock_guard lock(mutex_);
+    slot.build = std::move(build);
+    slot.encoded = nullptr;
+  }
+  return firstFailure;
+}
+
+Build Program::buildFor(const Device &device) const {
+  std::lock_guard lock(mutex_);
+  return slots_[indexOf(device)].build;
+}
+
+std::vector<Build> Program::executables() const {
+  std::vector<Build> builds;
+  std::lock_guard lock(mutex_);
+  for (const Slot &slot : slots_)
+    if (slot.build.executable) builds.push_back(slot.build);
+  require(!builds.empty(), CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built into an executable");
+  return builds;
+}
+
+std::shared_ptr<const Bytes> Program::binaryFor(const Device &device) {
+  std::lock_guard lock(mutex_);
+  Slot &slot = slots_[indexOf(device)];
+  const Build &build = slot.build;
+  auto encode = [&]() -> Bytes {
+    if (build.executable) return encodeBinary({*build.module, build.executable->storedCode()});
+    if (slot.given) return encodeBinary(*slot.given);
+    return build.module ? encodeBinary({*build.module, {}}) : Bytes();
+  };
+  if (!slot.encoded) slot.encoded = std::make_shared<Bytes>(encode());
+  return slot.encoded;
+}
+
+} // namespace weft

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "CL/core/event.h"
+
+namespace weft {
+
+/// Turns the order of enqueueing into prerequisites.
+class Queue final : public ContextObject {
+public:
+  static constexpr ObjectKind kind = ObjectKind::Queue;
+  static constexpr cl_command_queue_properties supportedFlags =
+      CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
+  Queue(Context &context, Device &device, cl_command_queue_properties flags,
+        std::vector<cl_queue_properties> properties);
+
+  Device &device() const { return device_; }
+  driver::Stream &stream() const { return *stream_; }
+  cl_command_queue_properties flags() const { return flags_; }
+  const std::vector<cl_queue_properties> &properties() const { return properties_; }
+  bool isProfiling() const { return flags_ & CL_QUEUE_PROFILING_ENABLE; }
+
+  /// The command follows `waits` and what the queue's order demands. A marker or barrier without `waits` follows all
+  /// earlier commands. Earlier commands that have already failed do not count, so the queue outlives a failure.
+  Ref<Event> enqueue(cl_command_type type, Work &&work, Events &&waits);
+
+  void flush() { stream_->flush(); }
+  void finish();
+
+  /// A command calls this when it has ended.
+  void forget(Event &event) noexcept;
+
+private:
+  bool isInOrder() const { return !(flags_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE); }
+  /// Visits enough commands that all have ended when these have. Needs the lock.
+  template <class Visit> void forEachOutstanding(Visit visit) const;
+
+  Device &device_;
+  const std::unique_ptr<driver::Stream> stream_;
+  const cl_command_queue_properties flags_;
+  const std::vector<cl_queue_properties> properties_;
+
+  std::mutex mutex_;
+  /// Commands that have not ended. What they wait for keeps them alive, and they keep the queue alive.
+  IntrusiveList<Event> pending_;
+  Event *barrier_ = nullptr; ///< The pending command that all later ones follow.
+};
+
+} // namespace weft

@@ -1,0 +1,93 @@
+#include "CL/core/storage.h"
+
+#include "CL/core/event.h"
+
+#include <bit>
+#include <cstring>
+
+namespace weft {
+namespace {
+
+constexpr uint64_t onHost = uint64_t{1} << Storage::maxDiscreteDevices;
+constexpr uint64_t everywhere = ~uint64_t{0};
+
+driver::Endpoint hostEndpoint(const std::byte *base, const Region &region) {
+  return {driver::AddressSpace::Host, region.shifted(reinterpret_cast<uintptr_t>(base))};
+}
+
+driver::Endpoint deviceEndpoint(const driver::Memory &memory, const Region &region) {
+  return {driver::AddressSpace::Device, region.shifted(memory.address())};
+}
+
+} // namespace
+
+Storage::Storage(Context &context, size_t size, cl_mem_flags flags, void *hostPointer)
+    : context_(context), size_(size), host_(static_cast<std::byte *>(hostPointer)) {
+  if (!(flags & CL_MEM_USE_HOST_PTR)) {
+    owned_ = HostMemory(size);
+    host_ = owned_.data();
+  }
+  if (flags & CL_MEM_COPY_HOST_PTR) std::memcpy(host_, hostPointer, size);
+  for (Device *device : context.devices())
+    if (!device->capabilities().sharesHostMemory) replicas_.push_back({device, nullptr});
+  require(replicas_.size() <= maxDiscreteDevices, CL_OUT_OF_RESOURCES,
+          "a buffer can be shared by at most {} devices with their own memory", maxDiscreteDevices);
+  // Undefined contents need no copying.
+  if (!replicas_.empty()) valid_ = {{0, hostPointer ? onHost : everywhere}, {size, 0}};
+}
+
+Storage::~Storage() = default;
+
+Storage::Replica *Storage::replicaOn(const Device *device) {
+  auto replica = std::ranges::find(replicas_, device, &Replica::device);
+  return replica == replicas_.end() ? nullptr : &*replica;
+}
+
+Storage::Places Storage::place(const Replica *replica) const {
+  return replica ? Places{1} << (replica - replicas_.data()) : onHost;
+}
+
+driver::Endpoint Storage::locate(Device &device, const Region &region) {
+  Replica *replica = replicaOn(&device);
+  if (!replica) return hostEndpoint(host_, region);
+  std::lock_guard lock(mutex_);
+  if (!replica->memory) replica->memory = device.driver().allocate(size_);
+  return deviceEndpoint(*replica->memory, region);
+}
+
+std::map<uint64_t, Storage::Places>::iterator Storage::splitAt(uint64_t position) {
+  return valid_.try_emplace(position, std::prev(valid_.upper_bound(position))->second).first;
+}
+
+Ref<Event> Storage::planTransfer(Replica &replica, Direction direction, Interval bytes, Events prerequisites) {
+  Region region = Region::linear(bytes.begin, bytes.size());
+  driver::Copy copy{hostEndpoint(host_, region), deviceEndpoint(*replica.memory, region)};
+  if (direction == Direction::ToHost) std::swap(copy.source, copy.target);
+  if (lastTransfer_) prerequisites.append(lastTransfer_);
+  return lastTransfer_ = makeRef<Event>(context_, *replica.device, copy, std::move(prerequisites));
+}
+
+void Storage::acquire(const Device *device, Interval bytes, Access access, Events &prerequisites) {
+  if (replicas_.empty() || bytes.size() == 0) return;
+  // Starting a transfer can end in the application's error callback, so it waits until the lock is released.
+  Event::Batch transfers;
+  std::lock_guard lock(mutex_);
+  Replica *target = replicaOn(device);
+  auto first = splitAt(bytes.begin), last = splitAt(bytes.end);
+  for (auto segment = first; segment != last; ++segment) {
+    Interval part{segment->first, std::next(segment)->first};
+    Places &valid = segment->second;
+    if (access == Access::Overwrite || valid & place(target)) continue;
+    if (!(valid & onHost))
+      transfers.add(planTransfer(replicas_[std::countr_zero(valid)], Direction::ToHost, part, prerequisites));
+    if (target) transfers.add(planTransfer(*target, Direction::FromHost, part, prerequisites));
+    valid |= onHost | place(target);
+  }
+  if (access != Access::Read) {
+    first->second = place(target);
+    valid_.erase(std::next(first), last);
+  }
+  if (lastTransfer_ && lastTransfer_->status() != CL_COMPLETE) prerequisites.append(lastTransfer_);
+}
+
+} // namespace weft

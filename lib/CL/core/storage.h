@@ -1,0 +1,61 @@
+#pragma once
+
+#include "CL/core/context.h"
+#include "support/host_memory.h"
+
+#include <map>
+
+namespace weft {
+
+class Event;
+using Events = SmallVector<Ref<Event>, 3>;
+
+enum class Access : uint8_t { Read, Write, Overwrite };
+
+/// The bytes of a buffer and its sub-buffers: a copy on the host, one on each device that has its own memory, and a
+/// record of which copies are valid where.
+class Storage {
+public:
+  /// The devices of a context that can have their own memory: one bit of a mask each, beside the host's.
+  static constexpr size_t maxDiscreteDevices = 63;
+
+  /// Of the flags, only those about `hostPointer` matter.
+  Storage(Context &context, size_t size, cl_mem_flags flags, void *hostPointer);
+  ~Storage();
+
+  std::byte *host() const { return host_; }
+
+  /// Allocates the device's copy if this is its first use.
+  driver::Endpoint locate(Device &device, const Region &region);
+
+  /// Readies `bytes` for a command that is about to be submitted, on `device` or, if that is null, on the host. Any
+  /// copying follows the command's `prerequisites`, and is added to them.
+  void acquire(const Device *device, Interval bytes, Access access, Events &prerequisites);
+
+private:
+  using Places = uint64_t;
+
+  struct Replica {
+    Device *device;
+    std::unique_ptr<driver::Memory> memory;
+  };
+
+  enum class Direction { ToHost, FromHost };
+
+  Replica *replicaOn(const Device *device);
+  Places place(const Replica *replica) const;
+  std::map<uint64_t, Places>::iterator splitAt(uint64_t position);
+  Ref<Event> planTransfer(Replica &replica, Direction direction, Interval bytes, Events prerequisites);
+
+  Context &context_;
+  const size_t size_;
+  HostMemory owned_;
+  std::byte *host_;
+  std::vector<Replica> replicas_; ///< Empty if all devices share the host's memory; nothing is tracked then.
+
+  std::mutex mutex_;
+  std::map<uint64_t, Places> valid_; ///< Where the bytes from each key up to the next are valid, or soon will be.
+  Ref<Event> lastTransfer_;          ///< Each transfer follows the one before.
+};
+
+} // namespace weft
