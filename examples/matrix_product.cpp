@@ -70,7 +70,11 @@ bool multiplyAndCheck() {
   cl::Buffer bufferC(context, CL_MEM_WRITE_ONLY, c.size() * sizeof(float));
 
   cl::Program program(context, source);
-  program.build(fmt::format("-DTILE={}", tile).c_str());
+  try {
+    program.build(fmt::format("-DTILE={}", tile).c_str());
+  } catch (const cl::BuildError &) {
+    throw std::runtime_error(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device));
+  }
   cl::KernelFunctor<cl::Buffer, cl::Buffer, cl::Buffer, int> multiply(program, "multiply");
   cl::EnqueueArgs range(queue, {size, size}, {tile, tile});
 
@@ -91,8 +95,6 @@ int main() {
     bool right = multiplyAndCheck();
     std::puts(right ? "The result is right." : "The result is WRONG.");
     return right ? EXIT_SUCCESS : EXIT_FAILURE;
-  } catch (const cl::BuildError &error) {
-    for (const auto &[device, log] : error.getBuildLog()) std::fputs(log.c_str(), stderr);
   } catch (const cl::Error &error) {
     std::fprintf(stderr, "%s failed with error %d\n", error.what(), error.err());
   } catch (const std::exception &error) {
