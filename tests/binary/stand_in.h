@@ -1,0 +1,34 @@
+#pragma once
+
+#include "binary/compiler_client.h"
+#include "harness/scratch_folder.h"
+
+#include <gmock/gmock.h>
+
+#include <map>
+
+namespace weft::test {
+
+/// Puts stand_in_compiler.cpp in the place of weftc, with an empty cache.
+class WithStandIn : public testing::Test {
+protected:
+  WithStandIn();
+  ~WithStandIn() override;
+
+  /// Sets an environment variable until the test ends.
+  void set(const std::string &variable, const std::string &value);
+
+  static Reply ask(const std::string &order, const std::string &file = "", const std::string &directory = "") {
+    return askCompiler(CompileRequest{.source = order, .options = file, .directory = directory});
+  }
+
+  /// Runs `body` in a process of its own, where it may change what it likes. Its failures fail the test.
+  static void inChild(const std::function<void()> &body);
+
+  ScratchFolder folder;
+
+private:
+  std::map<std::string, std::optional<std::string>> original_;
+};
+
+} // namespace weft::test
