@@ -8,6 +8,7 @@ add_library(weft-binary STATIC
   compiler_process.cpp
   compiler_program.cpp
   compiler_protocol.cpp
+  cpu_target.cpp
   descriptor.cpp
   digest.cpp
   kernel_cache.cpp

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+namespace weftc {
+
+std::string writeBitcode(const llvm::Module &module);
+
+std::unique_ptr<llvm::Module> readBitcode(llvm::StringRef bitcode, llvm::LLVMContext &context);
+
+/// Adds the definitions of `bitcode` that `module` declares, and what they need. The rest is never parsed.
+void linkNeeded(llvm::Module &module, llvm::StringRef bitcode);
+
+/// A new module with the kernel `name` and what it needs.
+std::unique_ptr<llvm::Module> extractKernel(llvm::StringRef bitcode, llvm::StringRef name, llvm::LLVMContext &context);
+
+} // namespace weftc

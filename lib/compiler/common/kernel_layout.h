@@ -1,0 +1,26 @@
+// Where a kernel's arguments and local variables lie. The metadata and the generated code both come from here.
+#pragma once
+
+#include <llvm/ADT/SmallVector.h>
+
+#include <cstdint>
+
+namespace llvm {
+class Function;
+class GlobalVariable;
+} // namespace llvm
+
+namespace weftc {
+
+struct ArgumentSlot {
+  uint32_t offset;
+  uint32_t size;
+};
+
+/// One slot for each argument, in the argument block.
+llvm::SmallVector<ArgumentSlot> argumentSlots(const llvm::Function &kernel);
+
+/// The room that a `local` variable takes. Each is padded to the full alignment, so their order does not matter.
+uint64_t localFootprint(const llvm::GlobalVariable &variable);
+
+} // namespace weftc

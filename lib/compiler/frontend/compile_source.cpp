@@ -1,0 +1,123 @@
+#include "compiler/frontend/compile_source.h"
+
+#include "compiler/frontend/options.h"
+#include "compiler/frontend/source_files.h"
+
+#include <clang/Basic/OpenCLOptions.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/PPCallbacks.h>
+#include <clang/Lex/Preprocessor.h>
+#include <llvm/ADT/SmallVectorExtras.h>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+class ClockWatcher : public clang::PPCallbacks {
+public:
+  explicit ClockWatcher(bool &repeatable) : repeatable_(repeatable) {}
+
+  void MacroExpands(const clang::Token &name, const clang::MacroDefinition &, clang::SourceRange,
+                    const clang::MacroArgs *) override {
+    if (is_contained({"__DATE__", "__TIME__", "__TIMESTAMP__"}, name.getIdentifierInfo()->getName()))
+      repeatable_ = false;
+  }
+
+private:
+  bool &repeatable_;
+};
+
+class EmitAction : public clang::EmitLLVMOnlyAction {
+public:
+  EmitAction(LLVMContext &context, bool &repeatable) : EmitLLVMOnlyAction(&context), repeatable_(repeatable) {}
+
+  bool BeginSourceFileAction(clang::CompilerInstance &compiler) override {
+    compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(repeatable_));
+    return EmitLLVMOnlyAction::BeginSourceFileAction(compiler);
+  }
+
+private:
+  bool &repeatable_;
+};
+
+void addLanguageArguments(std::vector<std::string> &arguments, const weft::Language &language, StringRef standard) {
+  arguments.push_back("-cl-std=" + standard.str());
+  arguments.push_back("-D__OPENCL_VERSION__=" + std::to_string(language.version));
+  arguments.emplace_back(is_contained(language.features, "__opencl_c_images") ? "-D__IMAGE_SUPPORT__=1"
+                                                                              : "-U__IMAGE_SUPPORT__");
+  bool hasFeatureMacros = standard == "CL3.0" || standard == "CLC++2021";
+  clang::OpenCLOptions known;
+  std::string extensions = "-cl-ext=-all";
+  for (const std::string &feature : language.features) {
+    if (known.isKnown(feature))
+      extensions += ",+" + feature;
+    else if (hasFeatureMacros || !feature.starts_with("__opencl_c_"))
+      arguments.push_back("-D" + feature + "=1");
+  }
+  arguments.push_back(extensions);
+}
+
+std::vector<std::string> clangArguments(const weft::CompileRequest &request) {
+  CompileOptions options = parseCompileOptions(request.options);
+  // -O2 only makes Clang emit IR that is meant to be optimised. Without it, inline functions would have no body.
+  std::vector<std::string> arguments{"-triple",
+                                     "spir64-unknown-unknown",
+                                     "-O2",
+                                     "-disable-llvm-passes",
+                                     "-relaxed-aliasing",
+                                     "-fno-builtin",
+                                     "-ffp-contract=on",
+                                     "-nostdsysteminc",
+                                     "-nobuiltininc",
+                                     "-fdeclare-opencl-builtins",
+                                     "-include",
+                                     languageHeaderPath,
+                                     "-cl-kernel-arg-info",
+                                     "-discard-value-names",
+                                     "-disable-llvm-verifier",
+                                     "-ferror-limit",
+                                     "20",
+                                     "-Wno-unknown-attributes"};
+  addLanguageArguments(arguments, request.language, options.standard);
+  append_range(arguments, options.clangArguments);
+  append_values(arguments, "-I.", "-x", options.standard.starts_with("CLC++") ? "clcpp" : "cl", sourcePath);
+  return arguments;
+}
+
+/// The targets decide what to inline, and no library offers another definition of a C99 inline function.
+void normalizeFunctions(Module &module) {
+  for (Function &function : module) {
+    if (function.hasAvailableExternallyLinkage()) function.setLinkage(GlobalValue::LinkOnceODRLinkage);
+    function.removeFnAttr(Attribute::OptimizeNone);
+    function.removeFnAttr(Attribute::NoInline);
+  }
+}
+
+} // namespace
+
+std::unique_ptr<Module> compileSource(const weft::CompileRequest &request, LLVMContext &context, weft::Reply &reply) {
+  std::vector<std::string> arguments = clangArguments(request);
+  auto pointers = map_to_vector(arguments, [](const std::string &argument) { return argument.c_str(); });
+
+  raw_string_ostream log(reply.log);
+  clang::DiagnosticOptions plain;
+  clang::TextDiagnosticPrinter printer(log, plain);
+  clang::DiagnosticsEngine optionDiagnostics(clang::DiagnosticIDs::create(), plain, &printer, false);
+  clang::CompilerInstance compiler;
+  if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), pointers, optionDiagnostics))
+    throw OptionError("invalid build options");
+  compiler.setVirtualFileSystem(sourceFiles(request, reply.dependencies));
+  compiler.createDiagnostics(new clang::TextDiagnosticPrinter(log, compiler.getDiagnosticOpts()));
+  compiler.setVerboseOutputStream(nulls());
+
+  EmitAction action(context, reply.repeatable);
+  if (!compiler.ExecuteAction(action)) return nullptr;
+  std::unique_ptr<Module> module = action.takeModule();
+  if (module) normalizeFunctions(*module);
+  return module;
+}
+
+} // namespace weftc

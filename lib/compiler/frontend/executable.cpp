@@ -1,0 +1,97 @@
+#include "compiler/frontend/executable.h"
+
+#include "compiler/common/bitcode.h"
+#include "compiler/common/builtin_library.h"
+#include "compiler/common/compile_error.h"
+#include "compiler/common/inline_calls.h"
+#include "compiler/common/ir.h"
+#include "compiler/common/optimizer.h"
+#include "compiler/common/program_variables.h"
+#include "compiler/common/spin_loops.h"
+#include "compiler/frontend/kernel_info.h"
+
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/Analysis/CallGraph.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+/// Clang gives each kernel a twin that holds its body, and calls go to the twin.
+std::string sourceName(const GlobalValue &value) {
+  StringRef name = value.getName();
+  name.consume_front("__clang_ocl_kern_imp_");
+  return demangle(name);
+}
+
+void checkDefined(const SetVector<GlobalObject *> &needed) {
+  for (GlobalObject *object : needed) {
+    if (!object->isDeclaration() || object->getName().starts_with("llvm.") || isBuiltin(object->getName())) continue;
+    throw CompileError(Twine("undefined ") + (isa<Function>(object) ? "function '" : "variable '") +
+                       sourceName(*object) + "'");
+  }
+}
+
+void checkCalls(Module &module, const SetVector<GlobalObject *> &needed) {
+  CallGraph graph(module);
+  for (auto cycle = scc_begin(&graph); !cycle.isAtEnd(); ++cycle) {
+    Function *function = cycle->front()->getFunction();
+    if (!needed.contains(function)) continue;
+    if (cycle.hasCycle())
+      throw CompileError("'" + sourceName(*function) + "' is recursive, which OpenCL C does not allow");
+    for (CallInst *call : instructionsOf<CallInst>(*function)) {
+      if (call->getCalledFunction()) continue;
+      if (auto *callee = dyn_cast<Function>(call->getCalledOperand()))
+        throw CompileError("the call to '" + sourceName(*callee) + "' does not match its definition");
+      throw CompileError("'" + sourceName(*function) + "' has inline assembly or an indirect call");
+    }
+  }
+}
+
+/// Judged on a copy, since the stored IR keeps its calls to built-ins.
+bool spins(Function &kernel) {
+  if (!mayPollMemory(kernel)) return false;
+  SetVector<GlobalObject *> needed = reachableFrom(kernel);
+  ValueToValueMapTy copies;
+  std::unique_ptr<Module> module = CloneModule(*kernel.getParent(), copies, [&](const GlobalValue *value) {
+    return needed.contains(dyn_cast<GlobalObject>(const_cast<GlobalValue *>(value)));
+  });
+  Function &copy = *cast<Function>(copies[&kernel]);
+  linkBuiltins(*module);
+  Optimizer optimizer;
+  inlineCalls(copy, optimizer);
+  optimizer.run(copy, "resolve-generic-pointers,sroa,instsimplify,fix-irreducible");
+  return hasSpinLoop(copy);
+}
+
+} // namespace
+
+weft::Module finishExecutable(Module &module, std::string &log) {
+  SmallVector<Function *> kernels;
+  SetVector<GlobalObject *> needed;
+  for (Function &function : module) {
+    if (function.getCallingConv() != CallingConv::SPIR_KERNEL || function.isDeclaration()) continue;
+    if (!function.hasLocalLinkage()) kernels.push_back(&function);
+    needed.insert_range(reachableFrom(function));
+  }
+  for (GlobalVariable *variable : variablesIn(module, GlobalSpace)) needed.insert_range(reachableFrom(*variable));
+  checkDefined(needed);
+  checkCalls(module, needed);
+
+  weft::Module executable{.kind = weft::ModuleKind::Executable, .globalBytes = layOutProgramVariables(module)};
+  for (Function *kernel : kernels) {
+    if (spins(*kernel)) {
+      kernel->addFnAttr(spinsAttribute);
+      log += "remark: kernel '" + kernel->getName().str() +
+             "' runs at width 1 on a CPU: a loop in it waits for another work-item, which would deadlock in lockstep\n";
+    }
+    executable.kernels.push_back(describeKernel(*kernel));
+  }
+  executable.bitcode = writeBitcode(module);
+  return executable;
+}
+
+} // namespace weftc

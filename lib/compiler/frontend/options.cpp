@@ -1,0 +1,79 @@
+#include "compiler/frontend/options.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/StringSaver.h>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+constexpr StringRef standards[] = {"CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++1.0", "CLC++2021"};
+
+/// Clang takes these as they are.
+constexpr StringRef forwarded[] = {"-w",
+                                   "-Werror",
+                                   "-cl-single-precision-constant",
+                                   "-cl-fp32-correctly-rounded-divide-sqrt",
+                                   "-cl-mad-enable",
+                                   "-cl-no-signed-zeros",
+                                   "-cl-unsafe-math-optimizations",
+                                   "-cl-finite-math-only",
+                                   "-cl-fast-relaxed-math",
+                                   "-cl-uniform-work-group-size"};
+
+/// These permit something that Weft has no use for, or ask for what it always does.
+constexpr StringRef withoutEffect[] = {"-cl-denorms-are-zero", "-cl-opt-disable",     "-cl-strict-aliasing",
+                                       "-cl-no-subgroup-ifp",  "-cl-kernel-arg-info", "-g"};
+
+/// A linker may ignore all of these.
+constexpr StringRef linkerHints[] = {
+    "-cl-denorms-are-zero", "-cl-no-signed-zeros",   "-cl-no-signed-zeroes", "-cl-unsafe-math-optimizations",
+    "-cl-finite-math-only", "-cl-fast-relaxed-math", "-cl-no-subgroup-ifp"};
+
+std::vector<std::string> words(StringRef text) {
+  BumpPtrAllocator allocator;
+  StringSaver saver(allocator);
+  SmallVector<const char *> found;
+  cl::TokenizeGNUCommandLine(text, saver, found);
+  return {found.begin(), found.end()};
+}
+
+} // namespace
+
+CompileOptions parseCompileOptions(StringRef text) {
+  CompileOptions options;
+  std::vector<std::string> all = words(text);
+  for (auto next = all.begin(); next != all.end();) {
+    StringRef word = *next++;
+    if (word.starts_with("-D") || word.starts_with("-U") || word.starts_with("-I")) {
+      if (word.size() == 2 && next == all.end()) throw OptionError("the option '" + word + "' needs a value");
+      options.clangArguments.emplace_back(word.take_front(2));
+      options.clangArguments.push_back(word.size() == 2 ? *next++ : word.drop_front(2).str());
+    } else if (word.consume_front("-cl-std=")) {
+      options.standard = word.upper();
+      if (!is_contained(standards, options.standard)) throw OptionError("unknown language version '" + word + "'");
+    } else if (is_contained(forwarded, word)) {
+      options.clangArguments.emplace_back(word);
+    } else if (!is_contained(withoutEffect, word)) {
+      throw OptionError("unknown build option '" + word + "'");
+    }
+  }
+  return options;
+}
+
+LinkOptions parseLinkOptions(StringRef text) {
+  std::vector<std::string> all = words(text);
+  LinkOptions options{is_contained(all, "-create-library")};
+  for (StringRef word : all) {
+    if (word == "-enable-link-options") {
+      if (!options.createLibrary) throw OptionError("'-enable-link-options' needs '-create-library'");
+    } else if (word != "-create-library" && !is_contained(linkerHints, word)) {
+      throw OptionError("unknown link option '" + word + "'");
+    }
+  }
+  return options;
+}
+
+} // namespace weftc
