@@ -1,0 +1,76 @@
+#include "compiler/simd/assume_guards.h"
+
+#include "compiler/simd/divergence.h"
+#include "compiler/simd/markers.h"
+
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+/// The instructions that run only if `block` is branched to.
+size_t weightBelow(BasicBlock *block, const Divergence &divergence) {
+  if (!block->getSinglePredecessor()) return 0;
+  SmallVector<BasicBlock *> blocks;
+  divergence.order().dominators().getDescendants(block, blocks);
+  size_t weight = 0;
+  for (BasicBlock *below : blocks) weight += below->size() * (divergence.order().loops().getLoopDepth(below) * 8 + 1);
+  return weight;
+}
+
+/// Whether the condition is a bound on the work-item's position, which whole tiles tend to be within.
+bool isBound(Value *condition, bool expected, const Divergence &divergence) {
+  if (auto *comparison = dyn_cast<ICmpInst>(condition))
+    if (comparison->isEquality() && comparison->isTrueWhenEqual() == expected) return false;
+  SetVector<Value *> sources;
+  sources.insert(condition);
+  for (size_t next = 0; next < sources.size(); next++) {
+    auto *instruction = dyn_cast<Instruction>(sources[next]);
+    if (!instruction || divergence[instruction] == Uniform) continue;
+    if (instruction->mayReadFromMemory()) return false;
+    sources.insert_range(instruction->operand_values());
+  }
+  return true;
+}
+
+/// The guards in order, each with the successor that work-items take when they pass it.
+SmallVector<std::pair<BranchInst *, unsigned>> findGuards(Function &function) {
+  Divergence divergence(function);
+  SmallVector<std::pair<BranchInst *, unsigned>> guards;
+  for (BasicBlock *block = &function.front(); !block->hasNPredecessorsOrMore(2);) {
+    auto *branch = dyn_cast<BranchInst>(block->getTerminator());
+    if (!branch || any_of(*block, [](Instruction &instruction) { return instruction.mayHaveSideEffects(); })) break;
+    unsigned side = 0;
+    if (branch->isConditional()) {
+      std::array weights{weightBelow(branch->getSuccessor(0), divergence),
+                         weightBelow(branch->getSuccessor(1), divergence)};
+      side = weights[1] > weights[0];
+      if (weights[side] < 2 * weights[1 - side] || !isBound(branch->getCondition(), side == 0, divergence)) break;
+      guards.emplace_back(branch, side);
+    }
+    block = branch->getSuccessor(side);
+  }
+  while (!guards.empty() && divergence[guards.back().first->getCondition()] == Uniform) guards.pop_back();
+  return guards;
+}
+
+} // namespace
+
+bool assumeGuards(Function &function) {
+  auto guards = findGuards(function);
+  for (auto [branch, side] : guards) {
+    BasicBlock *block = branch->getParent(), *refusal = BasicBlock::Create(function.getContext(), "refuse", &function);
+    IRBuilder<> builder(branch);
+    ReturnInst::Create(function.getContext(), builder.getFalse(), refusal);
+    Value *fails = side == 0 ? builder.CreateNot(branch->getCondition()) : branch->getCondition();
+    builder.CreateCondBr(createMarker(builder, Marker::Any, fails), refusal, branch->getSuccessor(side));
+    branch->getSuccessor(1 - side)->removePredecessor(block, true);
+    branch->eraseFromParent();
+  }
+  EliminateUnreachableBlocks(function, nullptr, true);
+  return !guards.empty();
+}
+
+} // namespace weftc

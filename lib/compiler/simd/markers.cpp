@@ -1,0 +1,46 @@
+#include "compiler/simd/markers.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/Module.h>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+constexpr StringRef prefix = "weft.";
+constexpr StringRef names[] = {"lane", "row", "first", "any_in_row", "any", "mask", "strided"};
+
+Type *resultType(IRBuilderBase &builder, Marker marker, ArrayRef<Value *> operands) {
+  if (marker == Marker::Mask) return builder.getVoidTy();
+  return operands.empty() ? builder.getInt32Ty() : operands[0]->getType();
+}
+
+std::string typeSuffix(Type *type) {
+  if (type->isPointerTy()) return ".p" + std::to_string(type->getPointerAddressSpace());
+  return type->isVoidTy() ? "" : ".i" + std::to_string(type->getIntegerBitWidth());
+}
+
+} // namespace
+
+CallInst *createMarker(IRBuilderBase &builder, Marker marker, ArrayRef<Value *> operands) {
+  Type *result = resultType(builder, marker, operands);
+  auto *type = FunctionType::get(result, map_to_vector(operands, [](Value *value) { return value->getType(); }), false);
+  std::string name = (prefix + names[static_cast<int>(marker)] + typeSuffix(result)).str();
+  auto *function = cast<Function>(builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, type).getCallee());
+  function->setDoesNotThrow();
+  function->setWillReturn();
+  if (marker != Marker::Mask) function->setDoesNotAccessMemory();
+  return builder.CreateCall(function, operands);
+}
+
+std::optional<Marker> markerOf(const Value *value) {
+  const auto *call = dyn_cast<CallInst>(value);
+  StringRef name = call ? call->getCalledOperand()->getName() : "";
+  if (!name.consume_front(prefix)) return std::nullopt;
+  const StringRef *found = find(names, name.split('.').first);
+  if (found == std::end(names)) return std::nullopt;
+  return static_cast<Marker>(found - names);
+}
+
+} // namespace weftc

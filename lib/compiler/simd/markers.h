@@ -1,0 +1,30 @@
+// Calls that let scalar IR speak about the tile around a work-item. Widening gives them their meaning.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <optional>
+
+namespace weftc {
+
+enum class Marker {
+  Lane,     ///< i32 (): the work-item's place in its row of the tile.
+  Row,      ///< i32 (): its row.
+  First,    ///< T (T): the value in the first lane of the row, whether or not that lane is active.
+  AnyInRow, ///< i1 (i1): whether it holds in any lane of the row, active or not.
+  Any,      ///< i1 (i1): whether it holds anywhere in the tile.
+  Mask,     ///< void (i1): the instructions up to the next mask or branch act only where this holds.
+  /// ptr (ptr address, ptr base, i64 stride, i1 holds): `address`, with the fact that it is `base + lane * stride` in
+  /// each active lane if `holds`. Where `holds` is always true, `address` is poison.
+  Strided,
+};
+
+llvm::CallInst *createMarker(llvm::IRBuilderBase &builder, Marker marker, llvm::ArrayRef<llvm::Value *> operands = {});
+
+std::optional<Marker> markerOf(const llvm::Value *value);
+
+/// Marks the declaration of a pure function of scalars that the target also has for vectors. Widening calls it under
+/// the same name followed by a dot and the number of lanes.
+inline constexpr const char *elementwiseAttribute = "weft.elementwise";
+
+} // namespace weftc

@@ -1,0 +1,231 @@
+#include "compiler/simd/widen.h"
+
+#include "compiler/simd/markers.h"
+#include "compiler/simd/wide_values.h"
+#include "compiler/simd/widen_memory.h"
+#include "compiler/simd/widen_serial.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+bool hasVectorForm(const CallInst &call) {
+  return isTriviallyVectorizable(call.getIntrinsicID()) || isa<WithOverflowInst>(call) ||
+         call.hasFnAttr(elementwiseAttribute);
+}
+
+class Widener {
+public:
+  Widener(Function &scalar, Tile tile, const TargetTransformInfo &target)
+      : scalar_(scalar), divergence_(scalar), values_(divergence_, tile, scalar.getContext()),
+        builder_(values_.builder), memory_(values_, target) {}
+
+  void buildInto(Function &wide) {
+    for (auto [from, to] : zip(scalar_.args(), wide.args())) values_.define(&from, &to);
+    ReversePostOrderTraversal<Function *> blocks(&scalar_);
+    for (BasicBlock *block : blocks) starts_[block] = BasicBlock::Create(wide.getContext(), block->getName(), &wide);
+    for (BasicBlock *block : blocks) {
+      builder_.SetInsertPoint(starts_[block]);
+      values_.mask = builder_.getTrue();
+      for (Instruction &instruction : *block) widen(instruction);
+      ends_[block] = builder_.GetInsertBlock();
+    }
+    for (BasicBlock *block : blocks)
+      for (PHINode &phi : block->phis()) completePhi(phi);
+  }
+
+private:
+  void widen(Instruction &instruction) {
+    if (instruction.isTerminator()) return widenTerminator(instruction);
+    std::optional<Marker> marker = markerOf(&instruction);
+    if (marker == Marker::Mask) values_.mask = instruction.getOperand(0);
+    if (marker == Marker::Mask || marker == Marker::Strided) return;
+    if (isa<FenceInst>(instruction)) return void(builder_.Insert(instruction.clone()));
+    auto *call = dyn_cast<CallInst>(&instruction);
+    if (instruction.isAtomic() || (call && !marker && !hasVectorForm(*call)))
+      return widenSerially(instruction, values_);
+    if (auto *load = dyn_cast<LoadInst>(&instruction)) return memory_.widen(*load);
+    if (auto *store = dyn_cast<StoreInst>(&instruction)) return memory_.widen(*store);
+
+    for (Instance instance : values_.instances(divergence_[&instruction])) {
+      if (marker)
+        values_.define(call, widenMarker(*marker, *call, instance));
+      else if (call)
+        values_.define(call, widenCall(*call, instance));
+      else
+        values_.define(&instruction, widenParts(instruction, instance));
+    }
+  }
+
+  void widenTerminator(Instruction &terminator) {
+    Instruction *copy = builder_.Insert(terminator.clone());
+    copy->setMetadata(LLVMContext::MD_loop, nullptr);
+    for (Use &operand : copy->operands()) {
+      if (divergence_[operand] != Uniform) throw InternalError("a divergent branch is left after linearising");
+      auto *target = dyn_cast<BasicBlock>(operand);
+      operand.set(target ? starts_[target] : values_.get(operand, {}));
+    }
+  }
+
+  Value *widenMarker(Marker marker, CallInst &call, Instance instance) {
+    if (marker == Marker::Lane)
+      return values_.sequence(call.getType(), int64_t{instance.column} * values_.tile.lanes, 1);
+    if (marker == Marker::Row) return builder_.getInt32(instance.row);
+    Value *operand = call.getArgOperand(0);
+    if (marker == Marker::First) return builder_.CreateExtractElement(values_.vector(operand, instance), uint64_t{0});
+    return values_.anyOf(operand, instance, divergence_[&call]);
+  }
+
+  Parts widenCall(CallInst &call, Instance instance) {
+    Dependence dependence = divergence_[&call];
+    Intrinsic::ID intrinsic = call.getIntrinsicID();
+    SmallVector<Value *> arguments;
+    for (auto [index, argument] : enumerate(call.args())) {
+      bool staysScalar = isVectorIntrinsicWithScalarOpAtArg(intrinsic, index, nullptr);
+      if (argument->getType()->isVectorTy() || (staysScalar && divergence_.variesInX(argument))) refuse(call);
+      arguments.push_back(values_.operand(argument, instance, staysScalar ? Uniform : dependence));
+    }
+    auto types = map_to_vector(partTypes(call.getType()), [&](Type *part) { return widenType(part, dependence); });
+    Type *result = call.getType()->isStructTy() ? StructType::get(call.getContext(), types) : types[0];
+
+    CallInst *wide = nullptr;
+    if (intrinsic) {
+      wide = builder_.CreateIntrinsic(result, intrinsic, arguments);
+    } else {
+      Function *callee = call.getCalledFunction();
+      std::string name = callee->getName().str() + (dependence & OnX ? "." + std::to_string(values_.tile.lanes) : "");
+      auto *type =
+          FunctionType::get(result, map_to_vector(arguments, [](Value *value) { return value->getType(); }), false);
+      wide =
+          builder_.CreateCall(callee->getParent()->getOrInsertFunction(name, type, callee->getAttributes()), arguments);
+    }
+    wide->copyIRFlags(&call);
+    if (!result->isStructTy()) return {wide};
+    return map_to_vector<4>(seq<unsigned>(types.size()),
+                            [&](unsigned part) { return builder_.CreateExtractValue(wide, part); });
+  }
+
+  Parts widenParts(Instruction &instruction, Instance instance) {
+    Parts parts;
+    for (auto [part, type] : enumerate(partTypes(instruction.getType())))
+      parts.push_back(widenPart(instruction, instance, part, widenType(type, divergence_[&instruction])));
+    return parts;
+  }
+
+  Value *widenPart(Instruction &instruction, Instance instance, unsigned part, Type *type) {
+    auto operand = [&](unsigned index, unsigned ofPart) {
+      return values_.operand(instruction.getOperand(index), instance, divergence_[&instruction], ofPart);
+    };
+    switch (instruction.getOpcode()) {
+    case Instruction::PHI: return builder_.CreatePHI(type, instruction.getNumOperands());
+    case Instruction::Freeze: return builder_.CreateFreeze(operand(0, part));
+    case Instruction::ExtractElement:
+    case Instruction::ExtractValue: return operand(0, partIndex(instruction));
+    case Instruction::InsertElement:
+    case Instruction::InsertValue: return partIndex(instruction) == part ? operand(1, 0) : operand(0, part);
+    case Instruction::Select:
+      return builder_.CreateSelectFMF(operand(0, instruction.getOperand(0)->getType()->isVectorTy() ? part : 0),
+                                      operand(1, part), operand(2, part),
+                                      isa<FPMathOperator>(instruction) ? &instruction : nullptr);
+    default: return widenScalar(instruction, instance, type);
+    }
+  }
+
+  unsigned partIndex(Instruction &access) const {
+    if (auto *extract = dyn_cast<ExtractValueInst>(&access)) return extract->getIndices()[0];
+    if (auto *insert = dyn_cast<InsertValueInst>(&access)) return insert->getIndices()[0];
+    auto *index = dyn_cast<ConstantInt>(access.getOperand(access.getNumOperands() - 1));
+    if (!index) refuse(access);
+    return index->getLimitedValue(cast<FixedVectorType>(access.getOperand(0)->getType())->getNumElements() - 1);
+  }
+
+  Value *widenScalar(Instruction &instruction, Instance instance, Type *type) {
+    bool supported = isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, GetElementPtrInst>(instruction);
+    if (!supported || instruction.getType()->isVectorTy() || instruction.getOperand(0)->getType()->isVectorTy())
+      refuse(instruction);
+    // An address keeps its uniform operands as scalars, which is the form that gather instructions take.
+    bool isAddress = isa<GetElementPtrInst>(instruction);
+    auto operands = map_to_vector(instruction.operand_values(), [&](Value *operand) {
+      return values_.operand(operand, instance, isAddress ? Uniform : divergence_[&instruction]);
+    });
+    if (instruction.isIntDivRem() && type->isVectorTy() && type->getScalarSizeInBits() <= 32 &&
+        !isa<Constant>(operands[1]))
+      return divideAsFloats(instruction.getOpcode(), operands[0], operands[1]);
+
+    Instruction *wide = instruction.clone();
+    wide->mutateType(type);
+    wide->dropUnknownNonDebugMetadata();
+    for (auto [index, operand] : enumerate(operands)) wide->setOperand(index, operand);
+    return builder_.Insert(wide);
+  }
+
+  /// CPUs have no vector integer division. The floating-point quotient has enough bits for its whole part to be exact.
+  Value *divideAsFloats(unsigned opcode, Value *dividend, Value *divisor) {
+    Type *type = dividend->getType();
+    Type *real =
+        type->getWithNewType(type->getScalarSizeInBits() <= 16 ? builder_.getFloatTy() : builder_.getDoubleTy());
+    bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
+    Instruction::CastOps toReal = isSigned ? Instruction::SIToFP : Instruction::UIToFP;
+    Value *numerator = builder_.CreateCast(toReal, dividend, real);
+    Value *quotient =
+        builder_.CreateCast(isSigned ? Instruction::FPToSI : Instruction::FPToUI,
+                            builder_.CreateFDiv(numerator, builder_.CreateCast(toReal, divisor, real)), type);
+    if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
+    return builder_.CreateSub(dividend, builder_.CreateMul(quotient, divisor));
+  }
+
+  void completePhi(PHINode &phi) {
+    Dependence dependence = divergence_[&phi];
+    for (Use &incoming : phi.incoming_values()) {
+      BasicBlock *from = ends_.at(phi.getIncomingBlock(incoming));
+      builder_.SetInsertPoint(from->getTerminator());
+      for (Instance instance : values_.instances(dependence))
+        for (unsigned part : seq<unsigned>(partTypes(phi.getType()).size())) {
+          auto *wide = cast<PHINode>(values_.get(&phi, instance, part));
+          int twin = wide->getBasicBlockIndex(from);
+          wide->addIncoming(
+              twin >= 0 ? wide->getIncomingValue(twin) : values_.operand(incoming, instance, dependence, part), from);
+        }
+    }
+  }
+
+  Type *widenType(Type *type, Dependence dependence) const {
+    return dependence & OnX ? values_.vectorType(type) : type;
+  }
+
+  [[noreturn]] static void refuse(const Instruction &instruction) {
+    std::string text;
+    raw_string_ostream(text) << instruction;
+    throw CannotWiden("the vectoriser has no rule for '" + StringRef(text).trim() + "'");
+  }
+
+  Function &scalar_;
+  Divergence divergence_;
+  WideValues values_;
+  IRBuilder<> &builder_;
+  MemoryWidener memory_;
+  DenseMap<BasicBlock *, BasicBlock *> starts_, ends_;
+};
+
+} // namespace
+
+Function *widen(Function &scalar, Tile tile, const TargetTransformInfo &target) {
+  Function *wide =
+      Function::Create(scalar.getFunctionType(), scalar.getLinkage(), scalar.getName() + ".wide", scalar.getParent());
+  wide->copyAttributesFrom(&scalar);
+  try {
+    Widener(scalar, tile, target).buildInto(*wide);
+  } catch (...) {
+    wide->eraseFromParent();
+    throw;
+  }
+  return wide;
+}
+
+} // namespace weftc

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "compiler/simd/tile.h"
+
+namespace llvm {
+class Function;
+class TargetTransformInfo;
+} // namespace llvm
+
+namespace weftc {
+
+/// Makes a function with the same signature that does for a whole tile what the linearised, normalised `scalar` does
+/// for one work-item. No marker is left in it. Throws CannotWiden.
+llvm::Function *widen(llvm::Function &scalar, Tile tile, const llvm::TargetTransformInfo &target);
+
+} // namespace weftc

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "compiler/simd/wide_values.h"
+
+namespace llvm {
+class TargetTransformInfo;
+}
+
+namespace weftc {
+
+/// Widens loads and stores, each in the cheapest way that its address allows: as a scalar, as consecutive vectors with
+/// shuffles, as a gather or scatter, or lane by lane. Idle lanes never touch the kernel's memory.
+class MemoryWidener {
+public:
+  MemoryWidener(WideValues &values, const llvm::TargetTransformInfo &target)
+      : values_(values), builder_(values.builder), target_(target) {}
+
+  void widen(llvm::LoadInst &load);
+  void widen(llvm::StoreInst &store);
+
+private:
+  struct Access;
+  using Emit = llvm::function_ref<Parts(Instance)>;
+
+  Access describe(llvm::Instruction &instruction, llvm::Type *type, Dependence dependence) const;
+  bool isDense(const Access &access) const;
+  bool canMaskDense(const Access &access) const;
+  llvm::SmallVector<Parts, 1> choose(const Access &access, Emit dense, Emit general);
+
+  Parts loadScalars(const Access &access, llvm::Value *address, Instance instance);
+  Parts loadDense(const Access &access, Instance instance);
+  Parts loadGeneral(const Access &access, Instance instance);
+  void storeScalars(const Access &access, Instance instance);
+  void storeDense(const Access &access, Instance instance);
+  void storeGeneral(const Access &access, Instance instance);
+
+  llvm::Value *denseStart(const Access &access, Instance instance);
+  llvm::Value *denseMask(const Access &access, Instance instance);
+  llvm::Value *laneAddresses(const Access &access, Instance instance);
+  llvm::Value *orScrap(llvm::Value *active, llvm::Value *address);
+  llvm::Value *storedRecords(const Access &access, Instance instance);
+
+  WideValues &values_;
+  llvm::IRBuilder<> &builder_;
+  const llvm::TargetTransformInfo &target_;
+  llvm::AllocaInst *scrap_ = nullptr;
+};
+
+} // namespace weftc

@@ -1,0 +1,137 @@
+#include "compiler/simd/widen_serial.h"
+
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+/// The reduction that combines the operands of several updates.
+std::optional<Intrinsic::ID> reductionFor(AtomicRMWInst::BinOp operation) {
+  switch (operation) {
+  case AtomicRMWInst::Add:
+  case AtomicRMWInst::Sub: return Intrinsic::vector_reduce_add;
+  case AtomicRMWInst::And: return Intrinsic::vector_reduce_and;
+  case AtomicRMWInst::Or: return Intrinsic::vector_reduce_or;
+  case AtomicRMWInst::Xor: return Intrinsic::vector_reduce_xor;
+  case AtomicRMWInst::Max: return Intrinsic::vector_reduce_smax;
+  case AtomicRMWInst::Min: return Intrinsic::vector_reduce_smin;
+  case AtomicRMWInst::UMax: return Intrinsic::vector_reduce_umax;
+  case AtomicRMWInst::UMin: return Intrinsic::vector_reduce_umin;
+  default: return std::nullopt;
+  }
+}
+
+/// Each lane sees what the updates of the lanes before it would have left.
+void combineUpdates(AtomicRMWInst &update, Intrinsic::ID reduction, WideValues &values) {
+  IRBuilder<> &builder = values.builder;
+  unsigned lanes = values.tile.lanes;
+  AtomicRMWInst::BinOp operation = update.getOperation();
+  AtomicRMWInst::BinOp combination = operation == AtomicRMWInst::Sub ? AtomicRMWInst::Add : operation;
+  Value *neutral = builder.CreateVectorSplat(lanes, getReductionIdentity(reduction, update.getType(), {}));
+  auto shifted = [&](Value *vector, unsigned distance) {
+    return builder.CreateShuffleVector(neutral, vector, createSequentialMask(lanes - distance, lanes, 0));
+  };
+  for (Instance instance : values.instances(OnBoth)) {
+    Value *operands =
+        builder.CreateSelect(values.active(instance, OnBoth), values.vector(update.getValOperand(), instance), neutral);
+    Instruction *combined = update.clone();
+    combined->setOperand(0, values.get(update.getPointerOperand(), instance));
+    combined->setOperand(1, builder.CreateUnaryIntrinsic(reduction, operands));
+    Value *before = builder.CreateVectorSplat(lanes, builder.Insert(combined));
+    Value *earlier = shifted(operands, 1);
+    for (unsigned distance = 1; distance < lanes; distance *= 2)
+      earlier = buildAtomicRMWValue(combination, builder, earlier, shifted(earlier, distance));
+    values.define(&update, buildAtomicRMWValue(operation, builder, before, earlier));
+  }
+}
+
+/// The lanes of vectors are read and written through memory, since the lane is only known at run time.
+class LaneLoop {
+public:
+  LaneLoop(Instruction &instruction, WideValues &values)
+      : instruction_(instruction), values_(values), builder_(values.builder) {
+    for (Value *operand : instruction.operand_values()) {
+      if (operand->getType()->isVectorTy() || operand->getType()->isAggregateType())
+        throw CannotWiden("it passes a vector or a structure to a function that is not inlined");
+      operands_.push_back(values.dependence(operand) & OnX ? laneArray(operand->getType()) : nullptr);
+    }
+    for (Type *part : partTypes(instruction.getType())) results_.push_back(laneArray(part));
+  }
+
+  Parts emit(Instance instance, Dependence dependence) {
+    for (auto [operand, array] : zip(instruction_.operand_values(), operands_))
+      if (array) builder_.CreateStore(toMemory(values_.get(operand, instance)), array);
+    Value *active = values_.active(instance, dependence);
+    Value *all = builder_.CreateZExt(dependence & OnX ? values_.bits(active) : active, builder_.getInt32Ty());
+    BasicBlock *before = builder_.GetInsertBlock(), *done = values_.newBlock(), *body = values_.newBlock();
+    builder_.CreateCondBr(builder_.CreateIsNull(all), done, body);
+
+    builder_.SetInsertPoint(body);
+    PHINode *left = builder_.CreatePHI(all->getType(), 2);
+    emitLane(instance, builder_.CreateZExt(builder_.CreateBinaryIntrinsic(Intrinsic::cttz, left, builder_.getTrue()),
+                                           builder_.getInt64Ty()));
+    Value *rest = builder_.CreateAnd(left, builder_.CreateSub(left, builder_.getInt32(1)));
+    left->addIncoming(all, before);
+    left->addIncoming(rest, body);
+    builder_.CreateCondBr(builder_.CreateIsNull(rest), done, body);
+
+    builder_.SetInsertPoint(done);
+    Parts parts;
+    for (auto [type, array] : zip(partTypes(instruction_.getType()), results_)) {
+      Type *stored = array->getAllocatedType();
+      Value *result = builder_.CreateLoad(dependence & OnX ? stored : stored->getScalarType(), array);
+      parts.push_back(builder_.CreateTrunc(result, result->getType()->getWithNewType(type)));
+    }
+    return parts;
+  }
+
+private:
+  void emitLane(Instance instance, Value *lane) {
+    auto element = [&](AllocaInst *array) {
+      return builder_.CreateGEP(array->getAllocatedType()->getScalarType(), array, lane);
+    };
+    Instruction *copy = instruction_.clone();
+    for (auto [operand, array] : zip(copy->operands(), operands_)) {
+      if (!array)
+        operand.set(values_.get(operand, instance));
+      else
+        operand.set(builder_.CreateTrunc(
+            builder_.CreateLoad(array->getAllocatedType()->getScalarType(), element(array)), operand->getType()));
+    }
+    builder_.Insert(copy);
+    if (instruction_.use_empty()) return;
+    for (auto [part, array] : enumerate(results_))
+      builder_.CreateStore(toMemory(copy->getType()->isStructTy() ? builder_.CreateExtractValue(copy, part) : copy),
+                           element(array));
+  }
+
+  /// Conditions are kept as bytes, so that each has an address.
+  Type *memoryType(Type *type) const { return type->isIntOrIntVectorTy(1) ? type->getWithNewBitWidth(8) : type; }
+  Value *toMemory(Value *value) { return builder_.CreateZExt(value, memoryType(value->getType())); }
+  AllocaInst *laneArray(Type *type) { return values_.temporary(values_.vectorType(memoryType(type))); }
+
+  Instruction &instruction_;
+  WideValues &values_;
+  IRBuilder<> &builder_;
+  SmallVector<AllocaInst *> operands_, results_;
+};
+
+} // namespace
+
+void widenSerially(Instruction &instruction, WideValues &values) {
+  if (instruction.getType()->isVectorTy()) throw CannotWiden("it gets a vector from a function that is not inlined");
+  auto *update = dyn_cast<AtomicRMWInst>(&instruction);
+  if (update && values.dependence(update->getPointerOperand()) == Uniform)
+    if (std::optional<Intrinsic::ID> reduction = reductionFor(update->getOperation()))
+      return combineUpdates(*update, *reduction, values);
+
+  Dependence dependence = values.dependence(&instruction);
+  LaneLoop loop(instruction, values);
+  for (Instance instance : values.instances(dependence)) values.define(&instruction, loop.emit(instance, dependence));
+}
+
+} // namespace weftc

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compiler/simd/wide_values.h"
+
+namespace weftc {
+
+/// Widens an atomic operation or a call, which has no vector form, into a loop over the active lanes. Updates of one
+/// address by the whole tile are combined into a single atomic operation instead.
+void widenSerially(llvm::Instruction &instruction, WideValues &values);
+
+} // namespace weftc
