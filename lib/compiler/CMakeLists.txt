@@ -1,0 +1,26 @@
+add_library(weft-compiler STATIC
+  compiler.cpp single_pass.cpp
+  frontend/compile_source.cpp frontend/executable.cpp frontend/kernel_info.cpp frontend/options.cpp
+  frontend/source_files.cpp
+  common/bitcode.cpp common/builtin_library.cpp common/embedded_files.cpp common/inline_calls.cpp
+  common/integer_division.cpp common/ir.cpp common/kernel_layout.cpp common/memory_intrinsics.cpp
+  common/opaque_types.cpp common/optimizer.cpp common/program_variables.cpp common/spin_loops.cpp
+  simd/assume_guards.cpp simd/block_order.cpp simd/divergence.cpp simd/linearize.cpp simd/markers.cpp
+  simd/normalize.cpp simd/split_vectors.cpp simd/strided_addresses.cpp simd/strides.cpp simd/wide_values.cpp
+  simd/widen.cpp simd/widen_memory.cpp simd/widen_serial.cpp
+  cpu/address_spaces.cpp cpu/barrier_regions.cpp cpu/emit.cpp cpu/group_loops.cpp cpu/item_function.cpp
+  cpu/pipeline.cpp cpu/print_calls.cpp cpu/private_arrays.cpp cpu/rematerialize.cpp cpu/target.cpp cpu/tiling.cpp
+  cpu/vectorize_region.cpp cpu/work_item_ids.cpp)
+target_include_directories(weft-compiler SYSTEM PRIVATE ${WEFT_LLVM_ROOT}/include)
+# The time goes into LLVM, not into this code, and -O1 builds it much sooner.
+target_compile_options(weft-compiler PRIVATE -O1)
+
+# Static archives: the shared libraries take ten times as long to load. lld finds what it needs in any order.
+file(GLOB toolchain_archives ${WEFT_LLVM_ROOT}/lib/libclang[A-Z]*.a ${WEFT_LLVM_ROOT}/lib/libLLVM*.a
+     ${WEFT_LLVM_ROOT}/lib/liblld[A-Z]*.a ${WEFT_LLVM_ROOT}/lib/libPolly*.a)
+target_link_libraries(weft-compiler PUBLIC weft-binary PRIVATE ${toolchain_archives} z zstd)
+
+set(builtin_archive ${PROJECT_BINARY_DIR}/lib/kernel/builtins.a)
+add_dependencies(weft-compiler weft-builtins)
+set_source_files_properties(common/embedded_files.cpp PROPERTIES OBJECT_DEPENDS ${builtin_archive} COMPILE_DEFINITIONS
+  "WEFT_BUILTIN_ARCHIVE=\"${builtin_archive}\";WEFT_LANGUAGE_HEADER=\"${WEFT_LLVM_ROOT}/lib/clang/22/include/opencl-c-base.h\"")

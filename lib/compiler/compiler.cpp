@@ -1,0 +1,92 @@
+#include "compiler/compiler.h"
+
+#include "compiler/common/bitcode.h"
+#include "compiler/cpu/pipeline.h"
+#include "compiler/frontend/compile_source.h"
+#include "compiler/frontend/executable.h"
+#include "compiler/frontend/options.h"
+
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/Linker/Linker.h>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+/// Answers one request, in a context of its own so that nothing piles up in a long-lived process.
+class Job {
+public:
+  explicit Job(CodeFormat format) : format_(format) {
+    context_.setDiscardValueNames(format == CodeFormat::SharedObject);
+    context_.setDiagnosticHandlerCallBack(logError, this);
+  }
+
+  weft::Reply run(const weft::Request &request) {
+    try {
+      std::visit([this](const auto &question) { answer(question); }, request);
+      reply_.outcome = failed_ ? weft::Outcome::Failure : weft::Outcome::Success;
+    } catch (const OptionError &error) {
+      fail(weft::Outcome::InvalidOptions, error);
+    } catch (const std::exception &error) {
+      fail(weft::Outcome::Failure, error);
+    }
+    return std::move(reply_);
+  }
+
+private:
+  void fail(weft::Outcome outcome, const std::exception &error) {
+    reply_.outcome = outcome;
+    reply_.log += std::string("error: ") + error.what() + "\n";
+  }
+
+  static void logError(const DiagnosticInfo *diagnostic, void *self) {
+    if (diagnostic->getSeverity() != DS_Error) return;
+    auto &job = *static_cast<Job *>(self);
+    raw_string_ostream log(job.reply_.log);
+    DiagnosticPrinterRawOStream printer(log);
+    diagnostic->print(printer << "error: ");
+    log << "\n";
+    job.failed_ = true;
+  }
+
+  void answer(const weft::CompileRequest &request) {
+    std::unique_ptr<Module> module = compileSource(request, context_, reply_);
+    if (module)
+      finish(*module, request.kind);
+    else
+      failed_ = true;
+  }
+
+  void answer(const weft::LinkRequest &request) {
+    LinkOptions options = parseLinkOptions(request.options);
+    Module program("program", context_);
+    Linker linker(program);
+    for (const weft::Bytes &input : request.inputs)
+      if (linker.linkInModule(readBitcode(input, context_))) return;
+    finish(program, options.createLibrary ? weft::ModuleKind::Library : weft::ModuleKind::Executable);
+  }
+
+  void answer(const weft::GenerateRequest &request) {
+    reply_.code = generateForCpu(request, format_, context_, reply_.log);
+  }
+
+  void finish(Module &module, weft::ModuleKind kind) {
+    if (kind == weft::ModuleKind::Executable)
+      reply_.module = finishExecutable(module, reply_.log);
+    else
+      reply_.module = {.kind = kind, .bitcode = writeBitcode(module)};
+  }
+
+  CodeFormat format_;
+  LLVMContext context_;
+  weft::Reply reply_;
+  bool failed_ = false;
+};
+
+} // namespace
+
+weft::Reply answer(const weft::Request &request, CodeFormat format) { return Job(format).run(request); }
+
+} // namespace weftc

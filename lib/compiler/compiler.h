@@ -1,0 +1,20 @@
+// The compiler's whole interface. It includes nothing of LLVM.
+#pragma once
+
+#include "binary/compiler_protocol.h"
+
+#include <string_view>
+
+namespace weftc {
+
+/// What `KernelCode::image` holds in the reply to a generate request.
+enum class CodeFormat { SharedObject, Assembly, Ir };
+
+/// Never throws: a failure is in the reply.
+weft::Reply answer(const weft::Request &request, CodeFormat format = CodeFormat::SharedObject);
+
+/// Runs one of the compiler's passes on each function of textual IR, and returns the new text. For testing passes one
+/// at a time. Throws for an unknown pass or malformed IR.
+std::string runPass(std::string_view pass, std::string_view ir);
+
+} // namespace weftc

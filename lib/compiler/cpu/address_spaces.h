@@ -1,0 +1,21 @@
+// OpenCL's address spaces in the CPU's one flat memory.
+#pragma once
+
+namespace llvm {
+class Function;
+}
+
+namespace weftc {
+
+/// Lowers to_global, to_local and to_private to tests of the address.
+void lowerAddressSpaceTests(llvm::Function &item);
+
+/// Moves `local` variables into the group's local memory, and program-scope variables into their block. Comes after
+/// optimisation, which can tell variables apart more easily than offsets.
+void placeVariables(llvm::Function &item);
+
+/// One thread runs a whole group, so atomic operations on local memory need no locking. Comes after widening, which
+/// runs them lane by lane.
+void relaxLocalAtomics(llvm::Function &function);
+
+} // namespace weftc

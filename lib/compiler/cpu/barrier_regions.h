@@ -1,0 +1,29 @@
+#pragma once
+
+#include "compiler/cpu/item_function.h"
+#include "compiler/cpu/scratch.h"
+
+namespace weftc {
+
+inline constexpr const char *barrierPrimitive = "__weft_barrier";
+
+/// The code from the kernel's start, or from a barrier, to the barriers that can come next. All work-items run one
+/// region before any runs another.
+struct Region {
+  llvm::Function *function;
+  /// The regions that may follow. Zero, which is the first region and so never follows, stands for the kernel's end.
+  llvm::SmallSetVector<unsigned, 2> successors;
+};
+
+/// `CarriedParameter` points to slots of 8 bytes: the region that comes next, which starts as zero; then `carriedSlots`
+/// uniform values as the regions before left them; then the same again, as this region leaves them.
+struct Regions {
+  std::vector<Region> all;
+  unsigned carriedSlots = 0;
+};
+
+/// Replaces a normalised item function that has barriers. Private arrays, and the values that differ between work-items
+/// and live across a barrier, go into `layout`, shared by the whole group.
+Regions splitAtBarriers(llvm::Function &item, const ItemSpace &space, unsigned lanes, ScratchLayout &layout);
+
+} // namespace weftc

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "compiler/compiler.h"
+
+namespace llvm {
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace weftc {
+
+/// Generates the module's code, and links it if the format is a shared object.
+weft::Bytes emit(llvm::Module &module, llvm::TargetMachine &machine, CodeFormat format);
+
+} // namespace weftc

@@ -1,0 +1,168 @@
+#include "compiler/cpu/group_loops.h"
+
+#include "compiler/common/ir.h"
+#include "compiler/cpu/target.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+
+using namespace llvm;
+using weft::abi::Launch;
+
+namespace weftc {
+namespace {
+
+class EntryBuilder {
+public:
+  EntryBuilder(Function &entry, const ItemSpace &space, const Regions &regions, ArrayRef<RegionCode> code)
+      : entry_(entry), space_(space), regions_(regions), code_(code), builder_(newBlock()) {}
+
+  void run() {
+    Value *first = entry_.getArg(3), *last = entry_.getArg(4);
+    for (unsigned parameter : {LaunchParameter, LocalParameter, ScratchParameter})
+      arguments_[parameter] = entry_.getArg(parameter);
+    arguments_[CarriedParameter] =
+        builder_.CreateAlloca(ArrayType::get(builder_.getInt64Ty(), 1 + 2 * regions_.carriedSlots));
+
+    // The ids are divided out once, and then count on like an odometer.
+    Triplet counts, ids;
+    Value *rest = first;
+    for (unsigned dimension = 0; dimension < 3; dimension++) {
+      counts[dimension] = field(offsetof(Launch, groupCount), dimension);
+      ids[dimension] = builder_.CreateAlloca(builder_.getInt64Ty());
+      builder_.CreateStore(dimension == 2 ? rest : builder_.CreateURem(rest, counts[dimension]), ids[dimension]);
+      rest = builder_.CreateUDiv(rest, counts[dimension]);
+    }
+    loop(first, last, 1, [&](Value *) {
+      Value *carry = builder_.getTrue();
+      for (unsigned dimension = 0; dimension < 3; dimension++) {
+        Value *id = arguments_[GroupParameter + dimension] = builder_.CreateLoad(builder_.getInt64Ty(), ids[dimension]);
+        arguments_[SizeParameter + dimension] = sizeOfGroup(id, dimension);
+        Value *next = builder_.CreateAdd(id, builder_.CreateZExt(carry, id->getType()));
+        carry = builder_.CreateICmpEQ(next, counts[dimension]);
+        builder_.CreateStore(builder_.CreateSelect(carry, builder_.getInt64(0), next), ids[dimension]);
+      }
+      runGroup();
+    });
+    builder_.CreateRetVoid();
+  }
+
+private:
+  BasicBlock *newBlock() { return BasicBlock::Create(entry_.getContext(), "", &entry_); }
+  Value *field(size_t offset, unsigned dimension) {
+    return loadLaunchField(builder_, builder_.getInt64Ty(), offset, dimension);
+  }
+
+  Value *sizeOfGroup(Value *id, unsigned dimension) {
+    if (space_.isSizeKnown()) return builder_.getInt32(space_.specialization.localSize[dimension]);
+    Value *full = field(offsetof(Launch, localSize), dimension), *all = field(offsetof(Launch, globalSize), dimension);
+    Value *left = builder_.CreateSub(all, builder_.CreateMul(id, full));
+    return builder_.CreateTrunc(builder_.CreateBinaryIntrinsic(Intrinsic::umin, full, left), builder_.getInt32Ty());
+  }
+
+  /// Runs `body` at least once.
+  void loop(Value *first, Value *end, unsigned step, function_ref<void(Value *)> body) {
+    BasicBlock *before = builder_.GetInsertBlock(), *header = newBlock();
+    builder_.CreateBr(header);
+    builder_.SetInsertPoint(header);
+    PHINode *index = builder_.CreatePHI(first->getType(), 2);
+    body(index);
+    Value *next = builder_.CreateAdd(index, ConstantInt::get(first->getType(), step), "", true, true);
+    index->addIncoming(first, before);
+    index->addIncoming(next, builder_.GetInsertBlock());
+    BasicBlock *after = newBlock();
+    builder_.CreateCondBr(builder_.CreateICmpULT(next, end), header, after);
+    builder_.SetInsertPoint(after);
+  }
+
+  void runGroup() {
+    Triplet extents = space_.extents(
+        builder_, {arguments_[SizeParameter], arguments_[SizeParameter + 1], arguments_[SizeParameter + 2]});
+    auto starts = map_to_vector(code_, [&](const RegionCode &) { return newBlock(); });
+    BasicBlock *end = newBlock();
+    builder_.CreateBr(starts[0]);
+    for (auto [region, code, start] : zip(regions_.all, code_, starts)) {
+      builder_.SetInsertPoint(start);
+      builder_.CreateStore(builder_.getInt64(0), slot(0));
+      runRegion(code, extents);
+      builder_.CreateMemCpy(slot(1), Align(8), slot(1 + regions_.carriedSlots), Align(8), regions_.carriedSlots * 8);
+
+      bool mayEnd = region.successors.empty() || region.successors.contains(0);
+      SwitchInst *next = builder_.CreateSwitch(builder_.CreateLoad(builder_.getInt64Ty(), slot(0)),
+                                               mayEnd ? end : starts[region.successors[0]]);
+      for (unsigned successor : region.successors)
+        if (successor != 0) next->addCase(builder_.getInt64(successor), starts[successor]);
+    }
+    builder_.SetInsertPoint(end);
+  }
+
+  Value *slot(unsigned index) {
+    return builder_.CreateConstInBoundsGEP1_64(builder_.getInt64Ty(), arguments_[CarriedParameter], index);
+  }
+
+  void runRegion(const RegionCode &code, const Triplet &extents) {
+    Value *zero = builder_.getInt32(0);
+    loop(zero, extents[2], 1, [&](Value *z) {
+      loop(zero, extents[1], code.tile.rows, [&](Value *y) {
+        loop(zero, extents[0], code.tile.span(), [&](Value *x) { runTile(code, {x, y, z}, extents); });
+      });
+    });
+  }
+
+  void runTile(const RegionCode &code, const Triplet &origin, const Triplet &extents) {
+    if (!code.whole || !code.partial) return void(call(code.whole ? code.whole : code.partial, origin));
+    Value *right = builder_.CreateNUWAdd(origin[0], builder_.getInt32(code.tile.span()));
+    Value *bottom = builder_.CreateNUWAdd(origin[1], builder_.getInt32(code.tile.rows));
+    Value *fits = builder_.CreateICmpULE(right, extents[0]);
+    if (code.tile.rows > 1) fits = builder_.CreateAnd(fits, builder_.CreateICmpULE(bottom, extents[1]));
+    BasicBlock *whole = newBlock(), *pieces = newBlock(), *done = newBlock();
+    MDNode *usually = MDBuilder(entry_.getContext()).createBranchWeights(31, 1);
+    builder_.CreateCondBr(fits, whole, pieces, usually);
+    builder_.SetInsertPoint(whole);
+    builder_.CreateCondBr(call(code.whole, origin), done, pieces, usually);
+
+    builder_.SetInsertPoint(pieces);
+    if (code.tile.items() == code.tile.lanes) {
+      call(code.partial, origin);
+    } else {
+      right = builder_.CreateBinaryIntrinsic(Intrinsic::umin, right, extents[0]);
+      loop(origin[1], builder_.CreateBinaryIntrinsic(Intrinsic::umin, bottom, extents[1]), 1, [&](Value *y) {
+        loop(origin[0], right, code.tile.lanes, [&](Value *x) { call(code.partial, {x, y, origin[2]}); });
+      });
+    }
+    builder_.CreateBr(done);
+    builder_.SetInsertPoint(done);
+  }
+
+  Value *call(Function *function, const Triplet &position) {
+    copy(position, arguments_.begin() + IdParameter);
+    return builder_.CreateCall(function, arguments_);
+  }
+
+  Function &entry_;
+  const ItemSpace &space_;
+  const Regions &regions_;
+  ArrayRef<RegionCode> code_;
+  IRBuilder<> builder_;
+  std::array<Value *, ParameterCount> arguments_{};
+};
+
+} // namespace
+
+Function &createEntry(Module &module, StringRef kernel, const ItemSpace &space, const Regions &regions,
+                      ArrayRef<RegionCode> code) {
+  IRBuilder<> types(module.getContext());
+  auto *type = FunctionType::get(
+      types.getVoidTy(),
+      {types.getPtrTy(), types.getPtrTy(LocalSpace), types.getPtrTy(), types.getInt64Ty(), types.getInt64Ty()}, false);
+  Function &entry = *Function::Create(type, GlobalValue::ExternalLinkage, weft::abi::entryPrefix + kernel, module);
+  Cpu::setAttributes(entry);
+  entry.setUWTableKind(UWTableKind::Default);
+  entry.addDereferenceableParamAttr(LaunchParameter, sizeof(Launch));
+  entry.addParamAttr(LaunchParameter, Attribute::getWithAlignment(module.getContext(), Align(alignof(Launch))));
+  EntryBuilder(entry, space, regions, code).run();
+  return entry;
+}
+
+} // namespace weftc

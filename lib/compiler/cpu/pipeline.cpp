@@ -1,0 +1,132 @@
+// The order of the CPU's passes, and the reasons for it. doc/compiler.md has the overview.
+#include "compiler/cpu/pipeline.h"
+
+#include "compiler/common/bitcode.h"
+#include "compiler/common/builtin_library.h"
+#include "compiler/common/inline_calls.h"
+#include "compiler/common/integer_division.h"
+#include "compiler/common/ir.h"
+#include "compiler/common/memory_intrinsics.h"
+#include "compiler/common/opaque_types.h"
+#include "compiler/common/optimizer.h"
+#include "compiler/common/spin_loops.h"
+#include "compiler/cpu/address_spaces.h"
+#include "compiler/cpu/emit.h"
+#include "compiler/cpu/group_loops.h"
+#include "compiler/cpu/print_calls.h"
+#include "compiler/cpu/target.h"
+#include "compiler/cpu/tiling.h"
+#include "compiler/cpu/work_item_ids.h"
+#include "compiler/simd/normalize.h"
+#include "compiler/simd/split_vectors.h"
+#include "compiler/simd/wide_values.h"
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+/// Unrolling makes the indices of small arrays constant, so that the second SROA can put them in registers. Induction
+/// variables keep their 32 bits: widened, they would take twice the vector registers.
+constexpr const char *simplifyKernel =
+    "sroa,resolve-generic-pointers,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(loop-rotate,licm),loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound>,"
+    "sroa,resolve-generic-pointers,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
+
+constexpr const char *simplifyScalars =
+    "early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),adce,simplifycfg";
+
+/// Sinking moves the addresses of each lane to the rare paths that gather.
+constexpr const char *simplifyEntry =
+    "sroa,instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,sink,loop-mssa(licm),"
+    "instcombine<no-verify-fixpoint>,adce,simplifycfg";
+
+class Pipeline {
+public:
+  Pipeline(const weft::GenerateRequest &request, LLVMContext &context)
+      : request_(request), cpu_(Cpu::named(request.target.name)), optimizer_(&cpu_.machine()),
+        module_(extractKernel(request.bitcode, request.kernel, context)) {}
+
+  weft::KernelCode run(CodeFormat format, std::string &log) {
+    linkBuiltins(*module_);
+    cpu_.adopt(*module_);
+    Function &kernel = *module_->getFunction(request_.kernel);
+    inlineCalls(kernel, optimizer_);
+
+    bool isSerial = kernel.hasFnAttribute(spinsAttribute) || request_.kernel == weft::initializerKernel;
+    unsigned lanes = isSerial ? 1 : request_.target.lanes;
+    space_ = {request_.specialization, shouldFold(request_.specialization, lanes)};
+    lanes = chooseLanes(space_, lanes);
+    Function &item = createItemFunction(kernel, space_);
+    prepare(item);
+
+    ScratchLayout groupScratch;
+    Regions regions = callsTo(item, barrierPrimitive).empty() ? Regions{{{&item}}}
+                                                              : splitAtBarriers(item, space_, lanes, groupScratch);
+    weft::KernelCode result{.scratchPerItem = groupScratch.bytesPerItem()};
+    std::vector<RegionCode> code;
+    for (const Region &region : regions.all) {
+      if (regions.all.size() > 1) optimizer_.run(*region.function, "early-cse,simplifycfg");
+      const RegionCode &last = code.emplace_back(vectorize(*region.function, lanes, log));
+      result.tile = {std::max(result.tile[0], last.tile.span()), std::max(result.tile[1], last.tile.rows)};
+      result.scratchFixed = std::max(result.scratchFixed, last.scratchBytes);
+    }
+    finish(createEntry(*module_, request_.kernel, space_, regions, code));
+    result.image = emit(*module_, cpu_.machine(), format);
+    return result;
+  }
+
+private:
+  /// From the inlined kernel to scalar code that is ready to be split and widened.
+  void prepare(Function &item) {
+    lowerOpaqueTypes(item);
+    lowerWorkItemIds(item, space_);
+    lowerAddressSpaceTests(item);
+    lowerPrintCalls(item);
+    defineDivisionByZero(item);
+    // `restrict` speaks of one work-item's pointers; behind a barrier are the other work-items.
+    for (CallInst *barrier : callsTo(item, barrierPrimitive)) barrier->setAAMetadata(AAMDNodes());
+
+    optimizer_.run(item, simplifyKernel);
+    expandMemoryIntrinsics(item);
+    splitVectors(item, optimizer_);
+    optimizer_.run(item, simplifyScalars);
+    // InstCombine puts a few vectors together again.
+    splitVectors(item, optimizer_);
+    placeVariables(item);
+    normalizeControlFlow(item, optimizer_);
+  }
+
+  RegionCode vectorize(Function &region, unsigned lanes, std::string &log) {
+    try {
+      return vectorizeRegion(region, space_, lanes, cpu_, optimizer_);
+    } catch (const CannotWiden &reason) {
+      log += "remark: kernel '" + request_.kernel + "' runs at width 1: " + reason.what() + "\n";
+      return vectorizeRegion(region, space_, 1, cpu_, optimizer_);
+    }
+  }
+
+  void finish(Function &entry) {
+    inlineCalls(entry, optimizer_);
+    relaxLocalAtomics(entry);
+    for (Function &function : *module_)
+      if (!function.isDeclaration()) cpu_.lowerPrimitives(function);
+    verify(entry, "widening");
+    optimizer_.run(entry, simplifyEntry);
+  }
+
+  const weft::GenerateRequest &request_;
+  const Cpu &cpu_;
+  Optimizer optimizer_;
+  std::unique_ptr<Module> module_;
+  ItemSpace space_;
+};
+
+} // namespace
+
+weft::KernelCode generateForCpu(const weft::GenerateRequest &request, CodeFormat format, LLVMContext &context,
+                                std::string &log) {
+  return Pipeline(request, context).run(format, log);
+}
+
+} // namespace weftc

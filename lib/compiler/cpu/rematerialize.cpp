@@ -1,0 +1,97 @@
+#include "compiler/cpu/rematerialize.h"
+
+#include "compiler/common/ir.h"
+#include "compiler/simd/divergence.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+/// Of an expression, counted as a tree.
+constexpr unsigned maxCost = 24;
+
+/// Where a use needs its value: for a phi, at the end of the edge's source.
+Instruction *placeOf(const Use &use) {
+  auto *user = cast<Instruction>(use.getUser());
+  auto *phi = dyn_cast<PHINode>(user);
+  return phi ? phi->getIncomingBlock(use)->getTerminator() : user;
+}
+
+class Rematerializer {
+public:
+  explicit Rematerializer(const Divergence &divergence) : divergence_(divergence) {}
+
+  void run(const CrossingValues &crossing) {
+    SmallVector<Use *> uses;
+    for (Instruction *value : crossing.keys())
+      if (cost(value) <= maxCost)
+        for (Use &use : value->uses())
+          if (placeOf(use)->getParent() != value->getParent()) uses.push_back(&use);
+    // All copies are made before any use changes, so that they are copies of the code that was analysed.
+    auto copies = map_to_vector(uses, [&](Use *use) { return copyInto(*placeOf(*use)->getParent(), use->get()); });
+    for (auto [use, copy] : zip(uses, copies)) use->set(copy);
+  }
+
+private:
+  /// Above `maxCost` for a value that cannot be computed again. Uniform operands are free: they are kept only once.
+  unsigned cost(Instruction *value) {
+    if (auto known = costs_.find(value); known != costs_.end()) return known->second;
+    bool repeatable = isa<CastInst, CmpInst, GetElementPtrInst, SelectInst, BinaryOperator, MinMaxIntrinsic>(value) ||
+                      value->hasMetadata(LLVMContext::MD_invariant_load);
+    if (value->isIntDivRem() && !isa<Constant>(value->getOperand(1))) repeatable = false;
+    unsigned total = repeatable && !value->getType()->isVectorTy() ? divergence_[value] != Uniform : maxCost + 1;
+    for (Value *operand : value->operand_values()) {
+      auto *source = dyn_cast<Instruction>(operand);
+      if (!source || total > maxCost) continue;
+      if (divergence_[source] != Uniform)
+        total += cost(source);
+      else if (divergence_[value] == Uniform)
+        total += cost(source) + 1;
+    }
+    return costs_[value] = total;
+  }
+
+  Value *copyInto(BasicBlock &block, Value *value) {
+    auto *original = dyn_cast<Instruction>(value);
+    if (!original || cost(original) > maxCost) return value;
+    if (Value *known = copies_.lookup({&block, original})) return known;
+    Instruction *start = starts_.try_emplace(&block, &*block.getFirstInsertionPt()).first->second;
+    Instruction *copy = original->clone();
+    for (Use &operand : copy->operands()) operand.set(copyInto(block, operand));
+    copy->insertBefore(start->getIterator());
+    return copies_[{&block, original}] = copy;
+  }
+
+  const Divergence &divergence_;
+  DenseMap<Instruction *, unsigned> costs_;
+  DenseMap<std::pair<BasicBlock *, Instruction *>, Value *> copies_;
+  DenseMap<BasicBlock *, Instruction *> starts_;
+};
+
+} // namespace
+
+CrossingValues findCrossingValues(Function &function, ArrayRef<BasicBlock *> resumptions) {
+  CrossingValues crossing;
+  for (Instruction &value : instructions(function)) {
+    SetVector<BasicBlock *> liveIn;
+    auto need = [&](BasicBlock *block) {
+      if (block != value.getParent()) liveIn.insert(block);
+    };
+    for (const Use &use : value.uses()) need(placeOf(use)->getParent());
+    for (size_t next = 0; next < liveIn.size(); next++) for_each(predecessors(liveIn[next]), need);
+    if (liveIn.empty()) continue;
+    for (BasicBlock *block : resumptions)
+      if (liveIn.contains(block)) crossing[&value].push_back(block);
+  }
+  return crossing;
+}
+
+void rematerialize(const CrossingValues &crossing, const Divergence &divergence) {
+  Rematerializer(divergence).run(crossing);
+}
+
+} // namespace weftc

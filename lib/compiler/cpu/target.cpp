@@ -1,0 +1,121 @@
+#include "compiler/cpu/target.h"
+
+#include "compiler/common/compile_error.h"
+#include "compiler/common/ir.h"
+#include "compiler/simd/markers.h"
+
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsX86.h>
+#include <llvm/IR/Module.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/SubtargetFeature.h>
+#include <llvm/TargetParser/X86TargetParser.h>
+
+#include <map>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+constexpr StringRef rsqrtEstimate = "__weft_rsqrt_estimate";
+
+std::unique_ptr<TargetMachine> createMachine(const std::string &name) {
+  InitializeNativeTarget();
+  InitializeNativeTargetAsmPrinter();
+  if (!name.empty() && X86::parseArchX86(name, true) == X86::CK_None) throw CompileError("unknown CPU '" + name + "'");
+  SubtargetFeatures features;
+  if (name.empty())
+    for (const auto &[feature, present] : sys::getHostCPUFeatures()) features.AddFeature(feature, present);
+
+  Triple triple("x86_64-unknown-linux-gnu");
+  std::string error;
+  const Target *target = TargetRegistry::lookupTarget(triple, error);
+  if (!target) throw InternalError(error);
+  TargetOptions options;
+  options.AllowFPOpFusion = FPOpFusion::Strict;
+  return std::unique_ptr<TargetMachine>(target->createTargetMachine(triple, name.empty() ? sys::getHostCPUName() : name,
+                                                                    features.getString(), options, Reloc::PIC_));
+}
+
+Value *estimateRsqrt(IRBuilder<> &builder, Value *operand) {
+  auto *type = dyn_cast<FixedVectorType>(operand->getType());
+  unsigned lanes = type ? type->getNumElements() : 1, width = std::max(lanes, 4U);
+  Value *input = type ? builder.CreateShuffleVector(operand, createSequentialMask(0, lanes, width - lanes))
+                      : builder.CreateVectorSplat(width, operand);
+  Intrinsic::ID instruction = width == 16  ? Intrinsic::x86_avx512_rsqrt14_ps_512
+                              : width == 8 ? Intrinsic::x86_avx512_rsqrt14_ps_256
+                                           : Intrinsic::x86_avx512_rsqrt14_ps_128;
+  Value *result =
+      builder.CreateIntrinsic(instruction, {input, Constant::getNullValue(input->getType()),
+                                            Constant::getAllOnesValue(builder.getIntNTy(std::max(width, 8U)))});
+  return type ? builder.CreateShuffleVector(result, createSequentialMask(0, lanes, 0))
+              : builder.CreateExtractElement(result, uint64_t{0});
+}
+
+} // namespace
+
+Cpu::Cpu(const std::string &name) : machine_(createMachine(name)), hasAvx512_(has("+avx512f,+avx512vl")) {}
+
+const Cpu &Cpu::named(const std::string &name) {
+  static std::map<std::string, Cpu> known;
+  auto found = known.find(name);
+  return (found != known.end() ? found : known.emplace(name, Cpu(name)).first)->second;
+}
+
+bool Cpu::has(StringRef features) const { return machine_->getMCSubtargetInfo()->checkFeatures(features); }
+
+void Cpu::adopt(Module &module) const {
+  module.setTargetTriple(machine_->getTargetTriple());
+  module.setDataLayout(machine_->createDataLayout());
+  if (Function *estimate = module.getFunction(rsqrtEstimate)) {
+    estimate->addFnAttr(elementwiseAttribute);
+    estimate->setNotConvergent();
+    estimate->setSpeculatable();
+  }
+  bool fuses = has("+fma");
+  for (Function &function : module) {
+    if (function.isDeclaration()) continue;
+    setAttributes(function);
+    for (CallInst *call : instructionsOf<CallInst>(function)) {
+      IRBuilder<> builder(call);
+      StringRef name = call->getCalledOperand()->getName();
+      if (name == "__weft_has_fma")
+        replaceAndErase(*call, builder.getInt1(fuses));
+      else if (name == "__weft_has_rsqrt_estimate")
+        replaceAndErase(*call, builder.getInt1(hasAvx512_));
+      else if (name == rsqrtEstimate)
+        call->setNotConvergent();
+      else if (call->getIntrinsicID() == Intrinsic::fmuladd) {
+        builder.setFastMathFlags(call->getFastMathFlags());
+        Value *a = call->getArgOperand(0), *b = call->getArgOperand(1), *c = call->getArgOperand(2);
+        bool native = fuses && !a->getType()->getScalarType()->isHalfTy();
+        replaceAndErase(*call, native ? builder.CreateFMA(a, b, c) : builder.CreateFAdd(builder.CreateFMul(a, b), c));
+      }
+    }
+  }
+}
+
+void Cpu::lowerPrimitives(Function &function) const {
+  for (CallInst *call : instructionsOf<CallInst>(function)) {
+    if (!call->getCalledOperand()->getName().starts_with(rsqrtEstimate)) continue;
+    if (!hasAvx512_) throw InternalError("a built-in uses an estimate that this CPU lacks");
+    IRBuilder<> builder(call);
+    replaceAndErase(*call, estimateRsqrt(builder, call->getArgOperand(0)));
+  }
+}
+
+void Cpu::setAttributes(Function &function) {
+  function.removeFnAttr("target-cpu");
+  function.removeFnAttr("target-features");
+  // Without these two, 512-bit vectors are split in half.
+  function.addFnAttr("min-legal-vector-width", "512");
+  function.addFnAttr("prefer-vector-width", "512");
+  function.setDoesNotThrow();
+}
+
+} // namespace weftc

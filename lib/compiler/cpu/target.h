@@ -1,0 +1,35 @@
+#pragma once
+
+#include <llvm/Target/TargetMachine.h>
+
+namespace weftc {
+
+/// An x86-64 CPU, and the parts of the IR that depend on which one it is.
+class Cpu {
+public:
+  /// `name` is LLVM's, or empty for the host. The result lives as long as the process.
+  static const Cpu &named(const std::string &name);
+
+  llvm::TargetMachine &machine() const { return *machine_; }
+  unsigned vectorRegisters() const { return hasAvx512_ ? 32 : 16; }
+  unsigned vectorBytes() const { return hasAvx512_ ? 64 : has("+avx2") ? 32 : 16; }
+  bool hasMaskRegisters() const { return hasAvx512_; }
+
+  /// Retargets the module, answers the built-ins' questions about the target, and decides here, once, which
+  /// multiplications and additions are fused, so that results cannot depend on the width.
+  void adopt(llvm::Module &module) const;
+
+  /// Turns the element-wise primitives, widened or not, into the CPU's instructions.
+  void lowerPrimitives(llvm::Function &function) const;
+
+  static void setAttributes(llvm::Function &function);
+
+private:
+  explicit Cpu(const std::string &name);
+  bool has(llvm::StringRef features) const;
+
+  std::unique_ptr<llvm::TargetMachine> machine_;
+  bool hasAvx512_;
+};
+
+} // namespace weftc

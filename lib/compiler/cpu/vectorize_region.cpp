@@ -1,0 +1,110 @@
+#include "compiler/cpu/vectorize_region.h"
+
+#include "compiler/common/integer_division.h"
+#include "compiler/common/ir.h"
+#include "compiler/common/optimizer.h"
+#include "compiler/cpu/private_arrays.h"
+#include "compiler/cpu/target.h"
+#include "compiler/cpu/tiling.h"
+#include "compiler/simd/assume_guards.h"
+#include "compiler/simd/linearize.h"
+#include "compiler/simd/markers.h"
+#include "compiler/simd/normalize.h"
+#include "compiler/simd/strided_addresses.h"
+#include "compiler/simd/widen.h"
+
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+class RegionVectorizer {
+public:
+  RegionVectorizer(Function &region, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer)
+      : region_(region), space_(space), cpu_(cpu), optimizer_(optimizer) {}
+
+  RegionCode run(unsigned lanes) {
+    normalizeControlFlow(region_, optimizer_);
+    if (lanes == 1) {
+      code_.whole = &copyFor(code_.tile);
+      guardDivisions(*code_.whole);
+      return code_;
+    }
+
+    code_.tile = chooseTile(region_, space_, lanes, cpu_);
+    IRBuilder<> folder(region_.getContext());
+    bool hasEdges = !space_.isSizeKnown() ||
+                    cast<ConstantInt>(space_.extents(folder, space_.sizes(region_))[0])->getZExtValue() % lanes != 0;
+    bool mayRefuse = false;
+    if (!hasEdges || deservesTwoVersions(region_)) {
+      Function &whole = copyFor(code_.tile);
+      // Masks cost little on one vector, so guards alone do not justify a second version.
+      if (hasEdges || code_.tile.items() > lanes) mayRefuse = assumeGuards(whole);
+      code_.whole = vectorize(whole, code_.tile);
+    }
+    if (hasEdges || mayRefuse) code_.partial = vectorize(copyFor({lanes}, hasEdges), {lanes});
+    return code_;
+  }
+
+private:
+  /// A copy of the region in which the work-item's position is that of the tile plus its place in the tile.
+  Function &copyFor(Tile tile, bool checkBounds = false) {
+    ValueToValueMapTy unused;
+    Function &copy = *CloneFunction(&region_, unused);
+    Instruction &start = newEntryBlock(copy);
+    IRBuilder<> builder(&start);
+    auto place = [&](unsigned dimension, Marker marker, unsigned size) -> std::pair<Value *, Value *> {
+      Value *origin = copy.getArg(IdParameter + dimension);
+      if (size == 1) return {builder.getInt32(0), origin};
+      Value *offset = createMarker(builder, marker), *position = builder.CreateAdd(origin, offset, "", true, true);
+      origin->replaceUsesWithIf(position, [&](Use &use) { return use.getUser() != position; });
+      return {offset, position};
+    };
+    auto [lane, x] = place(0, Marker::Lane, tile.span());
+    Value *row = place(1, Marker::Row, tile.rows).first;
+
+    ScratchLayout layout;
+    Value *index = builder.CreateAdd(lane, builder.CreateMul(row, builder.getInt32(tile.span())), "", true, true);
+    placePrivateArrays(builder, {copy.getArg(ScratchParameter), builder.getInt32(tile.items()), index}, layout);
+    code_.scratchBytes = std::max(code_.scratchBytes, layout.bytesPerItem() * tile.items());
+
+    if (checkBounds) {
+      BasicBlock *outside = BasicBlock::Create(copy.getContext(), "", &copy);
+      createPlainReturn(*outside);
+      builder.CreateCondBr(builder.CreateICmpSLT(x, space_.extents(builder, space_.sizes(copy))[0]),
+                           start.getSuccessor(0), outside);
+      start.eraseFromParent();
+    }
+    normalizeControlFlow(copy, optimizer_);
+    return copy;
+  }
+
+  Function *vectorize(Function &scalar, Tile tile) {
+    scope_exit discard([&] { scalar.eraseFromParent(); });
+    markStridedAddresses(scalar, tile.span());
+    guardDivisions(scalar);
+    linearize(scalar);
+    optimizer_.run(scalar, "instsimplify,adce");
+    normalizeControlFlow(scalar, optimizer_);
+    return widen(scalar, tile, cpu_.machine().getTargetTransformInfo(scalar));
+  }
+
+  Function &region_;
+  const ItemSpace &space_;
+  const Cpu &cpu_;
+  Optimizer &optimizer_;
+  RegionCode code_;
+};
+
+} // namespace
+
+RegionCode vectorizeRegion(Function &region, const ItemSpace &space, unsigned lanes, const Cpu &cpu,
+                           Optimizer &optimizer) {
+  return RegionVectorizer(region, space, cpu, optimizer).run(lanes);
+}
+
+} // namespace weftc

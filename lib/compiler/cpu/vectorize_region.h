@@ -1,0 +1,27 @@
+#pragma once
+
+#include "compiler/cpu/item_function.h"
+#include "compiler/simd/tile.h"
+
+namespace weftc {
+
+class Cpu;
+class Optimizer;
+
+/// The code that runs a region. Each function takes the position of its first work-item as `IdParameter`.
+struct RegionCode {
+  Tile tile;
+  /// Runs a tile that lies wholly within the group, or returns false having done nothing. Null if there is none.
+  llvm::Function *whole = nullptr;
+  /// Runs one vector, less the lanes beyond the group's end. Null if `whole` always does.
+  llvm::Function *partial = nullptr;
+  /// For the private arrays that were still in the region.
+  uint64_t scratchBytes = 0;
+};
+
+/// Leaves `region` as it was, apart from normalising it. With one lane the result is plain scalar code. Throws
+/// CannotWiden.
+RegionCode vectorizeRegion(llvm::Function &region, const ItemSpace &space, unsigned lanes, const Cpu &cpu,
+                           Optimizer &optimizer);
+
+} // namespace weftc

@@ -1,0 +1,88 @@
+#include "compiler/common/integer_division.h"
+#include "compiler/common/ir.h"
+#include "compiler/common/memory_intrinsics.h"
+#include "compiler/common/optimizer.h"
+#include "compiler/compiler.h"
+#include "compiler/cpu/barrier_regions.h"
+#include "compiler/cpu/private_arrays.h"
+#include "compiler/cpu/target.h"
+#include "compiler/simd/assume_guards.h"
+#include "compiler/simd/linearize.h"
+#include "compiler/simd/normalize.h"
+#include "compiler/simd/split_vectors.h"
+#include "compiler/simd/strided_addresses.h"
+#include "compiler/simd/wide_values.h"
+#include "compiler/simd/widen.h"
+
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/AsmParser/Parser.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/SourceMgr.h>
+
+#include <map>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+// Passes run for a fixed CPU and a small tile, so that their output is short and the same on every machine.
+constexpr Tile tile{.lanes = 4, .columns = 1, .rows = 2};
+const Cpu &cpu() { return Cpu::named("x86-64-v4"); }
+
+void widenInPlace(Function &function) {
+  widen(function, tile, cpu().machine().getTargetTransformInfo(function))->takeName(&function);
+  function.eraseFromParent();
+}
+
+/// Takes the scratch memory, the number of work-items and this one's index from the first three parameters.
+void placeArrays(Function &function) {
+  IRBuilder<> builder(&newEntryBlock(function));
+  ScratchLayout layout;
+  placePrivateArrays(builder, {function.getArg(0), function.getArg(1), function.getArg(2)}, layout);
+}
+
+void splitItemFunction(Function &function) {
+  ScratchLayout layout;
+  splitAtBarriers(function, {.specialization = {.localSize = {64, 1, 1}}}, tile.lanes, layout);
+}
+
+} // namespace
+
+std::string runPass(std::string_view pass, std::string_view ir) {
+  Optimizer optimizer(&cpu().machine());
+  const std::map<std::string_view, std::function<void(Function &)>> passes{
+      {"assume-guards", assumeGuards},
+      {"barrier-regions", splitItemFunction},
+      {"guard-divisions", guardDivisions},
+      {"linearize", linearize},
+      {"memory-intrinsics", expandMemoryIntrinsics},
+      {"normalize", [&](Function &function) { normalizeControlFlow(function, optimizer); }},
+      {"private-arrays", placeArrays},
+      {"split-vectors", [&](Function &function) { splitVectors(function, optimizer); }},
+      {"strided-addresses", [](Function &function) { markStridedAddresses(function, tile.span()); }},
+      {"widen", widenInPlace},
+  };
+  if (!passes.contains(pass))
+    throw CompileError("unknown pass '" + Twine(pass) + "'; there are " + join(make_first_range(passes), ", "));
+
+  LLVMContext context;
+  SMDiagnostic problem;
+  std::unique_ptr<Module> module = parseAssemblyString(std::string(ir), problem, context);
+  if (!module) throw CompileError("line " + Twine(problem.getLineNo()) + ": " + problem.getMessage());
+  cpu().adopt(*module);
+  for (Function *function : to_vector(make_pointer_range(*module)))
+    if (!function->isDeclaration()) passes.at(pass)(*function);
+
+  std::string text;
+  raw_string_ostream stream(text);
+  for (Function &function : *module) {
+    if (function.isDeclaration()) continue;
+    verify(function, pass);
+    optimizer.run(function, "instsimplify,dce");
+    stream << function;
+  }
+  return text;
+}
+
+} // namespace weftc

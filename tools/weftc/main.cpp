@@ -1,0 +1,120 @@
+// The compiler: as a server for libweft.so, and offline. See doc/compiler.md.
+#include "binary/cpu_target.h"
+#include "binary/program_binary.h"
+#include "compiler/compiler.h"
+
+#include <CLI/CLI.hpp>
+
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+namespace {
+
+struct Settings {
+  std::string input, output = "-", buildOptions, kernel, pass, cpu;
+  std::vector<uint32_t> localSize;
+  uint32_t lanes = 0;
+  bool assembly = false, ir = false;
+};
+
+/// The reason has been printed.
+struct Refused : std::exception {};
+
+std::string readFile(const std::string &path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw std::runtime_error("cannot read '" + path + "'");
+  return (std::ostringstream() << file.rdbuf()).str();
+}
+
+void writeFile(const std::string &path, const std::string &contents) {
+  std::ofstream file;
+  if (path != "-") file.open(path, std::ios::binary);
+  if (!((path == "-" ? std::cout : file) << contents << std::flush))
+    throw std::runtime_error("cannot write '" + path + "'");
+}
+
+weft::Reply ask(const weft::Request &request, weftc::CodeFormat format = weftc::CodeFormat::SharedObject) {
+  weft::Reply reply = weftc::answer(request, format);
+  std::cerr << reply.log;
+  if (reply.outcome != weft::Outcome::Success) throw Refused();
+  return reply;
+}
+
+/// The code of a launch with no offset and fewer than 2^31 work-items in each dimension.
+std::string listCode(const weft::Module &module, const Settings &settings) {
+  weft::GenerateRequest request{.bitcode = module.bitcode,
+                                .target = {settings.cpu, settings.lanes ? settings.lanes : weft::lanesOf(settings.cpu)},
+                                .specialization = {.zeroOffset = true, .smallIds = true}};
+  if (!settings.localSize.empty()) request.specialization.localSize = {1, 1, 1};
+  std::ranges::copy(settings.localSize, request.specialization.localSize.begin());
+
+  std::vector<std::string> kernels{settings.kernel};
+  if (settings.kernel.empty()) {
+    kernels.clear();
+    for (const weft::KernelInfo &kernel : module.kernels) kernels.push_back(kernel.name);
+  }
+  std::string listing;
+  for (const std::string &kernel : kernels) {
+    request.kernel = kernel;
+    listing += ask(request, settings.ir ? weftc::CodeFormat::Ir : weftc::CodeFormat::Assembly).code.image;
+  }
+  return listing;
+}
+
+std::string compile(const Settings &settings) {
+  std::string text = readFile(settings.input);
+  if (!settings.pass.empty()) return weftc::runPass(settings.pass, text);
+  weft::Module module = ask(weft::CompileRequest{.source = text,
+                                                 .options = settings.buildOptions,
+                                                 .directory = std::filesystem::current_path(),
+                                                 .language = weft::cpuLanguage()})
+                            .module;
+  return settings.assembly || settings.ir ? listCode(module, settings) : weft::encodeBinary({module});
+}
+
+int run(int argc, char **argv) {
+  Settings settings;
+  int socket = -1;
+  CLI::App app(
+      "Compiles OpenCL C into a program binary for clCreateProgramWithBinary, or shows the code of its kernels.");
+  auto *input = app.add_option("file", settings.input, "OpenCL C source")->check(CLI::ExistingFile);
+  app.add_option("-o,--output", settings.output, "Where to write; by default, to standard output");
+  app.add_option("--options", settings.buildOptions, "Build options, as for clBuildProgram");
+  app.add_flag("-S", settings.assembly, "Write assembly");
+  app.add_flag("--emit-llvm", settings.ir, "Write the LLVM IR that goes to the code generator");
+  app.add_option("--kernel", settings.kernel, "Show only this kernel");
+  app.add_option("--local-size", settings.localSize, "Show the code for this local size, as in 16,16")
+      ->delimiter(',')
+      ->expected(1, 3)
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, 4096));
+  app.add_option("--cpu", settings.cpu, "Show the code for this LLVM CPU name, not for this machine");
+  app.add_option("--width", settings.lanes, "Show the code for this many work-items in a vector")
+      ->check(CLI::IsMember({1, 4, 8, 16}));
+  app.add_option("--pass", settings.pass, "Run this one pass on a file of LLVM IR");
+  app.add_option("--serve", socket, "Answer libweft.so on this descriptor")->excludes(input);
+  CLI11_PARSE(app, argc, argv);
+
+  if (socket >= 0)
+    weft::serveRequests(socket, [](const weft::Request &request) { return weftc::answer(request); });
+  else if (settings.input.empty())
+    return app.exit(CLI::RequiredError("file"));
+  else
+    writeFile(settings.output, compile(settings));
+  return 0;
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  try {
+    return run(argc, argv);
+  } catch (const Refused &) {
+    return 1;
+  } catch (const std::exception &error) {
+    std::cerr << "weftc: " << error.what() << "\n";
+    return 1;
+  }
+}
