@@ -19,6 +19,7 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   const driver::Capabilities &has = device.capabilities();
   switch (name) {
   // Identity
+  case CL_DEVICE_REFERENCE_COUNT: return answer.set<cl_uint>(1);
   case CL_DEVICE_TYPE: return answer.set<cl_device_type>(has.type);
   case CL_DEVICE_NAME: return answer.setText(has.name);
   case CL_DEVICE_VENDOR: return answer.setText(has.vendor);
@@ -32,7 +33,6 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return answer.setText("v0000-01-01-00");
   case CL_DEVICE_EXTENSIONS: return answer.setNames(device.extensions(), " ");
   case CL_DEVICE_EXTENSIONS_WITH_VERSION: return answer.setVersions(device.extensions());
-  case CL_DEVICE_REFERENCE_COUNT: return answer.set<cl_uint>(1);
   case CL_DEVICE_AVAILABLE:
   case CL_DEVICE_COMPILER_AVAILABLE:
   case CL_DEVICE_LINKER_AVAILABLE:
@@ -127,12 +127,12 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE:
   case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
   case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE: return answer.set<size_t>(0);
+  case CL_DEVICE_PARENT_DEVICE: return answer.set<cl_device_id>(nullptr);
   case CL_DEVICE_HALF_FP_CONFIG:
   case CL_DEVICE_SVM_CAPABILITIES:
   case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
   case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
   case CL_DEVICE_PARTITION_AFFINITY_DOMAIN: return answer.set<cl_bitfield>(0);
-  case CL_DEVICE_PARENT_DEVICE: return answer.set<cl_device_id>(nullptr);
   case CL_DEVICE_PARTITION_PROPERTIES: return answer.set<cl_device_partition_property>(0);
   case CL_DEVICE_PARTITION_TYPE: return answer.setArray<cl_device_partition_property>({});
   case CL_DEVICE_IL_VERSION:

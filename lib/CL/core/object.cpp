@@ -29,8 +29,8 @@ public:
   Handle *find(const void *pointer) const {
     for (size_t index = 0; Handle *block = blocks_[index].load(std::memory_order_acquire); ++index) {
       uintptr_t offset = reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(block);
-      if (offset % sizeof(Handle) == 0 && offset / sizeof(Handle) < blockSize(index))
-        return block + offset / sizeof(Handle);
+      size_t position = offset / sizeof(Handle);
+      if (position < blockSize(index) && &block[position] == pointer) return &block[position];
     }
     return nullptr;
   }
