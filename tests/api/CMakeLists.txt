@@ -1,0 +1,34 @@
+weft_test(api-test LABEL api SOURCES
+  buffer_test.cpp
+  contract.cpp
+  devices_test.cpp
+  event_test.cpp
+  kernel_test.cpp
+  platform_test.cpp
+  program_test.cpp)
+target_compile_definitions(api-test PRIVATE CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+add_dependencies(api-test weft)
+
+add_executable(unload-while-busy unload_while_busy.cpp)
+target_link_libraries(unload-while-busy PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(unload-while-busy PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+add_test(NAME Library.SurvivesUnloadAndExitWithWorkPending COMMAND unload-while-busy $<TARGET_FILE:weft>)
+
+add_test(NAME Library.ExportsOnlyOpenClNames COMMAND ${CMAKE_NM} --dynamic --defined-only $<TARGET_FILE:weft>)
+set_tests_properties(Library.ExportsOnlyOpenClNames PROPERTIES PASS_REGULAR_EXPRESSION "^([0-9a-f]+ T cl[A-Za-z]+\n)+$")
+
+add_test(NAME Library.LinksNoLlvm COMMAND ldd $<TARGET_FILE:weft>)
+set_tests_properties(Library.LinksNoLlvm PROPERTIES FAIL_REGULAR_EXPRESSION "libLLVM;libclang-cpp")
+
+add_test(NAME Library.AnswersClinfoWithoutError COMMAND clinfo)
+set_tests_properties(Library.AnswersClinfoWithoutError PROPERTIES
+  PASS_REGULAR_EXPRESSION "Device Version +OpenCL 3.0 Weft"
+  FAIL_REGULAR_EXPRESSION "error -?[0-9]+>;size mismatch")
+# A sanitized library loads only into a sanitized program.
+if(WEFT_SANITIZE)
+  set_tests_properties(Library.AnswersClinfoWithoutError PROPERTIES DISABLED TRUE)
+endif()
+
+get_directory_property(tests TESTS)
+set_tests_properties(${tests} PROPERTIES
+  LABELS api TIMEOUT 300 ENVIRONMENT "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd;WEFT_CACHE_MB=0")

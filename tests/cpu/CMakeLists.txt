@@ -1,0 +1,7 @@
+weft_test(cpu-test LABEL cpu SOURCES driver_test.cpp process_test.cpp LIBRARIES weft-devices)
+target_compile_definitions(cpu-test PRIVATE WEFT_BUILT_COMPILER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/weftc")
+add_dependencies(cpu-test weft)
+# The sanitizers replace operator new themselves.
+if(NOT WEFT_SANITIZE)
+  target_sources(cpu-test PRIVATE allocation_test.cpp)
+endif()

@@ -1,0 +1,135 @@
+// The parts of the CPU driver, without the runtime above them.
+#include "binary/compiler_client.h"
+#include "devices/cpu/device.h"
+#include "devices/cpu/grouping.h"
+#include "devices/cpu/job.h"
+#include "devices/cpu/machine.h"
+#include "devices/cpu/shares.h"
+#include "harness/scratch_folder.h"
+
+#include <gmock/gmock.h>
+
+#include <thread>
+
+namespace weft::cpu {
+namespace {
+
+const std::array<Extent, 8> ranges{{{1, 1, 1},
+                                    {97, 1, 1},
+                                    {1000003, 1, 1},
+                                    {1 << 24, 1, 1},
+                                    {1920, 1080, 1},
+                                    {3, 5000, 1},
+                                    {1, 1, 999},
+                                    {50, 50, 50}}};
+
+uint64_t groupCount(const Extent &global, const Extent &local) {
+  return divideUp(global[0], local[0]) * divideUp(global[1], local[1]) * divideUp(global[2], local[2]);
+}
+
+TEST(Grouping, AChosenLocalSizeDividesTheRangeAndFillsVectors) {
+  for (const Extent &global : ranges) {
+    Extent local = chooseLocalSize(global, 16, 4);
+    EXPECT_EQ(groupCount(global, local) * volume(local), volume(global));
+    EXPECT_LE(volume(local), 4096);
+    EXPECT_TRUE(global[0] % 16 != 0 || local[0] % 16 == 0);
+  }
+}
+
+TEST(Grouping, RegroupingGivesWholeTilesAndWorkForEveryThread) {
+  for (const Extent &global : ranges) {
+    Extent local = regroup(global, {32, 4}, 4);
+    EXPECT_TRUE(local[0] % 32 == 0 || local[0] == global[0]);
+    EXPECT_TRUE(local[1] % 4 == 0 || local[1] == global[1]);
+    EXPECT_GE(groupCount(global, local), std::min<uint64_t>(groupCount(global, {32, 4, 1}), 4 * 8));
+  }
+}
+
+TEST(Shares, EachThreadStartsOnItsOwnPart) {
+  Shares shares(4);
+  shares.deal({.units = 400, .shares = 4});
+  for (uint32_t thread : {2, 0, 3, 1}) {
+    Shares::Cursor cursor{thread};
+    EXPECT_EQ(shares.claim(cursor)->begin, thread * 100);
+  }
+}
+
+TEST(Shares, EveryUnitIsClaimedOnceThoughSomeOwnersNeverCome) {
+  std::vector<int> claims(100'003);
+  Shares shares(7);
+  shares.deal({.units = claims.size(), .shares = 7, .longestRun = 5});
+  auto claimAll = [&](uint32_t thread) {
+    Shares::Cursor cursor{thread};
+    while (auto units = shares.claim(cursor))
+      for (uint64_t unit = units->begin; unit < units->end; ++unit) ++claims[unit];
+  };
+  {
+    std::jthread first(claimAll, 1), second(claimAll, 2), third(claimAll, 6);
+  }
+  EXPECT_THAT(claims, testing::Each(1));
+}
+
+TEST(Quota, TheTightestLimitAboveTheGroupCounts) {
+  test::ScratchFolder root;
+  root.write("jobs/cpu.max", "250000 100000\n");
+  root.write("jobs/memory.max", "max\n");
+  root.write("jobs/mine/cpu.max", "max 100000\n");
+  root.write("jobs/mine/memory.max", "1048576\n");
+  Quota quota = readQuota(root.path(), "/jobs/mine");
+  EXPECT_EQ(quota.processors, 3);
+  EXPECT_EQ(quota.memoryBytes, 1048576);
+  EXPECT_EQ(readQuota(root.path(), "/").processors, std::nullopt);
+}
+
+TEST(Program, VariablesAreInitializedOnceForEachLoadAndSharedByKernels) {
+  setenv("WEFT_COMPILER", WEFT_BUILT_COMPILER, 0);
+  Reply reply = askCompiler(CompileRequest{.source = R"(
+    global int counter = 40;
+    global int *global where = &counter;
+    kernel void first(global int *out) { *out = ++counter; }
+    kernel void second(global int *out) { *out = ++*where; })",
+                                           .options = "-cl-std=CL3.0",
+                                           .language = {{"__opencl_c_program_scope_global_variables"}}});
+  ASSERT_EQ(reply.outcome, Outcome::Success) << reply.log;
+  auto resultOf = [](driver::Program &program, size_t kernel) {
+    int result = 0;
+    std::array address{&result};
+    driver::Launch launch{.arguments = driver::ArgumentBlock(std::as_bytes(std::span(address)))};
+    launch.code = &program.prepare(kernel, launch.range);
+    Workspace workspace;
+    Job(launch).run(workspace, {0, 1});
+    return result;
+  };
+  auto device = createDevice(Buffers::Shared);
+  for (int load = 0; load < 2; ++load) {
+    Ref<driver::Program> program = device->load(std::make_shared<Module>(reply.module), {});
+    EXPECT_EQ(resultOf(*program, 0), 41);
+    EXPECT_EQ(resultOf(*program, 1), 42);
+  }
+}
+
+driver::Capabilities capabilitiesWith(std::initializer_list<std::pair<const char *, const char *>> settings) {
+  for (auto [name, value] : settings) setenv(name, value, 1);
+  driver::Capabilities capabilities = createDevice(Buffers::Shared)->capabilities();
+  for (auto [name, value] : settings) unsetenv(name);
+  return capabilities;
+}
+
+TEST(CpuSettings, TheTargetSetsTheLanesUnlessAValidWidthIsGiven) {
+  auto lanes = [](const char *target, const char *width) {
+    return capabilitiesWith({{"WEFT_CPU_TARGET", target}, {"WEFT_CPU_WIDTH", width}}).preferredGroupMultiple;
+  };
+  EXPECT_EQ(lanes("x86-64-v2", ""), 4);
+  EXPECT_EQ(lanes("x86-64-v3", ""), 8);
+  EXPECT_EQ(lanes("x86-64-v4", ""), 16);
+  EXPECT_EQ(lanes("x86-64-v3", "1"), 1);
+  EXPECT_EQ(lanes("x86-64-v3", "5"), 8);
+}
+
+TEST(CpuSettings, ThreadsAreComputeUnitsUpToALimit) {
+  EXPECT_EQ(capabilitiesWith({{"WEFT_CPU_THREADS", "5"}}).computeUnits, 5);
+  EXPECT_EQ(capabilitiesWith({{"WEFT_CPU_THREADS", "99999999999"}}).computeUnits, 1024);
+}
+
+} // namespace
+} // namespace weft::cpu

@@ -1,0 +1,151 @@
+// Kernels run inside the application's process, and often on its threads.
+#include "harness/device.h"
+#include "harness/scratch_folder.h"
+
+#include <gmock/gmock.h>
+#include <xmmintrin.h>
+
+#include <fstream>
+#include <sstream>
+
+namespace weft::test {
+namespace {
+
+using Ints = std::vector<int>;
+
+std::string storing(int value) { return "kernel void test(global int *x) { *x = " + std::to_string(value) + "; }"; }
+
+int resultOf(const Device &device, const cl::Program &program) {
+  Ints result(1);
+  device.run(program, 1, 1, result);
+  return result[0];
+}
+
+bool isKernelMapped() {
+  std::stringstream maps;
+  maps << std::ifstream("/proc/self/maps").rdbuf();
+  return maps.str().find("memfd:test") != std::string::npos;
+}
+
+TEST(Process, KernelsNeitherSeeNorChangeTheCallersFloatingPointControls) {
+  Device device;
+  cl::Program program = device.build("kernel void test(global float *x) { x[0] *= 0.5f; x[1] += x[2]; }");
+  constexpr unsigned flushAndRoundUp = 0x1f80 | 0x8040 | _MM_ROUND_UP;
+  for (int round = 0; round < 10; ++round) {
+    std::vector<float> values{0x1p-126F, 1, 0x1p-30F};
+    unsigned before = _mm_getcsr();
+    _mm_setcsr(flushAndRoundUp);
+    device.run(program, 1, 1, values);
+    unsigned after = _mm_getcsr();
+    _mm_setcsr(before);
+    EXPECT_EQ(after & ~_MM_EXCEPT_MASK, flushAndRoundUp);
+    EXPECT_THAT(values, testing::ElementsAre(0x1p-127F, 1, 0x1p-30F));
+  }
+}
+
+TEST(Process, AThreadWithLittleStackCanWaitForAKernelWithLargeArrays) {
+  auto body = [](void *result) -> void * {
+    Device device;
+    cl::Program program = device.build(R"(
+      kernel void test(global int *x) {
+        int large[500000];
+        for (int i = 0; i < 500000; i++) large[i] = i + *x;
+        *x = large[499999 - *x];
+      })");
+    *static_cast<int *>(result) = resultOf(device, program);
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 128 << 10);
+  pthread_t thread;
+  int result = 0;
+  ASSERT_EQ(pthread_create(&thread, &attributes, body, &result), 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+  EXPECT_EQ(result, 499999);
+}
+
+TEST(Process, CodeIsUnloadedWithItsProgram) {
+  Device device;
+  {
+    cl::Program program = device.build(storing(1));
+    resultOf(device, program);
+    EXPECT_TRUE(isKernelMapped());
+  }
+  EXPECT_FALSE(isKernelMapped());
+}
+
+TEST(Process, ADescriptorNumberThatComesAgainDoesNotBringOldCode) {
+  Device device;
+  std::vector<cl::Program> programs;
+  for (int value = 0; value < 4; ++value) {
+    EXPECT_EQ(resultOf(device, programs.emplace_back(device.build(storing(value)))), value);
+    for (const auto &entry : std::filesystem::directory_iterator("/proc/self/fd"))
+      if (std::filesystem::read_symlink(entry).string().starts_with("/memfd:test"))
+        close(std::stoi(entry.path().filename()));
+  }
+  EXPECT_EQ(resultOf(device, programs.front()), 0);
+}
+
+TEST(Process, TheCodeFolderKeepsKernelsForProfilers) {
+  Device device;
+  ScratchFolder folder;
+  setenv("WEFT_CPU_CODE_FOLDER", folder.path().c_str(), 1);
+  EXPECT_EQ(resultOf(device, device.build(storing(8))), 8);
+  unsetenv("WEFT_CPU_CODE_FOLDER");
+  std::vector<std::filesystem::path> files(std::filesystem::directory_iterator(folder.path()), {});
+  ASSERT_EQ(files.size(), 1);
+  EXPECT_THAT(files[0].filename().string(), testing::MatchesRegex("test-[0-9a-f]+\\.so"));
+}
+
+TEST(Process, ABinaryCarriesItsMachineCode) {
+  Device device;
+  cl::Program original = device.build(storing(9));
+  resultOf(device, original);
+  cl::Program loaded(device.context, {device.device}, original.getInfo<CL_PROGRAM_BINARIES>());
+  loaded.build();
+
+  // Code that had to be generated again would land in this cache.
+  ScratchFolder cache;
+  std::string previous = getenv("XDG_CACHE_HOME");
+  setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
+  EXPECT_EQ(resultOf(device, loaded), 9);
+  EXPECT_TRUE(std::filesystem::is_empty(cache.path()));
+  resultOf(device, device.build(storing(10)));
+  EXPECT_FALSE(std::filesystem::is_empty(cache.path()));
+  setenv("XDG_CACHE_HOME", previous.c_str(), 1);
+}
+
+TEST(Process, AShortKernelThatTurnsOutLongStillGetsEveryThread) {
+  Device device;
+  cl_uint threads = device.device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+  // Each group waits until `needed` groups have started, which takes that many threads.
+  cl::Program program = device.build(R"(
+    kernel void test(global int *started, int needed) {
+      if (get_local_id(0) == 0) atomic_inc(started);
+      while (atomic_add(started, 0) < needed) {}
+    })");
+  for (cl_uint needed : {0U, 0U, 0U, threads}) {
+    Ints started(1);
+    device.run(program, threads, 1, started, needed);
+    EXPECT_EQ(started[0], threads);
+  }
+}
+
+TEST(Process, AKernelThatNeedsImpossibleMemoryFailsAndTheDeviceGoesOn) {
+  Device device;
+  cl::Program program = device.build(R"(
+    kernel void test(global int *x) {
+      char vast[1L << 46];
+      vast[*x] = get_local_id(0);
+      barrier(CLK_GLOBAL_MEM_FENCE);
+      *x = vast[*x];
+    })");
+  Ints value(1);
+  EXPECT_THROW(device.run(program, 64, 64, value), cl::Error);
+  EXPECT_EQ(resultOf(device, device.build(storing(1))), 1);
+}
+
+} // namespace
+} // namespace weft::test
