@@ -66,9 +66,7 @@ foreach(from IN LISTS integers reals)
     weft_add_builtins(convert_${from}_to_${to} convert_to_real.cl -DFROM=${from} -DTO=${to})
   endforeach()
 endforeach()
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/math)
-  add_subdirectory(math)
-endif()
+add_subdirectory(math)
 
 get_property(modules GLOBAL PROPERTY WEFT_BUILTINS_MODULES)
 add_custom_command(OUTPUT ${archive}

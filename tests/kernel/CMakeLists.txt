@@ -1,3 +1,20 @@
+find_package(fmt REQUIRED)
+weft_test(builtin_tests LABEL kernel
+  SOURCES async_copy_test.cpp atomic_test.cpp call_batch.cpp common_test.cpp convert_test.cpp geometric_test.cpp
+          integer_test.cpp load_store_test.cpp relational_test.cpp scalar_type.cpp shuffle_test.cpp work_item_test.cpp
+  LIBRARIES fmt::fmt)
+
+find_package(Python3 REQUIRED)
+function(weft_completeness_test name)
+  add_test(NAME Builtins.DefineEveryOverloadOf${name}
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/completeness.py ${WEFT_LLVM_ROOT}/bin
+            ${PROJECT_BINARY_DIR}/lib/kernel/builtins.a ${ARGN})
+  set_tests_properties(Builtins.DefineEveryOverloadOf${name} PROPERTIES LABELS kernel)
+endfunction()
+weft_completeness_test(Version1 CL1.2)
+weft_completeness_test(Version3 CL3.0)
+weft_completeness_test(Version3WithGenericPointers CL3.0 __opencl_c_generic_address_space)
+
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/math)
   add_subdirectory(math)
 endif()

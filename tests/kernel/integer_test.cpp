@@ -1,0 +1,94 @@
+#include "kernel/call_batch.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace weft::test {
+namespace {
+
+using Whole = __int128;
+
+class Integer : public ForEachType {
+protected:
+  /// The reference's result wraps to the result's type.
+  void add(const std::string &call, const ScalarType &result,
+           const std::function<Whole(Whole, Whole, Whole)> &reference) {
+    batch.addElementwise(call, result,
+                         [&](Number a, Number b, Number c) { return result.fromBits(reference(a, b, c)); });
+  }
+
+  Whole saturate(Whole value) const { return std::clamp<Whole>(value, type.least(), type.greatest()); }
+
+  // Only ulong's products overflow Whole.
+  Whole highProduct(Whole a, Whole b) const { return Whole(__uint128_t(a) * __uint128_t(b)) >> type.bits; }
+
+  const ScalarType type = GetParam(), unsignedType = integerType(type.bits, false);
+  CallBatch batch{type, edgesAndRandom(type)};
+};
+
+TEST_P(Integer, SumsAndDifferencesDoNotOverflow) {
+  add("abs(a#)", unsignedType, [](Whole a, Whole, Whole) { return std::max(a, -a); });
+  add("abs_diff(a#, b#)", unsignedType, [](Whole a, Whole b, Whole) { return std::max(a - b, b - a); });
+  add("add_sat(a#, b#)", type, [&](Whole a, Whole b, Whole) { return saturate(a + b); });
+  add("sub_sat(a#, b#)", type, [&](Whole a, Whole b, Whole) { return saturate(a - b); });
+  add("hadd(a#, b#)", type, [](Whole a, Whole b, Whole) { return (a + b) >> 1; });
+  add("rhadd(a#, b#)", type, [](Whole a, Whole b, Whole) { return (a + b + 1) >> 1; });
+  batch.check();
+}
+
+TEST(IntegerVectors, OfEverySizeAreComputedByElement) {
+  CallBatch batch(intType, edgesAndRandom(intType));
+  batch.addElementwise("abs(a#)", uintType, [](Number a, Number, Number) { return std::abs(a); }, vectorSizes);
+  batch.addElementwise("min(a#, b#)", intType, [](Number a, Number b, Number) { return std::min(a, b); }, vectorSizes);
+  batch.addElementwise(
+      "mad_sat(a#, b#, c#)", intType,
+      [](Number a, Number b, Number c) { return std::clamp(a * b + c, intType.least(), intType.greatest()); },
+      vectorSizes);
+  batch.check();
+}
+
+TEST_P(Integer, ProductsAreExact) {
+  add("mul_hi(a#, b#)", type, [&](Whole a, Whole b, Whole) { return highProduct(a, b); });
+  add("mad_hi(a#, b#, c#)", type, [&](Whole a, Whole b, Whole c) { return highProduct(a, b) + c; });
+  add("mad_sat(a#, b#, c#)", type, [&](Whole a, Whole b, Whole c) {
+    return !type.isSigned() && highProduct(a, b) != 0 ? Whole(type.greatest()) : saturate(a * b + c);
+  });
+  if (type.bits == 32) {
+    add("mul24(a# >> 8, b# >> 8)", type, [](Whole a, Whole b, Whole) { return (a >> 8) * (b >> 8); });
+    add("mad24(a# >> 8, b# >> 8, c#)", type, [](Whole a, Whole b, Whole c) { return (a >> 8) * (b >> 8) + c; });
+  }
+  batch.check();
+}
+
+TEST_P(Integer, BoundsAreVectorsOrScalars) {
+  add("min(a#, b#)", type, [](Whole a, Whole b, Whole) { return std::min(a, b); });
+  add("max(a#, b#)", type, [](Whole a, Whole b, Whole) { return std::max(a, b); });
+  auto clamp = [](Number x, Number low, Number high) { return low > high ? anything : std::clamp(x, low, high); };
+  batch.addElementwise("clamp(a#, b#, c#)", type, clamp);
+  batch.add("min(a3, b)", type, 3, [](Vectors v, int i) { return std::min(v.a[i], v.b[0]); });
+  batch.add("max(a4, b)", type, 4, [](Vectors v, int i) { return std::max(v.a[i], v.b[0]); });
+  batch.add("clamp(a8, b, c)", type, 8, [&](Vectors v, int i) { return clamp(v.a[i], v.b[0], v.c[0]); });
+  batch.check();
+}
+
+TEST_P(Integer, BitsAreCountedAndMovedWithinTheType) {
+  int bits = type.bits;
+  add("clz(a#)", type, [&](Whole a, Whole, Whole) { return bits - std::bit_width(type.toBits(a)); });
+  add("ctz(a#)", type, [&](Whole a, Whole, Whole) { return std::min(bits, std::countr_zero(type.toBits(a))); });
+  add("popcount(a#)", type, [&](Whole a, Whole, Whole) { return std::popcount(type.toBits(a)); });
+  add("rotate(a#, b#)", type, [&](Whole a, Whole b, Whole) {
+    Whole shifted = Whole(type.toBits(a)) << type.toBits(b) % bits;
+    return shifted | shifted >> bits;
+  });
+  if (bits < 64)
+    add(fmt::format("upsample(a#, as_{}#(b#))", unsignedType.name), integerType(2 * bits, type.isSigned()),
+        [&](Whole a, Whole b, Whole) { return a * (Whole(1) << bits) + type.toBits(b); });
+  batch.check();
+}
+
+INSTANTIATE_FOR_TYPES(Integer, integerTypes);
+
+} // namespace
+} // namespace weft::test
