@@ -27,7 +27,10 @@ public:
         builder_(values_.builder), memory_(values_, target) {}
 
   void buildInto(Function &wide) {
-    for (auto [from, to] : zip(scalar_.args(), wide.args())) values_.define(&from, &to);
+    for (auto [from, to] : zip(scalar_.args(), wide.args())) {
+      to.setName(from.getName());
+      values_.define(&from, &to);
+    }
     ReversePostOrderTraversal<Function *> blocks(&scalar_);
     for (BasicBlock *block : blocks) starts_[block] = BasicBlock::Create(wide.getContext(), block->getName(), &wide);
     for (BasicBlock *block : blocks) {

@@ -1,0 +1,59 @@
+// weftc as a command.
+#include "harness/device.h"
+#include "harness/scratch_folder.h"
+
+#include <gmock/gmock.h>
+
+#include <fstream>
+#include <sstream>
+
+namespace weft::test {
+namespace {
+
+using testing::Each;
+using testing::HasSubstr;
+using testing::Not;
+
+struct Offline : testing::Test {
+  /// Returns what it wrote to standard output and standard error.
+  std::string weftc(const std::string &source, const std::string &arguments, bool succeeds = true) const {
+    std::ostringstream command, output;
+    command << std::quoted(WEFTC) << ' ' << folder.write("a kernel.cl", source) << ' ' << arguments << " > "
+            << folder.path() / "output" << " 2>&1";
+    // NOLINTNEXTLINE(bugprone-command-processor): the command line is what is under test.
+    EXPECT_EQ(std::system(command.str().c_str()) == 0, succeeds);
+    output << std::ifstream(folder.path() / "output", std::ios::binary).rdbuf();
+    return output.str();
+  }
+
+  ScratchFolder folder;
+};
+
+constexpr const char *scale = "kernel void test(global float *x) { x[get_global_id(0)] *= FACTOR; }";
+
+TEST_F(Offline, BinaryRunsThroughTheApi) {
+  std::string binary = weftc(scale, "--options=-DFACTOR=3");
+  Device device;
+  cl::Program program(device.context, {device.device}, cl::Program::Binaries{{binary.begin(), binary.end()}});
+  program.build();
+  std::vector<float> data(100, 2);
+  device.run(program, {100}, cl::NullRange, data);
+  EXPECT_THAT(data, Each(6));
+}
+
+TEST_F(Offline, CodeUsesTheWholeWidthOfEachInstructionSet) {
+  for (auto [cpu, vector] : {std::pair{"x86-64-v4", "%zmm"}, {"x86-64-v3", "%ymm"}, {"x86-64-v2", "%xmm"}}) {
+    std::string assembly = weftc(scale, std::string("-S --options=-DFACTOR=3 --local-size 64 --cpu ") + cpu);
+    EXPECT_THAT(assembly, testing::ContainsRegex(std::string("mulps[^\n]*") + vector));
+    EXPECT_THAT(assembly, Not(HasSubstr("gather")));
+  }
+}
+
+TEST_F(Offline, FailureNamesTheCause) {
+  EXPECT_THAT(weftc(scale, "", false), HasSubstr("undeclared identifier 'FACTOR'"));
+  EXPECT_THAT(weftc(scale, "--options=-DFACTOR=3 -S --cpu abacus", false), HasSubstr("unknown CPU 'abacus'"));
+  EXPECT_THAT(weftc(scale, "--options=-DFACTOR=3 -S --kernel other", false), HasSubstr("no kernel 'other'"));
+}
+
+} // namespace
+} // namespace weft::test
