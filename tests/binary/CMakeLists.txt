@@ -8,3 +8,6 @@ weft_test(binary-tests LABEL compiler
   LIBRARIES weft-binary weft-print-format)
 target_compile_definitions(binary-tests PRIVATE STAND_IN_COMPILER="$<TARGET_FILE:stand-in-compiler>")
 add_dependencies(binary-tests stand-in-compiler)
+
+weft_test(binary-driver-tests LABEL compiler SOURCES whole_driver_test.cpp)
+target_compile_definitions(binary-driver-tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
