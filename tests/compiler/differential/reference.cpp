@@ -92,7 +92,9 @@ std::string hostSource(const Case &test) {
   std::string text, arguments;
   for (const char *type : {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"})
     for (int width : {2, 3, 4, 8, 16})
-      text += fmt::format("#define convert_{0}{1}(x) __builtin_convertvector(x, {0}{1})\n", type, width);
+      text += fmt::format("LOAD({0}, {1}) STORE({0}, {1})\n"
+                          "#define convert_{0}{1}(x) __builtin_convertvector(x, {0}{1})\n",
+                          type, width);
   for (size_t index = 0; index < test.buffers.size(); ++index) arguments += fmt::format("buffers[{}], ", index);
   return text + test.source +
          fmt::format("void entry(global void **buffers, int count) {{ test({}count); }}\n", arguments);

@@ -1,4 +1,5 @@
-// The built-in functions that generated kernels use, for their reference build. reference.cpp adds the conversions.
+// The built-in functions that generated kernels use, for their reference build. reference.cpp adds the
+// conversions, and uses LOAD and STORE for each vector type.
 #include <opencl-c-base.h>
 
 size_t get_global_id(uint axis);
@@ -33,21 +34,7 @@ void barrier(uint flags);
     return value;                                                                                                      \
   }
 
-#define LOADS_AND_STORE(type)                                                                                          \
-  LOAD(type, 2)                                                                                                        \
-  LOAD(type, 3)                                                                                                        \
-  LOAD(type, 4) LOAD(type, 8) LOAD(type, 16) static __attribute__((overloadable)) void vstore3(                        \
-      type##3 value, size_t offset, global type *pointer) {                                                            \
-    for (int i = 0; i < 3; ++i) pointer[offset * 3 + i] = value[i];                                                    \
+#define STORE(type, width)                                                                                             \
+  static __attribute__((overloadable)) void vstore##width(type##width value, size_t offset, global type *pointer) {    \
+    for (int i = 0; i < width; ++i) pointer[offset * width + i] = value[i];                                            \
   }
-
-LOADS_AND_STORE(char)
-LOADS_AND_STORE(uchar)
-LOADS_AND_STORE(short)
-LOADS_AND_STORE(ushort)
-LOADS_AND_STORE(int)
-LOADS_AND_STORE(uint)
-LOADS_AND_STORE(long)
-LOADS_AND_STORE(ulong)
-LOADS_AND_STORE(float)
-LOADS_AND_STORE(double)
