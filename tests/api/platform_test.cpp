@@ -27,6 +27,8 @@ TEST_P(Contract, LimitsReachTheFullProfilesMinimums) {
   EXPECT_GE(device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>(), 8 * sizeof(cl_long16));
   EXPECT_GE(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
             std::min<cl_ulong>(1 << 30, device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>() / 4));
+  EXPECT_EQ(device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>(), CL_FP_FMA | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO |
+                                                              CL_FP_ROUND_TO_INF | CL_FP_INF_NAN | CL_FP_DENORM);
   EXPECT_TRUE(device.getInfo<CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES>() & CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP);
   EXPECT_TRUE(device.getInfo<CL_DEVICE_ATOMIC_FENCE_CAPABILITIES>() & CL_DEVICE_ATOMIC_ORDER_ACQ_REL);
 }

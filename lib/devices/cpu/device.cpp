@@ -62,7 +62,8 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
           .preferredGroupMultiple = target.lanes,
           .nonUniformGroups = true,
           .singlePrecision = ieee754 | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
-          .doublePrecision = ieee754,
+          // OpenCL 1.x demands these of `double`. Kernels reach them only through conversions.
+          .doublePrecision = ieee754 | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF,
           .extensions = {{"cl_khr_byte_addressable_store", extension},
                          {"cl_khr_fp64", extension},
                          {"cl_khr_global_int32_base_atomics", extension},
