@@ -1,13 +1,21 @@
 #!/bin/bash
 # Usage: tools/lint.sh
-# Checks the layout of all code, and runs clang-tidy and ShellCheck.
+# Checks the layout of all code, and runs clang-tidy, ShellCheck, ruff and mypy.
 set -euo pipefail
 source "$(dirname "$(realpath "$0")")/common.sh"
 
 install_dependencies
-install_packages clang-format-22 clang-tidy-22 shellcheck
-configure build
+install_packages clang-format-22 clang-tidy-22 shellcheck python3-venv
+configure build -DBUILD_TESTING=ON
+# clang-tidy needs the precompiled headers.
+build build weft-compiler weft-test-harness
 cd "$root"
+
+python_tools=build/python-tools
+if [[ ! -x $python_tools/bin/mypy ]]; then
+  python3 -m venv $python_tools
+  $python_tools/bin/pip install --quiet ruff==0.14.0 mypy==1.18.2
+fi
 
 # Lists the files with one of the given extensions, each followed by a zero byte.
 sources() {
@@ -16,4 +24,7 @@ sources() {
 
 sources 'cpp|h|cl' | xargs -0 clang-format-22 --dry-run --Werror
 sources sh | xargs -0 shellcheck --external-sources --source-path=tools .ci/run
+sources py | xargs -0 $python_tools/bin/ruff check --quiet --no-cache --line-length=120 --extend-select=B,E,I,UP,W
+sources py | xargs -0 $python_tools/bin/ruff format --quiet --no-cache --line-length=120 --diff
+sources py | grep -zv '^./tests/' | xargs -0 $python_tools/bin/mypy --strict --cache-dir=build/mypy --no-error-summary
 sources cpp | xargs -0 --max-args=1 --max-procs="$(nproc)" clang-tidy-22 -p build --quiet

@@ -13,4 +13,6 @@ configure build
 build build weftc
 configure "$folder" "-DWEFT_SANITIZE=$sanitizers"
 build "$folder" lib/CL/all tests/support/all tests/api/all tests/cpu/all
+# ThreadSanitizer would sleep for a second as each test exits.
+export TSAN_OPTIONS=atexit_sleep_ms=0
 WEFT_COMPILER=$root/build/bin/weftc run_tests "$folder" --label-regex '^(api|cpu)$' "${@:2}"

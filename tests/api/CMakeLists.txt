@@ -6,7 +6,6 @@ weft_test(api-test LABEL api SOURCES
   kernel_test.cpp
   platform_test.cpp
   program_test.cpp)
-target_compile_definitions(api-test PRIVATE CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 add_dependencies(api-test weft)
 
 add_executable(unload-while-busy unload_while_busy.cpp)

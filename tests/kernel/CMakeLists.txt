@@ -15,6 +15,4 @@ weft_completeness_test(Version1 CL1.2)
 weft_completeness_test(Version3 CL3.0)
 weft_completeness_test(Version3WithGenericPointers CL3.0 __opencl_c_generic_address_space)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/math)
-  add_subdirectory(math)
-endif()
+add_subdirectory(math)
