@@ -1,5 +1,6 @@
 #include "devices/cpu/device.h"
 
+#include "binary/cpu_target.h"
 #include "devices/cpu/machine.h"
 #include "devices/cpu/pool.h"
 #include "devices/cpu/program.h"
@@ -11,19 +12,12 @@ namespace {
 
 constexpr uint64_t maxThreads = 1024;
 
-uint32_t targetLanes(std::string_view target, const Machine &machine) {
-  if (target == "x86-64" || target == "x86-64-v2") return 4;
-  if (target == "x86-64-v3") return 8;
-  if (target == "x86-64-v4") return 16;
-  return machine.floatLanes;
-}
-
-CpuTarget chooseTarget(const Machine &machine) {
+CpuTarget chooseTarget() {
   std::string name(text(Setting::CpuTarget));
   uint64_t width = number(Setting::CpuWidth);
   if (width == 1 || width == 4 || width == 8 || width == 16) return {name, static_cast<uint32_t>(width)};
   if (width) log(fmt::format("WEFT_CPU_WIDTH is {}, not 1, 4, 8 or 16; using the processor's width", width));
-  return {name, targetLanes(name, machine)};
+  return {name, lanesOf(name)};
 }
 
 uint32_t chooseThreads(const Machine &machine) {
@@ -39,7 +33,13 @@ cl_uint vendorId(std::string_view vendor) {
 }
 
 driver::Capabilities describe(const Machine &machine, const CpuTarget &target, Buffers buffers) {
-  constexpr cl_version extension = CL_MAKE_VERSION(1, 0, 0), feature = CL_MAKE_VERSION(3, 0, 0);
+  std::vector<driver::Feature> extensions, languageFeatures;
+  for (std::string &name : cpuLanguage().features) {
+    if (name.starts_with("__opencl_c_"))
+      languageFeatures.push_back({std::move(name), CL_MAKE_VERSION(3, 0, 0)});
+    else
+      extensions.push_back({std::move(name), CL_MAKE_VERSION(1, 0, 0)});
+  }
   constexpr cl_device_fp_config ieee754 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
   return {.type = CL_DEVICE_TYPE_CPU,
           .name = machine.name,
@@ -47,7 +47,7 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
           .vendorId = vendorId(machine.vendor),
           .computeUnits = chooseThreads(machine),
           .megahertz = machine.megahertz,
-          .vectorBytes = targetLanes(target.name, machine) * cl_uint{sizeof(float)},
+          .vectorBytes = lanesOf(target.name) * cl_uint{sizeof(float)},
           .sharesHostMemory = buffers == Buffers::Shared,
           .globalBytes = machine.memoryBytes,
           .maxAllocationBytes = machine.memoryBytes / 2,
@@ -64,15 +64,8 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
           .singlePrecision = ieee754 | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
           // OpenCL 1.x demands these of `double`. Kernels reach them only through conversions.
           .doublePrecision = ieee754 | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF,
-          .extensions = {{"cl_khr_byte_addressable_store", extension},
-                         {"cl_khr_fp64", extension},
-                         {"cl_khr_global_int32_base_atomics", extension},
-                         {"cl_khr_global_int32_extended_atomics", extension},
-                         {"cl_khr_int64_base_atomics", extension},
-                         {"cl_khr_int64_extended_atomics", extension},
-                         {"cl_khr_local_int32_base_atomics", extension},
-                         {"cl_khr_local_int32_extended_atomics", extension}},
-          .languageFeatures = {{"__opencl_c_fp64", feature}, {"__opencl_c_int64", feature}}};
+          .extensions = std::move(extensions),
+          .languageFeatures = std::move(languageFeatures)};
 }
 
 class Memory final : public driver::Memory {
@@ -102,7 +95,7 @@ private:
 class Device final : public driver::Device {
 public:
   Device(const Machine &machine, Buffers buffers)
-      : target_(chooseTarget(machine)), capabilities_(describe(machine, target_, buffers)),
+      : target_(chooseTarget()), capabilities_(describe(machine, target_, buffers)),
         pool_(capabilities_.computeUnits) {}
 
   const driver::Capabilities &capabilities() const override { return capabilities_; }

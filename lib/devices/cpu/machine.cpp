@@ -29,13 +29,6 @@ uint32_t allowedProcessors() {
   return std::max(std::thread::hardware_concurrency(), 1U);
 }
 
-uint32_t floatLanes() {
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512dq"))
-    return 16;
-  return __builtin_cpu_supports("avx2") ? 8 : 4;
-}
-
 uint64_t systemValue(int name) { return std::max(sysconf(name), 0L); }
 
 void tighten(std::optional<uint64_t> &limit, uint64_t value) { limit = std::min(limit.value_or(value), value); }
@@ -61,7 +54,6 @@ Machine inspectMachine() {
           .vendor = processorField("vendor_id"),
           .megahertz = static_cast<uint32_t>(std::strtoul(processorField("cpu MHz").c_str(), nullptr, 10)),
           .threads = static_cast<uint32_t>(*quota.processors),
-          .floatLanes = floatLanes(),
           .memoryBytes = *quota.memoryBytes,
           .cacheBytes = std::max(systemValue(_SC_LEVEL3_CACHE_SIZE), systemValue(_SC_LEVEL2_CACHE_SIZE)),
           .cacheLineBytes = static_cast<uint32_t>(systemValue(_SC_LEVEL1_DCACHE_LINESIZE))};

@@ -13,7 +13,6 @@ struct Machine {
   std::string vendor;
   uint32_t megahertz = 0;
   uint32_t threads = 1;
-  uint32_t floatLanes = 4;
   uint64_t memoryBytes = 0;
   uint64_t cacheBytes = 0;
   uint32_t cacheLineBytes = 0;
