@@ -12,6 +12,9 @@ struct Specialization {
   std::array<uint32_t, 3> localSize{}; ///< Zeros for any. Otherwise every group has exactly this size.
   bool zeroOffset = false;
   bool smallIds = false; ///< In each dimension, offset plus global size is at most `smallIdLimit`.
+  /// For the kernel's first image and sampler arguments in order: the `abi::formatTag` or the sampler's bits, or zero
+  /// for any. Known tags remove the branches on format, addressing and filter.
+  std::array<uint16_t, 8> tags{};
 
   auto operator<=>(const Specialization &) const = default;
 };
@@ -19,9 +22,15 @@ struct Specialization {
 /// Leaves room below 2^31 for the idle lanes of the last vector.
 inline constexpr uint64_t smallIdLimit = (uint64_t{1} << 31) - 4096;
 
+/// The sub-group sizes that a kernel may require.
+inline constexpr std::array<uint32_t, 4> subGroupSizes{4, 8, 16, 32};
+
 struct CpuTarget {
   std::string name;   ///< An LLVM CPU name, or empty for the machine that weftc runs on.
   uint32_t lanes = 1; ///< Work-items in a vector and in a sub-group: 16, 8 or 4, or 1 to turn the vectoriser off.
+
+  /// Work-items in each of a kernel's sub-groups but a group's last. They are consecutive in the linear local id.
+  uint32_t subGroupSize(uint32_t required, bool spins) const { return required ? required : spins ? 1 : lanes; }
 
   auto operator<=>(const CpuTarget &) const = default;
 };

@@ -26,6 +26,20 @@ struct PrintArgument {
 /// Returns printf's result. Several threads call it at once.
 using Print = int32_t (*)(void *sink, const char *format, const PrintArgument *arguments, uint32_t count);
 
+/// Where an image's pixels are. The layers of an array, 1-D or 2-D, are `slicePitch` apart. lib/kernel/primitives.h has
+/// the same structure.
+struct Image {
+  std::byte *pixels;
+  uint64_t rowPitch, slicePitch;
+  int32_t width, height, depth, layers; ///< 1 where the image has no such dimension.
+};
+
+/// An image argument is the address of its `Image`, with its `formatTag` in the bits from this one up.
+inline constexpr unsigned imageTagShift = 48;
+
+/// The low bytes of the channel order and of the channel data type, whose high bytes are all 0x10. Never zero.
+constexpr uint16_t formatTag(uint32_t order, uint32_t type) { return (order & 0xFF) << 8 | (type & 0xFF); }
+
 /// Shared by all threads of a launch, and constant during it. Unused dimensions have size 1 and offset 0.
 struct Launch {
   std::array<uint64_t, 3> globalSize;
@@ -36,7 +50,7 @@ struct Launch {
   uint64_t localBytes;   ///< All local memory: the kernel's variables, then its arguments.
   uint64_t scratchBytes; ///< See `KernelCode::scratchBytes`.
   /// Laid out as `ArgumentInfo` says. A buffer is its address; a `local` argument is its offset in local memory, at or
-  /// after `KernelInfo::localBytes`; an image is the address of its descriptor; a sampler is its CLK_* bits.
+  /// after `KernelInfo::localBytes`; an image is as `imageTagShift` says; a sampler is its CLK_* bits.
   const std::byte *arguments;
   std::byte *globals; ///< See `Module::globalBytes`.
   Print print;

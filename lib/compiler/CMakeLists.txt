@@ -9,11 +9,15 @@ add_library(weft-compiler STATIC
   simd/normalize.cpp simd/split_vectors.cpp simd/strided_addresses.cpp simd/strides.cpp simd/wide_values.cpp
   simd/widen.cpp simd/widen_memory.cpp simd/widen_serial.cpp
   cpu/address_spaces.cpp cpu/barrier_regions.cpp cpu/emit.cpp cpu/group_loops.cpp cpu/item_function.cpp
-  cpu/pipeline.cpp cpu/print_calls.cpp cpu/private_arrays.cpp cpu/rematerialize.cpp cpu/target.cpp cpu/tiling.cpp
-  cpu/vectorize_region.cpp cpu/work_item_ids.cpp)
+  cpu/pipeline.cpp cpu/print_calls.cpp cpu/private_arrays.cpp cpu/rematerialize.cpp cpu/sub_groups.cpp
+  cpu/target.cpp cpu/tiling.cpp cpu/vectorize_region.cpp cpu/work_item_ids.cpp)
 target_include_directories(weft-compiler SYSTEM PRIVATE ${WEFT_LLVM_ROOT}/include)
 # The time goes into LLVM, not into this code, and -O1 builds it much sooner.
 target_compile_options(weft-compiler PRIVATE -O1)
+target_precompile_headers(weft-compiler PRIVATE <llvm/Analysis/LoopInfo.h> <llvm/Analysis/TargetTransformInfo.h>
+  <llvm/Analysis/ValueTracking.h> <llvm/Analysis/VectorUtils.h> <llvm/IR/IRBuilder.h> <llvm/IR/IntrinsicInst.h>
+  <llvm/IR/Module.h> <llvm/IR/PatternMatch.h> <llvm/Transforms/Utils/BasicBlockUtils.h>
+  <llvm/Transforms/Utils/Cloning.h> <fmt/format.h>)
 
 # Static archives: the shared libraries take ten times as long to load. lld finds what it needs in any order.
 file(GLOB toolchain_archives ${WEFT_LLVM_ROOT}/lib/libclang[A-Z]*.a ${WEFT_LLVM_ROOT}/lib/libLLVM*.a

@@ -44,7 +44,7 @@ void placeArrays(Function &function) {
 
 void splitItemFunction(Function &function) {
   ScratchLayout layout;
-  splitAtBarriers(function, {.specialization = {.localSize = {64, 1, 1}}}, tile.lanes, layout);
+  splitAtBarriers(function, {.specialization = {.localSize = {64, 1, 1}}, .lanes = tile.lanes}, layout);
 }
 
 } // namespace

@@ -20,6 +20,34 @@ PURE uint __weft_dimensions(void);
 /// Waits for the work-group, and orders its accesses to all memory.
 CONVERGENT void __weft_barrier(void);
 
+/// Eight bytes for each work-item of the group, for the work-group functions. Only for kernels that have a barrier.
+PURE global ulong *__weft_group_exchange(void);
+
+/// The size of every sub-group but a group's last: a constant power of two up to 32. Sub-groups are consecutive in the
+/// linear local id.
+PURE uint __weft_sub_group_width(void);
+PURE uint __weft_sub_group_local_id(void);
+
+/// A bit for each work-item of the sub-group that gets here and passes true.
+CONVERGENT uint __weft_ballot(bool predicate);
+
+/// The `value` of the work-item `lane` modulo the width; unspecified if that one does not get here. Cheapest where
+/// `lane` is the same for all, or depends only on the sub-group local id.
+CONVERGENT uint __weft_shuffle(uint value, uint lane);
+
+/// Waits for the sub-group, and orders its accesses to all memory.
+CONVERGENT void __weft_sub_group_barrier(void);
+
+/// As `abi::Image` in lib/binary/launch_abi.h.
+typedef struct {
+  global uchar *pixels;
+  ulong rowPitch, slicePitch;
+  int width, height, depth, layers;
+} Image;
+
+// Every overload of `PURE ulong __weft_bits(T)`, for T a sampler or an image type, gives the argument as launch_abi.h
+// describes it. A sampler, and the top 16 bits of an image, are usually constants by the time that code is generated.
+
 /// Whether `fma` is one instruction. If not, `__builtin_fma` is still exact but slow, and `a * b + c` rounds twice.
 PURE bool __weft_has_fma(void);
 

@@ -1,7 +1,9 @@
 #include "compiler/common/kernel_layout.h"
 
-#include "binary/launch_abi.h"
+#include "binary/kernel_code.h"
+#include "compiler/common/compile_error.h"
 
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 
 using namespace llvm;
@@ -18,6 +20,16 @@ SmallVector<ArgumentSlot> argumentSlots(const Function &kernel) {
     end = slots.back().offset + size;
   }
   return slots;
+}
+
+uint32_t requiredSubGroupSize(const Function &kernel) {
+  MDNode *attribute = kernel.getMetadata("intel_reqd_sub_group_size");
+  if (!attribute) return 0;
+  uint32_t size = mdconst::extract<ConstantInt>(attribute->getOperand(0))->getZExtValue();
+  if (!is_contained(weft::subGroupSizes, size))
+    throw CompileError("kernel '" + kernel.getName() + "' requires sub-groups of " + Twine(size) +
+                       ", which the device does not have");
+  return size;
 }
 
 uint64_t localFootprint(const GlobalVariable &variable) {

@@ -20,6 +20,9 @@ struct ArgumentSlot {
 /// One slot for each argument, in the argument block.
 llvm::SmallVector<ArgumentSlot> argumentSlots(const llvm::Function &kernel);
 
+/// Zero if the kernel names none. Throws for a size that no target has.
+uint32_t requiredSubGroupSize(const llvm::Function &kernel);
+
 /// The room that a `local` variable takes. Each is padded to the full alignment, so their order does not matter.
 uint64_t localFootprint(const llvm::GlobalVariable &variable);
 

@@ -2,12 +2,15 @@
 
 #include "compiler/common/ir.h"
 
+#include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
 using namespace llvm;
 
 namespace weftc {
 namespace {
+
+constexpr StringRef fromBits = "__weft_opaque";
 
 struct OpaqueToInteger : ValueMapTypeRemapper {
   // Aggregates may keep opaque members: they only describe memory, and the size is the same.
@@ -16,15 +19,23 @@ struct OpaqueToInteger : ValueMapTypeRemapper {
 
 } // namespace
 
+bool isSampler(const Type &opaque) { return opaque.getTargetExtName() == "spirv.Sampler"; }
+
+Value *createOpaqueValue(IRBuilderBase &builder, Type *opaque, Value *bits) {
+  return builder.CreateCall(
+      builder.GetInsertBlock()->getModule()->getOrInsertFunction(fromBits, opaque, bits->getType()), bits);
+}
+
 void lowerOpaqueTypes(Function &function) {
   ValueToValueMapTy values;
   OpaqueToInteger types;
   RemapFunction(function, values, RF_IgnoreMissingLocals | RF_NoModuleLevelChanges, &types);
 
-  auto bits = [](IRBuilder<> &builder, CallInst &call) {
-    return builder.CreateZExt(call.getArgOperand(0), builder.getInt64Ty());
-  };
-  lowerCalls(function, "__translate_sampler_initializer", bits);
+  for (CallInst *call : instructionsOf<CallInst>(function)) {
+    StringRef name = call->getCalledOperand()->getName();
+    if (name == fromBits || name == "__translate_sampler_initializer" || name.starts_with("_Z11__weft_bits"))
+      replaceAndErase(*call, IRBuilder<>(call).CreateZExt(call->getArgOperand(0), call->getType()));
+  }
 }
 
 } // namespace weftc

@@ -16,14 +16,21 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
+constexpr const char *exchangePrimitive = "__weft_group_exchange";
+
 class Splitter {
 public:
-  Splitter(Function &item, const ItemSpace &space, unsigned lanes, ScratchLayout &layout)
-      : item_(item), space_(space), lanes_(lanes), layout_(layout) {}
+  Splitter(Function &item, const ItemSpace &space, ScratchLayout &layout)
+      : item_(item), space_(space), layout_(layout) {}
 
   Regions run() {
     IRBuilder<> builder(&newEntryBlock(item_));
     placePrivateArrays(builder, scratchUsers(builder), layout_);
+    if (!callsTo(item_, exchangePrimitive).empty()) {
+      Value *block = scratchUsers(builder).block(builder, layout_.reserve(8, Align(8)));
+      lowerCalls(item_, exchangePrimitive,
+                 [&](IRBuilder<> &here, CallInst &call) { return here.CreateAddrSpaceCast(block, call.getType()); });
+    }
     for (CallInst *barrier : callsTo(item_, barrierPrimitive)) {
       resumptions_.push_back(barrier->getParent()->splitBasicBlock(barrier->getNextNode()));
       barrier->eraseFromParent();
@@ -62,7 +69,7 @@ private:
     SmallVector<Slot> slots;
     {
       Divergence divergence(item_, idSeeds(item_));
-      Strides strides(divergence, lanes_, item_.getArg(IdParameter));
+      Strides strides(divergence, space_.lanes, item_.getArg(IdParameter));
       for (Instruction *value : crossing.keys())
         slots.push_back(newSlot(value->getType(), divergence[value] == Uniform, strides[value]));
       // Real kernels let some work-items return and take the rest through barriers, whatever the specification says.
@@ -166,7 +173,6 @@ private:
 
   Function &item_;
   const ItemSpace &space_;
-  unsigned lanes_;
   ScratchLayout &layout_;
   SmallVector<BasicBlock *> resumptions_;
   /// The region that each work-item waits to run, if they may not all agree.
@@ -176,8 +182,8 @@ private:
 
 } // namespace
 
-Regions splitAtBarriers(Function &item, const ItemSpace &space, unsigned lanes, ScratchLayout &layout) {
-  return Splitter(item, space, lanes, layout).run();
+Regions splitAtBarriers(Function &item, const ItemSpace &space, ScratchLayout &layout) {
+  return Splitter(item, space, layout).run();
 }
 
 } // namespace weftc

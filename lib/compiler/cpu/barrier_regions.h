@@ -24,6 +24,6 @@ struct Regions {
 
 /// Replaces a normalised item function that has barriers. Private arrays, and the values that differ between work-items
 /// and live across a barrier, go into `layout`, shared by the whole group.
-Regions splitAtBarriers(llvm::Function &item, const ItemSpace &space, unsigned lanes, ScratchLayout &layout);
+Regions splitAtBarriers(llvm::Function &item, const ItemSpace &space, ScratchLayout &layout);
 
 } // namespace weftc

@@ -3,6 +3,7 @@
 #include "compiler/common/compile_error.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/kernel_layout.h"
+#include "compiler/common/opaque_types.h"
 #include "compiler/cpu/target.h"
 
 #include <llvm/IR/ConstantRange.h>
@@ -44,7 +45,15 @@ void describeParameters(Function &item, const ItemSpace &space) {
   }
 }
 
-SmallVector<Value *> loadArguments(IRBuilder<> &builder, Function &kernel, Function &item) {
+/// Writes what the specialisation knows into an image or a sampler, where the built-ins will find it as a constant.
+Value *withTag(IRBuilder<> &builder, Value *bits, bool isSampler, uint64_t tag) {
+  if (tag == 0) return bits;
+  if (isSampler) return builder.getInt64(tag);
+  return builder.CreateOr(builder.CreateAnd(bits, maskTrailingOnes<uint64_t>(weft::abi::imageTagShift)),
+                          tag << weft::abi::imageTagShift);
+}
+
+SmallVector<Value *> loadArguments(IRBuilder<> &builder, Function &kernel, Function &item, ArrayRef<uint16_t> tags) {
   SmallVector<ArgumentSlot> slots = argumentSlots(kernel);
   if (slots.empty()) return {};
   LLVMContext &context = builder.getContext();
@@ -69,6 +78,10 @@ SmallVector<Value *> loadArguments(IRBuilder<> &builder, Function &kernel, Funct
       values.push_back(copy);
     } else if (argument.getType() == builder.getPtrTy(LocalSpace)) {
       values.push_back(builder.CreateInBoundsPtrAdd(item.getArg(LocalParameter), load(builder.getInt64Ty(), address)));
+    } else if (argument.getType()->isTargetExtTy()) {
+      uint16_t tag = tags.empty() ? 0 : tags.consume_front();
+      Value *bits = withTag(builder, load(builder.getInt64Ty(), address), isSampler(*argument.getType()), tag);
+      values.push_back(createOpaqueValue(builder, argument.getType(), bits));
     } else {
       values.push_back(load(argument.getType(), address));
     }
@@ -110,7 +123,7 @@ Function &createItemFunction(Function &kernel, const ItemSpace &space) {
   Cpu::setAttributes(item);
   describeParameters(item, space);
   IRBuilder<> builder(BasicBlock::Create(kernel.getContext(), "", &item));
-  CallInst *call = builder.CreateCall(&kernel, loadArguments(builder, kernel, item));
+  CallInst *call = builder.CreateCall(&kernel, loadArguments(builder, kernel, item, space.specialization.tags));
   call->setCallingConv(kernel.getCallingConv());
   builder.CreateRet(builder.getTrue());
   InlineFunctionInfo info;

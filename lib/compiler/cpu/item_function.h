@@ -28,6 +28,10 @@ struct ItemSpace {
   /// One loop over the linear id, in place of one for each dimension. It fills the lanes of groups that are narrow in
   /// x.
   bool folded = false;
+  /// Work-items in a vector.
+  unsigned lanes = 1;
+  /// The kernel uses sub-groups, so each tile is one vector of consecutive linear ids.
+  bool vectorsAreSubGroups = false;
 
   bool isSizeKnown() const { return specialization.localSize[0] != 0; }
 

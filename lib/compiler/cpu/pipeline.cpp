@@ -6,6 +6,7 @@
 #include "compiler/common/inline_calls.h"
 #include "compiler/common/integer_division.h"
 #include "compiler/common/ir.h"
+#include "compiler/common/kernel_layout.h"
 #include "compiler/common/memory_intrinsics.h"
 #include "compiler/common/opaque_types.h"
 #include "compiler/common/optimizer.h"
@@ -14,6 +15,7 @@
 #include "compiler/cpu/emit.h"
 #include "compiler/cpu/group_loops.h"
 #include "compiler/cpu/print_calls.h"
+#include "compiler/cpu/sub_groups.h"
 #include "compiler/cpu/target.h"
 #include "compiler/cpu/tiling.h"
 #include "compiler/cpu/work_item_ids.h"
@@ -54,20 +56,20 @@ public:
     inlineCalls(kernel, optimizer_);
 
     bool isSerial = kernel.hasFnAttribute(spinsAttribute) || request_.kernel == weft::initializerKernel;
-    unsigned lanes = isSerial ? 1 : request_.target.lanes;
-    space_ = {request_.specialization, shouldFold(request_.specialization, lanes)};
-    lanes = chooseLanes(space_, lanes);
+    bool hasSubGroups = usesSubGroups(kernel);
+    unsigned lanes = request_.target.subGroupSize(hasSubGroups ? requiredSubGroupSize(kernel) : 0, isSerial);
+    space_ = chooseItemSpace(request_.specialization, lanes, hasSubGroups);
     Function &item = createItemFunction(kernel, space_);
     prepare(item);
 
     ScratchLayout groupScratch;
-    Regions regions = callsTo(item, barrierPrimitive).empty() ? Regions{{{&item}}}
-                                                              : splitAtBarriers(item, space_, lanes, groupScratch);
+    Regions regions =
+        callsTo(item, barrierPrimitive).empty() ? Regions{{{&item}}} : splitAtBarriers(item, space_, groupScratch);
     weft::KernelCode result{.scratchPerItem = groupScratch.bytesPerItem()};
     std::vector<RegionCode> code;
     for (const Region &region : regions.all) {
       if (regions.all.size() > 1) optimizer_.run(*region.function, "early-cse,simplifycfg");
-      const RegionCode &last = code.emplace_back(vectorize(*region.function, lanes, log));
+      const RegionCode &last = code.emplace_back(vectorize(*region.function, log));
       result.tile = {std::max(result.tile[0], last.tile.span()), std::max(result.tile[1], last.tile.rows)};
       result.scratchFixed = std::max(result.scratchFixed, last.scratchBytes);
     }
@@ -81,6 +83,7 @@ private:
   void prepare(Function &item) {
     lowerOpaqueTypes(item);
     lowerWorkItemIds(item, space_);
+    lowerSubGroups(item, space_);
     lowerAddressSpaceTests(item);
     lowerPrintCalls(item);
     defineDivisionByZero(item);
@@ -97,12 +100,13 @@ private:
     normalizeControlFlow(item, optimizer_);
   }
 
-  RegionCode vectorize(Function &region, unsigned lanes, std::string &log) {
+  RegionCode vectorize(Function &region, std::string &log) {
     try {
-      return vectorizeRegion(region, space_, lanes, cpu_, optimizer_);
+      return vectorizeRegion(region, space_, cpu_, optimizer_);
     } catch (const CannotWiden &reason) {
+      if (space_.vectorsAreSubGroups) throw;
       log += "remark: kernel '" + request_.kernel + "' runs at width 1: " + reason.what() + "\n";
-      return vectorizeRegion(region, space_, 1, cpu_, optimizer_);
+      return vectorizeRegion(region, {space_.specialization, space_.folded}, cpu_, optimizer_);
     }
   }
 

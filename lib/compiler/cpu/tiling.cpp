@@ -134,20 +134,19 @@ private:
 
 } // namespace
 
-bool shouldFold(const weft::Specialization &specialization, unsigned lanes) {
+ItemSpace chooseItemSpace(const weft::Specialization &specialization, unsigned lanes, bool usesSubGroups) {
   const auto &[x, y, z] = specialization.localSize;
+  if (usesSubGroups && lanes > 1) return {specialization, x == 0 || x % lanes != 0, lanes, true};
   // At half the width, rows of whole vectors beat full vectors that need gathers.
-  return x != 0 && x * 2 < lanes && y * z > 1;
+  ItemSpace space{specialization, x != 0 && x * 2 < lanes && y * z > 1, lanes};
+  if (space.isSizeKnown()) space.lanes = std::min<unsigned>(lanes, PowerOf2Ceil(knownExtent(space, 0)));
+  return space;
 }
 
-unsigned chooseLanes(const ItemSpace &space, unsigned lanes) {
-  unsigned extent = knownExtent(space, 0);
-  return extent == 0 ? lanes : std::min<unsigned>(lanes, PowerOf2Ceil(extent));
-}
-
-Tile chooseTile(Function &region, const ItemSpace &space, unsigned lanes, const Cpu &cpu) {
+Tile chooseTile(Function &region, const ItemSpace &space, const Cpu &cpu) {
+  unsigned lanes = space.lanes;
   Tile best{lanes};
-  if (region.getInstructionCount() > maxWidenedInstructions) return best;
+  if (space.vectorsAreSubGroups || region.getInstructionCount() > maxWidenedInstructions) return best;
   LoopModel model(region, lanes, cpu);
   double bestCost = model.cost(best);
   bool usesY = !region.getArg(IdParameter + 1)->use_empty();

@@ -27,7 +27,8 @@ public:
   RegionVectorizer(Function &region, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer)
       : region_(region), space_(space), cpu_(cpu), optimizer_(optimizer) {}
 
-  RegionCode run(unsigned lanes) {
+  RegionCode run() {
+    unsigned lanes = space_.lanes;
     normalizeControlFlow(region_, optimizer_);
     if (lanes == 1) {
       code_.whole = &copyFor(code_.tile);
@@ -35,7 +36,7 @@ public:
       return code_;
     }
 
-    code_.tile = chooseTile(region_, space_, lanes, cpu_);
+    code_.tile = chooseTile(region_, space_, cpu_);
     IRBuilder<> folder(region_.getContext());
     bool hasEdges = !space_.isSizeKnown() ||
                     cast<ConstantInt>(space_.extents(folder, space_.sizes(region_))[0])->getZExtValue() % lanes != 0;
@@ -102,9 +103,8 @@ private:
 
 } // namespace
 
-RegionCode vectorizeRegion(Function &region, const ItemSpace &space, unsigned lanes, const Cpu &cpu,
-                           Optimizer &optimizer) {
-  return RegionVectorizer(region, space, cpu, optimizer).run(lanes);
+RegionCode vectorizeRegion(Function &region, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer) {
+  return RegionVectorizer(region, space, cpu, optimizer).run();
 }
 
 } // namespace weftc

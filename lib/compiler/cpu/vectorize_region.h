@@ -21,7 +21,6 @@ struct RegionCode {
 
 /// Leaves `region` as it was, apart from normalising it. With one lane the result is plain scalar code. Throws
 /// CannotWiden.
-RegionCode vectorizeRegion(llvm::Function &region, const ItemSpace &space, unsigned lanes, const Cpu &cpu,
-                           Optimizer &optimizer);
+RegionCode vectorizeRegion(llvm::Function &region, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer);
 
 } // namespace weftc

@@ -2,6 +2,7 @@
 
 #include "compiler/common/ir.h"
 #include "compiler/common/kernel_layout.h"
+#include "compiler/common/opaque_types.h"
 #include "compiler/common/spin_loops.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -21,7 +22,7 @@ StringRef argumentText(const Argument &argument, StringRef list) {
 weft::ArgumentKind kindOf(const Argument &argument) {
   using enum weft::ArgumentKind;
   Type *type = argument.getType();
-  if (auto *opaque = dyn_cast<TargetExtType>(type)) return opaque->getName() == "spirv.Sampler" ? Sampler : Image;
+  if (type->isTargetExtTy()) return isSampler(*type) ? Sampler : Image;
   if (!type->isPointerTy() || argument.hasByValAttr()) return Value;
   unsigned space = type->getPointerAddressSpace();
   return space == LocalSpace ? Local : space == ConstantSpace ? Constant : Global;
@@ -102,6 +103,7 @@ void describeCallGraph(Function &kernel, weft::KernelInfo &info) {
 weft::KernelInfo describeKernel(Function &kernel) {
   weft::KernelInfo info{.name = kernel.getName().str(),
                         .attributes = attributeText(kernel),
+                        .requiredSubGroupSize = requiredSubGroupSize(kernel),
                         .needsUniformGroups = kernel.getFnAttribute("uniform-work-group-size").getValueAsBool(),
                         .spins = kernel.hasFnAttribute(spinsAttribute)};
   // Work-items that wait for each other count on the groups that the application chose.
@@ -113,7 +115,6 @@ weft::KernelInfo describeKernel(Function &kernel) {
   }
   if (MDNode *size = kernel.getMetadata("reqd_work_group_size"))
     info.requiredLocalSize = {numberAt(*size, 0), numberAt(*size, 1), numberAt(*size, 2)};
-  if (MDNode *size = kernel.getMetadata("intel_reqd_sub_group_size")) info.requiredSubGroupSize = numberAt(*size, 0);
   describeCallGraph(kernel, info);
   return info;
 }

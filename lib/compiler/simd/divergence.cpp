@@ -9,7 +9,8 @@ using namespace llvm;
 namespace weftc {
 
 Divergence::Divergence(Function &function, ArrayRef<Seed> seeds)
-    : order_(function), splits_(order_.end()), joins_(order_.end() + 1), partial_(order_.end()) {
+    : order_(function), splits_(order_.end()), joins_(order_.end() + 1), partial_(order_.end()),
+      spansTiles_(!seeds.empty()) {
   for (auto [value, dependence] : seeds) raise(value, dependence);
   for (Instruction &instruction : instructions(function)) work_.insert(&instruction);
   while (!work_.empty()) {
@@ -32,7 +33,10 @@ Dependence Divergence::evaluate(const Instruction &instruction) const {
     case Marker::First:
     case Marker::AnyInRow: return operands & OnY ? OnY : Uniform;
     case Marker::Any:
+    case Marker::Lockstep:
     case Marker::Mask: return Uniform;
+    case Marker::Ballot: return spansTiles_ ? OnBoth : Uniform;
+    case Marker::Shuffle: return spansTiles_ ? OnBoth : (*this)[instruction.getOperand(1)];
     case Marker::Strided: return operands | OnX;
     }
   }

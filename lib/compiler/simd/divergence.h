@@ -14,7 +14,8 @@ inline Dependence operator|(Dependence a, Dependence b) { return static_cast<Dep
 
 /// Finds which values differ between work-items, and where work-items part ways and meet again.
 ///
-/// Differences start at `seeds`, at the markers for the lane and row, at private variables and at side effects.
+/// Differences start at the markers for the lane and row, at private variables and at side effects. With `seeds`, the
+/// work-items are those of a whole group and not of one tile, and the seeds are their ids.
 class Divergence {
 public:
   using Seed = std::pair<llvm::Value *, Dependence>;
@@ -43,6 +44,7 @@ private:
   llvm::DenseMap<const llvm::Value *, Dependence> values_;
   std::vector<Dependence> splits_, joins_;
   llvm::BitVector partial_;
+  bool spansTiles_;
   llvm::SetVector<llvm::Instruction *> work_;
 };
 

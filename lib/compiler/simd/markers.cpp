@@ -9,11 +9,12 @@ namespace weftc {
 namespace {
 
 constexpr StringRef prefix = "weft.";
-constexpr StringRef names[] = {"lane", "row", "first", "any_in_row", "any", "mask", "strided"};
+constexpr StringRef names[] = {"lane", "row",     "first",  "any_in_row", "any",
+                               "mask", "strided", "ballot", "shuffle",    "lockstep"};
 
 Type *resultType(IRBuilderBase &builder, Marker marker, ArrayRef<Value *> operands) {
-  if (marker == Marker::Mask) return builder.getVoidTy();
-  return operands.empty() ? builder.getInt32Ty() : operands[0]->getType();
+  if (marker == Marker::Mask || marker == Marker::Lockstep) return builder.getVoidTy();
+  return operands.empty() || marker == Marker::Ballot ? builder.getInt32Ty() : operands[0]->getType();
 }
 
 std::string typeSuffix(Type *type) {
@@ -30,7 +31,12 @@ CallInst *createMarker(IRBuilderBase &builder, Marker marker, ArrayRef<Value *> 
   auto *function = cast<Function>(builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, type).getCallee());
   function->setDoesNotThrow();
   function->setWillReturn();
-  if (marker != Marker::Mask) function->setDoesNotAccessMemory();
+  if (marker >= Marker::Ballot) function->setConvergent();
+  // What depends on the active lanes must stay where it is, as if it had an effect.
+  if (marker == Marker::Ballot || marker == Marker::Shuffle)
+    function->setOnlyAccessesInaccessibleMemory();
+  else if (!result->isVoidTy())
+    function->setDoesNotAccessMemory();
   return builder.CreateCall(function, operands);
 }
 

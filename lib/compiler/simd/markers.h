@@ -17,6 +17,10 @@ enum class Marker {
   /// ptr (ptr address, ptr base, i64 stride, i1 holds): `address`, with the fact that it is `base + lane * stride` in
   /// each active lane if `holds`. Where `holds` is always true, `address` is poison.
   Strided,
+  // For sub-groups, in a tile of one vector:
+  Ballot,   ///< i32 (i1): a bit for each active lane in which it holds.
+  Shuffle,  ///< i32 (i32 value, i32 lane): the value in another lane.
+  Lockstep, ///< void (): no access to memory may be moved across it while the code is scalar.
 };
 
 llvm::CallInst *createMarker(llvm::IRBuilderBase &builder, Marker marker, llvm::ArrayRef<llvm::Value *> operands = {});

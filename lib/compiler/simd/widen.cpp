@@ -48,7 +48,7 @@ private:
     if (instruction.isTerminator()) return widenTerminator(instruction);
     std::optional<Marker> marker = markerOf(&instruction);
     if (marker == Marker::Mask) values_.mask = instruction.getOperand(0);
-    if (marker == Marker::Mask || marker == Marker::Strided) return;
+    if (marker == Marker::Mask || marker == Marker::Strided || marker == Marker::Lockstep) return;
     if (isa<FenceInst>(instruction)) return void(builder_.Insert(instruction.clone()));
     auto *call = dyn_cast<CallInst>(&instruction);
     if (instruction.isAtomic() || (call && !marker && !hasVectorForm(*call)))
@@ -82,7 +82,23 @@ private:
     if (marker == Marker::Row) return builder_.getInt32(instance.row);
     Value *operand = call.getArgOperand(0);
     if (marker == Marker::First) return builder_.CreateExtractElement(values_.vector(operand, instance), uint64_t{0});
-    return values_.anyOf(operand, instance, divergence_[&call]);
+    if (marker == Marker::Shuffle)
+      return shuffle(values_.vector(operand, instance), values_.get(call.getArgOperand(1), instance));
+    if (marker != Marker::Ballot) return values_.anyOf(operand, instance, divergence_[&call]);
+    Value *votes = builder_.CreateLogicalAnd(values_.active(instance, OnX), values_.vector(operand, instance));
+    return builder_.CreateZExt(values_.bits(votes), call.getType());
+  }
+
+  /// LLVM makes one permutation of these moves. Idle lanes may hold poison, and may be asked for.
+  Value *shuffle(Value *vector, Value *lanes) {
+    vector = builder_.CreateFreeze(vector);
+    lanes = builder_.CreateAnd(builder_.CreateFreeze(lanes), values_.tile.lanes - 1);
+    if (!lanes->getType()->isVectorTy()) return builder_.CreateExtractElement(vector, lanes);
+    Value *result = PoisonValue::get(vector->getType());
+    for (unsigned lane = 0; lane < values_.tile.lanes; lane++)
+      result = builder_.CreateInsertElement(
+          result, builder_.CreateExtractElement(vector, builder_.CreateExtractElement(lanes, lane)), lane);
+    return result;
   }
 
   Parts widenCall(CallInst &call, Instance instance) {

@@ -1,0 +1,33 @@
+#include "compiler/cpu/sub_groups.h"
+
+#include "compiler/common/ir.h"
+#include "compiler/simd/markers.h"
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+constexpr StringRef width = "__weft_sub_group_width", localId = "__weft_sub_group_local_id", ballot = "__weft_ballot",
+                    shuffle = "__weft_shuffle", barrier = "__weft_sub_group_barrier";
+
+} // namespace
+
+bool usesSubGroups(Function &kernel) {
+  return any_of(std::array{width, localId, ballot, shuffle, barrier},
+                [&](StringRef name) { return !callsTo(kernel, name).empty(); });
+}
+
+void lowerSubGroups(Function &item, const ItemSpace &space) {
+  lowerCalls(item, width, [&](IRBuilder<> &builder, CallInst &) { return builder.getInt32(space.lanes); });
+  for (auto [name, marker] : {std::pair{localId, Marker::Lane},
+                              {ballot, Marker::Ballot},
+                              {shuffle, Marker::Shuffle},
+                              {barrier, Marker::Lockstep}})
+    lowerCalls(item, name, [&](IRBuilder<> &builder, CallInst &call) -> Value * {
+      if (space.vectorsAreSubGroups) return createMarker(builder, marker, SmallVector<Value *>(call.args()));
+      return call.arg_empty() ? builder.getInt32(0) : builder.CreateZExt(call.getArgOperand(0), call.getType());
+    });
+}
+
+} // namespace weftc

@@ -1,0 +1,14 @@
+// A sub-group is one vector of work-items.
+#pragma once
+
+#include "compiler/cpu/item_function.h"
+
+namespace weftc {
+
+/// For a kernel that has been inlined into.
+bool usesSubGroups(llvm::Function &kernel);
+
+/// Turns the sub-group primitives into markers for the vectoriser, or into what they mean for a work-item alone.
+void lowerSubGroups(llvm::Function &item, const ItemSpace &space);
+
+} // namespace weftc
