@@ -11,12 +11,14 @@ from typing import Any
 
 # Functions of features that Weft does not offer, and those that the compiler lowers itself.
 ELSEWHERE = re.compile(
-    r"image|sub_group|^work_group_(?!barrier)|^(amd|arm|intel)_|^clock_read|^bit(field)?_|^dot_"
+    r"sub_group|^work_group_(?!barrier)|^(amd|arm|intel)_|^clock_read|^bit(field)?_|^dot_"
     r"|^(printf|get_fence|ndrange_.D|enqueue_marker|get_default_queue|is_valid_reserve_id)$"
     r"|^(retain|release|create_user|is_valid|set_user|capture)_event"
 )
 
 EXTENSIONS = [
+    "cl_khr_3d_image_writes",
+    "cl_khr_depth_images",
     "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_global_int32_base_atomics",
@@ -27,6 +29,9 @@ EXTENSIONS = [
     "cl_khr_int64_extended_atomics",
     "__opencl_c_fp64",
     "__opencl_c_int64",
+    "__opencl_c_images",
+    "__opencl_c_read_write_images",
+    "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_device",
@@ -93,9 +98,10 @@ def overloads(clang: Clang, names: list[str]) -> Iterator[tuple[str, list[str]]]
 def called_symbols(clang: Clang, functions: list[tuple[str, list[str]]]) -> set[str]:
     types = sorted({parameter for _, parameters in functions for parameter in parameters})
     variables = {parameter: f"v{index}" for index, parameter in enumerate(types)}
-    declarations = "".join(f"{parameter} {variable};\n" for parameter, variable in variables.items())
+    # Only a parameter may be an image.
+    declarations = ", ".join(f"{parameter} {variable}" for parameter, variable in variables.items())
     calls = "".join(f"{name}({', '.join(variables[p] for p in parameters)});\n" for name, parameters in functions)
-    code = clang.run(f"void probe(void) {{\n{declarations}{calls}}}", "-O0", "-S", "-emit-llvm", "-o-")
+    code = clang.run(f"void probe({declarations}) {{\n{calls}}}", "-O0", "-S", "-emit-llvm", "-o-")
     return set(re.findall(r"^declare .*@(_Z\w+)", code, re.MULTILINE))
 
 

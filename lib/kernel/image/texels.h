@@ -1,0 +1,80 @@
+// Where texels lie in memory. A position is a column, a row and a slice, which is a layer of an array or a plane of a
+// 3-D image; it has zeros for those that the image type lacks.
+#pragma once
+
+#include "format.h"
+
+#define TAG_SHIFT 48 // As `abi::imageTagShift`.
+
+#if defined(IS_ARRAY) || AXES == 3
+#define HAS_SLICES 1
+#else
+#define HAS_SLICES 0
+#endif
+
+/// `image` is from `__weft_bits`, here and below.
+FOLDED constant Image *descriptorOf(ulong image) { return (constant Image *)(image & ((1UL << TAG_SHIFT) - 1)); }
+
+FOLDED Format formatOf(ulong image) {
+  uint tag = image >> TAG_SHIFT;
+  return (Format){.order = 0x1000 | tag >> 8, .type = 0x1000 | (tag & 0xFF)};
+}
+
+FOLDED int4 sizeOf(ulong image) {
+  constant Image *descriptor = descriptorOf(image);
+  int slices = AXES == 3 ? descriptor->depth : HAS_SLICES ? descriptor->layers : 1;
+  return (int4)(descriptor->width, AXES >= 2 ? descriptor->height : 1, slices, 1);
+}
+
+FOLDED bool contains(ulong image, int4 position) {
+  uint4 size = as_uint4(sizeOf(image)), at = as_uint4(position);
+  return (at.x < size.x) & (at.y < size.y) & (at.z < size.z);
+}
+
+/// Counting texels within a slice keeps the index in 32 bits, which is what a gather takes, in images of any size but
+/// for a slice of over 2^31 texels, padding included.
+typedef struct {
+  global uchar *slice;
+  int index;
+} Address;
+
+FOLDED Address addressOf(ulong image, int4 position) {
+  constant Image *descriptor = descriptorOf(image);
+  Address address = {descriptor->pixels, position.x};
+  if (AXES >= 2) address.index += position.y * (int)(descriptor->rowPitch >> log2TexelBytes(formatOf(image)));
+  if (HAS_SLICES) address.slice += (uint)position.z * descriptor->slicePitch;
+  return address;
+}
+
+// The application's memory may be aligned only for the channels.
+typedef uint2 __attribute__((aligned(2))) TwoWords;
+typedef uint4 __attribute__((aligned(4))) FourWords;
+
+#define TEXEL(Type, address) ((global Type *)(address).slice)[(address).index]
+
+FOLDED uint4 loadChannels(ulong image, int4 position) {
+  Format format = formatOf(image);
+  Address address = addressOf(image, position);
+  uint4 words = 0;
+  switch (log2TexelBytes(format)) {
+  case 0: words.x = TEXEL(uchar, address); break;
+  case 1: words.x = TEXEL(ushort, address); break;
+  case 2: words.x = TEXEL(uint, address); break;
+  case 3: words.xy = TEXEL(TwoWords, address); break;
+  default: words = TEXEL(FourWords, address);
+  }
+  return unpack(format, words);
+}
+
+FOLDED void storeChannels(ulong image, int4 position, uint4 channels) {
+  Format format = formatOf(image);
+  Address address = addressOf(image, position);
+  uint4 words = pack(format, channels);
+  switch (log2TexelBytes(format)) {
+  case 0: TEXEL(uchar, address) = words.x; break;
+  case 1: TEXEL(ushort, address) = words.x; break;
+  case 2: TEXEL(uint, address) = words.x; break;
+  case 3: TEXEL(TwoWords, address) = words.xy; break;
+  default: TEXEL(FourWords, address) = words;
+  }
+}
