@@ -26,6 +26,7 @@ PURE global ulong *__weft_group_exchange(void);
 /// The size of every sub-group but a group's last: a constant power of two up to 32. Sub-groups are consecutive in the
 /// linear local id.
 PURE uint __weft_sub_group_width(void);
+PURE uint __weft_sub_group_id(void);
 PURE uint __weft_sub_group_local_id(void);
 
 /// A bit for each work-item of the sub-group that gets here and passes true.
@@ -34,6 +35,7 @@ CONVERGENT uint __weft_ballot(bool predicate);
 /// The `value` of the work-item `lane` modulo the width; unspecified if that one does not get here. Cheapest where
 /// `lane` is the same for all, or depends only on the sub-group local id.
 CONVERGENT uint __weft_shuffle(uint value, uint lane);
+CONVERGENT ulong __weft_shuffle_long(ulong value, uint lane);
 
 /// Waits for the sub-group, and orders its accesses to all memory.
 CONVERGENT void __weft_sub_group_barrier(void);

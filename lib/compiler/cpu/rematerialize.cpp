@@ -42,7 +42,8 @@ private:
   unsigned cost(Instruction *value) {
     if (auto known = costs_.find(value); known != costs_.end()) return known->second;
     bool repeatable = isa<CastInst, CmpInst, GetElementPtrInst, SelectInst, BinaryOperator, MinMaxIntrinsic>(value) ||
-                      value->hasMetadata(LLVMContext::MD_invariant_load) || markerOf(value) == Marker::Lane;
+                      value->hasMetadata(LLVMContext::MD_invariant_load) || markerOf(value) == Marker::Lane ||
+                      markerOf(value) == Marker::SubGroup;
     if (value->isIntDivRem() && !isa<Constant>(value->getOperand(1))) repeatable = false;
     unsigned total = repeatable && !value->getType()->isVectorTy() ? divergence_[value] != Uniform : maxCost + 1;
     for (Value *operand : value->operand_values()) {

@@ -45,6 +45,12 @@ std::unique_ptr<TargetMachine> createMachine(const std::string &name) {
 Value *estimateRsqrt(IRBuilder<> &builder, Value *operand) {
   auto *type = dyn_cast<FixedVectorType>(operand->getType());
   unsigned lanes = type ? type->getNumElements() : 1, width = std::max(lanes, 4U);
+  if (lanes > 16) {
+    auto half = [&](unsigned first) {
+      return estimateRsqrt(builder, builder.CreateShuffleVector(operand, createSequentialMask(first, lanes / 2, 0)));
+    };
+    return concatenateVectors(builder, {half(0), half(lanes / 2)});
+  }
   Value *input = type ? builder.CreateShuffleVector(operand, createSequentialMask(0, lanes, width - lanes))
                       : builder.CreateVectorSplat(width, operand);
   Intrinsic::ID instruction = width == 16  ? Intrinsic::x86_avx512_rsqrt14_ps_512

@@ -4,6 +4,7 @@
 #include "compiler/common/ir.h"
 #include "compiler/common/optimizer.h"
 #include "compiler/cpu/private_arrays.h"
+#include "compiler/cpu/sub_groups.h"
 #include "compiler/cpu/target.h"
 #include "compiler/cpu/tiling.h"
 #include "compiler/simd/assume_guards.h"
@@ -67,6 +68,7 @@ private:
     };
     auto [lane, x] = place(0, Marker::Lane, tile.span());
     Value *row = place(1, Marker::Row, tile.rows).first;
+    placeSubGroup(copy, space_);
 
     ScratchLayout layout;
     Value *index = builder.CreateAdd(lane, builder.CreateMul(row, builder.getInt32(tile.span())), "", true, true);

@@ -35,6 +35,7 @@ Dependence Divergence::evaluate(const Instruction &instruction) const {
     case Marker::Any:
     case Marker::Lockstep:
     case Marker::Mask: return Uniform;
+    case Marker::SubGroup:
     case Marker::Ballot: return spansTiles_ ? OnBoth : Uniform;
     case Marker::Shuffle: return spansTiles_ ? OnBoth : (*this)[instruction.getOperand(1)];
     case Marker::Strided: return operands | OnX;

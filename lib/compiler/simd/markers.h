@@ -18,8 +18,9 @@ enum class Marker {
   /// each active lane if `holds`. Where `holds` is always true, `address` is poison.
   Strided,
   // For sub-groups, in a tile of one vector:
+  SubGroup, ///< i32 (): the sub-group's id. `placeSubGroup` replaces it before widening.
   Ballot,   ///< i32 (i1): a bit for each active lane in which it holds.
-  Shuffle,  ///< i32 (i32 value, i32 lane): the value in another lane.
+  Shuffle,  ///< T (T value, i32 lane): the i32 or i64 value in another lane.
   Lockstep, ///< void (): no access to memory may be moved across it while the code is scalar.
 };
 

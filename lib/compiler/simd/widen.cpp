@@ -1,6 +1,7 @@
 #include "compiler/simd/widen.h"
 
 #include "compiler/simd/markers.h"
+#include "compiler/simd/shuffle_lanes.h"
 #include "compiler/simd/wide_values.h"
 #include "compiler/simd/widen_memory.h"
 #include "compiler/simd/widen_serial.h"
@@ -23,7 +24,7 @@ bool hasVectorForm(const CallInst &call) {
 class Widener {
 public:
   Widener(Function &scalar, Tile tile, const TargetTransformInfo &target)
-      : scalar_(scalar), divergence_(scalar), values_(divergence_, tile, scalar.getContext()),
+      : scalar_(scalar), target_(target), divergence_(scalar), values_(divergence_, tile, scalar.getContext()),
         builder_(values_.builder), memory_(values_, target) {}
 
   void buildInto(Function &wide) {
@@ -83,22 +84,11 @@ private:
     Value *operand = call.getArgOperand(0);
     if (marker == Marker::First) return builder_.CreateExtractElement(values_.vector(operand, instance), uint64_t{0});
     if (marker == Marker::Shuffle)
-      return shuffle(values_.vector(operand, instance), values_.get(call.getArgOperand(1), instance));
+      return shuffleLanes(values_.vector(operand, instance), values_.get(call.getArgOperand(1), instance), values_,
+                          target_);
     if (marker != Marker::Ballot) return values_.anyOf(operand, instance, divergence_[&call]);
     Value *votes = builder_.CreateLogicalAnd(values_.active(instance, OnX), values_.vector(operand, instance));
     return builder_.CreateZExt(values_.bits(votes), call.getType());
-  }
-
-  /// LLVM makes one permutation of these moves. Idle lanes may hold poison, and may be asked for.
-  Value *shuffle(Value *vector, Value *lanes) {
-    vector = builder_.CreateFreeze(vector);
-    lanes = builder_.CreateAnd(builder_.CreateFreeze(lanes), values_.tile.lanes - 1);
-    if (!lanes->getType()->isVectorTy()) return builder_.CreateExtractElement(vector, lanes);
-    Value *result = PoisonValue::get(vector->getType());
-    for (unsigned lane = 0; lane < values_.tile.lanes; lane++)
-      result = builder_.CreateInsertElement(
-          result, builder_.CreateExtractElement(vector, builder_.CreateExtractElement(lanes, lane)), lane);
-    return result;
   }
 
   Parts widenCall(CallInst &call, Instance instance) {
@@ -225,6 +215,7 @@ private:
   }
 
   Function &scalar_;
+  const TargetTransformInfo &target_;
   Divergence divergence_;
   WideValues values_;
   IRBuilder<> &builder_;
