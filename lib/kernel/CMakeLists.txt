@@ -66,6 +66,7 @@ foreach(from IN LISTS integers reals)
     weft_add_builtins(convert_${from}_to_${to} convert_to_real.cl -DFROM=${from} -DTO=${to})
   endforeach()
 endforeach()
+add_subdirectory(group)
 add_subdirectory(image)
 add_subdirectory(math)
 

@@ -2,8 +2,6 @@
 // neighbouring elements, so events carry nothing and wait_group_events is a barrier.
 #include "types.h"
 
-FOLDED size_t groupSize(void) { return __weft_local_size(0) * __weft_local_size(1) * __weft_local_size(2); }
-
 #define COPY(Element, Copied, toSpace, toStride, fromSpace, fromStride)                                                \
   BUILTIN event_t async_work_group_strided_copy(toSpace Element *to, const fromSpace Element *from, size_t count,      \
                                                 size_t stride, event_t event) {                                        \

@@ -9,11 +9,19 @@
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
 #define BUILTIN __attribute__((overloadable))
+/// A built-in that several work-items call together.
+#define COLLECTIVE BUILTIN CONVERGENT
 #define HELPER static inline __attribute__((overloadable, unused))
 /// A helper that is inlined when the library is built, so that its constant arguments cost a program's build nothing.
 #define FOLDED HELPER __attribute__((always_inline))
 
 #define RARELY(condition) __builtin_expect((condition), false)
+
+FOLDED size_t groupSize(void) { return __weft_local_size(0) * __weft_local_size(1) * __weft_local_size(2); }
+
+FOLDED bool reachesBeyondGroup(memory_scope scope) {
+  return scope == memory_scope_device || scope == memory_scope_all_devices;
+}
 
 /// Pastes after expanding: JOIN(TYPE, 4) is float4.
 #define JOIN(a, b) JOIN_EXPANDED(a, b)

@@ -11,8 +11,8 @@ from typing import Any
 
 # Functions of features that Weft does not offer, and those that the compiler lowers itself.
 ELSEWHERE = re.compile(
-    r"sub_group|^work_group_(?!barrier)|^(amd|arm|intel)_|^clock_read|^bit(field)?_|^dot_"
-    r"|^(printf|get_fence|ndrange_.D|enqueue_marker|get_default_queue|is_valid_reserve_id)$"
+    r"^(amd|arm|intel)_|^clock_read|^bit(field)?_|^dot_"
+    r"|^(printf|ndrange_.D|enqueue_marker|get_default_queue|is_valid_reserve_id)$"
     r"|^(retain|release|create_user|is_valid|set_user|capture)_event"
 )
 
@@ -27,6 +27,14 @@ EXTENSIONS = [
     "cl_khr_local_int32_extended_atomics",
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
+    "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_clustered_reduce",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_non_uniform_arithmetic",
+    "cl_khr_subgroup_non_uniform_vote",
+    "cl_khr_subgroup_rotate",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
     "__opencl_c_fp64",
     "__opencl_c_int64",
     "__opencl_c_images",
@@ -36,6 +44,8 @@ EXTENSIONS = [
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_device",
     "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_subgroups",
+    "__opencl_c_work_group_collective_functions",
 ]
 
 PROLOGUE = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"

@@ -1,0 +1,12 @@
+weft_test(group-test LABEL kernel LIBRARIES fmt::fmt
+  SOURCES address_space_test.cpp sub_group_control_flow_test.cpp sub_group_test.cpp work_group_test.cpp ../scalar_type.cpp)
+
+# The types differ only in the library, so a type of each size and kind is enough for the other widths.
+set(typed "*/char:*/ulong:*/half:*/float:*/double")
+foreach(width 1 4 8 16)
+  add_test(NAME GroupsAtWidth${width} COMMAND group-test --gtest_filter=${typed}:*/native:WorkGroup.*)
+  set_tests_properties(GroupsAtWidth${width} PROPERTIES LABELS kernel TIMEOUT 300 ENVIRONMENT WEFT_CPU_WIDTH=${width})
+endforeach()
+# Vectors wider than a register, and no instruction that permutes one.
+add_test(NAME GroupsWithoutAvx COMMAND group-test --gtest_filter=*/ulong:*/float:*/native:*/required32:WorkGroup.*)
+set_tests_properties(GroupsWithoutAvx PROPERTIES LABELS kernel TIMEOUT 300 ENVIRONMENT WEFT_CPU_TARGET=x86-64)
