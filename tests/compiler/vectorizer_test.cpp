@@ -3,8 +3,10 @@
 
 #include <gmock/gmock.h>
 
+#include <bit>
 #include <climits>
 #include <numeric>
+#include <span>
 
 #include <sys/mman.h>
 
@@ -124,6 +126,25 @@ TEST_F(Vectorizer, IdleLanesAndGapsStayInsideTheBuffer) {
     EXPECT_EQ(out[i], 1024 + (i >= 3 ? i - 3 : 0) + tail) << i;
   }
   munmap(pages, 3 * page);
+}
+
+TEST_F(Vectorizer, LongKernelOfWideVectorsKeepsThemAndToleratesMisalignment) {
+  cl::Program program = build(R"(
+    #define FOUR(x) x x x x
+    kernel void test(global uint *data) {
+      global uint16 *own = (global uint16 *)(data + 1) + get_global_id(0);
+      uint16 x = *own;
+      FOUR(FOUR(FOUR(x = rotate(x * 3, (uint16)7) ^ 5;)))
+      *own = x;
+    })");
+  std::vector<uint32_t> data(1 + 16 * 20);
+  std::iota(data.begin(), data.end(), 0);
+  std::vector<uint32_t> expected = data;
+  for (uint32_t &x : std::span(expected).subspan(1))
+    for (int round = 0; round < 64; round++) x = std::rotl(x * 3, 7) ^ 5;
+  run(program, {20}, cl::NullRange, data);
+  EXPECT_EQ(data, expected);
+  EXPECT_THAT(logOf(program), HasSubstr("its own vectors fill the registers"));
 }
 
 TEST_F(Vectorizer, RestrictDoesNotHideOtherWorkItemsWrites) {

@@ -1,5 +1,6 @@
 #include "compiler/common/inline_calls.h"
 
+#include "compiler/common/builtin_library.h"
 #include "compiler/common/compile_error.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/optimizer.h"
@@ -49,6 +50,15 @@ void inlineCalls(Function &root, Optimizer &optimizer) {
   for (GlobalObject *object : unused) {
     object->replaceAllUsesWith(PoisonValue::get(object->getType()));
     object->eraseFromParent();
+  }
+}
+
+void vectorizeBuiltins(Module &module, Optimizer &optimizer) {
+  SmallPtrSet<Function *, 32> done;
+  for (Function &function : module) {
+    if (function.isDeclaration() || !function.getReturnType()->isVectorTy() || !isBuiltin(function.getName())) continue;
+    flatten(function, optimizer, done);
+    if (function.size() == 1) optimizer.run(function, "slp-vectorizer,instcombine<no-verify-fixpoint>");
   }
 }
 

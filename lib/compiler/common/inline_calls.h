@@ -2,7 +2,8 @@
 
 namespace llvm {
 class Function;
-}
+class Module;
+} // namespace llvm
 
 namespace weftc {
 
@@ -11,5 +12,9 @@ class Optimizer;
 /// Inlines every call below `root`, but those to built-ins marked `noinline`, and deletes the functions left unused.
 /// The program has no recursion: `finishExecutable` refuses it.
 void inlineCalls(llvm::Function &root, Optimizer &optimizer);
+
+/// Built-ins work on a vector element by element. For code that will not be widened, this makes vector instructions of
+/// them again where it can. It comes before `inlineCalls`, so that each is done once.
+void vectorizeBuiltins(llvm::Module &module, Optimizer &optimizer);
 
 } // namespace weftc

@@ -61,7 +61,7 @@ private:
     Triplet sizes = space_.sizes(function);
     Value *items = builder.CreateMul(builder.CreateMul(sizes[0], sizes[1]), sizes[2]);
     Value *padded = builder.CreateAnd(builder.CreateAdd(items, builder.getInt32(weft::abi::scratchPadding - 1)), -16U);
-    return {function.getArg(ScratchParameter), padded, space_.linearId(builder, function)};
+    return {function.getArg(ScratchParameter), padded, space_.linearId(builder, function), space_.lanes > 1};
   }
 
   void carryValues() {

@@ -53,12 +53,7 @@ public:
     linkBuiltins(*module_);
     cpu_.adopt(*module_);
     Function &kernel = *module_->getFunction(request_.kernel);
-    inlineCalls(kernel, optimizer_);
-
-    bool isSerial = kernel.hasFnAttribute(spinsAttribute) || request_.kernel == weft::initializerKernel;
-    bool hasSubGroups = usesSubGroups(kernel);
-    unsigned lanes = request_.target.subGroupSize(hasSubGroups ? requiredSubGroupSize(kernel) : 0, isSerial);
-    space_ = chooseItemSpace(request_.specialization, lanes, hasSubGroups);
+    flatten(kernel, log);
     Function &item = createItemFunction(kernel, space_);
     prepare(item);
 
@@ -79,6 +74,28 @@ public:
   }
 
 private:
+  /// Inlines all calls, and decides what the lanes of a vector will be.
+  void flatten(Function &kernel, std::string &log) {
+    bool isSerial = kernel.hasFnAttribute(spinsAttribute) || request_.kernel == weft::initializerKernel;
+    unsigned lanes = chooseItemSpace(request_.specialization, request_.target.subGroupSize(0, isSerial), false).lanes;
+    bool keepsVectors = lanes > 1 && favorsOwnVectors(kernel, lanes);
+    if (lanes == 1 || keepsVectors) vectorizeBuiltins(*module_, optimizer_);
+    inlineCalls(kernel, optimizer_);
+
+    bool hasSubGroups = usesSubGroups(kernel);
+    if (hasSubGroups) {
+      lanes = request_.target.subGroupSize(requiredSubGroupSize(kernel), isSerial);
+    } else if (keepsVectors) {
+      lanes = 1;
+      explainWidthOne(log, "it is long, and its own vectors fill the registers");
+    }
+    space_ = chooseItemSpace(request_.specialization, lanes, hasSubGroups);
+  }
+
+  void explainWidthOne(std::string &log, const std::string &reason) const {
+    log += "remark: kernel '" + request_.kernel + "' runs at width 1: " + reason + "\n";
+  }
+
   /// From the inlined kernel to scalar code that is ready to be split and widened.
   void prepare(Function &item) {
     lowerOpaqueTypes(item);
@@ -92,10 +109,10 @@ private:
 
     optimizer_.run(item, simplifyKernel);
     expandMemoryIntrinsics(item);
-    splitVectors(item, optimizer_);
+    if (space_.lanes > 1) splitVectors(item, optimizer_);
     optimizer_.run(item, simplifyScalars);
     // InstCombine puts a few vectors together again.
-    splitVectors(item, optimizer_);
+    if (space_.lanes > 1) splitVectors(item, optimizer_);
     placeVariables(item);
     normalizeControlFlow(item, optimizer_);
   }
@@ -105,7 +122,7 @@ private:
       return vectorizeRegion(region, space_, cpu_, optimizer_);
     } catch (const CannotWiden &reason) {
       if (space_.vectorsAreSubGroups) throw;
-      log += "remark: kernel '" + request_.kernel + "' runs at width 1: " + reason.what() + "\n";
+      explainWidthOne(log, reason.what());
       return vectorizeRegion(region, {space_.specialization, space_.folded}, cpu_, optimizer_);
     }
   }
@@ -113,6 +130,7 @@ private:
   void finish(Function &entry) {
     inlineCalls(entry, optimizer_);
     relaxLocalAtomics(entry);
+    tolerateMisalignment(entry);
     for (Function &function : *module_)
       if (!function.isDeclaration()) cpu_.lowerPrimitives(function);
     verify(entry, "widening");

@@ -120,7 +120,7 @@ void placePrivateArrays(IRBuilderBase &builder, const ScratchUsers &users, Scrat
   for (AllocaInst *array : instructionsOf<AllocaInst>(*builder.GetInsertBlock()->getParent())) {
     std::optional<TypeSize> size = array->getAllocationSize(array->getDataLayout());
     if (!size) throw CompileError("a private array has no fixed size");
-    std::optional<ArrayUses> uses = *size <= maxInterleavedBytes ? findUses(*array) : std::nullopt;
+    std::optional<ArrayUses> uses = users.inLockstep && *size <= maxInterleavedBytes ? findUses(*array) : std::nullopt;
     Align align = uses ? Align(uses->granule) : array->getAlign();
     uint64_t bytes = alignTo(*size, align), offset = layout.reserve(bytes, align);
     if (uses)

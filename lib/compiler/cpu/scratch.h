@@ -23,8 +23,9 @@ private:
 /// The work-items that share the blocks: a whole group, or one tile.
 struct ScratchUsers {
   llvm::Value *scratch;
-  llvm::Value *count; ///< i32
-  llvm::Value *index; ///< i32: this work-item among them.
+  llvm::Value *count;     ///< i32
+  llvm::Value *index;     ///< i32: this work-item among them.
+  bool inLockstep = true; ///< They are lanes of vectors.
 
   /// The start of the block at `offset`.
   llvm::Value *block(llvm::IRBuilderBase &builder, uint64_t offset) const {

@@ -124,4 +124,11 @@ void Cpu::setAttributes(Function &function) {
   function.setDoesNotThrow();
 }
 
+void tolerateMisalignment(Function &function) {
+  constexpr Align widestScalar = Align::Constant<8>();
+  for (Instruction &access : instructions(function))
+    if (isa<LoadInst, StoreInst>(access))
+      setLoadStoreAlignment(&access, std::min(getLoadStoreAlignment(&access), widestScalar));
+}
+
 } // namespace weftc

@@ -32,4 +32,8 @@ private:
   bool hasAvx512_;
 };
 
+/// Keeps vector accesses from faulting on an address that is aligned less than its type, as with a cast pointer or
+/// CL_MEM_USE_HOST_PTR. It costs nothing where the address is aligned.
+void tolerateMisalignment(llvm::Function &function);
+
 } // namespace weftc

@@ -1,5 +1,6 @@
 #include "compiler/cpu/tiling.h"
 
+#include "compiler/common/builtin_library.h"
 #include "compiler/common/ir.h"
 #include "compiler/cpu/target.h"
 #include "compiler/simd/markers.h"
@@ -16,6 +17,10 @@ namespace {
 
 /// Compile time is about proportional to these two.
 constexpr unsigned maxWidenedInstructions = 1200, maxDuplicatedInstructions = 1500;
+
+/// Splitting `uint16` makes 16 times the code and the live values. Beyond this many operations that outweighs the gain
+/// from running the scalar parts on vectors too.
+constexpr uint64_t maxSplitOperations = 2000;
 
 /// A lane that has left a loop idles until the whole tile has, so such loops get small tiles.
 constexpr unsigned maxDivergentVectors = 4;
@@ -34,6 +39,28 @@ unsigned knownExtent(const ItemSpace &space, unsigned dimension) {
   const auto &size = space.specialization.localSize;
   if (!space.folded) return size[dimension];
   return dimension == 0 ? size[0] * size[1] * size[2] : 1;
+}
+
+/// The arithmetic of a function and all that it calls.
+struct Arithmetic {
+  uint64_t operations = 0, elements = 0;
+};
+
+Arithmetic countArithmetic(Function &function, DenseMap<Function *, Arithmetic> &known) {
+  if (auto found = known.find(&function); found != known.end()) return found->second;
+  Arithmetic total;
+  for (Instruction &instruction : instructions(function)) {
+    auto *call = dyn_cast<CallInst>(&instruction);
+    Function *callee = call ? call->getCalledFunction() : nullptr;
+    Arithmetic own;
+    if (callee && !callee->isDeclaration() && !isBuiltin(callee->getName()))
+      own = countArithmetic(*callee, known);
+    else if (auto *vector = dyn_cast<FixedVectorType>(instruction.getType());
+             isa<BinaryOperator>(instruction) || (call && !call->getType()->isVoidTy()))
+      own = {1, vector ? vector->getNumElements() : 1};
+    total = {SaturatingAdd(total.operations, own.operations), SaturatingAdd(total.elements, own.elements)};
+  }
+  return known[&function] = total;
 }
 
 /// Estimates the cycles that one vector of work-items spends in a round of each innermost loop.
@@ -133,6 +160,12 @@ private:
 };
 
 } // namespace
+
+bool favorsOwnVectors(Function &kernel, unsigned lanes) {
+  DenseMap<Function *, Arithmetic> known;
+  auto [operations, elements] = countArithmetic(kernel, known);
+  return elements > maxSplitOperations && elements / operations >= std::max(lanes / 2, 3U);
+}
 
 ItemSpace chooseItemSpace(const weft::Specialization &specialization, unsigned lanes, bool usesSubGroups) {
   const auto &[x, y, z] = specialization.localSize;

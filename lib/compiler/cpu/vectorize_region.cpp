@@ -72,7 +72,8 @@ private:
 
     ScratchLayout layout;
     Value *index = builder.CreateAdd(lane, builder.CreateMul(row, builder.getInt32(tile.span())), "", true, true);
-    placePrivateArrays(builder, {copy.getArg(ScratchParameter), builder.getInt32(tile.items()), index}, layout);
+    placePrivateArrays(builder, {copy.getArg(ScratchParameter), builder.getInt32(tile.items()), index, tile.lanes > 1},
+                       layout);
     code_.scratchBytes = std::max(code_.scratchBytes, layout.bytesPerItem() * tile.items());
 
     if (checkBounds) {
