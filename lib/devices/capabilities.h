@@ -2,6 +2,7 @@
 
 #include <CL/cl.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -36,11 +37,15 @@ struct Capabilities {
   cl_uint maxConstantArguments = 0;
   size_t maxArgumentBytes = 0;
   size_t printBytes = 0;
+  size_t maxVariableBytes = 0; ///< Of one program-scope variable.
 
   size_t maxGroupSize = 0; ///< In all, and in each dimension.
   size_t preferredGroupMultiple = 0;
   bool nonUniformGroups = false;
+  cl_uint maxSubGroups = 0;          ///< In a work-group.
+  std::vector<size_t> subGroupSizes; ///< Those that a kernel may require.
 
+  cl_device_fp_config halfPrecision = 0;
   cl_device_fp_config singlePrecision = 0;
   cl_device_fp_config doublePrecision = 0;
   cl_device_atomic_capabilities atomics = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
@@ -48,6 +53,11 @@ struct Capabilities {
 
   std::vector<Feature> extensions;
   std::vector<Feature> languageFeatures; ///< The `__opencl_c_*` names.
+
+  bool offers(std::string_view feature) const {
+    return std::ranges::count(extensions, feature, &Feature::name) ||
+           std::ranges::count(languageFeatures, feature, &Feature::name);
+  }
 };
 
 } // namespace weft::driver

@@ -79,6 +79,8 @@ class Device {
 public:
   virtual ~Device() = default;
   virtual const Capabilities &capabilities() const = 0;
+  /// Work-items in each of the kernel's sub-groups but a work-group's last.
+  virtual uint32_t subGroupSize(const KernelInfo &kernel) const = 0;
   virtual std::unique_ptr<Memory> allocate(size_t size) = 0;
   /// `stored` is machine code from a program binary, which may be for any target.
   virtual Ref<Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode> stored) = 0;

@@ -42,6 +42,8 @@ public:
     setArray<cl_name_version>(versions);
   }
 
+  size_t capacity() const { return capacity_; }
+
   /// Reports the size. Returns where to write, or null if only the size was asked for.
   void *reserve(size_t size) const {
     require(!value_ || size <= capacity_, CL_INVALID_VALUE, "the value takes {} bytes, and there is room for {}", size,

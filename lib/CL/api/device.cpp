@@ -43,6 +43,17 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_OPENCL_C_VERSION: return answer.setText("OpenCL C 1.2 Weft");
   case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return answer.setVersions(languageVersions());
   case CL_DEVICE_OPENCL_C_FEATURES: return answer.setVersions(has.languageFeatures);
+  case CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT:
+    if (!has.offers("cl_ext_cxx_for_opencl")) unknownQuery(name);
+    // The version that -cl-std=CLC++ selects. That of C++ for OpenCL 2021 does not fit in a cl_version.
+    return answer.set<cl_version>(CL_MAKE_VERSION(1, 0, 0));
+  case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
+    return answer.set<cl_bool>(has.offers("__opencl_c_generic_address_space"));
+  case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
+    return answer.set<cl_bool>(has.offers("__opencl_c_work_group_collective_functions"));
+  case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
+  case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE: return answer.set<size_t>(has.maxVariableBytes);
+  case CL_DEVICE_HALF_FP_CONFIG: return answer.set<cl_device_fp_config>(has.halfPrecision);
   case CL_DEVICE_SINGLE_FP_CONFIG: return answer.set<cl_device_fp_config>(has.singlePrecision);
   case CL_DEVICE_DOUBLE_FP_CONFIG: return answer.set<cl_device_fp_config>(has.doublePrecision);
   case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: return answer.set<cl_device_atomic_capabilities>(has.atomics);
@@ -58,6 +69,8 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_MAX_WORK_GROUP_SIZE: return answer.set<size_t>(has.maxGroupSize);
   case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer.set<size_t>(has.preferredGroupMultiple);
   case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return answer.set<cl_bool>(has.nonUniformGroups);
+  case CL_DEVICE_MAX_NUM_SUB_GROUPS: return answer.set<cl_uint>(has.maxSubGroups);
+  case CL_DEVICE_SUB_GROUP_SIZES_INTEL: return answer.setArray<size_t>(has.subGroupSizes);
   case CL_DEVICE_EXECUTION_CAPABILITIES: return answer.set<cl_device_exec_capabilities>(CL_EXEC_KERNEL);
   case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES: return answer.set<cl_command_queue_properties>(Queue::supportedFlags);
   case CL_DEVICE_PROFILING_TIMER_RESOLUTION: return answer.set<size_t>(hostTimeResolution);
@@ -68,12 +81,15 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
   case CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG:
   case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT: return answer.set<cl_uint>(1);
+  case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF: return answer.set<cl_uint>(has.halfPrecision ? 1 : 0);
   case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE: return answer.set<cl_uint>(has.doublePrecision ? 1 : 0);
   case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR: return answer.set<cl_uint>(std::min(has.vectorBytes, 16U));
   case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT: return answer.set<cl_uint>(std::min(has.vectorBytes / 2, 16U));
   case CL_DEVICE_NATIVE_VECTOR_WIDTH_INT:
   case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return answer.set<cl_uint>(has.vectorBytes / 4);
   case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG: return answer.set<cl_uint>(has.vectorBytes / 8);
+  // Arithmetic on `half` takes place in the lanes of `float`.
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF: return answer.set<cl_uint>(has.halfPrecision ? has.vectorBytes / 4 : 0);
   case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE: return answer.set<cl_uint>(has.doublePrecision ? has.vectorBytes / 8 : 0);
 
   // Memory
@@ -95,11 +111,7 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
   case CL_DEVICE_IMAGE_SUPPORT:
   case CL_DEVICE_PIPE_SUPPORT:
-  case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
-  case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
   case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
-  case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
-  case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:
   case CL_DEVICE_MAX_READ_IMAGE_ARGS:
   case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
   case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS:
@@ -113,7 +125,6 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
   case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
   case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
-  case CL_DEVICE_MAX_NUM_SUB_GROUPS:
   case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
   case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
   case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
@@ -124,11 +135,8 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
   case CL_DEVICE_IMAGE3D_MAX_DEPTH:
   case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE:
-  case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE:
-  case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
-  case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE: return answer.set<size_t>(0);
+  case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE: return answer.set<size_t>(0);
   case CL_DEVICE_PARENT_DEVICE: return answer.set<cl_device_id>(nullptr);
-  case CL_DEVICE_HALF_FP_CONFIG:
   case CL_DEVICE_SVM_CAPABILITIES:
   case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
   case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:

@@ -14,7 +14,6 @@ constexpr char pipes[] = "pipes";
 constexpr char programDestructors[] = "program destructors";
 constexpr char sharedMemory[] = "shared virtual memory";
 constexpr char sharing[] = "sharing with graphics APIs";
-constexpr char subGroups[] = "sub-groups";
 
 /// Fits any slot, as an entry point of a feature that no device offers. It checks the first handle and then fails.
 template <const char *Feature, cl_int Code = CL_INVALID_OPERATION> struct Absent {
@@ -188,13 +187,13 @@ const cl_icd_dispatch &dispatchTable() {
       .clCreateSamplerWithProperties = Absent<images>(),
       .clSetKernelArgSVMPointer = Absent<sharedMemory>(),
       .clSetKernelExecInfo = Absent<sharedMemory>(),
-      .clGetKernelSubGroupInfoKHR = Absent<subGroups>(),
+      .clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
       .clCloneKernel = clCloneKernel,
       .clCreateProgramWithIL = Absent<intermediateLanguages>(),
       .clEnqueueSVMMigrateMem = Absent<sharedMemory>(),
       .clGetDeviceAndHostTimer = clGetDeviceAndHostTimer,
       .clGetHostTimer = clGetHostTimer,
-      .clGetKernelSubGroupInfo = Absent<subGroups>(),
+      .clGetKernelSubGroupInfo = clGetKernelSubGroupInfo,
       .clSetDefaultDeviceCommandQueue = Absent<deviceQueues>(),
       .clSetProgramReleaseCallback = Absent<programDestructors>(),
       .clSetProgramSpecializationConstant = Absent<intermediateLanguages>(),

@@ -2,6 +2,8 @@
 #include "CL/api/checks.h"
 #include "CL/api/guard.h"
 
+#include <numeric>
+
 using namespace weft;
 
 namespace {
@@ -54,6 +56,26 @@ cl_kernel_arg_access_qualifier accessQualifier(const ArgumentInfo &argument) {
 cl_kernel_arg_type_qualifier typeQualifier(const ArgumentInfo &argument) {
   return (argument.isConst ? CL_KERNEL_ARG_TYPE_CONST : 0) | (argument.isRestrict ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
          (argument.isVolatile ? CL_KERNEL_ARG_TYPE_VOLATILE : 0);
+}
+
+/// The work-items in a group whose local size is a query's input.
+uint64_t itemsInGroup(size_t inputSize, const void *input) {
+  Extent local{1, 1, 1};
+  require(input && inputSize && inputSize <= sizeof local && inputSize % sizeof(size_t) == 0, CL_INVALID_VALUE,
+          "the input is not a local size of 1 to 3 dimensions");
+  std::memcpy(local.data(), input, inputSize);
+  return volume(local);
+}
+
+/// Answers in as many dimensions as there is room for, with zeros if the kernel cannot have a group of `items`.
+void setLocalSize(const Answer &answer, uint64_t items, const KernelInfo &kernel, const Device &device) {
+  const auto &required = kernel.requiredLocalSize;
+  Extent local = required[0] ? Extent{required[0], required[1], required[2]} : Extent{items, 1, 1};
+  std::span given(local.data(), std::clamp<size_t>(answer.capacity() / sizeof(size_t), 1, local.size()));
+  bool isPossible = items && items <= device.capabilities().maxGroupSize && volume(local) == items &&
+                    std::accumulate(given.begin(), given.end(), uint64_t{1}, std::multiplies()) == items;
+  if (!isPossible) local = {};
+  answer.setArray<size_t>(given);
 }
 
 } // namespace
@@ -134,7 +156,36 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_
       return answer.set<size_t>(device.capabilities().preferredGroupMultiple);
     case CL_KERNEL_LOCAL_MEM_SIZE: return answer.set<cl_ulong>(kernel.localBytes(device));
     case CL_KERNEL_PRIVATE_MEM_SIZE: return answer.set<cl_ulong>(info.privateBytes);
+    // Zero would promise that nothing spills, which is not known before a launch has chosen the code.
+    case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
+      return answer.set<cl_ulong>(std::max<cl_ulong>(info.privateBytes, device.capabilities().vectorBytes));
     case CL_KERNEL_GLOBAL_WORK_SIZE: fail(CL_INVALID_VALUE, "only a built-in kernel has a largest global size");
+    default: unknownQuery(name);
+    }
+  });
+}
+
+cl_int clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_kernel_sub_group_info name,
+                               size_t inputSize, const void *input, size_t capacity, void *value, size_t *size) {
+  return guard(handle, [&](Kernel &kernel) {
+    const Device &device = queriedDevice(kernel, deviceHandle);
+    require(device.capabilities().maxSubGroups != 0, CL_INVALID_OPERATION, "the device does not support sub-groups");
+    const KernelInfo &info = kernel.infoFor(device);
+    uint64_t width = device.driver().subGroupSize(info);
+    Answer answer(capacity, value, size);
+    switch (name) {
+    case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
+      itemsInGroup(inputSize, input); // Throws for a bad input.
+      return answer.set<size_t>(width);
+    case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE:
+      return answer.set<size_t>(divideUp(itemsInGroup(inputSize, input), width));
+    case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
+      require(input && inputSize == sizeof(size_t), CL_INVALID_VALUE, "the input is not a number of sub-groups");
+      return setLocalSize(answer, saturatingMultiply(*static_cast<const size_t *>(input), width), info, device);
+    case CL_KERNEL_MAX_NUM_SUB_GROUPS: return answer.set<size_t>(device.capabilities().maxGroupSize / width);
+    // Only an intermediate language can name a number of sub-groups.
+    case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return answer.set<size_t>(0);
+    case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL: return answer.set<size_t>(info.requiredSubGroupSize);
     default: unknownQuery(name);
     }
   });

@@ -11,6 +11,7 @@ namespace weft::cpu {
 namespace {
 
 constexpr uint64_t maxThreads = 1024;
+constexpr cl_uint maxGroupSize = 4096;
 
 CpuTarget chooseTarget() {
   std::string name(text(Setting::CpuTarget));
@@ -41,6 +42,9 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
       extensions.push_back({std::move(name), CL_MAKE_VERSION(1, 0, 0)});
   }
   constexpr cl_device_fp_config ieee754 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+  constexpr cl_device_atomic_capabilities atomics =
+      CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_ORDER_SEQ_CST |
+      CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
   return {.type = CL_DEVICE_TYPE_CPU,
           .name = machine.name,
           .vendor = machine.vendor,
@@ -58,12 +62,19 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
           .maxConstantArguments = 64,
           .maxArgumentBytes = 4096,
           .printBytes = 16 << 20,
-          .maxGroupSize = 4096,
+          .maxVariableBytes = 64 << 20,
+          .maxGroupSize = maxGroupSize,
           .preferredGroupMultiple = target.lanes,
           .nonUniformGroups = true,
+          // The sub-groups of a kernel that spins have one work-item.
+          .maxSubGroups = maxGroupSize,
+          .subGroupSizes = {subGroupSizes.begin(), subGroupSizes.end()},
+          .halfPrecision = ieee754,
           .singlePrecision = ieee754 | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
           // OpenCL 1.x demands these of `double`. Kernels reach them only through conversions.
           .doublePrecision = ieee754 | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF,
+          .atomics = atomics,
+          .fences = atomics | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM,
           .extensions = std::move(extensions),
           .languageFeatures = std::move(languageFeatures)};
 }
@@ -99,6 +110,10 @@ public:
         pool_(capabilities_.computeUnits) {}
 
   const driver::Capabilities &capabilities() const override { return capabilities_; }
+
+  uint32_t subGroupSize(const KernelInfo &kernel) const override {
+    return target_.subGroupSize(kernel.requiredSubGroupSize, kernel.spins);
+  }
 
   std::unique_ptr<driver::Memory> allocate(size_t size) override { return std::make_unique<Memory>(size); }
 
