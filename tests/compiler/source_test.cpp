@@ -63,6 +63,12 @@ TEST_F(Source, WithAnUndefinedVariableIsRefused) {
   expectRefusal("extern constant int far; kernel void test(global int *x) { *x = far; }", "undefined variable 'far'");
 }
 
+TEST_F(Source, LooseConversionsOnlyWarn) {
+  std::string source = "constant one = 1; kernel void test(global int *out) { global uint2 *p = out; p->x = one; }";
+  EXPECT_EQ(evaluate(source), 1);
+  EXPECT_THROW(build(source, "-Werror"), std::runtime_error);
+}
+
 TEST_F(Source, ErrorsGiveTheLine) { expectRefusal("kernel void test() {\n  nonsense;\n}", "<source>:2:3: error"); }
 
 TEST_F(Source, StructuresArePassedByValue) {

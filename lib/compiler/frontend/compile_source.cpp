@@ -81,6 +81,11 @@ std::vector<std::string> clangArguments(const weft::CompileRequest &request) {
                                      "-ferror-limit",
                                      "20",
                                      "-Wno-unknown-attributes"};
+  // Vendors' compilers, and Clang before it made errors of them, only warn of these, and kernels have come to rely on
+  // it.
+  if (!is_contained(options.clangArguments, "-Werror"))
+    for (const char *warning : {"incompatible-pointer-types", "int-conversion", "implicit-int"})
+      arguments.push_back(std::string("-Wno-error=") + warning);
   addLanguageArguments(arguments, request.language, options.standard);
   append_range(arguments, options.clangArguments);
   append_values(arguments, "-I.", "-x", options.standard.starts_with("CLC++") ? "clcpp" : "cl", sourcePath);
