@@ -1,5 +1,5 @@
 weft_test(group-test LABEL kernel LIBRARIES fmt::fmt
-  SOURCES address_space_test.cpp sub_group_control_flow_test.cpp sub_group_test.cpp work_group_test.cpp ../scalar_type.cpp)
+  SOURCES sub_group_control_flow_test.cpp sub_group_test.cpp work_group_test.cpp ../scalar_type.cpp)
 
 # The types differ only in the library, so a type of each size and kind is enough for the other widths.
 set(typed "*/char:*/ulong:*/half:*/float:*/double")

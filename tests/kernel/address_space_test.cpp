@@ -25,5 +25,25 @@ TEST(GenericPointer, KnowsItsAddressSpaceAndFence) {
     EXPECT_EQ(results[item], (std::array<int, 4>{item % 4 < 2, item % 4 == 2, item % 4 == 3, 1})) << item;
 }
 
+TEST(ProgramVariable, StartsAsDeclaredAndLastsFromLaunchToLaunch) {
+  Device device;
+  cl::Program program = device.build(R"(
+    constant int steps[] = {3, 5};
+    struct { char tag; long3 wide; constant int *step; } record = {7, (long3)(1, 2, 3), &steps[1]};
+    int zeroed[3], *last = &zeroed[2];
+    bool flag = true;
+    kernel void test(global long *results) {
+      static int launches = 10;
+      *last += *record.step;
+      vstore4((long4)(launches++, zeroed[1] + zeroed[2], record.tag * record.wide.z++, flag = !flag), 0, results);
+    })",
+                                     "-cl-std=CL3.0");
+  std::vector<cl_long> results(4);
+  device.run(program, 1, 1, results);
+  EXPECT_EQ(results, (std::vector<cl_long>{10, 5, 21, 0}));
+  device.run(program, 1, 1, results);
+  EXPECT_EQ(results, (std::vector<cl_long>{11, 10, 28, 1}));
+}
+
 } // namespace
 } // namespace weft::test
