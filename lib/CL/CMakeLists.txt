@@ -1,11 +1,13 @@
 add_library(weft-core STATIC
-  core/buffer.cpp
   core/callback_thread.cpp
   core/context.cpp
   core/device.cpp
   core/event.cpp
+  core/image.cpp
   core/kernel.cpp
+  core/memory_object.cpp
   core/object.cpp
+  core/pixel.cpp
   core/program.cpp
   core/queue.cpp
   core/storage.cpp)
@@ -18,11 +20,15 @@ add_library(weft SHARED
   api/device.cpp
   api/dispatch.cpp
   api/event.cpp
+  api/image.cpp
+  api/image_transfer.cpp
   api/kernel.cpp
   api/launch.cpp
+  api/memory_checks.cpp
   api/platform.cpp
   api/program.cpp
   api/queue.cpp
+  api/sampler.cpp
   api/transfer.cpp)
 target_link_libraries(weft PRIVATE weft-core)
 target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")

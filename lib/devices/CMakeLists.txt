@@ -4,6 +4,7 @@ add_library(weft-devices STATIC
   discovery.cpp
   cpu/device.cpp
   cpu/grouping.cpp
+  cpu/image.cpp
   cpu/job.cpp
   cpu/machine.cpp
   cpu/pool.cpp

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <CL/cl.h>
+#include "devices/image_layout.h"
 
 #include <algorithm>
 #include <string>
@@ -12,6 +12,35 @@ namespace weft::driver {
 struct Feature {
   std::string name;
   cl_version version;
+};
+
+/// A pixel format that kernels can read.
+struct ImageFormat {
+  PixelFormat pixel;
+  bool isWritable = true; ///< Kernels can write it as well, also through a `read_write` argument.
+};
+
+/// All zero for a device without images.
+struct ImageCapabilities {
+  std::vector<ImageFormat> formats; ///< For every type of image, except that CL_DEPTH is for 2-D images and arrays.
+  size_t maxSide2D = 0;             ///< Also the width of a 1-D image.
+  size_t maxSide3D = 0;
+  size_t maxLayers = 0;
+  size_t maxBufferPixels = 0;
+  cl_uint maxArguments = 0; ///< Of each access qualifier, and of samplers.
+
+  /// Null if the device has no such images.
+  const ImageFormat *find(cl_mem_object_type type, PixelFormat pixel) const {
+    if (pixel.order == CL_DEPTH && type != CL_MEM_OBJECT_IMAGE2D && type != CL_MEM_OBJECT_IMAGE2D_ARRAY) return nullptr;
+    auto found = std::ranges::find(formats, pixel, &ImageFormat::pixel);
+    return found == formats.end() ? nullptr : &*found;
+  }
+
+  /// As `ImageLayout::size` counts.
+  Extent maxSize(cl_mem_object_type type) const {
+    if (type == CL_MEM_OBJECT_IMAGE3D) return {maxSide3D, maxSide3D, maxSide3D};
+    return {type == CL_MEM_OBJECT_IMAGE1D_BUFFER ? maxBufferPixels : maxSide2D, maxSide2D, maxLayers};
+  }
 };
 
 /// What a device offers. Its queries, its extension string, the limits that calls are checked against and the
@@ -50,6 +79,8 @@ struct Capabilities {
   cl_device_fp_config doublePrecision = 0;
   cl_device_atomic_capabilities atomics = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
   cl_device_atomic_capabilities fences = atomics | CL_DEVICE_ATOMIC_ORDER_ACQ_REL;
+
+  ImageCapabilities images;
 
   std::vector<Feature> extensions;
   std::vector<Feature> languageFeatures; ///< The `__opencl_c_*` names.

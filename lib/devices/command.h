@@ -44,7 +44,8 @@ struct Range {
   Extent local{0, 0, 0}; ///< Zeros leave the choice to `Program::prepare`.
 };
 
-/// Laid out as `ArgumentInfo` says. A buffer is its address on the device; a `local` argument is its offset.
+/// Laid out as `ArgumentInfo` says. A buffer is its address on the device, a `local` argument its offset, an image its
+/// `Image::argument`, and a sampler its CLK_* bits.
 using ArgumentBlock = SmallVector<std::byte, 160>;
 
 struct Launch {

@@ -20,14 +20,22 @@ public:
   virtual uint64_t address() const = 0;
 };
 
+/// Bytes on a device, or of the host if it shares them, seen as an image.
+class Image {
+public:
+  virtual ~Image() = default;
+  /// What stands for the image in an `ArgumentBlock`.
+  virtual uint64_t argument() const = 0;
+};
+
 /// A kernel that is ready to launch. Each driver derives its own; the `Program` owns it.
 struct Code {};
 
 /// An executable module on one device.
 class Program : public RefCounted {
 public:
-  /// Makes code for `Module::kernels[kernel]` that suits the range, and settles the range's local size.
-  virtual const Code &prepare(size_t kernel, Range &range) = 0;
+  /// Makes code for `Module::kernels[kernel]` that suits the launch's range and arguments, and settles its local size.
+  virtual const Code &prepare(size_t kernel, Launch &launch) = 0;
 
   /// The machine code made so far, for a program binary.
   virtual std::vector<StoredCode> storedCode() const = 0;
@@ -82,6 +90,8 @@ public:
   /// Work-items in each of the kernel's sub-groups but a work-group's last.
   virtual uint32_t subGroupSize(const KernelInfo &kernel) const = 0;
   virtual std::unique_ptr<Memory> allocate(size_t size) = 0;
+  /// The layout is one that the capabilities allow.
+  virtual std::unique_ptr<Image> createImage(uint64_t address, const ImageLayout &layout) = 0;
   /// `stored` is machine code from a program binary, which may be for any target.
   virtual Ref<Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode> stored) = 0;
   virtual std::unique_ptr<Stream> createStream() = 0;

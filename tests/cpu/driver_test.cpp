@@ -95,7 +95,7 @@ TEST(Program, VariablesAreInitializedOnceForEachLoadAndSharedByKernels) {
     int result = 0;
     std::array address{&result};
     driver::Launch launch{.arguments = driver::ArgumentBlock(std::as_bytes(std::span(address)))};
-    launch.code = &program.prepare(kernel, launch.range);
+    launch.code = &program.prepare(kernel, launch);
     Workspace workspace;
     Job(launch).run(workspace, {0, 1});
     return result;

@@ -26,6 +26,11 @@ Devices devicesOfType(const Platform &platform, cl_device_type type) {
   return devices;
 }
 
+void requireImages(const Context &context) {
+  require(context.largest([](const driver::Capabilities &device) { return !device.images.formats.empty(); }),
+          CL_INVALID_OPERATION, "no device of the context supports images");
+}
+
 Events resolveEvents(const Context &context, std::span<const cl_event> handles, cl_int code) {
   Events events;
   for (cl_event handle : handles) events.append(resolveIn(context, handle, code));

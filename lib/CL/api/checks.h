@@ -45,6 +45,9 @@ Devices resolveDevices(std::span<const cl_device_id> handles, const Devices &all
 /// The devices that a `cl_device_type` selects. Throws if there are none.
 Devices devicesOfType(const Platform &platform, cl_device_type type);
 
+/// Throws unless one of the devices has images.
+void requireImages(const Context &context);
+
 /// Throws `code` for an invalid event.
 Events resolveEvents(const Context &context, std::span<const cl_event> handles, cl_int code);
 

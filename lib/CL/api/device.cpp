@@ -104,20 +104,30 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_LOCAL_MEM_SIZE: return answer.set<cl_ulong>(has.localBytes);
   case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return answer.set<cl_ulong>(has.maxConstantBytes);
   case CL_DEVICE_MAX_CONSTANT_ARGS: return answer.set<cl_uint>(has.maxConstantArguments);
-  case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return answer.set<cl_uint>(Buffer::alignment * 8);
-  case CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE: return answer.set<cl_uint>(Buffer::alignment);
+  case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return answer.set<cl_uint>(MemoryObject::alignment * 8);
+  case CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE: return answer.set<cl_uint>(MemoryObject::alignment);
 
-  // Optional features that no device offers, with the values that appendix H of the specification gives.
-  case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
-  case CL_DEVICE_IMAGE_SUPPORT:
-  case CL_DEVICE_PIPE_SUPPORT:
-  case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
+  // Images
+  case CL_DEVICE_IMAGE_SUPPORT: return answer.set<cl_bool>(!has.images.formats.empty());
   case CL_DEVICE_MAX_READ_IMAGE_ARGS:
   case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
   case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS:
-  case CL_DEVICE_MAX_SAMPLERS:
+  case CL_DEVICE_MAX_SAMPLERS: return answer.set<cl_uint>(has.images.maxArguments);
+  case CL_DEVICE_IMAGE2D_MAX_WIDTH:
+  case CL_DEVICE_IMAGE2D_MAX_HEIGHT: return answer.set<size_t>(has.images.maxSide2D);
+  case CL_DEVICE_IMAGE3D_MAX_WIDTH:
+  case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
+  case CL_DEVICE_IMAGE3D_MAX_DEPTH: return answer.set<size_t>(has.images.maxSide3D);
+  case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE: return answer.set<size_t>(has.images.maxBufferPixels);
+  case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE: return answer.set<size_t>(has.images.maxLayers);
   case CL_DEVICE_IMAGE_PITCH_ALIGNMENT:
   case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT:
+    return answer.set<cl_uint>(has.offers("cl_khr_image2d_from_buffer") ? 1 : 0);
+
+  // Optional features that no device offers, with the values that appendix H of the specification gives.
+  case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
+  case CL_DEVICE_PIPE_SUPPORT:
+  case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
   case CL_DEVICE_MAX_PIPE_ARGS:
   case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
   case CL_DEVICE_PIPE_MAX_PACKET_SIZE:
@@ -129,13 +139,6 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
   case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
   case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT: return answer.set<cl_uint>(0);
-  case CL_DEVICE_IMAGE2D_MAX_WIDTH:
-  case CL_DEVICE_IMAGE2D_MAX_HEIGHT:
-  case CL_DEVICE_IMAGE3D_MAX_WIDTH:
-  case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
-  case CL_DEVICE_IMAGE3D_MAX_DEPTH:
-  case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE:
-  case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE: return answer.set<size_t>(0);
   case CL_DEVICE_PARENT_DEVICE: return answer.set<cl_device_id>(nullptr);
   case CL_DEVICE_SVM_CAPABILITIES:
   case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:

@@ -1,8 +1,10 @@
 // Between the application's `cl_*` values and core's objects.
 #pragma once
 
+#include "CL/core/image.h"
 #include "CL/core/kernel.h"
 #include "CL/core/queue.h"
+#include "CL/core/sampler.h"
 
 #include <CL/cl_icd.h>
 
@@ -31,8 +33,11 @@ template <> struct HandleTraits<cl_context> : HandleTraitsBase<Context, CL_INVAL
 template <> struct HandleTraits<cl_command_queue> : HandleTraitsBase<Queue, CL_INVALID_COMMAND_QUEUE> {
   static constexpr const char *name = "command queue";
 };
-template <> struct HandleTraits<cl_mem> : HandleTraitsBase<Buffer, CL_INVALID_MEM_OBJECT> {
+template <> struct HandleTraits<cl_mem> : HandleTraitsBase<MemoryObject, CL_INVALID_MEM_OBJECT> {
   static constexpr const char *name = "memory object";
+};
+template <> struct HandleTraits<cl_sampler> : HandleTraitsBase<Sampler, CL_INVALID_SAMPLER> {
+  static constexpr const char *name = "sampler";
 };
 template <> struct HandleTraits<cl_program> : HandleTraitsBase<Program, CL_INVALID_PROGRAM> {
   static constexpr const char *name = "program";
@@ -65,6 +70,19 @@ Ref<ObjectOf<HandleType>> resolveIn(const Context &context, HandleType handle,
           HandleTraits<HandleType>::name);
   return object;
 }
+
+inline Ref<MemoryObject> resolveBuffer(const Context &context, cl_mem handle) {
+  Ref<MemoryObject> memory = resolveIn(context, handle);
+  require(memory->isBuffer(), CL_INVALID_MEM_OBJECT, "the memory object is not a buffer");
+  return memory;
+}
+
+inline Image &asImage(MemoryObject &memory) {
+  require(!memory.isBuffer(), CL_INVALID_MEM_OBJECT, "the memory object is not an image");
+  return static_cast<Image &>(memory);
+}
+
+inline Ref<Image> resolveImage(const Context &context, cl_mem handle) { return asImage(*resolveIn(context, handle)); }
 
 /// Null for null.
 template <class HandleType> HandleType handleOf(ObjectOf<HandleType> *object) {

@@ -20,11 +20,36 @@ void checkSize(const ArgumentInfo &argument, size_t size) {
           argument.typeName, argument.size, size);
 }
 
-/// No value and a null handle both mean a null pointer.
-Ref<Buffer> bufferArgument(const Context &context, const void *value) {
-  cl_mem handle = nullptr;
-  if (value) std::memcpy(static_cast<void *>(&handle), value, sizeof(cl_mem));
-  return handle ? resolveIn(context, handle) : Ref<Buffer>();
+/// No value counts as a null handle.
+template <class HandleType> HandleType handleAt(const void *value) {
+  HandleType handle = nullptr;
+  if (value) std::memcpy(static_cast<void *>(&handle), value, sizeof(HandleType));
+  return handle;
+}
+
+Ref<MemoryObject> bufferArgument(const Context &context, cl_mem handle) {
+  return handle ? resolveBuffer(context, handle) : Ref<MemoryObject>();
+}
+
+/// Zero if a typedef hides it.
+cl_mem_object_type declaredImageType(std::string_view name) {
+  if (name == "image1d_t") return CL_MEM_OBJECT_IMAGE1D;
+  if (name == "image1d_buffer_t") return CL_MEM_OBJECT_IMAGE1D_BUFFER;
+  if (name == "image1d_array_t") return CL_MEM_OBJECT_IMAGE1D_ARRAY;
+  if (name == "image2d_t" || name == "image2d_depth_t") return CL_MEM_OBJECT_IMAGE2D;
+  if (name == "image2d_array_t" || name == "image2d_array_depth_t") return CL_MEM_OBJECT_IMAGE2D_ARRAY;
+  return name == "image3d_t" ? CL_MEM_OBJECT_IMAGE3D : 0;
+}
+
+Ref<Image> imageArgument(const Context &context, const ArgumentInfo &argument, cl_mem handle) {
+  Ref<Image> image = resolveImage(context, handle);
+  cl_mem_object_type declared = declaredImageType(argument.typeName);
+  require(!declared || declared == image->type(), CL_INVALID_MEM_OBJECT, "argument {} is an {}, and the image is not",
+          argument.name, argument.typeName);
+  require(!(argument.access == ImageAccess::ReadOnly && image->flags() & CL_MEM_WRITE_ONLY) &&
+              !(argument.access == ImageAccess::WriteOnly && image->flags() & CL_MEM_READ_ONLY),
+          CL_INVALID_ARG_VALUE, "the image's flags forbid the access that argument {} declares", argument.name);
+  return image;
 }
 
 const Device &queriedDevice(const Kernel &kernel, cl_device_id handle) {
@@ -116,13 +141,18 @@ cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void *
     case ArgumentKind::Global:
     case ArgumentKind::Constant:
       checkSize(argument, size);
-      return kernel.setBuffer(index, bufferArgument(kernel.context(), value).get());
+      return kernel.setMemory(index, bufferArgument(kernel.context(), handleAt<cl_mem>(value)).get());
     case ArgumentKind::Local:
       require(!value, CL_INVALID_ARG_VALUE, "local argument {} takes a size and no value", argument.name);
       require(size != 0, CL_INVALID_ARG_SIZE, "local argument {} cannot be empty", argument.name);
       return kernel.setLocalSize(index, size);
-    case ArgumentKind::Image: fail(CL_INVALID_MEM_OBJECT, "the value of argument {} is not an image", argument.name);
-    case ArgumentKind::Sampler: fail(CL_INVALID_SAMPLER, "the value of argument {} is not a sampler", argument.name);
+    case ArgumentKind::Image:
+      checkSize(argument, size);
+      return kernel.setMemory(index, imageArgument(kernel.context(), argument, handleAt<cl_mem>(value)).get());
+    case ArgumentKind::Sampler:
+      checkSize(argument, size);
+      uint64_t bits = resolveIn(kernel.context(), handleAt<cl_sampler>(value))->bits();
+      return kernel.setValue(index, &bits);
     }
   });
 }

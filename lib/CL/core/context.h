@@ -18,6 +18,12 @@ public:
   DestructorCallbacks &destructorCallbacks() { return destructorCallbacks_; }
   Context *errorContext() override { return this; }
 
+  /// The largest value that a capability has on any device.
+  template <class Capability> auto largest(Capability capability) const {
+    auto of = [&](const Device *device) { return std::invoke(capability, device->capabilities()); };
+    return of(std::ranges::max(devices_, {}, of));
+  }
+
   void notify(const char *message) const {
     if (errorCallback_) errorCallback_(message);
   }

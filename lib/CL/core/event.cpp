@@ -85,7 +85,7 @@ bool Event::isHeldBack() {
 /// This happens as late as it can, because the order of enqueueing is not the order of execution.
 void Event::acquireBuffers() {
   for (const Use &use : work_.uses)
-    use.buffer->acquire(use.onHost ? nullptr : device_, use.bytes, use.access, prerequisites_);
+    use.memory->acquire(use.onHost ? nullptr : device_, use.bytes, use.access, prerequisites_);
   hasBuffers_ = true;
 }
 

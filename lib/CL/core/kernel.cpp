@@ -1,5 +1,7 @@
 #include "CL/core/kernel.h"
 
+#include "CL/core/image.h"
+
 #include <cstring>
 
 namespace weft {
@@ -13,8 +15,20 @@ bool haveSameArguments(const KernelInfo &left, const KernelInfo &right) {
 }
 
 /// A `const` pointer promises nothing, since a kernel may cast it away.
-Access accessThrough(const ArgumentInfo &argument, const Buffer &buffer) {
+Access accessThrough(const ArgumentInfo &argument, const MemoryObject &buffer) {
   return argument.kind == ArgumentKind::Constant || buffer.flags() & CL_MEM_READ_ONLY ? Access::Read : Access::Write;
+}
+
+uint64_t passBuffer(Work &work, const ArgumentInfo &argument, MemoryObject &buffer, Device &device) {
+  return work.use(buffer, device, Region::linear(0, buffer.size()), accessThrough(argument, buffer)).region.start;
+}
+
+uint64_t passImage(Work &work, const ArgumentInfo &argument, Image &image, Device &device) {
+  bool onlyReads = argument.access == ImageAccess::ReadOnly;
+  require(image.formatOn(device).isWritable || onlyReads, CL_IMAGE_FORMAT_NOT_SUPPORTED,
+          "kernels cannot write the format of image {}", argument.name);
+  work.use(image, device, image.layout().whole(), onlyReads ? Access::Read : Access::Write);
+  return image.argumentOn(device);
 }
 
 } // namespace
@@ -61,11 +75,13 @@ const Kernel::Version &Kernel::versionFor(const Device &device) const {
 void Kernel::setValue(size_t index, const void *value) {
   const ArgumentInfo &info = signature().arguments[index];
   std::copy_n(static_cast<const std::byte *>(value), info.size, values_.begin() + info.offset);
-  arguments_[index].isSet = true;
+  arguments_[index] = {.isSet = true};
 }
 
-void Kernel::setBuffer(size_t index, const Buffer *buffer) {
-  arguments_[index] = {.isSet = true, .buffer = buffer ? WeakReference(*buffer) : WeakReference()};
+void Kernel::setMemory(size_t index, const MemoryObject *memory) {
+  const void *null = nullptr;
+  setValue(index, static_cast<const void *>(&null));
+  if (memory) arguments_[index].memory = WeakReference(*memory);
 }
 
 void Kernel::setLocalSize(size_t index, uint64_t bytes) { arguments_[index] = {.isSet = true, .localBytes = bytes}; }
@@ -96,19 +112,20 @@ Work Kernel::launch(Device &device, driver::Range range) const {
       uint64_t offset = roundUp(launch.localBytes, abi::alignment);
       store(offset);
       launch.localBytes = offset + argument.localBytes;
-    } else if (!argument.buffer.empty()) {
-      Ref<Buffer> buffer = argument.buffer.lock<Buffer>();
-      require(bool(buffer), CL_INVALID_KERNEL_ARGS, "argument {} ({}) of kernel {} is a buffer that has been released",
-              index, info.name, kernel.name);
-      store(work.use(*buffer, device, Region::linear(0, buffer->size()), accessThrough(info, *buffer)).region.start);
+    } else if (!argument.memory.empty()) {
+      Ref<MemoryObject> memory = argument.memory.lock<MemoryObject>();
+      require(bool(memory), CL_INVALID_KERNEL_ARGS,
+              "argument {} ({}) of kernel {} is a memory object that has been released", index, info.name, kernel.name);
+      store(memory->isBuffer() ? passBuffer(work, info, *memory, device)
+                               : passImage(work, info, static_cast<Image &>(*memory), device));
     }
   }
 
   if (volume(range.global) == 0) {
     work.command.emplace<driver::Marker>();
   } else {
-    launch.code = &version.executable->prepare(version.index, range);
     launch.range = range;
+    launch.code = &version.executable->prepare(version.index, launch);
   }
   return work;
 }

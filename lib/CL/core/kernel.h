@@ -25,8 +25,8 @@ public:
 
   // The index must be that of an argument of the fitting kind.
   void setValue(size_t index, const void *value);
-  /// The kernel does not keep the buffer alive. Null sets a null pointer.
-  void setBuffer(size_t index, const Buffer *buffer);
+  /// The kernel does not keep the buffer or image alive. Null sets a null pointer.
+  void setMemory(size_t index, const MemoryObject *memory);
   void setLocalSize(size_t index, uint64_t bytes);
 
   /// Of the kernel's variables and of the arguments set so far. Saturates.
@@ -45,7 +45,7 @@ private:
 
   struct Argument {
     bool isSet = false;
-    WeakReference buffer;
+    WeakReference memory;
     uint64_t localBytes = 0;
   };
 
@@ -54,7 +54,7 @@ private:
   const Program::Attachment attachment_;
   std::vector<Version> versions_;
   std::vector<Argument> arguments_;
-  std::vector<std::byte> values_; ///< The argument block, with zeros for addresses and offsets.
+  std::vector<std::byte> values_; ///< The argument block, with room for what each launch fills in.
 };
 
 } // namespace weft

@@ -8,7 +8,7 @@
 
 namespace weft {
 
-enum class ObjectKind : uint8_t { Platform, Device, Context, Queue, Buffer, Program, Kernel, Event };
+enum class ObjectKind : uint8_t { Platform, Device, Context, Queue, MemoryObject, Sampler, Program, Kernel, Event };
 
 class Context;
 

@@ -21,19 +21,19 @@ driver::Endpoint deviceEndpoint(const driver::Memory &memory, const Region &regi
 
 } // namespace
 
-Storage::Storage(Context &context, size_t size, cl_mem_flags flags, void *hostPointer)
-    : context_(context), size_(size), host_(static_cast<std::byte *>(hostPointer)) {
+Storage::Storage(Context &context, size_t size, cl_mem_flags flags, std::span<std::byte> given)
+    : context_(context), size_(size), host_(given.data()) {
   if (!(flags & CL_MEM_USE_HOST_PTR)) {
     owned_ = HostMemory(size);
     host_ = owned_.data();
   }
-  if (flags & CL_MEM_COPY_HOST_PTR) std::memcpy(host_, hostPointer, size);
+  if (flags & CL_MEM_COPY_HOST_PTR) std::memcpy(host_, given.data(), given.size());
   for (Device *device : context.devices())
     if (!device->capabilities().sharesHostMemory) replicas_.push_back({device, nullptr});
   require(replicas_.size() <= maxDiscreteDevices, CL_OUT_OF_RESOURCES,
           "a buffer can be shared by at most {} devices with their own memory", maxDiscreteDevices);
   // Undefined contents need no copying.
-  if (!replicas_.empty()) valid_ = {{0, hostPointer ? onHost : everywhere}, {size, 0}};
+  if (!replicas_.empty()) valid_ = {{0, given.data() ? onHost : everywhere}, {size, 0}};
 }
 
 Storage::~Storage() = default;

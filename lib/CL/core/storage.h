@@ -12,15 +12,15 @@ using Events = SmallVector<Ref<Event>, 3>;
 
 enum class Access : uint8_t { Read, Write, Overwrite };
 
-/// The bytes of a buffer and its sub-buffers: a copy on the host, one on each device that has its own memory, and a
+/// The bytes of a memory object and those made from it: a copy on the host, one on each device that has its own memory, and a
 /// record of which copies are valid where.
 class Storage {
 public:
   /// The devices of a context that can have their own memory: one bit of a mask each, beside the host's.
   static constexpr size_t maxDiscreteDevices = 63;
 
-  /// Of the flags, only those about `hostPointer` matter.
-  Storage(Context &context, size_t size, cl_mem_flags flags, void *hostPointer);
+  /// Of the flags, only those about the application's memory, `given`, matter. A copy of it may leave a tail undefined.
+  Storage(Context &context, size_t size, cl_mem_flags flags, std::span<std::byte> given);
   ~Storage();
 
   std::byte *host() const { return host_; }

@@ -1,16 +1,21 @@
 #pragma once
 
-#include "CL/core/buffer.h"
+#include "CL/core/memory_object.h"
 
 namespace weft {
 
-/// A command's use of part of a buffer.
+/// A command's use of part of a memory object.
 struct Use {
-  Ref<Buffer> buffer;
+  Ref<MemoryObject> memory;
   Interval bytes;
   Access access = Access::Read;
   bool onHost = false; ///< The host's copy must be valid, and not the device's.
 };
+
+/// The bytes between the rows of an overwritten region must survive.
+inline Access accessToBounds(const Region &region, Access access) {
+  return access == Access::Overwrite && region.hasGaps() ? Access::Write : access;
+}
 
 /// A validated command, with the objects that must outlive it.
 struct Work {
@@ -18,12 +23,15 @@ struct Work {
   SmallVector<Use, 6> uses;
   Ref<driver::Program> program;
 
-  /// Notes that the command touches a region of the buffer, and tells where the device finds that region.
-  driver::Endpoint use(Buffer &buffer, Device &device, const Region &region, Access access) {
-    // The bytes between the rows of an overwritten region must survive.
-    if (access == Access::Overwrite && region.hasGaps()) access = Access::Write;
-    uses.append({buffer, region.bounds(), access});
-    return buffer.locate(device, region);
+  /// Notes that the command touches a region of the object, and tells where the device finds that region.
+  driver::Endpoint use(MemoryObject &memory, Device &device, const Region &region, Access access) {
+    uses.append({memory, region.bounds(), accessToBounds(region, access)});
+    return memory.locate(device, region);
+  }
+
+  /// The same for the host's copy.
+  void useOnHost(MemoryObject &memory, const Region &region, Access access) {
+    uses.append({memory, region.bounds(), accessToBounds(region, access), true});
   }
 
   void clear() {

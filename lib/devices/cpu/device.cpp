@@ -1,6 +1,7 @@
 #include "devices/cpu/device.h"
 
 #include "binary/cpu_target.h"
+#include "devices/cpu/image.h"
 #include "devices/cpu/machine.h"
 #include "devices/cpu/pool.h"
 #include "devices/cpu/program.h"
@@ -75,6 +76,7 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
           .doublePrecision = ieee754 | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF,
           .atomics = atomics,
           .fences = atomics | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM,
+          .images = imageCapabilities(),
           .extensions = std::move(extensions),
           .languageFeatures = std::move(languageFeatures)};
 }
@@ -116,6 +118,10 @@ public:
   }
 
   std::unique_ptr<driver::Memory> allocate(size_t size) override { return std::make_unique<Memory>(size); }
+
+  std::unique_ptr<driver::Image> createImage(uint64_t address, const driver::ImageLayout &layout) override {
+    return std::make_unique<Image>(address, layout);
+  }
 
   Ref<driver::Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode> stored) override {
     return makeRef<Program>(std::move(module), stored, target_, capabilities_.computeUnits);

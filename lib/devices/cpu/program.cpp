@@ -5,11 +5,28 @@
 #include "devices/cpu/job.h"
 #include "devices/cpu/tuning.h"
 
+#include <cstring>
+
 namespace weft::cpu {
 namespace {
 
-Specialization specialize(const KernelInfo &kernel, const driver::Range &range) {
-  Specialization specialization{.zeroOffset = range.offset == Extent{}, .smallIds = true};
+decltype(Specialization::tags) tagsOf(const KernelInfo &kernel, const driver::ArgumentBlock &arguments) {
+  decltype(Specialization::tags) tags{};
+  size_t count = 0;
+  for (const ArgumentInfo &argument : kernel.arguments) {
+    if (argument.kind != ArgumentKind::Image && argument.kind != ArgumentKind::Sampler) continue;
+    uint64_t value = 0;
+    std::memcpy(&value, arguments.begin() + argument.offset, sizeof value);
+    tags[count] = argument.kind == ArgumentKind::Image ? value >> abi::imageTagShift : value;
+    if (++count == tags.size()) break;
+  }
+  return tags;
+}
+
+Specialization specialize(const KernelInfo &kernel, const driver::Launch &launch) {
+  const driver::Range &range = launch.range;
+  Specialization specialization{
+      .zeroOffset = range.offset == Extent{}, .smallIds = true, .tags = tagsOf(kernel, launch.arguments)};
   bool fixedSize = kernel.observesGroups;
   for (size_t axis = 0; axis < 3; ++axis) {
     specialization.smallIds &= range.offset[axis] + range.global[axis] <= smallIdLimit;
@@ -17,6 +34,15 @@ Specialization specialize(const KernelInfo &kernel, const driver::Range &range) 
   }
   if (fixedSize) std::ranges::copy(range.local, specialization.localSize.begin());
   return specialization;
+}
+
+/// Turns `assumption` into zeros, which assume nothing, if it would be one too many beside those `made` before.
+template <class Assumption> void ration(Assumption &assumption, std::set<Assumption> &made, size_t limit) {
+  if (!assumption[0] || made.contains(assumption)) return;
+  if (made.size() < limit)
+    made.insert(assumption);
+  else
+    assumption = {};
 }
 
 } // namespace
@@ -31,12 +57,13 @@ Program::Program(std::shared_ptr<const Module> module, std::span<const StoredCod
     if (entry.identity == identity) generated_[{entry.kernel, entry.specialization}] = entry.code;
 }
 
-const driver::Code &Program::prepare(size_t kernel, driver::Range &range) {
+const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   if (module_->globalBytes) initializeGlobals();
   const KernelInfo &info = module_->kernels[kernel];
+  driver::Range &range = launch.range;
   if (info.observesGroups && range.local == Extent{})
     range.local = chooseLocalSize(range.global, target_.lanes, threads_);
-  const Code &code = version(kernel, specialize(info, range));
+  const Code &code = version(kernel, specialize(info, launch));
   if (!info.observesGroups) range.local = regroup(range.global, code.generated.tile, threads_);
   return code;
 }
@@ -44,12 +71,8 @@ const driver::Code &Program::prepare(size_t kernel, driver::Range &range) {
 const Code &Program::version(size_t kernel, Specialization specialization) {
   Versions &versions = versions_[kernel];
   std::lock_guard lock(versions.mutex);
-  if (specialization.localSize[0] && !versions.localSizes.contains(specialization.localSize)) {
-    if (versions.localSizes.size() < tuning::specializedLocalSizes)
-      versions.localSizes.insert(specialization.localSize);
-    else
-      specialization.localSize = {};
-  }
+  ration(specialization.localSize, versions.localSizes, tuning::specializedLocalSizes);
+  ration(specialization.tags, versions.tags, tuning::specializedTags);
   if (auto found = versions.loaded.find(specialization); found != versions.loaded.end()) return found->second;
   const KernelInfo &info = module_->kernels[kernel];
   return versions.loaded.try_emplace(specialization, info, generate(info.name, specialization), globals_.data())

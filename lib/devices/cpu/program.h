@@ -14,7 +14,7 @@ class Program final : public driver::Program {
 public:
   Program(std::shared_ptr<const Module> module, std::span<const StoredCode> stored, CpuTarget target, uint32_t threads);
 
-  const driver::Code &prepare(size_t kernel, driver::Range &range) override;
+  const driver::Code &prepare(size_t kernel, driver::Launch &launch) override;
   std::vector<StoredCode> storedCode() const override;
   std::string log() const override;
 
@@ -23,6 +23,7 @@ private:
     std::mutex mutex; ///< Held while one is compiled, so that it is compiled once. Other kernels go on.
     std::map<Specialization, Code> loaded;
     std::set<std::array<uint32_t, 3>> localSizes;
+    std::set<decltype(Specialization::tags)> tags;
   };
 
   const Code &version(size_t kernel, Specialization specialization);

@@ -4,30 +4,33 @@
 
 namespace weft {
 
-/// A buffer or a sub-buffer. Offsets that its methods take count from its own start.
-class Buffer final : public ContextObject {
+/// A buffer, a sub-buffer, or the bytes of an `Image`. Offsets that its methods take count from its own start.
+class MemoryObject : public ContextObject {
 public:
-  static constexpr ObjectKind kind = ObjectKind::Buffer;
+  static constexpr ObjectKind kind = ObjectKind::MemoryObject;
   /// Of the memory that the runtime allocates, and of the origin of a sub-buffer.
   static constexpr size_t alignment = HostMemory::alignment;
 
-  Buffer(Context &context, cl_mem_flags flags, size_t size, void *hostPointer,
+  MemoryObject(Context &context, cl_mem_flags flags, size_t size, std::span<std::byte> given,
          std::vector<cl_mem_properties> properties);
-  Buffer(Buffer &parent, cl_mem_flags flags, Interval bytes);
+  /// Shares bytes of `parent`.
+  MemoryObject(MemoryObject &parent, cl_mem_flags flags, Interval bytes, std::vector<cl_mem_properties> properties = {});
 
+  virtual cl_mem_object_type type() const { return CL_MEM_OBJECT_BUFFER; }
+  bool isBuffer() const { return type() == CL_MEM_OBJECT_BUFFER; }
   cl_mem_flags flags() const { return flags_; }
   size_t size() const { return size_; }
-  Buffer *parent() const { return parent_.get(); }
+  MemoryObject *parent() const { return parent_.get(); }
   /// Where it starts in its parent.
-  size_t origin() const { return origin_; }
+  size_t origin() const { return parent_ ? origin_ - parent_->origin_ : 0; }
   const std::vector<cl_mem_properties> &properties() const { return properties_; }
   DestructorCallbacks &destructorCallbacks() { return destructorCallbacks_; }
 
   /// The host's copy, which is the application's own memory under CL_MEM_USE_HOST_PTR.
   std::byte *host() const { return storage_.host() + origin_; }
 
-  /// True if a region of this buffer and one of `other` have a byte in common.
-  bool overlaps(const Region &region, const Buffer &other, const Region &otherRegion) const {
+  /// True if a region of this object and one of `other` have a byte in common.
+  bool overlaps(const Region &region, const MemoryObject &other, const Region &otherRegion) const {
     return &storage_ == &other.storage_ && region.shifted(origin_).overlaps(otherRegion.shifted(other.origin_));
   }
 
@@ -40,29 +43,34 @@ public:
   }
 
   /// Records a mapping and gives its address. Throws if it is for writing and overlaps another that is.
-  void *addMapping(Interval bytes, bool writes);
+  void *addMapping(const Region &region, bool writes);
   /// Throws if `address` is not that of a mapping.
   void removeMapping(const void *address);
   size_t mappingCount() const;
 
 private:
   struct Mapping {
-    Interval bytes;
+    Region region;
     bool writes;
   };
 
-  const Ref<Buffer> parent_;
+  const Ref<MemoryObject> parent_;
   /// Before the storage, so that the application is told only when its memory is no longer in use.
   DestructorCallbacks destructorCallbacks_;
   std::optional<Storage> ownStorage_;
   Storage &storage_;
   const cl_mem_flags flags_;
-  const size_t origin_ = 0;
+  const size_t origin_ = 0; ///< In the storage.
   const size_t size_;
   const std::vector<cl_mem_properties> properties_;
 
   mutable std::mutex mutex_;
   std::vector<Mapping> mappings_;
 };
+
+/// The application's memory for a new object. Empty for null.
+inline std::span<std::byte> givenBytes(void *hostPointer, size_t size) {
+  return {static_cast<std::byte *>(hostPointer), hostPointer ? size : 0};
+}
 
 } // namespace weft

@@ -1,0 +1,39 @@
+#include "CL/core/image.h"
+
+#include <fmt/ranges.h>
+
+namespace weft {
+
+Image::Image(Context &context, cl_mem_flags flags, const driver::ImageLayout &layout, void *hostPointer,
+             std::vector<cl_mem_properties> properties)
+    // A part of a larger picture has no padding after its last row.
+    : MemoryObject(context, flags, layout.bytes(), givenBytes(hostPointer, layout.whole().bounds().end),
+                   std::move(properties)),
+      layout_(layout) {}
+
+Image::Image(MemoryObject &parent, cl_mem_flags flags, const driver::ImageLayout &layout,
+             std::vector<cl_mem_properties> properties)
+    : MemoryObject(parent, flags, {0, layout.bytes()}, std::move(properties)), layout_(layout) {}
+
+const driver::ImageFormat &Image::formatOn(const Device &device) const {
+  const driver::ImageCapabilities &images = device.capabilities().images;
+  require(!images.formats.empty(), CL_INVALID_OPERATION, "the device does not support images");
+  require(fits(layout_, device), CL_INVALID_IMAGE_SIZE, "an image of size {} is too large for the device",
+          layout_.size);
+  const driver::ImageFormat *format = images.find(layout_.type, layout_.format);
+  require(format, CL_IMAGE_FORMAT_NOT_SUPPORTED, "the device does not support the image's format");
+  return *format;
+}
+
+uint64_t Image::argumentOn(Device &device) {
+  std::lock_guard lock(viewMutex_);
+  std::unique_ptr<driver::Image> &view = views_[&device];
+  if (!view) view = device.driver().createImage(locate(device, layout_.whole()).region.start, layout_);
+  return view->argument();
+}
+
+bool fits(const driver::ImageLayout &layout, const Device &device) {
+  return std::ranges::equal(layout.size, device.capabilities().images.maxSize(layout.type), std::less_equal());
+}
+
+} // namespace weft
