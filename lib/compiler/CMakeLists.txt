@@ -5,9 +5,10 @@ add_library(weft-compiler STATIC
   common/bitcode.cpp common/builtin_library.cpp common/embedded_files.cpp common/inline_calls.cpp
   common/integer_division.cpp common/ir.cpp common/kernel_layout.cpp common/memory_intrinsics.cpp
   common/opaque_types.cpp common/optimizer.cpp common/program_variables.cpp common/spin_loops.cpp
+  common/votes_in_loops.cpp
   simd/assume_guards.cpp simd/block_order.cpp simd/divergence.cpp simd/linearize.cpp simd/markers.cpp
-  simd/normalize.cpp simd/split_vectors.cpp simd/strided_addresses.cpp simd/strides.cpp simd/wide_values.cpp
-  simd/widen.cpp simd/widen_memory.cpp simd/widen_serial.cpp simd/shuffle_lanes.cpp
+  simd/normalize.cpp simd/shuffle_lanes.cpp simd/split_vectors.cpp simd/strided_addresses.cpp simd/strides.cpp
+  simd/wide_values.cpp simd/widen.cpp simd/widen_memory.cpp simd/widen_serial.cpp
   cpu/address_spaces.cpp cpu/barrier_regions.cpp cpu/emit.cpp cpu/group_loops.cpp cpu/item_function.cpp
   cpu/pipeline.cpp cpu/print_calls.cpp cpu/private_arrays.cpp cpu/rematerialize.cpp cpu/sub_groups.cpp
   cpu/target.cpp cpu/tiling.cpp cpu/vectorize_region.cpp cpu/work_item_ids.cpp)

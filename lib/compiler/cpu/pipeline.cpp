@@ -11,6 +11,7 @@
 #include "compiler/common/opaque_types.h"
 #include "compiler/common/optimizer.h"
 #include "compiler/common/spin_loops.h"
+#include "compiler/common/votes_in_loops.h"
 #include "compiler/cpu/address_spaces.h"
 #include "compiler/cpu/emit.h"
 #include "compiler/cpu/group_loops.h"
@@ -50,6 +51,7 @@ public:
         module_(extractKernel(request.bitcode, request.kernel, context)) {}
 
   weft::KernelCode run(CodeFormat format, std::string &log) {
+    keepVotesInLoops(*module_);
     linkBuiltins(*module_);
     cpu_.adopt(*module_);
     Function &kernel = *module_->getFunction(request_.kernel);

@@ -21,7 +21,9 @@ int sum(Values values) { return std::reduce(values.begin(), values.end()); }
 class SubGroupKernel : public testing::TestWithParam<unsigned>, protected Device {
 protected:
   cl::Program buildKernel(const std::string &body, const std::string &parameters = "global int *data") const {
-    return build(sizeAttribute(GetParam()) + "kernel void test(" + parameters + ") {" + body + "}", "-cl-std=CL3.0");
+    return build("int sumOfCallers(int x) { return sub_group_non_uniform_reduce_add(x); }" + sizeAttribute(GetParam()) +
+                     "kernel void test(" + parameters + ") {" + body + "}",
+                 "-cl-std=CL3.0");
   }
 
   std::vector<Values> subGroupsOf(Values group) const {
@@ -122,19 +124,28 @@ TEST_P(SubGroupKernel, EachRoundOfALoopSeesTheWorkItemsThatAreLeft) {
                  });
 }
 
-TEST_P(SubGroupKernel, LoopServesOneDistinctValueInEachRound) {
-  checkSubGroups(R"(
-    int key = x % 5;
-    for (bool waits = true; sub_group_any(waits);)
-      if (waits && key == sub_group_broadcast_first(key)) {
-        x = sub_group_non_uniform_reduce_add(x);
-        waits = false;
-      })",
-                 [](Values values) {
-                   std::array<int, 5> totals{};
-                   for (int x : values) totals[x % 5] += x;
-                   for (int &x : values) x = totals[x % 5];
-                 });
+TEST_P(SubGroupKernel, CallOnTheWayOutOfALoopSeesThoseThatLeaveInThatRound) {
+  for (const char *loop : {
+           "for (bool waits = true; sub_group_any(waits);) if (waits && IS_TURN) { SERVE; waits = false; }",
+           "for (;;) if (IS_TURN) { SERVE; break; }",
+           "while (true) { int turn = IS_TURN; if (turn) { SERVE; break; } }",
+           "bool waits; do { waits = true; if (IS_TURN) { SERVE; waits = false; } } while (waits);",
+           "for (;;) { int done = 0; if (IS_TURN) { SERVE; done = 1; } if (done) break; }",
+           "for (int turn = 0; turn < 5; ++turn) { if (turn != key) continue; SERVE; break; }",
+           "for (int a = 0;; a += 2) for (int b = 0; b < 2; ++b) if (a + b == key) { SERVE; goto served; } served:;",
+       }) {
+    SCOPED_TRACE(loop);
+    checkSubGroups(std::string(R"(
+      #define IS_TURN key == sub_group_broadcast_first(key)
+      #define SERVE data[get_global_id(0)] = sumOfCallers(x)
+      int key = x % 5;)") +
+                       loop + "x = data[get_global_id(0)];",
+                   [](Values values) {
+                     std::array<int, 5> totals{};
+                     for (int x : values) totals[x % 5] += x;
+                     for (int &x : values) x = totals[x % 5];
+                   });
+  }
 }
 
 TEST_P(SubGroupKernel, SubGroupBarrierShowsWritesToTheSubGroup) {

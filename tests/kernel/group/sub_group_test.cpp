@@ -63,7 +63,7 @@ public:
   void check(Callers callers, const std::vector<Number> &values) const {
     // A third of the sub-groups make the calls whole, and the rest with few or many work-items idle.
     std::vector<cl_int> isCaller(itemCount, 1);
-    std::mt19937 generator(1);
+    std::mt19937 generator(width());
     for (size_t item = 0; callers == Callers::Some && item < itemCount; ++item)
       isCaller[item] = generator() % 3 >= (item % groupSize / width() + item / groupSize) % 3;
 
