@@ -1,5 +1,5 @@
 // Where texels lie in memory. A position is a column, a row and a slice, which is a layer of an array or a plane of a
-// 3-D image; it has zeros for those that the image type lacks.
+// 3-D image; those that the image type lacks are ignored.
 #pragma once
 
 #include "format.h"
@@ -28,7 +28,10 @@ FOLDED int4 sizeOf(ulong image) {
 
 FOLDED bool contains(ulong image, int4 position) {
   uint4 size = as_uint4(sizeOf(image)), at = as_uint4(position);
-  return (at.x < size.x) & (at.y < size.y) & (at.z < size.z);
+  bool isInside = at.x < size.x;
+  if (AXES >= 2) isInside &= at.y < size.y;
+  if (HAS_SLICES) isInside &= at.z < size.z;
+  return isInside;
 }
 
 /// Counting texels within a slice keeps the index in 32 bits, which is what a gather takes, in images of any size but
