@@ -17,4 +17,5 @@ weft_completeness_test(Version3 CL3.0)
 weft_completeness_test(Version3WithGenericPointers CL3.0 __opencl_c_generic_address_space)
 
 add_subdirectory(group)
+add_subdirectory(image)
 add_subdirectory(math)
