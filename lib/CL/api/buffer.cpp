@@ -14,8 +14,8 @@ cl_mem createBuffer(Context &context, const cl_mem_properties *list, cl_mem_flag
   cl_ulong limit = context.largest(&driver::Capabilities::maxAllocationBytes);
   require(size && size <= limit, CL_INVALID_BUFFER_SIZE, "a buffer has 1 to {} bytes, not {}", limit, size);
   checkHostPointer(flags, hostPointer);
-  return publish<cl_mem>(
-      makeRef<MemoryObject>(context, flags ? flags : CL_MEM_READ_WRITE, size, givenBytes(hostPointer, size), std::move(properties)));
+  return publish<cl_mem>(makeRef<MemoryObject>(context, flags ? flags : CL_MEM_READ_WRITE, size,
+                                               givenBytes(hostPointer, size), std::move(properties)));
 }
 
 } // namespace
@@ -41,8 +41,8 @@ cl_mem clCreateSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_typ
     require(saturatingAdd(origin, size) <= parent.size(), CL_INVALID_VALUE,
             "{} bytes at offset {} do not fit in a buffer of {}", size, origin, parent.size());
     require(size != 0, CL_INVALID_BUFFER_SIZE, "the region is empty");
-    require(origin % MemoryObject::alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET, "the origin {} is not a multiple of {}",
-            origin, MemoryObject::alignment);
+    require(origin % MemoryObject::alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET,
+            "the origin {} is not a multiple of {}", origin, MemoryObject::alignment);
     return publish<cl_mem>(makeRef<MemoryObject>(parent, flags, Interval{origin, origin + size}));
   });
 }

@@ -49,7 +49,8 @@ ImageLayout checkedShape(const Context &context, const cl_image_format *format, 
 /// Throws `code` for pitches that do not suit the shape.
 void setPitches(ImageLayout &layout, const cl_image_desc &given, bool hasPixels, cl_int code) {
   size_t slicePitch = layout.hasSlices() ? given.image_slice_pitch : 0;
-  require(hasPixels || (!given.image_row_pitch && !slicePitch), code, "there are pitches, but no pixels that have them");
+  require(hasPixels || (!given.image_row_pitch && !slicePitch), code,
+          "there are pitches, but no pixels that have them");
   uint64_t rowBytes = layout.size[0] * layout.pixelBytes;
   layout.rowPitch = given.image_row_pitch ? given.image_row_pitch : rowBytes;
   require(layout.rowPitch >= rowBytes && layout.rowPitch % layout.pixelBytes == 0, code,
@@ -130,8 +131,9 @@ cl_mem createImage(Context &context, const cl_mem_properties *list, cl_mem_flags
 
 cl_mem clCreateImage(cl_context handle, cl_mem_flags flags, const cl_image_format *format,
                      const cl_image_desc *description, void *hostPointer, cl_int *status) {
-  return guard(handle, status,
-               [&](Context &context) { return createImage(context, nullptr, flags, format, description, hostPointer); });
+  return guard(handle, status, [&](Context &context) {
+    return createImage(context, nullptr, flags, format, description, hostPointer);
+  });
 }
 
 cl_mem clCreateImageWithProperties(cl_context handle, const cl_mem_properties *properties, cl_mem_flags flags,

@@ -83,7 +83,10 @@ cl_int clEnqueueCopyImage(cl_command_queue handle, cl_mem sourceImage, cl_mem ta
     if (source.region.extent != target.region.extent) {
       // The layers of a 1-D array pair with the rows of the other image.
       Region &layers = source.memory->type() == CL_MEM_OBJECT_IMAGE1D_ARRAY ? source.region : target.region;
-      layers = {layers.start, {layers.extent[0], layers.extent[2], 1}, layers.slicePitch, layers.slicePitch * layers.extent[2]};
+      layers = {layers.start,
+                {layers.extent[0], layers.extent[2], 1},
+                layers.slicePitch,
+                layers.slicePitch * layers.extent[2]};
     }
     enqueue(queue, CL_COMMAND_COPY_IMAGE, checkedCopy(queue, source, target), {waitCount, waits, event});
   });

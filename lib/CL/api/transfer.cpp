@@ -55,7 +55,8 @@ cl_int clEnqueueReadBufferRect(cl_command_queue handle, cl_mem buffer, cl_bool b
                                size_t bufferSlicePitch, size_t hostRowPitch, size_t hostSlicePitch, void *pointer,
                                cl_uint waitCount, const cl_event *waits, cl_event *event) {
   return guard(handle, [&](Queue &queue) {
-    MemoryRegion source = bufferRegion(queue, buffer, rectangle(bufferOrigin, extent, bufferRowPitch, bufferSlicePitch));
+    MemoryRegion source =
+        bufferRegion(queue, buffer, rectangle(bufferOrigin, extent, bufferRowPitch, bufferSlicePitch));
     driver::Endpoint target = hostEndpoint(pointer, rectangle(hostOrigin, extent, hostRowPitch, hostSlicePitch));
     enqueue(queue, CL_COMMAND_READ_BUFFER_RECT, checkedRead(queue, source, target),
             {waitCount, waits, event, blocking});
@@ -67,7 +68,8 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue handle, cl_mem buffer, cl_bool 
                                 size_t bufferSlicePitch, size_t hostRowPitch, size_t hostSlicePitch,
                                 const void *pointer, cl_uint waitCount, const cl_event *waits, cl_event *event) {
   return guard(handle, [&](Queue &queue) {
-    MemoryRegion target = bufferRegion(queue, buffer, rectangle(bufferOrigin, extent, bufferRowPitch, bufferSlicePitch));
+    MemoryRegion target =
+        bufferRegion(queue, buffer, rectangle(bufferOrigin, extent, bufferRowPitch, bufferSlicePitch));
     driver::Endpoint source = hostEndpoint(pointer, rectangle(hostOrigin, extent, hostRowPitch, hostSlicePitch));
     enqueue(queue, CL_COMMAND_WRITE_BUFFER_RECT, checkedWrite(queue, source, target),
             {waitCount, waits, event, blocking});
@@ -79,8 +81,10 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue handle, cl_mem sourceBuffer, cl_
                                size_t sourceRowPitch, size_t sourceSlicePitch, size_t targetRowPitch,
                                size_t targetSlicePitch, cl_uint waitCount, const cl_event *waits, cl_event *event) {
   return guard(handle, [&](Queue &queue) {
-    MemoryRegion source = bufferRegion(queue, sourceBuffer, rectangle(sourceOrigin, extent, sourceRowPitch, sourceSlicePitch));
-    MemoryRegion target = bufferRegion(queue, targetBuffer, rectangle(targetOrigin, extent, targetRowPitch, targetSlicePitch));
+    MemoryRegion source =
+        bufferRegion(queue, sourceBuffer, rectangle(sourceOrigin, extent, sourceRowPitch, sourceSlicePitch));
+    MemoryRegion target =
+        bufferRegion(queue, targetBuffer, rectangle(targetOrigin, extent, targetRowPitch, targetSlicePitch));
     require(sourceBuffer != targetBuffer || (source.region.rowPitch == target.region.rowPitch &&
                                              source.region.slicePitch == target.region.slicePitch),
             CL_INVALID_VALUE, "a copy within one buffer needs the same pitches on both sides");

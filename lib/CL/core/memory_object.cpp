@@ -3,11 +3,12 @@
 namespace weft {
 
 MemoryObject::MemoryObject(Context &context, cl_mem_flags flags, size_t size, std::span<std::byte> given,
-               std::vector<cl_mem_properties> properties)
+                           std::vector<cl_mem_properties> properties)
     : ContextObject(kind, context), storage_(ownStorage_.emplace(context, size, flags, given)), flags_(flags),
       size_(size), properties_(std::move(properties)) {}
 
-MemoryObject::MemoryObject(MemoryObject &parent, cl_mem_flags flags, Interval bytes, std::vector<cl_mem_properties> properties)
+MemoryObject::MemoryObject(MemoryObject &parent, cl_mem_flags flags, Interval bytes,
+                           std::vector<cl_mem_properties> properties)
     : ContextObject(kind, parent.context()), parent_(parent), storage_(parent.storage_), flags_(flags),
       origin_(parent.origin_ + bytes.begin), size_(bytes.size()), properties_(std::move(properties)) {}
 

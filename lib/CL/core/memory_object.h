@@ -12,9 +12,10 @@ public:
   static constexpr size_t alignment = HostMemory::alignment;
 
   MemoryObject(Context &context, cl_mem_flags flags, size_t size, std::span<std::byte> given,
-         std::vector<cl_mem_properties> properties);
+               std::vector<cl_mem_properties> properties);
   /// Shares bytes of `parent`.
-  MemoryObject(MemoryObject &parent, cl_mem_flags flags, Interval bytes, std::vector<cl_mem_properties> properties = {});
+  MemoryObject(MemoryObject &parent, cl_mem_flags flags, Interval bytes,
+               std::vector<cl_mem_properties> properties = {});
 
   virtual cl_mem_object_type type() const { return CL_MEM_OBJECT_BUFFER; }
   bool isBuffer() const { return type() == CL_MEM_OBJECT_BUFFER; }

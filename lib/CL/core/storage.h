@@ -12,8 +12,8 @@ using Events = SmallVector<Ref<Event>, 3>;
 
 enum class Access : uint8_t { Read, Write, Overwrite };
 
-/// The bytes of a memory object and those made from it: a copy on the host, one on each device that has its own memory, and a
-/// record of which copies are valid where.
+/// The bytes of a memory object and those made from it: a copy on the host, one on each device that has its own memory,
+/// and a record of which copies are valid where.
 class Storage {
 public:
   /// The devices of a context that can have their own memory: one bit of a mask each, beside the host's.

@@ -43,9 +43,9 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
       extensions.push_back({std::move(name), CL_MAKE_VERSION(1, 0, 0)});
   }
   constexpr cl_device_fp_config ieee754 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
-  constexpr cl_device_atomic_capabilities atomics =
-      CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_ORDER_SEQ_CST |
-      CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
+  constexpr cl_device_atomic_capabilities atomics = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
+                                                    CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP |
+                                                    CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
   return {.type = CL_DEVICE_TYPE_CPU,
           .name = machine.name,
           .vendor = machine.vendor,
@@ -108,8 +108,8 @@ private:
 class Device final : public driver::Device {
 public:
   Device(const Machine &machine, Buffers buffers)
-      : target_(chooseTarget()), capabilities_(describe(machine, target_, buffers)),
-        pool_(capabilities_.computeUnits) {}
+      : target_(chooseTarget()), capabilities_(describe(machine, target_, buffers)), pool_(capabilities_.computeUnits) {
+  }
 
   const driver::Capabilities &capabilities() const override { return capabilities_; }
 

@@ -37,7 +37,8 @@ inline constexpr uint64_t hiddenGroupSize = 8192;
 /// Local sizes that a kernel is compiled for, before the general version takes all others.
 inline constexpr size_t specializedLocalSizes = 4;
 
-/// Combinations of image formats and samplers that a kernel is compiled for, before the general version takes all others.
+/// Combinations of image formats and samplers that a kernel is compiled for, before the general version takes all
+/// others.
 inline constexpr size_t specializedTags = 8;
 
 /// Copies and fills are divided among threads in pieces of this size.
