@@ -10,6 +10,7 @@ add_library(weft-core STATIC
   core/pixel.cpp
   core/program.cpp
   core/queue.cpp
+  core/shared_memory.cpp
   core/storage.cpp)
 target_link_libraries(weft-core PUBLIC weft-devices)
 
@@ -25,10 +26,12 @@ add_library(weft SHARED
   api/kernel.cpp
   api/launch.cpp
   api/memory_checks.cpp
+  api/partition.cpp
   api/platform.cpp
   api/program.cpp
   api/queue.cpp
   api/sampler.cpp
+  api/shared_memory.cpp
   api/transfer.cpp)
 target_link_libraries(weft PRIVATE weft-core)
 target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")

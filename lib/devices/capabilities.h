@@ -51,11 +51,14 @@ struct Capabilities {
   std::string vendor;
   cl_uint vendorId = 0;
   cl_uint computeUnits = 0;
+  cl_uint maxSubDevices = 0;
   cl_uint megahertz = 0;
   cl_uint vectorBytes = 0;
 
   /// The device works on the host's copy of each buffer, and so needs no `Memory` of its own.
   bool sharesHostMemory = false;
+  /// Shared virtual memory is the host's own, so only a device that shares that can have any.
+  cl_device_svm_capabilities sharedVirtualMemory = 0;
   cl_ulong globalBytes = 0;
   cl_ulong maxAllocationBytes = 0;
   cl_ulong cacheBytes = 0;
@@ -71,6 +74,7 @@ struct Capabilities {
   size_t maxGroupSize = 0; ///< In all, and in each dimension.
   size_t preferredGroupMultiple = 0;
   bool nonUniformGroups = false;
+  bool nativeKernels = false;
   cl_uint maxSubGroups = 0;          ///< In a work-group.
   std::vector<size_t> subGroupSizes; ///< Those that a kernel may require.
 

@@ -55,6 +55,12 @@ struct Launch {
   ArgumentBlock arguments;
 };
 
-using Command = std::variant<Marker, Copy, Fill, Launch>;
+/// Calls a function of this process, under no lock. It may take any time.
+struct HostCall {
+  void (*function)(void *) = nullptr;
+  void *argument = nullptr;
+};
+
+using Command = std::variant<Marker, Copy, Fill, Launch, HostCall>;
 
 } // namespace weft::driver

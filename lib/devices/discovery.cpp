@@ -8,8 +8,6 @@
 namespace weft::driver {
 namespace {
 
-using Devices = std::vector<std::unique_ptr<Device>>;
-
 struct Driver {
   std::string_view name;
   bool byDefault;

@@ -82,7 +82,11 @@ public:
   virtual void flush() noexcept = 0;
 };
 
-/// Lives as long as the process.
+class Device;
+using Devices = std::vector<std::unique_ptr<Device>>;
+
+/// A root device lives as long as the process. A sub-device outlives all that was made from it, and its parent outlives
+/// it; it may be destroyed from inside `Observer::finished`. It can launch the code of its parent's programs.
 class Device {
 public:
   virtual ~Device() = default;
@@ -95,9 +99,15 @@ public:
   /// `stored` is machine code from a program binary, which may be for any target.
   virtual Ref<Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode> stored) = 0;
   virtual std::unique_ptr<Stream> createStream() = 0;
+
+  // Only for a device with `Capabilities::maxSubDevices`.
+  /// A sub-device for each count of compute units. The counts are positive, and their sum is within the device's.
+  virtual Devices divideByCounts(std::span<const uint32_t> /*counts*/) { return {}; }
+  /// A sub-device for each NUMA node or each cache of one level. None if there would be fewer than two.
+  virtual Devices divideByDomain(cl_device_affinity_domain /*domain*/) { return {}; }
 };
 
 /// The devices that WEFT_DEVICES asks for. The log says why any is missing.
-std::vector<std::unique_ptr<Device>> discoverDevices();
+Devices discoverDevices();
 
 } // namespace weft::driver

@@ -4,8 +4,8 @@
 
 namespace weft {
 
-/// Starts a thread that lasts as long as the process and takes none of the application's signals. Nothing joins it,
-/// so what it uses must never be destroyed. Throws CL_OUT_OF_RESOURCES.
+/// Starts a thread that takes none of the application's signals. Nothing joins it, so what it uses must be its own or
+/// never be destroyed. Throws CL_OUT_OF_RESOURCES.
 void startThread(const char *name, std::function<void()> body);
 
 } // namespace weft

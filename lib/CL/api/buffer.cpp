@@ -14,8 +14,16 @@ cl_mem createBuffer(Context &context, const cl_mem_properties *list, cl_mem_flag
   cl_ulong limit = context.largest(&driver::Capabilities::maxAllocationBytes);
   require(size && size <= limit, CL_INVALID_BUFFER_SIZE, "a buffer has 1 to {} bytes, not {}", limit, size);
   checkHostPointer(flags, hostPointer);
+  size_t shared = flags & CL_MEM_USE_HOST_PTR ? context.sharedMemory().bytesFrom(hostPointer) : 0;
+  require(!shared || size <= shared, CL_INVALID_BUFFER_SIZE, "the shared virtual memory has {} bytes, not {}", shared,
+          size);
   return publish<cl_mem>(makeRef<MemoryObject>(context, flags ? flags : CL_MEM_READ_WRITE, size,
                                                givenBytes(hostPointer, size), std::move(properties)));
+}
+
+bool usesSharedMemory(const MemoryObject &memory) {
+  return memory.isBuffer() && memory.flags() & CL_MEM_USE_HOST_PTR &&
+         memory.context().sharedMemory().bytesFrom(memory.host());
 }
 
 } // namespace
@@ -71,7 +79,7 @@ cl_int clGetMemObjectInfo(cl_mem handle, cl_mem_info name, size_t capacity, void
     case CL_MEM_CONTEXT: return answer.set<cl_context>(handleOf<cl_context>(&memory.context()));
     case CL_MEM_ASSOCIATED_MEMOBJECT: return answer.set<cl_mem>(handleOf<cl_mem>(memory.parent()));
     case CL_MEM_OFFSET: return answer.set<size_t>(memory.origin());
-    case CL_MEM_USES_SVM_POINTER: return answer.set<cl_bool>(CL_FALSE);
+    case CL_MEM_USES_SVM_POINTER: return answer.set<cl_bool>(usesSharedMemory(memory));
     case CL_MEM_PROPERTIES: return answer.setArray<cl_mem_properties>(memory.properties());
     default: unknownQuery(name);
     }

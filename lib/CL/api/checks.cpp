@@ -2,13 +2,17 @@
 
 namespace weft {
 
-Devices resolveDevices(std::span<const cl_device_id> handles, const Devices &allowed) {
+Devices resolveDevices(std::span<const cl_device_id> handles) {
   Devices devices;
-  for (cl_device_id handle : handles) {
-    Ref<Device> device = resolve(handle);
+  for (cl_device_id handle : handles)
+    if (Ref<Device> device = resolve(handle); !contains(devices, *device)) devices.push_back(device.get());
+  return devices;
+}
+
+Devices resolveDevices(std::span<const cl_device_id> handles, const Devices &allowed) {
+  Devices devices = resolveDevices(handles);
+  for (const Device *device : devices)
     require(contains(allowed, *device), CL_INVALID_DEVICE, "the device is not one of the context's or the program's");
-    if (!contains(devices, *device)) devices.push_back(device.get());
-  }
   return devices;
 }
 
@@ -29,6 +33,11 @@ Devices devicesOfType(const Platform &platform, cl_device_type type) {
 void requireImages(const Context &context) {
   require(context.largest([](const driver::Capabilities &device) { return !device.images.formats.empty(); }),
           CL_INVALID_OPERATION, "no device of the context supports images");
+}
+
+void requireSharedMemory(const Context &context) {
+  require(context.largest(&driver::Capabilities::sharedVirtualMemory) != 0, CL_INVALID_OPERATION,
+          "no device of the context supports shared virtual memory");
 }
 
 Events resolveEvents(const Context &context, std::span<const cl_event> handles, cl_int code) {

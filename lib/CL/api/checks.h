@@ -39,7 +39,9 @@ template <class T, class Accept> std::vector<T> readProperties(const T *list, cl
   return {list, entry + 1};
 }
 
-/// The devices without repeats. Throws unless each is among `allowed`.
+/// The devices without repeats.
+Devices resolveDevices(std::span<const cl_device_id> handles);
+/// Also throws unless each is among `allowed`.
 Devices resolveDevices(std::span<const cl_device_id> handles, const Devices &allowed);
 
 /// The devices that a `cl_device_type` selects. Throws if there are none.
@@ -47,6 +49,9 @@ Devices devicesOfType(const Platform &platform, cl_device_type type);
 
 /// Throws unless one of the devices has images.
 void requireImages(const Context &context);
+
+/// Throws unless one of the devices has shared virtual memory.
+void requireSharedMemory(const Context &context);
 
 /// Throws `code` for an invalid event.
 Events resolveEvents(const Context &context, std::span<const cl_event> handles, cl_int code);

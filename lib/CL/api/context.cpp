@@ -33,9 +33,9 @@ cl_context createContext(const cl_context_properties *list, Notify notify, void 
 
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
                            Notify notify, void *userData, cl_int *status) {
-  return guard(AnyPlatform{}, status, [&](Platform &platform) {
+  return guard(AnyPlatform{}, status, [&](Platform &) {
     return createContext(properties, notify, userData,
-                         [&] { return resolveDevices(requiredList(count, devices, "devices"), platform.devices()); });
+                         [&] { return resolveDevices(requiredList(count, devices, "devices")); });
   });
 }
 

@@ -15,11 +15,18 @@ std::vector<driver::Feature> languageVersions() {
           {"OpenCL C", CL_MAKE_VERSION(3, 0, 0)}};
 }
 
+std::vector<cl_device_partition_property> partitionSchemes(const Device &device) {
+  if (!device.capabilities().maxSubDevices) return {0};
+  std::vector<cl_device_partition_property> schemes{CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS};
+  if (device.affinityDomains()) schemes.push_back(CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN);
+  return schemes;
+}
+
 void describe(const Device &device, cl_device_info name, const Answer &answer) {
   const driver::Capabilities &has = device.capabilities();
   switch (name) {
   // Identity
-  case CL_DEVICE_REFERENCE_COUNT: return answer.set<cl_uint>(1);
+  case CL_DEVICE_REFERENCE_COUNT: return answer.set<cl_uint>(device.parent() ? device.referenceCount() : 1);
   case CL_DEVICE_TYPE: return answer.set<cl_device_type>(has.type);
   case CL_DEVICE_NAME: return answer.setText(has.name);
   case CL_DEVICE_VENDOR: return answer.setText(has.vendor);
@@ -71,7 +78,8 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return answer.set<cl_bool>(has.nonUniformGroups);
   case CL_DEVICE_MAX_NUM_SUB_GROUPS: return answer.set<cl_uint>(has.maxSubGroups);
   case CL_DEVICE_SUB_GROUP_SIZES_INTEL: return answer.setArray<size_t>(has.subGroupSizes);
-  case CL_DEVICE_EXECUTION_CAPABILITIES: return answer.set<cl_device_exec_capabilities>(CL_EXEC_KERNEL);
+  case CL_DEVICE_EXECUTION_CAPABILITIES:
+    return answer.set<cl_device_exec_capabilities>(CL_EXEC_KERNEL | (has.nativeKernels ? CL_EXEC_NATIVE_KERNEL : 0));
   case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES: return answer.set<cl_command_queue_properties>(Queue::supportedFlags);
   case CL_DEVICE_PROFILING_TIMER_RESOLUTION: return answer.set<size_t>(hostTimeResolution);
 
@@ -106,6 +114,21 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_MAX_CONSTANT_ARGS: return answer.set<cl_uint>(has.maxConstantArguments);
   case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return answer.set<cl_uint>(MemoryObject::alignment * 8);
   case CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE: return answer.set<cl_uint>(MemoryObject::alignment);
+  case CL_DEVICE_SVM_CAPABILITIES: return answer.set<cl_device_svm_capabilities>(has.sharedVirtualMemory);
+  // Zero means the alignment of the type itself.
+  case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
+  case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
+  case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT: return answer.set<cl_uint>(0);
+
+  // Sub-devices
+  case CL_DEVICE_PARENT_DEVICE: return answer.set<cl_device_id>(handleOf<cl_device_id>(device.parent()));
+  case CL_DEVICE_PARTITION_TYPE: return answer.setArray<cl_device_partition_property>(device.partition());
+  case CL_DEVICE_PARTITION_MAX_SUB_DEVICES: return answer.set<cl_uint>(has.maxSubDevices);
+  case CL_DEVICE_PARTITION_PROPERTIES: return answer.setArray<cl_device_partition_property>(partitionSchemes(device));
+  case CL_DEVICE_PARTITION_AFFINITY_DOMAIN: {
+    cl_device_affinity_domain domains = device.affinityDomains();
+    return answer.set<cl_device_affinity_domain>(domains ? domains | CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE : 0);
+  }
 
   // Images
   case CL_DEVICE_IMAGE_SUPPORT: return answer.set<cl_bool>(!has.images.formats.empty());
@@ -134,18 +157,9 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE:
   case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
   case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
-  case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
-  case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
-  case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
-  case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
-  case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT: return answer.set<cl_uint>(0);
-  case CL_DEVICE_PARENT_DEVICE: return answer.set<cl_device_id>(nullptr);
-  case CL_DEVICE_SVM_CAPABILITIES:
+  case CL_DEVICE_MAX_ON_DEVICE_EVENTS: return answer.set<cl_uint>(0);
   case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
-  case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
-  case CL_DEVICE_PARTITION_AFFINITY_DOMAIN: return answer.set<cl_bitfield>(0);
-  case CL_DEVICE_PARTITION_PROPERTIES: return answer.set<cl_device_partition_property>(0);
-  case CL_DEVICE_PARTITION_TYPE: return answer.setArray<cl_device_partition_property>({});
+  case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES: return answer.set<cl_bitfield>(0);
   case CL_DEVICE_IL_VERSION:
   case CL_DEVICE_BUILT_IN_KERNELS: return answer.setText("");
   case CL_DEVICE_ILS_WITH_VERSION:
@@ -170,15 +184,6 @@ cl_int clGetDeviceIDs(cl_platform_id handle, cl_device_type type, cl_uint capaci
 
 cl_int clGetDeviceInfo(cl_device_id handle, cl_device_info name, size_t capacity, void *value, size_t *size) {
   return guard(handle, [&](Device &device) { describe(device, name, {capacity, value, size}); });
-}
-
-// The references of a root device are not counted.
-cl_int clRetainDevice(cl_device_id handle) {
-  return guard(handle, [](Device &) {});
-}
-
-cl_int clReleaseDevice(cl_device_id handle) {
-  return guard(handle, [](Device &) {});
 }
 
 cl_int clGetHostTimer(cl_device_id handle, cl_ulong *host) {

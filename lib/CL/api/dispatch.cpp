@@ -4,14 +4,11 @@
 namespace weft {
 namespace {
 
-constexpr char changingQueues[] = "changing a queue's properties";
 constexpr char deviceQueues[] = "on-device queues";
+constexpr char fission[] = "cl_ext_device_fission";
 constexpr char intermediateLanguages[] = "intermediate languages";
-constexpr char nativeKernels[] = "native kernels";
-constexpr char partitioning[] = "sub-devices";
 constexpr char pipes[] = "pipes";
 constexpr char programDestructors[] = "program destructors";
-constexpr char sharedMemory[] = "shared virtual memory";
 constexpr char sharing[] = "sharing with graphics APIs";
 
 /// Fits any slot, as an entry point of a feature that no device offers. It checks the first handle and then fails.
@@ -63,7 +60,7 @@ const cl_icd_dispatch &dispatchTable() {
       .clRetainCommandQueue = clRetainCommandQueue,
       .clReleaseCommandQueue = clReleaseCommandQueue,
       .clGetCommandQueueInfo = clGetCommandQueueInfo,
-      .clSetCommandQueueProperty = Absent<changingQueues>(),
+      .clSetCommandQueueProperty = clSetCommandQueueProperty,
       .clCreateBuffer = clCreateBuffer,
       .clCreateImage2D = clCreateImage2D,
       .clCreateImage3D = clCreateImage3D,
@@ -111,7 +108,7 @@ const cl_icd_dispatch &dispatchTable() {
       .clEnqueueUnmapMemObject = clEnqueueUnmapMemObject,
       .clEnqueueNDRangeKernel = clEnqueueNDRangeKernel,
       .clEnqueueTask = clEnqueueTask,
-      .clEnqueueNativeKernel = Absent<nativeKernels>(),
+      .clEnqueueNativeKernel = clEnqueueNativeKernel,
       .clEnqueueMarker = clEnqueueMarker,
       .clEnqueueWaitForEvents = clEnqueueWaitForEvents,
       .clEnqueueBarrier = clEnqueueBarrier,
@@ -139,11 +136,11 @@ const cl_icd_dispatch &dispatchTable() {
       .clEnqueueReadBufferRect = clEnqueueReadBufferRect,
       .clEnqueueWriteBufferRect = clEnqueueWriteBufferRect,
       .clEnqueueCopyBufferRect = clEnqueueCopyBufferRect,
-      .clCreateSubDevicesEXT = Absent<partitioning, CL_INVALID_VALUE>(),
+      .clCreateSubDevicesEXT = Absent<fission, CL_INVALID_VALUE>(),
       .clRetainDeviceEXT = clRetainDevice,
       .clReleaseDeviceEXT = clReleaseDevice,
       .clCreateEventFromGLsyncKHR = Absent<sharing, CL_INVALID_CONTEXT>(),
-      .clCreateSubDevices = Absent<partitioning, CL_INVALID_VALUE>(),
+      .clCreateSubDevices = clCreateSubDevices,
       .clRetainDevice = clRetainDevice,
       .clReleaseDevice = clReleaseDevice,
       .clCreateImage = clCreateImage,
@@ -176,20 +173,20 @@ const cl_icd_dispatch &dispatchTable() {
       .clCreateCommandQueueWithProperties = clCreateCommandQueueWithProperties,
       .clCreatePipe = Absent<pipes>(),
       .clGetPipeInfo = Absent<pipes, CL_INVALID_MEM_OBJECT>(),
-      .clSVMAlloc = Absent<sharedMemory>(),
-      .clSVMFree = Absent<sharedMemory>(),
-      .clEnqueueSVMFree = Absent<sharedMemory>(),
-      .clEnqueueSVMMemcpy = Absent<sharedMemory>(),
-      .clEnqueueSVMMemFill = Absent<sharedMemory>(),
-      .clEnqueueSVMMap = Absent<sharedMemory>(),
-      .clEnqueueSVMUnmap = Absent<sharedMemory>(),
+      .clSVMAlloc = clSVMAlloc,
+      .clSVMFree = clSVMFree,
+      .clEnqueueSVMFree = clEnqueueSVMFree,
+      .clEnqueueSVMMemcpy = clEnqueueSVMMemcpy,
+      .clEnqueueSVMMemFill = clEnqueueSVMMemFill,
+      .clEnqueueSVMMap = clEnqueueSVMMap,
+      .clEnqueueSVMUnmap = clEnqueueSVMUnmap,
       .clCreateSamplerWithProperties = clCreateSamplerWithProperties,
-      .clSetKernelArgSVMPointer = Absent<sharedMemory>(),
-      .clSetKernelExecInfo = Absent<sharedMemory>(),
+      .clSetKernelArgSVMPointer = clSetKernelArgSVMPointer,
+      .clSetKernelExecInfo = clSetKernelExecInfo,
       .clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
       .clCloneKernel = clCloneKernel,
       .clCreateProgramWithIL = Absent<intermediateLanguages>(),
-      .clEnqueueSVMMigrateMem = Absent<sharedMemory>(),
+      .clEnqueueSVMMigrateMem = clEnqueueSVMMigrateMem,
       .clGetDeviceAndHostTimer = clGetDeviceAndHostTimer,
       .clGetHostTimer = clGetHostTimer,
       .clGetKernelSubGroupInfo = clGetKernelSubGroupInfo,

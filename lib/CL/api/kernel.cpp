@@ -157,6 +157,31 @@ cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void *
   });
 }
 
+cl_int clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, const void *pointer) {
+  return guard(handle, [&](Kernel &kernel) {
+    requireSharedMemory(kernel.context());
+    const ArgumentInfo &argument = argumentAt(kernel, index);
+    require(argument.kind == ArgumentKind::Global || argument.kind == ArgumentKind::Constant, CL_INVALID_ARG_VALUE,
+            "argument {} is not a global or constant pointer", argument.name);
+    kernel.setSharedPointer(index, pointer);
+  });
+}
+
+// Kernels reach all of the host's memory, so there is nothing to record.
+cl_int clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void *value) {
+  return guard(handle, [&](Kernel &kernel) {
+    requireSharedMemory(kernel.context());
+    require(value || !size, CL_INVALID_VALUE, "the value is null");
+    switch (name) {
+    case CL_KERNEL_EXEC_INFO_SVM_PTRS:
+      return require(size % sizeof(void *) == 0, CL_INVALID_VALUE, "{} bytes are not a list of pointers", size);
+    case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
+      return require(size == sizeof(cl_bool), CL_INVALID_VALUE, "{} bytes are not a cl_bool", size);
+    default: fail(CL_INVALID_VALUE, "{:#x} is not a kind of execution information", name);
+    }
+  });
+}
+
 cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info name, size_t capacity, void *value, size_t *size) {
   return guard(handle, [&](Kernel &kernel) {
     Answer answer(capacity, value, size);

@@ -19,6 +19,13 @@ Device &deviceIn(const Context &context, cl_device_id handle) {
   return *resolveDevices({&handle, 1}, context.devices()).front();
 }
 
+/// Both kinds of hint have the same three levels. They promise nothing, and no driver acts on them.
+void checkHint(cl_queue_properties name, cl_queue_properties level) {
+  require(level == CL_QUEUE_PRIORITY_HIGH_KHR || level == CL_QUEUE_PRIORITY_MED_KHR ||
+              level == CL_QUEUE_PRIORITY_LOW_KHR,
+          CL_INVALID_VALUE, "{:#x} is not high, medium or low, as queue property {:#x} must be", level, name);
+}
+
 } // namespace
 
 cl_command_queue clCreateCommandQueueWithProperties(cl_context handle, cl_device_id deviceHandle,
@@ -31,6 +38,8 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context handle, cl_device
       switch (name) {
       case CL_QUEUE_PROPERTIES: flags = value; break;
       case CL_QUEUE_SIZE: hasSize = true; break;
+      case CL_QUEUE_PRIORITY_KHR:
+      case CL_QUEUE_THROTTLE_KHR: checkHint(name, value); break;
       default: fail(CL_INVALID_VALUE, "{:#x} is not a queue property", name);
       }
     });
@@ -46,6 +55,15 @@ cl_command_queue clCreateCommandQueue(cl_context handle, cl_device_id deviceHand
     Device &device = deviceIn(context, deviceHandle);
     checkFlags(flags);
     return publish<cl_command_queue>(makeRef<Queue>(context, device, flags, std::vector<cl_queue_properties>()));
+  });
+}
+
+cl_int clSetCommandQueueProperty(cl_command_queue handle, cl_command_queue_properties flags, cl_bool enable,
+                                 cl_command_queue_properties *previous) {
+  return guard(handle, [&](Queue &queue) {
+    require(!(flags & ~Queue::supportedFlags), CL_INVALID_VALUE, "{:#x} has properties that cannot be changed", flags);
+    if (previous) *previous = queue.flags();
+    queue.setFlags(enable ? queue.flags() | flags : queue.flags() & ~flags);
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "CL/core/device.h"
+#include "CL/core/shared_memory.h"
 
 namespace weft {
 
@@ -9,13 +10,12 @@ public:
   static constexpr ObjectKind kind = ObjectKind::Context;
   using ErrorCallback = std::function<void(const char *message)>;
 
-  Context(Devices devices, std::vector<cl_context_properties> properties, ErrorCallback errorCallback)
-      : Object(kind), devices_(std::move(devices)), properties_(std::move(properties)),
-        errorCallback_(std::move(errorCallback)) {}
+  Context(Devices devices, std::vector<cl_context_properties> properties, ErrorCallback errorCallback);
 
   const Devices &devices() const { return devices_; }
   const std::vector<cl_context_properties> &properties() const { return properties_; }
   DestructorCallbacks &destructorCallbacks() { return destructorCallbacks_; }
+  SharedMemory &sharedMemory() { return sharedMemory_; }
   Context *errorContext() override { return this; }
 
   /// The largest value that a capability has on any device.
@@ -31,8 +31,10 @@ public:
 private:
   DestructorCallbacks destructorCallbacks_;
   const Devices devices_;
+  std::vector<Ref<Device>> deviceReferences_;
   const std::vector<cl_context_properties> properties_;
   const ErrorCallback errorCallback_;
+  SharedMemory sharedMemory_;
 };
 
 /// An object that belongs to a context, and keeps it alive.

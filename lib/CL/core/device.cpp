@@ -3,7 +3,10 @@
 namespace weft {
 namespace {
 
-std::vector<driver::Feature> coreExtensions() { return {{"cl_khr_icd", CL_MAKE_VERSION(1, 0, 0)}}; }
+std::vector<driver::Feature> coreExtensions() {
+  constexpr cl_version first = CL_MAKE_VERSION(1, 0, 0);
+  return {{"cl_khr_icd", first}, {"cl_khr_priority_hints", first}, {"cl_khr_throttle_hints", first}};
+}
 
 } // namespace
 
@@ -11,6 +14,14 @@ std::vector<driver::Feature> Device::extensions() const {
   std::vector<driver::Feature> all = coreExtensions();
   std::ranges::copy(capabilities_.extensions, std::back_inserter(all));
   return all;
+}
+
+cl_device_affinity_domain Device::affinityDomains() const {
+  cl_device_affinity_domain domains = 0;
+  for (cl_device_affinity_domain domain = CL_DEVICE_AFFINITY_DOMAIN_NUMA; domain <= CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE;
+       domain <<= 1)
+    if (!driver_->divideByDomain(domain).empty()) domains |= domain;
+  return domains;
 }
 
 Language Device::language() const {

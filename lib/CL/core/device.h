@@ -10,8 +10,19 @@ class Device final : public Object {
 public:
   static constexpr ObjectKind kind = ObjectKind::Device;
 
-  explicit Device(std::unique_ptr<driver::Device> driver)
-      : Object(kind), driver_(std::move(driver)), capabilities_(driver_->capabilities()) {}
+  /// The properties of clCreateSubDevices, with their terminator.
+  using Partition = std::vector<cl_device_partition_property>;
+
+  explicit Device(std::unique_ptr<driver::Device> driver, Ref<Device> parent = {}, Partition partition = {})
+      : Object(kind), parent_(std::move(parent)), partition_(std::move(partition)), driver_(std::move(driver)),
+        capabilities_(driver_->capabilities()) {}
+
+  /// Null for a root device.
+  Device *parent() const { return parent_.get(); }
+  /// How a sub-device was made.
+  const Partition &partition() const { return partition_; }
+  /// Those along which the device can be divided, without CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE.
+  cl_device_affinity_domain affinityDomains() const;
 
   driver::Device &driver() const { return *driver_; }
   const driver::Capabilities &capabilities() const { return capabilities_; }
@@ -24,13 +35,15 @@ public:
   driver::Stream &transferStream();
 
 private:
+  const Ref<Device> parent_;
+  const Partition partition_;
   const std::unique_ptr<driver::Device> driver_;
   const driver::Capabilities &capabilities_;
   std::mutex mutex_;
   std::unique_ptr<driver::Stream> transferStream_;
 };
 
-/// Devices live as long as the process.
+/// Root devices live as long as the process, and a context keeps its sub-devices alive.
 using Devices = std::vector<Device *>;
 
 inline bool contains(const Devices &devices, const Device &device) {

@@ -58,7 +58,9 @@ public:
   cl_command_type type() const { return type_; }
   cl_int status() const { return status_.load(std::memory_order_acquire); }
   bool hasEnded() const { return status() <= CL_COMPLETE; }
-  /// Meaningful once a command of a profiling queue is complete.
+  /// True if the queue was profiling when it took the command.
+  bool isTimed() const { return isTimed_; }
+  /// Meaningful once a timed command is complete.
   const Times &times() const { return times_; }
 
   /// Ends a user event. False if it has ended before.

@@ -66,10 +66,10 @@ std::vector<Ref<Kernel>> Kernel::createAll(Program &program) {
 }
 
 const Kernel::Version &Kernel::versionFor(const Device &device) const {
-  auto version = std::ranges::find(versions_, &device, &Version::device);
-  require(version != versions_.end(), CL_INVALID_PROGRAM_EXECUTABLE, "kernel {} has not been built for this device",
-          signature().name);
-  return *version;
+  for (const Device *owner = &device; owner; owner = owner->parent())
+    if (auto version = std::ranges::find(versions_, owner, &Version::device); version != versions_.end())
+      return *version;
+  fail(CL_INVALID_PROGRAM_EXECUTABLE, "kernel {} has not been built for this device", signature().name);
 }
 
 void Kernel::setValue(size_t index, const void *value) {
@@ -78,9 +78,13 @@ void Kernel::setValue(size_t index, const void *value) {
   arguments_[index] = {.isSet = true};
 }
 
+void Kernel::setSharedPointer(size_t index, const void *pointer) {
+  setValue(index, static_cast<const void *>(&pointer));
+  arguments_[index].isSharedPointer = pointer != nullptr;
+}
+
 void Kernel::setMemory(size_t index, const MemoryObject *memory) {
-  const void *null = nullptr;
-  setValue(index, static_cast<const void *>(&null));
+  setSharedPointer(index, nullptr);
   if (memory) arguments_[index].memory = WeakReference(*memory);
 }
 
@@ -108,6 +112,8 @@ Work Kernel::launch(Device &device, driver::Range range) const {
     auto store = [&](uint64_t value) { std::memcpy(&launch.arguments[info.offset], &value, sizeof value); };
     require(argument.isSet, CL_INVALID_KERNEL_ARGS, "argument {} ({}) of kernel {} is not set", index, info.name,
             kernel.name);
+    require(!argument.isSharedPointer || device.capabilities().sharedVirtualMemory, CL_INVALID_OPERATION,
+            "argument {} ({}) points to shared virtual memory, which the device does not support", index, info.name);
     if (info.kind == ArgumentKind::Local) {
       uint64_t offset = roundUp(launch.localBytes, abi::alignment);
       store(offset);

@@ -20,13 +20,14 @@ public:
 
   /// The name and arguments, which all devices agree on.
   const KernelInfo &signature() const { return *versions_.front().info; }
-  /// Throws if the program has no executable for the device.
+  /// Throws if the program has no executable for the device, or for one that it is a sub-device of.
   const KernelInfo &infoFor(const Device &device) const { return *versionFor(device).info; }
 
   // The index must be that of an argument of the fitting kind.
   void setValue(size_t index, const void *value);
   /// The kernel does not keep the buffer or image alive. Null sets a null pointer.
   void setMemory(size_t index, const MemoryObject *memory);
+  void setSharedPointer(size_t index, const void *pointer);
   void setLocalSize(size_t index, uint64_t bytes);
 
   /// Of the kernel's variables and of the arguments set so far. Saturates.
@@ -45,6 +46,7 @@ private:
 
   struct Argument {
     bool isSet = false;
+    bool isSharedPointer = false;
     WeakReference memory;
     uint64_t localBytes = 0;
   };

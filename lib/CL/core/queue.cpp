@@ -28,6 +28,11 @@ Ref<Event> Queue::enqueue(cl_command_type type, Work &&work, Events &&waits) {
   return event;
 }
 
+void Queue::setFlags(cl_command_queue_properties flags) {
+  if ((flags ^ flags_) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) enqueue(CL_COMMAND_BARRIER, {}, {});
+  flags_ = flags;
+}
+
 void Queue::finish() {
   Events outstanding;
   {

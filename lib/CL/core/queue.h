@@ -24,6 +24,9 @@ public:
   /// earlier commands. Earlier commands that have already failed do not count, so the queue outlives a failure.
   Ref<Event> enqueue(cl_command_type type, Work &&work, Events &&waits);
 
+  /// Earlier commands come before all later ones if the order changes. No other thread may be enqueueing.
+  void setFlags(cl_command_queue_properties flags);
+
   void flush() { stream_->flush(); }
   void finish();
 
@@ -37,7 +40,7 @@ private:
 
   Device &device_;
   const std::unique_ptr<driver::Stream> stream_;
-  const cl_command_queue_properties flags_;
+  std::atomic<cl_command_queue_properties> flags_;
   const std::vector<cl_queue_properties> properties_;
 
   std::mutex mutex_;

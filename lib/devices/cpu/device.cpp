@@ -5,6 +5,7 @@
 #include "devices/cpu/machine.h"
 #include "devices/cpu/pool.h"
 #include "devices/cpu/program.h"
+#include "devices/cpu/topology.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -34,6 +35,7 @@ cl_uint vendorId(std::string_view vendor) {
   return vendor == "AuthenticAMD" ? 0x1022 : 0;
 }
 
+/// All but what depends on the number of threads.
 driver::Capabilities describe(const Machine &machine, const CpuTarget &target, Buffers buffers) {
   std::vector<driver::Feature> extensions, languageFeatures;
   for (std::string &name : cpuLanguage().features) {
@@ -46,14 +48,17 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
   constexpr cl_device_atomic_capabilities atomics = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
                                                     CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP |
                                                     CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
+  constexpr cl_device_svm_capabilities everySharing = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
+                                                      CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
+                                                      CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS;
   return {.type = CL_DEVICE_TYPE_CPU,
           .name = machine.name,
           .vendor = machine.vendor,
           .vendorId = vendorId(machine.vendor),
-          .computeUnits = chooseThreads(machine),
           .megahertz = machine.megahertz,
           .vectorBytes = lanesOf(target.name) * cl_uint{sizeof(float)},
           .sharesHostMemory = buffers == Buffers::Shared,
+          .sharedVirtualMemory = buffers == Buffers::Shared ? everySharing : 0,
           .globalBytes = machine.memoryBytes,
           .maxAllocationBytes = machine.memoryBytes / 2,
           .cacheBytes = machine.cacheBytes,
@@ -67,6 +72,7 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
           .maxGroupSize = maxGroupSize,
           .preferredGroupMultiple = target.lanes,
           .nonUniformGroups = true,
+          .nativeKernels = true,
           // The sub-groups of a kernel that spins have one work-item.
           .maxSubGroups = maxGroupSize,
           .subGroupSizes = {subGroupSizes.begin(), subGroupSizes.end()},
@@ -107,9 +113,13 @@ private:
 
 class Device final : public driver::Device {
 public:
-  Device(const Machine &machine, Buffers buffers)
-      : target_(chooseTarget()), capabilities_(describe(machine, target_, buffers)), pool_(capabilities_.computeUnits) {
+  Device(CpuTarget target, driver::Capabilities capabilities, const Allotment &allotment)
+      : target_(std::move(target)), capabilities_(std::move(capabilities)), allotment_(allotment),
+        pool_(makeRef<Pool>(allotment)) {
+    capabilities_.computeUnits = capabilities_.maxSubDevices = allotment.threads;
   }
+
+  ~Device() override { pool_->stop(); }
 
   const driver::Capabilities &capabilities() const override { return capabilities_; }
 
@@ -127,18 +137,39 @@ public:
     return makeRef<Program>(std::move(module), stored, target_, capabilities_.computeUnits);
   }
 
-  std::unique_ptr<driver::Stream> createStream() override { return std::make_unique<Stream>(pool_); }
+  std::unique_ptr<driver::Stream> createStream() override { return std::make_unique<Stream>(*pool_); }
+
+  driver::Devices divideByCounts(std::span<const uint32_t> counts) override {
+    driver::Devices devices;
+    for (uint32_t count : counts) devices.push_back(subDevice({count, allotment_.processors}));
+    return devices;
+  }
+
+  driver::Devices divideByDomain(cl_device_affinity_domain domain) override {
+    static const Topology &topology = *new Topology;
+    driver::Devices devices;
+    for (const Allotment &part : topology.divide(allotment_, domain)) devices.push_back(subDevice(part));
+    if (devices.size() < 2) devices.clear();
+    return devices;
+  }
 
 private:
-  CpuTarget target_;
+  std::unique_ptr<Device> subDevice(const Allotment &part) const {
+    return std::make_unique<Device>(target_, capabilities_, part);
+  }
+
+  const CpuTarget target_;
   driver::Capabilities capabilities_;
-  Pool pool_;
+  const Allotment allotment_;
+  const Ref<Pool> pool_;
 };
 
 } // namespace
 
 std::unique_ptr<driver::Device> createDevice(Buffers buffers) {
-  return std::make_unique<Device>(inspectMachine(), buffers);
+  Machine machine = inspectMachine();
+  CpuTarget target = chooseTarget();
+  return std::make_unique<Device>(target, describe(machine, target, buffers), Allotment{chooseThreads(machine)});
 }
 
 } // namespace weft::cpu

@@ -87,12 +87,18 @@ void Job::plan(const driver::Launch &launch) {
   expectedNanoseconds_ = isKnown ? static_cast<uint64_t>(expected) : overflowed;
 }
 
+void Job::plan(const driver::HostCall &) {
+  units_ = 1;
+  expectedNanoseconds_ = overflowed;
+}
+
 bool Job::isOrdered() const { return code_ && code_->kernel.spins; }
 
 void Job::run(Workspace &workspace, Interval units) const {
   if (code_) workspace.run(code_->entry, launch_, units);
   if (const auto *copy = std::get_if<driver::Copy>(&command_)) copyPieces(*copy, units);
   if (const auto *fill = std::get_if<driver::Fill>(&command_)) fillPieces(*fill, units);
+  if (const auto *call = std::get_if<driver::HostCall>(&command_)) call->function(call->argument);
 }
 
 void Job::conclude(uint64_t nanoseconds) const {

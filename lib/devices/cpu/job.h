@@ -7,7 +7,7 @@ namespace weft::cpu {
 
 struct Code;
 
-/// A command cut into units that threads can do in any order: work-groups, or pieces of a copy or fill.
+/// A command cut into units that threads can do in any order: work-groups, pieces of a copy or fill, or one call.
 class Job {
 public:
   /// The command must outlive the job's last call.
@@ -32,6 +32,7 @@ private:
   void plan(const driver::Copy &copy) { planPieces(copy.target.region); }
   void plan(const driver::Fill &fill) { planPieces(fill.target.region); }
   void plan(const driver::Launch &launch);
+  void plan(const driver::HostCall &call);
   void planPieces(const Region &target);
 
   const driver::Command &command_;

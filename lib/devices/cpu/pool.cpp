@@ -9,6 +9,7 @@
 
 #include <immintrin.h>
 
+#include <bit>
 #include <thread>
 
 namespace weft::cpu {
@@ -111,10 +112,17 @@ Pool::Lock Pool::enter() {
 void Pool::start() {
   Lock lock = enter();
   for (; startedThreads_ < seats_.size(); ++startedThreads_)
-    startThread("weft-worker", [this, &seat = seats_[startedThreads_]] { serve(seat); });
+    startThread("weft-worker", [self = Ref<Pool>(*this), &seat = seats_[startedThreads_]] { self->serve(seat); });
   if (startedThreads_ > seats_.size()) return;
-  startThread("weft-watchman", [this] { keepWatch(); });
+  startThread("weft-watchman", [self = Ref<Pool>(*this)] { self->keepWatch(); });
   ++startedThreads_;
+}
+
+void Pool::stop() {
+  Lock lock = enter();
+  stopped_ = true;
+  for (Seat &seat : seats_) seat.bell.notify_one();
+  watchBell_.notify_one();
 }
 
 Ref<driver::Fence> Pool::submit(const driver::Stream &stream, const driver::Command &command,
@@ -164,9 +172,11 @@ void Pool::callSeats(size_t count) {
 }
 
 void Pool::serve(Seat &seat) {
+  if (auto mask = std::bit_cast<cpu_set_t>(processors_); processors_.any()) sched_setaffinity(0, sizeof mask, &mask);
   Lock lock = enter();
   for (;;) {
-    seat.bell.wait(lock, [&] { return seat.called && !seat.hasGuest; });
+    seat.bell.wait(lock, [&] { return stopped_ || (seat.called && !seat.hasGuest); });
+    if (stopped_) return;
     while (Task *task = ready_.first()) work(lock, seat, *task, nullptr);
     seat.called = false;
     spinUntil(lock, [&] { return seat.called.load(std::memory_order_relaxed); });
@@ -174,6 +184,7 @@ void Pool::serve(Seat &seat) {
 }
 
 void Pool::assist(Task &goal) {
+  if (processors_.any()) return flush();
   Lock lock = enter();
   auto seat = std::ranges::find_if(seats_, &Seat::isFree);
   if (seat == seats_.end()) return;
@@ -200,7 +211,8 @@ Pool::Task *Pool::nextStepTo(Task &goal) const {
 void Pool::keepWatch() {
   Lock lock = enter();
   for (;;) {
-    watchBell_.wait(lock, [&] { return watching_; });
+    watchBell_.wait(lock, [&] { return watching_ || stopped_; });
+    if (stopped_) return;
     uint64_t seen = readied_;
     lock.unlock();
     std::this_thread::sleep_for(tuning::watchInterval);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "devices/cpu/allotment.h"
 #include "devices/cpu/shares.h"
 #include "devices/cpu/workspace.h"
 #include "devices/driver.h"
@@ -17,12 +18,15 @@ namespace weft::cpu {
 /// thread that waits for a command takes a free seat as a guest and does the work itself. Submitting therefore leaves
 /// one seat uncalled, and calls nobody for a command that is expected to be short. If no guest comes and nothing is
 /// flushed, the watchman calls the workers.
-class Pool {
+class Pool final : public RefCounted {
 public:
-  explicit Pool(uint32_t threads) : seats_(threads) {}
+  /// A pool that is bound to processors takes no guests.
+  explicit Pool(const Allotment &allotment) : processors_(allotment.processors), seats_(allotment.threads) {}
 
-  /// Starts the threads unless they are running. From then on the pool must not be destroyed.
+  /// Starts the threads unless they are running. They keep the pool alive until it is stopped.
   void start();
+  /// Lets the threads end. It does not wait for them, because the caller may be one of them.
+  void stop();
 
   Ref<driver::Fence> submit(const driver::Stream &stream, const driver::Command &command,
                             std::span<driver::Fence *const> waits, driver::Observer &observer);
@@ -56,6 +60,7 @@ private:
   void deal(Task &task);
   void finish(Lock &lock, Task &task);
 
+  const Processors processors_;
   std::mutex mutex_; ///< Guards the pool, its seats and its tasks.
   std::vector<Seat> seats_;
   size_t startedThreads_ = 0;
@@ -64,6 +69,7 @@ private:
   uint64_t submitted_ = 0;
   uint64_t readied_ = 0;
   bool watching_ = false;
+  bool stopped_ = false;
   std::condition_variable watchBell_;
 };
 

@@ -1,0 +1,125 @@
+// Shared virtual memory. It is the host's own, so mapping and migrating only have to take their place in the queue.
+#include "CL/api/guard.h"
+#include "CL/api/memory_checks.h"
+
+#include <bit>
+
+using namespace weft;
+
+namespace {
+
+using FreeFunction = void(CL_CALLBACK *)(cl_command_queue, cl_uint, void **, void *);
+
+void requireSharedMemoryOn(const Queue &queue) {
+  require(queue.device().capabilities().sharedVirtualMemory != 0, CL_INVALID_OPERATION,
+          "the device does not support shared virtual memory");
+}
+
+void checkAllocationFlags(const Context &context, cl_svm_mem_flags flags) {
+  checkMemoryFlags(flags, kernelAccessFlags | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
+  require(flags & CL_MEM_SVM_FINE_GRAIN_BUFFER || !(flags & CL_MEM_SVM_ATOMICS), CL_INVALID_VALUE,
+          "only fine-grained memory can have atomics");
+  cl_device_svm_capabilities needed = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
+                                      (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0) |
+                                      (flags & CL_MEM_SVM_ATOMICS ? CL_DEVICE_SVM_ATOMICS : 0);
+  require(context.largest([&](const driver::Capabilities &device) { return !(needed & ~device.sharedVirtualMemory); }),
+          CL_INVALID_OPERATION, "no device supports shared virtual memory with the flags {:#x}", flags);
+}
+
+/// The state of a command that frees memory.
+struct Freeing {
+  cl_command_queue queue;
+  Context *context;
+  std::vector<void *> pointers;
+  FreeFunction function;
+  void *userData;
+
+  static void run(void *state) {
+    auto &[queue, context, pointers, function, userData] = *static_cast<Freeing *>(state);
+    if (function) return function(queue, pointers.size(), pointers.data(), userData);
+    for (void *pointer : pointers) context->sharedMemory().free(pointer);
+  }
+};
+
+} // namespace
+
+void *clSVMAlloc(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
+  return guard(handle, nullptr, [&](Context &context) {
+    checkAllocationFlags(context, flags);
+    for (const Device *device : context.devices())
+      require(size && size <= device->capabilities().maxAllocationBytes, CL_INVALID_BUFFER_SIZE,
+              "shared virtual memory has 1 to {} bytes, not {}", device->capabilities().maxAllocationBytes, size);
+    require(std::popcount(alignment) <= 1, CL_INVALID_VALUE, "the alignment {} is not a power of two", alignment);
+    return context.sharedMemory().allocate(size, alignment);
+  });
+}
+
+void clSVMFree(cl_context handle, void *pointer) {
+  guard(handle, [&](Context &context) { context.sharedMemory().free(pointer); });
+}
+
+cl_int clEnqueueSVMFree(cl_command_queue handle, cl_uint count, void **pointers, FreeFunction function, void *userData,
+                        cl_uint waitCount, const cl_event *waits, cl_event *event) {
+  return guard(handle, [&](Queue &queue) {
+    requireSharedMemoryOn(queue);
+    std::span<void *> list = optionalList(count, pointers, "pointers");
+    auto state =
+        std::make_shared<Freeing>(Freeing{handle, &queue.context(), {list.begin(), list.end()}, function, userData});
+    enqueue(queue, CL_COMMAND_SVM_FREE, {.command = driver::HostCall{Freeing::run, state.get()}, .callState = state},
+            {waitCount, waits, event});
+  });
+}
+
+cl_int clEnqueueSVMMemcpy(cl_command_queue handle, cl_bool blocking, void *target, const void *source, size_t size,
+                          cl_uint waitCount, const cl_event *waits, cl_event *event) {
+  return guard(handle, [&](Queue &queue) {
+    requireSharedMemoryOn(queue);
+    driver::Copy copy{hostEndpoint(source, Region::linear(0, size)), hostEndpoint(target, Region::linear(0, size))};
+    require(!copy.source.region.overlaps(copy.target.region), CL_MEM_COPY_OVERLAP,
+            "the source and the destination overlap");
+    enqueue(queue, CL_COMMAND_SVM_MEMCPY, {.command = copy}, {waitCount, waits, event, blocking});
+  });
+}
+
+cl_int clEnqueueSVMMemFill(cl_command_queue handle, void *pointer, const void *pattern, size_t patternSize, size_t size,
+                           cl_uint waitCount, const cl_event *waits, cl_event *event) {
+  return guard(handle, [&](Queue &queue) {
+    requireSharedMemoryOn(queue);
+    driver::Endpoint target = hostEndpoint(pointer, Region::linear(0, size));
+    driver::Fill fill = checkedPattern(target.region, pattern, patternSize);
+    fill.target = target;
+    enqueue(queue, CL_COMMAND_SVM_MEMFILL, {.command = fill}, {waitCount, waits, event});
+  });
+}
+
+cl_int clEnqueueSVMMap(cl_command_queue handle, cl_bool blocking, cl_map_flags flags, void *pointer, size_t size,
+                       cl_uint waitCount, const cl_event *waits, cl_event *event) {
+  return guard(handle, [&](Queue &queue) {
+    requireSharedMemoryOn(queue);
+    require(pointer && size, CL_INVALID_VALUE, "the region is null or empty");
+    checkMapFlags(flags);
+    enqueue(queue, CL_COMMAND_SVM_MAP, {}, {waitCount, waits, event, blocking});
+  });
+}
+
+cl_int clEnqueueSVMUnmap(cl_command_queue handle, void *pointer, cl_uint waitCount, const cl_event *waits,
+                         cl_event *event) {
+  return guard(handle, [&](Queue &queue) {
+    requireSharedMemoryOn(queue);
+    require(pointer, CL_INVALID_VALUE, "the pointer is null");
+    enqueue(queue, CL_COMMAND_SVM_UNMAP, {}, {waitCount, waits, event});
+  });
+}
+
+cl_int clEnqueueSVMMigrateMem(cl_command_queue handle, cl_uint count, const void **pointers, const size_t *sizes,
+                              cl_mem_migration_flags flags, cl_uint waitCount, const cl_event *waits, cl_event *event) {
+  return guard(handle, [&](Queue &queue) {
+    requireSharedMemoryOn(queue);
+    requiredList(count, pointers, "pointers");
+    checkMigrationFlags(flags);
+    for (cl_uint index = 0; sizes && index < count; ++index)
+      require(sizes[index] <= queue.context().sharedMemory().bytesFrom(pointers[index]), CL_INVALID_VALUE,
+              "the {} bytes at {} are not inside a block of shared virtual memory", sizes[index], pointers[index]);
+    enqueue(queue, CL_COMMAND_SVM_MIGRATE_MEM, {}, {waitCount, waits, event});
+  });
+}
