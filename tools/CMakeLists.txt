@@ -6,3 +6,5 @@ target_link_libraries(weftc PRIVATE weft-compiler CLI11::CLI11)
 # would be most of the start-up time.
 set_target_properties(weftc PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_link_options(weftc PRIVATE -no-pie LINKER:--build-id=fast)
+
+add_subdirectory(bench)

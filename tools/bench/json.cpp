@@ -1,0 +1,56 @@
+#include "bench/report.h"
+
+#include <nlohmann/json.hpp>
+
+namespace weft::bench {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// A figure that was not measured is null.
+Json measured(double figure) { return figure > 0 ? Json(figure) : Json(); }
+
+Json describe(const std::optional<Summary> &summary) {
+  if (!summary) return nullptr;
+  return {{"geometric_mean", summary->geometricMean},
+          {"worst", summary->worst},
+          {"worst_kernel", summary->worstKernel},
+          {"kernels", summary->kernels}};
+}
+
+Json describe(const Results &results, const Row &row) {
+  std::optional<PeakShare> peak = results.peakShare(row);
+  Json kernel{{"name", row.kernel},
+              {"operations", row.operations},
+              {"bytes", row.bytes},
+              {"memory_peak_bytes_per_second", measured(row.memoryPeak)},
+              {"bound", peak ? Json(peak->memoryBound ? "memory" : "fma") : Json()},
+              {"peak_share", peak ? Json(peak->share) : Json()},
+              {"run_speed_up", measured(row.speedUp(&Measurement::run).value_or(0))},
+              {"build_speed_up", measured(row.speedUp(&Measurement::build).value_or(0))}};
+  for (size_t platform = 0; platform < results.platforms.size(); ++platform) {
+    const Measurement &measurement = row.measurements[platform];
+    kernel["results"].push_back({{"platform", results.platforms[platform].name},
+                                 {"outcome", nameOf(measurement.outcome)},
+                                 {"detail", measurement.detail},
+                                 {"run_seconds", measured(measurement.run)},
+                                 {"build_seconds", measured(measurement.build)}});
+  }
+  return kernel;
+}
+
+} // namespace
+
+std::string toJson(const Results &results) {
+  Json json{{"processor", results.processor},
+            {"threads", results.threads},
+            {"fma_peak_operations_per_second", measured(results.fmaPeak)},
+            {"run_speed_up", describe(results.summary(&Measurement::run))},
+            {"build_speed_up", describe(results.summary(&Measurement::build))}};
+  for (const Platform &platform : results.platforms)
+    json["platforms"].push_back({{"name", platform.name}, {"version", platform.version}, {"device", platform.device}});
+  for (const Row &row : results.rows) json["kernels"].push_back(describe(results, row));
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+} // namespace weft::bench
