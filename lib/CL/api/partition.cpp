@@ -16,7 +16,10 @@ struct Division {
 
 Division divideEqually(Device &device, Property units) {
   require(units > 0, CL_INVALID_VALUE, "a sub-device cannot have {} compute units", units);
-  std::vector<uint32_t> counts(device.capabilities().computeUnits / units, units);
+  cl_uint total = device.capabilities().computeUnits;
+  require(units <= total, CL_INVALID_DEVICE_PARTITION_COUNT, "the device has {} compute units, not {}", total, units);
+  require(units < total, CL_DEVICE_PARTITION_FAILED, "one sub-device would have all {} compute units", total);
+  std::vector<uint32_t> counts(total / units, units);
   return {device.driver().divideByCounts(counts), {CL_DEVICE_PARTITION_EQUALLY, units, 0}};
 }
 
@@ -62,8 +65,6 @@ cl_int clCreateSubDevices(cl_device_id handle, const Property *properties, cl_ui
                           cl_uint *count) {
   return guard(handle, [&](Device &device) {
     auto [parts, partition] = divide(device, properties);
-    require(!parts.empty(), CL_DEVICE_PARTITION_FAILED, "the device has only {} compute units",
-            device.capabilities().computeUnits);
     require(!handles || parts.size() <= capacity, CL_INVALID_VALUE, "there are {} sub-devices, and room for {}",
             parts.size(), capacity);
     std::vector<Ref<Device>> devices;

@@ -64,6 +64,16 @@ size_t Program::indexOf(const Device &device) const {
   return found - devices_.begin();
 }
 
+size_t Program::effectiveIndexOf(const Device &device) const {
+  size_t own = indexOf(device);
+  for (const Device *owner = &device; owner; owner = owner->parent()) {
+    if (!contains(devices_, *owner)) continue;
+    const Build &build = slots_[indexOf(*owner)].build;
+    if (build.status != CL_BUILD_NONE || build.module) return indexOf(*owner);
+  }
+  return own;
+}
+
 CompileRequest Program::compileRequest(const Device &device, const std::string &options, ModuleKind kind) const {
   return {.source = source_,
           .options = options,
@@ -142,7 +152,7 @@ std::optional<Error> Program::run(const Devices &devices, const std::string &opt
 
 Build Program::buildFor(const Device &device) const {
   std::lock_guard lock(mutex_);
-  return slots_[indexOf(device)].build;
+  return slots_[effectiveIndexOf(device)].build;
 }
 
 std::vector<Build> Program::executables() const {
@@ -156,7 +166,7 @@ std::vector<Build> Program::executables() const {
 
 std::shared_ptr<const Bytes> Program::binaryFor(const Device &device) {
   std::lock_guard lock(mutex_);
-  Slot &slot = slots_[indexOf(device)];
+  Slot &slot = slots_[effectiveIndexOf(device)];
   const Build &build = slot.build;
   auto encode = [&]() -> Bytes {
     if (build.executable) return encodeBinary({*build.module, build.executable->storedCode()});

@@ -48,7 +48,7 @@ public:
                                const std::vector<EmbeddedHeader> &headers);
   std::optional<Error> link(std::span<const Ref<Program>> inputs, const std::string &options);
 
-  /// The state now.
+  /// The state now. A sub-device that has not been built for has its parent's.
   Build buildFor(const Device &device) const;
   /// Throws if no device has an executable.
   std::vector<Build> executables() const;
@@ -71,6 +71,8 @@ private:
 
   Program(Context &context, Origin origin, const Devices &devices, std::string source);
   size_t indexOf(const Device &device) const;
+  /// Of the slot that speaks for the device. Needs the lock.
+  size_t effectiveIndexOf(const Device &device) const;
   CompileRequest compileRequest(const Device &device, const std::string &options, ModuleKind kind) const;
   std::optional<Error> run(const Devices &devices, const std::string &options, Codes codes,
                            const std::function<Reply(Device &)> &produce);
