@@ -3,9 +3,13 @@ weft_test(api-test LABEL api SOURCES
   contract.cpp
   devices_test.cpp
   event_test.cpp
+  image_test.cpp
   kernel_test.cpp
+  language_test.cpp
   platform_test.cpp
-  program_test.cpp)
+  program_test.cpp
+  shared_memory_test.cpp
+  sub_device_test.cpp)
 add_dependencies(api-test weft)
 
 add_executable(unload-while-busy unload_while_busy.cpp)

@@ -4,6 +4,8 @@ namespace weft::test {
 namespace {
 
 const int chosenDevices = setenv("WEFT_DEVICES", "cpu cpu, cpu-discrete cpu-discrete", 1);
+// Enough compute units to partition, on any machine.
+const int chosenThreads = setenv("WEFT_CPU_THREADS", "4", 1);
 
 std::string nameOf(const testing::TestParamInfo<Subject> &info) { return info.param.name; }
 

@@ -3,6 +3,10 @@
 #include <future>
 #include <thread>
 
+// The headers declare this call of OpenCL 1.0 only under a macro, which would not reach the precompiled ones.
+extern "C" cl_int clSetCommandQueueProperty(cl_command_queue, cl_command_queue_properties, cl_bool,
+                                            cl_command_queue_properties *);
+
 namespace weft::test {
 namespace {
 
@@ -209,6 +213,40 @@ TEST_P(Contract, ManyThreadsShareAQueueOrUseTheirOwn) {
         ASSERT_EQ(value, round);
       }
     });
+}
+
+TEST_P(Contract, QueueHintsAreListedByThePlatformKeptAndChecked) {
+  std::string extensions = cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_EXTENSIONS>();
+  EXPECT_THAT(extensions, testing::HasSubstr("cl_khr_priority_hints"));
+  EXPECT_THAT(extensions, testing::HasSubstr("cl_khr_throttle_hints"));
+  std::vector<cl_queue_properties> hints{CL_QUEUE_PRIORITY_KHR, CL_QUEUE_PRIORITY_LOW_KHR, CL_QUEUE_THROTTLE_KHR,
+                                         CL_QUEUE_THROTTLE_HIGH_KHR, 0};
+  queue = cl::CommandQueue(clCreateCommandQueueWithProperties(context(), device(), hints.data(), nullptr));
+  EXPECT_EQ(queue.getInfo<CL_QUEUE_PROPERTIES_ARRAY>(), hints);
+  for (size_t position : {1, 3}) {
+    std::vector<cl_queue_properties> bad = hints;
+    bad[position] = 3;
+    cl_int status = CL_SUCCESS;
+    clCreateCommandQueueWithProperties(context(), device(), bad.data(), &status);
+    EXPECT_EQ(status, CL_INVALID_VALUE);
+  }
+}
+
+TEST_P(Contract, AQueueThatBecomesOrderedPutsLaterCommandsBehindAllEarlierOnes) {
+  queue = cl::CommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  cl::Buffer data = buffer({0});
+  cl::UserEvent gate(context);
+  std::vector<cl::Event> waits{gate};
+  queue.enqueueFillBuffer(data, 1, 0, 4, &waits);
+  cl_command_queue_properties previous = 0;
+  ASSERT_EQ(clSetCommandQueueProperty(queue(), CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_FALSE, &previous),
+            CL_SUCCESS);
+  EXPECT_EQ(previous, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  cl::Event later;
+  queue.enqueueFillBuffer(data, 2, 0, 4, nullptr, &later);
+  EXPECT_EQ(statusOf(later), CL_QUEUED);
+  gate.setStatus(CL_COMPLETE);
+  EXPECT_EQ(read(data), Ints{2});
 }
 
 } // namespace

@@ -107,7 +107,7 @@ TEST_P(Contract, BadUnsetAndReleasedArgumentsAreRefused) {
   EXPECT_CODE(CL_INVALID_MEM_OBJECT, add.setArg(0, cl_ulong{1234}));
   add.setArg(0, buffer({0}));
   EXPECT_CODE(CL_INVALID_KERNEL_ARGS, queue.enqueueNDRangeKernel(add, cl::NullRange, 1));
-  EXPECT_THAT(messages(), HasSubstr("(x) of kernel test is a buffer that has been released"));
+  EXPECT_THAT(messages(), HasSubstr("(x) of kernel test is a memory object that has been released"));
   cl::Buffer kept = buffer({0});
   add.setArg(0, kept);
   EXPECT_CODE(CL_INVALID_KERNEL_ARGS, queue.enqueueNDRangeKernel(add, cl::NullRange, 1));
@@ -180,6 +180,31 @@ TEST_P(Contract, AtomicsReachTheEndOfAFiveGibibyteBuffer) {
   queue.enqueueNDRangeKernel(count, cl::NullRange, 1000);
   queue.enqueueReadBuffer(large, CL_TRUE, size - 8, 8, &sum);
   EXPECT_EQ(sum, cl_long{1000} << 32);
+}
+
+TEST_P(Contract, ANativeKernelGetsHostPointersForBuffersInACopyOfItsArguments) {
+  struct Arguments {
+    int addend;
+    void *data;
+  };
+  auto add = [](void *given) {
+    auto [addend, data] = *static_cast<Arguments *>(given);
+    static_cast<int *>(data)[1] += addend;
+  };
+  cl::Buffer data = buffer({0, 0});
+  cl::UserEvent gate(context);
+  std::vector<cl::Event> waits{gate};
+  queue.enqueueFillBuffer(data, 1, 0, 8, &waits);
+  Arguments arguments{10, data()};
+  auto enqueue = [&](const void *location) {
+    return clEnqueueNativeKernel(queue(), add, &arguments, sizeof arguments, 1, &data(), &location, 0, nullptr,
+                                 nullptr);
+  };
+  EXPECT_EQ(enqueue(static_cast<void *>(&arguments.data)), CL_SUCCESS);
+  EXPECT_EQ(enqueue(&arguments + 1), CL_INVALID_VALUE);
+  arguments.addend = 1000;
+  gate.setStatus(CL_COMPLETE);
+  EXPECT_THAT(read(data), ElementsAre(1, 11));
 }
 
 } // namespace

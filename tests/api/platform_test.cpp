@@ -3,6 +3,7 @@
 #include <CL/cl_icd.h>
 
 #include <future>
+#include <set>
 
 namespace weft::test {
 namespace {
@@ -34,11 +35,13 @@ TEST_P(Contract, LimitsReachTheFullProfilesMinimums) {
 }
 
 TEST_P(Contract, EveryReportedFeatureIsAMacro) {
+  const std::set<std::string> outsideOpenClC{"cl_ext_cxx_for_opencl", "cl_khr_icd", "cl_khr_priority_hints",
+                                             "cl_khr_throttle_hints"};
   std::string source;
   for (const auto &list :
        {device.getInfo<CL_DEVICE_EXTENSIONS_WITH_VERSION>(), device.getInfo<CL_DEVICE_OPENCL_C_FEATURES>()})
     for (const cl_name_version &feature : list)
-      if (std::string name = feature.name; name != "cl_khr_icd")
+      if (std::string name = feature.name; !outsideOpenClC.contains(name))
         source.append("#ifndef ").append(name).append("\n#error ").append(name).append("\n#endif\n");
   EXPECT_THAT(source, HasSubstr("__opencl_c_int64"));
   EXPECT_NO_THROW(build(source, "-cl-std=CL3.0"));

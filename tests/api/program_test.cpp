@@ -93,19 +93,24 @@ TEST_P(Contract, ObjectsLibrariesAndEmbeddedHeadersLinkTogether) {
   EXPECT_THAT(broken.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device), HasSubstr("place"));
 }
 
-TEST_P(Contract, ABinaryRunsWithOtherLocalSizesThanItWasUsedWith) {
+TEST_P(Contract, ABinaryRunsWithOtherLocalSizesAndOffsetsThanItWasUsedWith) {
   cl::Program original = build(R"(
     kernel void test(global int *out) {
       local int shared[8];
       shared[get_local_id(0)] = get_local_id(0);
       barrier(CLK_LOCAL_MEM_FENCE);
-      out[get_local_id(0)] = shared[get_local_size(0) - 1 - get_local_id(0)];
+      out[get_global_id(0)] = shared[get_local_size(0) - 1 - get_local_id(0)];
     })");
   EXPECT_THAT(resultOf(original, 2), ElementsAre(1, 0));
   cl::Program loaded(context, {device}, original.getInfo<CL_PROGRAM_BINARIES>());
   loaded.build();
   EXPECT_THAT(resultOf(loaded, 2), ElementsAre(1, 0));
   EXPECT_THAT(resultOf(loaded, 3), ElementsAre(2, 1, 0));
+  cl::Kernel reverse(loaded, "test");
+  cl::Buffer out = buffer(Ints(5, -1));
+  reverse.setArg(0, out);
+  queue.enqueueNDRangeKernel(reverse, 1, 4, 2);
+  EXPECT_THAT(read(out), ElementsAre(-1, 1, 0, 1, 0));
 }
 
 TEST_P(Contract, ABinaryKeepsTheSizeThatWasReported) {

@@ -24,9 +24,14 @@ namespace {
 
 TEST(Process, ASteadyStreamOfLaunchesAllocatesNothing) {
   Device device;
-  cl::Kernel kernel(device.build("kernel void test(global int *x, int n) { x[get_global_id(0)] = n; }"), "test");
+  cl::Kernel kernel(device.build("kernel void test(global int *x, int n, image1d_t image, sampler_t how) {"
+                                 "  x[get_global_id(0)] = read_imagei(image, how, n).x; }"),
+                    "test");
   cl::Buffer buffer(device.context, 0, 64 * sizeof(int));
+  cl::Image1D image(device.context, 0, cl::ImageFormat(CL_R, CL_SIGNED_INT32), 64);
   kernel.setArg(0, buffer);
+  kernel.setArg(2, image);
+  kernel.setArg(3, cl::Sampler(device.context, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST));
   auto launch = [&](int count) {
     for (int index = 0; index < count; ++index) {
       cl::Event event;

@@ -5,6 +5,7 @@
 #include "devices/cpu/job.h"
 #include "devices/cpu/machine.h"
 #include "devices/cpu/shares.h"
+#include "devices/cpu/topology.h"
 #include "harness/scratch_folder.h"
 
 #include <gmock/gmock.h>
@@ -79,6 +80,40 @@ TEST(Quota, TheTightestLimitAboveTheGroupCounts) {
   EXPECT_EQ(quota.processors, 3);
   EXPECT_EQ(quota.memoryBytes, 1048576);
   EXPECT_EQ(readQuota(root.path(), "/").processors, std::nullopt);
+}
+
+Topology synthetic(const char *description) {
+  setenv("HWLOC_SYNTHETIC", description, 1);
+  Topology topology;
+  unsetenv("HWLOC_SYNTHETIC");
+  return topology;
+}
+
+/// Each part's threads, and the mask of its processors.
+std::vector<std::pair<uint32_t, uint64_t>> summary(const std::vector<Allotment> &parts) {
+  std::vector<std::pair<uint32_t, uint64_t>> pairs;
+  pairs.reserve(parts.size());
+  for (const Allotment &part : parts) pairs.emplace_back(part.threads, part.processors.to_ullong());
+  return pairs;
+}
+
+TEST(Topology, EachDomainGetsItsProcessorsAndDividesFurther) {
+  using testing::ElementsAre, testing::Pair;
+  Topology topology = synthetic("pack:2 [numa] l3:1 l2:2 l1d:1 core:1 pu:2");
+  std::vector<Allotment> nodes = topology.divide({8}, CL_DEVICE_AFFINITY_DOMAIN_NUMA);
+  ASSERT_THAT(summary(nodes), ElementsAre(Pair(4, 0x0f), Pair(4, 0xf0)));
+  EXPECT_THAT(summary(topology.divide(nodes[1], CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE)), ElementsAre(Pair(4, 0xf0)));
+  EXPECT_THAT(summary(topology.divide(nodes[1], CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE)),
+              ElementsAre(Pair(2, 0x30), Pair(2, 0xc0)));
+  EXPECT_THAT(topology.divide({8}, CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE), testing::IsEmpty());
+}
+
+TEST(Topology, FewThreadsAreSpreadAndNoProcessorIsInTwoParts) {
+  using testing::ElementsAre, testing::Pair;
+  Topology topology = synthetic("pack:4 [numa] [numa] pu:2");
+  EXPECT_THAT(summary(topology.divide({2}, CL_DEVICE_AFFINITY_DOMAIN_NUMA)), ElementsAre(Pair(1, 0x03), Pair(1, 0x30)));
+  EXPECT_THAT(summary(topology.divide({8}, CL_DEVICE_AFFINITY_DOMAIN_NUMA)),
+              ElementsAre(Pair(2, 0x03), Pair(2, 0x0c), Pair(2, 0x30), Pair(2, 0xc0)));
 }
 
 TEST(Program, VariablesAreInitializedOnceForEachLoadAndSharedByKernels) {

@@ -7,6 +7,7 @@
 
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 namespace weft::test {
 namespace {
@@ -145,6 +146,47 @@ TEST(Process, AKernelThatNeedsImpossibleMemoryFailsAndTheDeviceGoesOn) {
   Ints value(1);
   EXPECT_THROW(device.run(program, 64, 64, value), cl::Error);
   EXPECT_EQ(resultOf(device, device.build(storing(1))), 1);
+}
+
+std::vector<cl::Device> divide(cl::Device device, cl_device_partition_property scheme,
+                               cl_device_partition_property value) {
+  std::vector<cl::Device> parts;
+  device.createSubDevices(std::array<cl_device_partition_property, 3>{scheme, value, 0}.data(), &parts);
+  return parts;
+}
+
+TEST(Process, TheThreadsOfASubDeviceEndWithIt) {
+  Device root;
+  auto threads = [] { return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task")); };
+  auto before = threads();
+  for (int round = 0; round < 20; ++round) {
+    cl::Device part = divide(root.device, CL_DEVICE_PARTITION_BY_COUNTS, 1).at(0);
+    cl::Context context(part);
+    // The pending command is the last owner, so the sub-device ends on one of its own threads.
+    cl::CommandQueue(context, part).enqueueFillBuffer(cl::Buffer(context, 0, 1 << 20), 0, 0, 1 << 20);
+    ASSERT_GT(threads(), before);
+  }
+  for (int look = 0; look < 5000 && threads() > before; ++look)
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  EXPECT_LE(threads(), before);
+}
+
+TEST(Process, TheSubDevicesOfAnAffinityDomainRunOnProcessorsOfTheirOwn) {
+  Device root;
+  if (!root.device.getInfo<CL_DEVICE_PARTITION_AFFINITY_DOMAIN>()) GTEST_SKIP() << "the machine has only one domain";
+  cpu_set_t used{};
+  for (const cl::Device &part :
+       divide(root.device, CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE)) {
+    cl::CommandQueue queue(cl::Context(part), part);
+    cpu_set_t allowed{}, common{}, *result = &allowed;
+    auto look = [](void *given) { sched_getaffinity(0, sizeof(cpu_set_t), *static_cast<cpu_set_t **>(given)); };
+    queue.enqueueNativeKernel(look, {static_cast<void *>(&result), sizeof(void *)});
+    queue.finish();
+    CPU_AND(&common, &used, &allowed);
+    EXPECT_GT(CPU_COUNT(&allowed), 0);
+    EXPECT_EQ(CPU_COUNT(&common), 0);
+    CPU_OR(&used, &used, &allowed);
+  }
 }
 
 } // namespace
