@@ -43,7 +43,7 @@ std::string label(double x, int y, std::string_view anchor, std::string_view kin
 
 std::string heading(const Results &results, const Summary &summary) {
   const Platform &own = results.platforms.front();
-  std::string peers = results.platforms.size() > 2 ? "Against the fastest on each kernel of " : "Against ";
+  std::string peers = results.platforms.size() > 2 ? "Against the fastest, kernel by kernel, of " : "Against ";
   for (size_t index = 1; index < results.platforms.size(); ++index)
     peers += fmt::format("{}{} {}", index == 1 ? "" : " and ", results.platforms[index].name,
                          results.platforms[index].version);

@@ -131,7 +131,7 @@ Case raySpheres(Random &random) {
     float radius, albedo;
     std::array<float, 2> padding;
   };
-  int n = 512, count = 48, step = 3;
+  int n = 512, count = 48, bounces = 2, step = 3;
   std::vector<Sphere> spheres(count);
   for (Sphere &sphere : spheres) {
     auto r = random.reals(5, -1);
@@ -142,7 +142,7 @@ Case raySpheres(Random &random) {
     int column = pixel % n, row = pixel / n;
     Vector origin, direction = Vector{(column + 0.5) / n - 0.5, (row + 0.5) / n - 0.5, 1}.unit();
     double light = 0;
-    for (double weight : {1.0, 0.5}) {
+    for (int bounce = 0; bounce < bounces; ++bounce) {
       const Sphere *hit = nullptr;
       double nearest = INFINITY;
       for (const Sphere &sphere : spheres) {
@@ -157,14 +157,14 @@ Case raySpheres(Random &random) {
       if (!hit) break;
       origin = origin + direction * nearest;
       Vector normal = (origin - Vector::at(hit->centre.data())).unit();
-      light += weight * hit->albedo * std::max(normal.dot({0, 0.6, -0.8}), 0.1);
+      light += std::exp2(-bounce) * hit->albedo * std::max(normal.dot({0, 0.6, -0.8}), 0.1);
       direction = direction - normal * (2 * direction.dot(normal));
     }
     return light;
   };
   // Rays that graze a sphere magnify rounding errors.
   Output out = expect(n * n, shade, {.step = step, .tolerance = 1e-2, .outliers = 1e-3});
-  return {arguments(spheres, out, count, n), {n, n}, {8, 8}, 17 * tests};
+  return {arguments(spheres, out, count, n, bounces), {n, n}, {8, 8}, 17 * tests};
 }
 
 } // namespace

@@ -27,19 +27,20 @@ Hit trace(Ray ray, global const Sphere *spheres, int count) {
   return hit;
 }
 
-kernel void ray_spheres(global const Sphere *spheres, global float *out, int count, int n) {
+kernel void ray_spheres(global const Sphere *spheres, global float *out, int count, int n, int bounces) {
   int x = get_global_id(0), y = get_global_id(1);
   Ray ray = {(float3)(0), normalize((float3)((x + 0.5f) / n - 0.5f, (y + 0.5f) / n - 0.5f, 1))};
   float light = 0, weight = 1;
-  for (int bounce = 0; bounce < 2; bounce++) {
-    Hit hit = trace(ray, spheres, count);
-    if (hit.sphere < 0) break;
+  Hit hit = trace(ray, spheres, count);
+  while (hit.sphere >= 0) {
     Sphere s = spheres[hit.sphere];
     ray.origin += hit.t * ray.direction;
     float3 normal = normalize(ray.origin - s.centre);
     light += weight * s.albedo * fmax(dot(normal, (float3)(0, 0.6f, -0.8f)), 0.1f);
+    if (--bounces == 0) break;
     ray.direction -= 2 * dot(ray.direction, normal) * normal;
     weight *= 0.5f;
+    hit = trace(ray, spheres, count);
   }
   out[y * n + x] = light;
 }
