@@ -11,7 +11,9 @@ namespace weft {
 struct Specialization {
   std::array<uint32_t, 3> localSize{}; ///< Zeros for any. Otherwise every group has exactly this size.
   bool zeroOffset = false;
-  bool smallIds = false; ///< In each dimension, offset plus global size is at most `smallIdLimit`.
+  bool smallIds = false;        ///< In each dimension, offset plus global size is at most `smallIdLimit`.
+  bool smallBuffers = false;    ///< No buffer argument, nor the program's variables, exceeds `smallBufferLimit`.
+  bool distinctBuffers = false; ///< No two buffer arguments overlap.
   /// For the kernel's first image and sampler arguments in order: the `abi::formatTag` or the sampler's bits, or zero
   /// for any. Known tags remove the branches on format, addressing and filter.
   std::array<uint16_t, 8> tags{};
@@ -21,6 +23,9 @@ struct Specialization {
 
 /// Leaves room below 2^31 for the idle lanes of the last vector.
 inline constexpr uint64_t smallIdLimit = (uint64_t{1} << 31) - 4096;
+
+/// Leaves room below 2^31 for the offsets of idle lanes.
+inline constexpr uint64_t smallBufferLimit = uint64_t{1} << 30;
 
 /// The sub-group sizes that a kernel may require.
 inline constexpr std::array<uint32_t, 4> subGroupSizes{4, 8, 16, 32};

@@ -28,11 +28,11 @@ void serialize(auto &archive, Module &value) {
 
 /// Stands for the stored form of the next three types; raise it with any change to them. A program binary's machine
 /// code is skipped if it has another number.
-inline constexpr uint32_t codeLayout = 2;
+inline constexpr uint32_t codeLayout = 3;
 
 void serialize(auto &archive, Specialization &value) {
-  auto &[localSize, zeroOffset, smallIds, tags] = value;
-  archive(localSize, zeroOffset, smallIds, tags);
+  auto &[localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, tags] = value;
+  archive(localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, tags);
 }
 
 void serialize(auto &archive, KernelCode &value) {

@@ -53,6 +53,9 @@ struct Launch {
   Range range; ///< As `Program::prepare` left it. It is not empty.
   uint64_t localBytes = 0;
   ArgumentBlock arguments;
+  // What code may assume of the buffer arguments. The defaults allow nothing.
+  uint64_t largestBuffer = UINT64_MAX;
+  bool buffersOverlap = true;
 };
 
 /// Calls a function of this process, under no lock. It may take any time.

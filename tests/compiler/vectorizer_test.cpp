@@ -7,6 +7,7 @@
 #include <climits>
 #include <numeric>
 #include <span>
+#include <utility>
 
 #include <sys/mman.h>
 
@@ -145,6 +146,72 @@ TEST_F(Vectorizer, LongKernelOfWideVectorsKeepsThemAndToleratesMisalignment) {
   run(program, {20}, cl::NullRange, data);
   EXPECT_EQ(data, expected);
   EXPECT_THAT(logOf(program), HasSubstr("its own vectors fill the registers"));
+}
+
+TEST_F(Vectorizer, OverlappingBuffersSeeEachOthersWrites) {
+  cl::Program program = build(R"(kernel void test(global const int *in, global int *out) {
+    int row = get_global_id(0) * 9;
+    for (int k = 0; k < 8; k++) out[row + k + 1] = in[row + k] + 1;
+  })");
+  std::vector<int> zeros(32 * 9), out(zeros.size());
+  run(program, {32}, cl::NullRange, zeros, out);
+  EXPECT_EQ(out.back(), 1);
+  cl::Buffer both(context, zeros.begin(), zeros.end(), false);
+  run(program, {32}, cl::NullRange, both, both);
+  cl::copy(queue, both, out.begin(), out.end());
+  for (size_t index = 0; index < out.size(); index++) EXPECT_EQ(out[index], index % 9);
+}
+
+TEST_F(Vectorizer, IndicesReachBeyondFourGibibytes) {
+  constexpr size_t size = size_t{5} << 30;
+  auto *data = static_cast<cl_uchar *>(
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  if (device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() < size) GTEST_SKIP() << "the machine has too little memory";
+  run(build("kernel void test(global uchar *out) { size_t i = get_global_id(0); out[i * i << 20] = i + 1; }"), {70},
+      cl::NullRange, cl::Buffer(context, CL_MEM_USE_HOST_PTR, size, data));
+  for (size_t i = 0; i < 70; i++) EXPECT_EQ(data[i * i << 20], i + 1);
+  munmap(data, size);
+}
+
+TEST_F(Vectorizer, RowWalksOfAnyLengthAddInOrder) {
+  cl::Program program = build(R"(kernel void test(global const float *in, global float *out, uint length) {
+    uint row = get_global_id(0) * length;
+    float sum = 0;
+    for (uint k = 0; k < length; k++) out[row + k] = sum += in[row + k];
+  })");
+  for (cl_uint length : {1, 7, 8, 29}) {
+    std::vector<float> in(37 * length), out(in.size()), expected(in.size());
+    std::iota(in.begin(), in.end(), 1e6F + 0.125F);
+    for (size_t row = 0; row < in.size(); row += length) std::partial_sum(&in[row], &in[row] + length, &expected[row]);
+    run(program, {37}, cl::NullRange, in, out, length);
+    EXPECT_EQ(out, expected) << length;
+  }
+}
+
+TEST_F(Vectorizer, ButterfliesOfEverySpanExchangeTheRightElements) {
+  cl::Program program = build(R"(kernel void test(global int *data) {
+    local int t[128];
+    uint l = get_local_id(0);
+    vstore2(vload2(l, data), l, t);
+    #pragma unroll
+    for (uint span = 1; span < 128; span *= 2) {
+      barrier(CLK_LOCAL_MEM_FENCE);
+      uint i = 2 * l - (l & (span - 1));
+      int a = t[i], b = t[i + span];
+      if (a % 3 != 0) t[i] = a + b, t[i + span] = a;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    data[l ^ 5] = t[l >> 1];
+  })");
+  std::vector<int> data(128);
+  std::iota(data.begin(), data.end(), 0);
+  std::vector<int> t = data, expected = data;
+  for (unsigned span = 1; span < 128; span *= 2)
+    for (unsigned i = 0; i < 128; i++)
+      if (!(i & span) && t[i] % 3 != 0) t[i] += std::exchange(t[i + span], t[i]);
+  for (unsigned l = 0; l < 64; l++) expected[l ^ 5] = t[l >> 1];
+  run(program, {64}, {64}, data);
+  EXPECT_EQ(data, expected);
 }
 
 TEST_F(Vectorizer, RestrictDoesNotHideOtherWorkItemsWrites) {

@@ -42,11 +42,12 @@ weft::Reply ask(const weft::Request &request, weftc::CodeFormat format = weftc::
   return reply;
 }
 
-/// The code of a launch with no offset and fewer than 2^31 work-items in each dimension.
+/// The code of a launch with no offset, fewer than 2^31 work-items in each dimension, and small, distinct buffers.
 std::string listCode(const weft::Module &module, const Settings &settings) {
-  weft::GenerateRequest request{.bitcode = module.bitcode,
-                                .target = {settings.cpu, settings.lanes ? settings.lanes : weft::lanesOf(settings.cpu)},
-                                .specialization = {.zeroOffset = true, .smallIds = true}};
+  weft::GenerateRequest request{
+      .bitcode = module.bitcode,
+      .target = {settings.cpu, settings.lanes ? settings.lanes : weft::lanesOf(settings.cpu)},
+      .specialization = {.zeroOffset = true, .smallIds = true, .smallBuffers = true, .distinctBuffers = true}};
   if (!settings.localSize.empty()) request.specialization.localSize = {1, 1, 1};
   std::ranges::copy(settings.localSize, request.specialization.localSize.begin());
 

@@ -19,6 +19,30 @@ Access accessThrough(const ArgumentInfo &argument, const MemoryObject &buffer) {
   return argument.kind == ArgumentKind::Constant || buffer.flags() & CL_MEM_READ_ONLY ? Access::Read : Access::Write;
 }
 
+/// The addresses that a launch's buffer arguments reach.
+class BufferSpans {
+public:
+  /// Returns `start`.
+  uint64_t add(uint64_t start, uint64_t size) {
+    spans_.append({start, saturatingAdd(start, size)});
+    return start;
+  }
+
+  void describe(driver::Launch &launch) {
+    std::ranges::sort(spans_);
+    launch.largestBuffer = 0;
+    launch.buffersOverlap = false;
+    uint64_t reached = 0;
+    for (auto [start, end] : spans_) {
+      launch.largestBuffer = std::max(launch.largestBuffer, end - start);
+      launch.buffersOverlap |= start < std::exchange(reached, end);
+    }
+  }
+
+private:
+  SmallVector<std::pair<uint64_t, uint64_t>, 16> spans_;
+};
+
 uint64_t passBuffer(Work &work, const ArgumentInfo &argument, MemoryObject &buffer, Device &device) {
   return work.use(buffer, device, Region::linear(0, buffer.size()), accessThrough(argument, buffer)).region.start;
 }
@@ -106,6 +130,7 @@ Work Kernel::launch(Device &device, driver::Range range) const {
   Work work{.command = driver::Launch{.localBytes = kernel.localBytes, .arguments = driver::ArgumentBlock(values_)},
             .program = version.executable};
   auto &launch = std::get<driver::Launch>(work.command);
+  BufferSpans buffers;
   for (size_t index = 0; index < arguments_.size(); ++index) {
     const Argument &argument = arguments_[index];
     const ArgumentInfo &info = kernel.arguments[index];
@@ -118,11 +143,13 @@ Work Kernel::launch(Device &device, driver::Range range) const {
       uint64_t offset = roundUp(launch.localBytes, abi::alignment);
       store(offset);
       launch.localBytes = offset + argument.localBytes;
+    } else if (argument.isSharedPointer) {
+      buffers.add(0, UINT64_MAX);
     } else if (!argument.memory.empty()) {
       Ref<MemoryObject> memory = argument.memory.lock<MemoryObject>();
       require(bool(memory), CL_INVALID_KERNEL_ARGS,
               "argument {} ({}) of kernel {} is a memory object that has been released", index, info.name, kernel.name);
-      store(memory->isBuffer() ? passBuffer(work, info, *memory, device)
+      store(memory->isBuffer() ? buffers.add(passBuffer(work, info, *memory, device), memory->size())
                                : passImage(work, info, static_cast<Image &>(*memory), device));
     }
   }
@@ -131,6 +158,7 @@ Work Kernel::launch(Device &device, driver::Range range) const {
     work.command.emplace<driver::Marker>();
   } else {
     launch.range = range;
+    buffers.describe(launch);
     launch.code = &version.executable->prepare(version.index, launch);
   }
   return work;

@@ -1,5 +1,6 @@
 #include "compiler/common/optimizer.h"
 
+#include "compiler/common/buffer_facts.h"
 #include "compiler/common/compile_error.h"
 #include "compiler/common/ir.h"
 
@@ -15,25 +16,18 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-/// OpenCL's named address spaces are disjoint, but for one buffer that is passed as both global and constant.
-struct AddressSpaceAliases : AAResultBase {
-  AddressSpaceAliases() = default;
+struct ObjectAliases : AAResultBase {
+  ObjectAliases() = default;
 
   AliasResult alias(const MemoryLocation &first, const MemoryLocation &second, AAQueryInfo &, const Instruction *) {
-    unsigned a = memoryOf(first), b = memoryOf(second);
-    return a != b && a != GenericSpace && b != GenericSpace ? AliasResult::NoAlias : AliasResult::MayAlias;
+    return areInDifferentObjects(first.Ptr, second.Ptr) ? AliasResult::NoAlias : AliasResult::MayAlias;
   }
 
   bool invalidate(Function &, const PreservedAnalyses &, FunctionAnalysisManager::Invalidator &) { return false; }
-
-  static unsigned memoryOf(const MemoryLocation &location) {
-    unsigned space = location.Ptr->getType()->getPointerAddressSpace();
-    return space == ConstantSpace ? GlobalSpace : space;
-  }
 };
 
-struct AddressSpaceAnalysis : AnalysisInfoMixin<AddressSpaceAnalysis> {
-  using Result = AddressSpaceAliases;
+struct ObjectAnalysis : AnalysisInfoMixin<ObjectAnalysis> {
+  using Result = ObjectAliases;
   Result run(Function &, FunctionAnalysisManager &) { return Result(); }
   static inline AnalysisKey Key;
 };
@@ -56,12 +50,12 @@ Optimizer::Optimizer(TargetMachine *machine) : state_(std::make_unique<State>(ma
   // Type-based analysis is left out: kernels written for GPUs pun types freely, and GPU compilers let them.
   functions.registerPass([] {
     AAManager aliases;
-    aliases.registerFunctionAnalysis<AddressSpaceAnalysis>();
+    aliases.registerFunctionAnalysis<ObjectAnalysis>();
     aliases.registerFunctionAnalysis<BasicAA>();
     aliases.registerFunctionAnalysis<ScopedNoAliasAA>();
     return aliases;
   });
-  functions.registerPass([] { return AddressSpaceAnalysis(); });
+  functions.registerPass([] { return ObjectAnalysis(); });
   library.disableAllFunctions();
   functions.registerPass([this] { return TargetLibraryAnalysis(state_->library); });
   builder.registerPipelineParsingCallback([](StringRef name, FunctionPassManager &passes, auto) {

@@ -1,5 +1,6 @@
 #include "compiler/cpu/group_loops.h"
 
+#include "compiler/common/buffer_facts.h"
 #include "compiler/common/ir.h"
 #include "compiler/cpu/target.h"
 
@@ -158,6 +159,7 @@ Function &createEntry(Module &module, StringRef kernel, const ItemSpace &space, 
       {types.getPtrTy(), types.getPtrTy(LocalSpace), types.getPtrTy(), types.getInt64Ty(), types.getInt64Ty()}, false);
   Function &entry = *Function::Create(type, GlobalValue::ExternalLinkage, weft::abi::entryPrefix + kernel, module);
   Cpu::setAttributes(entry);
+  recordBufferFacts(entry, space.specialization);
   entry.setUWTableKind(UWTableKind::Default);
   entry.addDereferenceableParamAttr(LaunchParameter, sizeof(Launch));
   entry.addParamAttr(LaunchParameter, Attribute::getWithAlignment(module.getContext(), Align(alignof(Launch))));

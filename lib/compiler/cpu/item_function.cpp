@@ -1,5 +1,6 @@
 #include "compiler/cpu/item_function.h"
 
+#include "compiler/common/buffer_facts.h"
 #include "compiler/common/compile_error.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/kernel_layout.h"
@@ -122,6 +123,7 @@ Function &createItemFunction(Function &kernel, const ItemSpace &space) {
       *Function::Create(itemType(kernel.getContext()), GlobalValue::InternalLinkage, "item", kernel.getParent());
   Cpu::setAttributes(item);
   describeParameters(item, space);
+  recordBufferFacts(item, space.specialization);
   IRBuilder<> builder(BasicBlock::Create(kernel.getContext(), "", &item));
   CallInst *call = builder.CreateCall(&kernel, loadArguments(builder, kernel, item, space.specialization.tags));
   call->setCallingConv(kernel.getCallingConv());

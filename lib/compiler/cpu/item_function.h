@@ -32,6 +32,8 @@ struct ItemSpace {
   unsigned lanes = 1;
   /// The kernel uses sub-groups, so each tile is one vector of consecutive linear ids.
   bool vectorsAreSubGroups = false;
+  /// How many times the loops occur: once for each region between barriers.
+  unsigned regions = 1;
 
   bool isSizeKnown() const { return specialization.localSize[0] != 0; }
 

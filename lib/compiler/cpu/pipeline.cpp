@@ -29,11 +29,13 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-/// Unrolling makes the indices of small arrays constant, so that the second SROA can put them in registers. Induction
-/// variables keep their 32 bits: widened, they would take twice the vector registers.
+/// Unrolling makes the indices of small arrays constant, so that the second SROA can put them in registers. It runs
+/// twice, for inner loops that count up to the outer index. Induction variables keep their 32 bits: widened, they would
+/// take twice the vector registers.
 constexpr const char *simplifyKernel =
     "sroa,resolve-generic-pointers,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop-mssa(loop-rotate,licm),loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound>,"
+    "instsimplify,simplifycfg,loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound>,"
     "sroa,resolve-generic-pointers,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
 
 constexpr const char *simplifyScalars =
@@ -62,6 +64,7 @@ public:
     ScratchLayout groupScratch;
     Regions regions =
         callsTo(item, barrierPrimitive).empty() ? Regions{{{&item}}} : splitAtBarriers(item, space_, groupScratch);
+    space_.regions = regions.all.size();
     weft::KernelCode result{.scratchPerItem = groupScratch.bytesPerItem()};
     std::vector<RegionCode> code;
     for (const Region &region : regions.all) {
@@ -89,13 +92,14 @@ private:
       lanes = request_.target.subGroupSize(requiredSubGroupSize(kernel), isSerial);
     } else if (keepsVectors) {
       lanes = 1;
-      explainWidthOne(log, "it is long, and its own vectors fill the registers");
+      remark(log, "runs at width 1: it is long, and its own vectors fill the registers");
     }
     space_ = chooseItemSpace(request_.specialization, lanes, hasSubGroups);
   }
 
-  void explainWidthOne(std::string &log, const std::string &reason) const {
-    log += "remark: kernel '" + request_.kernel + "' runs at width 1: " + reason + "\n";
+  void remark(std::string &log, const Twine &text) const {
+    std::string line = ("remark: kernel '" + request_.kernel + "' " + text + "\n").str();
+    if (!log.ends_with(line)) log += line;
   }
 
   /// From the inlined kernel to scalar code that is ready to be split and widened.
@@ -121,10 +125,12 @@ private:
 
   RegionCode vectorize(Function &region, std::string &log) {
     try {
-      return vectorizeRegion(region, space_, cpu_, optimizer_);
+      RegionCode code = vectorizeRegion(region, space_, cpu_, optimizer_);
+      if (code.tile.lanes < space_.lanes) remark(log, "has a loop that runs as scalar code, which beats gathering");
+      return code;
     } catch (const CannotWiden &reason) {
       if (space_.vectorsAreSubGroups) throw;
-      explainWidthOne(log, reason.what());
+      remark(log, Twine("runs at width 1: ") + reason.what());
       return vectorizeRegion(region, {space_.specialization, space_.folded}, cpu_, optimizer_);
     }
   }

@@ -14,6 +14,9 @@ public:
   unsigned vectorRegisters() const { return hasAvx512_ ? 32 : 16; }
   unsigned vectorBytes() const { return hasAvx512_ ? 64 : has("+avx2") ? 32 : 16; }
   bool hasMaskRegisters() const { return hasAvx512_; }
+  /// Cycles between two vector operations that do not depend on each other.
+  double vectorCycles() const { return hasAvx512_ && !isZen5() ? 0.5 : 0.33; }
+  double vectorIntegerLatency() const { return isZen5() ? 2 : 1; }
 
   /// Retargets the module, answers the built-ins' questions about the target, and decides here, once, which
   /// multiplications and additions are fused, so that results cannot depend on the width.
@@ -27,6 +30,7 @@ public:
 private:
   explicit Cpu(const std::string &name);
   bool has(llvm::StringRef features) const;
+  bool isZen5() const { return machine_->getTargetCPU() == "znver5"; }
 
   std::unique_ptr<llvm::TargetMachine> machine_;
   bool hasAvx512_;

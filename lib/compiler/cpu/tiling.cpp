@@ -4,9 +4,12 @@
 #include "compiler/common/ir.h"
 #include "compiler/cpu/target.h"
 #include "compiler/simd/markers.h"
+#include "compiler/simd/narrow_addresses.h"
 #include "compiler/simd/strides.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/ProfDataUtils.h>
 
 #include <cmath>
 
@@ -15,8 +18,8 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-/// Compile time is about proportional to these two.
-constexpr unsigned maxWidenedInstructions = 1200, maxDuplicatedInstructions = 1500;
+/// Compile time is about proportional to these: for a region, for all of a kernel's, and for a second version of one.
+constexpr unsigned maxWidenedInstructions = 1200, maxKernelInstructions = 2400, maxDuplicatedInstructions = 1500;
 
 /// Splitting `uint16` makes 16 times the code and the live values. Beyond this many operations that outweighs the gain
 /// from running the scalar parts on vectors too.
@@ -25,11 +28,17 @@ constexpr uint64_t maxSplitOperations = 2000;
 /// A lane that has left a loop idles until the whole tile has, so such loops get small tiles.
 constexpr unsigned maxDivergentVectors = 4;
 
-constexpr unsigned maxColumns = 4, maxRows = 4;
+/// In two dimensions rows are short, and what is left over beside a wide tile runs one vector at a time.
+constexpr unsigned maxVectors = 16, maxRows = 4, maxColumnsBesideRows = 4;
 
-// In cycles, for a typical core of the last ten years.
-constexpr double operationCost = 0.5, scalarCost = 0.25, loadCost = 0.75, gatherCost = 16, spillCost = 1;
-constexpr double floatLatency = 4, integerLatency = 1;
+// In cycles, for a typical core of the last ten years. `Cpu` has what differs more between cores.
+constexpr double scalarCost = 0.25, loadCost = 0.6, laneCost = 1.1, spillCost = 0.75, floatLatency = 4, loadLatency = 5;
+
+/// A core overlaps the chain of one round with the next only if about this many instructions reach that far.
+constexpr double schedulerSize = 80;
+
+/// Guesses: the rounds of a loop, and the share of lanes still at work if each has its own number of them.
+constexpr double loopRounds = 8, divergentUtilization = 0.5;
 
 /// A larger tile must be this much faster to be worth its code and its coarser edges.
 constexpr double requiredGain = 1.08;
@@ -63,23 +72,41 @@ Arithmetic countArithmetic(Function &function, DenseMap<Function *, Arithmetic> 
   return known[&function] = total;
 }
 
-/// Estimates the cycles that one vector of work-items spends in a round of each innermost loop.
-class LoopModel {
+/// Whether the block runs only after a branch that is marked as unlikely, as in the built-ins' slow paths.
+bool isRare(const BasicBlock *block, const DominatorTree &dominators) {
+  for (const DomTreeNode *node = dominators.getNode(block); node; node = node->getIDom()) {
+    const BasicBlock *from = node->getBlock()->getSinglePredecessor();
+    uint64_t first = 0, second = 0;
+    if (!from || !extractBranchWeights(*from->getTerminator(), first, second)) continue;
+    if ((from->getTerminator()->getSuccessor(0) == node->getBlock() ? first : second) * 100 < first + second)
+      return true;
+  }
+  return false;
+}
+
+/// Estimates the cycles that a region takes for each work-item.
+class RegionModel {
 public:
-  LoopModel(Function &region, unsigned lanes, const Cpu &cpu)
-      : region_(region), lanes_(lanes), cpu_(cpu), divergence_(region, idSeeds(region)) {}
+  RegionModel(Function &region, const Cpu &cpu) : region_(region), cpu_(cpu), divergence_(region, idSeeds(region)) {
+    const BlockOrder &order = divergence_.order();
+    for (unsigned node = 0; node < order.end(); node++)
+      if (order[node].block && !isRare(order[node].block, order.dominators()))
+        append_range(bodies_[order[node].loop], make_pointer_range(*order[node].block));
+  }
 
   double cost(Tile tile) const {
     Strides strides(divergence_, tile.span(), region_.getArg(IdParameter));
     double total = 0;
-    for (Loop *loop : divergence_.order().loops().getLoopsInPreorder()) {
-      if (!loop->isInnermost()) continue;
-      if (divergence_.splits(divergence_.order().tailOf(loop)) && tile.columns * tile.rows > maxDivergentVectors)
-        return HUGE_VAL;
-      total += std::max(throughput(*loop, tile, strides) + spills(*loop, tile, strides), latency(*loop)) *
-               std::pow(8, loop->getLoopDepth());
+    for (const auto &[loop, body] : bodies_) {
+      double cycles =
+          std::max(throughput(body, tile, strides) + spills(body, tile, strides), latency(loop, body, tile));
+      if (loop && tile.lanes > 1 && divergence_.splits(divergence_.order().tailOf(loop))) {
+        if (tile.columns * tile.rows > maxDivergentVectors) return HUGE_VAL;
+        cycles /= divergentUtilization;
+      }
+      total += cycles * std::pow(loopRounds, loop ? loop->getLoopDepth() : 0);
     }
-    return total / (tile.columns * tile.rows);
+    return total / tile.items();
   }
 
   unsigned instructions(Tile tile) const {
@@ -88,75 +115,119 @@ public:
     return total;
   }
 
+  bool hasDivergentLoop() const {
+    return any_of(bodies_.keys(),
+                  [&](const Loop *loop) { return loop && divergence_.splits(divergence_.order().tailOf(loop)); });
+  }
+
 private:
+  using Body = SmallVector<const Instruction *, 0>;
+
   unsigned copies(const Value *value, Tile tile) const {
     return (divergence_[value] & OnX ? tile.columns : 1) * (divergence_[value] & OnY ? tile.rows : 1);
   }
 
-  /// Zero for what stays in scalar registers: uniform values, and addresses with a stride.
-  unsigned registers(const Value *value, Tile tile, const Strides &strides) const {
-    if (value->getType()->isVoidTy() || value->getType()->isIntegerTy(1)) return 0;
-    if (value->getType()->isIntOrPtrTy() && strides[value]) return 0;
-    unsigned bytes = region_.getDataLayout().getTypeStoreSize(value->getType()) * lanes_;
-    return copies(value, tile) * divideCeil(bytes, cpu_.vectorBytes());
+  /// Uniform values, and addresses with a stride, stay in scalar registers.
+  bool isVector(const Value *value, Tile tile, const Strides &strides) const {
+    return tile.lanes > 1 && divergence_.variesInX(value) && !(value->getType()->isIntOrPtrTy() && strides[value]);
   }
 
-  double throughput(const Loop &loop, Tile tile, const Strides &strides) const {
+  unsigned registers(const Value *value, Tile tile, const Strides &strides) const {
+    if (!isVector(value, tile, strides) || value->getType()->isVoidTy()) return 0;
+    if (value->getType()->isIntegerTy(1) && cpu_.hasMaskRegisters()) return 0;
+    // A pointer is mostly an index that becomes part of a gather.
+    unsigned bytes = value->getType()->isPointerTy() ? 4 : region_.getDataLayout().getTypeStoreSize(value->getType());
+    return copies(value, tile) * divideCeil(bytes * tile.lanes, cpu_.vectorBytes());
+  }
+
+  double throughput(const Body &body, Tile tile, const Strides &strides) const {
     double total = 0;
-    for (BasicBlock *block : loop.blocks())
-      for (Instruction &instruction : *block) {
-        if (isa<PHINode, ExtractElementInst, InsertElementInst>(instruction)) continue;
-        const Value *address = getLoadStorePointerOperand(&instruction);
-        bool isVector =
-            divergence_.variesInX(&instruction) && !(instruction.getType()->isIntOrPtrTy() && strides[&instruction]);
-        if (address)
-          total += copies(&instruction, tile) * (strides[address] ? loadCost : gatherCost);
-        else if (runsSerially(instruction))
-          total += copies(&instruction, tile) * gatherCost;
-        else if (isVector)
-          total += std::max(registers(&instruction, tile, strides), copies(&instruction, tile)) * operationCost;
-        else
-          total += scalarCost * (divergence_[&instruction] & OnY ? tile.rows : 1);
-      }
+    for (const Instruction *instruction : body) {
+      if (isa<PHINode, ExtractElementInst, InsertElementInst>(instruction)) continue;
+      if (runsSerially(*instruction))
+        total += copies(instruction, tile) * tile.lanes * laneCost;
+      else if (isa<LoadInst, StoreInst>(instruction))
+        total +=
+            copies(instruction, tile) * (isContiguous(*instruction, tile, strides) ? loadCost : tile.lanes * laneCost);
+      else if (isVector(instruction, tile, strides))
+        total += std::max(registers(instruction, tile, strides), copies(instruction, tile)) * cpu_.vectorCycles();
+      else
+        total += scalarCost * (divergence_[instruction] & OnY ? tile.rows : 1);
+    }
     return total;
+  }
+
+  /// Private arrays will be interleaved, so that the same element of all lanes is one vector.
+  bool isContiguous(const Instruction &access, Tile tile, const Strides &strides) const {
+    if (tile.lanes == 1 || strides[getLoadStorePointerOperand(&access)]) return true;
+    AddressSum address = sumOfIndices(access);
+    return isa<AllocaInst>(getUnderlyingObject(address.start)) &&
+           none_of(address.terms.keys(), [&](Value *index) { return divergence_.variesInX(index); });
   }
 
   static bool runsSerially(const Instruction &instruction) {
     const auto *call = dyn_cast<CallInst>(&instruction);
-    return instruction.isAtomic() || (call && !isa<IntrinsicInst>(call) && !call->hasFnAttr(elementwiseAttribute));
+    return instruction.isAtomic() ||
+           (call && !isa<IntrinsicInst>(call) && !markerOf(call) && !call->hasFnAttr(elementwiseAttribute));
   }
 
-  /// Loop-carried values and their temporaries need registers; invariants are as good in memory.
-  double spills(const Loop &loop, Tile tile, const Strides &strides) const {
-    unsigned live = 3 + tile.columns + tile.rows;
-    for (PHINode &phi : loop.getHeader()->phis()) live += registers(&phi, tile, strides);
-    return live > cpu_.vectorRegisters() ? (live - cpu_.vectorRegisters()) * 2 * spillCost : 0;
-  }
-
-  /// The longest chain from a loop-carried value to the same value in the next round.
-  double latency(const Loop &loop) const {
-    const BlockOrder &order = divergence_.order();
-    double longest = 0;
-    for (PHINode &phi : loop.getHeader()->phis()) {
-      if (!divergence_.variesInX(&phi)) continue;
-      DenseMap<const Value *, double> ready{{&phi, 0}};
-      for (unsigned node = order.indexOf(loop.getHeader()); node < order.tailOf(&loop); node++)
-        for (Instruction &instruction : *order[node].block) {
-          if (node == order.indexOf(loop.getHeader()) && isa<PHINode>(instruction)) continue;
-          double start = -1;
-          for (Value *operand : instruction.operand_values()) start = std::max(start, ready.lookup_or(operand, -1));
-          if (start >= 0)
-            ready[&instruction] = start + (instruction.getType()->isFloatingPointTy() ? floatLatency : integerLatency);
-        }
-      longest = std::max(longest, ready.lookup(phi.getIncomingValueForBlock(loop.getLoopLatch())));
+  /// What the body computes needs registers while it is live; invariants are as good in memory.
+  double spills(const Body &body, Tile tile, const Strides &strides) const {
+    SmallPtrSet<const Value *, 32> own(from_range, body), live;
+    unsigned current = 0, most = 0;
+    auto need = [&](const Value *value) {
+      if (own.contains(value) && live.insert(value).second) current += registers(value, tile, strides);
+    };
+    for (const Instruction *instruction : body)
+      if (isa<PHINode>(instruction) && divergence_.order().loops().isLoopHeader(instruction->getParent()))
+        for_each(instruction->operand_values(), need);
+    for (const Instruction *instruction : reverse(body)) {
+      if (live.erase(instruction)) current -= registers(instruction, tile, strides);
+      if (!isa<PHINode>(instruction) || !divergence_.order().loops().isLoopHeader(instruction->getParent()))
+        for_each(instruction->operand_values(), need);
+      most = std::max(most, current);
     }
+    // A few more hold broadcast operands.
+    most += 2 + tile.rows;
+    return most > cpu_.vectorRegisters() ? (most - cpu_.vectorRegisters()) * 2 * spillCost : 0;
+  }
+
+  /// A round takes as long as the chain from a loop-carried value to the same value in the next round, and a long round
+  /// about as long as its longest chain.
+  double latency(const Loop *loop, const Body &body, Tile tile) const {
+    unsigned size = 0;
+    for (const Instruction *instruction : body) size += divergence_.variesInX(instruction) * copies(instruction, tile);
+    auto chains = chainsFrom(nullptr, body, tile);
+    double longest = *max_element(make_second_range(chains)) * std::min(1.0, size / schedulerSize);
+    if (loop)
+      for (const PHINode &phi : loop->getHeader()->phis())
+        if (divergence_.variesInX(&phi))
+          longest = std::max(longest,
+                             chainsFrom(&phi, body, tile).lookup(phi.getIncomingValueForBlock(loop->getLoopLatch())));
     return longest;
   }
 
+  /// When each value that depends on `start` is ready; without a start, each value.
+  DenseMap<const Value *, double> chainsFrom(const Value *start, const Body &body, Tile tile) const {
+    DenseMap<const Value *, double> ready{{start, 0}};
+    for (const Instruction *instruction : body) {
+      double begin = start ? -1 : 0;
+      for (const Value *operand : instruction->operand_values()) begin = std::max(begin, ready.lookup_or(operand, -1));
+      if (begin < 0 || instruction == start || !divergence_.variesInX(instruction)) continue;
+      ready[instruction] = begin + (isa<PHINode, BitCastInst, GetElementPtrInst>(instruction) ? 0
+                                    : isa<LoadInst>(instruction)                              ? loadLatency
+                                    : instruction->getType()->isFloatingPointTy()             ? floatLatency
+                                    : tile.lanes > 1 ? cpu_.vectorIntegerLatency()
+                                                     : 1);
+    }
+    return ready;
+  }
+
   Function &region_;
-  unsigned lanes_;
   const Cpu &cpu_;
   Divergence divergence_;
+  /// For each loop, and null for the rest: the instructions outside inner loops and rare paths.
+  MapVector<const Loop *, Body> bodies_;
 };
 
 } // namespace
@@ -178,16 +249,20 @@ ItemSpace chooseItemSpace(const weft::Specialization &specialization, unsigned l
 
 Tile chooseTile(Function &region, const ItemSpace &space, const Cpu &cpu) {
   unsigned lanes = space.lanes;
+  unsigned budget = std::min(maxWidenedInstructions, maxKernelInstructions / space.regions);
   Tile best{lanes};
-  if (space.vectorsAreSubGroups || region.getInstructionCount() > maxWidenedInstructions) return best;
-  LoopModel model(region, lanes, cpu);
+  if (lanes == 1 || space.vectorsAreSubGroups || region.getInstructionCount() > maxWidenedInstructions) return best;
+  RegionModel model(region, cpu);
   double bestCost = model.cost(best);
+  // Where each work-item walks its own stretch of memory, lanes idle and every load is a gather.
+  if (model.hasDivergentLoop() && model.cost({}) * requiredGain < bestCost) return {};
   bool usesY = !region.getArg(IdParameter + 1)->use_empty();
-  for (unsigned vectors = 2; vectors <= maxColumns * maxRows && bestCost > 0; vectors *= 2)
+  for (unsigned vectors = 2; vectors <= maxVectors; vectors *= 2)
     for (unsigned rows = 1; rows <= std::min(vectors, usesY ? maxRows : 1); rows *= 2) {
       Tile tile{lanes, vectors / rows, rows};
       bool divides = knownExtent(space, 0) % tile.span() == 0 && knownExtent(space, 1) % rows == 0;
-      if (tile.columns > maxColumns || !divides || model.instructions(tile) > maxWidenedInstructions) continue;
+      if (usesY && tile.columns > maxColumnsBesideRows) continue;
+      if (!divides || model.instructions(tile) > budget) continue;
       double cost = model.cost(tile);
       if (cost * (best.items() == tile.items() ? 1 : requiredGain) < bestCost)
         std::tie(best, bestCost) = std::pair(tile, cost);

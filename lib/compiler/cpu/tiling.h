@@ -14,7 +14,8 @@ bool favorsOwnVectors(llvm::Function &kernel, unsigned lanes);
 /// Lays vectors of up to `lanes` over the groups; of exactly that many if they are to be sub-groups.
 ItemSpace chooseItemSpace(const weft::Specialization &specialization, unsigned lanes, bool usesSubGroups);
 
-/// The tile for a normalised region. More vectors at once hide the latency of loops, and more rows share loads.
+/// The tile for a normalised region. More vectors at once hide latency, and more rows share loads. It has one lane if
+/// scalar code is faster.
 Tile chooseTile(llvm::Function &region, const ItemSpace &space, const Cpu &cpu);
 
 /// Whether a version for whole tiles, beside the masked one, repays the time to compile it.

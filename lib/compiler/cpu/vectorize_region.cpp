@@ -10,7 +10,9 @@
 #include "compiler/simd/assume_guards.h"
 #include "compiler/simd/linearize.h"
 #include "compiler/simd/markers.h"
+#include "compiler/simd/merge_accesses.h"
 #include "compiler/simd/normalize.h"
+#include "compiler/simd/split_vectors.h"
 #include "compiler/simd/strided_addresses.h"
 #include "compiler/simd/widen.h"
 
@@ -23,21 +25,30 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
+/// Without lanes to fill, 64-bit induction variables save a conversion in each round.
+constexpr const char *simplifySerial = "loop-mssa(licm,indvars)";
+
 class RegionVectorizer {
 public:
   RegionVectorizer(Function &region, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer)
       : region_(region), space_(space), cpu_(cpu), optimizer_(optimizer) {}
 
   RegionCode run() {
-    unsigned lanes = space_.lanes;
     normalizeControlFlow(region_, optimizer_);
+    if (space_.lanes > 1) {
+      unrollRowWalks(region_, idSeeds(region_), optimizer_);
+      if (mergeAccesses(region_, idSeeds(region_))) splitVectors(region_, optimizer_);
+      normalizeControlFlow(region_, optimizer_);
+    }
+    code_.tile = chooseTile(region_, space_, cpu_);
+    unsigned lanes = code_.tile.lanes;
     if (lanes == 1) {
       code_.whole = &copyFor(code_.tile);
       guardDivisions(*code_.whole);
+      optimizer_.run(*code_.whole, simplifySerial);
       return code_;
     }
 
-    code_.tile = chooseTile(region_, space_, cpu_);
     IRBuilder<> folder(region_.getContext());
     bool hasEdges = !space_.isSizeKnown() ||
                     cast<ConstantInt>(space_.extents(folder, space_.sizes(region_))[0])->getZExtValue() % lanes != 0;
@@ -62,8 +73,10 @@ private:
     auto place = [&](unsigned dimension, Marker marker, unsigned size) -> std::pair<Value *, Value *> {
       Value *origin = copy.getArg(IdParameter + dimension);
       if (size == 1) return {builder.getInt32(0), origin};
-      Value *offset = createMarker(builder, marker), *position = builder.CreateAdd(origin, offset, "", true, true);
-      origin->replaceUsesWithIf(position, [&](Use &use) { return use.getUser() != position; });
+      // The mask changes nothing, but tells which bits are zero.
+      Value *aligned = builder.CreateAnd(origin, -size), *offset = createMarker(builder, marker);
+      Value *position = builder.CreateAdd(aligned, offset, "", true, true);
+      origin->replaceUsesWithIf(position, [&](Use &use) { return use.getUser() != aligned; });
       return {offset, position};
     };
     auto [lane, x] = place(0, Marker::Lane, tile.span());

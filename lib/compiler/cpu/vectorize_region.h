@@ -19,7 +19,7 @@ struct RegionCode {
   uint64_t scratchBytes = 0;
 };
 
-/// Leaves `region` as it was, apart from normalising it. With one lane the result is plain scalar code. Throws
+/// Leaves `region` with the meaning that it had. With one lane the result is plain scalar code. Throws
 /// CannotWiden.
 RegionCode vectorizeRegion(llvm::Function &region, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer);
 

@@ -28,6 +28,9 @@ CallInst *createMarker(IRBuilderBase &builder, Marker marker, ArrayRef<Value *> 
   Type *result = resultType(builder, marker, operands);
   auto *type = FunctionType::get(result, map_to_vector(operands, [](Value *value) { return value->getType(); }), false);
   std::string name = (prefix + names[static_cast<int>(marker)] + typeSuffix(result)).str();
+  for (Value *operand : operands)
+    if (auto *vector = dyn_cast<FixedVectorType>(operand->getType()))
+      name += "." + std::to_string(vector->getNumElements());
   auto *function = cast<Function>(builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, type).getCallee());
   function->setDoesNotThrow();
   function->setWillReturn();

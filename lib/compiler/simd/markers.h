@@ -15,7 +15,8 @@ enum class Marker {
   Any,      ///< i1 (i1): whether it holds anywhere in the tile.
   Mask,     ///< void (i1): the instructions up to the next mask or branch act only where this holds.
   /// ptr (ptr address, ptr base, i64 stride, i1 holds): `address`, with the fact that it is `base + lane * stride` in
-  /// each active lane if `holds`. Where `holds` is always true, `address` is poison.
+  /// each active lane if `holds`. Where `holds` is always true, `address` is poison. In place of the stride there may
+  /// be a constant vector with an offset for each lane.
   Strided,
   // For sub-groups, in a tile of one vector:
   SubGroup, ///< i32 (): the sub-group's id. `placeSubGroup` replaces it before widening.

@@ -1,7 +1,9 @@
 #include "compiler/simd/strided_addresses.h"
 
 #include "compiler/common/ir.h"
+#include "compiler/simd/lane_patterns.h"
 #include "compiler/simd/markers.h"
+#include "compiler/simd/narrow_addresses.h"
 #include "compiler/simd/strides.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -19,7 +21,8 @@ enum class Form : unsigned { Native, Signed, Unsigned };
 class BaseBuilder {
 public:
   BaseBuilder(Function &function, unsigned span)
-      : divergence_(function), strides_(divergence_, span), span_(span), start_(&function.front().front()) {
+      : divergence_(function), strides_(divergence_, span), patterns_(divergence_, span), span_(span),
+        start_(&function.front().front()) {
     for (Instruction &instruction : instructions(function))
       if (!instruction.getType()->isVoidTy()) followers_[&instruction] = &**instruction.getInsertionPointAfterDef();
   }
@@ -27,8 +30,16 @@ public:
   void mark(Instruction &access) {
     Use &address = access.getOperandUse(isa<LoadInst>(access) ? 0 : 1);
     std::optional<Stride> stride = strides_[address];
-    if (!stride || !divergence_.variesInX(address)) return;
+    if (!divergence_.variesInX(address)) return;
     IRBuilder<> builder(&access);
+    if (std::optional<LanePattern> pattern =
+            !stride || stride->conditional ? patterns_.ofAccess(access) : std::nullopt) {
+      SmallVector<uint64_t> offsets(pattern->offsets.begin(), pattern->offsets.end());
+      return address.set(createMarker(builder, Marker::Strided,
+                                      {PoisonValue::get(address->getType()), pattern->base,
+                                       ConstantDataVector::get(access.getContext(), offsets), builder.getTrue()}));
+    }
+    if (!stride) return narrowGather(access, divergence_);
     Value *perLane = stride->conditional ? address.get() : PoisonValue::get(address->getType());
     address.set(createMarker(builder, Marker::Strided,
                              {perLane, base(address, Form::Native), builder.getInt64(stride->step), holds(address)}));
@@ -106,7 +117,9 @@ private:
     Builder builder(after(&instruction));
     if (stride.guessed) return testGuess(builder, instruction, stride.step);
     Value *result = builder.getTrue();
-    for (Value *operand : instruction.operand_values()) result = builder.CreateAnd(holds(operand), result);
+    auto *address = dyn_cast<GetElementPtrInst>(&instruction);
+    for (Value *operand : instruction.operand_values())
+      result = builder.CreateAnd(holds(address ? unwrappedIndex(*address, operand) : operand), result);
     if (isa<SExtInst, ZExtInst>(instruction) && !exactForm(instruction)) {
       Value *first = base(instruction.getOperand(0), Form::Native);
       unsigned bits = first->getType()->getIntegerBitWidth();
@@ -160,6 +173,7 @@ private:
 
   Divergence divergence_;
   Strides strides_;
+  LanePatterns patterns_;
   unsigned span_;
   Instruction *start_;
   DenseMap<std::pair<Value *, unsigned>, Value *> bases_;
@@ -170,6 +184,7 @@ private:
 } // namespace
 
 void markStridedAddresses(Function &function, unsigned span) {
+  narrowIndices(function);
   BaseBuilder builder(function, span);
   for (Instruction *access : instructionsOf<Instruction>(function))
     if (isa<LoadInst, StoreInst>(access) && !access->isAtomic()) builder.mark(*access);

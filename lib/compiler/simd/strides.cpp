@@ -1,6 +1,7 @@
 #include "compiler/simd/strides.h"
 
 #include "compiler/simd/markers.h"
+#include "compiler/simd/narrow_addresses.h"
 
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
@@ -116,7 +117,7 @@ std::optional<Stride> Strides::ofAddress(const GetElementPtrInst &address) const
   APInt constant(64, 0);
   if (!result || !address.collectOffset(address.getDataLayout(), 64, terms, constant)) return std::nullopt;
   for (auto &[index, size] : terms) {
-    std::optional<Stride> term = (*this)[index];
+    std::optional<Stride> term = (*this)[unwrappedIndex(address, index)];
     if (!term || (!index->getType()->isIntegerTy(64) && divergence_.variesInX(index))) return std::nullopt;
     std::optional<int64_t> step = scaled(term->step, size.getSExtValue());
     if (!step) return std::nullopt;

@@ -1,6 +1,8 @@
 #include "compiler/simd/widen_memory.h"
 
 #include "compiler/simd/markers.h"
+#include "compiler/simd/record_shuffles.h"
+#include "compiler/simd/vector_cover.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
@@ -12,8 +14,12 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-/// Dense accesses move the gaps between records too. Beyond these sizes, in elements, single lanes are cheaper.
-constexpr unsigned maxPitch = 16, maxPitchPerElement = 4;
+/// Dense accesses move the gaps between records too. Beyond this many vectors, single lanes are cheaper.
+unsigned maxVectors(unsigned count) { return std::max(4U, 2 * count); }
+
+Value *concatenate(IRBuilderBase &builder, ArrayRef<Value *> vectors) {
+  return vectors.size() == 1 ? vectors[0] : concatenateVectors(builder, vectors);
+}
 
 /// The largest record: long16.
 constexpr unsigned scrapBytes = 128;
@@ -29,18 +35,15 @@ struct MemoryWidener::Access {
   int64_t elementBytes;
   Align align;
   Value *address;
-  // If the address has a stride:
+  // If the lanes are at fixed distances:
   Value *base = nullptr;
-  int64_t step = 0;
+  SmallVector<int64_t, 16> offsets{}; ///< In bytes, for each lane of a row.
   Value *holds = nullptr;
+  SmallVector<VectorCover, 1> covers{}; ///< For each column, if the offsets are whole elements.
 
   bool isStore() const { return isa<StoreInst>(instruction); }
-  /// Elements from one lane's record to the next.
-  unsigned pitch() const { return std::abs(step) / elementBytes; }
-  /// Where a lane's element lies, counted from the lowest address of the vector.
-  unsigned position(unsigned lane, unsigned part, unsigned lanes) const {
-    return (step < 0 ? lanes - 1 - lane : lane) * pitch() + part;
-  }
+  bool isBroadcast() const { return all_equal(offsets); }
+  bool hasFixedOffsets() const { return base && isAllTrue(holds); }
 };
 
 MemoryWidener::Access MemoryWidener::describe(Instruction &instruction, Type *type, Dependence dependence) const {
@@ -60,8 +63,16 @@ MemoryWidener::Access MemoryWidener::describe(Instruction &instruction, Type *ty
     auto *marker = cast<CallInst>(access.address);
     access.address = marker->getArgOperand(0);
     access.base = marker->getArgOperand(1);
-    access.step = cast<ConstantInt>(marker->getArgOperand(2))->getSExtValue();
     access.holds = marker->getArgOperand(3);
+    auto *spread = cast<Constant>(marker->getArgOperand(2));
+    for (unsigned lane = 0; lane < values_.tile.span(); lane++)
+      access.offsets.push_back(spread->getType()->isVectorTy()
+                                   ? cast<ConstantInt>(spread->getAggregateElement(lane))->getSExtValue()
+                                   : cast<ConstantInt>(spread)->getSExtValue() * lane);
+    if (any_of(access.offsets, [&](int64_t offset) { return offset % bytes != 0; })) return access;
+    auto elements = map_to_vector(access.offsets, [&](int64_t offset) { return offset / bytes; });
+    for (unsigned first = 0; first < elements.size(); first += values_.tile.lanes)
+      access.covers.emplace_back(ArrayRef(elements).slice(first, values_.tile.lanes), access.count, !access.isStore());
   }
   return access;
 }
@@ -91,19 +102,20 @@ void MemoryWidener::widen(StoreInst &store) {
 
 /// Whether the records of a vector's lanes lie close enough together to be moved as whole vectors.
 bool MemoryWidener::isDense(const Access &access) const {
-  if (!access.base || access.step % access.elementBytes != 0) return false;
-  if (std::abs(access.step) > access.elementBytes * std::min({maxPitch, maxPitchPerElement * access.count,
-                                                              values_.tile.lanes + access.count - 1}))
-    return false;
-  if (!access.isStore()) return access.pitch() >= access.count || access.pitch() <= 1;
-  return access.pitch() == access.count || (access.pitch() > access.count && canMaskDense(access));
+  unsigned lanes = values_.tile.lanes;
+  return !access.covers.empty() && all_of(access.covers, [&](const VectorCover &cover) {
+    unsigned vectors = cover.starts().size();
+    if (vectors > maxVectors(access.count) || 2 * vectors > lanes * access.count) return false;
+    return !access.isStore() || (!cover.isShared() && (vectors == access.count || canMaskDense(access)));
+  });
 }
 
 bool MemoryWidener::canMaskDense(const Access &access) const {
   Type *type = values_.vectorType(access.element);
   unsigned space = getLoadStoreAddressSpace(&access.instruction);
   if (access.isStore()) return target_.isLegalMaskedStore(type, access.align, space);
-  return access.step == 0 || target_.isLegalMaskedLoad(type, access.align, space);
+  return access.isBroadcast() || (none_of(access.covers, std::mem_fn(&VectorCover::isShared)) &&
+                                  target_.isLegalMaskedLoad(type, access.align, space));
 }
 
 /// Emits the dense form, the general form, or both behind a test.
@@ -153,62 +165,39 @@ Parts MemoryWidener::loadScalars(const Access &access, Value *address, Instance 
 }
 
 Parts MemoryWidener::loadDense(const Access &access, Instance instance) {
-  unsigned lanes = values_.tile.lanes, pitch = access.pitch();
-  Value *start = denseStart(access, instance);
-  if (pitch == 0)
-    return map_to_vector<4>(loadScalars(access, start, instance),
+  unsigned lanes = values_.tile.lanes;
+  const VectorCover &cover = access.covers[instance.column];
+  if (access.isBroadcast())
+    return map_to_vector<4>(loadScalars(access, elementAddress(access, instance, cover.starts()[0]), instance),
                             [&](Value *part) { return builder_.CreateVectorSplat(lanes, part); });
 
   Value *mask = denseMask(access, instance);
-  auto loadAt = [&](unsigned first, Value *wanted) -> Value * {
-    Value *place = builder_.CreateConstGEP1_64(access.element, start, first);
-    Type *type = values_.vectorType(access.element);
-    if (isAllTrue(wanted)) return builder_.CreateAlignedLoad(type, place, access.align);
-    return builder_.CreateMaskedLoad(type, place, access.align, wanted);
-  };
-  if (pitch == 1) {
-    auto ordered = [&](Value *vector) { return access.step < 0 ? builder_.CreateVectorReverse(vector) : vector; };
-    return map_to_vector<4>(seq(access.count), [&](unsigned part) { return ordered(loadAt(part, ordered(mask))); });
-  }
-
-  // The gap after the last record may lie outside the buffer, so the last vector is moved back by that much.
-  unsigned lastVector = (pitch - 1) * lanes, gap = pitch - access.count;
-  SmallVector<Value *> vectors;
-  for (unsigned first = 0; first <= lastVector; first += lanes) {
-    unsigned from = first == lastVector ? first - gap : first;
-    SmallVector<int> owners;
-    for (unsigned position = from; position < from + lanes; position++) {
-      unsigned lane = access.step < 0 ? lanes - 1 - position / pitch : position / pitch;
-      owners.push_back(position % pitch < access.count || isAllTrue(mask) ? lane : lanes);
-    }
-    Value *wanted = builder_.CreateShuffleVector(mask, Constant::getNullValue(mask->getType()), owners);
-    vectors.push_back(loadAt(from, wanted));
-  }
-  Value *all = concatenateVectors(builder_, vectors);
+  Value *all = concatenate(builder_, map_to_vector(cover.starts(), [&](int64_t start) -> Value * {
+                             Value *place = elementAddress(access, instance, start);
+                             Type *type = values_.vectorType(access.element);
+                             if (isAllTrue(mask) && cover.isEnclosed(start))
+                               return builder_.CreateAlignedLoad(type, place, access.align);
+                             return builder_.CreateMaskedLoad(type, place, access.align,
+                                                              elementMask(access, mask, cover.contents(start)));
+                           }));
+  SmallVector<int> places = cover.places();
+  if (cover.starts().size() >= 4 && isPowerOf2_32(access.count))
+    return splitRecords(builder_, builder_.CreateShuffleVector(all, places), access.count);
   return map_to_vector<4>(seq(access.count), [&](unsigned part) {
-    return builder_.CreateShuffleVector(all, map_to_vector(seq(lanes), [&](unsigned lane) -> int {
-                                          unsigned position = access.position(lane, part, lanes);
-                                          return position >= lastVector ? position + gap : position;
-                                        }));
+    return builder_.CreateShuffleVector(
+        all, map_to_vector(seq(lanes), [&](unsigned lane) { return places[lane * access.count + part]; }));
   });
 }
 
 Parts MemoryWidener::loadGeneral(const Access &access, Instance instance) {
-  Value *addresses = laneAddresses(access, instance), *mask = values_.active(instance, access.dependence);
+  Value *mask = values_.active(instance, access.dependence);
   FixedVectorType *type = values_.vectorType(access.element);
-  if (access.count == 1 && target_.isLegalMaskedGather(type, access.align))
-    return {builder_.CreateMaskedGather(type, addresses, access.align, mask)};
-
-  addresses = orScrap(mask, addresses);
-  unsigned lanes = values_.tile.lanes;
-  Value *all = concatenateVectors(builder_, map_to_vector(seq(lanes), [&](unsigned lane) -> Value * {
-                                    return builder_.CreateAlignedLoad(
-                                        FixedVectorType::get(access.element, access.count),
-                                        builder_.CreateExtractElement(addresses, lane), access.align);
-                                  }));
-  return map_to_vector<4>(seq(access.count), [&](unsigned part) {
-    return builder_.CreateShuffleVector(all, createStrideMask(part, access.count, lanes));
+  if (favorsGather(access, mask) && target_.isLegalMaskedGather(type, access.align))
+    return {builder_.CreateMaskedGather(type, addressVector(access, instance), access.align, mask)};
+  auto records = map_to_vector(laneAddresses(access, instance, mask), [&](Value *address) -> Value * {
+    return builder_.CreateAlignedLoad(FixedVectorType::get(access.element, access.count), address, access.align);
   });
+  return splitRecords(builder_, concatenate(builder_, records), access.count);
 }
 
 /// Work-items that store to one address race, so the value of any active one will do.
@@ -230,46 +219,43 @@ void MemoryWidener::storeScalars(const Access &access, Instance instance) {
 }
 
 void MemoryWidener::storeDense(const Access &access, Instance instance) {
-  unsigned lanes = values_.tile.lanes;
-  SmallVector<int> sources(lanes * access.pitch(), PoisonMaskElem), owners(sources.size(), lanes);
-  for (unsigned lane = 0; lane < lanes; lane++)
-    for (unsigned part = 0; part < access.count; part++) {
-      sources[access.position(lane, part, lanes)] = part * lanes + lane;
-      owners[access.position(lane, part, lanes)] = lane;
-    }
-  Value *all = storedRecords(access, instance), *start = denseStart(access, instance),
-        *mask = denseMask(access, instance);
-  for (unsigned first = 0; first < sources.size(); first += lanes) {
-    Value *vector = builder_.CreateShuffleVector(all, ArrayRef(sources).slice(first, lanes));
-    Value *wanted = builder_.CreateShuffleVector(mask, Constant::getNullValue(mask->getType()),
-                                                 ArrayRef(owners).slice(first, lanes));
-    Value *place = builder_.CreateConstGEP1_64(access.element, start, first);
+  const VectorCover &cover = access.covers[instance.column];
+  Value *records = storedRecords(access, instance), *mask = denseMask(access, instance);
+  for (int64_t start : cover.starts()) {
+    SmallVector<int> contents = cover.contents(start);
+    Value *vector = builder_.CreateShuffleVector(records, contents), *wanted = elementMask(access, mask, contents);
     if (isAllTrue(wanted))
-      builder_.CreateAlignedStore(vector, place, access.align);
+      builder_.CreateAlignedStore(vector, elementAddress(access, instance, start), access.align);
     else
-      builder_.CreateMaskedStore(vector, place, access.align, wanted);
+      builder_.CreateMaskedStore(vector, elementAddress(access, instance, start), access.align, wanted);
   }
 }
 
 void MemoryWidener::storeGeneral(const Access &access, Instance instance) {
-  Value *addresses = laneAddresses(access, instance), *mask = values_.active(instance, access.dependence);
-  Value *all = storedRecords(access, instance);
-  if (access.count == 1 && target_.isLegalMaskedScatter(all->getType(), access.align)) {
-    builder_.CreateMaskedScatter(all, addresses, access.align, mask);
-    return;
-  }
-  addresses = orScrap(mask, addresses);
-  unsigned lanes = values_.tile.lanes;
-  for (unsigned lane = 0; lane < lanes; lane++) {
-    Value *record = builder_.CreateShuffleVector(all, createStrideMask(lane, lanes, access.count));
-    builder_.CreateAlignedStore(record, builder_.CreateExtractElement(addresses, lane), access.align);
+  Value *mask = values_.active(instance, access.dependence), *records = storedRecords(access, instance);
+  if (favorsGather(access, mask) && target_.isLegalMaskedScatter(records->getType(), access.align))
+    return void(builder_.CreateMaskedScatter(records, addressVector(access, instance), access.align, mask));
+  for (auto [lane, address] : enumerate(laneAddresses(access, instance, mask))) {
+    Value *record = builder_.CreateShuffleVector(records, createSequentialMask(lane * access.count, access.count, 0));
+    builder_.CreateAlignedStore(record, address, access.align);
   }
 }
 
-/// The lowest address of the instance's records.
-Value *MemoryWidener::denseStart(const Access &access, Instance instance) {
-  int64_t lane = (instance.column + 1) * values_.tile.lanes - (access.step < 0 ? 1 : values_.tile.lanes);
-  return builder_.CreatePtrAdd(values_.get(access.base, instance), builder_.getInt64(lane * access.step));
+/// Single accesses at constant offsets from one address beat the instructions that gather and scatter.
+bool MemoryWidener::favorsGather(const Access &access, Value *mask) {
+  return access.count == 1 && !(access.hasFixedOffsets() && isAllTrue(mask));
+}
+
+Value *MemoryWidener::elementAddress(const Access &access, Instance instance, int64_t index) {
+  Value *base = values_.get(access.base, instance);
+  return index ? builder_.CreateConstGEP1_64(access.element, base, index) : base;
+}
+
+/// Which elements of one vector of memory belong to active lanes.
+Value *MemoryWidener::elementMask(const Access &access, Value *mask, ArrayRef<int> contents) {
+  auto owners =
+      map_to_vector(contents, [&](int index) -> int { return index < 0 ? values_.tile.lanes : index / access.count; });
+  return builder_.CreateShuffleVector(mask, Constant::getNullValue(mask->getType()), owners);
 }
 
 /// Where the target cannot mask the dense form, `choose` has made sure that all lanes are active.
@@ -278,11 +264,22 @@ Value *MemoryWidener::denseMask(const Access &access, Instance instance) {
   return Constant::getAllOnesValue(values_.vectorType(builder_.getInt1Ty()));
 }
 
-Value *MemoryWidener::laneAddresses(const Access &access, Instance instance) {
-  if (!access.base || !isAllTrue(access.holds)) return values_.vector(access.address, instance);
-  Value *first = builder_.CreatePtrAdd(values_.get(access.base, instance),
-                                       builder_.getInt64(access.step * instance.column * values_.tile.lanes));
-  return builder_.CreatePtrAdd(first, values_.sequence(builder_.getInt64Ty(), 0, access.step));
+Value *MemoryWidener::addressVector(const Access &access, Instance instance) {
+  if (!access.hasFixedOffsets()) return values_.vector(access.address, instance);
+  auto offsets = ArrayRef(access.offsets).slice(instance.column * values_.tile.lanes, values_.tile.lanes);
+  return builder_.CreatePtrAdd(values_.get(access.base, instance),
+                               ConstantDataVector::get(builder_.getContext(), to_vector_of<uint64_t>(offsets)));
+}
+
+SmallVector<Value *> MemoryWidener::laneAddresses(const Access &access, Instance instance, Value *mask) {
+  unsigned lanes = values_.tile.lanes;
+  Value *vector =
+      access.hasFixedOffsets() && isAllTrue(mask) ? nullptr : orScrap(mask, addressVector(access, instance));
+  return map_to_vector(seq(lanes), [&](unsigned lane) {
+    if (vector) return builder_.CreateExtractElement(vector, lane);
+    return builder_.CreatePtrAdd(values_.get(access.base, instance),
+                                 builder_.getInt64(access.offsets[instance.column * lanes + lane]));
+  });
 }
 
 /// Points idle lanes at memory that does not matter, which is cheaper than branching around them.
@@ -294,12 +291,11 @@ Value *MemoryWidener::orScrap(Value *active, Value *address) {
   return builder_.CreateSelect(active, address, scrap);
 }
 
-/// The vectors of the stored value's parts, one after the other.
 Value *MemoryWidener::storedRecords(const Access &access, Instance instance) {
   auto parts = map_to_vector(seq(access.count), [&](unsigned part) {
     return values_.vector(access.instruction.getOperand(0), instance, part);
   });
-  return parts.size() == 1 ? parts[0] : concatenateVectors(builder_, parts);
+  return joinRecords(builder_, parts);
 }
 
 } // namespace weftc

@@ -34,9 +34,12 @@ private:
   void storeDense(const Access &access, Instance instance);
   void storeGeneral(const Access &access, Instance instance);
 
-  llvm::Value *denseStart(const Access &access, Instance instance);
+  static bool favorsGather(const Access &access, llvm::Value *mask);
+  llvm::Value *elementAddress(const Access &access, Instance instance, int64_t index);
+  llvm::Value *elementMask(const Access &access, llvm::Value *mask, llvm::ArrayRef<int> contents);
   llvm::Value *denseMask(const Access &access, Instance instance);
-  llvm::Value *laneAddresses(const Access &access, Instance instance);
+  llvm::Value *addressVector(const Access &access, Instance instance);
+  llvm::SmallVector<llvm::Value *> laneAddresses(const Access &access, Instance instance, llvm::Value *mask);
   llvm::Value *orScrap(llvm::Value *active, llvm::Value *address);
   llvm::Value *storedRecords(const Access &access, Instance instance);
 

@@ -23,10 +23,13 @@ decltype(Specialization::tags) tagsOf(const KernelInfo &kernel, const driver::Ar
   return tags;
 }
 
-Specialization specialize(const KernelInfo &kernel, const driver::Launch &launch) {
+Specialization specialize(const KernelInfo &kernel, const driver::Launch &launch, uint64_t globalBytes) {
   const driver::Range &range = launch.range;
-  Specialization specialization{
-      .zeroOffset = range.offset == Extent{}, .smallIds = true, .tags = tagsOf(kernel, launch.arguments)};
+  Specialization specialization{.zeroOffset = range.offset == Extent{},
+                                .smallIds = true,
+                                .smallBuffers = std::max(launch.largestBuffer, globalBytes) <= smallBufferLimit,
+                                .distinctBuffers = !launch.buffersOverlap,
+                                .tags = tagsOf(kernel, launch.arguments)};
   bool fixedSize = kernel.observesGroups;
   for (size_t axis = 0; axis < 3; ++axis) {
     specialization.smallIds &= range.offset[axis] + range.global[axis] <= smallIdLimit;
@@ -63,7 +66,7 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   driver::Range &range = launch.range;
   if (info.observesGroups && range.local == Extent{})
     range.local = chooseLocalSize(range.global, target_.lanes, threads_);
-  const Code &code = version(kernel, specialize(info, launch));
+  const Code &code = version(kernel, specialize(info, launch, module_->globalBytes));
   if (!info.observesGroups) range.local = regroup(range.global, code.generated.tile, threads_);
   return code;
 }

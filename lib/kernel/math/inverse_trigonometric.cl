@@ -29,7 +29,9 @@ FOLDED real firstQuadrantAngle(real y, real x, real halfTurn) {
   real angle = fromRadians(slope * square * atanPolynomial(square) + slope, halfTurn);
   // Two zeros and two infinities have no slope, and 4 * atan(1) is how many programs spell pi.
   if (y == x) angle = x == 0 ? 0 : halfTurn / 4;
-  return steep ? halfTurn / 2 - angle : angle;
+  // What rounding took from a right angle in radians.
+  real rest = halfTurn == 1 ? 0 : PER_PRECISION(-0x1.777a5cp-25, 0x1.1a62633145c07p-54);
+  return steep ? halfTurn / 2 - (angle - rest) : angle;
 }
 
 FOLDED real arcTangent(real x, real halfTurn) { return COPY_SIGN(firstQuadrantAngle(ABS(x), 1, halfTurn), x); }

@@ -1,0 +1,13 @@
+// Between records that lie one after the other, as in memory, and a vector for each of their parts.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+namespace weftc {
+
+/// `records` is one long vector with `count` elements for each lane.
+llvm::SmallVector<llvm::Value *, 4> splitRecords(llvm::IRBuilderBase &builder, llvm::Value *records, unsigned count);
+
+llvm::Value *joinRecords(llvm::IRBuilderBase &builder, llvm::ArrayRef<llvm::Value *> parts);
+
+} // namespace weftc
