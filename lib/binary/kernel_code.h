@@ -14,6 +14,7 @@ struct Specialization {
   bool smallIds = false;        ///< In each dimension, offset plus global size is at most `smallIdLimit`.
   bool smallBuffers = false;    ///< No buffer argument, nor the program's variables, exceeds `smallBufferLimit`.
   bool distinctBuffers = false; ///< No two buffer arguments overlap.
+  bool exceedsCache = false;    ///< A hint: what the launch writes is more than the caches hold.
   /// For the kernel's first image and sampler arguments in order: the `abi::formatTag` or the sampler's bits, or zero
   /// for any. Known tags remove the branches on format, addressing and filter.
   std::array<uint16_t, 8> tags{};

@@ -31,8 +31,8 @@ void serialize(auto &archive, Module &value) {
 inline constexpr uint32_t codeLayout = 3;
 
 void serialize(auto &archive, Specialization &value) {
-  auto &[localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, tags] = value;
-  archive(localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, tags);
+  auto &[localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, tags] = value;
+  archive(localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, tags);
 }
 
 void serialize(auto &archive, KernelCode &value) {

@@ -214,6 +214,18 @@ TEST_F(Vectorizer, ButterfliesOfEverySpanExchangeTheRightElements) {
   EXPECT_EQ(data, expected);
 }
 
+TEST_F(Vectorizer, LargeOutputIsCompleteAtAnyAlignment) {
+  cl::Program program =
+      build("kernel void test(global int *out, int shift) { out[get_global_id(0) + shift] = get_global_id(0); }");
+  constexpr size_t count = 9 << 20;
+  for (int shift : {0, 3}) {
+    std::vector<int> out(count + shift), expected = out;
+    std::iota(expected.begin() + shift, expected.end(), 0);
+    run(program, {count}, cl::NullRange, out, shift);
+    EXPECT_TRUE(out == expected) << shift;
+  }
+}
+
 TEST_F(Vectorizer, RestrictDoesNotHideOtherWorkItemsWrites) {
   std::vector<int> data(32);
   run(build(R"(kernel void test(global int *restrict data) {

@@ -16,6 +16,7 @@
 #include "compiler/cpu/emit.h"
 #include "compiler/cpu/group_loops.h"
 #include "compiler/cpu/print_calls.h"
+#include "compiler/cpu/streaming_stores.h"
 #include "compiler/cpu/sub_groups.h"
 #include "compiler/cpu/target.h"
 #include "compiler/cpu/tiling.h"
@@ -143,6 +144,7 @@ private:
       if (!function.isDeclaration()) cpu_.lowerPrimitives(function);
     verify(entry, "widening");
     optimizer_.run(entry, simplifyEntry);
+    if (request_.specialization.exceedsCache) streamStores(entry);
   }
 
   const weft::GenerateRequest &request_;

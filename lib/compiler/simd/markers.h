@@ -29,6 +29,9 @@ llvm::CallInst *createMarker(llvm::IRBuilderBase &builder, Marker marker, llvm::
 
 std::optional<Marker> markerOf(const llvm::Value *value);
 
+/// Metadata on a load that moves so far in each round of its loop that the hardware cannot predict it.
+inline constexpr const char *leapsMetadata = "weft.leaps";
+
 /// Marks the declaration of a pure function of scalars that the target also has for vectors. Widening calls it under
 /// the same name followed by a dot and the number of lanes.
 inline constexpr const char *elementwiseAttribute = "weft.elementwise";

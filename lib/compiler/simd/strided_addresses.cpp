@@ -7,6 +7,7 @@
 #include "compiler/simd/strides.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/ValueTracking.h>
 
 using namespace llvm;
 
@@ -40,6 +41,8 @@ public:
                                        ConstantDataVector::get(access.getContext(), offsets), builder.getTrue()}));
     }
     if (!stride) return narrowGather(access, divergence_);
+    if (isa<LoadInst>(access) && isInGridStrideLoop(access))
+      access.setMetadata(leapsMetadata, MDNode::get(access.getContext(), {}));
     Value *perLane = stride->conditional ? address.get() : PoisonValue::get(address->getType());
     address.set(createMarker(builder, Marker::Strided,
                              {perLane, base(address, Form::Native), builder.getInt64(stride->step), holds(address)}));
@@ -47,6 +50,19 @@ public:
 
 private:
   using Builder = IRBuilder<>;
+
+  /// Whether an index of the access is the work-item's own counter, and goes up by a step that is not a constant.
+  bool isInGridStrideLoop(const Instruction &access) const {
+    Loop *loop = divergence_.order().loops().getLoopFor(access.getParent());
+    if (!loop || getLoadStoreAddressSpace(&access) != GlobalSpace) return false;
+    return any_of(sumOfIndices(access).terms.keys(), [&](Value *index) {
+      auto *counter = dyn_cast<PHINode>(isa<CastInst>(index) ? cast<CastInst>(index)->getOperand(0) : index);
+      BinaryOperator *next = nullptr;
+      Value *first = nullptr, *step = nullptr;
+      return counter && counter->getParent() == loop->getHeader() && divergence_.variesInX(counter) &&
+             matchSimpleRecurrence(counter, next, first, step) && !isa<Constant>(step);
+    });
+  }
 
   /// The original instruction that follows `value`. Code in front of it comes after all that was built before.
   Instruction *after(Value *value) const {

@@ -21,6 +21,9 @@ Value *concatenate(IRBuilderBase &builder, ArrayRef<Value *> vectors) {
   return vectors.size() == 1 ? vectors[0] : concatenateVectors(builder, vectors);
 }
 
+/// Rounds that are a power of two apart share a cache set, so more of them would push each other out.
+constexpr int64_t prefetchedRounds = 4, cacheLineBytes = 64;
+
 /// The largest record: long16.
 constexpr unsigned scrapBytes = 128;
 
@@ -84,6 +87,7 @@ void MemoryWidener::widen(LoadInst &load) {
       values_.define(&load, loadScalars(access, values_.get(access.address, instance), instance));
     return;
   }
+  if (load.getMetadata(leapsMetadata) && isDense(access)) prefetch(access);
   auto dense = [&](Instance instance) { return loadDense(access, instance); };
   auto general = [&](Instance instance) { return loadGeneral(access, instance); };
   for (const Parts &parts : choose(access, dense, general)) values_.define(&load, parts);
@@ -152,6 +156,22 @@ SmallVector<Parts, 1> MemoryWidener::choose(const Access &access, Emit dense, Em
       part = phi;
     }
   return results;
+}
+
+/// Expects each row's address to go on moving as it has since the last round.
+void MemoryWidener::prefetch(const Access &access) {
+  for (Instance row : values_.instances(access.dependence & OnY ? OnY : Uniform)) {
+    Value *base = builder_.CreateFreeze(values_.get(access.base, row));
+    AllocaInst *last = values_.temporary(builder_.getInt64Ty());
+    Value *now = builder_.CreatePtrToInt(base, builder_.getInt64Ty());
+    Value *leap = builder_.CreateSub(now, builder_.CreateFreeze(builder_.CreateLoad(now->getType(), last)));
+    builder_.CreateStore(now, last);
+    Value *ahead = builder_.CreatePtrAdd(base, builder_.CreateMul(leap, builder_.getInt64(prefetchedRounds)));
+    for (int64_t offset = 0; offset <= access.offsets.back(); offset += cacheLineBytes)
+      builder_.CreateIntrinsic(builder_.getVoidTy(), Intrinsic::prefetch,
+                               {builder_.CreatePtrAdd(ahead, builder_.getInt64(offset)), builder_.getInt32(0),
+                                builder_.getInt32(3), builder_.getInt32(1)});
+  }
 }
 
 Parts MemoryWidener::loadScalars(const Access &access, Value *address, Instance instance) {

@@ -27,6 +27,7 @@ private:
   bool canMaskDense(const Access &access) const;
   llvm::SmallVector<Parts, 1> choose(const Access &access, Emit dense, Emit general);
 
+  void prefetch(const Access &access);
   Parts loadScalars(const Access &access, llvm::Value *address, Instance instance);
   Parts loadDense(const Access &access, Instance instance);
   Parts loadGeneral(const Access &access, Instance instance);

@@ -1,5 +1,7 @@
 #include "compiler/simd/widen_serial.h"
 
+#include "compiler/common/ir.h"
+
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
@@ -67,7 +69,9 @@ public:
       if (array) builder_.CreateStore(toMemory(values_.get(operand, instance)), array);
     Value *active = values_.active(instance, dependence);
     Value *all = builder_.CreateZExt(dependence & OnX ? values_.bits(active) : active, builder_.getInt32Ty());
-    BasicBlock *before = builder_.GetInsertBlock(), *done = values_.newBlock(), *body = values_.newBlock();
+    BasicBlock *done = values_.newBlock();
+    if (dependence & OnX && isLocalUpdate()) emitUnrolled(instance, active, done);
+    BasicBlock *before = builder_.GetInsertBlock(), *body = values_.newBlock();
     builder_.CreateCondBr(builder_.CreateIsNull(all), done, body);
 
     builder_.SetInsertPoint(body);
@@ -90,6 +94,22 @@ public:
   }
 
 private:
+  /// These become one plain instruction, which costs less than a round of the loop over lanes.
+  bool isLocalUpdate() const {
+    auto *update = dyn_cast<AtomicRMWInst>(&instruction_);
+    return update && update->getPointerAddressSpace() == LocalSpace;
+  }
+
+  /// Goes on to `done` if all lanes are active.
+  void emitUnrolled(Instance instance, Value *active, BasicBlock *done) {
+    BasicBlock *some = values_.newBlock(), *all = values_.newBlock();
+    builder_.CreateCondBr(builder_.CreateIsNull(builder_.CreateNot(values_.bits(active))), all, some);
+    builder_.SetInsertPoint(all);
+    for (unsigned lane = 0; lane < values_.tile.lanes; lane++) emitLane(instance, builder_.getInt64(lane));
+    builder_.CreateBr(done);
+    builder_.SetInsertPoint(some);
+  }
+
   void emitLane(Instance instance, Value *lane) {
     auto element = [&](AllocaInst *array) {
       return builder_.CreateGEP(array->getAllocatedType()->getScalarType(), array, lane);

@@ -66,7 +66,11 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   driver::Range &range = launch.range;
   if (info.observesGroups && range.local == Extent{})
     range.local = chooseLocalSize(range.global, target_.lanes, threads_);
-  const Code &code = version(kernel, specialize(info, launch, module_->globalBytes));
+  Specialization specialization = specialize(info, launch, module_->globalBytes);
+  // Only a kernel that may be regrouped is sure to write long runs.
+  specialization.exceedsCache = !info.observesGroups && std::min(volume(range.global) * sizeof(float),
+                                                                 launch.largestBuffer) > tuning::streamedBytes;
+  const Code &code = version(kernel, specialization);
   if (!info.observesGroups) range.local = regroup(range.global, code.generated.tile, threads_);
   return code;
 }

@@ -41,6 +41,9 @@ inline constexpr size_t specializedLocalSizes = 4;
 /// others.
 inline constexpr size_t specializedTags = 8;
 
+/// An output larger than this is unlikely to be in a cache when it is next read, so it is written past the caches.
+inline constexpr uint64_t streamedBytes = 32 << 20;
+
 /// Copies and fills are divided among threads in pieces of this size.
 inline constexpr uint64_t pieceBytes = 64 << 10;
 
