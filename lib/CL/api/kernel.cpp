@@ -46,9 +46,10 @@ Ref<Image> imageArgument(const Context &context, const ArgumentInfo &argument, c
   cl_mem_object_type declared = declaredImageType(argument.typeName);
   require(!declared || declared == image->type(), CL_INVALID_MEM_OBJECT, "argument {} is an {}, and the image is not",
           argument.name, argument.typeName);
-  require(!(argument.access == ImageAccess::ReadOnly && image->flags() & CL_MEM_WRITE_ONLY) &&
-              !(argument.access == ImageAccess::WriteOnly && image->flags() & CL_MEM_READ_ONLY),
-          CL_INVALID_ARG_VALUE, "the image's flags forbid the access that argument {} declares", argument.name);
+  bool isForbidden = (argument.access == ImageAccess::ReadOnly && image->flags() & CL_MEM_WRITE_ONLY) ||
+                     (argument.access == ImageAccess::WriteOnly && image->flags() & CL_MEM_READ_ONLY);
+  require(!isForbidden, CL_INVALID_ARG_VALUE, "the image's flags forbid the access that argument {} declares",
+          argument.name);
   return image;
 }
 
