@@ -11,8 +11,9 @@ add_library(weft-compiler STATIC
   simd/shuffle_lanes.cpp simd/split_vectors.cpp simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp
   simd/wide_values.cpp simd/widen.cpp simd/widen_memory.cpp simd/widen_serial.cpp
   cpu/address_spaces.cpp cpu/barrier_regions.cpp cpu/emit.cpp cpu/group_loops.cpp cpu/item_function.cpp
-  cpu/pipeline.cpp cpu/print_calls.cpp cpu/private_arrays.cpp cpu/rematerialize.cpp cpu/streaming_stores.cpp
-  cpu/sub_groups.cpp cpu/target.cpp cpu/tiling.cpp cpu/vectorize_region.cpp cpu/work_item_ids.cpp)
+  cpu/pipeline.cpp cpu/print_calls.cpp cpu/private_arrays.cpp cpu/rematerialize.cpp cpu/shorten_sums.cpp
+  cpu/streaming_stores.cpp cpu/sub_groups.cpp cpu/target.cpp cpu/tiling.cpp cpu/vectorize_region.cpp
+  cpu/work_item_ids.cpp)
 target_include_directories(weft-compiler SYSTEM PRIVATE ${WEFT_LLVM_ROOT}/include)
 # The time goes into LLVM, not into this code, and -O1 builds it much sooner.
 target_compile_options(weft-compiler PRIVATE -O1)

@@ -16,6 +16,7 @@
 #include "compiler/cpu/emit.h"
 #include "compiler/cpu/group_loops.h"
 #include "compiler/cpu/print_calls.h"
+#include "compiler/cpu/shorten_sums.h"
 #include "compiler/cpu/streaming_stores.h"
 #include "compiler/cpu/sub_groups.h"
 #include "compiler/cpu/target.h"
@@ -145,6 +146,7 @@ private:
     verify(entry, "widening");
     optimizer_.run(entry, simplifyEntry);
     if (request_.specialization.exceedsCache) streamStores(entry);
+    shortenSums(entry);
   }
 
   const weft::GenerateRequest &request_;
