@@ -116,6 +116,11 @@ TEST(Topology, FewThreadsAreSpreadAndNoProcessorIsInTwoParts) {
               ElementsAre(Pair(2, 0x03), Pair(2, 0x0c), Pair(2, 0x30), Pair(2, 0xc0)));
 }
 
+TEST(Topology, NeighbouringThreadsShareANodeAndOneNodeBindsNone) {
+  EXPECT_THAT(synthetic("pack:2 [numa] l3:2 pu:2").place(6), testing::ElementsAre(0x0f, 0x0f, 0x0f, 0xf0, 0xf0, 0xf0));
+  EXPECT_THAT(synthetic("pack:1 [numa] l3:4 pu:16").place(64), testing::IsEmpty());
+}
+
 TEST(Program, VariablesAreInitializedOnceForEachLoadAndSharedByKernels) {
   setenv("WEFT_COMPILER", WEFT_BUILT_COMPILER, 0);
   Reply reply = askCompiler(CompileRequest{.source = R"(

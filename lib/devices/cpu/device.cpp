@@ -146,9 +146,8 @@ public:
   }
 
   driver::Devices divideByDomain(cl_device_affinity_domain domain) override {
-    static const Topology &topology = *new Topology;
     driver::Devices devices;
-    for (const Allotment &part : topology.divide(allotment_, domain)) devices.push_back(subDevice(part));
+    for (const Allotment &part : machineTopology().divide(allotment_, domain)) devices.push_back(subDevice(part));
     if (devices.size() < 2) devices.clear();
     return devices;
   }

@@ -1,6 +1,7 @@
 #include "devices/cpu/pool.h"
 
 #include "devices/cpu/job.h"
+#include "devices/cpu/topology.h"
 #include "devices/cpu/tuning.h"
 #include "support/clock.h"
 #include "support/current_error.h"
@@ -111,9 +112,14 @@ Pool::Lock Pool::enter() {
 
 void Pool::start() {
   Lock lock = enter();
-  for (; startedThreads_ < seats_.size(); ++startedThreads_)
-    startThread("weft-worker", [self = Ref<Pool>(*this), &seat = seats_[startedThreads_]] { self->serve(seat); });
   if (startedThreads_ > seats_.size()) return;
+  // A worker that stays on its node finds there the pages that it touched first.
+  std::vector<Processors> places;
+  if (processors_.none() && hasSeveralNodes()) places = machineTopology().place(seats_.size());
+  places.resize(seats_.size(), processors_);
+  for (; startedThreads_ < seats_.size(); ++startedThreads_)
+    startThread("weft-worker", [self = Ref<Pool>(*this), &seat = seats_[startedThreads_],
+                                place = places[startedThreads_]] { self->serve(seat, place); });
   startThread("weft-watchman", [self = Ref<Pool>(*this)] { self->keepWatch(); });
   ++startedThreads_;
 }
@@ -171,8 +177,8 @@ void Pool::callSeats(size_t count) {
   }
 }
 
-void Pool::serve(Seat &seat) {
-  if (auto mask = std::bit_cast<cpu_set_t>(processors_); processors_.any()) sched_setaffinity(0, sizeof mask, &mask);
+void Pool::serve(Seat &seat, const Processors &place) {
+  if (auto mask = std::bit_cast<cpu_set_t>(place); place.any()) sched_setaffinity(0, sizeof mask, &mask);
   Lock lock = enter();
   for (;;) {
     seat.bell.wait(lock, [&] { return stopped_ || (seat.called && !seat.hasGuest); });

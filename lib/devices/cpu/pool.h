@@ -48,7 +48,7 @@ private:
   };
 
   Lock enter();
-  void serve(Seat &seat);
+  void serve(Seat &seat, const Processors &place);
   void assist(Task &goal);
   void keepWatch();
 

@@ -85,4 +85,19 @@ std::vector<Allotment> Topology::divide(const Allotment &whole, cl_device_affini
   return parts;
 }
 
+std::vector<Processors> Topology::place(uint32_t threads) const {
+  std::vector<Allotment> nodes = divide({threads}, CL_DEVICE_AFFINITY_DOMAIN_NUMA);
+  std::vector<Processors> places;
+  if (nodes.size() < 2) return places;
+  for (const Allotment &node : nodes) places.insert(places.end(), node.threads, node.processors);
+  return places;
+}
+
+const Topology &machineTopology() {
+  static const Topology &topology = *new Topology;
+  return topology;
+}
+
+bool hasSeveralNodes() { return access("/sys/devices/system/node/node1", F_OK) == 0; }
+
 } // namespace weft::cpu

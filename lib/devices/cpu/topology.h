@@ -19,9 +19,18 @@ public:
   /// thread are left out.
   std::vector<Allotment> divide(const Allotment &whole, cl_device_affinity_domain domain) const;
 
+  /// For each thread of a device that has the whole machine, the processors of its NUMA node. Neighbouring threads get
+  /// neighbouring parts of a launch, so they share a node. Empty if there is only one node.
+  std::vector<Processors> place(uint32_t threads) const;
+
 private:
   Processors allowed_;
   std::map<cl_device_affinity_domain, std::vector<Processors>> domains_;
 };
+
+const Topology &machineTopology();
+
+/// Answers without loading hwloc, so that other machines do not wait for it.
+bool hasSeveralNodes();
 
 } // namespace weft::cpu
