@@ -2,10 +2,10 @@ add_library(weft-compiler STATIC
   compiler.cpp single_pass.cpp
   frontend/compile_source.cpp frontend/executable.cpp frontend/kernel_info.cpp frontend/options.cpp
   frontend/source_files.cpp
-  common/bitcode.cpp common/buffer_facts.cpp common/builtin_library.cpp common/embedded_files.cpp
-  common/inline_calls.cpp common/integer_division.cpp common/ir.cpp common/kernel_layout.cpp
-  common/memory_intrinsics.cpp common/opaque_types.cpp common/optimizer.cpp common/program_variables.cpp
-  common/spin_loops.cpp common/votes_in_loops.cpp
+  common/bitcode.cpp common/buffer_facts.cpp common/builtin_library.cpp common/conversions.cpp
+  common/embedded_files.cpp common/inline_calls.cpp common/integer_division.cpp common/ir.cpp
+  common/kernel_layout.cpp common/memory_intrinsics.cpp common/opaque_types.cpp common/optimizer.cpp
+  common/program_variables.cpp common/spin_loops.cpp common/votes_in_loops.cpp
   simd/assume_guards.cpp simd/block_order.cpp simd/divergence.cpp simd/lane_patterns.cpp simd/linearize.cpp
   simd/markers.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp simd/normalize.cpp simd/record_shuffles.cpp
   simd/shuffle_lanes.cpp simd/split_vectors.cpp simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp

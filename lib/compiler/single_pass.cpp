@@ -5,9 +5,12 @@
 #include "compiler/compiler.h"
 #include "compiler/cpu/barrier_regions.h"
 #include "compiler/cpu/private_arrays.h"
+#include "compiler/cpu/shorten_sums.h"
+#include "compiler/cpu/streaming_stores.h"
 #include "compiler/cpu/target.h"
 #include "compiler/simd/assume_guards.h"
 #include "compiler/simd/linearize.h"
+#include "compiler/simd/merge_accesses.h"
 #include "compiler/simd/normalize.h"
 #include "compiler/simd/split_vectors.h"
 #include "compiler/simd/strided_addresses.h"
@@ -57,9 +60,12 @@ std::string runPass(std::string_view pass, std::string_view ir) {
       {"guard-divisions", guardDivisions},
       {"linearize", linearize},
       {"memory-intrinsics", expandMemoryIntrinsics},
+      {"merge-accesses", [](Function &function) { mergeAccesses(function, {{function.getArg(0), OnX}}); }},
       {"normalize", [&](Function &function) { normalizeControlFlow(function, optimizer); }},
       {"private-arrays", placeArrays},
+      {"shorten-sums", shortenSums},
       {"split-vectors", [&](Function &function) { splitVectors(function, optimizer); }},
+      {"streaming-stores", streamStores},
       {"strided-addresses", [](Function &function) { markStridedAddresses(function, tile.span()); }},
       {"widen", widenInPlace},
   };

@@ -69,6 +69,16 @@ TEST_F(Vectorizer, DivisionNeverTraps) {
   EXPECT_THAT(out, ElementsAre(100, 100, 3, 7));
 }
 
+TEST_F(Vectorizer, UnspecifiedResultsAreStillValues) {
+  for (std::string value : {"huge", "5 / zero"}) {
+    std::vector<int> out(2);
+    run(build("kernel void test(global int *out) { float huge = 1e20f; int zero = 0, i = " + value +
+              "; out[i & 1] = 7; }"),
+        {1}, {1}, out);
+    EXPECT_EQ(out[0] + out[1], 7) << value;
+  }
+}
+
 TEST_F(Vectorizer, WorkItemsMayReturnBeforeABarrier) {
   std::vector<int> out(64, -1), expected(64, -1);
   std::iota(expected.rend() - 21, expected.rend(), 0);

@@ -3,6 +3,7 @@
 
 #include "compiler/common/bitcode.h"
 #include "compiler/common/builtin_library.h"
+#include "compiler/common/conversions.h"
 #include "compiler/common/inline_calls.h"
 #include "compiler/common/integer_division.h"
 #include "compiler/common/ir.h"
@@ -58,6 +59,11 @@ public:
     keepVotesInLoops(*module_);
     linkBuiltins(*module_);
     cpu_.adopt(*module_);
+    // Before any pass can fold them.
+    for (Function &function : *module_) {
+      defineDivisionByZero(function);
+      defineConversions(function);
+    }
     Function &kernel = *module_->getFunction(request_.kernel);
     flatten(kernel, log);
     Function &item = createItemFunction(kernel, space_);
@@ -111,7 +117,6 @@ private:
     lowerSubGroups(item, space_);
     lowerAddressSpaceTests(item);
     lowerPrintCalls(item);
-    defineDivisionByZero(item);
     // `restrict` speaks of one work-item's pointers; behind a barrier are the other work-items.
     for (CallInst *barrier : callsTo(item, barrierPrimitive)) barrier->setAAMetadata(AAMDNodes());
 

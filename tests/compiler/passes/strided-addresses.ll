@@ -66,3 +66,18 @@ define float @square_has_no_stride(ptr %in) {
   %value = load float, ptr %address
   ret float %value
 }
+
+; CHECK-LABEL: @masked_bits_give_fixed_offsets
+; CHECK: @weft.strided.p3.4(ptr addrspace(3) poison, {{.*}} <i64 0, i64 4, i64 16, i64 20>, i1 true)
+define float @masked_bits_give_fixed_offsets(ptr addrspace(3) %in, i32 %tile) {
+  %lane = call i32 @weft.lane.i32()
+  %start = shl i32 %tile, 2
+  %id = add i32 %start, %lane
+  %twice = shl i32 %id, 1
+  %low = and i32 %id, 1
+  %index = sub i32 %twice, %low
+  %wide = zext i32 %index to i64
+  %address = getelementptr float, ptr addrspace(3) %in, i64 %wide
+  %value = load float, ptr addrspace(3) %address
+  ret float %value
+}
