@@ -27,6 +27,8 @@ struct ImageCapabilities {
   size_t maxSide3D = 0;
   size_t maxLayers = 0;
   size_t maxBufferPixels = 0;
+  /// In a slice or layer, with the padding after each row.
+  uint64_t maxSlicePixels = 0;
   cl_uint maxArguments = 0; ///< Of each access qualifier, and of samplers.
 
   /// Null if the device has no such images.

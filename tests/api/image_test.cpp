@@ -152,6 +152,8 @@ TEST_P(Contract, BadImageDescriptionsAreRefused) {
               makeImage(context, {flat, 1, 1, 0, 0, 6}, oneInt, CL_MEM_USE_HOST_PTR, &pixel));
   EXPECT_CODE(CL_INVALID_IMAGE_DESCRIPTOR,
               makeImage(context, {flat, 1, 4, 0, 0, size_t{1} << 62}, oneInt, CL_MEM_USE_HOST_PTR, &pixel));
+  EXPECT_CODE(CL_INVALID_IMAGE_SIZE,
+              makeImage(context, {flat, 1, 4, 0, 0, size_t{1} << 32}, oneInt, CL_MEM_USE_HOST_PTR, &pixel));
   EXPECT_CODE(CL_INVALID_IMAGE_SIZE, makeImage(context, {flat, 1, 0}));
   EXPECT_CODE(CL_INVALID_IMAGE_SIZE, makeImage(context, {flat, device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>() + 1, 1}));
   EXPECT_CODE(CL_INVALID_HOST_PTR, makeImage(context, {flat, 1, 1}, oneInt, 0, &pixel));

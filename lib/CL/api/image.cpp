@@ -24,6 +24,10 @@ bool isSupported(const Context &context, cl_mem_object_type type, driver::PixelF
   });
 }
 
+bool fitsAnyDevice(const Context &context, const ImageLayout &layout) {
+  return std::ranges::any_of(context.devices(), [&](const Device *device) { return fits(layout, *device); });
+}
+
 /// All but the pitches.
 ImageLayout checkedShape(const Context &context, const cl_image_format *format, const cl_image_desc *given) {
   require(format, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the format is null");
@@ -40,9 +44,8 @@ ImageLayout checkedShape(const Context &context, const cl_image_format *format, 
   layout.size[0] = given->image_width;
   if (layout.hasRows()) layout.size[1] = given->image_height;
   if (layout.hasSlices()) layout.size[2] = layout.isArray() ? given->image_array_size : given->image_depth;
-  require(volume(layout.size) != 0 &&
-              std::ranges::any_of(context.devices(), [&](const Device *device) { return fits(layout, *device); }),
-          CL_INVALID_IMAGE_SIZE, "no device has images of size {}", layout.size);
+  require(volume(layout.size) != 0 && fitsAnyDevice(context, layout), CL_INVALID_IMAGE_SIZE,
+          "no device has images of size {}", layout.size);
   return layout;
 }
 
@@ -65,6 +68,8 @@ void setPitches(ImageLayout &layout, const cl_image_desc &given, bool hasPixels,
 
 /// The host can fill an image that kernels can only read, so only an image that is of no use at all is refused.
 void checkSupported(const Context &context, const ImageLayout &layout, cl_mem_flags flags) {
+  require(fitsAnyDevice(context, layout), CL_INVALID_IMAGE_SIZE, "no device has images with {} rows of {} bytes",
+          layout.size[1], layout.rowPitch);
   require(isSupported(context, layout.type, layout.format, flags & CL_MEM_WRITE_ONLY ? flags : CL_MEM_READ_ONLY),
           CL_IMAGE_FORMAT_NOT_SUPPORTED, "no device has such images with channel order {:#x} and data type {:#x}",
           layout.format.order, layout.format.type);

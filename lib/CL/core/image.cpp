@@ -33,7 +33,9 @@ uint64_t Image::argumentOn(Device &device) {
 }
 
 bool fits(const driver::ImageLayout &layout, const Device &device) {
-  return std::ranges::equal(layout.size, device.capabilities().images.maxSize(layout.type), std::less_equal());
+  const driver::ImageCapabilities &limits = device.capabilities().images;
+  return std::ranges::equal(layout.size, limits.maxSize(layout.type), std::less_equal()) &&
+         saturatingMultiply(layout.rowPitch / layout.pixelBytes, layout.size[1]) <= limits.maxSlicePixels;
 }
 
 } // namespace weft

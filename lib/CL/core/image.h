@@ -28,7 +28,7 @@ private:
   std::map<const Device *, std::unique_ptr<driver::Image>> views_;
 };
 
-/// True if the size is within the device's limits.
+/// True if the size and the row pitch are within the device's limits.
 bool fits(const driver::ImageLayout &layout, const Device &device);
 
 } // namespace weft

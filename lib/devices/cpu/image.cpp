@@ -30,6 +30,7 @@ driver::ImageCapabilities imageCapabilities() {
           .maxSide3D = 2048,
           .maxLayers = 2048,
           .maxBufferPixels = 1 << 27,
+          .maxSlicePixels = uint64_t{1} << 31, // Kernels find a pixel within its slice by an `int`.
           .maxArguments = 128};
 }
 

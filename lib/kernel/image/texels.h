@@ -34,8 +34,8 @@ FOLDED bool contains(ulong image, int4 position) {
   return isInside;
 }
 
-/// Counting texels within a slice keeps the index in 32 bits, which is what a gather takes, in images of any size but
-/// for a slice of over 2^31 texels, padding included.
+/// Counting texels within a slice keeps the index in 32 bits, which is what a gather takes. `maxSlicePixels` in the
+/// device's capabilities ensures that it fits.
 typedef struct {
   global uchar *slice;
   int index;
