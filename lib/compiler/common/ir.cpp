@@ -43,6 +43,7 @@ SetVector<GlobalObject *> reachableFrom(GlobalObject &root) {
       if (isa_and_nonnull<Constant>(operand) && !isa<ConstantData>(operand)) constants.insert(cast<Constant>(operand));
   };
   constants.insert(&root);
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
   for (size_t next = 0; next < constants.size(); next++) {
     Constant *constant = constants[next];
     if (auto *object = dyn_cast<GlobalObject>(constant)) found.insert(object);

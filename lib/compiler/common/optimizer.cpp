@@ -19,6 +19,7 @@ namespace {
 struct ObjectAliases : AAResultBase {
   ObjectAliases() = default;
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): LLVM calls it through a template.
   AliasResult alias(const MemoryLocation &first, const MemoryLocation &second, AAQueryInfo &, const Instruction *) {
     return areInDifferentObjects(first.Ptr, second.Ptr) ? AliasResult::NoAlias : AliasResult::MayAlias;
   }

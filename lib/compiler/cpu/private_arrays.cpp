@@ -32,7 +32,8 @@ std::optional<ArrayUses> findUses(AllocaInst &array) {
         uses.pointers.insert(user);
         continue;
       }
-      if (!isa<LoadInst>(user) && !(isa<StoreInst>(user) && use.getOperandNo() == 1)) return std::nullopt;
+      bool isAddress = isa<LoadInst>(user) || (isa<StoreInst>(user) && use.getOperandNo() == 1);
+      if (!isAddress) return std::nullopt;
       Type *element = getLoadStoreType(user)->getScalarType();
       uint64_t bytes = array.getDataLayout().getTypeStoreSize(element);
       if (element->isAggregateType() || !isPowerOf2_64(bytes) || getLoadStoreAlignment(user) < bytes)

@@ -84,6 +84,7 @@ CrossingValues findCrossingValues(Function &function, ArrayRef<BasicBlock *> res
       if (block != value.getParent()) liveIn.insert(block);
     };
     for (const Use &use : value.uses()) need(placeOf(use)->getParent());
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
     for (size_t next = 0; next < liveIn.size(); next++) for_each(predecessors(liveIn[next]), need);
     if (liveIn.empty()) continue;
     for (BasicBlock *block : resumptions)

@@ -19,8 +19,10 @@ constexpr int64_t maxOffset = 1 << 20;
 /// `a + b * factor`
 std::optional<LanePattern> addMultiple(IRBuilder<> &builder, LanePattern a, const LanePattern &b, int32_t factor) {
   a.base = builder.CreateAdd(builder.CreateMul(b.base, builder.getInt32(factor)), a.base);
-  for (auto [sum, term] : zip(a.offsets, b.offsets))
-    if (std::abs(sum += term * factor) > maxOffset) return std::nullopt;
+  for (auto [sum, term] : zip(a.offsets, b.offsets)) {
+    sum += term * factor;
+    if (std::abs(sum) > maxOffset) return std::nullopt;
+  }
   return a;
 }
 
@@ -35,7 +37,8 @@ std::optional<LanePattern> LanePatterns::ofAccess(Instruction &access) {
   std::optional<LanePattern> total = of(builder.getInt32(sum.constant));
   for (auto [index, size] : sum.terms) {
     std::optional<LanePattern> term = of(index);
-    if (!term || !(total = addMultiple(builder, *total, *term, size))) return std::nullopt;
+    total = term ? addMultiple(builder, *total, *term, size) : std::nullopt;
+    if (!total) return std::nullopt;
   }
   total->base = builder.CreatePtrAdd(sum.start, builder.CreateSExt(total->base, builder.getInt64Ty()));
   return total;

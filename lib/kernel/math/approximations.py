@@ -168,23 +168,25 @@ def fit(approximation: Approximation, bits: int) -> list[Real]:
     terms = approximation.terms
     points = nodes(approximation.interval, NODE_COUNT)
     weights = [approximation.weight(x) for x in points]
-    columns = [[w * x**power for x, w in zip(points, weights)] for power in range(terms)]
-    targets = [w * approximation.target(x) for x, w in zip(points, weights)]
+    columns = [[w * x**power for x, w in zip(points, weights, strict=True)] for power in range(terms)]
+    targets = [w * approximation.target(x) for x, w in zip(points, weights, strict=True)]
     emphasis = [mp.one] * NODE_COUNT
     fixed = [mp.one] if approximation.starts_with_one else []
 
     def residuals(coefficients: Sequence[Real]) -> list[Real]:
-        return [target - mp.fdot(coefficients, row) for target, row in zip(targets, zip(*columns))]
+        return [
+            target - mp.fdot(coefficients, row) for target, row in zip(targets, zip(*columns, strict=True), strict=True)
+        ]
 
     def solve() -> list[Real]:
         free = columns[len(fixed) :]
-        emphasised = [[e * value for e, value in zip(emphasis, column)] for column in free]
+        emphasised = [[e * value for e, value in zip(emphasis, column, strict=True)] for column in free]
         wanted = residuals(fixed)
         normal = mp.matrix([[mp.fdot(a, b) for b in free] for a in emphasised])
         return fixed + list(mp.lu_solve(normal, [mp.fdot(a, wanted) for a in emphasised]))
 
     for _ in range(REWEIGHTINGS):
-        emphasis = [e * abs(residual) for e, residual in zip(emphasis, residuals(solve()))]
+        emphasis = [e * abs(residual) for e, residual in zip(emphasis, residuals(solve()), strict=True)]
         total = sum(emphasis)
         emphasis = [e / total for e in emphasis]
     while len(fixed) < terms:
