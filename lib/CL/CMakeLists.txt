@@ -13,6 +13,7 @@ add_library(weft-core STATIC
   core/shared_memory.cpp
   core/storage.cpp)
 target_link_libraries(weft-core PUBLIC weft-devices)
+target_precompile_headers(weft-core REUSE_FROM weft-support)
 
 add_library(weft SHARED
   api/buffer.cpp
@@ -34,6 +35,7 @@ add_library(weft SHARED
   api/shared_memory.cpp
   api/transfer.cpp)
 target_link_libraries(weft PRIVATE weft-core)
+target_precompile_headers(weft REUSE_FROM weft-support)
 target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 foreach(version 1_0 1_1 1_2 2_0 2_1 2_2)
   target_compile_definitions(weft PRIVATE CL_USE_DEPRECATED_OPENCL_${version}_APIS)

@@ -14,3 +14,4 @@ add_library(weft-binary STATIC
   kernel_cache.cpp
   program_binary.cpp)
 target_link_libraries(weft-binary PUBLIC weft-support PRIVATE cereal::cereal Threads::Threads ${CMAKE_DL_LIBS})
+target_precompile_headers(weft-binary REUSE_FROM weft-support)

@@ -18,3 +18,4 @@ add_library(weft-devices STATIC
   cpu/workspace.cpp)
 target_include_directories(weft-devices SYSTEM PRIVATE ${WEFT_HWLOC_INCLUDE})
 target_link_libraries(weft-devices PUBLIC weft-binary weft-support PRIVATE weft-print-format ${CMAKE_DL_LIBS})
+target_precompile_headers(weft-devices REUSE_FROM weft-support)

@@ -18,9 +18,12 @@ private:
   cl_int code_;
 };
 
+/// Not a template, so that each file that can fail need not compile the formatter.
+[[noreturn]] void throwError(cl_int code, fmt::string_view cause, fmt::format_args values);
+
 template <class... Values>
 [[noreturn]] void fail(cl_int code, fmt::format_string<Values...> cause, Values &&...values) {
-  throw Error(code, fmt::format(cause, std::forward<Values>(values)...));
+  throwError(code, cause, fmt::make_format_args(values...));
 }
 
 /// Formats the cause only on failure, so a check that holds costs a branch.

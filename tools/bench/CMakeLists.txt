@@ -19,8 +19,10 @@ add_library(weft-bench-parts STATIC
 target_include_directories(weft-bench-parts PUBLIC ${PROJECT_SOURCE_DIR}/tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(weft-bench-parts PUBLIC fmt::fmt-header-only nlohmann_json::nlohmann_json
   PRIVATE OpenCL::OpenCL Threads::Threads)
+target_precompile_headers(weft-bench-parts PRIVATE <algorithm> <chrono> <functional> <random> <fmt/format.h>)
 # The FMA peak is measured with a * b + c.
-set_source_files_properties(host.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
+set_source_files_properties(host.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast"
+  SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(weft-bench main.cpp)
 target_link_libraries(weft-bench PRIVATE weft-bench-parts CLI11::CLI11)
