@@ -9,9 +9,11 @@ add_library(weft-binary STATIC
   compiler_program.cpp
   compiler_protocol.cpp
   cpu_target.cpp
+  cuda_target.cpp
   descriptor.cpp
   digest.cpp
   kernel_cache.cpp
+  language.cpp
   program_binary.cpp)
 target_link_libraries(weft-binary PUBLIC weft-support PRIVATE cereal::cereal Threads::Threads ${CMAKE_DL_LIBS})
 target_precompile_headers(weft-binary REUSE_FROM weft-support)

@@ -28,10 +28,11 @@ std::string describeHostCpu() {
               avx512);
 }
 
-std::string identityOf(const CompilerProgram &program, const CpuTarget &target) {
+std::string identityOf(const CompilerProgram &program, const Target &target) {
   // CPUID is slow in a virtual machine. The string is never destroyed, as threads may come here during exit.
   static const std::string &hostCpu = *new std::string(describeHostCpu());
-  return digest(pack(program.build, target, target.name.empty() ? hostCpu : ""));
+  const auto *cpu = std::get_if<CpuTarget>(&target);
+  return digest(pack(program.build, target, cpu && cpu->name.empty() ? hostCpu : ""));
 }
 
 /// The working directory is left out: it matters only through the dependencies, which each lookup checks.
@@ -68,6 +69,6 @@ Reply askCompiler(const Request &request) {
   return reply;
 }
 
-std::string codeIdentity(const CpuTarget &target) { return identityOf(findCompiler(), target); }
+std::string codeIdentity(const Target &target) { return identityOf(findCompiler(), target); }
 
 } // namespace weft

@@ -10,6 +10,6 @@ Reply askCompiler(const Request &request);
 
 /// Differs whenever the machine code for `target` could: with the build of weftc, and with the host's CPU if the target
 /// names none. Runs no compiler.
-std::string codeIdentity(const CpuTarget &target);
+std::string codeIdentity(const Target &target);
 
 } // namespace weft

@@ -38,7 +38,7 @@ struct LinkRequest {
 struct GenerateRequest {
   Bytes bitcode; ///< Of an executable.
   std::string kernel;
-  CpuTarget target;
+  Target target;
   Specialization specialization;
 };
 

@@ -1,8 +1,7 @@
 // What the CPU driver and the offline compiler must agree on.
 #pragma once
 
-#include "binary/compiler_protocol.h"
-
+#include <cstdint>
 #include <string_view>
 
 namespace weft {
@@ -10,8 +9,5 @@ namespace weft {
 /// The floats in a vector register of the CPU with this LLVM name. A name other than an x86-64 level counts as the
 /// host.
 uint32_t lanesOf(std::string_view cpu);
-
-/// The extensions and optional features of OpenCL C that kernels have on a CPU.
-Language cpuLanguage();
 
 } // namespace weft

@@ -4,17 +4,18 @@
 #include "binary/module.h"
 
 #include <compare>
+#include <variant>
 
 namespace weft {
 
 /// What the generated code may assume about its launches. The default assumes nothing: the general version.
 struct Specialization {
   std::array<uint32_t, 3> localSize{}; ///< Zeros for any. Otherwise every group has exactly this size.
-  bool zeroOffset = false;
-  bool smallIds = false;        ///< In each dimension, offset plus global size is at most `smallIdLimit`.
-  bool smallBuffers = false;    ///< No buffer argument, nor the program's variables, exceeds `smallBufferLimit`.
-  bool distinctBuffers = false; ///< No two buffer arguments overlap.
-  bool exceedsCache = false;    ///< A hint: what the launch writes is more than the caches hold.
+  bool zeroOffset = false;             ///< For CUDA, also that the range is a single grid.
+  bool smallIds = false;               ///< In each dimension, offset plus global size is at most `smallIdLimit`.
+  bool smallBuffers = false;           ///< No buffer argument, nor the program's variables, exceeds `smallBufferLimit`.
+  bool distinctBuffers = false;        ///< No two buffer arguments overlap.
+  bool exceedsCache = false;           ///< A hint: what the launch writes is more than the caches hold.
   /// For the kernel's first image and sampler arguments in order: the `abi::formatTag` or the sampler's bits, or zero
   /// for any. Known tags remove the branches on format, addressing and filter.
   std::array<uint16_t, 8> tags{};
@@ -41,9 +42,16 @@ struct CpuTarget {
   auto operator<=>(const CpuTarget &) const = default;
 };
 
+struct CudaTarget {
+  uint32_t architecture = 0; ///< 90 for sm_90.
+  uint32_t ptxVersion = 0;   ///< 78 for PTX 7.8.
+};
+
+using Target = std::variant<CpuTarget, CudaTarget>;
+
 /// Machine code for one kernel.
 struct KernelCode {
-  Bytes image; ///< An ELF shared object; see launch_abi.h.
+  Bytes image; ///< An ELF shared object, as launch_abi.h says, or PTX, as cuda_abi.h says.
   /// Work-items in x and y that the code runs at once. Local sizes that are multiples of these waste no lanes.
   std::array<uint32_t, 2> tile{1, 1};
   uint64_t scratchFixed = 0;

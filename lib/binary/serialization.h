@@ -52,6 +52,11 @@ void serialize(auto &archive, CpuTarget &value) {
   archive(name, lanes);
 }
 
+void serialize(auto &archive, CudaTarget &value) {
+  auto &[architecture, ptxVersion] = value;
+  archive(architecture, ptxVersion);
+}
+
 void serialize(auto &archive, EmbeddedHeader &value) {
   auto &[name, source] = value;
   archive(name, source);

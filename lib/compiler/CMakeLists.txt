@@ -3,9 +3,9 @@ add_library(weft-compiler STATIC
   frontend/compile_source.cpp frontend/executable.cpp frontend/kernel_info.cpp frontend/options.cpp
   frontend/source_files.cpp
   common/bitcode.cpp common/buffer_facts.cpp common/builtin_library.cpp common/conversions.cpp
-  common/embedded_files.cpp common/inline_calls.cpp common/integer_division.cpp common/ir.cpp
+  common/embedded_files.cpp common/emit_code.cpp common/inline_calls.cpp common/integer_division.cpp common/ir.cpp
   common/kernel_layout.cpp common/memory_intrinsics.cpp common/opaque_types.cpp common/optimizer.cpp
-  common/program_variables.cpp common/spin_loops.cpp common/votes_in_loops.cpp
+  common/print_arguments.cpp common/program_variables.cpp common/spin_loops.cpp common/votes_in_loops.cpp
   simd/assume_guards.cpp simd/block_order.cpp simd/divergence.cpp simd/lane_patterns.cpp simd/linearize.cpp
   simd/markers.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp simd/normalize.cpp simd/record_shuffles.cpp
   simd/shuffle_lanes.cpp simd/split_vectors.cpp simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp
@@ -13,7 +13,9 @@ add_library(weft-compiler STATIC
   cpu/address_spaces.cpp cpu/barrier_regions.cpp cpu/emit.cpp cpu/group_loops.cpp cpu/item_function.cpp
   cpu/pipeline.cpp cpu/print_calls.cpp cpu/private_arrays.cpp cpu/rematerialize.cpp cpu/shorten_sums.cpp
   cpu/streaming_stores.cpp cpu/sub_groups.cpp cpu/target.cpp cpu/tiling.cpp cpu/vectorize_region.cpp
-  cpu/work_item_ids.cpp)
+  cpu/work_item_ids.cpp
+  cuda/address_spaces.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp
+  cuda/shared_memory.cpp cuda/target.cpp cuda/warps.cpp cuda/work_item_ids.cpp)
 target_include_directories(weft-compiler SYSTEM PRIVATE ${WEFT_LLVM_ROOT}/include)
 # The time goes into LLVM, not into this code, and -O1 builds it much sooner.
 target_compile_options(weft-compiler PRIVATE -O1)

@@ -2,6 +2,7 @@
 
 #include "compiler/common/bitcode.h"
 #include "compiler/cpu/pipeline.h"
+#include "compiler/cuda/pipeline.h"
 #include "compiler/frontend/compile_source.h"
 #include "compiler/frontend/executable.h"
 #include "compiler/frontend/options.h"
@@ -69,7 +70,9 @@ private:
   }
 
   void answer(const weft::GenerateRequest &request) {
-    reply_.code = generateForCpu(request, format_, context_, reply_.log);
+    reply_.code = std::holds_alternative<weft::CpuTarget>(request.target)
+                      ? generateForCpu(request, format_, context_, reply_.log)
+                      : generateForCuda(request, format_, context_);
   }
 
   void finish(Module &module, weft::ModuleKind kind) {

@@ -7,7 +7,7 @@
 
 namespace weftc {
 
-/// What `KernelCode::image` holds in the reply to a generate request.
+/// What `KernelCode::image` holds in the reply to a generate request. For CUDA, the first two are PTX.
 enum class CodeFormat { SharedObject, Assembly, Ir };
 
 /// Never throws: a failure is in the reply.

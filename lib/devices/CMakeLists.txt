@@ -5,9 +5,13 @@ find_path(WEFT_HWLOC_INCLUDE hwloc.h REQUIRED)
 
 add_library(weft-devices STATIC
   discovery.cpp
+  common/code_store.cpp
+  common/host_transfers.cpp
+  common/kernel_library.cpp
+  common/local_size.cpp
+  common/specialize.cpp
   cpu/device.cpp
   cpu/grouping.cpp
-  cpu/image.cpp
   cpu/job.cpp
   cpu/machine.cpp
   cpu/pool.cpp
@@ -15,7 +19,16 @@ add_library(weft-devices STATIC
   cpu/shared_object.cpp
   cpu/shares.cpp
   cpu/topology.cpp
-  cpu/workspace.cpp)
+  cpu/workspace.cpp
+  cuda/code.cpp
+  cuda/device.cpp
+  cuda/executor.cpp
+  cuda/gpu.cpp
+  cuda/library.cpp
+  cuda/printer.cpp
+  cuda/program.cpp
+  cuda/stream.cpp
+  cuda/transfers.cpp)
 target_include_directories(weft-devices SYSTEM PRIVATE ${WEFT_HWLOC_INCLUDE})
 target_link_libraries(weft-devices PUBLIC weft-binary weft-support PRIVATE weft-print-format ${CMAKE_DL_LIBS})
 target_precompile_headers(weft-devices REUSE_FROM weft-support)

@@ -59,7 +59,7 @@ struct Capabilities {
 
   /// The device works on the host's copy of each buffer, and so needs no `Memory` of its own.
   bool sharesHostMemory = false;
-  /// Shared virtual memory is the host's own, so only a device that shares that can have any.
+  /// The host can read and write such memory whenever no command does, mapped or not.
   cl_device_svm_capabilities sharedVirtualMemory = 0;
   cl_ulong globalBytes = 0;
   cl_ulong maxAllocationBytes = 0;
@@ -73,7 +73,8 @@ struct Capabilities {
   size_t printBytes = 0;
   size_t maxVariableBytes = 0; ///< Of one program-scope variable.
 
-  size_t maxGroupSize = 0; ///< In all, and in each dimension.
+  size_t maxGroupSize = 0;
+  Extent maxGroupExtent{};
   size_t preferredGroupMultiple = 0;
   bool nonUniformGroups = false;
   bool nativeKernels = false;

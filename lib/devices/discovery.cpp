@@ -1,4 +1,5 @@
 #include "devices/cpu/device.h"
+#include "devices/cuda/device.h"
 #include "devices/driver.h"
 #include "support/log.h"
 #include "support/settings.h"
@@ -17,6 +18,7 @@ struct Driver {
 constexpr std::array drivers{
     Driver{"cpu", true, [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Shared)); }},
     Driver{"cpu-discrete", false, [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Copied)); }},
+    Driver{"cuda", false, cuda::discover},
 };
 
 std::vector<Driver> chosenDrivers() {

@@ -53,6 +53,8 @@ struct Completion {
 /// Hears of a command's progress: on any thread, under no lock of the driver, and never from inside `Stream::submit`.
 class Observer {
 public:
+  /// Whether the times of the `Completion` are wanted. The driver may ask this at any time.
+  virtual bool isTimed() const = 0;
   virtual void started() noexcept = 0;
   /// The driver's last use of the command and the observer. The call may destroy the stream and the program.
   virtual void finished(const Completion &completion) noexcept = 0;
@@ -94,6 +96,9 @@ public:
   /// Work-items in each of the kernel's sub-groups but a work-group's last.
   virtual uint32_t subGroupSize(const KernelInfo &kernel) const = 0;
   virtual std::unique_ptr<Memory> allocate(size_t size) = 0;
+  /// Memory that the host and all devices of this driver reach at one address. Only for a device with shared virtual
+  /// memory that does not share the host's.
+  virtual std::unique_ptr<Memory> allocateShared(size_t /*size*/) { return nullptr; }
   /// The layout is one that the capabilities allow.
   virtual std::unique_ptr<Image> createImage(uint64_t address, const ImageLayout &layout) = 0;
   /// `stored` is machine code from a program binary, which may be for any target.

@@ -66,8 +66,10 @@ TEST_F(Cache, EveryPartOfARequestIsInTheKey) {
       GenerateRequest{},
       GenerateRequest{.bitcode = "a"},
       GenerateRequest{.kernel = "a"},
-      GenerateRequest{.target = {.name = "x86-64-v2"}},
-      GenerateRequest{.target = {.lanes = 8}},
+      GenerateRequest{.target = CpuTarget{.name = "x86-64-v2"}},
+      GenerateRequest{.target = CpuTarget{.lanes = 8}},
+      GenerateRequest{.target = CudaTarget{90, 78}},
+      GenerateRequest{.target = CudaTarget{90, 80}},
       GenerateRequest{.specialization = {.localSize = {1, 1, 1}}},
       GenerateRequest{.specialization = {.zeroOffset = true}},
       GenerateRequest{.specialization = {.smallIds = true}},
@@ -94,8 +96,8 @@ TEST_F(Cache, AnotherBuildOfTheCompilerHasItsOwnEntriesAndIdentity) {
 }
 
 TEST_F(Cache, CodeIdentityFollowsTheTarget) {
-  EXPECT_NE(codeIdentity({"", 8}), codeIdentity({"x86-64-v3", 8}));
-  EXPECT_NE(codeIdentity({"", 8}), codeIdentity({"", 1}));
+  EXPECT_NE(codeIdentity(CpuTarget{"", 8}), codeIdentity(CpuTarget{"x86-64-v3", 8}));
+  EXPECT_NE(codeIdentity(CpuTarget{"", 8}), codeIdentity(CpuTarget{"", 1}));
 }
 
 TEST_F(Cache, AHeaderThatChangesAppearsOrGoesIsAMiss) {

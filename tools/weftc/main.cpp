@@ -1,5 +1,7 @@
 // The compiler: as a server for libweft.so, and offline. See doc/compiler.md.
 #include "binary/cpu_target.h"
+#include "binary/cuda_target.h"
+#include "binary/language.h"
 #include "binary/program_binary.h"
 #include "compiler/compiler.h"
 
@@ -13,7 +15,7 @@
 namespace {
 
 struct Settings {
-  std::string input, output = "-", buildOptions, kernel, pass, cpu;
+  std::string input, output = "-", buildOptions, kernel, pass, cpu, target = "cpu";
   std::vector<uint32_t> localSize;
   uint32_t lanes = 0;
   bool assembly = false, ir = false;
@@ -42,17 +44,26 @@ weft::Reply ask(const weft::Request &request, weftc::CodeFormat format = weftc::
   return reply;
 }
 
+weft::Target chooseTarget(const Settings &settings) {
+  constexpr std::string_view cuda = "cuda:";
+  if (settings.target.starts_with(cuda)) return weft::cudaTargetNamed(settings.target.substr(cuda.size()));
+  if (settings.target != "cpu")
+    throw std::runtime_error("unknown target '" + settings.target + "'; use cpu, or a GPU as in cuda:sm_90");
+  return weft::CpuTarget{settings.cpu, settings.lanes ? settings.lanes : weft::lanesOf(settings.cpu)};
+}
+
 /// The code of a launch with no offset, fewer than 2^31 work-items in each dimension, and small, distinct buffers.
-std::string listCode(const weft::Module &module, const Settings &settings) {
+std::string listCode(const weft::Module &module, const weft::Target &target, const Settings &settings) {
   weft::GenerateRequest request{
       .bitcode = module.bitcode,
-      .target = {settings.cpu, settings.lanes ? settings.lanes : weft::lanesOf(settings.cpu)},
+      .target = target,
       .specialization = {.zeroOffset = true, .smallIds = true, .smallBuffers = true, .distinctBuffers = true}};
   if (!settings.localSize.empty()) request.specialization.localSize = {1, 1, 1};
   std::ranges::copy(settings.localSize, request.specialization.localSize.begin());
 
   std::vector<std::string> kernels{settings.kernel};
-  if (settings.kernel.empty()) {
+  // PTX files cannot be joined, so that target takes all kernels at once.
+  if (settings.kernel.empty() && std::holds_alternative<weft::CpuTarget>(target)) {
     kernels.clear();
     for (const weft::KernelInfo &kernel : module.kernels) kernels.push_back(kernel.name);
   }
@@ -67,12 +78,13 @@ std::string listCode(const weft::Module &module, const Settings &settings) {
 std::string compile(const Settings &settings) {
   std::string text = readFile(settings.input);
   if (!settings.pass.empty()) return weftc::runPass(settings.pass, text);
+  weft::Target target = chooseTarget(settings);
   weft::Module module = ask(weft::CompileRequest{.source = text,
                                                  .options = settings.buildOptions,
                                                  .directory = std::filesystem::current_path(),
-                                                 .language = weft::cpuLanguage()})
+                                                 .language = weft::kernelLanguage()})
                             .module;
-  return settings.assembly || settings.ir ? listCode(module, settings) : weft::encodeBinary({module});
+  return settings.assembly || settings.ir ? listCode(module, target, settings) : weft::encodeBinary({module});
 }
 
 int run(int argc, char **argv) {
@@ -91,6 +103,7 @@ int run(int argc, char **argv) {
       ->expected(1, 3)
       ->allow_extra_args(false)
       ->check(CLI::Range(1, 4096));
+  app.add_option("--target", settings.target, "Show the code for the cpu, or PTX for a GPU as in cuda:sm_90");
   app.add_option("--cpu", settings.cpu, "Show the code for this LLVM CPU name, not for this machine");
   app.add_option("--width", settings.lanes, "Show the code for this many work-items in a vector")
       ->check(CLI::IsMember({1, 4, 8, 16}));

@@ -72,7 +72,7 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_MAX_COMPUTE_UNITS: return answer.set<cl_uint>(has.computeUnits);
   case CL_DEVICE_MAX_CLOCK_FREQUENCY: return answer.set<cl_uint>(has.megahertz);
   case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: return answer.set<cl_uint>(3);
-  case CL_DEVICE_MAX_WORK_ITEM_SIZES: return answer.setArray<size_t>(std::vector(3, has.maxGroupSize));
+  case CL_DEVICE_MAX_WORK_ITEM_SIZES: return answer.setArray<size_t>(has.maxGroupExtent);
   case CL_DEVICE_MAX_WORK_GROUP_SIZE: return answer.set<size_t>(has.maxGroupSize);
   case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer.set<size_t>(has.preferredGroupMultiple);
   case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return answer.set<cl_bool>(has.nonUniformGroups);

@@ -18,8 +18,8 @@ struct GivenRange {
 };
 
 void checkLocalSize(const driver::Range &range, const KernelInfo &kernel, const driver::Capabilities &device) {
-  require(std::ranges::max(range.local) <= device.maxGroupSize, CL_INVALID_WORK_ITEM_SIZE,
-          "the local size {} is over the limit of {} in a dimension", range.local, device.maxGroupSize);
+  require(std::ranges::equal(range.local, device.maxGroupExtent, std::less_equal()), CL_INVALID_WORK_ITEM_SIZE,
+          "the local size {} is over the limits of {} in a dimension", range.local, device.maxGroupExtent);
   require(volume(range.local) != 0 && volume(range.local) <= device.maxGroupSize, CL_INVALID_WORK_GROUP_SIZE,
           "a group has 1 to {} work-items, which the local size {} does not give", device.maxGroupSize, range.local);
   require(!kernel.requiredLocalSize[0] || std::ranges::equal(range.local, kernel.requiredLocalSize),

@@ -1,4 +1,5 @@
-// Shared virtual memory. It is the host's own, so mapping and migrating only have to take their place in the queue.
+// Shared virtual memory. The host can always reach it, so mapping and migrating only have to take their place in the
+// queue.
 #include "CL/api/guard.h"
 #include "CL/api/memory_checks.h"
 

@@ -34,7 +34,7 @@ private:
   std::vector<Ref<Device>> deviceReferences_;
   const std::vector<cl_context_properties> properties_;
   const ErrorCallback errorCallback_;
-  SharedMemory sharedMemory_;
+  SharedMemory sharedMemory_{devices_};
 };
 
 /// An object that belongs to a context, and keeps it alive.

@@ -59,7 +59,7 @@ public:
   cl_int status() const { return status_.load(std::memory_order_acquire); }
   bool hasEnded() const { return status() <= CL_COMPLETE; }
   /// True if the queue was profiling when it took the command.
-  bool isTimed() const { return isTimed_; }
+  bool isTimed() const override { return isTimed_; }
   /// Meaningful once a timed command is complete.
   const Times &times() const { return times_; }
 

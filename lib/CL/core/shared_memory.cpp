@@ -2,18 +2,35 @@
 
 #include "support/arithmetic.h"
 #include "support/error.h"
+#include "support/host_memory.h"
+
+#include <bit>
 
 namespace weft {
 
+SharedMemory::SharedMemory(const Devices &devices) {
+  for (Device *device : devices)
+    if (device->capabilities().sharedVirtualMemory && !device->capabilities().sharesHostMemory) provider_ = device;
+}
+
 void *SharedMemory::allocate(size_t size, size_t alignment) {
   alignment = std::max(alignment, HostMemory::alignment);
-  HostMemory memory(saturatingAdd(size, alignment - HostMemory::alignment));
-  void *start = memory.data();
-  size_t room = memory.size();
-  std::align(alignment, size, start, room);
+  size_t room = saturatingAdd(size, alignment - HostMemory::alignment);
+  Block block{.size = size};
+  uintptr_t start = 0;
+  if (provider_) {
+    std::shared_ptr memory = provider_->driver().allocateShared(room);
+    start = memory->address();
+    block.memory = memory;
+  } else {
+    auto memory = std::make_shared<HostMemory>(room);
+    start = reinterpret_cast<uintptr_t>(memory->data());
+    block.memory = memory;
+  }
+  start = roundUp(start, alignment);
   std::lock_guard lock(mutex_);
-  blocks_.emplace(reinterpret_cast<uintptr_t>(start), Block{std::move(memory), size});
-  return start;
+  blocks_.emplace(start, std::move(block));
+  return std::bit_cast<void *>(start);
 }
 
 void SharedMemory::free(const void *pointer) {

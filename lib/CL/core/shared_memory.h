@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/host_memory.h"
+#include "CL/core/device.h"
 
 #include <cstdint>
 #include <map>
@@ -8,9 +8,11 @@
 
 namespace weft {
 
-/// A context's blocks of shared virtual memory. They are ordinary memory of the host. Any thread may call any method.
+/// A context's blocks of shared virtual memory. Any thread may call any method.
 class SharedMemory {
 public:
+  explicit SharedMemory(const Devices &devices);
+
   /// `alignment` is a power of two, or zero for that of the largest type.
   void *allocate(size_t size, size_t alignment);
   /// Throws unless `allocate` gave the pointer. Null does nothing.
@@ -21,10 +23,12 @@ public:
 
 private:
   struct Block {
-    HostMemory memory;
+    std::shared_ptr<void> memory;
     size_t size; ///< As it was asked for.
   };
 
+  /// A device that cannot reach ordinary memory of the host, and so provides the blocks. Or null.
+  Device *provider_ = nullptr;
   mutable std::mutex mutex_;
   std::map<uintptr_t, Block> blocks_; ///< By the address that was given out.
 };

@@ -28,8 +28,11 @@ Storage::Storage(Context &context, size_t size, cl_mem_flags flags, std::span<st
     host_ = owned_.data();
   }
   if (flags & CL_MEM_COPY_HOST_PTR) std::memcpy(host_, given.data(), given.size());
-  for (Device *device : context.devices())
-    if (!device->capabilities().sharesHostMemory) replicas_.push_back({device, nullptr});
+  bool isShared = flags & CL_MEM_USE_HOST_PTR && context.sharedMemory().bytesFrom(host_);
+  for (Device *device : context.devices()) {
+    const driver::Capabilities &has = device->capabilities();
+    if (!has.sharesHostMemory && !(isShared && has.sharedVirtualMemory)) replicas_.push_back({device, nullptr});
+  }
   require(replicas_.size() <= maxDiscreteDevices, CL_OUT_OF_RESOURCES,
           "a buffer can be shared by at most {} devices with their own memory", maxDiscreteDevices);
   // Undefined contents need no copying.

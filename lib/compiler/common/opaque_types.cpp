@@ -1,5 +1,6 @@
 #include "compiler/common/opaque_types.h"
 
+#include "binary/launch_abi.h"
 #include "compiler/common/ir.h"
 
 #include <llvm/IR/Module.h>
@@ -21,7 +22,12 @@ struct OpaqueToInteger : ValueMapTypeRemapper {
 
 bool isSampler(const Type &opaque) { return opaque.getTargetExtName() == "spirv.Sampler"; }
 
-Value *createOpaqueValue(IRBuilderBase &builder, Type *opaque, Value *bits) {
+Value *createOpaqueArgument(IRBuilderBase &builder, Type *opaque, Value *bits, uint64_t tag) {
+  if (tag != 0 && isSampler(*opaque))
+    bits = builder.getInt64(tag);
+  else if (tag != 0)
+    bits = builder.CreateOr(builder.CreateAnd(bits, maskTrailingOnes<uint64_t>(weft::abi::imageTagShift)),
+                            tag << weft::abi::imageTagShift);
   return builder.CreateCall(
       builder.GetInsertBlock()->getModule()->getOrInsertFunction(fromBits, opaque, bits->getType()), bits);
 }

@@ -1,21 +1,18 @@
 #include "compiler/cpu/emit.h"
 
 #include "compiler/common/compile_error.h"
+#include "compiler/common/emit_code.h"
 
 #include <lld/Common/Driver.h>
-#include <llvm/IR/LegacyPassManager.h>
-#include <llvm/IR/Module.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Object/ObjectFile.h>
 #include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Target/TargetMachine.h>
 
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
 
 LLD_HAS_DRIVER(elf)
-
-#include <llvm/ADT/SmallVectorExtras.h>
 
 using namespace llvm;
 
@@ -71,9 +68,8 @@ std::vector<std::string> supportLibraries() {
 std::string linkSharedObject(StringRef object) {
   MemoryFile input(object), output("");
   std::vector<std::string> arguments{
-      "ld.lld",         "-shared",     "--threads=1",
-
-      "--no-undefined", "--as-needed", "--eh-frame-hdr", "--no-rosegment", "-z", "norelro", "-o", "-", input.path()};
+      "ld.lld",  "-shared", "--threads=1", "--no-undefined", "--as-needed", "--eh-frame-hdr", "--no-rosegment", "-z",
+      "norelro", "-o",      "-",           input.path()};
   if (hasUndefinedSymbols(object)) append_range(arguments, supportLibraries());
   auto pointers = map_to_vector(arguments, [](const std::string &text) { return text.c_str(); });
   std::string messages;
@@ -87,19 +83,8 @@ std::string linkSharedObject(StringRef object) {
 } // namespace
 
 weft::Bytes emit(Module &module, TargetMachine &machine, CodeFormat format) {
-  SmallString<0> output;
-  raw_svector_ostream stream(output);
-  if (format == CodeFormat::Ir) {
-    stream << module;
-  } else {
-    legacy::PassManager passes;
-    if (machine.addPassesToEmitFile(passes, stream, nullptr,
-                                    format == CodeFormat::Assembly ? CodeGenFileType::AssemblyFile
-                                                                   : CodeGenFileType::ObjectFile))
-      throw InternalError("the target cannot emit code");
-    passes.run(module);
-  }
-  return format == CodeFormat::SharedObject ? linkSharedObject(output) : output.str().str();
+  weft::Bytes code = emitCode(module, machine, format);
+  return format == CodeFormat::SharedObject ? linkSharedObject(code) : code;
 }
 
 } // namespace weftc

@@ -46,14 +46,6 @@ void describeParameters(Function &item, const ItemSpace &space) {
   }
 }
 
-/// Writes what the specialisation knows into an image or a sampler, where the built-ins will find it as a constant.
-Value *withTag(IRBuilder<> &builder, Value *bits, bool isSampler, uint64_t tag) {
-  if (tag == 0) return bits;
-  if (isSampler) return builder.getInt64(tag);
-  return builder.CreateOr(builder.CreateAnd(bits, maskTrailingOnes<uint64_t>(weft::abi::imageTagShift)),
-                          tag << weft::abi::imageTagShift);
-}
-
 SmallVector<Value *> loadArguments(IRBuilder<> &builder, Function &kernel, Function &item, ArrayRef<uint16_t> tags) {
   SmallVector<ArgumentSlot> slots = argumentSlots(kernel);
   if (slots.empty()) return {};
@@ -81,8 +73,7 @@ SmallVector<Value *> loadArguments(IRBuilder<> &builder, Function &kernel, Funct
       values.push_back(builder.CreateInBoundsPtrAdd(item.getArg(LocalParameter), load(builder.getInt64Ty(), address)));
     } else if (argument.getType()->isTargetExtTy()) {
       uint16_t tag = tags.empty() ? 0 : tags.consume_front();
-      Value *bits = withTag(builder, load(builder.getInt64Ty(), address), isSampler(*argument.getType()), tag);
-      values.push_back(createOpaqueValue(builder, argument.getType(), bits));
+      values.push_back(createOpaqueArgument(builder, argument.getType(), load(builder.getInt64Ty(), address), tag));
     } else {
       values.push_back(load(argument.getType(), address));
     }

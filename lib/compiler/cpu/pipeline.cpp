@@ -52,8 +52,8 @@ constexpr const char *simplifyEntry =
 class Pipeline {
 public:
   Pipeline(const weft::GenerateRequest &request, LLVMContext &context)
-      : request_(request), cpu_(Cpu::named(request.target.name)), optimizer_(&cpu_.machine()),
-        module_(extractKernel(request.bitcode, request.kernel, context)) {}
+      : request_(request), target_(std::get<weft::CpuTarget>(request.target)), cpu_(Cpu::named(target_.name)),
+        optimizer_(&cpu_.machine()), module_(extractKernel(request.bitcode, request.kernel, context)) {}
 
   weft::KernelCode run(CodeFormat format, std::string &log) {
     keepVotesInLoops(*module_);
@@ -90,14 +90,14 @@ private:
   /// Inlines all calls, and decides what the lanes of a vector will be.
   void flatten(Function &kernel, std::string &log) {
     bool isSerial = kernel.hasFnAttribute(spinsAttribute) || request_.kernel == weft::initializerKernel;
-    unsigned lanes = chooseItemSpace(request_.specialization, request_.target.subGroupSize(0, isSerial), false).lanes;
+    unsigned lanes = chooseItemSpace(request_.specialization, target_.subGroupSize(0, isSerial), false).lanes;
     bool keepsVectors = lanes > 1 && favorsOwnVectors(kernel, lanes);
     if (lanes == 1 || keepsVectors) vectorizeBuiltins(*module_, optimizer_);
     inlineCalls(kernel, optimizer_);
 
     bool hasSubGroups = usesSubGroups(kernel);
     if (hasSubGroups) {
-      lanes = request_.target.subGroupSize(requiredSubGroupSize(kernel), isSerial);
+      lanes = target_.subGroupSize(requiredSubGroupSize(kernel), isSerial);
     } else if (keepsVectors) {
       lanes = 1;
       remark(log, "runs at width 1: it is long, and its own vectors fill the registers");
@@ -155,6 +155,7 @@ private:
   }
 
   const weft::GenerateRequest &request_;
+  const weft::CpuTarget &target_;
   const Cpu &cpu_;
   Optimizer optimizer_;
   std::unique_ptr<Module> module_;

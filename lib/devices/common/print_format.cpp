@@ -152,7 +152,8 @@ bool appendArgument(std::string &output, const Conversion &conversion, const Pri
 
 } // namespace
 
-std::optional<std::string> formatPrint(const char *format, std::span<const PrintArgument> arguments) {
+std::optional<std::string> formatPrint(const char *format, std::span<const PrintArgument> arguments,
+                                       const FindString &findString) {
   if (!format) return std::nullopt;
   PlainLocale locale;
   std::string output;
@@ -166,7 +167,12 @@ std::optional<std::string> formatPrint(const char *format, std::span<const Print
     } else {
       auto conversion = takeConversion(text);
       if (!conversion || argument == arguments.end() || !fits(*conversion, *argument)) return std::nullopt;
-      if (!appendArgument(output, *conversion, *argument++)) return std::nullopt;
+      PrintArgument value = *argument++;
+      if (conversion->letter == 's' && findString) {
+        const char *string = findString(element<uint64_t>(value, 0));
+        std::memcpy(value.data.data(), static_cast<const void *>(&string), sizeof string);
+      }
+      if (!appendArgument(output, *conversion, value)) return std::nullopt;
     }
   }
   return output;

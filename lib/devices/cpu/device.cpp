@@ -1,7 +1,7 @@
 #include "devices/cpu/device.h"
 
 #include "binary/cpu_target.h"
-#include "devices/cpu/image.h"
+#include "devices/common/kernel_library.h"
 #include "devices/cpu/machine.h"
 #include "devices/cpu/pool.h"
 #include "devices/cpu/program.h"
@@ -37,54 +37,37 @@ cl_uint vendorId(std::string_view vendor) {
 
 /// All but what depends on the number of threads.
 driver::Capabilities describe(const Machine &machine, const CpuTarget &target, Buffers buffers) {
-  std::vector<driver::Feature> extensions, languageFeatures;
-  for (std::string &name : cpuLanguage().features) {
-    if (name.starts_with("__opencl_c_"))
-      languageFeatures.push_back({std::move(name), CL_MAKE_VERSION(3, 0, 0)});
-    else
-      extensions.push_back({std::move(name), CL_MAKE_VERSION(1, 0, 0)});
-  }
-  constexpr cl_device_fp_config ieee754 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
-  constexpr cl_device_atomic_capabilities atomics = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
-                                                    CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP |
-                                                    CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
   constexpr cl_device_svm_capabilities everySharing = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
                                                       CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
                                                       CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS;
-  return {.type = CL_DEVICE_TYPE_CPU,
-          .name = machine.name,
-          .vendor = machine.vendor,
-          .vendorId = vendorId(machine.vendor),
-          .megahertz = machine.megahertz,
-          .vectorBytes = lanesOf(target.name) * cl_uint{sizeof(float)},
-          .sharesHostMemory = buffers == Buffers::Shared,
-          .sharedVirtualMemory = buffers == Buffers::Shared ? everySharing : 0,
-          .globalBytes = machine.memoryBytes,
-          .maxAllocationBytes = machine.memoryBytes / 2,
-          .cacheBytes = machine.cacheBytes,
-          .cacheLineBytes = machine.cacheLineBytes,
-          .localBytes = 256 << 10,
-          .maxConstantBytes = 4 << 20,
-          .maxConstantArguments = 64,
-          .maxArgumentBytes = 4096,
-          .printBytes = 16 << 20,
-          .maxVariableBytes = 64 << 20,
-          .maxGroupSize = maxGroupSize,
-          .preferredGroupMultiple = target.lanes,
-          .nonUniformGroups = true,
-          .nativeKernels = true,
-          // The sub-groups of a kernel that spins have one work-item.
-          .maxSubGroups = maxGroupSize,
-          .subGroupSizes = {subGroupSizes.begin(), subGroupSizes.end()},
-          .halfPrecision = ieee754,
-          .singlePrecision = ieee754 | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
-          // OpenCL 1.x demands these of `double`. Kernels reach them only through conversions.
-          .doublePrecision = ieee754 | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF,
-          .atomics = atomics,
-          .fences = atomics | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM,
-          .images = imageCapabilities(),
-          .extensions = std::move(extensions),
-          .languageFeatures = std::move(languageFeatures)};
+  driver::Capabilities capabilities{.type = CL_DEVICE_TYPE_CPU,
+                                    .name = machine.name,
+                                    .vendor = machine.vendor,
+                                    .vendorId = vendorId(machine.vendor),
+                                    .megahertz = machine.megahertz,
+                                    .vectorBytes = lanesOf(target.name) * cl_uint{sizeof(float)},
+                                    .sharesHostMemory = buffers == Buffers::Shared,
+                                    .sharedVirtualMemory = buffers == Buffers::Shared ? everySharing : 0,
+                                    .globalBytes = machine.memoryBytes,
+                                    .maxAllocationBytes = machine.memoryBytes / 2,
+                                    .cacheBytes = machine.cacheBytes,
+                                    .cacheLineBytes = machine.cacheLineBytes,
+                                    .localBytes = 256 << 10,
+                                    .maxConstantBytes = 4 << 20,
+                                    .maxConstantArguments = 64,
+                                    .maxArgumentBytes = 4096,
+                                    .printBytes = 16 << 20,
+                                    .maxVariableBytes = 64 << 20,
+                                    .maxGroupSize = maxGroupSize,
+                                    .maxGroupExtent = {maxGroupSize, maxGroupSize, maxGroupSize},
+                                    .preferredGroupMultiple = target.lanes,
+                                    .nonUniformGroups = true,
+                                    .nativeKernels = true,
+                                    // The sub-groups of a kernel that spins have one work-item.
+                                    .maxSubGroups = maxGroupSize,
+                                    .subGroupSizes = {subGroupSizes.begin(), subGroupSizes.end()}};
+  driver::describeKernelLibrary(capabilities);
+  return capabilities;
 }
 
 class Memory final : public driver::Memory {
@@ -94,6 +77,18 @@ public:
 
 private:
   HostMemory bytes_;
+};
+
+class Image final : public driver::Image {
+public:
+  Image(uint64_t pixels, const driver::ImageLayout &layout)
+      : description_(driver::describeImage(pixels, layout)),
+        argument_(driver::imageArgument(reinterpret_cast<uintptr_t>(&description_), layout)) {}
+  uint64_t argument() const override { return argument_; }
+
+private:
+  const abi::Image description_;
+  const uint64_t argument_;
 };
 
 class Stream final : public driver::Stream {

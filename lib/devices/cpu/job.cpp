@@ -1,49 +1,17 @@
 #include "devices/cpu/job.h"
 
+#include "devices/common/host_transfers.h"
 #include "devices/common/print_format.h"
 #include "devices/cpu/code.h"
 #include "devices/cpu/tuning.h"
 
-#include <bit>
 #include <cstdio>
-#include <cstring>
 
 namespace weft::cpu {
 namespace {
 
-/// Calls `visit(row, offset, size)` for each part of a row in the given pieces of a region.
-template <class Visit> void forEachRun(const Region &region, Interval pieces, Visit visit) {
-  uint64_t rowBytes = region.extent[0];
-  uint64_t end = std::min(pieces.end * tuning::pieceBytes, volume(region.extent));
-  for (uint64_t position = pieces.begin * tuning::pieceBytes; position < end;) {
-    uint64_t offset = position % rowBytes;
-    uint64_t size = std::min(rowBytes - offset, end - position);
-    visit(position / rowBytes, offset, size);
-    position += size;
-  }
-}
-
-std::byte *rowPointer(const driver::Endpoint &endpoint, uint64_t row) {
-  return std::bit_cast<std::byte *>(endpoint.region.rowStart(row));
-}
-
-void copyPieces(const driver::Copy &copy, Interval pieces) {
-  forEachRun(copy.target.region, pieces, [&](uint64_t row, uint64_t offset, uint64_t size) {
-    // A buffer may be read into the very host memory that it uses.
-    std::memmove(rowPointer(copy.target, row) + offset, rowPointer(copy.source, row) + offset, size);
-  });
-}
-
-void fillPieces(const driver::Fill &fill, Interval pieces) {
-  // Every pattern size divides this block, and a copy of constant size becomes vector stores.
-  std::array<std::byte, driver::Fill::maxPatternSize> block;
-  for (size_t index = 0; index < block.size(); ++index) block[index] = fill.pattern[index & (fill.patternSize - 1)];
-  forEachRun(fill.target.region, pieces, [&](uint64_t row, uint64_t offset, uint64_t size) {
-    std::byte *target = rowPointer(fill.target, row) + offset;
-    for (; size >= block.size(); size -= block.size(), target += block.size())
-      std::memcpy(target, block.data(), block.size());
-    std::memcpy(target, block.data(), size);
-  });
+Interval bytesOf(Interval pieces, const Region &target) {
+  return {pieces.begin * tuning::pieceBytes, std::min(pieces.end * tuning::pieceBytes, volume(target.extent))};
 }
 
 int32_t print(void *sink, const char *format, const abi::PrintArgument *arguments, uint32_t count) noexcept {
@@ -96,8 +64,10 @@ bool Job::isOrdered() const { return code_ && code_->kernel.spins; }
 
 void Job::run(Workspace &workspace, Interval units) const {
   if (code_) workspace.run(code_->entry, launch_, units);
-  if (const auto *copy = std::get_if<driver::Copy>(&command_)) copyPieces(*copy, units);
-  if (const auto *fill = std::get_if<driver::Fill>(&command_)) fillPieces(*fill, units);
+  if (const auto *copy = std::get_if<driver::Copy>(&command_))
+    driver::copyOnHost(copy->source.region, copy->target.region, bytesOf(units, copy->target.region));
+  if (const auto *fill = std::get_if<driver::Fill>(&command_))
+    driver::fillOnHost(*fill, bytesOf(units, fill->target.region));
   if (const auto *call = std::get_if<driver::HostCall>(&command_)) call->function(call->argument);
 }
 

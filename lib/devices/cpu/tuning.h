@@ -34,13 +34,6 @@ inline constexpr uint64_t visibleGroupSize = 256;
 /// For kernels that cannot: runs this long leave nothing to gain from longer ones.
 inline constexpr uint64_t hiddenGroupSize = 8192;
 
-/// Local sizes that a kernel is compiled for, before the general version takes all others.
-inline constexpr size_t specializedLocalSizes = 4;
-
-/// Combinations of image formats and samplers that a kernel is compiled for, before the general version takes all
-/// others.
-inline constexpr size_t specializedTags = 8;
-
 /// An output larger than this is unlikely to be in a cache when it is next read, so it is written past the caches.
 inline constexpr uint64_t streamedBytes = 32 << 20;
 

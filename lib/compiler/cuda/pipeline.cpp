@@ -1,0 +1,118 @@
+// The order of the passes for NVIDIA GPUs. doc/cuda.md has the overview.
+#include "compiler/cuda/pipeline.h"
+
+#include "compiler/common/bitcode.h"
+#include "compiler/common/builtin_library.h"
+#include "compiler/common/compile_error.h"
+#include "compiler/common/conversions.h"
+#include "compiler/common/emit_code.h"
+#include "compiler/common/inline_calls.h"
+#include "compiler/common/integer_division.h"
+#include "compiler/common/ir.h"
+#include "compiler/common/opaque_types.h"
+#include "compiler/common/optimizer.h"
+#include "compiler/common/votes_in_loops.h"
+#include "compiler/cuda/address_spaces.h"
+#include "compiler/cuda/entry.h"
+#include "compiler/cuda/memory_model.h"
+#include "compiler/cuda/print_calls.h"
+#include "compiler/cuda/shared_memory.h"
+#include "compiler/cuda/target.h"
+#include "compiler/cuda/warps.h"
+#include "compiler/cuda/work_item_ids.h"
+
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Passes/PassBuilder.h>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+struct FoldVotes : PassInfoMixin<FoldVotes> {
+  static PreservedAnalyses run(Function &function, FunctionAnalysisManager &) {
+    return foldVotes(function) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
+/// LLVM's standard pipeline. `Optimizer` will not do, as its alias analysis knows SPIR's address spaces.
+void optimize(Module &module, TargetMachine &machine) {
+  PipelineTuningOptions tuning;
+  tuning.LoopVectorization = tuning.LoopInterleaving = tuning.SLPVectorization = false;
+  PassBuilder builder(&machine, tuning);
+  builder.registerPeepholeEPCallback(
+      [](FunctionPassManager &passes, OptimizationLevel) { passes.addPass(FoldVotes()); });
+  TargetLibraryInfoImpl library(machine.getTargetTriple());
+  library.disableAllFunctions();
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager callGraph;
+  ModuleAnalysisManager modules;
+  functions.registerPass([&] { return TargetLibraryAnalysis(library); });
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(callGraph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, callGraph, modules);
+  builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
+}
+
+/// Leaves one entry, in which no primitive remains. Returns the bytes of shared memory that it needs for itself.
+uint64_t lower(Module &module, const std::string &name, const weft::Specialization &facts, TargetMachine &machine) {
+  keepVotesInLoops(module);
+  linkBuiltins(module);
+  adoptForNvptx(module, machine);
+  for (Function &function : module) {
+    defineDivisionByZero(function);
+    defineConversions(function);
+  }
+  Optimizer optimizer;
+  Function &kernel = *module.getFunction(name);
+  inlineCalls(kernel, optimizer);
+
+  Function &entry = createCudaEntry(kernel, facts);
+  lowerOpaqueTypes(entry);
+  prepareSharedMemory(entry, facts);
+  optimizer.run(entry, "sroa,resolve-generic-pointers,sroa,dce");
+  if (facts.distinctBuffers) markDistinctBuffers(entry);
+  placeProgramVariables(entry);
+  lowerWarpPrimitives(entry, facts, optimizer);
+  lowerPrintCallsToRecords(entry);
+  lowerThreadIds(entry, facts);
+  lowerSynchronization(entry);
+
+  mapAddressSpaces(module, name != weft::initializerKernel);
+  Function &mapped = *module.getFunction(weft::abi::cudaEntryName(name));
+  verify(mapped, "lowering");
+  optimize(module, machine);
+  return placeSharedMemory(mapped);
+}
+
+std::vector<std::string> chosenKernels(const weft::GenerateRequest &request, LLVMContext &context) {
+  if (!request.kernel.empty()) return {request.kernel};
+  std::vector<std::string> names;
+  std::unique_ptr<Module> program = readBitcode(request.bitcode, context);
+  for (Function &function : *program)
+    if (function.getCallingConv() == CallingConv::SPIR_KERNEL && function.hasExternalLinkage() && !function.empty())
+      names.push_back(function.getName().str());
+  return names;
+}
+
+} // namespace
+
+weft::KernelCode generateForCuda(const weft::GenerateRequest &request, CodeFormat format, LLVMContext &context) {
+  std::unique_ptr<TargetMachine> machine = createNvptxMachine(std::get<weft::CudaTarget>(request.target));
+  Module all("kernels", context);
+  adoptForNvptx(all, *machine);
+  weft::KernelCode code;
+  for (const std::string &name : chosenKernels(request, context)) {
+    std::unique_ptr<Module> module = extractKernel(request.bitcode, name, context);
+    code.scratchFixed = std::max(code.scratchFixed, lower(*module, name, request.specialization, *machine));
+    if (Linker::linkModules(all, std::move(module))) throw InternalError("cannot put the kernels together");
+  }
+  code.image = emitCode(all, *machine, format == CodeFormat::Ir ? format : CodeFormat::Assembly);
+  return code;
+}
+
+} // namespace weftc

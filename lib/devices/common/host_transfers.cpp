@@ -1,0 +1,43 @@
+#include "devices/common/host_transfers.h"
+
+#include <bit>
+#include <cstring>
+
+namespace weft::driver {
+namespace {
+
+/// Calls `visit(row, offset, size)` for each part of a row in the given bytes of a region.
+template <class Visit> void forEachRun(const Region &region, Interval bytes, Visit visit) {
+  uint64_t rowBytes = region.extent[0];
+  for (uint64_t position = bytes.begin; position < bytes.end;) {
+    uint64_t offset = position % rowBytes;
+    uint64_t size = std::min(rowBytes - offset, bytes.end - position);
+    visit(position / rowBytes, offset, size);
+    position += size;
+  }
+}
+
+std::byte *rowPointer(const Region &region, uint64_t row) { return std::bit_cast<std::byte *>(region.rowStart(row)); }
+
+} // namespace
+
+void copyOnHost(const Region &source, const Region &target, Interval bytes) {
+  forEachRun(target, bytes, [&](uint64_t row, uint64_t offset, uint64_t size) {
+    // A buffer may be read into the very host memory that it uses.
+    std::memmove(rowPointer(target, row) + offset, rowPointer(source, row) + offset, size);
+  });
+}
+
+void fillOnHost(const Fill &fill, Interval bytes) {
+  // Every pattern size divides this block, and a copy of constant size becomes vector stores.
+  std::array<std::byte, Fill::maxPatternSize> block;
+  for (size_t index = 0; index < block.size(); ++index) block[index] = fill.pattern[index & (fill.patternSize - 1)];
+  forEachRun(fill.target.region, bytes, [&](uint64_t row, uint64_t offset, uint64_t size) {
+    std::byte *target = rowPointer(fill.target.region, row) + offset;
+    for (; size >= block.size(); size -= block.size(), target += block.size())
+      std::memcpy(target, block.data(), block.size());
+    std::memcpy(target, block.data(), size);
+  });
+}
+
+} // namespace weft::driver

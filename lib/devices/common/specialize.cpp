@@ -1,0 +1,62 @@
+#include "devices/common/specialize.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace weft::driver {
+namespace {
+
+/// Local sizes that a kernel is compiled for, before the general version takes all others.
+constexpr size_t specializedLocalSizes = 4;
+
+/// Combinations of image formats and samplers that a kernel is compiled for, before the general version takes all
+/// others.
+constexpr size_t specializedTags = 8;
+
+decltype(Specialization::tags) tagsOf(const KernelInfo &kernel, const ArgumentBlock &arguments) {
+  decltype(Specialization::tags) tags{};
+  size_t count = 0;
+  for (const ArgumentInfo &argument : kernel.arguments) {
+    if (argument.kind != ArgumentKind::Image && argument.kind != ArgumentKind::Sampler) continue;
+    uint64_t value = 0;
+    std::memcpy(&value, arguments.begin() + argument.offset, sizeof value);
+    tags[count] = argument.kind == ArgumentKind::Image ? value >> abi::imageTagShift : value;
+    if (++count == tags.size()) break;
+  }
+  return tags;
+}
+
+/// Turns `assumption` into zeros, which assume nothing, if it would be one too many beside those `made` before.
+template <class Assumption> void rationAmong(Assumption &assumption, std::set<Assumption> &made, size_t limit) {
+  if (!assumption[0] || made.contains(assumption)) return;
+  if (made.size() < limit)
+    made.insert(assumption);
+  else
+    assumption = {};
+}
+
+} // namespace
+
+Specialization specialize(const KernelInfo &kernel, const Launch &launch, uint64_t globalBytes) {
+  const Range &range = launch.range;
+  Specialization specialization{.zeroOffset = range.offset == Extent{},
+                                .smallIds = true,
+                                .smallBuffers = std::max(launch.largestBuffer, globalBytes) <= smallBufferLimit,
+                                .distinctBuffers = !launch.buffersOverlap,
+                                .tags = tagsOf(kernel, launch.arguments)};
+  for (size_t axis = 0; axis < 3; ++axis)
+    specialization.smallIds &= range.offset[axis] + range.global[axis] <= smallIdLimit;
+  return specialization;
+}
+
+bool hasUniformGroups(const Range &range) {
+  return std::ranges::equal(range.global, range.local,
+                            [](uint64_t global, uint64_t local) { return global % local == 0; });
+}
+
+void VersionBudget::ration(Specialization &specialization) {
+  rationAmong(specialization.localSize, localSizes_, specializedLocalSizes);
+  rationAmong(specialization.tags, tags_, specializedTags);
+}
+
+} // namespace weft::driver

@@ -1,0 +1,125 @@
+// The part of the CUDA driver API that Weft uses, declared here so that it builds without the toolkit.
+// tests/cuda/declarations_test.cpp checks each line against cuda.h.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// NOLINTBEGIN(readability-identifier-naming)
+struct CUctx_st;
+struct CUevent_st;
+struct CUfunc_st;
+struct CUmod_st;
+struct CUstream_st;
+struct CUarray_st;
+// NOLINTEND(readability-identifier-naming)
+
+namespace weft::cuda {
+
+using Address = unsigned long long;
+using ContextHandle = CUctx_st *;
+using EventHandle = CUevent_st *;
+using FunctionHandle = CUfunc_st *;
+using ModuleHandle = CUmod_st *;
+using StreamHandle = CUstream_st *;
+
+enum class Result : unsigned {
+  Success = 0,
+  InvalidValue = 1,
+  OutOfMemory = 2,
+  NoDevice = 100,
+  InvalidContext = 201,
+  InvalidPtx = 218,
+  UnsupportedPtxVersion = 222,
+  NotFound = 500,
+  NotReady = 600,
+  IllegalAddress = 700,
+  IllegalInstruction = 715,
+  MisalignedAddress = 716,
+  LaunchFailed = 719,
+};
+
+enum class DeviceAttribute : unsigned {
+  MaxPitch = 11,
+  KiloHertz = 13,
+  Multiprocessors = 16,
+  CacheBytes = 38,
+  UnifiedAddressing = 41,
+  CapabilityMajor = 75,
+  CapabilityMinor = 76,
+  ConcurrentManagedAccess = 89,
+  MaxOptInSharedBytes = 97,
+};
+
+enum class FunctionAttribute : unsigned { MaxThreads = 0, MaxDynamicSharedBytes = 8 };
+enum class JitOption : unsigned { MaxRegisters = 0, ErrorLog = 5, ErrorLogBytes = 6 };
+enum class MemoryType : unsigned { Unified = 4 };
+
+inline constexpr unsigned streamNonBlocking = 1, eventBlockingSync = 1, eventDisableTiming = 2, attachGlobal = 1;
+
+struct Copy3D {
+  struct Side {
+    size_t x = 0, y = 0, z = 0, level = 0;
+    MemoryType type = MemoryType::Unified;
+    const void *host = nullptr;
+    Address address = 0;
+    CUarray_st *array = nullptr;
+    void *reserved = nullptr;
+    size_t pitch = 0, height = 0;
+  };
+  Side source, target;
+  size_t rowBytes = 0, rows = 0, slices = 0;
+};
+
+/// X(member, symbol, parameters). All return a `Result`.
+#define WEFT_CUDA_FUNCTIONS(X)                                                                                         \
+  X(init, cuInit, (unsigned))                                                                                          \
+  X(driverGetVersion, cuDriverGetVersion, (int *))                                                                     \
+  X(getErrorName, cuGetErrorName, (Result, const char **))                                                             \
+  X(deviceGetCount, cuDeviceGetCount, (int *))                                                                         \
+  X(deviceGet, cuDeviceGet, (int *, int))                                                                              \
+  X(deviceGetName, cuDeviceGetName, (char *, int, int))                                                                \
+  X(deviceGetAttribute, cuDeviceGetAttribute, (int *, DeviceAttribute, int))                                           \
+  X(deviceTotalMem, cuDeviceTotalMem_v2, (size_t *, int))                                                              \
+  X(devicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, (ContextHandle *, int))                                          \
+  X(ctxPushCurrent, cuCtxPushCurrent_v2, (ContextHandle))                                                              \
+  X(ctxPopCurrent, cuCtxPopCurrent_v2, (ContextHandle *))                                                              \
+  X(memAlloc, cuMemAlloc_v2, (Address *, size_t))                                                                      \
+  X(memAllocManaged, cuMemAllocManaged, (Address *, size_t, unsigned))                                                 \
+  X(memFree, cuMemFree_v2, (Address))                                                                                  \
+  X(memHostAlloc, cuMemHostAlloc, (void **, size_t, unsigned))                                                         \
+  X(memFreeHost, cuMemFreeHost, (void *))                                                                              \
+  X(memcpyAsync, cuMemcpyAsync, (Address, Address, size_t, StreamHandle))                                              \
+  X(memcpy3DAsync, cuMemcpy3DAsync_v2, (const Copy3D *, StreamHandle))                                                 \
+  X(memsetD8Async, cuMemsetD8Async, (Address, unsigned char, size_t, StreamHandle))                                    \
+  X(memsetD16Async, cuMemsetD16Async, (Address, unsigned short, size_t, StreamHandle))                                 \
+  X(memsetD32Async, cuMemsetD32Async, (Address, unsigned, size_t, StreamHandle))                                       \
+  X(streamCreate, cuStreamCreate, (StreamHandle *, unsigned))                                                          \
+  X(streamDestroy, cuStreamDestroy_v2, (StreamHandle))                                                                 \
+  X(streamSynchronize, cuStreamSynchronize, (StreamHandle))                                                            \
+  X(streamWaitEvent, cuStreamWaitEvent, (StreamHandle, EventHandle, unsigned))                                         \
+  X(eventCreate, cuEventCreate, (EventHandle *, unsigned))                                                             \
+  X(eventDestroy, cuEventDestroy_v2, (EventHandle))                                                                    \
+  X(eventRecord, cuEventRecord, (EventHandle, StreamHandle))                                                           \
+  X(eventQuery, cuEventQuery, (EventHandle))                                                                           \
+  X(eventSynchronize, cuEventSynchronize, (EventHandle))                                                               \
+  X(eventElapsedTime, cuEventElapsedTime, (float *, EventHandle, EventHandle))                                         \
+  X(moduleLoadDataEx, cuModuleLoadDataEx, (ModuleHandle *, const void *, unsigned, JitOption *, void **))              \
+  X(moduleUnload, cuModuleUnload, (ModuleHandle))                                                                      \
+  X(moduleGetFunction, cuModuleGetFunction, (FunctionHandle *, ModuleHandle, const char *))                            \
+  X(moduleGetGlobal, cuModuleGetGlobal_v2, (Address *, size_t *, ModuleHandle, const char *))                          \
+  X(funcGetAttribute, cuFuncGetAttribute, (int *, FunctionAttribute, FunctionHandle))                                  \
+  X(funcSetAttribute, cuFuncSetAttribute, (FunctionHandle, FunctionAttribute, int))                                    \
+  X(occupancyMaxPotentialBlockSize, cuOccupancyMaxPotentialBlockSize,                                                  \
+    (int *, int *, FunctionHandle, size_t (*)(int), size_t, int))                                                      \
+  X(launchKernel, cuLaunchKernel,                                                                                      \
+    (FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, StreamHandle, void **,      \
+     void **))
+
+struct Api {
+#define WEFT_DECLARE(member, symbol, parameters) Result(*member) parameters; // NOLINT(bugprone-macro-parentheses)
+  WEFT_CUDA_FUNCTIONS(WEFT_DECLARE)
+#undef WEFT_DECLARE
+};
+
+} // namespace weft::cuda

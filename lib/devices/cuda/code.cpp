@@ -1,0 +1,104 @@
+#include "devices/cuda/code.h"
+
+#include "devices/common/specialize.h"
+#include "devices/cuda/transfers.h"
+
+#include <bit>
+
+namespace weft::cuda {
+namespace {
+
+OwnedModule loadModule(Gpu &gpu, const KernelInfo &kernel, const std::string &ptx, bool fitsAnyBlock) {
+  std::array<char, 4096> log{};
+  std::array options{JitOption::ErrorLog, JitOption::ErrorLogBytes, JitOption::MaxRegisters};
+  std::array<void *, 3> values{log.data(), std::bit_cast<void *>(log.size() - 1),
+                               std::bit_cast<void *>(registersInBlock / abi::maxBlockSize)};
+  try {
+    return {gpu,          "load the code", api().moduleLoadDataEx, ptx.c_str(), fitsAnyBlock ? 3U : 2U, options.data(),
+            values.data()};
+  } catch (const Error &error) {
+    fail(error.code(), "kernel {}: {} {}", kernel.name, error.what(), log.data());
+  }
+}
+
+/// Neighbouring groups of one size along an axis, as many as a grid can have.
+struct Run {
+  uint64_t first = 0, count = 0, size = 0;
+};
+
+/// The count is zero past the end.
+Run runFrom(uint64_t first, const driver::Range &range, size_t axis) {
+  uint64_t whole = range.global[axis] / range.local[axis], rest = range.global[axis] % range.local[axis];
+  if (first < whole) return {first, std::min(whole - first, maxGridSize[axis]), range.local[axis]};
+  return {first, first == whole && rest != 0, rest};
+}
+
+} // namespace
+
+bool isOneGrid(const driver::Range &range) {
+  for (size_t axis = 0; axis < 3; ++axis)
+    if (range.global[axis] / range.local[axis] > maxGridSize[axis]) return false;
+  return driver::hasUniformGroups(range);
+}
+
+Code::Code(Gpu &gpu, const KernelInfo &kernel, const KernelCode &generated, Address globals, bool fitsAnyBlock)
+    : gpu_(gpu), kernel_(kernel), globals_(globals), reservedSharedBytes_(generated.scratchFixed),
+      module_(loadModule(gpu, kernel, generated.image, fitsAnyBlock)) {
+  Current current(gpu);
+  std::string entry = abi::cudaEntryName(kernel.name);
+  check(api().moduleGetFunction(&function_, module_.get(), entry.c_str()), "find the kernel in its code");
+  check(api().funcGetAttribute(&maxBlockSize_, FunctionAttribute::MaxThreads, function_), "inspect the kernel");
+  check(api().funcSetAttribute(function_, FunctionAttribute::MaxDynamicSharedBytes,
+                               gpu.attribute(DeviceAttribute::MaxOptInSharedBytes)),
+        "allow the kernel all shared memory");
+  if (kernel.prints) fetchStrings(entry);
+}
+
+void Code::fetchStrings(const std::string &entry) {
+  size_t size = 0;
+  Result result = api().moduleGetGlobal(&stringsAddress_, &size, module_.get(), (entry + abi::stringsSuffix).c_str());
+  // Every call of printf was dead code.
+  if (result == Result::NotFound) return;
+  check(result, "find the kernel's strings");
+  strings_.resize(size);
+  copyNow(gpu_, addressOf(strings_.data()), stringsAddress_, size);
+}
+
+const char *Code::stringAt(Address address) const {
+  return address - stringsAddress_ < strings_.size() ? &strings_[address - stringsAddress_] : nullptr;
+}
+
+uint64_t Code::bestBlockSize(uint64_t localBytes, uint64_t limit) const {
+  Current current(gpu_);
+  int blocks = 0, threads = 0;
+  check(api().occupancyMaxPotentialBlockSize(&blocks, &threads, function_, nullptr, reservedSharedBytes_ + localBytes,
+                                             static_cast<int>(limit)),
+        "choose a local size");
+  return threads;
+}
+
+void Code::enqueue(const driver::Launch &launch, StreamHandle stream, Address printRecords) const {
+  const driver::Range &range = launch.range;
+  abi::CudaLaunch header{.globalSize = range.global,
+                         .globalOffset = range.offset,
+                         .localSize = range.local,
+                         .dimensions = range.dimensions,
+                         .globals = globals_,
+                         .printRecords = printRecords};
+  std::ranges::transform(range.global, range.local, header.groupCount.begin(), divideUp);
+  SmallVector<void *, 24> parameters;
+  parameters.append(&header);
+  for (const ArgumentInfo &argument : kernel_.arguments)
+    if (argument.size) parameters.append(const_cast<std::byte *>(launch.arguments.begin() + argument.offset));
+
+  for (Run z = runFrom(0, range, 2); z.count; z = runFrom(z.first + z.count, range, 2))
+    for (Run y = runFrom(0, range, 1); y.count; y = runFrom(y.first + y.count, range, 1))
+      for (Run x = runFrom(0, range, 0); x.count; x = runFrom(x.first + x.count, range, 0)) {
+        header.firstGroup = {x.first, y.first, z.first};
+        check(api().launchKernel(function_, x.count, y.count, z.count, x.size, y.size, z.size,
+                                 reservedSharedBytes_ + launch.localBytes, stream, parameters.begin(), nullptr),
+              "launch a kernel");
+      }
+}
+
+} // namespace weft::cuda

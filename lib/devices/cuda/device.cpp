@@ -1,0 +1,146 @@
+#include "devices/cuda/device.h"
+
+#include "binary/cuda_target.h"
+#include "devices/common/kernel_library.h"
+#include "devices/cuda/program.h"
+#include "devices/cuda/stream.h"
+#include "devices/cuda/transfers.h"
+#include "support/log.h"
+
+namespace weft::cuda {
+namespace {
+
+/// A kernel's parameters have 4 KiB, of which the launch takes some, and alignment may take more.
+constexpr size_t maxArgumentBytes = 2048;
+
+class Memory final : public driver::Memory {
+public:
+  explicit Memory(OwnedMemory memory) : memory_(std::move(memory)) {}
+  uint64_t address() const override { return memory_.get(); }
+
+private:
+  const OwnedMemory memory_;
+};
+
+class Image final : public driver::Image {
+public:
+  Image(Gpu &gpu, uint64_t pixels, const driver::ImageLayout &layout)
+      : description_(allocateOn(gpu, sizeof(abi::Image))),
+        argument_(driver::imageArgument(description_.get(), layout)) {
+    abi::Image description = driver::describeImage(pixels, layout);
+    copyNow(gpu, description_.get(), addressOf(&description), sizeof description);
+  }
+  uint64_t argument() const override { return argument_; }
+
+private:
+  const OwnedMemory description_;
+  const uint64_t argument_;
+};
+
+driver::Capabilities describe(const Gpu &gpu, int device) {
+  std::array<char, 256> name{};
+  size_t memoryBytes = 0;
+  check(api().deviceGetName(name.data(), name.size() - 1, device), "inspect the GPU");
+  check(api().deviceTotalMem(&memoryBytes, device), "inspect the GPU");
+  auto number = [&](DeviceAttribute attribute) { return static_cast<cl_uint>(gpu.attribute(attribute)); };
+  // Each `local` argument is aligned, which takes a little more than the sizes that are checked.
+  constexpr uint64_t paddingBytes = 16 * abi::alignment;
+  driver::Capabilities capabilities{
+      .type = CL_DEVICE_TYPE_GPU,
+      .name = name.data(),
+      .vendor = "NVIDIA Corporation",
+      .vendorId = 0x10DE,
+      .computeUnits = number(DeviceAttribute::Multiprocessors),
+      .megahertz = number(DeviceAttribute::KiloHertz) / 1000,
+      .vectorBytes = 8,
+      // Without this, the host could not touch managed memory while any kernel runs.
+      .sharedVirtualMemory = number(DeviceAttribute::ConcurrentManagedAccess) ? CL_DEVICE_SVM_COARSE_GRAIN_BUFFER : 0U,
+      .globalBytes = memoryBytes,
+      .maxAllocationBytes = memoryBytes / 2,
+      .cacheBytes = number(DeviceAttribute::CacheBytes),
+      .cacheLineBytes = 128,
+      .localBytes = number(DeviceAttribute::MaxOptInSharedBytes) - abi::maxReservedSharedBytes - paddingBytes,
+      .localMemoryType = CL_LOCAL,
+      .maxConstantBytes = 4 << 20,
+      .maxConstantArguments = 64,
+      .maxArgumentBytes = maxArgumentBytes,
+      .printBytes = 1 << 20,
+      .maxVariableBytes = 64 << 20,
+      .maxGroupSize = abi::maxBlockSize,
+      .maxGroupExtent = {abi::maxBlockSize, abi::maxBlockSize, maxBlockDepth},
+      .preferredGroupMultiple = abi::warpSize,
+      .nonUniformGroups = true,
+      .nativeKernels = true,
+      .maxSubGroups = abi::maxBlockSize / abi::warpSize,
+      .subGroupSizes = {abi::warpSize}};
+  driver::describeKernelLibrary(capabilities);
+  return capabilities;
+}
+
+CudaTarget chooseTarget(const Gpu &gpu, int driverVersion) {
+  int major = gpu.attribute(DeviceAttribute::CapabilityMajor), minor = gpu.attribute(DeviceAttribute::CapabilityMinor);
+  std::optional<CudaTarget> target = cudaTargetFor(major * 10 + minor, driverVersion);
+  require(target.has_value(), CL_DEVICE_NOT_FOUND,
+          "it has compute capability {}.{} and a driver for CUDA {}.{}, and Weft needs 7.0 and CUDA 11.0", major, minor,
+          driverVersion / 1000, driverVersion % 1000 / 10);
+  require(gpu.attribute(DeviceAttribute::UnifiedAddressing), CL_DEVICE_NOT_FOUND, "it has no unified addressing");
+  return *target;
+}
+
+class Device final : public driver::Device {
+public:
+  Device(int device, int driverVersion)
+      : gpu_(device), target_(chooseTarget(gpu_, driverVersion)), capabilities_(describe(gpu_, device)) {}
+
+  const driver::Capabilities &capabilities() const override { return capabilities_; }
+  uint32_t subGroupSize(const KernelInfo &) const override { return abi::warpSize; }
+
+  std::unique_ptr<driver::Memory> allocate(size_t size) override {
+    return std::make_unique<Memory>(allocateOn(gpu_, size));
+  }
+
+  std::unique_ptr<driver::Memory> allocateShared(size_t size) override {
+    return std::make_unique<Memory>(
+        OwnedMemory(gpu_, "allocate managed memory", api().memAllocManaged, size, attachGlobal));
+  }
+
+  std::unique_ptr<driver::Image> createImage(uint64_t address, const driver::ImageLayout &layout) override {
+    return std::make_unique<Image>(gpu_, address, layout);
+  }
+
+  Ref<driver::Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode> stored) override {
+    return makeRef<Program>(gpu_, std::move(module), stored, target_);
+  }
+
+  std::unique_ptr<driver::Stream> createStream() override { return cuda::createStream(gpu_, schedule_); }
+
+private:
+  Gpu gpu_;
+  const CudaTarget target_;
+  const driver::Capabilities capabilities_;
+  Schedule schedule_;
+};
+
+} // namespace
+
+void discover(driver::Devices &found) {
+  int count = 0, driverVersion = 0;
+  try {
+    check(api().init(0), "start NVIDIA's driver");
+    check(api().driverGetVersion(&driverVersion), "get the version of NVIDIA's driver");
+    check(api().deviceGetCount(&count), "count the GPUs");
+  } catch (const Error &error) {
+    log(fmt::format("there is no CUDA device: {}", error.what()));
+  }
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    try {
+      int device = 0;
+      check(api().deviceGet(&device, ordinal), "find the GPU");
+      found.push_back(std::make_unique<Device>(device, driverVersion));
+    } catch (const Error &error) {
+      log(fmt::format("CUDA device {} is left out: {}", ordinal, error.what()));
+    }
+  }
+}
+
+} // namespace weft::cuda

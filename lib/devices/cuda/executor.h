@@ -1,0 +1,33 @@
+#pragma once
+
+#include "devices/cuda/printer.h"
+
+namespace weft::cuda {
+
+/// Carries out commands on one CUDA stream. The GPU's context must be current.
+class Executor {
+public:
+  explicit Executor(Gpu &gpu);
+
+  StreamHandle stream() const { return stream_.get(); }
+
+  /// Whether the host has a part in the command beyond enqueueing it.
+  static bool needsHost(const driver::Command &command);
+
+  /// For a command that needs the host, the stream must be idle, and the call returns when the command has ended. Any
+  /// other is only enqueued.
+  void execute(const driver::Command &command);
+
+private:
+  void carryOut(const driver::Marker &) {}
+  void carryOut(const driver::Copy &copy);
+  void carryOut(const driver::Fill &fill);
+  void carryOut(const driver::Launch &launch);
+  static void carryOut(const driver::HostCall &call) { call.function(call.argument); }
+
+  const OwnedStream stream_;
+  Transfers transfers_;
+  Printer printer_;
+};
+
+} // namespace weft::cuda

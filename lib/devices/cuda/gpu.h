@@ -1,0 +1,87 @@
+// A GPU's context, and ownership of what is made in it.
+#pragma once
+
+#include "devices/cuda/library.h"
+
+#include <mutex>
+#include <utility>
+
+namespace weft::cuda {
+
+/// Lives as long as the process. Any thread may call any method.
+class Gpu {
+public:
+  explicit Gpu(int device) : device_(device) {}
+
+  int attribute(DeviceAttribute attribute) const;
+
+  /// The primary context, which other CUDA code in the process shares. It takes time and memory, so it is retained at
+  /// the first use.
+  ContextHandle context();
+
+private:
+  const int device_;
+  std::mutex mutex_;
+  ContextHandle context_ = nullptr;
+};
+
+/// Makes the GPU's context this thread's current one, and puts back the one that was.
+class Current {
+public:
+  explicit Current(Gpu &gpu) { check(api().ctxPushCurrent(gpu.context()), "use the GPU's context"); }
+  Current(const Current &) = delete;
+  Current &operator=(const Current &) = delete;
+  ~Current() {
+    ContextHandle popped = nullptr;
+    api().ctxPopCurrent(&popped);
+  }
+};
+
+/// May be destroyed on any thread, whatever its current context.
+template <class Handle, auto destroy> class Owned {
+public:
+  Owned() = default;
+
+  /// Calls `create(&handle, arguments...)` in the GPU's context.
+  template <class Create, class... Arguments>
+  Owned(Gpu &gpu, const char *action, Create create, Arguments... arguments) : context_(gpu.context()) {
+    Current current(gpu);
+    check(create(&handle_, arguments...), action);
+  }
+
+  Owned(Owned &&other) noexcept : context_(other.context_), handle_(std::exchange(other.handle_, {})) {}
+  Owned &operator=(Owned other) noexcept {
+    std::swap(context_, other.context_);
+    std::swap(handle_, other.handle_);
+    return *this;
+  }
+
+  /// These calls fail only after a fault, or as the process ends, and then there is nothing to do about it.
+  ~Owned() {
+    if (!handle_ || api().ctxPushCurrent(context_) != Result::Success) return;
+    (api().*destroy)(handle_);
+    api().ctxPopCurrent(&context_);
+  }
+
+  Handle get() const { return handle_; }
+
+private:
+  ContextHandle context_ = nullptr;
+  Handle handle_{};
+};
+
+using OwnedEvent = Owned<EventHandle, &Api::eventDestroy>;
+using OwnedMemory = Owned<Address, &Api::memFree>;
+using OwnedModule = Owned<ModuleHandle, &Api::moduleUnload>;
+using OwnedPinnedMemory = Owned<void *, &Api::memFreeHost>;
+using OwnedStream = Owned<StreamHandle, &Api::streamDestroy>;
+
+OwnedEvent createEvent(Gpu &gpu, bool isTimed);
+OwnedMemory allocateOn(Gpu &gpu, size_t size);
+/// It does not wait for the default stream, which belongs to the application.
+OwnedStream createStreamOn(Gpu &gpu);
+
+/// Polls briefly, since waking from sleep takes longer than a small kernel, and then sleeps.
+void waitFor(EventHandle event);
+
+} // namespace weft::cuda

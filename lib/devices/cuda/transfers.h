@@ -1,0 +1,42 @@
+#pragma once
+
+#include "devices/command.h"
+#include "devices/cuda/gpu.h"
+
+#include <span>
+
+namespace weft::cuda {
+
+/// Copies and fills on one stream. The GPU's context must be current.
+class Transfers {
+public:
+  Transfers(Gpu &gpu, StreamHandle stream);
+
+  /// These two are within the GPU's memory, and only enqueue.
+  void enqueueCopy(Region source, Region target) const;
+  void enqueueFill(const driver::Fill &fill) const;
+
+  /// Between the host's memory and the GPU's. Returns when the copy has ended. One thread at a time may call it.
+  void stage(const driver::Copy &copy);
+
+private:
+  /// The host fills or empties one while the GPU works on the other.
+  struct Buffer {
+    OwnedPinnedMemory memory;
+    OwnedEvent idle;
+  };
+
+  void prepareBuffers();
+
+  Gpu &gpu_;
+  const StreamHandle stream_;
+  const uint64_t maxPitch_;
+  std::array<Buffer, 2> buffers_;
+};
+
+/// For a few bytes, outside all queues. Returns when the copy has ended.
+void copyNow(Gpu &gpu, Address target, Address source, size_t size);
+
+inline Address addressOf(const void *host) { return reinterpret_cast<uintptr_t>(host); }
+
+} // namespace weft::cuda
