@@ -27,6 +27,19 @@ install_dependencies() {
     opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev
 }
 
+# Puts NVIDIA's assembler on the PATH, if it is not there, from NVIDIA's package on PyPI.
+install_ptxas() {
+  command -v ptxas >/dev/null && return
+  local folder=$root/build/nvidia-tools
+  export PATH=$PATH:$folder/path
+  command -v ptxas >/dev/null && return
+  install_packages python3-pip
+  python3 -m pip install --quiet --no-deps --target "$folder" nvidia-cuda-nvcc==13.0.88
+  # The other programs of the package do not work alone.
+  mkdir -p "$folder/path"
+  ln --symbolic ../nvidia/cu13/bin/ptxas "$folder/path"
+} >&2 </dev/null
+
 # configure FOLDER [CMAKE OPTION...]
 # Sets up a build folder under the project's root. Without options, one that exists is left as it is.
 configure() {

@@ -8,7 +8,7 @@ install_dependencies
 install_packages clang-format-22 clang-tidy-22 shellcheck python3-venv
 configure build -DBUILD_TESTING=ON
 # clang-tidy needs the precompiled headers.
-build build weft-compiler weft-bench-parts weft-test-harness
+build build weft-compiler weft-bench-parts weft-test-harness cuda-stand-in
 cd "$root"
 
 python_tools=build/python-tools
@@ -22,7 +22,7 @@ sources() {
   find . -path './build*' -prune -o -regextype posix-extended -regex "\./[^.].*\.($1)" -print0
 }
 
-sources 'cpp|h|cl' | xargs -0 clang-format-22 --dry-run --Werror
+sources 'cpp|h|cl|cu' | xargs -0 clang-format-22 --dry-run --Werror
 sources sh | xargs -0 shellcheck --external-sources --source-path=tools .ci/run
 sources py | xargs -0 $python_tools/bin/ruff check --quiet --no-cache --line-length=120 --extend-select=B,E,I,UP,W
 sources py | xargs -0 $python_tools/bin/ruff format --quiet --no-cache --line-length=120 --diff

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Usage: tools/sanitize.sh SANITIZERS [CTEST OPTION...]
-# Runs the runtime's own tests under sanitizers, named as in -fsanitize=. The compiler is that of the normal build.
+# Runs the runtime's own tests under sanitizers, named as in -fsanitize=. The compiler and the stand-in for CUDA are
+# those of the normal build.
 set -euo pipefail
 source "$(dirname "$(realpath "$0")")/common.sh"
 
@@ -9,10 +10,14 @@ folder=build-${sanitizers//,/-}
 
 install_dependencies
 install_packages clinfo libclang-rt-22-dev
-configure build
-build build weftc
+install_ptxas
+configure build -DBUILD_TESTING=ON
+build build weftc cuda-stand-in
 configure "$folder" "-DWEFT_SANITIZE=$sanitizers"
 build "$folder" lib/CL/all tests/support/all tests/api/all tests/cpu/all
 # ThreadSanitizer would sleep for a second as each test exits.
 export TSAN_OPTIONS=atexit_sleep_ms=0
-WEFT_COMPILER=$root/build/bin/weftc run_tests "$folder" --label-regex '^(api|cpu)$' "${@:2}"
+export WEFT_COMPILER=$root/build/bin/weftc
+run_tests "$folder" --label-regex '^(api|cpu)$' "${@:2}"
+LD_LIBRARY_PATH=$root/build/tests/stand-in WEFT_TEST_DRIVER=cuda \
+  "$root/$folder/tests/bin/api-test" --gtest_brief=1 --gtest_filter='On/*'

@@ -6,6 +6,7 @@ source "$(dirname "$(realpath "$0")")/common.sh"
 
 install_dependencies
 install_packages clinfo
+install_ptxas
 configure build -DBUILD_TESTING=ON
 build build all
 run_tests build "$@"

@@ -3,16 +3,28 @@
 namespace weft::test {
 namespace {
 
-const int chosenDevices = setenv("WEFT_DEVICES", "cpu cpu, cpu-discrete cpu-discrete", 1);
+/// Tests run on the driver that WEFT_TEST_DRIVER names, beside the CPU's, or else on the CPU's two.
+const char *const testedDriver = std::getenv("WEFT_TEST_DRIVER");
+const std::string others =
+    testedDriver ? std::string(testedDriver) + " " + testedDriver : "cpu, cpu-discrete cpu-discrete";
+const int chosenDevices = setenv("WEFT_DEVICES", ("cpu " + others).c_str(), 1);
 // Enough compute units to partition, on any machine.
 const int chosenThreads = setenv("WEFT_CPU_THREADS", "4", 1);
 
 std::string nameOf(const testing::TestParamInfo<Subject> &info) { return info.param.name; }
 
-INSTANTIATE_TEST_SUITE_P(On, Contract, testing::Values(Subject{"Cpu", {0}}, Subject{"Discrete", {2}}), nameOf);
-INSTANTIATE_TEST_SUITE_P(On, TwoDevices,
-                         testing::Values(Subject{"Cpu", {0, 1}}, Subject{"Mixed", {0, 2}}, Subject{"Discrete", {2, 3}}),
-                         nameOf);
+std::vector<Subject> singles() {
+  if (testedDriver) return {{"Driver", {1}}};
+  return {{"Cpu", {0}}, {"Discrete", {2}}};
+}
+
+std::vector<Subject> pairs() {
+  if (testedDriver) return {{"CpuAndDriver", {0, 1}}, {"DriverAndCpu", {1, 0}}, {"Driver", {1, 2}}};
+  return {{"Cpu", {0, 1}}, {"Mixed", {0, 2}}, {"Discrete", {2, 3}}};
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Contract, testing::ValuesIn(singles()), nameOf);
+INSTANTIATE_TEST_SUITE_P(On, TwoDevices, testing::ValuesIn(pairs()), nameOf);
 
 /// Never destroyed, because a context may outlive its test.
 struct Heard {
@@ -73,15 +85,6 @@ Ints Fixture::resultOf(const cl::Program &program, size_t items) const {
 std::string Fixture::messages() const {
   std::lock_guard lock(heard.mutex);
   return heard.text;
-}
-
-cl_int codeOf(const std::function<void()> &action) {
-  try {
-    action();
-    return CL_SUCCESS;
-  } catch (const cl::Error &error) {
-    return error.err();
-  }
 }
 
 } // namespace weft::test

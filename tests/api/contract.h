@@ -1,7 +1,8 @@
 // The contract suite: what every device must do, whatever its driver. contract.cpp lists the devices.
 #pragma once
 
-#include <CL/opencl.hpp>
+#include "harness/device.h"
+
 #include <gmock/gmock.h>
 
 #include <numeric>
@@ -60,10 +61,5 @@ template <class... Arguments> void setArguments(cl::Kernel &kernel, const Argume
 }
 
 inline cl_int statusOf(const cl::Event &event) { return event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(); }
-
-/// The OpenCL code that `action` fails with, or CL_SUCCESS.
-cl_int codeOf(const std::function<void()> &action);
-
-#define EXPECT_CODE(code, ...) EXPECT_EQ(::weft::test::codeOf([&] { (void)(__VA_ARGS__); }), code)
 
 } // namespace weft::test

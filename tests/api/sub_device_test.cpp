@@ -20,7 +20,10 @@ Ints unitsOf(const std::vector<cl::Device> &devices) {
   return units;
 }
 
+bool isDivisible(const cl::Device &device) { return device.getInfo<CL_DEVICE_PARTITION_MAX_SUB_DEVICES>() != 0; }
+
 TEST_P(Contract, ADeviceSplitsEquallyAndByCountsAndItsPartsSplitAgain) {
+  if (!isDivisible(device)) GTEST_SKIP() << "the device has no sub-devices";
   int units = unitsOf({device})[0];
   EXPECT_EQ(unitsOf(divide(device, {CL_DEVICE_PARTITION_EQUALLY, 3, 0})), Ints(units / 3, 3));
   Properties byCounts{CL_DEVICE_PARTITION_BY_COUNTS, 1, 2, CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
@@ -39,6 +42,10 @@ TEST_P(Contract, ImpossiblePartitionsAreRefused) {
   int units = unitsOf({device})[0];
   EXPECT_CODE(CL_INVALID_VALUE, divide(device, {0}));
   EXPECT_CODE(CL_INVALID_VALUE, divide(device, {CL_DEVICE_PARTITION_EQUALLY, 0, 0}));
+  if (!isDivisible(device)) {
+    EXPECT_CODE(CL_INVALID_VALUE, divide(device, {CL_DEVICE_PARTITION_EQUALLY, 1, 0}));
+    return;
+  }
   EXPECT_CODE(CL_DEVICE_PARTITION_FAILED, divide(device, {CL_DEVICE_PARTITION_EQUALLY, units, 0}));
   EXPECT_CODE(CL_INVALID_DEVICE_PARTITION_COUNT, divide(device, {CL_DEVICE_PARTITION_EQUALLY, units + 1, 0}));
   EXPECT_CODE(CL_INVALID_DEVICE_PARTITION_COUNT, divide(device, {CL_DEVICE_PARTITION_BY_COUNTS, units, 1, 0, 0}));
@@ -47,6 +54,7 @@ TEST_P(Contract, ImpossiblePartitionsAreRefused) {
 }
 
 TEST_P(Contract, AContextMixesRootSubAndRepeatedDevicesWithTheRootsBuild) {
+  if (!isDivisible(device)) GTEST_SKIP() << "the device has no sub-devices";
   std::vector<cl::Device> parts = divide(device, {CL_DEVICE_PARTITION_EQUALLY, 2, 0});
   context = cl::Context({parts.at(0), device, parts.at(1), parts.at(0)});
   parts.clear();

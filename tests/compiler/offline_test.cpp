@@ -4,9 +4,6 @@
 
 #include <gmock/gmock.h>
 
-#include <fstream>
-#include <sstream>
-
 namespace weft::test {
 namespace {
 
@@ -17,13 +14,9 @@ using testing::Not;
 struct Offline : testing::Test {
   /// Returns what it wrote to standard output and standard error.
   std::string weftc(const std::string &source, const std::string &arguments, bool succeeds = true) const {
-    std::ostringstream command, output;
-    command << std::quoted(WEFTC) << ' ' << folder.write("a kernel.cl", source) << ' ' << arguments << " > "
-            << folder.path() / "output" << " 2>&1";
-    // NOLINTNEXTLINE(bugprone-command-processor): the command line is what is under test.
-    EXPECT_EQ(std::system(command.str().c_str()) == 0, succeeds);
-    output << std::ifstream(folder.path() / "output", std::ios::binary).rdbuf();
-    return output.str();
+    folder.write("a kernel.cl", source);
+    EXPECT_EQ(folder.run("\"" WEFTC "\" 'a kernel.cl' " + arguments), succeeds);
+    return folder.output();
   }
 
   ScratchFolder folder;
@@ -53,6 +46,8 @@ TEST_F(Offline, FailureNamesTheCause) {
   EXPECT_THAT(weftc(scale, "", false), HasSubstr("undeclared identifier 'FACTOR'"));
   EXPECT_THAT(weftc(scale, "--options=-DFACTOR=3 -S --cpu abacus", false), HasSubstr("unknown CPU 'abacus'"));
   EXPECT_THAT(weftc(scale, "--options=-DFACTOR=3 -S --kernel other", false), HasSubstr("no kernel 'other'"));
+  EXPECT_THAT(weftc(scale, "--target=cuda:sm_35", false), HasSubstr("unknown architecture 'sm_35'"));
+  EXPECT_THAT(weftc(scale, "--target=abacus", false), HasSubstr("unknown target 'abacus'"));
 }
 
 } // namespace

@@ -4,7 +4,7 @@
 
 namespace weft::test {
 
-Device::Device() : device(cl::Device::getDefault()), context(device), queue(context, device) {}
+Device::Device(const cl::Device &chosen) : device(chosen), context(device), queue(context, device) {}
 
 cl::Program Device::build(const std::string &source, const std::string &options) const {
   cl::Program program(context, source);
@@ -27,6 +27,15 @@ void Device::launch(const cl::Kernel &kernel, const cl::NDRange &global, const c
   done.wait();
   for (const Transfer &transfer : transfers)
     if (transfer.result) queue.enqueueReadBuffer(transfer.buffer, CL_TRUE, 0, transfer.size, transfer.result);
+}
+
+cl_int codeOf(const std::function<void()> &action) {
+  try {
+    action();
+    return CL_SUCCESS;
+  } catch (const cl::Error &error) {
+    return error.err();
+  }
 }
 
 } // namespace weft::test

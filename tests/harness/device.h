@@ -2,14 +2,15 @@
 
 #include <CL/opencl.hpp>
 
+#include <functional>
 #include <string>
 #include <vector>
 
 namespace weft::test {
 
-/// Weft's first device with a context and a queue, for tests of what kernels compute.
+/// One of Weft's devices with a context and a queue, for tests of what kernels compute.
 struct Device {
-  Device();
+  explicit Device(const cl::Device &chosen = cl::Device::getDefault());
 
   /// Throws the build log if the build fails.
   cl::Program build(const std::string &source, const std::string &options = "") const;
@@ -52,5 +53,10 @@ private:
   void launch(const cl::Kernel &kernel, const cl::NDRange &global, const cl::NDRange &local,
               const std::vector<Transfer> &transfers) const;
 };
+
+/// The OpenCL code that `action` fails with, or CL_SUCCESS.
+cl_int codeOf(const std::function<void()> &action);
+
+#define EXPECT_CODE(code, ...) EXPECT_EQ(::weft::test::codeOf([&] { (void)(__VA_ARGS__); }), code)
 
 } // namespace weft::test

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <sstream>
 
 namespace weft::test {
 
@@ -21,6 +22,16 @@ std::filesystem::path ScratchFolder::write(const std::filesystem::path &name, st
   std::filesystem::create_directories(file.parent_path());
   std::ofstream(file, std::ios::binary) << contents;
   return file;
+}
+
+std::string ScratchFolder::read(const std::filesystem::path &name) const {
+  return (std::ostringstream() << std::ifstream(path_ / name, std::ios::binary).rdbuf()).str();
+}
+
+bool ScratchFolder::run(const std::string &command) const {
+  std::string line = (std::ostringstream() << "cd " << path_ << " && " << command << " > output 2>&1").str();
+  // NOLINTNEXTLINE(bugprone-command-processor): tests write their own commands.
+  return std::system(line.c_str()) == 0;
 }
 
 } // namespace weft::test

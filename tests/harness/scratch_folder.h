@@ -1,7 +1,7 @@
 #pragma once
 
 #include <filesystem>
-#include <string_view>
+#include <string>
 
 namespace weft::test {
 
@@ -17,6 +17,13 @@ public:
 
   /// Creates or replaces a file, with the folders above it, and returns its path.
   std::filesystem::path write(const std::filesystem::path &name, std::string_view contents) const;
+  /// Empty if there is no such file.
+  std::string read(const std::filesystem::path &name) const;
+
+  /// Runs a shell command in the folder, and tells whether it succeeded.
+  bool run(const std::string &command) const;
+  /// What the last command wrote to standard output and standard error.
+  std::string output() const { return read("output"); }
 
 private:
   std::filesystem::path path_;

@@ -28,7 +28,7 @@ std::optional<double> Row::speedUp(Figure figure) const {
 
 std::optional<PeakShare> Results::peakShare(const Row &row) const {
   double time = row.measurements.front().run;
-  if (time == 0) return std::nullopt;
+  if (time == 0 || !platforms.front().isCpu) return std::nullopt;
   double computing = row.operations / fmaPeak, moving = row.bytes / row.memoryPeak;
   return PeakShare{std::max(computing, moving) / time, moving > computing};
 }

@@ -10,6 +10,7 @@ namespace weft::bench {
 struct Platform {
   size_t index = 0; ///< In the ICD loader's list.
   std::string name, version, device;
+  bool isCpu = true; ///< The peaks are the host's, and say nothing of another device.
 };
 
 enum class Outcome { Right, Unsupported, BuildFailed, Refused, Wrong, Crashed, TimedOut };

@@ -16,7 +16,7 @@
 
 namespace weft::bench {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Platform, index, name, version, device)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Platform, index, name, version, device, isCpu)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, outcome, detail, run, build)
 
 namespace {
@@ -65,7 +65,8 @@ std::vector<Platform> describePlatforms() {
   for (size_t index = 0; index < platforms.size(); ++index)
     if (std::optional<cl::Device> device = deviceOf(platforms[index]))
       found.push_back({index, shortName(platforms[index].getInfo<CL_PLATFORM_NAME>()),
-                       device->getInfo<CL_DRIVER_VERSION>(), device->getInfo<CL_DEVICE_NAME>()});
+                       device->getInfo<CL_DRIVER_VERSION>(), device->getInfo<CL_DEVICE_NAME>(),
+                       (device->getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0});
   std::ranges::sort(found, {},
                     [](const Platform &platform) { return std::pair(platform.name != "Weft", platform.index); });
   return found;

@@ -48,7 +48,8 @@ std::string tableHead(const Results &results) {
   if (timed(results)) text += fmt::format(", FMA peak {:.0f} GFLOP/s", results.fmaPeak / 1e9);
   for (const Platform &platform : results.platforms)
     text += fmt::format("\n{} {} on {}", platform.name, platform.version, platform.device);
-  if (!timed(results)) return fmt::format("{}\n\n{}\n", text, titles(results, "result"));
+  if (!timed(results) || !results.platforms.front().isCpu)
+    return fmt::format("{}\n\n{}\n", text, titles(results, timed(results) ? "run, ms" : "result"));
   return fmt::format("{}\n\n{}   {}'s share of the peak\n", text, titles(results, "run, ms"),
                      results.platforms.front().name);
 }

@@ -24,7 +24,9 @@ struct Configuration {
   const char *target;
 };
 
+/// For a driver other than the CPU's, there is only one.
 std::vector<Configuration> configurations() {
+  if (getenv("WEFT_TEST_DRIVER")) return {{"", ""}};
   std::vector<Configuration> all{{"1", ""}, {"", ""}};
   if (__builtin_cpu_supports("x86-64-v3")) all.push_back({"", "x86-64-v3"});
   if (__builtin_cpu_supports("x86-64-v2")) all.push_back({"", "x86-64-v2"});

@@ -92,6 +92,22 @@ std::vector<std::byte> ImageKernels::run(HostImage &image, const Access &access,
   kernel.setArg(index++, colourBuffer);
   device.queue.enqueueNDRangeKernel(kernel, cl::NullRange, coordinates.size());
   device.queue.enqueueReadBuffer(colourBuffer, CL_TRUE, 0, colours.size(), colours.data());
+  // A mapping brings what the kernel wrote to the application's memory.
+  cl::Image2D mapped(memory(), true);
+  auto extent = [&](cl_image_info name) {
+    size_t size = 0;
+    mapped.getImageInfo(name, &size);
+    return size;
+  };
+  std::vector<size_t> sizes{extent(CL_IMAGE_WIDTH), extent(CL_IMAGE_HEIGHT), extent(CL_IMAGE_DEPTH),
+                            extent(CL_IMAGE_ARRAY_SIZE)};
+  std::erase(sizes, 0);
+  sizes.resize(3, 1);
+  size_t rowPitch = 0, slicePitch = 0;
+  device.queue.enqueueUnmapMemObject(mapped, device.queue.enqueueMapImage(mapped, CL_TRUE, CL_MAP_READ, {0, 0, 0},
+                                                                          {sizes[0], sizes[1], sizes[2]}, &rowPitch,
+                                                                          &slicePitch));
+  device.queue.finish();
   return colours;
 }
 
@@ -138,7 +154,6 @@ void ImageKernels::expectWrites(HostImage image, const Access &access, const std
   }
   run(image, access, CL_MEM_WRITE_ONLY, fmt::format("write_image{}(image, at, colour)", suffixOf(type)), coordinates,
       type.pack(colours));
-  // The CPU device works in the application's memory, so no mapping is needed to see the result.
   for (size_t offset = 0; offset < image.memory.size(); offset += stored.bytes()) {
     Number actual = stored.read(&image.memory[offset]), wanted = stored.read(&expected.memory[offset]);
     ASSERT_TRUE(agree(actual, wanted, 0))

@@ -1,0 +1,119 @@
+// Where a GPU's limits show through. These run on the stand-in and on hardware.
+#include "harness/device.h"
+
+#include <gmock/gmock.h>
+
+#include <numeric>
+
+namespace weft::test {
+namespace {
+
+using testing::Each;
+using Ints = std::vector<int>;
+
+class Gpu : public testing::Test, protected Device {
+protected:
+  void SetUp() override { ASSERT_EQ(device.getInfo<CL_DEVICE_TYPE>(), CL_DEVICE_TYPE_GPU); }
+
+  static Ints counting(size_t count) {
+    Ints values(count);
+    std::iota(values.begin(), values.end(), 0);
+    return values;
+  }
+};
+
+TEST_F(Gpu, ARangeMayHaveMoreGroupsInYAndZThanAGrid) {
+  cl::Program program = build(R"(
+    kernel void test(global int *ids, int axis) {
+      if (get_num_groups(axis) == 70000 && get_group_id(axis) == get_global_id(axis))
+        ids[get_global_id(axis)] = get_global_id(axis);
+    })");
+  for (int axis : {1, 2}) {
+    Ints ids(70000, -1);
+    run(program, axis == 1 ? cl::NDRange(1, 70000, 1) : cl::NDRange(1, 1, 70000), {1, 1, 1}, ids, axis);
+    EXPECT_TRUE(ids == counting(70000)) << "axis " << axis;
+  }
+}
+
+TEST_F(Gpu, AGroupIsNoDeeperThanABlock) {
+  cl::Program program = build("kernel void test(global int *x) { x[get_global_id(2)] = get_global_id(2); }");
+  Ints ids(256, -1);
+  EXPECT_CODE(CL_INVALID_WORK_ITEM_SIZE, run(program, {1, 1, 256}, {1, 1, 128}, ids));
+  run(program, {1, 1, 256}, cl::NullRange, ids);
+  EXPECT_EQ(ids, counting(256));
+}
+
+TEST_F(Gpu, AllTheReportedLocalMemoryCanBeUsedBesideWorkGroupFunctions) {
+  const int count = static_cast<int>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>() / sizeof(int)) - 65;
+  ASSERT_GT(count * sizeof(int), 48 << 10);
+  cl::Program program = build(R"(
+    kernel void test(global int *sums, local int *one, local int *rest, int count) {
+      local int own[64];
+      int id = get_local_id(0), sum = 0;
+      if (id == 0) *one = 7;
+      if (id < 64) own[id] = 100;
+      for (int i = id; i < count; i += get_local_size(0)) rest[i] = 1;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      for (int i = id; i < count; i += get_local_size(0)) sum += rest[count - 1 - i];
+      sums[id] = work_group_reduce_add(sum) + *one + own[id % 64] + (one == 0);
+    })",
+                              "-cl-std=CL3.0");
+  Ints sums(1024);
+  run(program, 1024, 1024, sums, cl::Local(sizeof(int)), cl::Local(count * sizeof(int)), count);
+  EXPECT_THAT(sums, Each(count + 107));
+}
+
+TEST_F(Gpu, AKernelWithManyLiveValuesStillRunsInTheLargestGroup) {
+  cl::Program program = build(R"(
+    kernel void test(global int *x, int rounds) {
+      int values[120], sum = 0;
+      _Pragma("unroll") for (int i = 0; i < 120; i++) values[i] = x[get_global_id(0)] + i;
+      for (int round = 0; round < rounds; round++)
+        _Pragma("unroll") for (int i = 0; i < 120; i++) values[i] ^= values[(i + 1) % 120] >> 20;
+      _Pragma("unroll") for (int i = 0; i < 120; i++) sum += values[i];
+      x[get_global_id(0)] = sum + get_enqueued_local_size(0);
+    })",
+                              "-cl-std=CL3.0");
+  // The smaller group at the edge calls for the version that knows no local size.
+  Ints x(1030, 1);
+  run(program, x.size(), 1024, x, 2);
+  EXPECT_THAT(x, Each(120 * 121 / 2 + 1024));
+}
+
+TEST_F(Gpu, AChosenLocalSizeFillsWarpsEvenForAPrimeRange) {
+  Ints sizes(4096), ids(10007);
+  run(build("kernel void test(global int *x) { x[get_global_id(0)] = get_local_size(0) % 32; }"), 4096, cl::NullRange,
+      sizes);
+  EXPECT_THAT(sizes, Each(0));
+  run(build("kernel void test(global int *x) { x[get_global_id(0)] += get_global_id(0); }"), 10007, cl::NullRange, ids);
+  EXPECT_TRUE(ids == counting(10007));
+}
+
+TEST_F(Gpu, RectanglesLargerThanAStagingBufferArriveWhole) {
+  // Rows shorter than such a buffer, and longer.
+  for (auto [width, rows] : {std::pair<size_t, size_t>{1000, 2500}, {1'200'000, 2}}) {
+    size_t rowBytes = width * sizeof(int), pitch = rowBytes + 12;
+    Ints source = counting(width * rows), back(source.size());
+    cl::Buffer first(context, 0, pitch * rows), second(context, 0, (pitch + 4) * rows);
+    std::array<size_t, 3> origin{}, region{rowBytes, rows, 1};
+    queue.enqueueWriteBufferRect(first, CL_FALSE, origin, origin, region, pitch, 0, 0, 0, source.data());
+    queue.enqueueCopyBufferRect(first, second, origin, origin, region, pitch, 0, pitch + 4, 0);
+    queue.enqueueReadBufferRect(second, CL_TRUE, origin, origin, region, pitch + 4, 0, 0, 0, back.data());
+    EXPECT_TRUE(back == source) << width << " by " << rows;
+  }
+}
+
+TEST_F(Gpu, PrintfStopsWhenItsBufferIsFullAndSaysSo) {
+  cl::Program program = build(R"(
+    kernel void test(global int *refused) {
+      long16 many = 0;
+      for (int i = 0; i < 1000; i++) if (printf("", many, many, many, many) != 0) atomic_inc(refused);
+    })",
+                              "-w");
+  Ints refused(1);
+  run(program, 32, 32, refused);
+  EXPECT_THAT(refused[0], testing::AllOf(testing::Gt(0), testing::Lt(16'000)));
+}
+
+} // namespace
+} // namespace weft::test

@@ -1,0 +1,162 @@
+// What goes wrong on the stand-in. Each test has a process of its own, since devices are found once and faults last.
+#include "devices/cuda/api.h"
+#include "harness/device.h"
+
+#include <dlfcn.h>
+#include <gmock/gmock.h>
+
+#include <thread>
+
+namespace weft::test {
+namespace {
+
+using cuda::Result;
+using Ints = std::vector<int>;
+
+const std::string store = "kernel void test(global int *x, long index) { x[index] = 7; }";
+
+/// Runs `body` with the GPUs and then the CPU as devices. The log must match `logged`.
+void isolated(const std::string &logged, const std::function<void()> &body) {
+  auto child = [&] {
+    setenv("WEFT_DEVICES", "cuda cpu", 1);
+    setenv("WEFT_LOG", "1", 1);
+    body();
+    std::_Exit(testing::Test::HasFailure());
+  };
+  EXPECT_EXIT(child(), testing::ExitedWithCode(0), logged);
+}
+
+void inject(const std::string &function, Result result) {
+  setenv(("STAND_IN_FAIL_" + function).c_str(), std::to_string(static_cast<int>(result)).c_str(), 1);
+}
+
+template <class Function> Function *standIn(const char *name) {
+  return reinterpret_cast<Function *>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), name));
+}
+
+std::vector<cl::Device> allDevices() {
+  std::vector<cl::Device> devices;
+  cl::Platform::getDefault().getDevices(CL_DEVICE_TYPE_ALL, &devices);
+  return devices;
+}
+
+void expectToWork(const cl::Device &chosen) {
+  Device device(chosen);
+  Ints x(1);
+  device.run(device.build(store), 1, 1, x, cl_long{0});
+  EXPECT_EQ(x[0], 7);
+}
+
+void expectOnlyTheCpu() {
+  ASSERT_EQ(allDevices().size(), 1);
+  EXPECT_EQ(allDevices()[0].getInfo<CL_DEVICE_TYPE>(), CL_DEVICE_TYPE_CPU);
+  expectToWork(allDevices()[0]);
+}
+
+TEST(Absence, WithoutTheSettingTheDriverIsNotEvenOpened) {
+  isolated("^$", [] {
+    unsetenv("WEFT_DEVICES");
+    expectOnlyTheCpu();
+    EXPECT_EQ(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), nullptr);
+  });
+}
+
+TEST(Absence, NoGpuIsLogged) {
+  isolated("no CUDA device.*CUDA_ERROR_NO_DEVICE", [] {
+    setenv("STAND_IN_GPUS", "0", 1);
+    expectOnlyTheCpu();
+  });
+}
+
+TEST(Absence, AnOldDriverOrGpuIsLogged) {
+  isolated("left out.*a driver for CUDA 10.2", [] {
+    setenv("STAND_IN_DRIVER_VERSION", "10020", 1);
+    expectOnlyTheCpu();
+  });
+  isolated("left out.*compute capability 6.1", [] {
+    setenv("STAND_IN_CAPABILITY", "61", 1);
+    expectOnlyTheCpu();
+  });
+}
+
+TEST(Versions, EachDriverGetsPtxThatItReadsEvenForAGpuThatItPredates) {
+  for (const char *version : {"11000", "11080", "12000", "12060", "12070", "12080", "14000"})
+    isolated("^$", [&] {
+      setenv("STAND_IN_DRIVER_VERSION", version, 1);
+      setenv("STAND_IN_CAPABILITY", "100", 1);
+      expectToWork(allDevices().at(1));
+    });
+}
+
+TEST(Faults, AFullGpuRefusesABufferUntilThereIsRoom) {
+  isolated("CUDA_ERROR_OUT_OF_MEMORY", [] {
+    Device gpu;
+    cl::Buffer buffer(gpu.context, 0, 4);
+    inject("cuMemAlloc_v2", Result::OutOfMemory);
+    EXPECT_EQ(codeOf([&] { gpu.queue.enqueueFillBuffer(buffer, 5, 0, 4); }), CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    inject("cuMemAlloc_v2", Result::Success);
+    int value = 0;
+    gpu.queue.enqueueFillBuffer(buffer, 5, 0, 4);
+    gpu.queue.enqueueReadBuffer(buffer, CL_TRUE, 0, 4, &value);
+    EXPECT_EQ(value, 5);
+  });
+}
+
+TEST(Faults, AFaultingKernelFailsItsDeviceAndNoOther) {
+  isolated("CUDA_ERROR_ILLEGAL_ADDRESS", [] {
+    Device gpu;
+    cl::Buffer buffer(gpu.context, 0, 4);
+    cl::KernelFunctor<cl::Buffer, cl_long> kernel(gpu.build(store), "test");
+    cl::Event faulting = kernel({gpu.queue, 1}, buffer, 1 << 30);
+    EXPECT_NE(codeOf([&] { faulting.wait(); }), CL_SUCCESS);
+    EXPECT_EQ(faulting.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(), CL_OUT_OF_RESOURCES);
+
+    int value = 0;
+    EXPECT_NE(codeOf([&] { kernel({gpu.queue, 1}, buffer, 0).wait(); }), CL_SUCCESS);
+    EXPECT_NE(codeOf([&] { gpu.queue.enqueueReadBuffer(buffer, CL_TRUE, 0, 4, &value); }), CL_SUCCESS);
+    expectToWork(allDevices().at(1));
+    expectToWork(allDevices().at(2));
+  });
+}
+
+TEST(Faults, AnyCallMayFailWithoutHarmToLaterCommands) {
+  for (const char *function :
+       {"cuDevicePrimaryCtxRetain", "cuStreamCreate", "cuModuleLoadDataEx", "cuModuleGetFunction", "cuFuncSetAttribute",
+        "cuMemHostAlloc", "cuMemcpyAsync", "cuEventCreate", "cuEventRecord", "cuEventQuery", "cuLaunchKernel",
+        "cuStreamSynchronize"})
+    isolated("cannot .*CUDA_ERROR_OUT_OF_MEMORY", [&] {
+      inject(function, Result::OutOfMemory);
+      EXPECT_NE(codeOf([] { expectToWork(allDevices()[0]); }), CL_SUCCESS) << function;
+      inject(function, Result::Success);
+      expectToWork(allDevices()[0]);
+    });
+}
+
+TEST(Guest, TheCallersContextStaysCurrent) {
+  isolated("^$", [] {
+    allDevices();
+    cuda::ContextHandle own = nullptr, popped = nullptr;
+    auto *pop = standIn<Result(cuda::ContextHandle *)>("cuCtxPopCurrent_v2");
+    standIn<Result(cuda::ContextHandle *, int)>("cuDevicePrimaryCtxRetain")(&own, 1);
+    standIn<Result(cuda::ContextHandle)>("cuCtxPushCurrent_v2")(own);
+    expectToWork(allDevices()[0]);
+    EXPECT_EQ(pop(&popped), Result::Success);
+    EXPECT_EQ(popped, own);
+    EXPECT_EQ(pop(&popped), Result::InvalidContext);
+  });
+}
+
+TEST(Guest, ReleasedObjectsGiveBackAllThatTheyTook) {
+  isolated("^$", [] {
+    expectToWork(allDevices()[0]);
+    // The device keeps a stream for transfers, with two staging buffers and their events.
+    constexpr size_t kept = 1 + 2 * ((4 << 20) + 1);
+    auto *count = standIn<size_t()>("standInResources");
+    for (int tries = 0; tries < 1000 && count() > kept; ++tries)
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    EXPECT_EQ(count(), kept);
+  });
+}
+
+} // namespace
+} // namespace weft::test

@@ -1,0 +1,78 @@
+// Allocating, copying and setting memory.
+#include "cuda/stand_in/driver.h"
+
+#include <bit>
+#include <cstring>
+
+namespace stand_in {
+namespace {
+
+std::byte *reach(Address address, size_t size) {
+  return memory().knows(address) ? memory().reach(currentContext().gpu, address, size)
+                                 : std::bit_cast<std::byte *>(address);
+}
+
+template <class Element> void set(Address address, Element value, size_t count, StreamHandle stream) {
+  rule(address % sizeof value == 0 && memory().knows(address), "what is set is aligned memory of CUDA's");
+  Handles<CUstream_st>::find(stream)->pending.emplace_back(
+      [=] { std::fill_n(reinterpret_cast<Element *>(reach(address, count * sizeof value)), count, value); });
+}
+
+} // namespace
+
+void memAlloc(Address *address, size_t size) {
+  *address = memory().allocate(currentContext().gpu, size, MemoryKind::Device);
+}
+
+void memAllocManaged(Address *address, size_t size, unsigned flags) {
+  rule(flags == attachGlobal, "managed memory that any stream uses is attached globally");
+  *address = memory().allocate(currentContext().gpu, size, MemoryKind::Managed);
+}
+
+void memHostAlloc(void **pointer, size_t size, unsigned) {
+  *pointer = std::bit_cast<void *>(memory().allocate(currentContext().gpu, size, MemoryKind::Pinned));
+}
+
+void memFree(Address address) {
+  currentContext();
+  memory().free(address, false);
+}
+
+void memFreeHost(void *pointer) {
+  currentContext();
+  memory().free(reinterpret_cast<Address>(pointer), true);
+}
+
+void memcpyAsync(Address target, Address source, size_t size, StreamHandle stream) {
+  rule(target + size <= source || source + size <= target, "the two sides of a copy do not overlap");
+  Handles<CUstream_st>::find(stream)->pending.emplace_back(
+      [=] { std::memcpy(reach(target, size), reach(source, size), size); });
+}
+
+void memcpy3DAsync(const Copy3D *copy, StreamHandle stream) {
+  for (const Copy3D::Side &side : {copy->source, copy->target}) {
+    rule(side.type == MemoryType::Unified && !side.level && !side.reserved, "a side is a unified address");
+    rule(side.pitch >= side.x + copy->rowBytes && side.pitch <= maxPitch,
+         "a pitch holds a row, and is within the limit");
+    rule(side.height >= side.y + copy->rows, "a height holds the rows");
+  }
+  for (size_t z = 0; z < copy->slices; ++z)
+    for (size_t y = 0; y < copy->rows; ++y) {
+      auto row = [&](const Copy3D::Side &side) {
+        return side.address + ((side.z + z) * side.height + side.y + y) * side.pitch + side.x;
+      };
+      memcpyAsync(row(copy->target), row(copy->source), copy->rowBytes, stream);
+    }
+}
+
+void memsetD8Async(Address address, unsigned char value, size_t count, StreamHandle stream) {
+  set(address, value, count, stream);
+}
+void memsetD16Async(Address address, unsigned short value, size_t count, StreamHandle stream) {
+  set(address, value, count, stream);
+}
+void memsetD32Async(Address address, unsigned value, size_t count, StreamHandle stream) {
+  set(address, value, count, stream);
+}
+
+} // namespace stand_in
