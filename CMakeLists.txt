@@ -8,6 +8,9 @@ project(Weft VERSION 0.1.0 LANGUAGES C CXX)
 include(cmake/Options.cmake)
 include(CTest)
 
+add_library(weft-headers INTERFACE)
+target_include_directories(weft-headers INTERFACE include)
+
 # In layer order: each folder links only to those above it. See doc/architecture.md.
 add_subdirectory(lib/support)
 add_subdirectory(lib/binary)

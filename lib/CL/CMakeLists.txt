@@ -1,5 +1,8 @@
 add_library(weft-core STATIC
+  core/addressed_buffers.cpp
   core/callback_thread.cpp
+  core/command_buffer.cpp
+  core/content_size.cpp
   core/context.cpp
   core/device.cpp
   core/event.cpp
@@ -10,14 +13,17 @@ add_library(weft-core STATIC
   core/pixel.cpp
   core/program.cpp
   core/queue.cpp
+  core/replay_plan.cpp
   core/shared_memory.cpp
   core/storage.cpp)
-target_link_libraries(weft-core PUBLIC weft-devices)
+target_link_libraries(weft-core PUBLIC weft-devices weft-headers)
 target_precompile_headers(weft-core REUSE_FROM weft-support)
 
 add_library(weft SHARED
+  api/arguments.cpp
   api/buffer.cpp
   api/checks.cpp
+  api/command_buffer.cpp
   api/context.cpp
   api/device.cpp
   api/dispatch.cpp
@@ -27,10 +33,12 @@ add_library(weft SHARED
   api/kernel.cpp
   api/launch.cpp
   api/memory_checks.cpp
+  api/mutable_dispatch.cpp
   api/partition.cpp
   api/platform.cpp
   api/program.cpp
   api/queue.cpp
+  api/range.cpp
   api/sampler.cpp
   api/shared_memory.cpp
   api/transfer.cpp)

@@ -12,11 +12,10 @@ namespace {
 constexpr std::array<CudaTarget, 8> architectures{
     {{120, 87}, {100, 86}, {90, 78}, {89, 78}, {86, 71}, {80, 70}, {75, 70}, {70, 70}}};
 
-/// CUDA 11.n reads PTX 7.n and 12.n reads 8.n, until 12.6 stays at 8.5. No architecture above needs more than 8.7.
+/// CUDA 12.n reads PTX 8.n, until 12.6 stays at 8.5. No architecture above needs more than 8.7.
 uint32_t newestPtx(uint32_t driverVersion) {
   uint32_t major = driverVersion / 1000, minor = driverVersion % 1000 / 10;
-  if (major < 11) return 0;
-  if (major == 11) return 70 + minor;
+  if (major < 12) return 0;
   return major == 12 ? std::min(80 + minor - (minor >= 6), 87U) : 87;
 }
 

@@ -11,6 +11,7 @@ add_library(weft-devices STATIC
   common/local_size.cpp
   common/specialize.cpp
   cpu/device.cpp
+  cpu/graph.cpp
   cpu/grouping.cpp
   cpu/job.cpp
   cpu/machine.cpp
@@ -18,12 +19,14 @@ add_library(weft-devices STATIC
   cpu/program.cpp
   cpu/shared_object.cpp
   cpu/shares.cpp
+  cpu/stage.cpp
   cpu/topology.cpp
   cpu/workspace.cpp
   cuda/code.cpp
   cuda/device.cpp
   cuda/executor.cpp
   cuda/gpu.cpp
+  cuda/graph.cpp
   cuda/library.cpp
   cuda/printer.cpp
   cuda/program.cpp

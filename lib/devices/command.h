@@ -10,6 +10,7 @@
 namespace weft::driver {
 
 struct Code;
+class Graph;
 
 enum class AddressSpace : uint8_t { Host, Device };
 
@@ -64,6 +65,17 @@ struct HostCall {
   void *argument = nullptr;
 };
 
-using Command = std::variant<Marker, Copy, Fill, Launch, HostCall>;
+/// Runs all the commands of a graph that the device has planned.
+struct Replay {
+  const Graph *graph = nullptr;
+};
+
+using Command = std::variant<Marker, Copy, Fill, Launch, HostCall, Replay>;
+
+/// A marker, copy, fill or launch in a graph.
+struct Node {
+  const Command *command;
+  std::span<const uint32_t> waits; ///< The positions of earlier nodes.
+};
 
 } // namespace weft::driver

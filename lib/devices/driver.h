@@ -44,6 +44,12 @@ public:
   virtual std::string log() const = 0;
 };
 
+/// Commands that a device has planned to run many times. It never changes, and several replays of it may be pending.
+class Graph {
+public:
+  virtual ~Graph() = default;
+};
+
 struct Completion {
   std::optional<Error> error;
   uint64_t startTime = 0; ///< On the clock of `hostTime`.
@@ -104,6 +110,10 @@ public:
   /// `stored` is machine code from a program binary, which may be for any target.
   virtual Ref<Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode> stored) = 0;
   virtual std::unique_ptr<Stream> createStream() = 0;
+
+  /// The commands outlive the graph. `previous` is null, or a graph of the same nodes before some launches were
+  /// changed, whose resources the new one may share. A null result leaves it to core to submit the commands one by one.
+  virtual std::unique_ptr<Graph> plan(std::span<const Node> /*nodes*/, const Graph * /*previous*/) { return nullptr; }
 
   // Only for a device with `Capabilities::maxSubDevices`.
   /// A sub-device for each count of compute units. The counts are positive, and their sum is within the device's.

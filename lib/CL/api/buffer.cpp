@@ -9,16 +9,26 @@ namespace {
 
 cl_mem createBuffer(Context &context, const cl_mem_properties *list, cl_mem_flags flags, size_t size,
                     void *hostPointer) {
-  std::vector<cl_mem_properties> properties = checkedMemoryProperties(list);
-  checkMemoryFlags(flags, creationFlags);
+  // Programs written for PoCL pass the property's name among the flags.
+  constexpr cl_mem_flags addressFlags = CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT;
+  bool hasAddresses = (flags & addressFlags) == addressFlags;
+  checkMemoryFlags(hasAddresses ? flags & ~addressFlags : flags, creationFlags);
+  auto properties = readProperties(list, CL_INVALID_PROPERTY, [&](cl_mem_properties name, cl_mem_properties value) {
+    require(name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT && value <= CL_TRUE, CL_INVALID_PROPERTY,
+            "{:#x} with the value {:#x} is not a property of buffers", name, value);
+    hasAddresses |= value == CL_TRUE;
+  });
   cl_ulong limit = context.largest(&driver::Capabilities::maxAllocationBytes);
   require(size && size <= limit, CL_INVALID_BUFFER_SIZE, "a buffer has 1 to {} bytes, not {}", limit, size);
+  checkHasContents(flags);
   checkHostPointer(flags, hostPointer);
   size_t shared = flags & CL_MEM_USE_HOST_PTR ? context.sharedMemory().bytesFrom(hostPointer) : 0;
   require(!shared || size <= shared, CL_INVALID_BUFFER_SIZE, "the shared virtual memory has {} bytes, not {}", shared,
           size);
-  return publish<cl_mem>(makeRef<MemoryObject>(context, flags ? flags : CL_MEM_READ_WRITE, size,
-                                               givenBytes(hostPointer, size), std::move(properties)));
+  auto buffer = makeRef<MemoryObject>(context, flags ? flags : CL_MEM_READ_WRITE, size, givenBytes(hostPointer, size),
+                                      std::move(properties));
+  if (hasAddresses) buffer->fixAddresses();
+  return publish<cl_mem>(buffer);
 }
 
 bool usesSharedMemory(const MemoryObject &memory) {
@@ -66,6 +76,16 @@ cl_int clSetMemObjectDestructorCallback(cl_mem handle, void(CL_CALLBACK *notify)
   });
 }
 
+cl_int extension::clSetContentSizeBufferPoCL(cl_mem handle, cl_mem sizeHandle) {
+  return guard(handle, [&](MemoryObject &buffer) {
+    Ref<MemoryObject> size = resolveIn(buffer.context(), sizeHandle);
+    require(buffer.isBuffer() && size->isBuffer(), CL_INVALID_VALUE, "both memory objects must be buffers");
+    require(size->size() >= sizeof(cl_ulong), CL_INVALID_VALUE, "a buffer of {} bytes cannot hold a size",
+            size->size());
+    buffer.setContentSize(*size);
+  });
+}
+
 cl_int clGetMemObjectInfo(cl_mem handle, cl_mem_info name, size_t capacity, void *value, size_t *size) {
   return guard(handle, [&](MemoryObject &memory) {
     Answer answer(capacity, value, size);
@@ -81,6 +101,9 @@ cl_int clGetMemObjectInfo(cl_mem handle, cl_mem_info name, size_t capacity, void
     case CL_MEM_OFFSET: return answer.set<size_t>(memory.origin());
     case CL_MEM_USES_SVM_POINTER: return answer.set<cl_bool>(usesSharedMemory(memory));
     case CL_MEM_PROPERTIES: return answer.setArray<cl_mem_properties>(memory.properties());
+    case CL_MEM_DEVICE_ADDRESS_EXT:
+      require(!memory.addresses().empty(), CL_INVALID_OPERATION, "the buffer was not made with a fixed address");
+      return answer.setArray<cl_ulong>(memory.addresses());
     default: unknownQuery(name);
     }
   });

@@ -2,6 +2,7 @@
 #include "CL/api/checks.h"
 #include "CL/api/guard.h"
 #include "CL/api/identity.h"
+#include "CL/api/recording.h"
 #include "support/clock.h"
 
 using namespace weft;
@@ -22,7 +23,7 @@ std::vector<cl_device_partition_property> partitionSchemes(const Device &device)
   return schemes;
 }
 
-void describe(const Device &device, cl_device_info name, const Answer &answer) {
+void describe(Device &device, cl_device_info name, const Answer &answer) {
   const driver::Capabilities &has = device.capabilities();
   switch (name) {
   // Identity
@@ -129,6 +130,19 @@ void describe(const Device &device, cl_device_info name, const Answer &answer) {
     cl_device_affinity_domain domains = device.affinityDomains();
     return answer.set<cl_device_affinity_domain>(domains ? domains | CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE : 0);
   }
+
+  // Command buffers
+  case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
+    return answer.set<cl_bitfield>(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
+                                   CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR |
+                                   CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR);
+  case CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR:
+    return answer.set<cl_command_queue_properties>(Queue::supportedFlags);
+  case CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR: return answer.set<cl_command_queue_properties>(0);
+  case CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR: return answer.set<cl_uint>(1);
+  case CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR:
+    return answer.set<cl_device_id>(handleOf<cl_device_id>(&device.root()));
+  case CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR: return answer.set<cl_bitfield>(allDispatchFields);
 
   // Images
   case CL_DEVICE_IMAGE_SUPPORT: return answer.set<cl_bool>(!has.images.formats.empty());

@@ -1,11 +1,11 @@
 // Between the application's `cl_*` values and core's objects.
 #pragma once
 
+#include "CL/core/command_buffer.h"
 #include "CL/core/image.h"
-#include "CL/core/kernel.h"
-#include "CL/core/queue.h"
 #include "CL/core/sampler.h"
 
+#include <CL/cl_ext_weft.h>
 #include <CL/cl_icd.h>
 
 /// Marks the few functions that the ICD loader looks up by name.
@@ -14,6 +14,13 @@
 namespace weft {
 
 const cl_icd_dispatch &dispatchTable();
+
+/// The entry points that applications look up by name. Old headers declare some of these names with other parameters.
+namespace extension {
+#define WEFT_DECLARE(name) name##_t name;
+CL_WEFT_EXTENSION_FUNCTIONS(WEFT_DECLARE)
+#undef WEFT_DECLARE
+} // namespace extension
 
 template <class ObjectType, cl_int InvalidCode> struct HandleTraitsBase {
   using Object = ObjectType;
@@ -47,6 +54,14 @@ template <> struct HandleTraits<cl_kernel> : HandleTraitsBase<Kernel, CL_INVALID
 };
 template <> struct HandleTraits<cl_event> : HandleTraitsBase<Event, CL_INVALID_EVENT> {
   static constexpr const char *name = "event";
+};
+template <>
+struct HandleTraits<cl_command_buffer_khr> : HandleTraitsBase<CommandBuffer, CL_INVALID_COMMAND_BUFFER_KHR> {
+  static constexpr const char *name = "command buffer";
+};
+template <>
+struct HandleTraits<cl_mutable_command_khr> : HandleTraitsBase<MutableCommand, CL_INVALID_MUTABLE_COMMAND_KHR> {
+  static constexpr const char *name = "mutable command";
 };
 
 template <class HandleType> using ObjectOf = typename HandleTraits<HandleType>::Object;

@@ -20,7 +20,7 @@ bool isImageType(cl_mem_object_type type) {
 bool isSupported(const Context &context, cl_mem_object_type type, driver::PixelFormat pixel, cl_mem_flags flags) {
   return context.largest([&](const driver::Capabilities &device) {
     const driver::ImageFormat *format = device.images.find(type, pixel);
-    return format && (format->isWritable || flags & CL_MEM_READ_ONLY);
+    return format && (format->isWritable || flags & readOnlyFlags);
   });
 }
 
@@ -106,12 +106,16 @@ void fitToImage(ImageLayout &layout, const cl_image_desc &given, const ImageLayo
 cl_mem createImage(Context &context, const cl_mem_properties *list, cl_mem_flags flags, const cl_image_format *format,
                    const cl_image_desc *given, void *hostPointer, cl_int pitchCode = CL_INVALID_IMAGE_DESCRIPTOR) {
   requireImages(context);
-  std::vector<cl_mem_properties> properties = checkedMemoryProperties(list);
+  auto properties = readProperties(list, CL_INVALID_PROPERTY, [](cl_mem_properties name, cl_mem_properties) {
+    fail(CL_INVALID_PROPERTY, "{:#x} is not a property of images", name);
+  });
   checkMemoryFlags(flags, creationFlags);
   ImageLayout layout = checkedShape(context, format, given);
 
   if (given->mem_object || layout.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
     Ref<MemoryObject> parent = resolveIn(context, given->mem_object, CL_INVALID_IMAGE_DESCRIPTOR);
+    require(!(parent->flags() & ~flags & CL_MEM_IMMUTABLE_EXT), CL_INVALID_VALUE,
+            "an image of an immutable object must be immutable");
     cl_mem_flags inherited = inheritedFlags(flags, parent->flags());
     checkHostPointer(flags, hostPointer);
     if (parent->isBuffer())
@@ -122,6 +126,7 @@ cl_mem createImage(Context &context, const cl_mem_properties *list, cl_mem_flags
     return publish<cl_mem>(makeRef<Image>(*parent, inherited, layout, std::move(properties)));
   }
 
+  checkHasContents(flags);
   checkHostPointer(flags, hostPointer);
   setPitches(layout, *given, hostPointer, pitchCode);
   checkSupported(context, layout, flags);

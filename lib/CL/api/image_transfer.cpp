@@ -1,6 +1,6 @@
 // Commands that move the pixels of images. Once checked, they are those of buffers.
-#include "CL/api/guard.h"
 #include "CL/api/memory_checks.h"
+#include "CL/api/recording.h"
 #include "CL/core/pixel.h"
 
 #include <fmt/ranges.h>
@@ -50,6 +50,41 @@ MemoryRegion inBuffer(const Queue &queue, const MemoryRegion &pixels, cl_mem han
   return bytes;
 }
 
+Work copyImage(const Queue &queue, cl_mem sourceImage, cl_mem targetImage, const size_t *sourceOrigin,
+               const size_t *targetOrigin, const size_t *extent) {
+  MemoryRegion source = imageRegion(queue, sourceImage, sourceOrigin, extent);
+  MemoryRegion target = imageRegion(queue, targetImage, targetOrigin, extent);
+  require(layoutOf(source).format == layoutOf(target).format, CL_IMAGE_FORMAT_MISMATCH,
+          "the images have different formats");
+  if (source.region.extent != target.region.extent) {
+    // The layers of a 1-D array pair with the rows of the other image.
+    Region &layers = source.memory->type() == CL_MEM_OBJECT_IMAGE1D_ARRAY ? source.region : target.region;
+    layers = {
+        layers.start, {layers.extent[0], layers.extent[2], 1}, layers.slicePitch, layers.slicePitch * layers.extent[2]};
+  }
+  return checkedCopy(queue, source, target);
+}
+
+Work copyToBuffer(const Queue &queue, cl_mem image, cl_mem buffer, const size_t *origin, const size_t *extent,
+                  size_t offset) {
+  MemoryRegion source = imageRegion(queue, image, origin, extent);
+  return checkedCopy(queue, source, inBuffer(queue, source, buffer, offset));
+}
+
+Work copyToImage(const Queue &queue, cl_mem buffer, cl_mem image, size_t offset, const size_t *origin,
+                 const size_t *extent) {
+  MemoryRegion target = imageRegion(queue, image, origin, extent);
+  return checkedCopy(queue, inBuffer(queue, target, buffer, offset), target);
+}
+
+Work fillImage(const Queue &queue, cl_mem image, const void *color, const size_t *origin, const size_t *extent) {
+  MemoryRegion target = imageRegion(queue, image, origin, extent);
+  require(color, CL_INVALID_VALUE, "the colour is null");
+  std::array<std::byte, sizeof(cl_float4)> pixel{};
+  packPixel(layoutOf(target).format, color, pixel);
+  return checkedFill(queue, target, pixel.data(), layoutOf(target).pixelBytes);
+}
+
 } // namespace
 
 cl_int clEnqueueReadImage(cl_command_queue handle, cl_mem image, cl_bool blocking, const size_t *origin,
@@ -76,19 +111,16 @@ cl_int clEnqueueCopyImage(cl_command_queue handle, cl_mem sourceImage, cl_mem ta
                           const size_t *targetOrigin, const size_t *extent, cl_uint waitCount, const cl_event *waits,
                           cl_event *event) {
   return guard(handle, [&](Queue &queue) {
-    MemoryRegion source = imageRegion(queue, sourceImage, sourceOrigin, extent);
-    MemoryRegion target = imageRegion(queue, targetImage, targetOrigin, extent);
-    require(layoutOf(source).format == layoutOf(target).format, CL_IMAGE_FORMAT_MISMATCH,
-            "the images have different formats");
-    if (source.region.extent != target.region.extent) {
-      // The layers of a 1-D array pair with the rows of the other image.
-      Region &layers = source.memory->type() == CL_MEM_OBJECT_IMAGE1D_ARRAY ? source.region : target.region;
-      layers = {layers.start,
-                {layers.extent[0], layers.extent[2], 1},
-                layers.slicePitch,
-                layers.slicePitch * layers.extent[2]};
-    }
-    enqueue(queue, CL_COMMAND_COPY_IMAGE, checkedCopy(queue, source, target), {waitCount, waits, event});
+    enqueue(queue, CL_COMMAND_COPY_IMAGE,
+            copyImage(queue, sourceImage, targetImage, sourceOrigin, targetOrigin, extent), {waitCount, waits, event});
+  });
+}
+
+cl_int extension::clCommandCopyImageKHR(CL_WEFT_RECORD_TO, cl_mem sourceImage, cl_mem targetImage,
+                                        const size_t *sourceOrigin, const size_t *targetOrigin, const size_t *extent,
+                                        CL_WEFT_RECORD_AFTER) {
+  return record(WEFT_RECORDING, CL_COMMAND_COPY_IMAGE, [&](const Queue &on) {
+    return copyImage(on, sourceImage, targetImage, sourceOrigin, targetOrigin, extent);
   });
 }
 
@@ -96,32 +128,43 @@ cl_int clEnqueueCopyImageToBuffer(cl_command_queue handle, cl_mem image, cl_mem 
                                   const size_t *extent, size_t offset, cl_uint waitCount, const cl_event *waits,
                                   cl_event *event) {
   return guard(handle, [&](Queue &queue) {
-    MemoryRegion source = imageRegion(queue, image, origin, extent);
-    enqueue(queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, checkedCopy(queue, source, inBuffer(queue, source, buffer, offset)),
+    enqueue(queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, copyToBuffer(queue, image, buffer, origin, extent, offset),
             {waitCount, waits, event});
   });
+}
+
+cl_int extension::clCommandCopyImageToBufferKHR(CL_WEFT_RECORD_TO, cl_mem image, cl_mem buffer, const size_t *origin,
+                                                const size_t *extent, size_t offset, CL_WEFT_RECORD_AFTER) {
+  return record(WEFT_RECORDING, CL_COMMAND_COPY_IMAGE_TO_BUFFER,
+                [&](const Queue &on) { return copyToBuffer(on, image, buffer, origin, extent, offset); });
 }
 
 cl_int clEnqueueCopyBufferToImage(cl_command_queue handle, cl_mem buffer, cl_mem image, size_t offset,
                                   const size_t *origin, const size_t *extent, cl_uint waitCount, const cl_event *waits,
                                   cl_event *event) {
   return guard(handle, [&](Queue &queue) {
-    MemoryRegion target = imageRegion(queue, image, origin, extent);
-    enqueue(queue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, checkedCopy(queue, inBuffer(queue, target, buffer, offset), target),
+    enqueue(queue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, copyToImage(queue, buffer, image, offset, origin, extent),
             {waitCount, waits, event});
   });
+}
+
+cl_int extension::clCommandCopyBufferToImageKHR(CL_WEFT_RECORD_TO, cl_mem buffer, cl_mem image, size_t offset,
+                                                const size_t *origin, const size_t *extent, CL_WEFT_RECORD_AFTER) {
+  return record(WEFT_RECORDING, CL_COMMAND_COPY_BUFFER_TO_IMAGE,
+                [&](const Queue &on) { return copyToImage(on, buffer, image, offset, origin, extent); });
 }
 
 cl_int clEnqueueFillImage(cl_command_queue handle, cl_mem image, const void *color, const size_t *origin,
                           const size_t *extent, cl_uint waitCount, const cl_event *waits, cl_event *event) {
   return guard(handle, [&](Queue &queue) {
-    MemoryRegion target = imageRegion(queue, image, origin, extent);
-    require(color, CL_INVALID_VALUE, "the colour is null");
-    std::array<std::byte, sizeof(cl_float4)> pixel{};
-    packPixel(layoutOf(target).format, color, pixel);
-    enqueue(queue, CL_COMMAND_FILL_IMAGE, checkedFill(queue, target, pixel.data(), layoutOf(target).pixelBytes),
-            {waitCount, waits, event});
+    enqueue(queue, CL_COMMAND_FILL_IMAGE, fillImage(queue, image, color, origin, extent), {waitCount, waits, event});
   });
+}
+
+cl_int extension::clCommandFillImageKHR(CL_WEFT_RECORD_TO, cl_mem image, const void *color, const size_t *origin,
+                                        const size_t *extent, CL_WEFT_RECORD_AFTER) {
+  return record(WEFT_RECORDING, CL_COMMAND_FILL_IMAGE,
+                [&](const Queue &on) { return fillImage(on, image, color, origin, extent); });
 }
 
 void *clEnqueueMapImage(cl_command_queue handle, cl_mem image, cl_bool blocking, cl_map_flags flags,

@@ -1,5 +1,5 @@
 #include "CL/api/answer.h"
-#include "CL/api/checks.h"
+#include "CL/api/arguments.h"
 #include "CL/api/guard.h"
 
 #include <numeric>
@@ -7,51 +7,6 @@
 using namespace weft;
 
 namespace {
-
-const ArgumentInfo &argumentAt(const Kernel &kernel, cl_uint index) {
-  const KernelInfo &info = kernel.signature();
-  require(index < info.arguments.size(), CL_INVALID_ARG_INDEX, "kernel {} has {} arguments, so none has index {}",
-          info.name, info.arguments.size(), index);
-  return info.arguments[index];
-}
-
-void checkSize(const ArgumentInfo &argument, size_t size) {
-  require(size == argument.size, CL_INVALID_ARG_SIZE, "argument {} ({}) takes {} bytes, not {}", argument.name,
-          argument.typeName, argument.size, size);
-}
-
-/// No value counts as a null handle.
-template <class HandleType> HandleType handleAt(const void *value) {
-  HandleType handle = nullptr;
-  if (value) std::memcpy(static_cast<void *>(&handle), value, sizeof(HandleType));
-  return handle;
-}
-
-Ref<MemoryObject> bufferArgument(const Context &context, cl_mem handle) {
-  return handle ? resolveBuffer(context, handle) : Ref<MemoryObject>();
-}
-
-/// Zero if a typedef hides it.
-cl_mem_object_type declaredImageType(std::string_view name) {
-  if (name == "image1d_t") return CL_MEM_OBJECT_IMAGE1D;
-  if (name == "image1d_buffer_t") return CL_MEM_OBJECT_IMAGE1D_BUFFER;
-  if (name == "image1d_array_t") return CL_MEM_OBJECT_IMAGE1D_ARRAY;
-  if (name == "image2d_t" || name == "image2d_depth_t") return CL_MEM_OBJECT_IMAGE2D;
-  if (name == "image2d_array_t" || name == "image2d_array_depth_t") return CL_MEM_OBJECT_IMAGE2D_ARRAY;
-  return name == "image3d_t" ? CL_MEM_OBJECT_IMAGE3D : 0;
-}
-
-Ref<Image> imageArgument(const Context &context, const ArgumentInfo &argument, cl_mem handle) {
-  Ref<Image> image = resolveImage(context, handle);
-  cl_mem_object_type declared = declaredImageType(argument.typeName);
-  require(!declared || declared == image->type(), CL_INVALID_MEM_OBJECT, "argument {} is an {}, and the image is not",
-          argument.name, argument.typeName);
-  bool isForbidden = (argument.access == ImageAccess::ReadOnly && image->flags() & CL_MEM_WRITE_ONLY) ||
-                     (argument.access == ImageAccess::WriteOnly && image->flags() & CL_MEM_READ_ONLY);
-  require(!isForbidden, CL_INVALID_ARG_VALUE, "the image's flags forbid the access that argument {} declares",
-          argument.name);
-  return image;
-}
 
 const Device &queriedDevice(const Kernel &kernel, cl_device_id handle) {
   const Devices &devices = kernel.program().devices();
@@ -130,58 +85,6 @@ cl_kernel clCloneKernel(cl_kernel handle, cl_int *status) {
 cl_int clRetainKernel(cl_kernel handle) { return retain(handle); }
 
 cl_int clReleaseKernel(cl_kernel handle) { return release(handle); }
-
-cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void *value) {
-  return guard(handle, [&](Kernel &kernel) {
-    const ArgumentInfo &argument = argumentAt(kernel, index);
-    switch (argument.kind) {
-    case ArgumentKind::Value:
-      require(value, CL_INVALID_ARG_VALUE, "the value of argument {} is null", argument.name);
-      checkSize(argument, size);
-      return kernel.setValue(index, value);
-    case ArgumentKind::Global:
-    case ArgumentKind::Constant:
-      checkSize(argument, size);
-      return kernel.setMemory(index, bufferArgument(kernel.context(), handleAt<cl_mem>(value)).get());
-    case ArgumentKind::Local:
-      require(!value, CL_INVALID_ARG_VALUE, "local argument {} takes a size and no value", argument.name);
-      require(size != 0, CL_INVALID_ARG_SIZE, "local argument {} cannot be empty", argument.name);
-      return kernel.setLocalSize(index, size);
-    case ArgumentKind::Image:
-      checkSize(argument, size);
-      return kernel.setMemory(index, imageArgument(kernel.context(), argument, handleAt<cl_mem>(value)).get());
-    case ArgumentKind::Sampler:
-      checkSize(argument, size);
-      uint64_t bits = resolveIn(kernel.context(), handleAt<cl_sampler>(value))->bits();
-      return kernel.setValue(index, &bits);
-    }
-  });
-}
-
-cl_int clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, const void *pointer) {
-  return guard(handle, [&](Kernel &kernel) {
-    requireSharedMemory(kernel.context());
-    const ArgumentInfo &argument = argumentAt(kernel, index);
-    require(argument.kind == ArgumentKind::Global || argument.kind == ArgumentKind::Constant, CL_INVALID_ARG_VALUE,
-            "argument {} is not a global or constant pointer", argument.name);
-    kernel.setSharedPointer(index, pointer);
-  });
-}
-
-// Kernels reach all of the host's memory, so there is nothing to record.
-cl_int clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void *value) {
-  return guard(handle, [&](Kernel &kernel) {
-    requireSharedMemory(kernel.context());
-    require(value || !size, CL_INVALID_VALUE, "the value is null");
-    switch (name) {
-    case CL_KERNEL_EXEC_INFO_SVM_PTRS:
-      return require(size % sizeof(void *) == 0, CL_INVALID_VALUE, "{} bytes are not a list of pointers", size);
-    case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
-      return require(size == sizeof(cl_bool), CL_INVALID_VALUE, "{} bytes are not a cl_bool", size);
-    default: fail(CL_INVALID_VALUE, "{:#x} is not a kind of execution information", name);
-    }
-  });
-}
 
 cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info name, size_t capacity, void *value, size_t *size) {
   return guard(handle, [&](Kernel &kernel) {

@@ -10,7 +10,12 @@ void checkHostMayRead(const MemoryObject &memory) {
           "the memory object's flags forbid the host to read it");
 }
 
+void checkMutable(const MemoryObject &memory) {
+  require(!(memory.flags() & CL_MEM_IMMUTABLE_EXT), CL_INVALID_OPERATION, "the memory object is immutable");
+}
+
 void checkHostMayWrite(const MemoryObject &memory) {
+  checkMutable(memory);
   require(!(memory.flags() & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)), CL_INVALID_OPERATION,
           "the memory object's flags forbid the host to write it");
 }
@@ -26,14 +31,18 @@ Access mappingAccess(const MemoryObject &memory, cl_map_flags flags) {
 } // namespace
 
 void checkMemoryFlags(cl_mem_flags flags, cl_mem_flags allowed) {
+  constexpr cl_mem_flags writingFlags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_HOST_WRITE_ONLY;
   require(!(flags & ~allowed), CL_INVALID_VALUE, "the memory flags {:#x} are not allowed here", flags & ~allowed);
   require(std::popcount(flags & kernelAccessFlags) <= 1 && std::popcount(flags & hostAccessFlags) <= 1 &&
-              (!(flags & CL_MEM_USE_HOST_PTR) || (flags & hostPointerFlags) == CL_MEM_USE_HOST_PTR),
+              (!(flags & CL_MEM_USE_HOST_PTR) || (flags & hostPointerFlags) == CL_MEM_USE_HOST_PTR) &&
+              !(flags & CL_MEM_IMMUTABLE_EXT && flags & writingFlags),
           CL_INVALID_VALUE, "the memory flags {:#x} contradict each other", flags);
 }
 
 cl_mem_flags inheritedFlags(cl_mem_flags flags, cl_mem_flags parent) {
-  checkMemoryFlags(flags, kernelAccessFlags | hostAccessFlags);
+  cl_mem_flags immutability = parent & CL_MEM_IMMUTABLE_EXT;
+  flags |= immutability;
+  checkMemoryFlags(flags, kernelAccessFlags | hostAccessFlags | immutability);
   for (cl_mem_flags group : {kernelAccessFlags, hostAccessFlags, hostPointerFlags})
     if (!(flags & group)) flags |= parent & group;
   cl_mem_flags restrictions = parent & (CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY | hostAccessFlags);
@@ -48,10 +57,9 @@ void checkHostPointer(cl_mem_flags flags, const void *hostPointer) {
           "a host pointer must be given exactly when the flags use or copy one");
 }
 
-std::vector<cl_mem_properties> checkedMemoryProperties(const cl_mem_properties *list) {
-  return readProperties(list, CL_INVALID_PROPERTY, [](cl_mem_properties name, cl_mem_properties) {
-    fail(CL_INVALID_PROPERTY, "{:#x} is not a property of memory objects", name);
-  });
+void checkHasContents(cl_mem_flags flags) {
+  require(!(flags & CL_MEM_IMMUTABLE_EXT) || flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR), CL_INVALID_VALUE,
+          "an immutable object must use or copy a host pointer");
 }
 
 void checkMapFlags(cl_map_flags flags) {
@@ -95,6 +103,7 @@ Work checkedWrite(const Queue &queue, const driver::Endpoint &source, const Memo
 }
 
 Work checkedCopy(const Queue &queue, const MemoryRegion &source, const MemoryRegion &target) {
+  checkMutable(*target.memory);
   require(!source.memory->overlaps(source.region, *target.memory, target.region), CL_MEM_COPY_OVERLAP,
           "the source and the destination overlap");
   Work work;
@@ -115,6 +124,7 @@ driver::Fill checkedPattern(const Region &region, const void *pattern, size_t pa
 }
 
 Work checkedFill(const Queue &queue, const MemoryRegion &target, const void *pattern, size_t patternSize) {
+  checkMutable(*target.memory);
   Work work{.command = checkedPattern(target.region, pattern, patternSize)};
   std::get<driver::Fill>(work.command).target = target.useIn(work, queue, Access::Overwrite);
   return work;

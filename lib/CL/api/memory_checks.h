@@ -8,7 +8,8 @@ namespace weft {
 inline constexpr cl_mem_flags kernelAccessFlags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
 inline constexpr cl_mem_flags hostAccessFlags = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 inline constexpr cl_mem_flags hostPointerFlags = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
-inline constexpr cl_mem_flags creationFlags = kernelAccessFlags | hostAccessFlags | hostPointerFlags;
+inline constexpr cl_mem_flags creationFlags =
+    kernelAccessFlags | hostAccessFlags | hostPointerFlags | CL_MEM_IMMUTABLE_EXT;
 
 void checkMemoryFlags(cl_mem_flags flags, cl_mem_flags allowed);
 
@@ -17,7 +18,8 @@ void checkMemoryFlags(cl_mem_flags flags, cl_mem_flags allowed);
 cl_mem_flags inheritedFlags(cl_mem_flags flags, cl_mem_flags parent);
 
 void checkHostPointer(cl_mem_flags flags, const void *hostPointer);
-std::vector<cl_mem_properties> checkedMemoryProperties(const cl_mem_properties *list);
+/// For an object that has no parent.
+void checkHasContents(cl_mem_flags flags);
 void checkMapFlags(cl_map_flags flags);
 void checkMigrationFlags(cl_mem_migration_flags flags);
 

@@ -31,14 +31,21 @@ WEFT_EXPORT cl_int clGetPlatformInfo(cl_platform_id handle, cl_platform_info nam
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return answer.setVersions(platform.extensions());
     case CL_PLATFORM_HOST_TIMER_RESOLUTION: return answer.set<cl_ulong>(hostTimeResolution);
     case CL_PLATFORM_ICD_SUFFIX_KHR: return answer.setText("WEFT");
+    case CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR:
+      return answer.set<cl_bitfield>(CL_COMMAND_BUFFER_PLATFORM_UNIVERSAL_SYNC_KHR |
+                                     CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR);
     default: unknownQuery(name);
     }
   });
 }
 
 WEFT_EXPORT void *clGetExtensionFunctionAddress(const char *name) {
-  bool isKnown = name && std::string_view(name) == "clIcdGetPlatformIDsKHR";
-  return isKnown ? reinterpret_cast<void *>(clIcdGetPlatformIDsKHR) : nullptr;
+  std::string_view wanted = name ? name : "";
+#define WEFT_MATCH(function)                                                                                           \
+  if (wanted == #function) return reinterpret_cast<void *>(extension::function);
+  CL_WEFT_EXTENSION_FUNCTIONS(WEFT_MATCH)
+#undef WEFT_MATCH
+  return wanted == "clIcdGetPlatformIDsKHR" ? reinterpret_cast<void *>(clIcdGetPlatformIDsKHR) : nullptr;
 }
 
 void *clGetExtensionFunctionAddressForPlatform(cl_platform_id handle, const char *name) {

@@ -1,7 +1,7 @@
 // Shared virtual memory. The host can always reach it, so mapping and migrating only have to take their place in the
 // queue.
-#include "CL/api/guard.h"
 #include "CL/api/memory_checks.h"
+#include "CL/api/recording.h"
 
 #include <bit>
 
@@ -42,6 +42,22 @@ struct Freeing {
   }
 };
 
+Work copyShared(const Queue &queue, void *target, const void *source, size_t size) {
+  requireSharedMemoryOn(queue);
+  driver::Copy copy{hostEndpoint(source, Region::linear(0, size)), hostEndpoint(target, Region::linear(0, size))};
+  require(!copy.source.region.overlaps(copy.target.region), CL_MEM_COPY_OVERLAP,
+          "the source and the destination overlap");
+  return {.command = copy};
+}
+
+Work fillShared(const Queue &queue, void *pointer, const void *pattern, size_t patternSize, size_t size) {
+  requireSharedMemoryOn(queue);
+  driver::Endpoint target = hostEndpoint(pointer, Region::linear(0, size));
+  driver::Fill fill = checkedPattern(target.region, pattern, patternSize);
+  fill.target = target;
+  return {.command = fill};
+}
+
 } // namespace
 
 void *clSVMAlloc(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
@@ -66,7 +82,7 @@ cl_int clEnqueueSVMFree(cl_command_queue handle, cl_uint count, void **pointers,
     std::span<void *> list = optionalList(count, pointers, "pointers");
     auto state =
         std::make_shared<Freeing>(Freeing{handle, &queue.context(), {list.begin(), list.end()}, function, userData});
-    enqueue(queue, CL_COMMAND_SVM_FREE, {.command = driver::HostCall{Freeing::run, state.get()}, .callState = state},
+    enqueue(queue, CL_COMMAND_SVM_FREE, {.command = driver::HostCall{Freeing::run, state.get()}, .state = state},
             {waitCount, waits, event});
   });
 }
@@ -74,23 +90,28 @@ cl_int clEnqueueSVMFree(cl_command_queue handle, cl_uint count, void **pointers,
 cl_int clEnqueueSVMMemcpy(cl_command_queue handle, cl_bool blocking, void *target, const void *source, size_t size,
                           cl_uint waitCount, const cl_event *waits, cl_event *event) {
   return guard(handle, [&](Queue &queue) {
-    requireSharedMemoryOn(queue);
-    driver::Copy copy{hostEndpoint(source, Region::linear(0, size)), hostEndpoint(target, Region::linear(0, size))};
-    require(!copy.source.region.overlaps(copy.target.region), CL_MEM_COPY_OVERLAP,
-            "the source and the destination overlap");
-    enqueue(queue, CL_COMMAND_SVM_MEMCPY, {.command = copy}, {waitCount, waits, event, blocking});
+    enqueue(queue, CL_COMMAND_SVM_MEMCPY, copyShared(queue, target, source, size), {waitCount, waits, event, blocking});
   });
+}
+
+cl_int extension::clCommandSVMMemcpyKHR(CL_WEFT_RECORD_TO, void *target, const void *source, size_t size,
+                                        CL_WEFT_RECORD_AFTER) {
+  return record(WEFT_RECORDING, CL_COMMAND_SVM_MEMCPY,
+                [&](const Queue &on) { return copyShared(on, target, source, size); });
 }
 
 cl_int clEnqueueSVMMemFill(cl_command_queue handle, void *pointer, const void *pattern, size_t patternSize, size_t size,
                            cl_uint waitCount, const cl_event *waits, cl_event *event) {
   return guard(handle, [&](Queue &queue) {
-    requireSharedMemoryOn(queue);
-    driver::Endpoint target = hostEndpoint(pointer, Region::linear(0, size));
-    driver::Fill fill = checkedPattern(target.region, pattern, patternSize);
-    fill.target = target;
-    enqueue(queue, CL_COMMAND_SVM_MEMFILL, {.command = fill}, {waitCount, waits, event});
+    enqueue(queue, CL_COMMAND_SVM_MEMFILL, fillShared(queue, pointer, pattern, patternSize, size),
+            {waitCount, waits, event});
   });
+}
+
+cl_int extension::clCommandSVMMemFillKHR(CL_WEFT_RECORD_TO, void *pointer, const void *pattern, size_t patternSize,
+                                         size_t size, CL_WEFT_RECORD_AFTER) {
+  return record(WEFT_RECORDING, CL_COMMAND_SVM_MEMFILL,
+                [&](const Queue &on) { return fillShared(on, pointer, pattern, patternSize, size); });
 }
 
 cl_int clEnqueueSVMMap(cl_command_queue handle, cl_bool blocking, cl_map_flags flags, void *pointer, size_t size,

@@ -1,6 +1,6 @@
 // Commands that move the bytes of buffers, and those that apply to every memory object.
-#include "CL/api/guard.h"
 #include "CL/api/memory_checks.h"
+#include "CL/api/recording.h"
 
 using namespace weft;
 
@@ -18,6 +18,31 @@ Region rectangle(const size_t *origin, const size_t *extent, size_t rowPitch, si
           "a slice pitch of {} is not a whole number of at least {} rows of {} bytes", slicePitch, extent[1], rowPitch);
   uint64_t row = saturatingAdd(saturatingMultiply(origin[2], slicePitch), saturatingMultiply(origin[1], rowPitch));
   return {saturatingAdd(row, origin[0]), {extent[0], extent[1], extent[2]}, rowPitch, slicePitch};
+}
+
+Work copyBuffer(const Queue &queue, cl_mem sourceBuffer, cl_mem targetBuffer, size_t sourceOffset, size_t targetOffset,
+                size_t size) {
+  MemoryRegion source = bufferRegion(queue, sourceBuffer, Region::linear(sourceOffset, size));
+  MemoryRegion target = bufferRegion(queue, targetBuffer, Region::linear(targetOffset, size));
+  return checkedCopy(queue, source, target);
+}
+
+Work copyRectangle(const Queue &queue, cl_mem sourceBuffer, cl_mem targetBuffer, const size_t *sourceOrigin,
+                   const size_t *targetOrigin, const size_t *extent, size_t sourceRowPitch, size_t sourceSlicePitch,
+                   size_t targetRowPitch, size_t targetSlicePitch) {
+  MemoryRegion source =
+      bufferRegion(queue, sourceBuffer, rectangle(sourceOrigin, extent, sourceRowPitch, sourceSlicePitch));
+  MemoryRegion target =
+      bufferRegion(queue, targetBuffer, rectangle(targetOrigin, extent, targetRowPitch, targetSlicePitch));
+  require(sourceBuffer != targetBuffer || (source.region.rowPitch == target.region.rowPitch &&
+                                           source.region.slicePitch == target.region.slicePitch),
+          CL_INVALID_VALUE, "a copy within one buffer needs the same pitches on both sides");
+  return checkedCopy(queue, source, target);
+}
+
+Work fillBuffer(const Queue &queue, cl_mem buffer, const void *pattern, size_t patternSize, size_t offset,
+                size_t size) {
+  return checkedFill(queue, bufferRegion(queue, buffer, Region::linear(offset, size)), pattern, patternSize);
 }
 
 } // namespace
@@ -44,9 +69,15 @@ cl_int clEnqueueCopyBuffer(cl_command_queue handle, cl_mem sourceBuffer, cl_mem 
                            size_t targetOffset, size_t size, cl_uint waitCount, const cl_event *waits,
                            cl_event *event) {
   return guard(handle, [&](Queue &queue) {
-    MemoryRegion source = bufferRegion(queue, sourceBuffer, Region::linear(sourceOffset, size));
-    MemoryRegion target = bufferRegion(queue, targetBuffer, Region::linear(targetOffset, size));
-    enqueue(queue, CL_COMMAND_COPY_BUFFER, checkedCopy(queue, source, target), {waitCount, waits, event});
+    enqueue(queue, CL_COMMAND_COPY_BUFFER,
+            copyBuffer(queue, sourceBuffer, targetBuffer, sourceOffset, targetOffset, size), {waitCount, waits, event});
+  });
+}
+
+cl_int extension::clCommandCopyBufferKHR(CL_WEFT_RECORD_TO, cl_mem sourceBuffer, cl_mem targetBuffer,
+                                         size_t sourceOffset, size_t targetOffset, size_t size, CL_WEFT_RECORD_AFTER) {
+  return record(WEFT_RECORDING, CL_COMMAND_COPY_BUFFER, [&](const Queue &on) {
+    return copyBuffer(on, sourceBuffer, targetBuffer, sourceOffset, targetOffset, size);
   });
 }
 
@@ -81,23 +112,35 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue handle, cl_mem sourceBuffer, cl_
                                size_t sourceRowPitch, size_t sourceSlicePitch, size_t targetRowPitch,
                                size_t targetSlicePitch, cl_uint waitCount, const cl_event *waits, cl_event *event) {
   return guard(handle, [&](Queue &queue) {
-    MemoryRegion source =
-        bufferRegion(queue, sourceBuffer, rectangle(sourceOrigin, extent, sourceRowPitch, sourceSlicePitch));
-    MemoryRegion target =
-        bufferRegion(queue, targetBuffer, rectangle(targetOrigin, extent, targetRowPitch, targetSlicePitch));
-    require(sourceBuffer != targetBuffer || (source.region.rowPitch == target.region.rowPitch &&
-                                             source.region.slicePitch == target.region.slicePitch),
-            CL_INVALID_VALUE, "a copy within one buffer needs the same pitches on both sides");
-    enqueue(queue, CL_COMMAND_COPY_BUFFER_RECT, checkedCopy(queue, source, target), {waitCount, waits, event});
+    enqueue(queue, CL_COMMAND_COPY_BUFFER_RECT,
+            copyRectangle(queue, sourceBuffer, targetBuffer, sourceOrigin, targetOrigin, extent, sourceRowPitch,
+                          sourceSlicePitch, targetRowPitch, targetSlicePitch),
+            {waitCount, waits, event});
+  });
+}
+
+cl_int extension::clCommandCopyBufferRectKHR(CL_WEFT_RECORD_TO, cl_mem sourceBuffer, cl_mem targetBuffer,
+                                             const size_t *sourceOrigin, const size_t *targetOrigin,
+                                             const size_t *extent, size_t sourceRowPitch, size_t sourceSlicePitch,
+                                             size_t targetRowPitch, size_t targetSlicePitch, CL_WEFT_RECORD_AFTER) {
+  return record(WEFT_RECORDING, CL_COMMAND_COPY_BUFFER_RECT, [&](const Queue &on) {
+    return copyRectangle(on, sourceBuffer, targetBuffer, sourceOrigin, targetOrigin, extent, sourceRowPitch,
+                         sourceSlicePitch, targetRowPitch, targetSlicePitch);
   });
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue handle, cl_mem buffer, const void *pattern, size_t patternSize,
                            size_t offset, size_t size, cl_uint waitCount, const cl_event *waits, cl_event *event) {
   return guard(handle, [&](Queue &queue) {
-    MemoryRegion target = bufferRegion(queue, buffer, Region::linear(offset, size));
-    enqueue(queue, CL_COMMAND_FILL_BUFFER, checkedFill(queue, target, pattern, patternSize), {waitCount, waits, event});
+    enqueue(queue, CL_COMMAND_FILL_BUFFER, fillBuffer(queue, buffer, pattern, patternSize, offset, size),
+            {waitCount, waits, event});
   });
+}
+
+cl_int extension::clCommandFillBufferKHR(CL_WEFT_RECORD_TO, cl_mem buffer, const void *pattern, size_t patternSize,
+                                         size_t offset, size_t size, CL_WEFT_RECORD_AFTER) {
+  return record(WEFT_RECORDING, CL_COMMAND_FILL_BUFFER,
+                [&](const Queue &on) { return fillBuffer(on, buffer, pattern, patternSize, offset, size); });
 }
 
 void *clEnqueueMapBuffer(cl_command_queue handle, cl_mem buffer, cl_bool blocking, cl_map_flags flags, size_t offset,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "CL/core/device.h"
+#include "CL/core/addressed_buffers.h"
 #include "CL/core/shared_memory.h"
 
 namespace weft {
@@ -16,6 +16,7 @@ public:
   const std::vector<cl_context_properties> &properties() const { return properties_; }
   DestructorCallbacks &destructorCallbacks() { return destructorCallbacks_; }
   SharedMemory &sharedMemory() { return sharedMemory_; }
+  AddressedBuffers &addressedBuffers() { return addressedBuffers_; }
   Context *errorContext() override { return this; }
 
   /// The largest value that a capability has on any device.
@@ -35,6 +36,7 @@ private:
   const std::vector<cl_context_properties> properties_;
   const ErrorCallback errorCallback_;
   SharedMemory sharedMemory_{devices_};
+  AddressedBuffers addressedBuffers_;
 };
 
 /// An object that belongs to a context, and keeps it alive.

@@ -5,7 +5,15 @@ namespace {
 
 std::vector<driver::Feature> coreExtensions() {
   constexpr cl_version first = CL_MAKE_VERSION(1, 0, 0);
-  return {{"cl_khr_icd", first}, {"cl_khr_priority_hints", first}, {"cl_khr_throttle_hints", first}};
+  return {{"cl_ext_buffer_device_address", CL_MAKE_VERSION(1, 0, 2)},
+          {"cl_ext_immutable_memory_objects", first},
+          {"cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 8)},
+          {"cl_khr_command_buffer_multi_device", CL_MAKE_VERSION(0, 9, 2)},
+          {"cl_khr_command_buffer_mutable_dispatch", CL_MAKE_VERSION(0, 9, 5)},
+          {"cl_khr_icd", first},
+          {"cl_khr_priority_hints", first},
+          {"cl_khr_throttle_hints", first},
+          {"cl_pocl_content_size", first}};
 }
 
 } // namespace

@@ -19,6 +19,7 @@ public:
 
   /// Null for a root device.
   Device *parent() const { return parent_.get(); }
+  Device &root() { return parent_ ? parent_->root() : *this; }
   /// How a sub-device was made.
   const Partition &partition() const { return partition_; }
   /// Those along which the device can be divided, without CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE.

@@ -54,8 +54,8 @@ void Event::advance(Batch &unblocked) noexcept {
       return end(failure_, unblocked);
     }
     try {
-      if (hasBuffers_) return submit(unblocked);
-      acquireBuffers();
+      if (step_ == Step::Submit) return submit(unblocked);
+      prepare();
     } catch (const std::exception &) {
       failure_ = currentError();
       clearedPrerequisites_ = 0;
@@ -65,14 +65,16 @@ void Event::advance(Batch &unblocked) noexcept {
 
 /// If true, the command has joined a prerequisite's batch, and another thread may already be advancing it.
 bool Event::isHeldBack() {
+  bool canUseFences = step_ == Step::Begin || step_ == Step::Submit;
   while (clearedPrerequisites_ < prerequisites_.size()) {
     Event &earlier = *prerequisites_[clearedPrerequisites_];
-    if (earlier.stream_ && earlier.stream_ != stream_ && !earlier.hasEnded()) earlier.stream_->flush();
+    if (earlier.stream_ && (earlier.stream_ != stream_ || !canUseFences) && !earlier.hasEnded())
+      earlier.stream_->flush();
     std::lock_guard lock(earlier.mutex_);
     if (earlier.status() < 0 && !failure_) {
       failure_.emplace(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waits for failed");
       clearedPrerequisites_ = 0;
-    } else if (earlier.hasEnded() || (earlier.fence_ && earlier.device_ == device_ && !failure_)) {
+    } else if (earlier.hasEnded() || (earlier.fence_ && earlier.device_ == device_ && canUseFences && !failure_)) {
       ++clearedPrerequisites_;
     } else {
       earlier.heldBack_.add(*this);
@@ -83,10 +85,20 @@ bool Event::isHeldBack() {
 }
 
 /// This happens as late as it can, because the order of enqueueing is not the order of execution.
-void Event::acquireBuffers() {
-  for (const Use &use : work_.uses)
-    use.memory->acquire(use.onHost ? nullptr : device_, use.bytes, use.access, prerequisites_);
-  hasBuffers_ = true;
+void Event::prepare() {
+  if (step_ == Step::Begin && contentSizes_.find(work_, type_, *device_)) {
+    // A prerequisite may write the sizes, so each has to end first.
+    step_ = Step::FetchContentSizes;
+    clearedPrerequisites_ = 0;
+  } else if (step_ == Step::FetchContentSizes) {
+    contentSizes_.fetch(prerequisites_);
+    step_ = Step::ApplyContentSizes;
+  } else {
+    contentSizes_.apply(work_, type_);
+    for (const Use &use : work_.uses)
+      use.memory->acquire(use.onHost ? nullptr : device_, use.bytes, use.access, prerequisites_);
+    step_ = Step::Submit;
+  }
 }
 
 void Event::submit(Batch &unblocked) {
@@ -124,12 +136,18 @@ void Event::end(const std::optional<Error> &error, Batch &unblocked) noexcept {
   if (error) report(&context(), "a command did not complete", *error);
   // First, so that an application that has waited holds the last references to its buffers.
   work_.clear();
+  contentSizes_ = {};
   {
     std::lock_guard lock(mutex_);
     setStatus(error ? error->code() : CL_COMPLETE);
     heldBack_.passTo(unblocked);
   }
   if (queue_) queue_->forget(*this);
+}
+
+Event::Times Event::times() const {
+  if (!first_) return times_;
+  return {first_->times_.queued, first_->times_.submitted, first_->times_.started, times_.ended};
 }
 
 bool Event::setUserStatus(cl_int status) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "CL/core/callback_thread.h"
-#include "CL/core/work.h"
+#include "CL/core/content_size.h"
 #include "support/intrusive_list.h"
 #include "support/recycled.h"
 
@@ -44,7 +44,7 @@ public:
 
   /// A user event.
   explicit Event(Context &context);
-  /// A command of a queue, which is to call `start`.
+  /// A command on a queue's stream. Whoever makes it calls `start`.
   Event(Queue &queue, cl_command_type type, Work &&work, Events &&prerequisites);
   /// A copy that the runtime needs for itself. A `Batch` starts it.
   Event(Context &context, Device &device, const driver::Copy &copy, Events &&prerequisites);
@@ -61,7 +61,9 @@ public:
   /// True if the queue was profiling when it took the command.
   bool isTimed() const override { return isTimed_; }
   /// Meaningful once a timed command is complete.
-  const Times &times() const { return times_; }
+  Times times() const;
+  /// For the last event of a replay, before the application has it: the times up to the start are those of the first.
+  void countFrom(Event &first) { first_ = first; }
 
   /// Ends a user event. False if it has ended before.
   bool setUserStatus(cl_int status);
@@ -76,9 +78,12 @@ private:
   void started() noexcept override;
   void finished(const driver::Completion &completion) noexcept override;
 
+  /// What a command does next, each time that no prerequisite holds it back.
+  enum class Step : uint8_t { Begin, FetchContentSizes, ApplyContentSizes, Submit };
+
   void advance(Batch &unblocked) noexcept;
   bool isHeldBack();
-  void acquireBuffers();
+  void prepare();
   void submit(Batch &unblocked);
   void end(const std::optional<Error> &error, Batch &unblocked) noexcept;
   /// Needs the lock.
@@ -90,12 +95,14 @@ private:
   const cl_command_type type_;
   const bool isTimed_ = false;
   Times times_;
+  Ref<Event> first_;
   Work work_;
 
   // Only the thread that is advancing the command uses these.
   Events prerequisites_;
   size_t clearedPrerequisites_ = 0;
-  bool hasBuffers_ = false;
+  Step step_ = Step::Begin;
+  ContentSizes contentSizes_;
   std::optional<Error> failure_;
   Event *nextInBatch_ = nullptr;
 

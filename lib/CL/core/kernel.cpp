@@ -16,7 +16,7 @@ bool haveSameArguments(const KernelInfo &left, const KernelInfo &right) {
 
 /// A `const` pointer promises nothing, since a kernel may cast it away.
 Access accessThrough(const ArgumentInfo &argument, const MemoryObject &buffer) {
-  return argument.kind == ArgumentKind::Constant || buffer.flags() & CL_MEM_READ_ONLY ? Access::Read : Access::Write;
+  return argument.kind == ArgumentKind::Constant || buffer.flags() & readOnlyFlags ? Access::Read : Access::Write;
 }
 
 /// The addresses that a launch's buffer arguments reach.
@@ -74,7 +74,7 @@ Kernel::Kernel(Program &program, std::string_view name) : ContextObject(kind, pr
 
 Kernel::Kernel(const Kernel &other)
     : ContextObject(kind, other.context()), attachment_(other.attachment_), versions_(other.versions_),
-      arguments_(other.arguments_), values_(other.values_) {}
+      arguments_(other.arguments_), values_(other.values_), indirectPointers_(other.indirectPointers_) {}
 
 std::vector<Ref<Kernel>> Kernel::createAll(Program &program) {
   std::vector<Ref<Kernel>> kernels;
@@ -107,6 +107,11 @@ void Kernel::setSharedPointer(size_t index, const void *pointer) {
   arguments_[index].isSharedPointer = pointer != nullptr;
 }
 
+void Kernel::setDevicePointer(size_t index, uint64_t address) {
+  setValue(index, &address);
+  arguments_[index].devicePointer = address;
+}
+
 void Kernel::setMemory(size_t index, const MemoryObject *memory) {
   setSharedPointer(index, nullptr);
   if (memory) arguments_[index].memory = WeakReference(*memory);
@@ -131,6 +136,13 @@ Work Kernel::launch(Device &device, driver::Range range) const {
             .program = version.executable};
   auto &launch = std::get<driver::Launch>(work.command);
   BufferSpans buffers;
+  // An address that is in no buffer is harmless until the kernel follows it.
+  auto reach = [&](uint64_t address) {
+    buffers.add(0, UINT64_MAX);
+    if (Ref<MemoryObject> buffer = context().addressedBuffers().find(device, address))
+      passBuffer(work, {.kind = ArgumentKind::Global}, *buffer, device);
+  };
+  std::ranges::for_each(indirectPointers_, reach);
   for (size_t index = 0; index < arguments_.size(); ++index) {
     const Argument &argument = arguments_[index];
     const ArgumentInfo &info = kernel.arguments[index];
@@ -143,6 +155,8 @@ Work Kernel::launch(Device &device, driver::Range range) const {
       uint64_t offset = roundUp(launch.localBytes, abi::alignment);
       store(offset);
       launch.localBytes = offset + argument.localBytes;
+    } else if (argument.devicePointer) {
+      reach(*argument.devicePointer);
     } else if (argument.isSharedPointer) {
       buffers.add(0, UINT64_MAX);
     } else if (!argument.memory.empty()) {

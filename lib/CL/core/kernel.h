@@ -28,7 +28,13 @@ public:
   /// The kernel does not keep the buffer or image alive. Null sets a null pointer.
   void setMemory(size_t index, const MemoryObject *memory);
   void setSharedPointer(size_t index, const void *pointer);
+  void setDevicePointer(size_t index, uint64_t address);
   void setLocalSize(size_t index, uint64_t bytes);
+
+  /// Addresses in the buffers that the kernel reaches other than through its arguments.
+  void setIndirectPointers(std::vector<uint64_t> addresses) { indirectPointers_ = std::move(addresses); }
+
+  bool hasAllArguments() const { return std::ranges::all_of(arguments_, &Argument::isSet); }
 
   /// Of the kernel's variables and of the arguments set so far. Saturates.
   uint64_t localBytes(const Device &device) const;
@@ -47,6 +53,7 @@ private:
   struct Argument {
     bool isSet = false;
     bool isSharedPointer = false;
+    std::optional<uint64_t> devicePointer;
     WeakReference memory;
     uint64_t localBytes = 0;
   };
@@ -57,6 +64,7 @@ private:
   std::vector<Version> versions_;
   std::vector<Argument> arguments_;
   std::vector<std::byte> values_; ///< The argument block, with room for what each launch fills in.
+  std::vector<uint64_t> indirectPointers_;
 };
 
 } // namespace weft

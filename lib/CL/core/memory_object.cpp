@@ -12,6 +12,29 @@ MemoryObject::MemoryObject(MemoryObject &parent, cl_mem_flags flags, Interval by
     : ContextObject(kind, parent.context()), parent_(parent), storage_(parent.storage_), flags_(flags),
       origin_(parent.origin_ + bytes.begin), size_(bytes.size()), properties_(std::move(properties)) {}
 
+MemoryObject::~MemoryObject() {
+  if (!addresses_.empty()) context().addressedBuffers().remove(*this, addresses_);
+}
+
+std::vector<uint64_t> MemoryObject::addresses() const {
+  if (!parent_ || !isBuffer()) return addresses_;
+  std::vector<uint64_t> addresses = parent_->addresses();
+  for (uint64_t &address : addresses) address += origin();
+  return addresses;
+}
+
+void MemoryObject::setContentSize(const MemoryObject &size) {
+  std::lock_guard lock(mutex_);
+  contentSize_ = WeakReference(size);
+  hasContentSize_ = true;
+}
+
+Ref<MemoryObject> MemoryObject::contentSize() const {
+  if (!hasContentSize_) return {};
+  std::lock_guard lock(mutex_);
+  return contentSize_.lock<MemoryObject>();
+}
+
 void *MemoryObject::addMapping(const Region &region, bool writes) {
   std::lock_guard lock(mutex_);
   for (const Mapping &mapping : mappings_)

@@ -2,7 +2,12 @@
 
 #include "CL/core/storage.h"
 
+#include <CL/cl_ext_weft.h>
+
 namespace weft {
+
+/// Kernels cannot write an object with one of these.
+inline constexpr cl_mem_flags readOnlyFlags = CL_MEM_READ_ONLY | CL_MEM_IMMUTABLE_EXT;
 
 /// A buffer, a sub-buffer, or the bytes of an `Image`. Offsets that its methods take count from its own start.
 class MemoryObject : public ContextObject {
@@ -16,6 +21,7 @@ public:
   /// Shares bytes of `parent`.
   MemoryObject(MemoryObject &parent, cl_mem_flags flags, Interval bytes,
                std::vector<cl_mem_properties> properties = {});
+  ~MemoryObject() override;
 
   virtual cl_mem_object_type type() const { return CL_MEM_OBJECT_BUFFER; }
   bool isBuffer() const { return type() == CL_MEM_OBJECT_BUFFER; }
@@ -43,6 +49,20 @@ public:
     storage_.acquire(device, {origin_ + bytes.begin, origin_ + bytes.end}, access, prerequisites);
   }
 
+  bool isValidOn(const Device *device, Interval bytes) {
+    return storage_.isValidOn(device, {origin_ + bytes.begin, origin_ + bytes.end});
+  }
+
+  /// Only before the buffer is given to the application. See `AddressedBuffers`.
+  void fixAddresses() { addresses_ = context().addressedBuffers().add(*this); }
+  /// On each device of the context. Empty unless they are fixed, here or in the parent.
+  std::vector<uint64_t> addresses() const;
+
+  /// The first 8 bytes of `size` count the bytes of this buffer that mean anything, until `size` is gone.
+  void setContentSize(const MemoryObject &size);
+  /// Null if there is no such buffer.
+  Ref<MemoryObject> contentSize() const;
+
   /// Records a mapping and gives its address. Throws if it is for writing and overlaps another that is.
   void *addMapping(const Region &region, bool writes);
   /// Throws if `address` is not that of a mapping.
@@ -64,9 +84,12 @@ private:
   const size_t origin_ = 0; ///< In the storage.
   const size_t size_;
   const std::vector<cl_mem_properties> properties_;
+  std::vector<uint64_t> addresses_;
 
   mutable std::mutex mutex_;
   std::vector<Mapping> mappings_;
+  WeakReference contentSize_;
+  std::atomic<bool> hasContentSize_ = false; ///< Spares each command the lock.
 };
 
 /// The application's memory for a new object. Empty for null.

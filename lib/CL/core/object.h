@@ -8,7 +8,19 @@
 
 namespace weft {
 
-enum class ObjectKind : uint8_t { Platform, Device, Context, Queue, MemoryObject, Sampler, Program, Kernel, Event };
+enum class ObjectKind : uint8_t {
+  Platform,
+  Device,
+  Context,
+  Queue,
+  MemoryObject,
+  Sampler,
+  Program,
+  Kernel,
+  Event,
+  CommandBuffer,
+  MutableCommand
+};
 
 class Context;
 

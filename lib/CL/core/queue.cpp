@@ -44,7 +44,7 @@ void Queue::finish() {
 
 void Queue::forget(Event &event) noexcept {
   std::lock_guard lock(mutex_);
-  pending_.remove(event);
+  if (pending_.contains(event)) pending_.remove(event);
   if (barrier_ == &event) barrier_ = nullptr;
 }
 

@@ -18,6 +18,7 @@ public:
   driver::Stream &stream() const { return *stream_; }
   cl_command_queue_properties flags() const { return flags_; }
   const std::vector<cl_queue_properties> &properties() const { return properties_; }
+  bool isInOrder() const { return !(flags_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE); }
   bool isProfiling() const { return flags_ & CL_QUEUE_PROFILING_ENABLE; }
 
   /// The command follows `waits` and what the queue's order demands. A marker or barrier without `waits` follows all
@@ -34,7 +35,6 @@ public:
   void forget(Event &event) noexcept;
 
 private:
-  bool isInOrder() const { return !(flags_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE); }
   /// Visits enough commands that all have ended when these have. Needs the lock.
   template <class Visit> void forEachOutstanding(Visit visit) const;
 

@@ -93,4 +93,11 @@ void Storage::acquire(const Device *device, Interval bytes, Access access, Event
   if (lastTransfer_ && lastTransfer_->status() != CL_COMPLETE) prerequisites.append(lastTransfer_);
 }
 
+bool Storage::isValidOn(const Device *device, Interval bytes) {
+  if (replicas_.empty() || bytes.size() == 0) return true;
+  std::lock_guard lock(mutex_);
+  return std::all_of(std::prev(valid_.upper_bound(bytes.begin)), valid_.lower_bound(bytes.end),
+                     [wanted = place(replicaOn(device))](const auto &segment) { return segment.second & wanted; });
+}
+
 } // namespace weft

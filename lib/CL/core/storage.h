@@ -32,6 +32,9 @@ public:
   /// copying follows the command's `prerequisites`, and is added to them.
   void acquire(const Device *device, Interval bytes, Access access, Events &prerequisites);
 
+  /// True if `acquire` would copy nothing.
+  bool isValidOn(const Device *device, Interval bytes);
+
 private:
   using Places = uint64_t;
 

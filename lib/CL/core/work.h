@@ -22,7 +22,7 @@ struct Work {
   driver::Command command;
   SmallVector<Use, 6> uses;
   Ref<driver::Program> program;
-  std::shared_ptr<void> callState; ///< What the argument of a `HostCall` points into.
+  std::shared_ptr<const void> state; ///< What a `HostCall` or a `Replay` points into.
 
   /// Notes that the command touches a region of the object, and tells where the device finds that region.
   driver::Endpoint use(MemoryObject &memory, Device &device, const Region &region, Access access) {
@@ -38,7 +38,7 @@ struct Work {
   void clear() {
     uses.clear();
     program = {};
-    callState = nullptr;
+    state = nullptr;
   }
 };
 

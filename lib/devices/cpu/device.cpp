@@ -2,6 +2,7 @@
 
 #include "binary/cpu_target.h"
 #include "devices/common/kernel_library.h"
+#include "devices/cpu/graph.h"
 #include "devices/cpu/machine.h"
 #include "devices/cpu/pool.h"
 #include "devices/cpu/program.h"
@@ -133,6 +134,10 @@ public:
   }
 
   std::unique_ptr<driver::Stream> createStream() override { return std::make_unique<Stream>(*pool_); }
+
+  std::unique_ptr<driver::Graph> plan(std::span<const driver::Node> nodes, const driver::Graph *) override {
+    return std::make_unique<Graph>(nodes);
+  }
 
   driver::Devices divideByCounts(std::span<const uint32_t> counts) override {
     driver::Devices devices;

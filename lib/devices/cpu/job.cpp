@@ -49,15 +49,18 @@ void Job::plan(const driver::Launch &launch) {
              .printSink = stdout};
   std::ranges::transform(range.global, range.local, launch_.groupCount.begin(), divideUp);
   units_ = volume(launch_.groupCount);
-
-  float expected = code_->nanosecondsPerItem.load(std::memory_order_relaxed) * static_cast<float>(volume(range.global));
-  bool isKnown = expected > 0 && expected < static_cast<float>(overflowed);
-  expectedNanoseconds_ = isKnown ? static_cast<uint64_t>(expected) : overflowed;
 }
 
 void Job::plan(const driver::HostCall &) {
   units_ = 1;
   expectedNanoseconds_ = overflowed;
+}
+
+uint64_t Job::expectedNanoseconds() const {
+  if (!code_) return expectedNanoseconds_;
+  float expected =
+      code_->nanosecondsPerItem.load(std::memory_order_relaxed) * static_cast<float>(volume(launch_.globalSize));
+  return expected > 0 && expected < static_cast<float>(overflowed) ? static_cast<uint64_t>(expected) : overflowed;
 }
 
 bool Job::isOrdered() const { return code_ && code_->kernel.spins; }

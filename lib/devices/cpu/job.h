@@ -16,7 +16,7 @@ public:
   uint64_t units() const { return units_; }
 
   /// How long one thread should take for all units. It saturates when nothing is known.
-  uint64_t expectedNanoseconds() const { return expectedNanoseconds_; }
+  uint64_t expectedNanoseconds() const;
 
   /// A unit may wait for an earlier one, so units must start in order.
   bool isOrdered() const;
@@ -29,6 +29,7 @@ public:
 
 private:
   void plan(const driver::Marker &) {}
+  void plan(const driver::Replay &) {} ///< See `Stage`.
   void plan(const driver::Copy &copy) { planPieces(copy.target.region); }
   void plan(const driver::Fill &fill) { planPieces(fill.target.region); }
   void plan(const driver::Launch &launch);
@@ -37,8 +38,8 @@ private:
 
   const driver::Command &command_;
   uint64_t units_ = 0;
-  uint64_t expectedNanoseconds_ = 0;
-  const Code *code_ = nullptr; ///< Null unless the command is a launch.
+  uint64_t expectedNanoseconds_ = 0; ///< Unless it is a launch.
+  const Code *code_ = nullptr;       ///< Null unless the command is a launch.
   abi::Launch launch_{};
 };
 

@@ -1,6 +1,6 @@
 #include "devices/cpu/pool.h"
 
-#include "devices/cpu/job.h"
+#include "devices/cpu/stage.h"
 #include "devices/cpu/topology.h"
 #include "devices/cpu/tuning.h"
 #include "support/clock.h"
@@ -36,15 +36,13 @@ template <class Condition> bool spinUntil(std::unique_lock<std::mutex> &lock, Co
   return holds();
 }
 
-bool isWorthWaking(const Job &job) { return job.expectedNanoseconds() >= tuning::wakeWorthyNanoseconds; }
-
-Shares::Plan planShares(const Job &job, uint32_t threads) {
-  uint64_t units = job.units();
-  if (job.isOrdered()) return {.units = units, .longestRun = 1};
-  // A short job still has several runs, so that others can help if it turns out long.
+Shares::Plan planShares(const Stage &stage, uint32_t threads) {
+  uint64_t units = stage.units();
+  if (stage.isOrdered()) return {.units = units, .longestRun = 1};
+  // A short stage still has several runs, so that others can help if it turns out long.
   uint64_t halfShare = std::max<uint64_t>(units / (2 * threads), 1);
-  if (units <= 1 || !isWorthWaking(job)) return {.units = units, .shortestRun = halfShare};
-  uint64_t worthClaiming = saturatingMultiply(units, tuning::claimNanoseconds) / job.expectedNanoseconds();
+  if (units <= 1 || !stage.isWorthWaking()) return {.units = units, .shortestRun = halfShare};
+  uint64_t worthClaiming = saturatingMultiply(units, tuning::claimNanoseconds) / stage.expectedNanoseconds();
   return {.units = units,
           .shares = static_cast<uint32_t>(std::min<uint64_t>(units, threads)),
           .shortestRun = std::clamp<uint64_t>(worthClaiming, 1, halfShare)};
@@ -55,7 +53,7 @@ Shares::Plan planShares(const Job &job, uint32_t threads) {
 /// A submitted command. The pool holds a reference until it is done.
 struct Pool::Task final : driver::Fence, IntrusiveList<Task>::Link, Recycled<Task> {
   Task(Pool &pool, const driver::Stream &stream, const driver::Command &command, driver::Observer &observer)
-      : pool(pool), stream(&stream), observer(observer), job(command) {}
+      : pool(pool), stream(&stream), observer(observer), stage(command) {}
 
   void assist() override { pool.assist(*this); }
 
@@ -67,7 +65,7 @@ struct Pool::Task final : driver::Fence, IntrusiveList<Task>::Link, Recycled<Tas
   bool runUnits(Workspace &workspace, uint32_t thread, const Task *goal) {
     Shares::Cursor cursor{thread};
     while (std::optional<Interval> units = shares.front().claim(cursor)) {
-      job.run(workspace, *units);
+      stage.run(workspace, *units);
       if (goal && goal->done) return false;
     }
     return true;
@@ -84,7 +82,7 @@ struct Pool::Task final : driver::Fence, IntrusiveList<Task>::Link, Recycled<Tas
   Pool &pool;
   const driver::Stream *const stream; ///< Only compared.
   driver::Observer &observer;
-  const Job job;
+  Stage stage;
 
   uint64_t submission = 0; ///< Its place among all submitted tasks.
   uint64_t readiness = 0;  ///< Its place among all that became ready.
@@ -92,7 +90,7 @@ struct Pool::Task final : driver::Fence, IntrusiveList<Task>::Link, Recycled<Tas
   SmallVector<Ref<Task>, 2> successors;
 
   bool started = false;
-  std::list<Shares> shares; ///< One, borrowed from the pool while the task runs.
+  std::list<Shares> shares; ///< One, borrowed from the pool while a stage runs.
   uint32_t participants = 0;
   uint64_t busyNanoseconds = 0;
   driver::Completion completion{.startTime = overflowed};
@@ -163,7 +161,7 @@ void Pool::makeReady(Task &task) {
   ready_.append(task);
   task.readiness = ++readied_;
   // The thread that made a lone task ready is likely to take part in it.
-  if (isWorthWaking(task.job)) callSeats(isAlone ? std::min(task.job.units(), seats_.size()) - 1 : seats_.size());
+  if (task.stage.isWorthWaking()) callSeats(isAlone ? std::min(task.stage.units(), seats_.size()) - 1 : seats_.size());
   if (!std::exchange(watching_, true)) watchBell_.notify_one();
 }
 
@@ -233,7 +231,7 @@ void Pool::keepWatch() {
 
 void Pool::work(Lock &lock, Seat &seat, Task &task, const Task *goal) {
   bool isFirst = !std::exchange(task.started, true);
-  if (isFirst) deal(task);
+  if (!task.participants && task.shares.empty()) deal(task);
   bool runs = !task.completion.error;
   ++task.participants;
   seat.working = true;
@@ -257,10 +255,10 @@ void Pool::work(Lock &lock, Seat &seat, Task &task, const Task *goal) {
 }
 
 void Pool::deal(Task &task) try {
-  if (task.job.units() <= 1) ready_.remove(task);
+  if (task.stage.units() <= 1) ready_.remove(task);
   if (spareShares_.empty()) spareShares_.emplace_back(seats_.size());
   task.shares.splice(task.shares.end(), spareShares_, spareShares_.begin());
-  task.shares.front().deal(planShares(task.job, seats_.size()));
+  task.shares.front().deal(planShares(task.stage, seats_.size()));
 } catch (const std::bad_alloc &) {
   task.completion.error = currentError();
 }
@@ -268,7 +266,13 @@ void Pool::deal(Task &task) try {
 void Pool::finish(Lock &lock, Task &task) {
   spareShares_.splice(spareShares_.begin(), task.shares);
   lock.unlock();
-  if (!task.completion.error) task.job.conclude(task.busyNanoseconds);
+  if (!task.completion.error) {
+    task.stage.conclude(std::exchange(task.busyNanoseconds, 0));
+    if (task.stage.advance()) {
+      relock(lock);
+      return makeReady(task);
+    }
+  }
   task.observer.finished(task.completion);
   relock(lock);
 

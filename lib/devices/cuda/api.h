@@ -9,6 +9,9 @@
 struct CUctx_st;
 struct CUevent_st;
 struct CUfunc_st;
+struct CUgraph_st;
+struct CUgraphExec_st;
+struct CUgraphNode_st;
 struct CUmod_st;
 struct CUstream_st;
 struct CUarray_st;
@@ -20,6 +23,8 @@ using Address = unsigned long long;
 using ContextHandle = CUctx_st *;
 using EventHandle = CUevent_st *;
 using FunctionHandle = CUfunc_st *;
+using GraphHandle = CUgraph_st *;
+using GraphInstanceHandle = CUgraphExec_st *;
 using ModuleHandle = CUmod_st *;
 using StreamHandle = CUstream_st *;
 
@@ -37,6 +42,7 @@ enum class Result : unsigned {
   IllegalInstruction = 715,
   MisalignedAddress = 716,
   LaunchFailed = 719,
+  GraphUpdateFailed = 910,
 };
 
 enum class DeviceAttribute : unsigned {
@@ -53,6 +59,7 @@ enum class DeviceAttribute : unsigned {
 
 enum class FunctionAttribute : unsigned { MaxThreads = 0, MaxDynamicSharedBytes = 8 };
 enum class JitOption : unsigned { MaxRegisters = 0, ErrorLog = 5, ErrorLogBytes = 6 };
+enum class CaptureMode : unsigned { Relaxed = 2 };
 enum class MemoryType : unsigned { Unified = 4 };
 
 inline constexpr unsigned streamNonBlocking = 1, eventBlockingSync = 1, eventDisableTiming = 2, attachGlobal = 1;
@@ -69,6 +76,11 @@ struct Copy3D {
   };
   Side source, target;
   size_t rowBytes = 0, rows = 0, slices = 0;
+};
+
+struct GraphUpdateOutcome {
+  unsigned reason = 0;
+  CUgraphNode_st *node = nullptr, *from = nullptr;
 };
 
 /// X(member, symbol, parameters). All return a `Result`.
@@ -98,6 +110,13 @@ struct Copy3D {
   X(streamDestroy, cuStreamDestroy_v2, (StreamHandle))                                                                 \
   X(streamSynchronize, cuStreamSynchronize, (StreamHandle))                                                            \
   X(streamWaitEvent, cuStreamWaitEvent, (StreamHandle, EventHandle, unsigned))                                         \
+  X(streamBeginCapture, cuStreamBeginCapture_v2, (StreamHandle, CaptureMode))                                          \
+  X(streamEndCapture, cuStreamEndCapture, (StreamHandle, GraphHandle *))                                               \
+  X(graphDestroy, cuGraphDestroy, (GraphHandle))                                                                       \
+  X(graphInstantiate, cuGraphInstantiateWithFlags, (GraphInstanceHandle *, GraphHandle, unsigned long long))           \
+  X(graphExecUpdate, cuGraphExecUpdate_v2, (GraphInstanceHandle, GraphHandle, GraphUpdateOutcome *))                   \
+  X(graphExecDestroy, cuGraphExecDestroy, (GraphInstanceHandle))                                                       \
+  X(graphLaunch, cuGraphLaunch, (GraphInstanceHandle, StreamHandle))                                                   \
   X(eventCreate, cuEventCreate, (EventHandle *, unsigned))                                                             \
   X(eventDestroy, cuEventDestroy_v2, (EventHandle))                                                                    \
   X(eventRecord, cuEventRecord, (EventHandle, StreamHandle))                                                           \

@@ -2,6 +2,8 @@
 
 #include "binary/cuda_target.h"
 #include "devices/common/kernel_library.h"
+#include "devices/cuda/executor.h"
+#include "devices/cuda/graph.h"
 #include "devices/cuda/program.h"
 #include "devices/cuda/stream.h"
 #include "devices/cuda/transfers.h"
@@ -81,7 +83,7 @@ CudaTarget chooseTarget(const Gpu &gpu, int driverVersion) {
   int major = gpu.attribute(DeviceAttribute::CapabilityMajor), minor = gpu.attribute(DeviceAttribute::CapabilityMinor);
   std::optional<CudaTarget> target = cudaTargetFor(major * 10 + minor, driverVersion);
   require(target.has_value(), CL_DEVICE_NOT_FOUND,
-          "it has compute capability {}.{} and a driver for CUDA {}.{}, and Weft needs 7.0 and CUDA 11.0", major, minor,
+          "it has compute capability {}.{} and a driver for CUDA {}.{}, and Weft needs 7.0 and CUDA 12.0", major, minor,
           driverVersion / 1000, driverVersion % 1000 / 10);
   require(gpu.attribute(DeviceAttribute::UnifiedAddressing), CL_DEVICE_NOT_FOUND, "it has no unified addressing");
   return *target;
@@ -113,6 +115,12 @@ public:
   }
 
   std::unique_ptr<driver::Stream> createStream() override { return cuda::createStream(gpu_, schedule_); }
+
+  std::unique_ptr<driver::Graph> plan(std::span<const driver::Node> nodes, const driver::Graph *previous) override {
+    if (std::ranges::any_of(nodes, [](const driver::Node &node) { return Executor::needsHost(*node.command); }))
+      return nullptr;
+    return std::make_unique<Graph>(gpu_, nodes, static_cast<const Graph *>(previous));
+  }
 
 private:
   Gpu gpu_;

@@ -1,6 +1,7 @@
 #include "devices/cuda/executor.h"
 
 #include "devices/common/host_transfers.h"
+#include "devices/cuda/graph.h"
 
 namespace weft::cuda {
 namespace {
@@ -47,6 +48,10 @@ void Executor::carryOut(const driver::Launch &launch) {
     printer_.run(codeOf(launch), launch);
   else
     codeOf(launch).enqueue(launch, stream());
+}
+
+void Executor::carryOut(const driver::Replay &replay) const {
+  static_cast<const Graph *>(replay.graph)->launch(stream());
 }
 
 } // namespace weft::cuda

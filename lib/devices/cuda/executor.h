@@ -23,6 +23,7 @@ private:
   void carryOut(const driver::Copy &copy);
   void carryOut(const driver::Fill &fill);
   void carryOut(const driver::Launch &launch);
+  void carryOut(const driver::Replay &replay) const;
   static void carryOut(const driver::HostCall &call) { call.function(call.argument); }
 
   const OwnedStream stream_;

@@ -71,6 +71,8 @@ private:
 };
 
 using OwnedEvent = Owned<EventHandle, &Api::eventDestroy>;
+using OwnedGraph = Owned<GraphHandle, &Api::graphDestroy>;
+using OwnedGraphInstance = Owned<GraphInstanceHandle, &Api::graphExecDestroy>;
 using OwnedMemory = Owned<Address, &Api::memFree>;
 using OwnedModule = Owned<ModuleHandle, &Api::moduleUnload>;
 using OwnedPinnedMemory = Owned<void *, &Api::memFreeHost>;
