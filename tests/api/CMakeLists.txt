@@ -1,5 +1,7 @@
 weft_test(api-test LABEL api SOURCES
+  buffer_extensions_test.cpp
   buffer_test.cpp
+  command_buffer_test.cpp
   contract.cpp
   devices_test.cpp
   event_test.cpp
@@ -8,6 +10,7 @@ weft_test(api-test LABEL api SOURCES
   language_test.cpp
   platform_test.cpp
   program_test.cpp
+  random_graph_test.cpp
   shared_memory_test.cpp
   sub_device_test.cpp)
 add_dependencies(api-test weft)

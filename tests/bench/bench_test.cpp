@@ -91,6 +91,15 @@ TEST(BenchReport, SpeedUpsAreOverTheBestPlatformThatIsRight) {
   EXPECT_THAT(tableFoot(threePlatforms()), HasSubstr("over 2 of 3 kernels: geometric mean 2.00x, worst 0.50x (slow)"));
 }
 
+TEST(BenchReport, AReplayIsComparedWithTheBestWayOfAnyOtherPlatform) {
+  Results results = threePlatforms();
+  results.chains = {{.kernel = "enqueued", .measurements = {{.run = 1}, {.run = 12}, {.run = 10}}},
+                    {.kernel = "replayed", .measurements = {{.run = 2}, {.run = 11}, {Outcome::Unsupported}}}};
+  EXPECT_EQ(results.replaySpeedUp(), 5);
+  results.chains[1].measurements[1] = {Outcome::Wrong};
+  EXPECT_TRUE(results.anyFault());
+}
+
 TEST(BenchReport, TheShareIsOfTheLimitThatBoundsTheKernel) {
   Results results = threePlatforms();
   EXPECT_THAT(tableRow(results, results.rows[0]), HasSubstr(" 50% of FMA"));

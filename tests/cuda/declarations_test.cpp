@@ -24,6 +24,8 @@ template <> struct Theirs<DeviceAttribute> : SameSize<DeviceAttribute, CUdevice_
 template <> struct Theirs<FunctionAttribute> : SameSize<FunctionAttribute, CUfunction_attribute> {};
 template <> struct Theirs<JitOption> : SameSize<JitOption, CUjit_option> {};
 template <> struct Theirs<MemoryType> : SameSize<MemoryType, CUmemorytype> {};
+template <> struct Theirs<CaptureMode> : SameSize<CaptureMode, CUstreamCaptureMode> {};
+template <> struct Theirs<GraphUpdateOutcome> : SameSize<GraphUpdateOutcome, CUgraphExecUpdateResultInfo> {};
 template <> struct Theirs<Copy3D> : SameSize<Copy3D, CUDA_MEMCPY3D> {};
 
 TEST(Declarations, FunctionsHaveTheirTypes) {
@@ -49,6 +51,7 @@ TEST(Declarations, ConstantsHaveTheirValues) {
   EXPECT_VALUE(Result::IllegalInstruction, CUDA_ERROR_ILLEGAL_INSTRUCTION);
   EXPECT_VALUE(Result::MisalignedAddress, CUDA_ERROR_MISALIGNED_ADDRESS);
   EXPECT_VALUE(Result::LaunchFailed, CUDA_ERROR_LAUNCH_FAILED);
+  EXPECT_VALUE(Result::GraphUpdateFailed, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
 
   EXPECT_VALUE(DeviceAttribute::MaxPitch, CU_DEVICE_ATTRIBUTE_MAX_PITCH);
   EXPECT_VALUE(DeviceAttribute::KiloHertz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
@@ -65,6 +68,7 @@ TEST(Declarations, ConstantsHaveTheirValues) {
   EXPECT_VALUE(JitOption::MaxRegisters, CU_JIT_MAX_REGISTERS);
   EXPECT_VALUE(JitOption::ErrorLog, CU_JIT_ERROR_LOG_BUFFER);
   EXPECT_VALUE(JitOption::ErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+  EXPECT_VALUE(CaptureMode::Relaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
   EXPECT_VALUE(MemoryType::Unified, CU_MEMORYTYPE_UNIFIED);
   EXPECT_VALUE(streamNonBlocking, CU_STREAM_NON_BLOCKING);
   EXPECT_VALUE(eventBlockingSync, CU_EVENT_BLOCKING_SYNC);
@@ -76,6 +80,7 @@ TEST(Declarations, ConstantsHaveTheirValues) {
   EXPECT_EQ(std::pair(offsetof(Copy3D, ours), sizeof Copy3D().ours),                                                   \
             std::pair(offsetof(CUDA_MEMCPY3D, theirs), sizeof CUDA_MEMCPY3D().theirs))
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member.
 #define EXPECT_SIDE(side, prefix)                                                                                      \
   EXPECT_FIELD(side.x, prefix##XInBytes);                                                                              \
   EXPECT_FIELD(side.y, prefix##Y);                                                                                     \
@@ -85,6 +90,7 @@ TEST(Declarations, ConstantsHaveTheirValues) {
   EXPECT_FIELD(side.address, prefix##Device);                                                                          \
   EXPECT_FIELD(side.pitch, prefix##Pitch);                                                                             \
   EXPECT_FIELD(side.height, prefix##Height)
+// NOLINTEND(bugprone-macro-parentheses)
 
 TEST(Declarations, ACopyHasItsLayout) {
   EXPECT_SIDE(source, src);

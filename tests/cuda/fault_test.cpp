@@ -1,6 +1,6 @@
 // What goes wrong on the stand-in. Each test has a process of its own, since devices are found once and faults last.
 #include "devices/cuda/api.h"
-#include "harness/device.h"
+#include "harness/command_buffer.h"
 
 #include <dlfcn.h>
 #include <gmock/gmock.h>
@@ -69,8 +69,8 @@ TEST(Absence, NoGpuIsLogged) {
 }
 
 TEST(Absence, AnOldDriverOrGpuIsLogged) {
-  isolated("left out.*a driver for CUDA 10.2", [] {
-    setenv("STAND_IN_DRIVER_VERSION", "10020", 1);
+  isolated("left out.*a driver for CUDA 11.8", [] {
+    setenv("STAND_IN_DRIVER_VERSION", "11080", 1);
     expectOnlyTheCpu();
   });
   isolated("left out.*compute capability 6.1", [] {
@@ -80,7 +80,7 @@ TEST(Absence, AnOldDriverOrGpuIsLogged) {
 }
 
 TEST(Versions, EachDriverGetsPtxThatItReadsEvenForAGpuThatItPredates) {
-  for (const char *version : {"11000", "11080", "12000", "12060", "12070", "12080", "14000"})
+  for (const char *version : {"12000", "12060", "12070", "12080", "14000"})
     isolated("^$", [&] {
       setenv("STAND_IN_DRIVER_VERSION", version, 1);
       setenv("STAND_IN_CAPABILITY", "100", 1);
@@ -130,6 +130,59 @@ TEST(Faults, AnyCallMayFailWithoutHarmToLaterCommands) {
       inject(function, Result::Success);
       expectToWork(allDevices()[0]);
     });
+}
+
+TEST(Graphs, AnUpdateNeedsNoNewInstanceAndAFailedPlanCanBeTriedAgain) {
+  isolated("cannot launch a kernel", [] {
+    Device gpu;
+    cl::Buffer buffer(gpu.context, 0, 8);
+    cl::Kernel kernel(gpu.build(store), "test");
+    kernel.setArg(0, buffer);
+    kernel.setArg(1, cl_long{0});
+    CommandBuffer commands({gpu.queue}, CL_COMMAND_BUFFER_MUTABLE_KHR);
+    commands.fill(buffer, 0, 0, 8);
+    cl_mutable_command_khr launch = commands.launch(kernel, 1).command;
+    inject("cuLaunchKernel", Result::OutOfMemory);
+    EXPECT_NE(codeOf([&] { commands.finalize(); }), CL_SUCCESS);
+    inject("cuLaunchKernel", Result::Success);
+    commands.finalize();
+
+    inject("cuGraphInstantiateWithFlags", Result::OutOfMemory);
+    commands.setArgument(launch, 1, cl_long{1});
+    inject("cuLaunchKernel", Result::OutOfMemory);
+    commands.enqueue();
+    Ints x(2);
+    gpu.queue.enqueueReadBuffer(buffer, CL_TRUE, 0, 8, x.data());
+    EXPECT_EQ(x, (Ints{0, 7}));
+  });
+}
+
+TEST(Traffic, BuffersMoveOnlyWhenNeededAndOnlyTheirContent) {
+  isolated("^$", [] {
+    std::vector<cl::Device> devices = allDevices();
+    cl::Context context(devices);
+    cl::CommandQueue first(context, devices[0]), second(context, devices[1]);
+    cl::Buffer data(context, 0, 4000), size(context, 0, 8);
+    auto bytesToMove = [&, copied = standIn<size_t()>("standInCopiedBytes")](const cl::CommandQueue &queue) {
+      size_t before = copied();
+      queue.enqueueMigrateMemObjects({data}, 0);
+      queue.finish();
+      return copied() - before;
+    };
+    auto writeOnFirst = [&] {
+      first.enqueueFillBuffer(data, 1, 0, 4000);
+      first.enqueueFillBuffer(size, 0, 0, 8);
+      first.enqueueFillBuffer(size, 100, 0, 4);
+      first.finish();
+    };
+    EXPECT_EQ(bytesToMove(second), 0) << "undefined contents";
+    writeOnFirst();
+    EXPECT_EQ(bytesToMove(second), 2 * 4000) << "through the host";
+    EXPECT_EQ(bytesToMove(first) + bytesToMove(second), 0) << "both copies are valid";
+    check(extensions().clSetContentSizeBufferPoCL(data(), size()));
+    writeOnFirst();
+    EXPECT_EQ(bytesToMove(second), 8 + 2 * 100);
+  });
 }
 
 TEST(Guest, TheCallersContextStaysCurrent) {

@@ -17,12 +17,39 @@ struct CUctx_st {
   weft::cuda::Result fault = weft::cuda::Result::Success;
 };
 
+struct CUgraph_st {
+  struct Node {
+    std::function<void()> command;
+    std::set<size_t> waits;
+  };
+
+  CUctx_st *context;
+  std::vector<Node> nodes;
+  bool isCapturing = false;
+};
+
+struct CUgraphExec_st {
+  CUctx_st *context;
+  std::shared_ptr<const CUgraph_st> graph;
+};
+
+/// Where a stream or an event stands in a graph that is being captured.
+struct CapturePoint {
+  std::shared_ptr<CUgraph_st> graph;
+  std::set<size_t> nodes; ///< Those that the next one follows.
+
+  explicit operator bool() const { return graph && graph->isCapturing; }
+};
+
 /// Nothing in it runs before somebody waits for it, which is the latest that CUDA allows.
 struct CUstream_st {
   CUctx_st *context;
   std::deque<std::function<void()>> pending;
   uint64_t finished = 0;
+  CapturePoint capture;
 
+  /// To the graph, if the stream is being captured.
+  void add(std::function<void()> command);
   /// Runs commands until so many have finished, in all.
   void advanceTo(uint64_t count);
   void drain() { advanceTo(finished + pending.size()); }
@@ -40,6 +67,7 @@ struct CUevent_st {
   CUctx_st *context;
   bool isTimed;
   std::shared_ptr<Record> latest;
+  CapturePoint capture;
 };
 
 struct CUfunc_st {
@@ -65,6 +93,8 @@ inline constexpr unsigned maxSharedBytes = 99 << 10, maxPitch = 1 << 20;
 int setting(const char *name, int fallback);
 
 Memory &memory();
+
+inline size_t copiedBytes = 0;
 
 /// Throws the context's fault, if it has had one.
 CUctx_st &currentContext();

@@ -40,16 +40,22 @@ int setting(const char *name, int fallback) {
 // The parameters in the list have no names, so each symbol is bound to its `Entry` by the dynamic linker.
 #define WEFT_EXPORT(member, symbol, parameters)                                                                        \
   constexpr char member##Variable[] = "STAND_IN_FAIL_" #symbol;                                                        \
-  extern "C" auto member##Resolver() -> Result(*) parameters { return Entry<member, member##Variable>::call; }         \
+  extern "C" auto member##Resolver() -> decltype(Api::member) { return Entry<member, member##Variable>::call; }        \
   extern "C" [[gnu::visibility("default"), gnu::ifunc(#member "Resolver")]] Result symbol parameters;
-// NOLINTNEXTLINE(readability-identifier-naming, misc-use-internal-linkage)
 WEFT_CUDA_FUNCTIONS(WEFT_EXPORT)
 #undef WEFT_EXPORT
 
 /// For tests of leaks: bytes of memory, and objects of every kind.
 extern "C" [[gnu::visibility("default")]] size_t standInResources() {
   std::lock_guard guard(lock());
-  return memory().usedBy(0) + Handles<CUstream_st>::count() + Handles<CUevent_st>::count() + Handles<CUmod_st>::count();
+  return memory().usedBy(0) + Handles<CUstream_st>::count() + Handles<CUevent_st>::count() +
+         Handles<CUmod_st>::count() + Handles<CUgraph_st>::count() + Handles<CUgraphExec_st>::count();
+}
+
+/// For tests of what is moved: the bytes that all copies have asked for.
+extern "C" [[gnu::visibility("default")]] size_t standInCopiedBytes() {
+  std::lock_guard guard(lock());
+  return copiedBytes;
 }
 
 } // namespace stand_in

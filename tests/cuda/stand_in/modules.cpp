@@ -120,7 +120,7 @@ void launchKernel(FunctionHandle handle, unsigned gridX, unsigned gridY, unsigne
     std::memcpy(&launch.parameters[offset], *parameters++, size);
   }
   rule(!extra && launch.parameters.size() <= maxParameterBytes, "parameters come in one way, and fit in 4 KiB");
-  Handles<CUstream_st>::find(stream)->pending.emplace_back([launch, alive = std::weak_ptr(function)] {
+  Handles<CUstream_st>::find(stream)->add([launch, alive = std::weak_ptr(function)] {
     rule(!alive.expired(), "a module stays loaded until its kernels have ended");
     run(launch);
   });

@@ -3,7 +3,14 @@
 
 using namespace stand_in;
 
+void CUstream_st::add(std::function<void()> command) {
+  if (!capture) return pending.push_back(std::move(command));
+  std::vector<CUgraph_st::Node> &nodes = capture.graph->nodes;
+  nodes.push_back({std::move(command), std::exchange(capture.nodes, {nodes.size()})});
+}
+
 void CUstream_st::advanceTo(uint64_t count) {
+  rule(!capture, "nobody waits for or destroys a stream that is being captured");
   while (finished < count) {
     std::function<void()> command = std::move(pending.front());
     pending.pop_front();
@@ -43,7 +50,12 @@ void streamDestroy(StreamHandle stream) {
 void streamSynchronize(StreamHandle stream) { Streams::find(stream)->drain(); }
 
 void streamWaitEvent(StreamHandle stream, EventHandle event, unsigned) {
-  Streams::find(stream)->pending.emplace_back([record = Events::find(event)->latest] { reach(record); });
+  CapturePoint &own = Streams::find(stream)->capture;
+  const CapturePoint &other = Events::find(event)->capture;
+  rule(!own || own.graph == other.graph, "a stream that is being captured waits only for events of that capture");
+  if (!other) return stream->add([record = event->latest] { reach(record); });
+  if (!own) own = {other.graph};
+  own.nodes.insert(other.nodes.begin(), other.nodes.end());
 }
 
 void eventCreate(EventHandle *event, unsigned flags) {
@@ -54,6 +66,8 @@ void eventDestroy(EventHandle event) { Events::remove(event); }
 
 void eventRecord(EventHandle event, StreamHandle handle) {
   const std::shared_ptr<CUstream_st> &stream = Streams::find(handle);
+  Events::find(event)->capture = stream->capture;
+  if (stream->capture) return;
   auto record = std::make_shared<CUevent_st::Record>(stream, stream->finished + stream->pending.size() + 1);
   stream->pending.emplace_back([record] { record->time = std::chrono::steady_clock::now(); });
   Events::find(event)->latest = record;

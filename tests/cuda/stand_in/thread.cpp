@@ -11,7 +11,10 @@ constexpr uint64_t frameAlignment = 256;
 
 std::byte *Thread::reach(Space space, Address address, size_t size) {
   if (address & (size - 1)) fail(Result::MisalignedAddress, "{} bytes at {:#x} are misaligned", size, address);
-  if (space == Space::Generic && (space = spaceOf(address)) != Space::Global) address &= UINT32_MAX;
+  if (space == Space::Generic) {
+    space = spaceOf(address);
+    if (space != Space::Global) address &= UINT32_MAX;
+  }
   if (space == Space::Global) return launch->memory->reach(launch->gpu, address, size);
   std::span<std::byte> bytes = space == Space::Shared ? shared : local;
   if (address >= bytes.size() || size > bytes.size() - address)

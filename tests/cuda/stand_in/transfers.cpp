@@ -14,7 +14,7 @@ std::byte *reach(Address address, size_t size) {
 
 template <class Element> void set(Address address, Element value, size_t count, StreamHandle stream) {
   rule(address % sizeof value == 0 && memory().knows(address), "what is set is aligned memory of CUDA's");
-  Handles<CUstream_st>::find(stream)->pending.emplace_back(
+  Handles<CUstream_st>::find(stream)->add(
       [=] { std::fill_n(reinterpret_cast<Element *>(reach(address, count * sizeof value)), count, value); });
 }
 
@@ -45,8 +45,8 @@ void memFreeHost(void *pointer) {
 
 void memcpyAsync(Address target, Address source, size_t size, StreamHandle stream) {
   rule(target + size <= source || source + size <= target, "the two sides of a copy do not overlap");
-  Handles<CUstream_st>::find(stream)->pending.emplace_back(
-      [=] { std::memcpy(reach(target, size), reach(source, size), size); });
+  copiedBytes += size;
+  Handles<CUstream_st>::find(stream)->add([=] { std::memcpy(reach(target, size), reach(source, size), size); });
 }
 
 void memcpy3DAsync(const Copy3D *copy, StreamHandle stream) {
