@@ -1,11 +1,13 @@
 find_package(fmt REQUIRED)
 find_package(OpenCL REQUIRED)
 
-add_executable(matrix-product matrix_product.cpp)
-target_link_libraries(matrix-product PRIVATE OpenCL::OpenCL fmt::fmt-header-only)
-
-if(BUILD_TESTING)
-  add_test(NAME Examples.MatrixProductIsRight COMMAND matrix-product)
-  set_tests_properties(Examples.MatrixProductIsRight PROPERTIES LABELS compiler TIMEOUT 300
-    ENVIRONMENT "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd;WEFT_CACHE_MB=0")
-endif()
+foreach(source matrix_product replay_network split_stencil)
+  string(REPLACE _ - name ${source})
+  add_executable(${name} ${source}.cpp)
+  target_link_libraries(${name} PRIVATE OpenCL::OpenCL fmt::fmt-header-only weft-headers)
+  if(BUILD_TESTING)
+    add_test(NAME Examples.${name} COMMAND ${name})
+    set_tests_properties(Examples.${name} PROPERTIES LABELS compiler TIMEOUT 300
+      ENVIRONMENT "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd;WEFT_CACHE_MB=0;WEFT_DEVICES=cpu cpu-discrete")
+  endif()
+endforeach()

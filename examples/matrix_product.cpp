@@ -1,12 +1,8 @@
 // A tiled matrix product, written as for a GPU, checked and timed. It is an ordinary OpenCL program: it runs on the
 // first platform that the ICD loader offers.
-#define CL_HPP_TARGET_OPENCL_VERSION 300
-#define CL_HPP_ENABLE_EXCEPTIONS
-#include <CL/opencl.hpp>
-#include <fmt/core.h>
+#include "example.h"
 
 #include <algorithm>
-#include <chrono>
 #include <random>
 
 namespace {
@@ -50,31 +46,17 @@ Matrix multiplyOnHost(const Matrix &a, const Matrix &b) {
   return c;
 }
 
-template <class Work> double milliseconds(Work work) {
-  auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-}
-
 bool multiplyAndCheck() {
-  cl::Platform platform = cl::Platform::get();
-  std::vector<cl::Device> devices;
-  platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-  cl::Device device = devices.at(0);
+  cl::Device device = allDevices().at(0);
   cl::Context context(device);
   cl::CommandQueue queue(context, device);
-  fmt::print("{}: {}\n", platform.getInfo<CL_PLATFORM_NAME>(), device.getInfo<CL_DEVICE_NAME>());
+  fmt::print("{}: {}\n", cl::Platform::get().getInfo<CL_PLATFORM_NAME>(), device.getInfo<CL_DEVICE_NAME>());
 
   Matrix a = randomMatrix(1), b = randomMatrix(2), c(size * size);
   cl::Buffer bufferA(queue, a.begin(), a.end(), true), bufferB(queue, b.begin(), b.end(), true);
   cl::Buffer bufferC(context, CL_MEM_WRITE_ONLY, c.size() * sizeof(float));
 
-  cl::Program program(context, source);
-  try {
-    program.build(fmt::format("-DTILE={}", tile).c_str());
-  } catch (const cl::BuildError &) {
-    throw std::runtime_error(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device));
-  }
+  cl::Program program = build(context, source, fmt::format("-DTILE={}", tile));
   cl::KernelFunctor<cl::Buffer, cl::Buffer, cl::Buffer, int> multiply(program, "multiply");
   cl::EnqueueArgs range(queue, {size, size}, {tile, tile});
 
@@ -90,15 +72,4 @@ bool multiplyAndCheck() {
 
 } // namespace
 
-int main() {
-  try {
-    bool right = multiplyAndCheck();
-    std::puts(right ? "The result is right." : "The result is WRONG.");
-    return right ? EXIT_SUCCESS : EXIT_FAILURE;
-  } catch (const cl::Error &error) {
-    std::fprintf(stderr, "%s failed with error %d\n", error.what(), error.err());
-  } catch (const std::exception &error) {
-    std::fprintf(stderr, "%s\n", error.what());
-  }
-  return EXIT_FAILURE;
-}
+int main() { return runExample(multiplyAndCheck); }

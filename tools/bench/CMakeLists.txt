@@ -14,11 +14,12 @@ endforeach()
 file(CONFIGURE OUTPUT kernel_sources.inc CONTENT "@kernel_sources@" @ONLY)
 
 add_library(weft-bench-parts STATIC
-  case.cpp catalogue.cpp chart.cpp child_process.cpp host.cpp json.cpp results.cpp runner.cpp table.cpp
+  case.cpp catalogue.cpp chart.cpp child_process.cpp host.cpp json.cpp opencl.cpp replay.cpp results.cpp
+  runner.cpp table.cpp
   cases/grids.cpp cases/integers.cpp cases/linear_algebra.cpp cases/simulation.cpp cases/statistics.cpp)
 target_include_directories(weft-bench-parts PUBLIC ${PROJECT_SOURCE_DIR}/tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(weft-bench-parts PUBLIC fmt::fmt-header-only nlohmann_json::nlohmann_json
-  PRIVATE OpenCL::OpenCL Threads::Threads)
+  PRIVATE OpenCL::OpenCL Threads::Threads weft-headers)
 target_precompile_headers(weft-bench-parts PRIVATE <algorithm> <chrono> <functional> <random> <fmt/format.h>)
 # The FMA peak is measured with a * b + c.
 set_source_files_properties(host.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast"

@@ -18,25 +18,30 @@ Json describe(const std::optional<Summary> &summary) {
           {"kernels", summary->kernels}};
 }
 
-Json describe(const Results &results, const Row &row) {
-  std::optional<PeakShare> peak = results.peakShare(row);
-  Json kernel{{"name", row.kernel},
-              {"operations", row.operations},
-              {"bytes", row.bytes},
-              {"memory_peak_bytes_per_second", measured(row.memoryPeak)},
-              {"bound", peak ? Json(peak->memoryBound ? "memory" : "fma") : Json()},
-              {"peak_share", peak ? Json(peak->share) : Json()},
-              {"run_speed_up", measured(row.speedUp(&Measurement::run).value_or(0))},
-              {"build_speed_up", measured(row.speedUp(&Measurement::build).value_or(0))}};
+Json describeMeasurements(const Results &results, const Row &row) {
+  Json all;
   for (size_t platform = 0; platform < results.platforms.size(); ++platform) {
     const Measurement &measurement = row.measurements[platform];
-    kernel["results"].push_back({{"platform", results.platforms[platform].name},
-                                 {"outcome", nameOf(measurement.outcome)},
-                                 {"detail", measurement.detail},
-                                 {"run_seconds", measured(measurement.run)},
-                                 {"build_seconds", measured(measurement.build)}});
+    all.push_back({{"platform", results.platforms[platform].name},
+                   {"outcome", nameOf(measurement.outcome)},
+                   {"detail", measurement.detail},
+                   {"run_seconds", measured(measurement.run)},
+                   {"build_seconds", measured(measurement.build)}});
   }
-  return kernel;
+  return all;
+}
+
+Json describe(const Results &results, const Row &row) {
+  std::optional<PeakShare> peak = results.peakShare(row);
+  return {{"name", row.kernel},
+          {"operations", row.operations},
+          {"bytes", row.bytes},
+          {"memory_peak_bytes_per_second", measured(row.memoryPeak)},
+          {"bound", peak ? Json(peak->memoryBound ? "memory" : "fma") : Json()},
+          {"peak_share", peak ? Json(peak->share) : Json()},
+          {"run_speed_up", measured(row.speedUp(&Measurement::run).value_or(0))},
+          {"build_speed_up", measured(row.speedUp(&Measurement::build).value_or(0))},
+          {"results", describeMeasurements(results, row)}};
 }
 
 } // namespace
@@ -46,10 +51,12 @@ std::string toJson(const Results &results) {
             {"threads", results.threads},
             {"fma_peak_operations_per_second", measured(results.fmaPeak)},
             {"run_speed_up", describe(results.summary(&Measurement::run))},
-            {"build_speed_up", describe(results.summary(&Measurement::build))}};
+            {"build_speed_up", describe(results.summary(&Measurement::build))},
+            {"replay_speed_up", measured(results.replaySpeedUp().value_or(0))}};
   for (const Platform &platform : results.platforms)
     json["platforms"].push_back({{"name", platform.name}, {"version", platform.version}, {"device", platform.device}});
   for (const Row &row : results.rows) json["kernels"].push_back(describe(results, row));
+  for (const Row &row : results.chains) json["chain"][row.kernel] = describeMeasurements(results, row);
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -1,6 +1,7 @@
 // Runs the benchmark kernels on the installed OpenCL platforms, checks their results and compares their speed.
 #include "bench/catalogue.h"
 #include "bench/host.h"
+#include "bench/replay.h"
 #include "bench/report.h"
 #include "bench/runner.h"
 
@@ -12,6 +13,9 @@
 namespace {
 
 using namespace weft::bench;
+
+/// What --only calls the chain of small kernels.
+const std::string chainName = "chain";
 
 struct Settings {
   std::vector<std::string> kernels, platforms;
@@ -63,6 +67,12 @@ int runBenchmarks(const Settings &settings, const Catalogue &cases) {
     fmt::print("{}", tableRow(results, results.rows.back()));
     std::fflush(stdout);
   }
+  if (settings.kernels.empty() || std::ranges::count(settings.kernels, chainName))
+    for (auto [name, submission] : {std::pair{"enqueued", Submission::Enqueued}, {"replayed", Submission::Replayed}}) {
+      Row &row = results.chains.emplace_back(name);
+      for (const Platform &platform : results.platforms)
+        row.measurements.push_back(measureChain(platform, submission, settings.effort));
+    }
   fmt::print("{}", tableFoot(results));
   if (!settings.json.empty()) writeFile(settings.json, toJson(results));
   if (!settings.chart.empty()) writeFile(settings.chart, toChart(results));
@@ -76,7 +86,7 @@ int run(int argc, char **argv) {
                "with the best of the others. Fails if a kernel gives a wrong result, crashes or hangs.");
   app.add_option("--only", settings.kernels, "Run only these kernels, separated by commas")
       ->delimiter(',')
-      ->check(CLI::IsMember(cases));
+      ->check(CLI::IsMember(cases) | CLI::IsMember({chainName}));
   app.add_option("--platforms", settings.platforms,
                  "Use these platforms in this order, by a part of each name, as in weft,pocl")
       ->delimiter(',');

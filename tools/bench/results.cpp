@@ -26,6 +26,20 @@ std::optional<double> Row::speedUp(Figure figure) const {
   return best / own;
 }
 
+std::vector<Row> Results::allRows() const {
+  std::vector<Row> all = rows;
+  all.insert(all.end(), chains.begin(), chains.end());
+  return all;
+}
+
+std::optional<double> Results::replaySpeedUp() const {
+  if (chains.empty()) return std::nullopt;
+  Row either = chains.back();
+  either.measurements.insert(either.measurements.end(), chains.front().measurements.begin() + 1,
+                             chains.front().measurements.end());
+  return either.speedUp(&Measurement::run);
+}
+
 std::optional<PeakShare> Results::peakShare(const Row &row) const {
   double time = row.measurements.front().run;
   if (time == 0 || !platforms.front().isCpu) return std::nullopt;
@@ -52,7 +66,7 @@ std::optional<Summary> Results::summary(Figure figure) const {
 }
 
 bool Results::anyFault() const {
-  for (const Row &row : rows)
+  for (const Row &row : allRows())
     for (const Measurement &measurement : row.measurements)
       if (Outcome outcome = measurement.outcome;
           outcome == Outcome::Wrong || outcome == Outcome::Crashed || outcome == Outcome::TimedOut)

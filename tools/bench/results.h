@@ -49,15 +49,23 @@ struct Summary {
   size_t kernels; ///< Those that have a speed-up.
 };
 
+/// The small kernels in a chain.
+inline constexpr unsigned chainLength = 1000;
+
 struct Results {
   std::string processor;
   size_t threads = 0;
   double fmaPeak = 0; ///< Operations a second.
   std::vector<Platform> platforms;
   std::vector<Row> rows;
+  /// None, or the chain enqueued and then replayed.
+  std::vector<Row> chains;
 
+  std::vector<Row> allRows() const;
   std::optional<PeakShare> peakShare(const Row &row) const;
   std::optional<Summary> summary(Figure figure) const;
+  /// The best time for the chain on another platform, either way, over the first platform's replay.
+  std::optional<double> replaySpeedUp() const;
   /// Whether some kernel gave a wrong result, crashed or hung. One that a driver declines with an error does not count.
   bool anyFault() const;
 };

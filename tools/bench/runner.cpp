@@ -1,57 +1,16 @@
 #include "bench/runner.h"
 
-#include "bench/child_process.h"
+#include "bench/opencl.h"
 
-// Every platform has version 1.2.
-#define CL_HPP_TARGET_OPENCL_VERSION 120
-#define CL_HPP_MINIMUM_OPENCL_VERSION 120
-#define CL_HPP_ENABLE_EXCEPTIONS
-#undef CL_TARGET_OPENCL_VERSION
-#include <CL/opencl.hpp>
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <chrono>
 
 namespace weft::bench {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Platform, index, name, version, device, isCpu)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, outcome, detail, run, build)
 
 namespace {
-
-constexpr size_t fewestLaunches = 5;
-
-/// On the way, text from a driver is made valid UTF-8.
-template <class Work> auto askChild(Work work, unsigned limitSeconds) {
-  using Json = nlohmann::json;
-  auto answer = [&] { return Json(work()).dump(-1, ' ', false, Json::error_handler_t::replace); };
-  return Json::parse(runInChild(answer, limitSeconds)).template get<decltype(work())>();
-}
-
-template <class Work> double secondsFor(Work work) {
-  auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-std::vector<cl::Platform> loaderPlatforms() {
-  std::vector<cl::Platform> platforms;
-  try {
-    cl::Platform::get(&platforms);
-  } catch (const cl::Error &error) {
-    if (error.err() != CL_PLATFORM_NOT_FOUND_KHR) throw;
-  }
-  return platforms;
-}
-
-std::optional<cl::Device> deviceOf(const cl::Platform &platform) {
-  for (cl_device_type type : std::initializer_list<cl_device_type>{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_ALL})
-    if (cl_device_id device = nullptr; clGetDeviceIDs(platform(), type, 1, &device, nullptr) == CL_SUCCESS)
-      return cl::Device(device);
-  return std::nullopt;
-}
 
 std::string shortName(std::string name) {
   if (name == "Portable Computing Language") return "PoCL";
@@ -119,14 +78,6 @@ public:
     return seconds;
   }
 
-  double medianLaunch(double steadySeconds) {
-    std::vector<double> times;
-    for (double total = 0; times.size() < fewestLaunches || total < steadySeconds;)
-      total += times.emplace_back(launch());
-    std::ranges::sort(times);
-    return times[times.size() / 2];
-  }
-
   double buildSeconds = 0;
   std::string fault;
 
@@ -176,7 +127,7 @@ Measurement measureOn(const cl::Device &device, const std::string &kernel, const
   double first = trial.launchAndCheck();
   Measurement result;
   if (!effort.checkOnly && trial.fault.empty()) {
-    result.run = trial.medianLaunch(effort.steadySeconds);
+    result.run = medianOf([&] { return trial.launch(); }, effort.steadySeconds);
     result.build = trial.buildSeconds + std::max(first - result.run, 0.0);
     // A driver may swap in other code once a kernel is hot.
     trial.launchAndCheck();
@@ -190,21 +141,8 @@ std::vector<Platform> installedPlatforms() { return askChild(describePlatforms, 
 
 Measurement measure(const Platform &platform, const std::string &kernel, const std::string &source, const Case &task,
                     const Effort &effort) {
-  auto work = [&]() -> Measurement {
-    try {
-      return measureOn(deviceOf(loaderPlatforms().at(platform.index)).value(), kernel, source, task, effort);
-    } catch (const cl::BuildError &error) {
-      cl::BuildLogType logs = error.getBuildLog();
-      return {Outcome::BuildFailed, logs.empty() ? "" : logs.front().second};
-    } catch (const cl::Error &error) {
-      return {Outcome::Refused, fmt::format("{} gave error {}", error.what(), error.err())};
-    }
-  };
-  try {
-    return askChild(work, effort.limitSeconds + static_cast<unsigned>(effort.steadySeconds));
-  } catch (const ChildFailure &failure) {
-    return {failure.timedOut ? Outcome::TimedOut : Outcome::Crashed, failure.what()};
-  }
+  return measureInChild(platform, effort,
+                        [&](const cl::Device &device) { return measureOn(device, kernel, source, task, effort); });
 }
 
 } // namespace weft::bench

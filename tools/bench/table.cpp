@@ -64,17 +64,21 @@ std::string tableRow(const Results &results, const Row &row) {
 
 std::string tableFoot(const Results &results) {
   std::string text;
-  if (timed(results)) {
+  if (!results.chains.empty()) text += "\n" + titles(results, fmt::format("{} kernels, ms", chainLength)) + "\n";
+  for (const Row &row : results.chains) text += figures(results, row, &Measurement::run, 3) + "\n";
+  if (timed(results) && !results.rows.empty()) {
     text += "\n" + titles(results, "cold build, ms") + "\n";
     for (const Row &row : results.rows) text += figures(results, row, &Measurement::build, 0) + "\n";
   }
   std::string notes;
-  for (const Row &row : results.rows)
+  for (const Row &row : results.allRows())
     for (size_t platform = 0; platform < results.platforms.size(); ++platform)
       if (const Measurement &measurement = row.measurements[platform]; measurement.outcome != Outcome::Right)
         notes += fmt::format("{} on {}: {}: {}\n", row.kernel, results.platforms[platform].name,
                              nameOf(measurement.outcome), measurement.detail);
   notes += summaryLine(results, "Run", &Measurement::run) + summaryLine(results, "Build", &Measurement::build);
+  if (std::optional<double> speedUp = results.replaySpeedUp())
+    notes += fmt::format("Replay speed-up over the best other way: {:.2f}x\n", *speedUp);
   return notes.empty() ? text : text + "\n" + notes;
 }
 
