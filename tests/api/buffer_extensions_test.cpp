@@ -121,6 +121,9 @@ TEST_P(Contract, NothingWritesAnImmutableBufferOrWhatIsMadeFromIt) {
     EXPECT_CODE(CL_INVALID_OPERATION, queue.enqueueMapBuffer(target, CL_TRUE, CL_MAP_WRITE, 0, 4));
     EXPECT_CODE(CL_INVALID_OPERATION, CommandBuffer({queue}).copy(other, target, 0, 0, 4));
   }
+  cl::Kernel copy = kernel("kernel void test(global const int *from, global int *to) { *to = *from; }");
+  EXPECT_CODE(CL_SUCCESS, copy.setArg(0, fixed));
+  EXPECT_CODE(CL_INVALID_ARG_VALUE, copy.setArg(1, fixed));
   queue.enqueueCopyBuffer(fixed, other, 0, 0, 8);
   EXPECT_EQ(read(other), (Ints{1, 2}));
 }

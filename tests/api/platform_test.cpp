@@ -35,7 +35,15 @@ TEST_P(Contract, LimitsReachTheFullProfilesMinimums) {
 }
 
 TEST_P(Contract, EveryReportedFeatureIsAMacro) {
-  const std::set<std::string> outsideOpenClC{"cl_ext_cxx_for_opencl", "cl_khr_icd", "cl_khr_priority_hints",
+  const std::set<std::string> outsideOpenClC{"cl_ext_buffer_device_address",
+                                             "cl_ext_cxx_for_opencl",
+                                             "cl_ext_immutable_memory_objects",
+                                             "cl_khr_command_buffer",
+                                             "cl_khr_command_buffer_multi_device",
+                                             "cl_khr_command_buffer_mutable_dispatch",
+                                             "cl_pocl_content_size",
+                                             "cl_khr_icd",
+                                             "cl_khr_priority_hints",
                                              "cl_khr_throttle_hints"};
   std::string source;
   for (const auto &list :

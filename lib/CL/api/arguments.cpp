@@ -20,8 +20,13 @@ template <class HandleType> HandleType handleAt(const void *value) {
   return handle;
 }
 
-Ref<MemoryObject> bufferArgument(const Context &context, cl_mem handle) {
-  return handle ? resolveBuffer(context, handle) : Ref<MemoryObject>();
+Ref<MemoryObject> bufferArgument(const Context &context, const ArgumentInfo &argument, cl_mem handle) {
+  if (!handle) return {};
+  Ref<MemoryObject> buffer = resolveBuffer(context, handle);
+  require(!(buffer->flags() & CL_MEM_IMMUTABLE_EXT) || argument.kind == ArgumentKind::Constant || argument.isConst,
+          CL_INVALID_ARG_VALUE, "the buffer is immutable, and argument {} is neither constant nor const",
+          argument.name);
+  return buffer;
 }
 
 /// Zero if a typedef hides it.
@@ -78,7 +83,7 @@ void weft::setArgument(Kernel &kernel, cl_uint index, size_t size, const void *v
   case ArgumentKind::Global:
   case ArgumentKind::Constant:
     checkSize(argument, size);
-    return kernel.setMemory(index, bufferArgument(kernel.context(), handleAt<cl_mem>(value)).get());
+    return kernel.setMemory(index, bufferArgument(kernel.context(), argument, handleAt<cl_mem>(value)).get());
   case ArgumentKind::Local:
     require(!value, CL_INVALID_ARG_VALUE, "local argument {} takes a size and no value", argument.name);
     require(size != 0, CL_INVALID_ARG_SIZE, "local argument {} cannot be empty", argument.name);

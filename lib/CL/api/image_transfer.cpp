@@ -173,6 +173,7 @@ void *clEnqueueMapImage(cl_command_queue handle, cl_mem image, cl_bool blocking,
   return guard(handle, status, [&](Queue &queue) {
     MemoryRegion mapped = imageRegion(queue, image, origin, extent);
     const driver::ImageLayout &layout = layoutOf(mapped);
+    mappingAccess(*mapped.memory, flags); // A forbidden mapping is reported before a missing pitch.
     require(rowPitch && (slicePitch || !layout.hasSlices()), CL_INVALID_VALUE, "there is no room for a pitch");
     void *address = enqueueMap(queue, CL_COMMAND_MAP_IMAGE, mapped, flags, {waitCount, waits, event, blocking});
     *rowPitch = layout.rowPitch;

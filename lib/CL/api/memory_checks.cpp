@@ -20,14 +20,6 @@ void checkHostMayWrite(const MemoryObject &memory) {
           "the memory object's flags forbid the host to write it");
 }
 
-Access mappingAccess(const MemoryObject &memory, cl_map_flags flags) {
-  checkMapFlags(flags);
-  if (flags & CL_MAP_READ) checkHostMayRead(memory);
-  if (flags & ~CL_MAP_READ) checkHostMayWrite(memory);
-  if (flags == CL_MAP_WRITE_INVALIDATE_REGION) return Access::Overwrite;
-  return flags == CL_MAP_READ ? Access::Read : Access::Write;
-}
-
 } // namespace
 
 void checkMemoryFlags(cl_mem_flags flags, cl_mem_flags allowed) {
@@ -128,6 +120,14 @@ Work checkedFill(const Queue &queue, const MemoryRegion &target, const void *pat
   Work work{.command = checkedPattern(target.region, pattern, patternSize)};
   std::get<driver::Fill>(work.command).target = target.useIn(work, queue, Access::Overwrite);
   return work;
+}
+
+Access mappingAccess(const MemoryObject &memory, cl_map_flags flags) {
+  checkMapFlags(flags);
+  if (flags & CL_MAP_READ) checkHostMayRead(memory);
+  if (flags & ~CL_MAP_READ) checkHostMayWrite(memory);
+  if (flags == CL_MAP_WRITE_INVALIDATE_REGION) return Access::Overwrite;
+  return flags == CL_MAP_READ ? Access::Read : Access::Write;
 }
 
 // A mapping is a window on the host's copy, so the command only has to make that copy the valid one.

@@ -44,6 +44,9 @@ Work checkedCopy(const Queue &queue, const MemoryRegion &source, const MemoryReg
 driver::Fill checkedPattern(const Region &region, const void *pattern, size_t patternSize);
 Work checkedFill(const Queue &queue, const MemoryRegion &target, const void *pattern, size_t patternSize);
 
+/// Throws if the object cannot be mapped so.
+Access mappingAccess(const MemoryObject &memory, cl_map_flags flags);
+
 /// Returns the address of the mapping.
 void *enqueueMap(Queue &queue, cl_command_type type, const MemoryRegion &mapped, cl_map_flags flags,
                  const Ordering &ordering);

@@ -42,7 +42,7 @@ int setting(const char *name, int fallback) {
   constexpr char member##Variable[] = "STAND_IN_FAIL_" #symbol;                                                        \
   extern "C" auto member##Resolver() -> decltype(Api::member) { return Entry<member, member##Variable>::call; }        \
   extern "C" [[gnu::visibility("default"), gnu::ifunc(#member "Resolver")]] Result symbol parameters;
-WEFT_CUDA_FUNCTIONS(WEFT_EXPORT)
+WEFT_CUDA_FUNCTIONS(WEFT_EXPORT) // NOLINT(readability-identifier-naming)
 #undef WEFT_EXPORT
 
 /// For tests of leaks: bytes of memory, and objects of every kind.
