@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/spin_lock.h"
+
 #include <cstddef>
 #include <mutex>
 #include <new>
@@ -38,7 +40,7 @@ private:
   /// Covers a deep queue, and bounds what an idle process keeps to a few megabytes.
   static constexpr size_t spareLimit = 4096;
 
-  static inline std::mutex mutex_;
+  static inline SpinLock mutex_;
   static inline Spare *spare_ = nullptr;
   static inline size_t spareCount_ = 0;
 };

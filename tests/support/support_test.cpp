@@ -3,6 +3,7 @@
 #include "support/ref.h"
 #include "support/region.h"
 #include "support/small_vector.h"
+#include "support/spin_lock.h"
 
 #include <gmock/gmock.h>
 
@@ -85,6 +86,21 @@ TEST(HostMemory, LargeBlocksAreAlignedAndStartAtDifferentPlacesInAPage) {
 TEST(HostMemory, AnImpossibleSizeIsAnAllocationFailure) {
   EXPECT_THAT([] { return HostMemory(overflowed - 5); },
               testing::Throws<Error>(testing::Property(&Error::code, CL_MEM_OBJECT_ALLOCATION_FAILURE)));
+}
+
+TEST(SpinLock, ExcludesMoreThreadsThanThereAreCores) {
+  SpinLock lock;
+  unsigned count = 0;
+  std::vector<std::jthread> threads(2 * std::thread::hardware_concurrency() + 1);
+  for (std::jthread &thread : threads)
+    thread = std::jthread([&] {
+      for (int round = 0; round < 20'000; ++round) {
+        std::lock_guard guard(lock);
+        ++count;
+      }
+    });
+  std::ranges::for_each(threads, &std::jthread::join);
+  EXPECT_EQ(count, 20'000 * threads.size());
 }
 
 } // namespace

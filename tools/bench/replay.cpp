@@ -53,7 +53,8 @@ Measurement measureOn(const cl::Device &device, Submission submission, const Eff
     return {Outcome::Unsupported, "needs command buffers"};
   cl::Context context(device);
   cl::CommandQueue queue(context);
-  cl::Program program(context, source, true);
+  cl::Program program(context, source);
+  program.build("");
   std::vector<cl_uint> values(items);
   cl::Buffer buffer(queue, values.begin(), values.end(), false);
   std::vector<cl::Kernel> chain;

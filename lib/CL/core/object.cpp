@@ -1,6 +1,7 @@
 #include "CL/core/object.h"
 
 #include "support/intrusive_list.h"
+#include "support/spin_lock.h"
 
 #include <array>
 
@@ -16,7 +17,7 @@ struct Handle : HandlePrefix, IntrusiveList<Handle>::Link {
     return object && object->tryAddReference() ? Ref<Object>::adopt(object) : Ref<Object>();
   }
 
-  std::mutex mutex; ///< Keeps the object's memory from going while it is looked up.
+  SpinLock mutex; ///< Keeps the object's memory from going while it is looked up.
   Object *object = nullptr;
   uint64_t generation = 0;
 };

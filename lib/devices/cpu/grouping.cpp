@@ -14,6 +14,7 @@ uint64_t balancedSize(const Extent &global, uint32_t threads, uint64_t limit) {
 
 /// Cuts `length` into runs of about `limit` at most, as even as multiples of `step` allow.
 uint64_t evenRun(uint64_t length, uint64_t limit, uint64_t step) {
+  if (length <= std::max(limit, step)) return length;
   uint64_t runs = divideUp(length, std::max(limit, step));
   return std::min(roundUp(divideUp(length, runs), step), length);
 }
@@ -27,6 +28,7 @@ Extent chooseLocalSize(const Extent &global, uint32_t lanes, uint32_t threads) {
 
 Extent regroup(const Extent &global, const std::array<uint32_t, 2> &tile, uint32_t threads) {
   uint64_t items = std::max<uint64_t>(balancedSize(global, threads, tuning::hiddenGroupSize), tile[0]);
+  if (volume(global) == global[0]) return {evenRun(global[0], items, tile[0]), 1, 1};
   uint64_t x = evenRun(global[0], items / std::min<uint64_t>(tile[1], global[1]), tile[0]);
   uint64_t y = evenRun(global[1], items / x, tile[1]);
   return {x, y, evenRun(global[2], items / (x * y), 1)};
