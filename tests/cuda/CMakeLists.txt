@@ -47,8 +47,11 @@ cuda_test(Builtins builtin_tests *)
 cuda_test(Groups group-test -*/required4:*/required8:*/required16)
 cuda_test(Images image-builtin-tests *)
 cuda_test(Math math-test *)
+# This architecture mixes half and float in one instruction.
+cuda_test(HalvesOnSm100 builtin_tests */half STAND_IN_CAPABILITY=100)
 cuda_test(RandomKernels differential-tests *)
-cuda_test(Sources compiler-tests Source.*)
+# A GPU needs aligned vectors, and the stand-in has too little memory or speed for the two large cases.
+cuda_test(Sources compiler-tests Source.*:Vectorizer.*-*Misalignment:*Gibibytes:*LargeOutput*)
 
 # An empty file hides a driver that the machine may have.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/no-driver/libcuda.so.1 "")

@@ -111,11 +111,13 @@ Step decodeReal(Statement &s) {
   auto found = operations.find(name);
   if (found == operations.end()) return {};
   Operation operation = s.name == "fma" && type.bits == 32 ? singleFma : found->second;
+  // With a second type, as in fma.rn.f32.f16, all sources but the addend have that one.
+  unsigned aBits = s.types.back().bits, bBits = s.name == "fma" ? aBits : type.bits;
   return [=, compares = s.name == "setp", results = s.operands[0], a = s[1], b = s[2], c = s[3]](Thread &thread) {
     uint64_t packed = 0;
     for (unsigned lane = 0; lane < type.lanes; ++lane) {
-      auto source = [&](Operand operand) { return toReal(thread.read(operand) >> lane * type.bits, type.bits); };
-      double value = operation(source(a), source(b), source(c));
+      auto source = [&](Operand operand, unsigned bits) { return toReal(thread.read(operand) >> lane * bits, bits); };
+      double value = operation(source(a, aBits), source(b, bBits), source(c, type.bits));
       if (compares) thread.write(results.at(lane), value != 0);
       packed |= toBits(value, type.bits) << lane * type.bits;
     }
