@@ -16,6 +16,7 @@ struct Specialization {
   bool smallBuffers = false;           ///< No buffer argument, nor the program's variables, exceeds `smallBufferLimit`.
   bool distinctBuffers = false;        ///< No two buffer arguments overlap.
   bool exceedsCache = false;           ///< A hint: what the launch writes is more than the caches hold.
+  bool manyTinyGroups = false;         ///< A hint: each thread gets long runs in x of groups that fill no vector.
   /// For the kernel's first image and sampler arguments in order: the `abi::formatTag` or the sampler's bits, or zero
   /// for any. Known tags remove the branches on format, addressing and filter.
   std::array<uint16_t, 8> tags{};

@@ -28,11 +28,11 @@ void serialize(auto &archive, Module &value) {
 
 /// Stands for the stored form of the next three types; raise it with any change to them. A program binary's machine
 /// code is skipped if it has another number.
-inline constexpr uint32_t codeLayout = 3;
+inline constexpr uint32_t codeLayout = 4;
 
 void serialize(auto &archive, Specialization &value) {
-  auto &[localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, tags] = value;
-  archive(localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, tags);
+  auto &[localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, manyTinyGroups, tags] = value;
+  archive(localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, manyTinyGroups, tags);
 }
 
 void serialize(auto &archive, KernelCode &value) {

@@ -4,6 +4,7 @@
 #include "support/region.h"
 #include "support/small_vector.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <variant>
 
@@ -43,6 +44,11 @@ struct Range {
   Extent offset{0, 0, 0};
   Extent global{1, 1, 1};
   Extent local{0, 0, 0}; ///< Zeros leave the choice to `Program::prepare`.
+
+  /// False if the local size is chosen and leaves a smaller group at the end of a dimension.
+  bool hasUniformGroups() const {
+    return std::ranges::equal(global, local, [](uint64_t all, uint64_t group) { return !group || all % group == 0; });
+  }
 };
 
 /// Laid out as `ArgumentInfo` says. A buffer is its address on the device, a `local` argument its offset, an image its

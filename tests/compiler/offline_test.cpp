@@ -42,6 +42,18 @@ TEST_F(Offline, CodeUsesTheWholeWidthOfEachInstructionSet) {
   }
 }
 
+TEST_F(Offline, HistogramCountsWithoutLockingUnlessItIsRead) {
+  auto code = [&](const std::string &after) {
+    return weftc("kernel void test(global int *x, global int *bins) { atomic_inc(bins + x[get_global_id(0)]); " +
+                     after + "}",
+                 "--emit-llvm");
+  };
+  constexpr const char *table = "alloca [4096 x <16 x i32>]";
+  EXPECT_THAT(code(""), HasSubstr(table));
+  EXPECT_THAT(code("x[0] = bins[0];"), Not(HasSubstr(table)));
+  EXPECT_THAT(code("mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_xchg(x, 1);"), Not(HasSubstr(table)));
+}
+
 TEST_F(Offline, FailureNamesTheCause) {
   EXPECT_THAT(weftc(scale, "", false), HasSubstr("undeclared identifier 'FACTOR'"));
   EXPECT_THAT(weftc(scale, "--options=-DFACTOR=3 -S --cpu abacus", false), HasSubstr("unknown CPU 'abacus'"));

@@ -57,6 +57,67 @@ TEST_F(Vectorizer, CombinedAtomicsHandOutEachValueOnce) {
   EXPECT_THAT(taken, Each(1));
 }
 
+TEST_F(Vectorizer, AtomicsThatNothingReadsAllArrive) {
+  constexpr int items = 300'000, bins = 100'003;
+  std::vector<int> sums(bins, 7), least(5, 9), expected = sums;
+  for (int id = 0; id < items; id++) {
+    expected[id * 31 % bins] += id;
+    if (id % 3 == 0) expected[id % 11] -= 2;
+  }
+  std::vector<cl_ulong> total{1};
+  run(build(R"(kernel void test(global int *sums, global int *least, global ulong *total) {
+        int id = get_global_id(0);
+        atomic_add(sums + id * 31 % 100003, id);
+        if (id % 3 == 0) atomic_sub(sums + id % 11, 2);
+        atomic_min(least + id % 4, id % 4 * 4 - id / 299000);
+        atom_add(total, (ulong)id << 8);
+      })"),
+      {items}, cl::NullRange, sums, least, total);
+  EXPECT_EQ(sums, expected);
+  EXPECT_THAT(least, ElementsAre(-1, 3, 7, 9, 9));
+  EXPECT_EQ(total[0], 1 + (cl_ulong{items} * (items - 1) << 7));
+}
+
+TEST_F(Vectorizer, AtomicsThatAreReadLaterOrDoNotCommuteKeepTheirOrder) {
+  for (const char *after : {"out[id] = counts[id];", "atomic_and(counts + id, 1); out[id] = 6;"}) {
+    std::vector<int> counts(1000, 1), out(1000);
+    run(build(std::string("kernel void test(global int *counts, global int *out) { int id = get_global_id(0);"
+                          "atomic_add(counts + id, 5);") +
+              after + "}"),
+        {1000}, cl::NullRange, counts, out);
+    EXPECT_THAT(out, Each(6));
+    EXPECT_THAT(counts, Each(after[0] == 'o' ? 6 : 0));
+  }
+}
+
+TEST_F(Vectorizer, TinyGroupsSideBySideKeepTheirIds) {
+  cl::Program program = build(R"(kernel void test(global int4 *out) {
+    size_t x = get_group_id(0) * get_local_size(0) + get_local_id(0);
+    out[get_global_id(1) * get_global_size(0) + x] =
+        (int4)(get_group_id(0), get_local_id(0) + get_local_id(1), get_group_id(1), get_global_id(0));
+  })");
+  constexpr int groups = 70'001, rows = 2;
+  for (int width : {1, 2, 3}) {
+    std::vector<int> out(groups * width * rows * 4), expected;
+    for (int y = 0; y < rows; y++)
+      for (int x = 0; x < groups * width; x++) expected.insert(expected.end(), {x / width, x % width, y, x});
+    run(program, cl::NDRange(groups * width, rows), cl::NDRange(width, 1), out);
+    EXPECT_TRUE(out == expected) << "at width " << width;
+  }
+}
+
+TEST_F(Vectorizer, TinyGroupsHaveLocalMemoryOfTheirOwn) {
+  std::vector<int> out(40'000), expected(out.size());
+  std::iota(expected.begin(), expected.end(), 0);
+  run(build(R"(kernel void test(global int *out) {
+        volatile local int own[2];
+        own[get_local_id(0)] = get_global_id(0);
+        out[get_global_id(0)] = own[get_local_id(0)];
+      })"),
+      {out.size()}, {2}, out);
+  EXPECT_TRUE(out == expected);
+}
+
 TEST_F(Vectorizer, DivisionNeverTraps) {
   const std::vector<int> dividends{7, INT_MIN, 7, -7}, divisors{0, -1, 2, -1};
   std::vector<int> out(4);

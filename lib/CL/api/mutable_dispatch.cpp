@@ -12,11 +12,6 @@ using Change = cl_mutable_dispatch_config_weft;
 
 bool isMutable(const CommandBuffer &buffer) { return buffer.options().flags & CL_COMMAND_BUFFER_MUTABLE_KHR; }
 
-bool isUniform(const driver::Range &range) {
-  return std::ranges::equal(range.global, range.local,
-                            [](uint64_t global, uint64_t local) { return !local || global % local == 0; });
-}
-
 GivenRange asGiven(const driver::Range &range) {
   return {range.dimensions, range.offset.data(), range.global.data(), range.local[0] ? range.local.data() : nullptr};
 }
@@ -53,7 +48,7 @@ void apply(const Change &change, Dispatch &dispatch, const Queue &queue) {
   if (change.global_work_size) given.global = change.global_work_size;
   if (change.local_work_size) given.local = change.local_work_size;
   driver::Range range = rangeOn(queue, dispatch, given);
-  require(isUniform(range) == isUniform(dispatch.range), CL_INVALID_OPERATION,
+  require(range.hasUniformGroups() == dispatch.range.hasUniformGroups(), CL_INVALID_OPERATION,
           "an update cannot change whether all groups have one size");
   dispatch.range = range;
 }

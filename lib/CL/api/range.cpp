@@ -15,10 +15,9 @@ void checkLocalSize(const driver::Range &range, const KernelInfo &kernel, const 
   require(!kernel.requiredLocalSize[0] || std::ranges::equal(range.local, kernel.requiredLocalSize),
           CL_INVALID_WORK_GROUP_SIZE, "kernel {} requires the local size {}, not {}", kernel.name,
           kernel.requiredLocalSize, range.local);
-  if (device.nonUniformGroups && !kernel.needsUniformGroups) return;
-  for (size_t axis = 0; axis < range.dimensions; ++axis)
-    require(range.global[axis] % range.local[axis] == 0, CL_INVALID_WORK_GROUP_SIZE,
-            "the local size {} does not divide the global size {}", range.local, range.global);
+  require((device.nonUniformGroups && !kernel.needsUniformGroups) || range.hasUniformGroups(),
+          CL_INVALID_WORK_GROUP_SIZE, "the local size {} does not divide the global size {}", range.local,
+          range.global);
 }
 
 } // namespace

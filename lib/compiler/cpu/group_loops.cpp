@@ -14,6 +14,9 @@ using weft::abi::Launch;
 namespace weftc {
 namespace {
 
+/// Keeps the size of a merged group far below what its ids can hold.
+constexpr uint64_t maxMergedGroups = 1 << 16;
+
 class EntryBuilder {
 public:
   EntryBuilder(Function &entry, const ItemSpace &space, const Regions &regions, ArrayRef<RegionCode> code)
@@ -35,16 +38,22 @@ public:
       builder_.CreateStore(dimension == 2 ? rest : builder_.CreateURem(rest, counts[dimension]), ids[dimension]);
       rest = builder_.CreateUDiv(rest, counts[dimension]);
     }
-    loop(first, last, 1, [&](Value *) {
-      Value *carry = builder_.getTrue();
+    unevenLoop(first, last, [&](Value *index) {
       for (unsigned dimension = 0; dimension < 3; dimension++) {
         Value *id = arguments_[GroupParameter + dimension] = builder_.CreateLoad(builder_.getInt64Ty(), ids[dimension]);
         arguments_[SizeParameter + dimension] = sizeOfGroup(id, dimension);
-        Value *next = builder_.CreateAdd(id, builder_.CreateZExt(carry, id->getType()));
-        carry = builder_.CreateICmpEQ(next, counts[dimension]);
+      }
+      Value *groups = builder_.getInt64(1);
+      if (space_.mergedWidth) groups = mergeGroups(builder_.CreateSub(last, index), counts[0]);
+      Value *step = groups;
+      for (unsigned dimension = 0; dimension < 3; dimension++) {
+        Value *next = builder_.CreateAdd(arguments_[GroupParameter + dimension], step);
+        Value *carry = builder_.CreateICmpEQ(next, counts[dimension]);
         builder_.CreateStore(builder_.CreateSelect(carry, builder_.getInt64(0), next), ids[dimension]);
+        step = builder_.CreateZExt(carry, step->getType());
       }
       runGroup();
+      return groups;
     });
     builder_.CreateRetVoid();
   }
@@ -62,14 +71,28 @@ private:
     return builder_.CreateTrunc(builder_.CreateBinaryIntrinsic(Intrinsic::umin, full, left), builder_.getInt32Ty());
   }
 
+  /// Makes one group of the next ones, up to the end of their row, and returns their number.
+  Value *mergeGroups(Value *left, Value *rowLength) {
+    Value *groups = builder_.CreateSub(rowLength, arguments_[GroupParameter]);
+    for (Value *limit : {left, static_cast<Value *>(builder_.getInt64(maxMergedGroups))})
+      groups = builder_.CreateBinaryIntrinsic(Intrinsic::umin, groups, limit);
+    arguments_[SizeParameter] =
+        builder_.CreateMul(builder_.CreateTrunc(groups, builder_.getInt32Ty()), builder_.getInt32(space_.mergedWidth));
+    return groups;
+  }
+
   /// Runs `body` at least once.
   void loop(Value *first, Value *end, unsigned step, function_ref<void(Value *)> body) {
+    unevenLoop(first, end, [&](Value *index) { return body(index), ConstantInt::get(first->getType(), step); });
+  }
+
+  /// The same, with a `body` that returns the step.
+  void unevenLoop(Value *first, Value *end, function_ref<Value *(Value *)> body) {
     BasicBlock *before = builder_.GetInsertBlock(), *header = newBlock();
     builder_.CreateBr(header);
     builder_.SetInsertPoint(header);
     PHINode *index = builder_.CreatePHI(first->getType(), 2);
-    body(index);
-    Value *next = builder_.CreateAdd(index, ConstantInt::get(first->getType(), step), "", true, true);
+    Value *next = builder_.CreateAdd(index, body(index), "", true, true);
     index->addIncoming(first, before);
     index->addIncoming(next, builder_.GetInsertBlock());
     BasicBlock *after = newBlock();

@@ -90,6 +90,7 @@ Triplet ItemSpace::sizes(Function &item) const {
     result[dimension] =
         isSizeKnown() ? ConstantInt::get(parameter->getType(), specialization.localSize[dimension]) : parameter;
   }
+  if (mergedWidth) result[1] = result[2] = ConstantInt::get(result[0]->getType(), 1);
   return result;
 }
 

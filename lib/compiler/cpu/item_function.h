@@ -34,6 +34,8 @@ struct ItemSpace {
   bool vectorsAreSubGroups = false;
   /// How many times the loops occur: once for each region between barriers.
   unsigned regions = 1;
+  /// If not zero, the kernel's groups are this wide and flat, and the loops take a run of them in x for one group.
+  unsigned mergedWidth = 0;
 
   bool isSizeKnown() const { return specialization.localSize[0] != 0; }
 

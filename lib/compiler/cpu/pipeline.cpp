@@ -17,7 +17,9 @@
 #include "compiler/cpu/emit.h"
 #include "compiler/cpu/group_loops.h"
 #include "compiler/cpu/print_calls.h"
+#include "compiler/cpu/private_atomics.h"
 #include "compiler/cpu/shorten_sums.h"
+#include "compiler/cpu/split_blocks.h"
 #include "compiler/cpu/streaming_stores.h"
 #include "compiler/cpu/sub_groups.h"
 #include "compiler/cpu/target.h"
@@ -90,7 +92,8 @@ private:
   /// Inlines all calls, and decides what the lanes of a vector will be.
   void flatten(Function &kernel, std::string &log) {
     bool isSerial = kernel.hasFnAttribute(spinsAttribute) || request_.kernel == weft::initializerKernel;
-    unsigned lanes = chooseItemSpace(request_.specialization, target_.subGroupSize(0, isSerial), false).lanes;
+    unsigned lanes = target_.subGroupSize(0, isSerial);
+    if (!request_.specialization.manyTinyGroups) lanes = chooseItemSpace(request_.specialization, lanes, false).lanes;
     bool keepsVectors = lanes > 1 && favorsOwnVectors(kernel, lanes);
     if (lanes == 1 || keepsVectors) vectorizeBuiltins(*module_, optimizer_);
     inlineCalls(kernel, optimizer_);
@@ -103,6 +106,7 @@ private:
       remark(log, "runs at width 1: it is long, and its own vectors fill the registers");
     }
     space_ = chooseItemSpace(request_.specialization, lanes, hasSubGroups);
+    if (!hasSubGroups) space_ = mergedItemSpace(kernel, request_.specialization, lanes).value_or(space_);
   }
 
   void remark(std::string &log, const Twine &text) const {
@@ -126,6 +130,7 @@ private:
     optimizer_.run(item, simplifyScalars);
     // InstCombine puts a few vectors together again.
     if (space_.lanes > 1) splitVectors(item, optimizer_);
+    markPrivateAtomics(item);
     placeVariables(item);
     normalizeControlFlow(item, optimizer_);
   }
@@ -145,6 +150,7 @@ private:
   void finish(Function &entry) {
     inlineCalls(entry, optimizer_);
     relaxLocalAtomics(entry);
+    privatizeAtomics(entry);
     tolerateMisalignment(entry);
     for (Function &function : *module_)
       if (!function.isDeclaration()) cpu_.lowerPrimitives(function);
@@ -152,6 +158,7 @@ private:
     optimizer_.run(entry, simplifyEntry);
     if (request_.specialization.exceedsCache) streamStores(entry);
     shortenSums(entry);
+    splitLongBlocks(entry);
   }
 
   const weft::GenerateRequest &request_;

@@ -2,6 +2,7 @@
 
 #include "compiler/common/builtin_library.h"
 #include "compiler/common/ir.h"
+#include "compiler/cpu/barrier_regions.h"
 #include "compiler/cpu/target.h"
 #include "compiler/simd/markers.h"
 #include "compiler/simd/narrow_addresses.h"
@@ -245,6 +246,18 @@ ItemSpace chooseItemSpace(const weft::Specialization &specialization, unsigned l
   ItemSpace space{specialization, x != 0 && x * 2 < lanes && y * z > 1, lanes};
   if (space.isSizeKnown()) space.lanes = std::min<unsigned>(lanes, PowerOf2Ceil(knownExtent(space, 0)));
   return space;
+}
+
+std::optional<ItemSpace> mergedItemSpace(Function &kernel, weft::Specialization specialization, unsigned lanes) {
+  auto [x, y, z] = std::exchange(specialization.localSize, {});
+  auto isLocal = [](const Value *value) {
+    return value->getType()->isPointerTy() && value->getType()->getPointerAddressSpace() == LocalSpace;
+  };
+  if (!specialization.manyTinyGroups || !specialization.smallIds || x >= lanes || y * z != 1 ||
+      !callsTo(kernel, barrierPrimitive).empty() || any_of(make_pointer_range(kernel.args()), isLocal) ||
+      any_of(reachableFrom(kernel), isLocal))
+    return std::nullopt;
+  return ItemSpace{.specialization = specialization, .lanes = lanes, .mergedWidth = x};
 }
 
 Tile chooseTile(Function &region, const ItemSpace &space, const Cpu &cpu) {

@@ -14,6 +14,10 @@ bool favorsOwnVectors(llvm::Function &kernel, unsigned lanes);
 /// Lays vectors of up to `lanes` over the groups; of exactly that many if they are to be sub-groups.
 ItemSpace chooseItemSpace(const weft::Specialization &specialization, unsigned lanes, bool usesSubGroups);
 
+/// Lays vectors over runs of tiny groups, if the launch has those and the inlined kernel has no barrier or local
+/// memory.
+std::optional<ItemSpace> mergedItemSpace(llvm::Function &kernel, weft::Specialization specialization, unsigned lanes);
+
 /// The tile for a normalised region. More vectors at once hide latency, and more rows share loads. It has one lane if
 /// scalar code is faster.
 Tile chooseTile(llvm::Function &region, const ItemSpace &space, const Cpu &cpu);

@@ -21,20 +21,27 @@ public:
 
   void run() {
     for (unsigned dimension = 0; dimension < 3; dimension++) {
-      Value *enqueued = space_.isSizeKnown() ? sizes_[dimension] : field(offsetof(Launch, localSize), dimension);
+      Value *enqueued = enqueuedSize(dimension);
       Value *offset = facts_.zeroOffset ? builder_.getInt32(0) : field(offsetof(Launch, globalOffset), dimension);
       Value *group = item_.getArg(GroupParameter + dimension), *local = localId(dimension);
-      Value *origin = add(builder_.CreateMul(fit(group), fit(enqueued), "", facts_.smallIds, facts_.smallIds), offset);
-      answer("__weft_global_id", dimension, add(origin, local));
+      Value *start = builder_.CreateMul(fit(group), fit(enqueued), "", facts_.smallIds, facts_.smallIds);
+      answer("__weft_global_id", dimension, add(add(start, offset), local));
       answer("__weft_global_size", dimension, field(offsetof(Launch, globalSize), dimension));
       answer("__weft_global_offset", dimension, offset);
+      if (space_.mergedWidth && dimension == 0) {
+        // In this form, group * size + local folds back into the position.
+        Value *position = add(start, local);
+        group = builder_.CreateUDiv(position, enqueued);
+        local = builder_.CreateURem(position, enqueued);
+      }
       answer("__weft_local_id", dimension, local);
-      answer("__weft_local_size", dimension, sizes_[dimension]);
+      answer("__weft_local_size", dimension, space_.mergedWidth ? enqueued : sizes_[dimension]);
       answer("__weft_enqueued_local_size", dimension, enqueued);
       answer("__weft_group_id", dimension, group);
       answer("__weft_group_count", dimension, field(offsetof(Launch, groupCount), dimension));
     }
-    answer("__weft_local_linear_id", 0, space_.linearId(builder_, item_));
+    answer("__weft_local_linear_id", 0,
+           space_.mergedWidth ? answers_["__weft_local_id"][0] : space_.linearId(builder_, item_));
     answer("__weft_dimensions", 0, field(offsetof(Launch, dimensions), 0));
 
     for (CallInst *call : instructionsOf<CallInst>(item_)) {
@@ -46,6 +53,11 @@ public:
   }
 
 private:
+  Value *enqueuedSize(unsigned dimension) {
+    if (space_.mergedWidth && dimension == 0) return builder_.getInt32(space_.mergedWidth);
+    return isa<Constant>(sizes_[dimension]) ? sizes_[dimension] : field(offsetof(Launch, localSize), dimension);
+  }
+
   Value *localId(unsigned dimension) {
     if (!space_.folded) {
       auto *size = dyn_cast<ConstantInt>(sizes_[dimension]);

@@ -11,22 +11,6 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-/// The reduction that combines the operands of several updates.
-std::optional<Intrinsic::ID> reductionFor(AtomicRMWInst::BinOp operation) {
-  switch (operation) {
-  case AtomicRMWInst::Add:
-  case AtomicRMWInst::Sub: return Intrinsic::vector_reduce_add;
-  case AtomicRMWInst::And: return Intrinsic::vector_reduce_and;
-  case AtomicRMWInst::Or: return Intrinsic::vector_reduce_or;
-  case AtomicRMWInst::Xor: return Intrinsic::vector_reduce_xor;
-  case AtomicRMWInst::Max: return Intrinsic::vector_reduce_smax;
-  case AtomicRMWInst::Min: return Intrinsic::vector_reduce_smin;
-  case AtomicRMWInst::UMax: return Intrinsic::vector_reduce_umax;
-  case AtomicRMWInst::UMin: return Intrinsic::vector_reduce_umin;
-  default: return std::nullopt;
-  }
-}
-
 /// Each lane sees what the updates of the lanes before it would have left.
 void combineUpdates(AtomicRMWInst &update, Intrinsic::ID reduction, WideValues &values) {
   IRBuilder<> &builder = values.builder;
@@ -43,7 +27,9 @@ void combineUpdates(AtomicRMWInst &update, Intrinsic::ID reduction, WideValues &
     Instruction *combined = update.clone();
     combined->setOperand(0, values.get(update.getPointerOperand(), instance));
     combined->setOperand(1, builder.CreateUnaryIntrinsic(reduction, operands));
-    Value *before = builder.CreateVectorSplat(lanes, builder.Insert(combined));
+    builder.Insert(combined);
+    if (update.use_empty()) continue;
+    Value *before = builder.CreateVectorSplat(lanes, combined);
     Value *earlier = shifted(operands, 1);
     for (unsigned distance = 1; distance < lanes; distance *= 2)
       earlier = buildAtomicRMWValue(combination, builder, earlier, shifted(earlier, distance));
@@ -141,6 +127,21 @@ private:
 };
 
 } // namespace
+
+std::optional<Intrinsic::ID> reductionFor(AtomicRMWInst::BinOp operation) {
+  switch (operation) {
+  case AtomicRMWInst::Add:
+  case AtomicRMWInst::Sub: return Intrinsic::vector_reduce_add;
+  case AtomicRMWInst::And: return Intrinsic::vector_reduce_and;
+  case AtomicRMWInst::Or: return Intrinsic::vector_reduce_or;
+  case AtomicRMWInst::Xor: return Intrinsic::vector_reduce_xor;
+  case AtomicRMWInst::Max: return Intrinsic::vector_reduce_smax;
+  case AtomicRMWInst::Min: return Intrinsic::vector_reduce_smin;
+  case AtomicRMWInst::UMax: return Intrinsic::vector_reduce_umax;
+  case AtomicRMWInst::UMin: return Intrinsic::vector_reduce_umin;
+  default: return std::nullopt;
+  }
+}
 
 void widenSerially(Instruction &instruction, WideValues &values) {
   if (instruction.getType()->isVectorTy()) throw CannotWiden("it gets a vector from a function that is not inlined");

@@ -8,4 +8,7 @@ namespace weftc {
 /// address by the whole tile are combined into a single atomic operation instead.
 void widenSerially(llvm::Instruction &instruction, WideValues &values);
 
+/// The reduction that combines the operands of several updates, if their order does not matter.
+std::optional<llvm::Intrinsic::ID> reductionFor(llvm::AtomicRMWInst::BinOp operation);
+
 } // namespace weftc

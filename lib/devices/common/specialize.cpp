@@ -49,11 +49,6 @@ Specialization specialize(const KernelInfo &kernel, const Launch &launch, uint64
   return specialization;
 }
 
-bool hasUniformGroups(const Range &range) {
-  return std::ranges::equal(range.global, range.local,
-                            [](uint64_t global, uint64_t local) { return global % local == 0; });
-}
-
 void VersionBudget::ration(Specialization &specialization) {
   rationAmong(specialization.localSize, localSizes_, specializedLocalSizes);
   rationAmong(specialization.tags, tags_, specializedTags);

@@ -11,8 +11,6 @@ namespace weft::driver {
 /// All but the local size.
 Specialization specialize(const KernelInfo &kernel, const Launch &launch, uint64_t globalBytes);
 
-bool hasUniformGroups(const Range &range);
-
 /// Keeps the versions of one kernel few, so that a program which tries many local sizes or formats does not wait for
 /// the compiler each time.
 class VersionBudget {

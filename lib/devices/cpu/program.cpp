@@ -17,8 +17,11 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   driver::Range &range = launch.range;
   if (info.observesGroups && range.local == Extent{}) range.local = chooseLocalSize(range.global, lanes_, threads_);
   Specialization specialization = driver::specialize(info, launch, code_.module().globalBytes);
-  if (info.observesGroups && driver::hasUniformGroups(range))
+  if (info.observesGroups && range.hasUniformGroups()) {
     std::ranges::copy(range.local, specialization.localSize.begin());
+    specialization.manyTinyGroups =
+        volume(range.local) < lanes_ && range.global[0] / range.local[0] >= threads_ * tuning::mergedGroupsPerThread;
+  }
   // Only a kernel that may be regrouped is sure to write long runs.
   specialization.exceedsCache = !info.observesGroups && std::min(volume(range.global) * sizeof(float),
                                                                  launch.largestBuffer) > tuning::streamedBytes;

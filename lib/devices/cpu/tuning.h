@@ -34,6 +34,9 @@ inline constexpr uint64_t visibleGroupSize = 256;
 /// For kernels that cannot: runs this long leave nothing to gain from longer ones.
 inline constexpr uint64_t hiddenGroupSize = 8192;
 
+/// With fewer groups than this for each thread, its runs of them are too short to fill vectors.
+inline constexpr uint64_t mergedGroupsPerThread = 64;
+
 /// An output larger than this is unlikely to be in a cache when it is next read, so it is written past the caches.
 inline constexpr uint64_t streamedBytes = 32 << 20;
 

@@ -38,7 +38,7 @@ Run runFrom(uint64_t first, const driver::Range &range, size_t axis) {
 bool isOneGrid(const driver::Range &range) {
   for (size_t axis = 0; axis < 3; ++axis)
     if (range.global[axis] / range.local[axis] > maxGridSize[axis]) return false;
-  return driver::hasUniformGroups(range);
+  return range.hasUniformGroups();
 }
 
 Code::Code(Gpu &gpu, const KernelInfo &kernel, const KernelCode &generated, Address globals, bool fitsAnyBlock)

@@ -27,7 +27,7 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   specialization.smallBuffers = false;
   if (range.local == Extent{})
     range.local = chooseLocalSize(version(kernel, specialization), launch);
-  else if (driver::hasUniformGroups(range))
+  else if (range.hasUniformGroups())
     std::ranges::copy(range.local, specialization.localSize.begin());
   specialization.zeroOffset &= isOneGrid(range);
 

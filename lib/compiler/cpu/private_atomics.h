@@ -1,0 +1,18 @@
+// Atomic updates that nothing in the kernel reads, as in a histogram, are gathered by each thread and applied once.
+#pragma once
+
+namespace llvm {
+class Function;
+}
+
+namespace weftc {
+
+/// Marks the updates of global memory if all of them can wait for the end of the launch: they are relaxed, their
+/// results are unused, those of one buffer commute, and the kernel neither touches those buffers otherwise nor
+/// synchronises. Comes before widening, which hides where pointers lead.
+void markPrivateAtomics(llvm::Function &item);
+
+/// Sends the marked updates near a buffer's start to a table on the stack, which is merged before `entry` returns.
+void privatizeAtomics(llvm::Function &entry);
+
+} // namespace weftc
