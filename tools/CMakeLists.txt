@@ -8,3 +8,4 @@ set_target_properties(weftc PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_link_options(weftc PRIVATE -no-pie LINKER:--build-id=fast)
 
 add_subdirectory(bench)
+add_subdirectory(weftd)

@@ -24,7 +24,7 @@ install_dependencies() {
     cmake ninja-build ccache g++ pkg-config python3 \
     clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev liblld-22-dev libpolly-22-dev \
     zlib1g-dev libzstd-dev libfmt-dev libcli11-dev libcereal-dev libxxhash-dev libhwloc-dev nlohmann-json3-dev \
-    opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev
+    libasio-dev libssl-dev opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev
 }
 
 # Puts NVIDIA's assembler on the PATH, if it is not there, from NVIDIA's package on PyPI.

@@ -28,6 +28,7 @@ struct CompileRequest {
   std::vector<EmbeddedHeader> headers;
   Language language;
   ModuleKind kind = ModuleKind::Executable; ///< Object for clCompileProgram.
+  bool keepsSource = false;                 ///< The module is to hold what a `SourceRequest` asks for.
 };
 
 struct LinkRequest {
@@ -40,6 +41,15 @@ struct GenerateRequest {
   std::string kernel;
   Target target;
   Specialization specialization;
+};
+
+struct SourceRequest {
+  Bytes bitcode;
+};
+
+/// What another vendor's driver needs to compile one object. It includes no file.
+struct SourceUnit {
+  std::string text, options;
 };
 
 /// A file that a compilation read, or looked for and did not find.
@@ -55,11 +65,12 @@ struct Reply {
   std::string log;
   Module module;   ///< Answers a compile or link request.
   KernelCode code; ///< Answers a generate request.
+  std::vector<SourceUnit> sources;
   std::vector<Dependency> dependencies;
   bool repeatable = true; ///< False if the source used __DATE__ or __TIME__, so that the reply must not be cached.
 };
 
-using Request = std::variant<CompileRequest, LinkRequest, GenerateRequest>;
+using Request = std::variant<CompileRequest, LinkRequest, GenerateRequest, SourceRequest>;
 
 /// weftc's side: answers requests from `socket` until the other end closes it.
 void serveRequests(int socket, const std::function<Reply(const Request &)> &answer);

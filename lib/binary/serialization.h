@@ -68,8 +68,8 @@ void serialize(auto &archive, Language &value) {
 }
 
 void serialize(auto &archive, CompileRequest &value) {
-  auto &[source, options, directory, headers, language, kind] = value;
-  archive(source, options, directory, headers, language, kind);
+  auto &[source, options, directory, headers, language, kind, keepsSource] = value;
+  archive(source, options, directory, headers, language, kind, keepsSource);
 }
 
 void serialize(auto &archive, LinkRequest &value) {
@@ -82,14 +82,25 @@ void serialize(auto &archive, GenerateRequest &value) {
   archive(bitcode, kernel, target, specialization);
 }
 
+void serialize(auto &archive, SourceRequest &value) {
+  auto &[bitcode] = value;
+  archive(bitcode);
+}
+
+/// This one also goes to weftd: a change needs a new version of its protocol.
+void serialize(auto &archive, SourceUnit &value) {
+  auto &[text, options] = value;
+  archive(text, options);
+}
+
 void serialize(auto &archive, Dependency &value) {
   auto &[path, digest] = value;
   archive(path, digest);
 }
 
 void serialize(auto &archive, Reply &value) {
-  auto &[outcome, log, module, code, dependencies, repeatable] = value;
-  archive(outcome, log, module, code, dependencies, repeatable);
+  auto &[outcome, log, module, code, sources, dependencies, repeatable] = value;
+  archive(outcome, log, module, code, sources, dependencies, repeatable);
 }
 
 } // namespace weft

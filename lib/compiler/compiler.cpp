@@ -5,6 +5,7 @@
 #include "compiler/cuda/pipeline.h"
 #include "compiler/frontend/compile_source.h"
 #include "compiler/frontend/executable.h"
+#include "compiler/frontend/kept_source.h"
 #include "compiler/frontend/options.h"
 
 #include <llvm/IR/DiagnosticInfo.h>
@@ -74,6 +75,8 @@ private:
                       ? generateForCpu(request, format_, context_, reply_.log)
                       : generateForCuda(request, format_, context_);
   }
+
+  void answer(const weft::SourceRequest &request) { reply_.sources = keptSources(*readBitcode(request.bitcode, context_)); }
 
   void finish(Module &module, weft::ModuleKind kind) {
     if (kind == weft::ModuleKind::Executable)

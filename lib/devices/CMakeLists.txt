@@ -1,4 +1,5 @@
 include(common/print_format.cmake)
+add_subdirectory(remote/wire)
 
 # Only the header is needed to build; the library is opened at run time.
 find_path(WEFT_HWLOC_INCLUDE hwloc.h REQUIRED)
@@ -31,7 +32,14 @@ add_library(weft-devices STATIC
   cuda/printer.cpp
   cuda/program.cpp
   cuda/stream.cpp
-  cuda/transfers.cpp)
+  cuda/transfers.cpp
+  remote/device.cpp
+  remote/discovery.cpp
+  remote/memory.cpp
+  remote/operations.cpp
+  remote/program.cpp
+  remote/scheduler.cpp
+  remote/session.cpp)
 target_include_directories(weft-devices SYSTEM PRIVATE ${WEFT_HWLOC_INCLUDE})
-target_link_libraries(weft-devices PUBLIC weft-binary weft-support PRIVATE weft-print-format ${CMAKE_DL_LIBS})
+target_link_libraries(weft-devices PUBLIC weft-binary weft-support PRIVATE weft-print-format weft-wire ${CMAKE_DL_LIBS})
 target_precompile_headers(weft-devices REUSE_FROM weft-support)

@@ -45,6 +45,12 @@ struct ImageCapabilities {
   }
 };
 
+/// What a device makes of one kernel.
+struct KernelShape {
+  size_t maxGroupSize = SIZE_MAX; ///< The device's own limit holds too.
+  uint32_t subGroupSize = 0;      ///< Of each sub-group but a work-group's last.
+};
+
 /// What a device offers. Its queries, its extension string, the limits that calls are checked against and the
 /// compiler's macros all come from here.
 struct Capabilities {
@@ -59,8 +65,12 @@ struct Capabilities {
 
   /// The device works on the host's copy of each buffer, and so needs no `Memory` of its own.
   bool sharesHostMemory = false;
-  /// The host can read and write such memory whenever no command does, mapped or not.
   cl_device_svm_capabilities sharedVirtualMemory = 0;
+  /// The device has its own copy of that memory, at the same addresses. Otherwise the host can read and write it
+  /// whenever no command does, mapped or not.
+  bool copiesSharedMemory = false;
+  bool deviceAddresses = true;    ///< See `Device::allocateAddressed`.
+  cl_uint originAlignment = 128; ///< Of a sub-buffer, in bytes.
   cl_ulong globalBytes = 0;
   cl_ulong maxAllocationBytes = 0;
   cl_ulong cacheBytes = 0;
@@ -78,6 +88,7 @@ struct Capabilities {
   size_t preferredGroupMultiple = 0;
   bool nonUniformGroups = false;
   bool nativeKernels = false;
+  bool needsSource = false; ///< Modules must be compiled with `CompileRequest::keepsSource`.
   cl_uint maxSubGroups = 0;          ///< In a work-group.
   std::vector<size_t> subGroupSizes; ///< Those that a kernel may require.
 

@@ -11,6 +11,7 @@
 namespace weft::driver {
 
 struct Code;
+class Device;
 class Graph;
 
 enum class AddressSpace : uint8_t { Host, Device };
@@ -21,6 +22,8 @@ struct Endpoint {
   Region region;
 };
 
+inline bool isOnHost(const Endpoint &endpoint) { return endpoint.space == AddressSpace::Host; }
+
 /// Does nothing, once what it waits for is done.
 struct Marker {};
 
@@ -28,6 +31,7 @@ struct Marker {};
 struct Copy {
   Endpoint source;
   Endpoint target;
+  const Device *peer = nullptr; ///< If set, the target is on this other device, which the command's `reaches`.
 };
 
 struct Fill {
@@ -60,6 +64,7 @@ struct Launch {
   Range range; ///< As `Program::prepare` left it. It is not empty.
   uint64_t localBytes = 0;
   ArgumentBlock arguments;
+  SmallVector<uint32_t, 4> localSizes; ///< The bytes of each `local` argument.
   // What code may assume of the buffer arguments. The defaults allow nothing.
   uint64_t largestBuffer = UINT64_MAX;
   bool buffersOverlap = true;

@@ -1,6 +1,7 @@
 #include "devices/cpu/device.h"
 #include "devices/cuda/device.h"
 #include "devices/driver.h"
+#include "devices/remote/discovery.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -19,6 +20,7 @@ constexpr std::array drivers{
     Driver{"cpu", true, [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Shared)); }},
     Driver{"cpu-discrete", false, [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Copied)); }},
     Driver{"cuda", false, cuda::discover},
+    Driver{"remote", true, remote::discover},
 };
 
 std::vector<Driver> chosenDrivers() {

@@ -34,8 +34,10 @@ struct Code {};
 /// An executable module on one device.
 class Program : public RefCounted {
 public:
-  /// Makes code for `Module::kernels[kernel]` that suits the launch's range and arguments, and settles its local size.
+  /// Makes code for `Module::kernels[kernel]` that suits the launch's range and arguments, and may settle its local size.
   virtual const Code &prepare(size_t kernel, Launch &launch) = 0;
+
+  virtual KernelShape shape(size_t kernel) const = 0;
 
   /// The machine code made so far, for a program binary.
   virtual std::vector<StoredCode> storedCode() const = 0;
@@ -90,7 +92,6 @@ public:
   virtual void flush() noexcept = 0;
 };
 
-class Device;
 using Devices = std::vector<std::unique_ptr<Device>>;
 
 /// A root device lives as long as the process. A sub-device outlives all that was made from it, and its parent outlives
@@ -99,12 +100,14 @@ class Device {
 public:
   virtual ~Device() = default;
   virtual const Capabilities &capabilities() const = 0;
-  /// Work-items in each of the kernel's sub-groups but a work-group's last.
-  virtual uint32_t subGroupSize(const KernelInfo &kernel) const = 0;
   virtual std::unique_ptr<Memory> allocate(size_t size) = 0;
-  /// Memory that the host and all devices of this driver reach at one address. Only for a device with shared virtual
-  /// memory that does not share the host's.
+  /// The same, with the address that kernels see. Only for a device with `Capabilities::deviceAddresses`.
+  virtual std::unique_ptr<Memory> allocateAddressed(size_t size) { return allocate(size); }
+  /// Memory at one address on the host and on this device, and on the others of its driver unless they copy it. Only
+  /// for a device with shared virtual memory that does not share the host's.
   virtual std::unique_ptr<Memory> allocateShared(size_t /*size*/) { return nullptr; }
+  /// This device's copy of another's shared memory. Only for a device with `Capabilities::copiesSharedMemory`.
+  virtual std::unique_ptr<Memory> mirrorShared(uint64_t /*address*/, size_t /*size*/) { return nullptr; }
   /// The layout is one that the capabilities allow.
   virtual std::unique_ptr<Image> createImage(uint64_t address, const ImageLayout &layout) = 0;
   /// `stored` is machine code from a program binary, which may be for any target.
@@ -114,6 +117,11 @@ public:
   /// The commands outlive the graph. `previous` is null, or a graph of the same nodes before some launches were
   /// changed, whose resources the new one may share. A null result leaves it to core to submit the commands one by one.
   virtual std::unique_ptr<Graph> plan(std::span<const Node> /*nodes*/, const Graph * /*previous*/) { return nullptr; }
+
+  /// Tells of a device in the same context. It may block, to find out what `reaches` will say.
+  virtual void meet(Device & /*other*/) {}
+  /// Whether a `Copy` can go to the other device without passing through the host.
+  virtual bool reaches(const Device & /*other*/) const { return false; }
 
   // Only for a device with `Capabilities::maxSubDevices`.
   /// A sub-device for each count of compute units. The counts are positive, and their sum is within the device's.

@@ -30,6 +30,9 @@ constexpr std::array table{
     Row{Setting::CpuThreads, "WEFT_CPU_THREADS", "0"},
     Row{Setting::CpuWidth, "WEFT_CPU_WIDTH", "0"},
     Row{Setting::CpuCodeFolder, "WEFT_CPU_CODE_FOLDER", ""},
+    Row{Setting::Remote, "WEFT_REMOTE", ""},
+    Row{Setting::RemoteKey, "WEFT_REMOTE_KEY", ""},
+    Row{Setting::ConfigHome, "XDG_CONFIG_HOME", ""},
 };
 
 const Row &row(Setting setting) { return *std::ranges::find(table, setting, &Row::setting); }

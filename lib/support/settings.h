@@ -16,7 +16,10 @@ enum class Setting {
   CpuTarget,
   CpuThreads,
   CpuWidth,
-  CpuCodeFolder
+  CpuCodeFolder,
+  Remote,
+  RemoteKey,
+  ConfigHome
 };
 
 /// The variable's value now, or its default when it is unset or empty.

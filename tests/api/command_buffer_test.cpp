@@ -112,7 +112,11 @@ TEST_P(Contract, RecordedKernelsPrintInOrderAndReachSharedMemory) {
   commands.enqueue();
   commands.enqueue().wait();
   EXPECT_EQ(testing::internal::GetCapturedStdout(), "1;2;1;2;");
-  if (shared) EXPECT_EQ(shared[1], 5);
+  if (!shared) return;
+  queue.enqueueMapSVM(shared, CL_TRUE, CL_MAP_READ, 8);
+  EXPECT_EQ(shared[1], 5);
+  queue.enqueueUnmapSVM(shared);
+  queue.finish();
   clSVMFree(context(), shared);
 }
 

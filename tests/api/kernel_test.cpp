@@ -200,11 +200,12 @@ TEST_P(Contract, ANativeKernelGetsHostPointersForBuffersInACopyOfItsArguments) {
     return clEnqueueNativeKernel(queue(), add, &arguments, sizeof arguments, 1, &data(), &location, 0, nullptr,
                                  nullptr);
   };
-  EXPECT_EQ(enqueue(static_cast<void *>(&arguments.data)), CL_SUCCESS);
-  EXPECT_EQ(enqueue(&arguments + 1), CL_INVALID_VALUE);
+  bool isReported = device.getInfo<CL_DEVICE_EXECUTION_CAPABILITIES>() & CL_EXEC_NATIVE_KERNEL;
+  EXPECT_EQ(enqueue(static_cast<void *>(&arguments.data)), isReported ? CL_SUCCESS : CL_INVALID_OPERATION);
+  EXPECT_EQ(enqueue(&arguments + 1), isReported ? CL_INVALID_VALUE : CL_INVALID_OPERATION);
   arguments.addend = 1000;
   gate.setStatus(CL_COMPLETE);
-  EXPECT_THAT(read(data), ElementsAre(1, 11));
+  EXPECT_THAT(read(data), ElementsAre(1, isReported ? 11 : 1));
 }
 
 } // namespace

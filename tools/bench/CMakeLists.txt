@@ -27,3 +27,5 @@ set_source_files_properties(host.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contra
 
 add_executable(weft-bench main.cpp)
 target_link_libraries(weft-bench PRIVATE weft-bench-parts CLI11::CLI11)
+
+add_subdirectory(remote)

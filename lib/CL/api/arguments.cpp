@@ -109,8 +109,7 @@ void weft::setExecutionInfo(Kernel &kernel, cl_uint name, size_t size, const voi
   require(value || !size, CL_INVALID_VALUE, "the value is null");
   switch (name) {
   case CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT: return kernel.setIndirectPointers(pointerList(size, value));
-  // Kernels reach all shared virtual memory, so there is nothing to record.
-  case CL_KERNEL_EXEC_INFO_SVM_PTRS: pointerList(size, value); return;
+  case CL_KERNEL_EXEC_INFO_SVM_PTRS: return kernel.setIndirectSharedPointers(pointerList(size, value));
   case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
     return require(size == sizeof(cl_bool), CL_INVALID_VALUE, "{} bytes are not a cl_bool", size);
   default: fail(CL_INVALID_VALUE, "{:#x} is not a kind of execution information", name);

@@ -25,8 +25,13 @@ cl_mem createBuffer(Context &context, const cl_mem_properties *list, cl_mem_flag
   size_t shared = flags & CL_MEM_USE_HOST_PTR ? context.sharedMemory().bytesFrom(hostPointer) : 0;
   require(!shared || size <= shared, CL_INVALID_BUFFER_SIZE, "the shared virtual memory has {} bytes, not {}", shared,
           size);
-  auto buffer = makeRef<MemoryObject>(context, flags ? flags : CL_MEM_READ_WRITE, size, givenBytes(hostPointer, size),
-                                      std::move(properties));
+  for (const Device *device : context.devices())
+    require(!hasAddresses || device->capabilities().deviceAddresses, CL_INVALID_OPERATION,
+            "buffers have no fixed address on {}", device->capabilities().name);
+  if (!flags) flags = CL_MEM_READ_WRITE;
+  auto [block, offset] = context.sharedMemory().copiesAt(shared ? reinterpret_cast<uintptr_t>(hostPointer) : 0);
+  auto buffer = block ? makeRef<MemoryObject>(*block, flags, Interval{offset, offset + size}, std::move(properties), MemoryObject::Kinship::Hidden)
+                      : makeRef<MemoryObject>(context, flags, size, givenBytes(hostPointer, size), std::move(properties));
   if (hasAddresses) buffer->fixAddresses();
   return publish<cl_mem>(buffer);
 }
@@ -59,8 +64,8 @@ cl_mem clCreateSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_typ
     require(saturatingAdd(origin, size) <= parent.size(), CL_INVALID_VALUE,
             "{} bytes at offset {} do not fit in a buffer of {}", size, origin, parent.size());
     require(size != 0, CL_INVALID_BUFFER_SIZE, "the region is empty");
-    require(origin % MemoryObject::alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET,
-            "the origin {} is not a multiple of {}", origin, MemoryObject::alignment);
+    cl_uint alignment = parent.context().largest(&driver::Capabilities::originAlignment);
+    require(origin % alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET, "the origin {} is not a multiple of {}", origin, alignment);
     return publish<cl_mem>(makeRef<MemoryObject>(parent, flags, Interval{origin, origin + size}));
   });
 }

@@ -113,7 +113,7 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_LOCAL_MEM_SIZE: return answer.set<cl_ulong>(has.localBytes);
   case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return answer.set<cl_ulong>(has.maxConstantBytes);
   case CL_DEVICE_MAX_CONSTANT_ARGS: return answer.set<cl_uint>(has.maxConstantArguments);
-  case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return answer.set<cl_uint>(MemoryObject::alignment * 8);
+  case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return answer.set<cl_uint>(has.originAlignment * 8);
   case CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE: return answer.set<cl_uint>(MemoryObject::alignment);
   case CL_DEVICE_SVM_CAPABILITIES: return answer.set<cl_device_svm_capabilities>(has.sharedVirtualMemory);
   // Zero means the alignment of the type itself.

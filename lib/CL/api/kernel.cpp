@@ -109,7 +109,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_
     const auto &required = info.requiredLocalSize;
     Answer answer(capacity, value, size);
     switch (name) {
-    case CL_KERNEL_WORK_GROUP_SIZE: return answer.set<size_t>(device.capabilities().maxGroupSize);
+    case CL_KERNEL_WORK_GROUP_SIZE: return answer.set<size_t>(kernel.shapeOn(device).maxGroupSize);
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return answer.set<Extent>({required[0], required[1], required[2]});
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
       return answer.set<size_t>(device.capabilities().preferredGroupMultiple);
@@ -130,7 +130,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_k
     const Device &device = queriedDevice(kernel, deviceHandle);
     require(device.capabilities().maxSubGroups != 0, CL_INVALID_OPERATION, "the device does not support sub-groups");
     const KernelInfo &info = kernel.infoFor(device);
-    uint64_t width = device.driver().subGroupSize(info);
+    uint64_t width = kernel.shapeOn(device).subGroupSize;
     Answer answer(capacity, value, size);
     switch (name) {
     case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:

@@ -1,5 +1,4 @@
-// Shared virtual memory. The host can always reach it, so mapping and migrating only have to take their place in the
-// queue.
+// Shared virtual memory. Unless a device copies it, mapping and migrating only have to take their place in the queue.
 #include "CL/api/memory_checks.h"
 #include "CL/api/recording.h"
 
@@ -42,20 +41,37 @@ struct Freeing {
   }
 };
 
+/// Empty unless the bytes are shared virtual memory that a device copies.
+MemoryRegion copiedRegion(const Queue &queue, const void *pointer, size_t size) {
+  const SharedMemory &shared = queue.context().sharedMemory();
+  auto [block, offset] = shared.copiesAt(reinterpret_cast<uintptr_t>(pointer));
+  size_t room = block ? shared.bytesFrom(pointer) : 0;
+  if (!room) return {};
+  require(size <= room, CL_INVALID_VALUE, "the {} bytes at {} reach past the end of their block", size, pointer);
+  return {std::move(block), Region::linear(offset, size)};
+}
+
+/// Where the queue's device finds the bytes.
+driver::Endpoint useShared(Work &work, const Queue &queue, const void *pointer, size_t size, Access access) {
+  MemoryRegion copied = copiedRegion(queue, pointer, size);
+  return copied.memory ? copied.useIn(work, queue, access) : hostEndpoint(pointer, Region::linear(0, size));
+}
+
 Work copyShared(const Queue &queue, void *target, const void *source, size_t size) {
   requireSharedMemoryOn(queue);
-  driver::Copy copy{hostEndpoint(source, Region::linear(0, size)), hostEndpoint(target, Region::linear(0, size))};
+  Work work;
+  driver::Copy copy{useShared(work, queue, source, size, Access::Read), useShared(work, queue, target, size, Access::Overwrite)};
   require(!copy.source.region.overlaps(copy.target.region), CL_MEM_COPY_OVERLAP,
           "the source and the destination overlap");
-  return {.command = copy};
+  work.command.emplace<driver::Copy>(copy);
+  return work;
 }
 
 Work fillShared(const Queue &queue, void *pointer, const void *pattern, size_t patternSize, size_t size) {
   requireSharedMemoryOn(queue);
-  driver::Endpoint target = hostEndpoint(pointer, Region::linear(0, size));
-  driver::Fill fill = checkedPattern(target.region, pattern, patternSize);
-  fill.target = target;
-  return {.command = fill};
+  Work work{.command = checkedPattern(hostEndpoint(pointer, Region::linear(0, size)).region, pattern, patternSize)};
+  std::get<driver::Fill>(work.command).target = useShared(work, queue, pointer, size, Access::Overwrite);
+  return work;
 }
 
 } // namespace
@@ -120,7 +136,10 @@ cl_int clEnqueueSVMMap(cl_command_queue handle, cl_bool blocking, cl_map_flags f
     requireSharedMemoryOn(queue);
     require(pointer && size, CL_INVALID_VALUE, "the region is null or empty");
     checkMapFlags(flags);
-    enqueue(queue, CL_COMMAND_SVM_MAP, {}, {waitCount, waits, event, blocking});
+    Work work;
+    if (auto [block, region] = copiedRegion(queue, pointer, size); block)
+      work.useOnHost(*block, region, mappingAccess(*block, flags));
+    enqueue(queue, CL_COMMAND_SVM_MAP, std::move(work), {waitCount, waits, event, blocking});
   });
 }
 

@@ -11,8 +11,8 @@ namespace {
 bool isCopied(cl_command_type type, size_t use) { return type == CL_COMMAND_COPY_BUFFER && use == 0; }
 
 void shortenCopy(Work &work, uint64_t size) {
-  auto &[source, target] = std::get<driver::Copy>(work.command);
-  for (Region *region : {&source.region, &target.region}) *region = Region::linear(region->start, size);
+  auto &copy = std::get<driver::Copy>(work.command);
+  for (Region *region : {&copy.source.region, &copy.target.region}) *region = Region::linear(region->start, size);
   work.uses[1].bytes.end = work.uses[1].bytes.begin + size;
 }
 

@@ -7,7 +7,11 @@ namespace weft {
 Context::Context(Devices devices, std::vector<cl_context_properties> properties, ErrorCallback errorCallback)
     : Object(kind), devices_(std::move(devices)), properties_(std::move(properties)),
       errorCallback_(std::move(errorCallback)) {
-  for (Device *device : devices_) deviceReferences_.emplace_back(*device);
+  for (Device *device : devices_) {
+    deviceReferences_.emplace_back(*device);
+    for (Device *other : devices_)
+      if (other != device) device->driver().meet(other->driver());
+  }
 }
 
 void report(const Context *context, const char *action, const Error &error) noexcept {

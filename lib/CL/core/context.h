@@ -35,7 +35,7 @@ private:
   std::vector<Ref<Device>> deviceReferences_;
   const std::vector<cl_context_properties> properties_;
   const ErrorCallback errorCallback_;
-  SharedMemory sharedMemory_{devices_};
+  SharedMemory sharedMemory_{*this};
   AddressedBuffers addressedBuffers_;
 };
 

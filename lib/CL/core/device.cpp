@@ -5,8 +5,7 @@ namespace {
 
 std::vector<driver::Feature> coreExtensions() {
   constexpr cl_version first = CL_MAKE_VERSION(1, 0, 0);
-  return {{"cl_ext_buffer_device_address", CL_MAKE_VERSION(1, 0, 2)},
-          {"cl_ext_immutable_memory_objects", first},
+  return {{"cl_ext_immutable_memory_objects", first},
           {"cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 8)},
           {"cl_khr_command_buffer_multi_device", CL_MAKE_VERSION(0, 9, 2)},
           {"cl_khr_command_buffer_mutable_dispatch", CL_MAKE_VERSION(0, 9, 5)},
@@ -20,6 +19,7 @@ std::vector<driver::Feature> coreExtensions() {
 
 std::vector<driver::Feature> Device::extensions() const {
   std::vector<driver::Feature> all = coreExtensions();
+  if (capabilities_.deviceAddresses) all.push_back({"cl_ext_buffer_device_address", CL_MAKE_VERSION(1, 0, 2)});
   std::ranges::copy(capabilities_.extensions, std::back_inserter(all));
   return all;
 }

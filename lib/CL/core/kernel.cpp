@@ -74,7 +74,7 @@ Kernel::Kernel(Program &program, std::string_view name) : ContextObject(kind, pr
 
 Kernel::Kernel(const Kernel &other)
     : ContextObject(kind, other.context()), attachment_(other.attachment_), versions_(other.versions_),
-      arguments_(other.arguments_), values_(other.values_), indirectPointers_(other.indirectPointers_) {}
+      arguments_(other.arguments_), values_(other.values_), indirectPointers_(other.indirectPointers_), indirectSharedPointers_(other.indirectSharedPointers_) {}
 
 std::vector<Ref<Kernel>> Kernel::createAll(Program &program) {
   std::vector<Ref<Kernel>> kernels;
@@ -96,6 +96,13 @@ const Kernel::Version &Kernel::versionFor(const Device &device) const {
   fail(CL_INVALID_PROGRAM_EXECUTABLE, "kernel {} has not been built for this device", signature().name);
 }
 
+driver::KernelShape Kernel::shapeOn(const Device &device) const {
+  const Version &version = versionFor(device);
+  driver::KernelShape shape = version.executable->shape(version.index);
+  shape.maxGroupSize = std::min(shape.maxGroupSize, device.capabilities().maxGroupSize);
+  return shape;
+}
+
 void Kernel::setValue(size_t index, const void *value) {
   const ArgumentInfo &info = signature().arguments[index];
   std::copy_n(static_cast<const std::byte *>(value), info.size, values_.begin() + info.offset);
@@ -104,7 +111,7 @@ void Kernel::setValue(size_t index, const void *value) {
 
 void Kernel::setSharedPointer(size_t index, const void *pointer) {
   setValue(index, static_cast<const void *>(&pointer));
-  arguments_[index].isSharedPointer = pointer != nullptr;
+  arguments_[index].sharedPointer = reinterpret_cast<uintptr_t>(pointer);
 }
 
 void Kernel::setDevicePointer(size_t index, uint64_t address) {
@@ -142,23 +149,30 @@ Work Kernel::launch(Device &device, driver::Range range) const {
     if (Ref<MemoryObject> buffer = context().addressedBuffers().find(device, address))
       passBuffer(work, {.kind = ArgumentKind::Global}, *buffer, device);
   };
+  auto share = [&](uint64_t address) {
+    buffers.add(0, UINT64_MAX);
+    if (Ref<MemoryObject> block = context().sharedMemory().copiesAt(address).block)
+      passBuffer(work, {.kind = ArgumentKind::Global}, *block, device);
+  };
   std::ranges::for_each(indirectPointers_, reach);
+  std::ranges::for_each(indirectSharedPointers_, share);
   for (size_t index = 0; index < arguments_.size(); ++index) {
     const Argument &argument = arguments_[index];
     const ArgumentInfo &info = kernel.arguments[index];
     auto store = [&](uint64_t value) { std::memcpy(&launch.arguments[info.offset], &value, sizeof value); };
     require(argument.isSet, CL_INVALID_KERNEL_ARGS, "argument {} ({}) of kernel {} is not set", index, info.name,
             kernel.name);
-    require(!argument.isSharedPointer || device.capabilities().sharedVirtualMemory, CL_INVALID_OPERATION,
+    require(!argument.sharedPointer || device.capabilities().sharedVirtualMemory, CL_INVALID_OPERATION,
             "argument {} ({}) points to shared virtual memory, which the device does not support", index, info.name);
     if (info.kind == ArgumentKind::Local) {
       uint64_t offset = roundUp(launch.localBytes, abi::alignment);
       store(offset);
       launch.localBytes = offset + argument.localBytes;
+      launch.localSizes.append(argument.localBytes);
     } else if (argument.devicePointer) {
       reach(*argument.devicePointer);
-    } else if (argument.isSharedPointer) {
-      buffers.add(0, UINT64_MAX);
+    } else if (argument.sharedPointer) {
+      share(argument.sharedPointer);
     } else if (!argument.memory.empty()) {
       Ref<MemoryObject> memory = argument.memory.lock<MemoryObject>();
       require(bool(memory), CL_INVALID_KERNEL_ARGS,
@@ -171,6 +185,8 @@ Work Kernel::launch(Device &device, driver::Range range) const {
   if (volume(range.global) == 0) {
     work.command.emplace<driver::Marker>();
   } else {
+    require(volume(range.local) <= shapeOn(device).maxGroupSize, CL_INVALID_WORK_GROUP_SIZE,
+            "kernel {} cannot run in groups of {} work-items", kernel.name, volume(range.local));
     launch.range = range;
     buffers.describe(launch);
     launch.code = &version.executable->prepare(version.index, launch);

@@ -23,6 +23,8 @@ public:
   /// Throws if the program has no executable for the device, or for one that it is a sub-device of.
   const KernelInfo &infoFor(const Device &device) const { return *versionFor(device).info; }
 
+  driver::KernelShape shapeOn(const Device &device) const;
+
   // The index must be that of an argument of the fitting kind.
   void setValue(size_t index, const void *value);
   /// The kernel does not keep the buffer or image alive. Null sets a null pointer.
@@ -33,6 +35,9 @@ public:
 
   /// Addresses in the buffers that the kernel reaches other than through its arguments.
   void setIndirectPointers(std::vector<uint64_t> addresses) { indirectPointers_ = std::move(addresses); }
+
+  /// The same for shared virtual memory.
+  void setIndirectSharedPointers(std::vector<uint64_t> addresses) { indirectSharedPointers_ = std::move(addresses); }
 
   bool hasAllArguments() const { return std::ranges::all_of(arguments_, &Argument::isSet); }
 
@@ -52,7 +57,7 @@ private:
 
   struct Argument {
     bool isSet = false;
-    bool isSharedPointer = false;
+    uint64_t sharedPointer = 0;
     std::optional<uint64_t> devicePointer;
     WeakReference memory;
     uint64_t localBytes = 0;
@@ -64,7 +69,7 @@ private:
   std::vector<Version> versions_;
   std::vector<Argument> arguments_;
   std::vector<std::byte> values_; ///< The argument block, with room for what each launch fills in.
-  std::vector<uint64_t> indirectPointers_;
+  std::vector<uint64_t> indirectPointers_, indirectSharedPointers_;
 };
 
 } // namespace weft

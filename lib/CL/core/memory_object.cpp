@@ -8,16 +8,21 @@ MemoryObject::MemoryObject(Context &context, cl_mem_flags flags, size_t size, st
       size_(size), properties_(std::move(properties)) {}
 
 MemoryObject::MemoryObject(MemoryObject &parent, cl_mem_flags flags, Interval bytes,
-                           std::vector<cl_mem_properties> properties)
-    : ContextObject(kind, parent.context()), parent_(parent), storage_(parent.storage_), flags_(flags),
+                           std::vector<cl_mem_properties> properties, Kinship kinship)
+    : ContextObject(kind, parent.context()), parent_(parent), kinship_(kinship), storage_(parent.storage_), flags_(flags),
       origin_(parent.origin_ + bytes.begin), size_(bytes.size()), properties_(std::move(properties)) {}
 
 MemoryObject::~MemoryObject() {
   if (!addresses_.empty()) context().addressedBuffers().remove(*this, addresses_);
 }
 
+void MemoryObject::fixAddresses() {
+  storage_.allocateAddressed();
+  addresses_ = context().addressedBuffers().add(*this);
+}
+
 std::vector<uint64_t> MemoryObject::addresses() const {
-  if (!parent_ || !isBuffer()) return addresses_;
+  if (!parent() || !isBuffer()) return addresses_;
   std::vector<uint64_t> addresses = parent_->addresses();
   for (uint64_t &address : addresses) address += origin();
   return addresses;

@@ -13,23 +13,25 @@ inline constexpr cl_mem_flags readOnlyFlags = CL_MEM_READ_ONLY | CL_MEM_IMMUTABL
 class MemoryObject : public ContextObject {
 public:
   static constexpr ObjectKind kind = ObjectKind::MemoryObject;
-  /// Of the memory that the runtime allocates, and of the origin of a sub-buffer.
+  /// Of the memory that the runtime allocates.
   static constexpr size_t alignment = HostMemory::alignment;
 
   MemoryObject(Context &context, cl_mem_flags flags, size_t size, std::span<std::byte> given,
                std::vector<cl_mem_properties> properties);
+  /// Whether the application knows that an object has a parent.
+  enum class Kinship { Known, Hidden };
   /// Shares bytes of `parent`.
   MemoryObject(MemoryObject &parent, cl_mem_flags flags, Interval bytes,
-               std::vector<cl_mem_properties> properties = {});
+               std::vector<cl_mem_properties> properties = {}, Kinship kinship = Kinship::Known);
   ~MemoryObject() override;
 
   virtual cl_mem_object_type type() const { return CL_MEM_OBJECT_BUFFER; }
   bool isBuffer() const { return type() == CL_MEM_OBJECT_BUFFER; }
   cl_mem_flags flags() const { return flags_; }
   size_t size() const { return size_; }
-  MemoryObject *parent() const { return parent_.get(); }
+  MemoryObject *parent() const { return kinship_ == Kinship::Known ? parent_.get() : nullptr; }
   /// Where it starts in its parent.
-  size_t origin() const { return parent_ ? origin_ - parent_->origin_ : 0; }
+  size_t origin() const { return parent() ? origin_ - parent_->origin_ : 0; }
   const std::vector<cl_mem_properties> &properties() const { return properties_; }
   DestructorCallbacks &destructorCallbacks() { return destructorCallbacks_; }
 
@@ -48,13 +50,13 @@ public:
   void acquire(const Device *device, Interval bytes, Access access, Events &prerequisites) {
     storage_.acquire(device, {origin_ + bytes.begin, origin_ + bytes.end}, access, prerequisites);
   }
-
+  void adopt(const Device &device, std::shared_ptr<driver::Memory> memory) { storage_.adopt(device, std::move(memory)); }
   bool isValidOn(const Device *device, Interval bytes) {
     return storage_.isValidOn(device, {origin_ + bytes.begin, origin_ + bytes.end});
   }
 
   /// Only before the buffer is given to the application. See `AddressedBuffers`.
-  void fixAddresses() { addresses_ = context().addressedBuffers().add(*this); }
+  void fixAddresses();
   /// On each device of the context. Empty unless they are fixed, here or in the parent.
   std::vector<uint64_t> addresses() const;
 
@@ -76,6 +78,7 @@ private:
   };
 
   const Ref<MemoryObject> parent_;
+  const Kinship kinship_ = Kinship::Known;
   /// Before the storage, so that the application is told only when its memory is no longer in use.
   DestructorCallbacks destructorCallbacks_;
   std::optional<Storage> ownStorage_;

@@ -79,7 +79,8 @@ CompileRequest Program::compileRequest(const Device &device, const std::string &
           .options = options,
           .directory = workingDirectory(),
           .language = device.language(),
-          .kind = kind};
+          .kind = kind,
+ .keepsSource = device.capabilities().needsSource};
 }
 
 std::optional<Error> Program::build(const Devices &devices, const std::string &options) {
@@ -140,8 +141,9 @@ std::optional<Error> Program::run(const Devices &devices, const std::string &opt
             device->driver().load(build.module, slot.given ? slot.given->code : std::span<const StoredCode>());
       build.status = CL_BUILD_SUCCESS;
     } catch (const std::exception &error) {
-      if (build.log.empty()) build.log = error.what();
+      if (!build.log.ends_with(error.what())) build.log += error.what();
       if (!firstFailure) firstFailure = currentError();
+      if (firstFailure->code() == CL_BUILD_PROGRAM_FAILURE) firstFailure.emplace(codes.failure, std::string(firstFailure->what()));
     }
     std::lock_guard lock(mutex_);
     slot.build = std::move(build);

@@ -1,5 +1,6 @@
 #include "CL/core/shared_memory.h"
 
+#include "CL/core/memory_object.h"
 #include "support/arithmetic.h"
 #include "support/error.h"
 #include "support/host_memory.h"
@@ -8,44 +9,74 @@
 
 namespace weft {
 
-SharedMemory::SharedMemory(const Devices &devices) {
-  for (Device *device : devices)
-    if (device->capabilities().sharedVirtualMemory && !device->capabilities().sharesHostMemory) provider_ = device;
+SharedMemory::SharedMemory(Context &context) : context_(context) {
+  for (Device *device : context.devices()) {
+    const driver::Capabilities &has = device->capabilities();
+    isCopied_ |= has.copiesSharedMemory;
+    // Only a device that copies can follow another's choice of address.
+    if (has.sharedVirtualMemory && !has.sharesHostMemory && (!provider_ || !has.copiesSharedMemory)) provider_ = device;
+  }
 }
+
+SharedMemory::~SharedMemory() = default;
 
 void *SharedMemory::allocate(size_t size, size_t alignment) {
   alignment = std::max(alignment, HostMemory::alignment);
   size_t room = saturatingAdd(size, alignment - HostMemory::alignment);
   Block block{.size = size};
   uintptr_t start = 0;
+  std::shared_ptr<driver::Memory> provided;
   if (provider_) {
-    std::shared_ptr memory = provider_->driver().allocateShared(room);
-    start = memory->address();
-    block.memory = memory;
+    block.memory = provided = provider_->driver().allocateShared(room);
+    start = provided->address();
   } else {
     auto memory = std::make_shared<HostMemory>(room);
     start = reinterpret_cast<uintptr_t>(memory->data());
     block.memory = memory;
   }
+  if (isCopied_) block.copies = makeCopies(start, room, provided);
   start = roundUp(start, alignment);
   std::lock_guard lock(mutex_);
   blocks_.emplace(start, std::move(block));
   return std::bit_cast<void *>(start);
 }
 
+Ref<MemoryObject> SharedMemory::makeCopies(uintptr_t start, size_t size, const std::shared_ptr<driver::Memory> &provided) {
+  auto copies = makeRef<MemoryObject>(context_, CL_MEM_USE_HOST_PTR | Storage::sharedBlockFlag, size,
+                                      givenBytes(std::bit_cast<void *>(start), size), std::vector<cl_mem_properties>());
+  for (Device *device : context_.devices())
+    if (device->capabilities().copiesSharedMemory)
+      copies->adopt(*device, device == provider_ ? provided : device->driver().mirrorShared(start, size));
+  return copies;
+}
+
 void SharedMemory::free(const void *pointer) {
+  // The block goes after the lock is released, since it may take the context with it.
+  decltype(blocks_)::node_type block;
   std::lock_guard lock(mutex_);
-  require(!pointer || blocks_.erase(reinterpret_cast<uintptr_t>(pointer)), CL_INVALID_VALUE,
-          "{} is not the start of shared virtual memory of this context", pointer);
+  block = blocks_.extract(reinterpret_cast<uintptr_t>(pointer));
+  require(!pointer || block, CL_INVALID_VALUE, "{} is not the start of shared virtual memory of this context", pointer);
+}
+
+std::pair<const SharedMemory::Block *, size_t> SharedMemory::find(uintptr_t address) const {
+  auto after = blocks_.upper_bound(address);
+  if (after == blocks_.begin()) return {};
+  const auto &[start, block] = *std::prev(after);
+  if (address - start > block.size) return {};
+  return {&block, block.size - (address - start)};
 }
 
 size_t SharedMemory::bytesFrom(const void *pointer) const {
-  auto address = reinterpret_cast<uintptr_t>(pointer);
   std::lock_guard lock(mutex_);
-  auto after = blocks_.upper_bound(address);
-  if (after == blocks_.begin()) return 0;
-  const auto &[start, block] = *std::prev(after);
-  return block.size - std::min(address - start, block.size);
+  return find(reinterpret_cast<uintptr_t>(pointer)).second;
+}
+
+SharedMemory::Copies SharedMemory::copiesAt(uint64_t address) const {
+  if (!isCopied_) return {};
+  std::lock_guard lock(mutex_);
+  const Block *block = find(address).first;
+  if (!block) return {};
+  return {block->copies, address - reinterpret_cast<uintptr_t>(block->copies->host())};
 }
 
 } // namespace weft

@@ -8,10 +8,14 @@
 
 namespace weft {
 
+class Context;
+class MemoryObject;
+
 /// A context's blocks of shared virtual memory. Any thread may call any method.
 class SharedMemory {
 public:
-  explicit SharedMemory(const Devices &devices);
+  explicit SharedMemory(Context &context);
+  ~SharedMemory();
 
   /// `alignment` is a power of two, or zero for that of the largest type.
   void *allocate(size_t size, size_t alignment);
@@ -21,14 +25,29 @@ public:
   /// The bytes from `pointer` to the end of its block, or zero if it is in none.
   size_t bytesFrom(const void *pointer) const;
 
+  struct Copies {
+    Ref<MemoryObject> block;
+    uint64_t offset = 0;
+  };
+  /// If a device copies shared memory: the object that tracks the copies of the block around `address`. It keeps the
+  /// context alive until the block is freed. Otherwise, or outside the blocks, null.
+  Copies copiesAt(uint64_t address) const;
+
 private:
   struct Block {
     std::shared_ptr<void> memory;
     size_t size; ///< As it was asked for.
+    Ref<MemoryObject> copies;
   };
 
+  Ref<MemoryObject> makeCopies(uintptr_t start, size_t size, const std::shared_ptr<driver::Memory> &provided);
+  /// The block that the address is in or just behind, and the bytes from there to its end. Needs the lock.
+  std::pair<const Block *, size_t> find(uintptr_t address) const;
+
+  Context &context_;
   /// A device that cannot reach ordinary memory of the host, and so provides the blocks. Or null.
   Device *provider_ = nullptr;
+  bool isCopied_ = false;
   mutable std::mutex mutex_;
   std::map<uintptr_t, Block> blocks_; ///< By the address that was given out.
 };

@@ -28,10 +28,10 @@ Storage::Storage(Context &context, size_t size, cl_mem_flags flags, std::span<st
     host_ = owned_.data();
   }
   if (flags & CL_MEM_COPY_HOST_PTR) std::memcpy(host_, given.data(), given.size());
-  bool isShared = flags & CL_MEM_USE_HOST_PTR && context.sharedMemory().bytesFrom(host_);
+  bool isShared = flags & sharedBlockFlag || (flags & CL_MEM_USE_HOST_PTR && context.sharedMemory().bytesFrom(host_));
   for (Device *device : context.devices()) {
     const driver::Capabilities &has = device->capabilities();
-    if (!has.sharesHostMemory && !(isShared && has.sharedVirtualMemory)) replicas_.push_back({device, nullptr});
+    if (!has.sharesHostMemory && !(isShared && has.sharedVirtualMemory && !has.copiesSharedMemory)) replicas_.push_back({device, nullptr});
   }
   require(replicas_.size() <= maxDiscreteDevices, CL_OUT_OF_RESOURCES,
           "a buffer can be shared by at most {} devices with their own memory", maxDiscreteDevices);
@@ -58,16 +58,37 @@ driver::Endpoint Storage::locate(Device &device, const Region &region) {
   return deviceEndpoint(*replica->memory, region);
 }
 
+void Storage::allocateAddressed() {
+  for (Replica &replica : replicas_)
+    if (!replica.memory) replica.memory = replica.device->driver().allocateAddressed(size_);
+}
+
 std::map<uint64_t, Storage::Places>::iterator Storage::splitAt(uint64_t position) {
   return valid_.try_emplace(position, std::prev(valid_.upper_bound(position))->second).first;
 }
 
-Ref<Event> Storage::planTransfer(Replica &replica, Direction direction, Interval bytes, Events prerequisites) {
-  Region region = Region::linear(bytes.begin, bytes.size());
-  driver::Copy copy{hostEndpoint(host_, region), deviceEndpoint(*replica.memory, region)};
-  if (direction == Direction::ToHost) std::swap(copy.source, copy.target);
-  if (lastTransfer_) prerequisites.append(lastTransfer_);
-  return lastTransfer_ = makeRef<Event>(context_, *replica.device, copy, std::move(prerequisites));
+Ref<Event> Storage::planTransfer(const Replica *source, const Replica *target, Interval bytes, Events prerequisites) {
+  auto endpoint = [&, region = Region::linear(bytes.begin, bytes.size())](const Replica *replica) {
+    return replica ? deviceEndpoint(*replica->memory, region) : hostEndpoint(host_, region);
+  };
+  driver::Copy copy{endpoint(source), endpoint(target), source && target ? &target->device->driver() : nullptr};
+  if (!transfers_.empty()) prerequisites.append(transfers_.back().event);
+  auto event = makeRef<Event>(context_, *(source ? source : target)->device, copy, std::move(prerequisites));
+  transfers_.push_back({event, bytes, place(source), place(target)});
+  return event;
+}
+
+/// What follows a failed transfer fails too, without running. So the bytes are still where they came from.
+void Storage::forgetEndedTransfers() {
+  transfers_.erase(transfers_.begin(), std::ranges::find_if(transfers_, [](const Transfer &transfer) {
+                     return transfer.event->status() != CL_COMPLETE;
+                   }));
+  if (transfers_.empty() || transfers_.front().event->status() >= 0) return;
+  for (; !transfers_.empty(); transfers_.pop_back()) {
+    const Transfer &undone = transfers_.back();
+    for (auto segment = splitAt(undone.bytes.begin), end = splitAt(undone.bytes.end); segment != end; ++segment)
+      if (!(segment->second &= ~undone.target)) segment->second = undone.source;
+  }
 }
 
 void Storage::acquire(const Device *device, Interval bytes, Access access, Events &prerequisites) {
@@ -75,22 +96,26 @@ void Storage::acquire(const Device *device, Interval bytes, Access access, Event
   // Starting a transfer can end in the application's error callback, so it waits until the lock is released.
   Event::Batch transfers;
   std::lock_guard lock(mutex_);
+  forgetEndedTransfers();
   Replica *target = replicaOn(device);
   auto first = splitAt(bytes.begin), last = splitAt(bytes.end);
   for (auto segment = first; segment != last; ++segment) {
     Interval part{segment->first, std::next(segment)->first};
     Places &valid = segment->second;
     if (access == Access::Overwrite || valid & place(target)) continue;
-    if (!(valid & onHost))
-      transfers.add(planTransfer(replicas_[std::countr_zero(valid)], Direction::ToHost, part, prerequisites));
-    if (target) transfers.add(planTransfer(*target, Direction::FromHost, part, prerequisites));
-    valid |= onHost | place(target);
+    const Replica *source = valid & onHost ? nullptr : &replicas_[std::countr_zero(valid)];
+    if (source && target && !source->device->driver().reaches(target->device->driver())) {
+      transfers.add(planTransfer(std::exchange(source, nullptr), nullptr, part, prerequisites));
+      valid |= onHost;
+    }
+    transfers.add(planTransfer(source, target, part, prerequisites));
+    valid |= place(target);
   }
   if (access != Access::Read) {
     first->second = place(target);
     valid_.erase(std::next(first), last);
   }
-  if (lastTransfer_ && lastTransfer_->status() != CL_COMPLETE) prerequisites.append(lastTransfer_);
+  if (!transfers_.empty()) prerequisites.append(transfers_.back().event);
 }
 
 bool Storage::isValidOn(const Device *device, Interval bytes) {

@@ -19,6 +19,9 @@ public:
   /// The devices of a context that can have their own memory: one bit of a mask each, beside the host's.
   static constexpr size_t maxDiscreteDevices = 63;
 
+  /// Not a flag of OpenCL: the given memory is a new block of shared virtual memory.
+  static constexpr cl_mem_flags sharedBlockFlag = cl_mem_flags{1} << 63;
+
   /// Of the flags, only those about the application's memory, `given`, matter. A copy of it may leave a tail undefined.
   Storage(Context &context, size_t size, cl_mem_flags flags, std::span<std::byte> given);
   ~Storage();
@@ -27,6 +30,11 @@ public:
 
   /// Allocates the device's copy if this is its first use.
   driver::Endpoint locate(Device &device, const Region &region);
+
+  // Only before any use.
+  /// Allocates each device's copy, at an address that its kernels see.
+  void allocateAddressed();
+  void adopt(const Device &device, std::shared_ptr<driver::Memory> memory) { replicaOn(&device)->memory = std::move(memory); }
 
   /// Readies `bytes` for a command that is about to be submitted, on `device` or, if that is null, on the host. Any
   /// copying follows the command's `prerequisites`, and is added to them.
@@ -40,15 +48,21 @@ private:
 
   struct Replica {
     Device *device;
-    std::unique_ptr<driver::Memory> memory;
+    std::shared_ptr<driver::Memory> memory;
   };
 
-  enum class Direction { ToHost, FromHost };
+  struct Transfer {
+    Ref<Event> event;
+    Interval bytes;
+    Places source, target;
+  };
 
   Replica *replicaOn(const Device *device);
   Places place(const Replica *replica) const;
   std::map<uint64_t, Places>::iterator splitAt(uint64_t position);
-  Ref<Event> planTransfer(Replica &replica, Direction direction, Interval bytes, Events prerequisites);
+  /// Null stands for the host.
+  Ref<Event> planTransfer(const Replica *source, const Replica *target, Interval bytes, Events prerequisites);
+  void forgetEndedTransfers();
 
   Context &context_;
   const size_t size_;
@@ -58,7 +72,7 @@ private:
 
   std::mutex mutex_;
   std::map<uint64_t, Places> valid_; ///< Where the bytes from each key up to the next are valid, or soon will be.
-  Ref<Event> lastTransfer_;          ///< Each transfer follows the one before.
+  std::vector<Transfer> transfers_;  ///< Not yet seen to end. Each follows the one before.
 };
 
 } // namespace weft

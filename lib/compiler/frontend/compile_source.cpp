@@ -1,5 +1,6 @@
 #include "compiler/frontend/compile_source.h"
 
+#include "compiler/frontend/kept_source.h"
 #include "compiler/frontend/options.h"
 #include "compiler/frontend/source_files.h"
 
@@ -32,15 +33,18 @@ private:
 
 class EmitAction : public clang::EmitLLVMOnlyAction {
 public:
-  EmitAction(LLVMContext &context, bool &repeatable) : EmitLLVMOnlyAction(&context), repeatable_(repeatable) {}
+  /// Unless `wholeText` is null, it gets the source with its headers.
+  EmitAction(LLVMContext &context, bool &repeatable, std::string *wholeText) : EmitLLVMOnlyAction(&context), repeatable_(repeatable), wholeText_(wholeText) {}
 
   bool BeginSourceFileAction(clang::CompilerInstance &compiler) override {
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(repeatable_));
+    if (wholeText_) compiler.getPreprocessor().addPPCallbacks(createIncludeInliner(compiler.getSourceManager(), *wholeText_));
     return EmitLLVMOnlyAction::BeginSourceFileAction(compiler);
   }
 
 private:
   bool &repeatable_;
+  std::string *wholeText_;
 };
 
 void addLanguageArguments(std::vector<std::string> &arguments, const weft::Language &language, StringRef standard) {
@@ -60,8 +64,7 @@ void addLanguageArguments(std::vector<std::string> &arguments, const weft::Langu
   arguments.push_back(extensions);
 }
 
-std::vector<std::string> clangArguments(const weft::CompileRequest &request) {
-  CompileOptions options = parseCompileOptions(request.options);
+std::vector<std::string> clangArguments(const weft::CompileRequest &request, const CompileOptions &options) {
   // -O2 only makes Clang emit IR that is meant to be optimised. Without it, inline functions would have no body.
   std::vector<std::string> arguments{"-triple",
                                      "spir64-unknown-unknown",
@@ -104,7 +107,8 @@ void normalizeFunctions(Module &module) {
 } // namespace
 
 std::unique_ptr<Module> compileSource(const weft::CompileRequest &request, LLVMContext &context, weft::Reply &reply) {
-  std::vector<std::string> arguments = clangArguments(request);
+  CompileOptions options = parseCompileOptions(request.options);
+  std::vector<std::string> arguments = clangArguments(request, options);
   auto pointers = map_to_vector(arguments, [](const std::string &argument) { return argument.c_str(); });
 
   raw_string_ostream log(reply.log);
@@ -118,10 +122,13 @@ std::unique_ptr<Module> compileSource(const weft::CompileRequest &request, LLVMC
   compiler.createDiagnostics(new clang::TextDiagnosticPrinter(log, compiler.getDiagnosticOpts()));
   compiler.setVerboseOutputStream(nulls());
 
-  EmitAction action(context, reply.repeatable);
+  std::string wholeText;
+  EmitAction action(context, reply.repeatable, request.keepsSource ? &wholeText : nullptr);
   if (!compiler.ExecuteAction(action)) return nullptr;
   std::unique_ptr<Module> module = action.takeModule();
-  if (module) normalizeFunctions(*module);
+  if (!module) return nullptr;
+  normalizeFunctions(*module);
+  if (request.keepsSource) keepSource(*module, wholeText, options);
   return module;
 }
 

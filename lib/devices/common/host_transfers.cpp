@@ -40,4 +40,17 @@ void fillOnHost(const Fill &fill, Interval bytes) {
   });
 }
 
+bool isForHost(const Command &command) {
+  if (const auto *copy = std::get_if<Copy>(&command)) return isOnHost(copy->source) && isOnHost(copy->target);
+  if (const auto *fill = std::get_if<Fill>(&command)) return isOnHost(fill->target);
+  return std::holds_alternative<HostCall>(command);
+}
+
+void runOnHost(const Command &command) {
+  if (const auto *copy = std::get_if<Copy>(&command))
+    copyOnHost(copy->source.region, copy->target.region, {0, volume(copy->target.region.extent)});
+  if (const auto *fill = std::get_if<Fill>(&command)) fillOnHost(*fill, {0, volume(fill->target.region.extent)});
+  if (const auto *call = std::get_if<HostCall>(&command)) call->function(call->argument);
+}
+
 } // namespace weft::driver

@@ -119,9 +119,6 @@ public:
 
   const driver::Capabilities &capabilities() const override { return capabilities_; }
 
-  uint32_t subGroupSize(const KernelInfo &kernel) const override {
-    return target_.subGroupSize(kernel.requiredSubGroupSize, kernel.spins);
-  }
 
   std::unique_ptr<driver::Memory> allocate(size_t size) override { return std::make_unique<Memory>(size); }
 

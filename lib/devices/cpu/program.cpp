@@ -30,6 +30,11 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   return code;
 }
 
+driver::KernelShape Program::shape(size_t kernel) const {
+  const KernelInfo &info = code_.module().kernels[kernel];
+  return {.subGroupSize = CpuTarget{.lanes = lanes_}.subGroupSize(info.requiredSubGroupSize, info.spins)};
+}
+
 const Code &Program::version(size_t kernel, Specialization specialization) {
   Versions &versions = versions_[kernel];
   std::lock_guard lock(versions.mutex);

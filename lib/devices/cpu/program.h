@@ -16,6 +16,7 @@ public:
   Program(std::shared_ptr<const Module> module, std::span<const StoredCode> stored, CpuTarget target, uint32_t threads);
 
   const driver::Code &prepare(size_t kernel, driver::Launch &launch) override;
+  driver::KernelShape shape(size_t kernel) const override;
   std::vector<StoredCode> storedCode() const override { return code_.all(); }
   std::string log() const override { return code_.log(); }
 

@@ -95,7 +95,6 @@ public:
       : gpu_(device), target_(chooseTarget(gpu_, driverVersion)), capabilities_(describe(gpu_, device)) {}
 
   const driver::Capabilities &capabilities() const override { return capabilities_; }
-  uint32_t subGroupSize(const KernelInfo &) const override { return abi::warpSize; }
 
   std::unique_ptr<driver::Memory> allocate(size_t size) override {
     return std::make_unique<Memory>(allocateOn(gpu_, size));

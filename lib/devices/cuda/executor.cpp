@@ -6,8 +6,6 @@
 namespace weft::cuda {
 namespace {
 
-bool isOnHost(const driver::Endpoint &endpoint) { return endpoint.space == driver::AddressSpace::Host; }
-
 const Code &codeOf(const driver::Launch &launch) { return *static_cast<const Code *>(launch.code); }
 
 } // namespace
@@ -17,31 +15,23 @@ Executor::Executor(Gpu &gpu)
 
 bool Executor::needsHost(const driver::Command &command) {
   if (const auto *copy = std::get_if<driver::Copy>(&command)) return isOnHost(copy->source) || isOnHost(copy->target);
-  if (const auto *fill = std::get_if<driver::Fill>(&command)) return isOnHost(fill->target);
   if (const auto *launch = std::get_if<driver::Launch>(&command)) return codeOf(*launch).kernel().prints;
-  return std::holds_alternative<driver::HostCall>(command);
+  return driver::isForHost(command);
 }
 
 void Executor::execute(const driver::Command &command) {
+  if (driver::isForHost(command)) return driver::runOnHost(command);
   std::visit([&](const auto &alternative) { this->carryOut(alternative); }, command);
 }
 
 void Executor::carryOut(const driver::Copy &copy) {
-  const auto &[source, target] = copy;
-  if (isOnHost(source) != isOnHost(target))
+  if (isOnHost(copy.source) != isOnHost(copy.target))
     transfers_.stage(copy);
-  else if (isOnHost(source))
-    driver::copyOnHost(source.region, target.region, {0, volume(target.region.extent)});
   else
-    transfers_.enqueueCopy(source.region, target.region);
+    transfers_.enqueueCopy(copy.source.region, copy.target.region);
 }
 
-void Executor::carryOut(const driver::Fill &fill) {
-  if (isOnHost(fill.target))
-    driver::fillOnHost(fill, {0, volume(fill.target.region.extent)});
-  else
-    transfers_.enqueueFill(fill);
-}
+void Executor::carryOut(const driver::Fill &fill) { transfers_.enqueueFill(fill); }
 
 void Executor::carryOut(const driver::Launch &launch) {
   if (codeOf(launch).kernel().prints)

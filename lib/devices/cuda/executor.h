@@ -24,7 +24,7 @@ private:
   void carryOut(const driver::Fill &fill);
   void carryOut(const driver::Launch &launch);
   void carryOut(const driver::Replay &replay) const;
-  static void carryOut(const driver::HostCall &call) { call.function(call.argument); }
+  static void carryOut(const driver::HostCall &) {}
 
   const OwnedStream stream_;
   Transfers transfers_;

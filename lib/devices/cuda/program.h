@@ -12,6 +12,7 @@ public:
   Program(Gpu &gpu, std::shared_ptr<const Module> module, std::span<const StoredCode> stored, CudaTarget target);
 
   const driver::Code &prepare(size_t kernel, driver::Launch &launch) override;
+  driver::KernelShape shape(size_t) const override { return {.subGroupSize = abi::warpSize}; }
   std::vector<StoredCode> storedCode() const override { return code_.all(); }
   std::string log() const override { return code_.log(); }
 

@@ -1,0 +1,170 @@
+#include "devices/remote/device.h"
+
+#include "devices/common/kernel_library.h"
+#include "devices/remote/memory.h"
+#include "devices/remote/program.h"
+#include "support/clock.h"
+#include "support/log.h"
+
+namespace weft::remote {
+namespace {
+
+/// Programs pass through Weft's front end and images through its core, so a device offers what both sides have.
+driver::Capabilities offered(driver::Capabilities has) {
+  driver::Capabilities own;
+  driver::describeKernelLibrary(own);
+  for (auto *features : {&has.extensions, &has.languageFeatures})
+    std::erase_if(*features, [&](const driver::Feature &feature) { return !own.offers(feature.name); });
+  std::erase_if(has.images.formats,
+                [&](const driver::ImageFormat &format) { return !own.images.find(CL_MEM_OBJECT_IMAGE2D, format.pixel); });
+  has.images.maxSlicePixels = own.images.maxSlicePixels;
+  if (!has.offers("cl_khr_fp16")) has.halfPrecision = 0;
+  has.originAlignment = std::max(has.originAlignment, own.originAlignment);
+  has.sharedVirtualMemory &= CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
+  has.deviceAddresses = has.copiesSharedMemory = has.sharedVirtualMemory != 0;
+  has.sharesHostMemory = has.nativeKernels = false;
+  has.maxSubDevices = 0;
+  return has;
+}
+
+/// Something that the server keeps for as long as this lives.
+class Lease {
+public:
+  explicit Lease(Session &session) : session(session), id(session.newId()) {}
+  Lease(const Lease &) = delete;
+  ~Lease() { session.release(id); }
+
+  Session &session;
+  const Id id;
+};
+
+struct Image final : driver::Image {
+  explicit Image(Session &session) : lease(session) {}
+  uint64_t argument() const override { return lease.id; }
+  Lease lease;
+};
+
+struct PlannedGraph final : Graph {
+  explicit PlannedGraph(Session &session) : lease(session) { id = lease.id; }
+  Lease lease;
+};
+
+struct Fence final : Task {
+  Fence(Session &session, const driver::Command &command, driver::Observer &observer)
+      : Task(command, observer), session(session) {}
+  void assist() override { session.assist(*this); }
+  Session &session;
+};
+
+class Device final : public driver::Device {
+public:
+  Device(std::unique_ptr<Session> session, driver::Capabilities served)
+      : session_(std::move(session)),
+        allocator_(*session_, served.globalBytes, served.sharedVirtualMemory & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM),
+        capabilities_(offered(std::move(served))) {}
+
+  const driver::Capabilities &capabilities() const override { return capabilities_; }
+
+  std::unique_ptr<driver::Memory> allocate(size_t size) override { return allocator_.allocate(size); }
+  std::unique_ptr<driver::Memory> allocateAddressed(size_t size) override { return allocator_.allocateAddressed(size); }
+  std::unique_ptr<driver::Memory> allocateShared(size_t size) override { return allocator_.allocateShared(size); }
+  std::unique_ptr<driver::Memory> mirrorShared(uint64_t address, size_t size) override {
+    return allocator_.mirrorShared(address, size);
+  }
+
+  std::unique_ptr<driver::Image> createImage(uint64_t address, const driver::ImageLayout &layout) override {
+    auto image = std::make_unique<Image>(*session_);
+    session_->send(CreateImage{image->lease.id, address, layout});
+    return image;
+  }
+
+  Ref<driver::Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode>) override {
+    return makeRef<Program>(*session_, std::move(module), capabilities_.needsSource);
+  }
+
+  std::unique_ptr<driver::Stream> createStream() override { return std::make_unique<Stream>(*this); }
+
+  std::unique_ptr<driver::Graph> plan(std::span<const driver::Node> nodes, const driver::Graph *) override {
+    auto graph = std::make_unique<PlannedGraph>(*session_);
+    Plan plan{graph->id};
+    for (const driver::Node &node : nodes) {
+      if (isForHost(*node.command) || asTransfer(*node.command)) return nullptr;
+      plan.operations.push_back(operationOf(*node.command));
+    }
+    try {
+      session_->send(std::move(plan));
+    } catch (const Error &tooLong) {
+      log(fmt::format("a command buffer stays on the client: {}", tooLong.what()));
+      return nullptr;
+    }
+    return graph;
+  }
+
+  void meet(driver::Device &other) override {
+    static std::atomic<Id> meetings = firstMeetingId;
+    const auto *peer = dynamic_cast<const Device *>(&other);
+    std::lock_guard oneAtATime(meetingMutex_);
+    if (std::lock_guard lock(peersMutex_); !peer || !peers_.emplace(peer, 0).second) return;
+    try {
+      Id id = meetings++;
+      session_->ask<std::monostate>(Meet{id, peer->session_->server(), peer->session_->token()});
+      std::lock_guard lock(peersMutex_);
+      peers_[peer] = id;
+    } catch (const Error &error) {
+      log(fmt::format("buffers go from {} to {} by way of the client: {}", toText(session_->server()),
+                      toText(peer->session_->server()), error.what()));
+    }
+  }
+
+  bool reaches(const driver::Device &other) const override { return peerId(other) != 0; }
+
+private:
+  class Stream final : public driver::Stream {
+  public:
+    explicit Stream(Device &device) : device_(device), lease_(*device.session_) {}
+
+    Ref<driver::Fence> submit(const driver::Command &command, std::span<driver::Fence *const> waits,
+                              driver::Observer &observer) override {
+      Ref<Task> task = makeRef<Fence>(lease_.session, command, observer);
+      task->stream = lease_.id;
+      if (observer.isTimed()) task->submitTime = hostTime();
+      for (driver::Fence *earlier : waits) task->waits.append(Ref<Task>(static_cast<Task &>(*earlier)));
+      if (const auto *copy = std::get_if<driver::Copy>(&command); copy && copy->peer) {
+        task->peer = device_.peerId(*copy->peer);
+        task->peerAllocation = static_cast<const Device *>(copy->peer)->allocator_.find(copy->target.region.start);
+      }
+      lease_.session.submit(task);
+      return task;
+    }
+
+    void flush() noexcept override { lease_.session.flush(); }
+
+  private:
+    Device &device_;
+    Lease lease_;
+  };
+
+  /// A meeting's id is known to two sessions, so it must differ from those of both.
+  static constexpr Id firstMeetingId = Id{1} << 60;
+
+  Id peerId(const driver::Device &other) const {
+    std::lock_guard lock(peersMutex_);
+    auto found = peers_.find(&other);
+    return found == peers_.end() ? 0 : found->second;
+  }
+
+  const std::unique_ptr<Session> session_;
+  Allocator allocator_;
+  const driver::Capabilities capabilities_;
+  std::mutex meetingMutex_;
+  mutable std::mutex peersMutex_;
+  std::map<const driver::Device *, Id> peers_; ///< Zero for one that the server cannot reach.
+};
+
+} // namespace
+
+std::unique_ptr<driver::Device> createDevice(std::unique_ptr<Session> session, driver::Capabilities served) {
+  return std::make_unique<Device>(std::move(session), std::move(served));
+}
+
+} // namespace weft::remote

@@ -1,0 +1,68 @@
+#include "devices/remote/operations.h"
+
+
+#include <bit>
+#include <cstring>
+
+namespace weft::remote {
+namespace {
+
+operation::Launch launchOf(const driver::Launch &launch) {
+  const auto &code = *static_cast<const Code *>(launch.code);
+  Bytes arguments(reinterpret_cast<const char *>(launch.arguments.begin()), launch.arguments.size());
+  const uint32_t *localSize = launch.localSizes.begin();
+  for (const ArgumentInfo &argument : code.kernel->arguments) {
+    if (argument.kind != ArgumentKind::Local) continue;
+    uint64_t size = *localSize++;
+    std::memcpy(&arguments[argument.offset], &size, sizeof size);
+  }
+  return {code.program, code.index, launch.range, std::move(arguments)};
+}
+
+/// Has the shape of `like`, no gaps, and `bytes` at `position`.
+Region packed(const Region &like, const char *bytes, uint64_t position) {
+  return {reinterpret_cast<uintptr_t>(bytes) - position, like.extent, like.extent[0], like.extent[0] * like.extent[1]};
+}
+
+} // namespace
+
+const driver::Copy *asTransfer(const driver::Command &command) {
+  const auto *copy = std::get_if<driver::Copy>(&command);
+  bool crosses = copy && (copy->peer || isOnHost(copy->source) != isOnHost(copy->target));
+  return crosses && volume(copy->source.region.extent) ? copy : nullptr;
+}
+
+Operation operationOf(const driver::Command &command) {
+  if (const auto *launch = std::get_if<driver::Launch>(&command)) return launchOf(*launch);
+  if (const auto *replay = std::get_if<driver::Replay>(&command))
+    return operation::Replay{static_cast<const Graph *>(replay->graph)->id};
+  // OpenCL has no empty copies and fills.
+  if (const auto *copy = std::get_if<driver::Copy>(&command); copy && volume(copy->target.region.extent))
+    return operation::Copy{copy->source.region, copy->target.region};
+  if (const auto *fill = std::get_if<driver::Fill>(&command); fill && volume(fill->target.region.extent))
+    return operation::Fill{fill->target.region, {reinterpret_cast<const char *>(fill->pattern.data()), fill->patternSize}};
+  return operation::Mark{};
+}
+
+Region pieceOf(const Region &region, uint64_t position, uint64_t limit) {
+  if (!region.hasGaps()) return Region::linear(region.start + position, std::min(volume(region.extent) - position, limit));
+  const auto [width, height, depth] = region.extent;
+  uint64_t row = position / width, column = position % width, rows = limit / width;
+  if (column || !rows) return Region::linear(region.rowStart(row) + column, std::min(width - column, limit));
+  Extent extent{width, std::min(height - row % height, rows), 1};
+  if (extent[1] == height) extent[2] = std::min(depth - row / height, rows / height);
+  return {region.rowStart(row), extent, region.rowPitch, region.slicePitch};
+}
+
+Bytes gather(const Region &host, Interval piece) {
+  if (!host.hasGaps()) return {std::bit_cast<const char *>(host.start + piece.begin), piece.size()};
+  Bytes bytes(piece.size(), '\0');
+  driver::copyOnHost(host, packed(host, bytes.data(), piece.begin), piece);
+  return bytes;
+}
+
+void scatter(std::string_view bytes, const Region &host, uint64_t position) {
+  driver::copyOnHost(packed(host, bytes.data(), position), host, {position, position + bytes.size()});
+}
+
+} // namespace weft::remote

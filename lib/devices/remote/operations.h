@@ -1,0 +1,34 @@
+// From the driver's commands to the protocol's operations.
+#pragma once
+
+#include "devices/common/host_transfers.h"
+#include "devices/driver.h"
+#include "devices/remote/wire/protocol.h"
+
+namespace weft::remote {
+
+struct Code : driver::Code {
+  Id program;
+  uint32_t index;
+  const KernelInfo *kernel;
+};
+
+class Graph : public driver::Graph {
+public:
+  Id id = 0;
+};
+
+/// The command, if it is a copy whose bytes cross the network.
+const driver::Copy *asTransfer(const driver::Command &command);
+
+/// For a command that is neither that nor for the host.
+Operation operationOf(const driver::Command &command);
+
+/// The longest box of at most `limit` bytes that starts `position` bytes into the region, counted through its rows.
+Region pieceOf(const Region &region, uint64_t position, uint64_t limit);
+
+// A piece's bytes on the host, and the same without gaps.
+Bytes gather(const Region &host, Interval piece);
+void scatter(std::string_view bytes, const Region &host, uint64_t position);
+
+} // namespace weft::remote

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "devices/remote/session.h"
+
+namespace weft::remote {
+
+/// Built on the server before the constructor returns, which throws if that fails.
+class Program final : public driver::Program {
+public:
+  Program(Session &session, std::shared_ptr<const Module> module, bool needsSource);
+  ~Program() override { session_.release(id_); }
+
+  const driver::Code &prepare(size_t kernel, driver::Launch &) override { return code_[kernel]; }
+  driver::KernelShape shape(size_t kernel) const override { return loaded_.kernels[kernel]; }
+  std::vector<StoredCode> storedCode() const override { return {}; }
+  std::string log() const override { return loaded_.log; }
+
+private:
+  Session &session_;
+  const std::shared_ptr<const Module> module_;
+  const Id id_;
+  Loaded loaded_;
+  std::vector<Code> code_;
+};
+
+} // namespace weft::remote

@@ -1,0 +1,214 @@
+#include "devices/remote/scheduler.h"
+
+#include "devices/remote/wire/limits.h"
+#include "support/clock.h"
+#include "support/current_error.h"
+#include "support/thread.h"
+
+namespace weft::remote {
+namespace {
+
+using State = Task::State;
+
+/// What any command counts for in the window.
+constexpr uint64_t commandBytes = 256;
+
+/// The host's bytes that a command may touch on one side.
+Interval hostBytes(const driver::Command &command, driver::Endpoint driver::Copy::*side) {
+  if (isForHost(command)) return {0, UINT64_MAX};
+  const driver::Copy *copy = asTransfer(command);
+  return copy && isOnHost(copy->*side) ? (copy->*side).region.bounds() : Interval{};
+}
+
+uint64_t transferredBytes(const driver::Command &command) {
+  const driver::Copy *copy = asTransfer(command);
+  return copy ? volume(copy->source.region.extent) : 0;
+}
+
+void failIfWaitFailed(Task &task) {
+  if (!task.completion.error && std::ranges::any_of(task.waits, [](auto &earlier) { return bool(earlier->completion.error); }))
+    task.completion.error.emplace(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waits for failed");
+}
+
+} // namespace
+
+void Scheduler::add(Ref<Task> task) {
+  task->order = ++tasks_;
+  if (hostBytes(task->command, &driver::Copy::target).size())
+    task->amongHostWriters = hostWriters_.insert(hostWriters_.end(), task.get());
+  advance(task);
+}
+
+void Scheduler::settle() {
+  for (bool isBusy = true; isBusy;) {
+    for (; !changed_.empty(); changed_.pop_front()) advance(changed_.front());
+    isBusy = !small_.empty() && unansweredBytes_ < 2 * limits::windowBytes;
+    if (isBusy) {
+      sendPiece(small_.front());
+      small_.pop_front();
+    } else if (!large_.empty() && unansweredBytes_ < limits::windowBytes && !connection_.isBacklogged()) {
+      // Large transfers take turns.
+      if (!sendPiece(large_.front())) large_.push_back(large_.front());
+      large_.pop_front();
+      isBusy = true;
+    }
+  }
+  connection_.flush();
+}
+
+void Scheduler::advance(const Ref<Task> &task) {
+  if (task->state == State::Waiting) {
+    if (Task *obstacle = obstacleTo(*task)) return obstacle->watchers.push_back(task);
+    start(task);
+  }
+  if (task->state != State::Sent || task->unanswered) return;
+  for (const Ref<Task> &earlier : task->waits)
+    if (earlier->state != State::Finished) return earlier->watchers.push_back(task);
+  finish(*task);
+}
+
+Task *Scheduler::obstacleTo(Task &task) const {
+  bool needsEnd = isForHost(task.command);
+  for (const Ref<Task> &earlier : task.waits)
+    if (earlier->state != State::Finished && (needsEnd || earlier->state != State::Sent || isForHost(earlier->command))) return earlier.get();
+  // The server cannot order what happens to the host's memory. Any earlier command may be a wait of a wait.
+  Interval source = hostBytes(task.command, &driver::Copy::source), target = hostBytes(task.command, &driver::Copy::target);
+  if (needsEnd || task.waits.empty() || !(source.size() || target.size())) return nullptr;
+  Task *latest = nullptr;
+  for (Task *writer : hostWriters_) {
+    if (writer->order >= task.order) break;
+    Interval written = hostBytes(writer->command, &driver::Copy::target);
+    if (written.overlaps(source) || written.overlaps(target)) latest = writer;
+  }
+  return latest;
+}
+
+void Scheduler::start(const Ref<Task> &task) {
+  failIfWaitFailed(*task);
+  if (!task->completion.error) task->completion.error = failure_;
+  if (task->completion.error) return setState(*task, State::Sent);
+  task->state = State::Sending;
+  if (isForHost(task->command)) return runOnHost(task);
+  (transferredBytes(task->command) > limits::pieceBytes ? large_ : small_).push_back(task);
+}
+
+/// On a thread of its own, since it may take any time.
+void Scheduler::runOnHost(const Ref<Task> &task) {
+  auto end = [this, task](const driver::Completion &completion) {
+    task->completion = completion;
+    task->state = State::Sent;
+    changed_.push_back(task);
+  };
+  try {
+    startThread("weft-host", [this, end, &command = task->command] {
+      driver::Completion completion{.startTime = hostTime()};
+      try {
+        driver::runOnHost(command);
+      } catch (const std::exception &) {
+        completion.error = currentError();
+      }
+      completion.endTime = hostTime();
+      loop_.post([=, this] { end(completion), settle(); });
+      loop_.hurry();
+    });
+  } catch (const Error &error) {
+    end({error});
+  }
+}
+
+bool Scheduler::sendPiece(const Ref<Task> &task) {
+  uint64_t total = transferredBytes(task->command);
+  Submit submit{.id = ++lastPiece_, .stream = task->stream, .isBulk = total > limits::pieceBytes};
+  if (task->lastPiece) {
+    submit.waits.push_back(task->lastPiece);
+  } else {
+    for (const Ref<Task> &earlier : task->waits)
+      if (earlier->lastPiece && (earlier->unanswered || earlier->completion.error)) submit.waits.push_back(earlier->lastPiece);
+  }
+
+  Interval bytes{task->sentBytes, task->sentBytes};
+  Bytes payload;
+  if (const driver::Copy *copy = asTransfer(task->command)) {
+    bool isWrite = isOnHost(copy->source);
+    Region piece = pieceOf((isWrite ? copy->target : copy->source).region, bytes.begin, limits::pieceBytes);
+    task->sentBytes = bytes.end += volume(piece.extent);
+    if (isWrite) {
+      submit.operation = operation::Write{piece};
+      payload = gather(copy->source.region, bytes);
+    } else if (copy->peer) {
+      submit.operation = operation::Forward{piece, pieceOf(copy->target.region, bytes.begin, bytes.size()), task->peer,
+                                            task->peerAllocation};
+    } else {
+      submit.operation = operation::Read{piece};
+    }
+  } else {
+    submit.operation = operationOf(task->command);
+  }
+
+  pieces_.emplace(task->lastPiece = submit.id, Piece{task, bytes});
+  ++task->unanswered;
+  unansweredBytes_ += commandBytes + bytes.size();
+  connection_.send(encode<Request>(std::move(submit)), std::move(payload));
+  if (task->sentBytes == total) setState(*task, State::Sent);
+  return task->sentBytes == total;
+}
+
+void Scheduler::receive(const Done &done, std::string_view payload) {
+  auto found = pieces_.find(done.id);
+  require(found != pieces_.end(), CL_OUT_OF_RESOURCES, "the server reports on a command that it was not given");
+  const auto &[task, bytes] = found->second;
+  const driver::Copy *copy = asTransfer(task->command);
+  if (done.failure) {
+    if (!task->completion.error) task->completion.error.emplace(std::min(done.failure->code, -1), done.failure->cause);
+  } else if (copy && isOnHost(copy->target)) {
+    require(payload.size() == bytes.size(), CL_OUT_OF_RESOURCES, "the server sent {} bytes for a read of {}",
+            payload.size(), bytes.size());
+    scatter(payload, copy->target.region, bytes.begin);
+  }
+  if (task->submitTime) noteTimes(*task, done);
+  unansweredBytes_ -= commandBytes + bytes.size();
+  if (--task->unanswered == 0) changed_.push_back(task);
+  pieces_.erase(found);
+}
+
+/// The clocks drift, and the first estimate of their offset is rough. Each command corrects it as far as it must, to
+/// lie between its submission and now.
+void Scheduler::noteTimes(Task &task, const Done &done) {
+  auto now = static_cast<int64_t>(hostTime()), submitted = static_cast<int64_t>(task.submitTime);
+  auto started = static_cast<int64_t>(done.started), ended = static_cast<int64_t>(done.ended);
+  if (!done.failure) clockOffset_ = std::min(std::max(clockOffset_, submitted - started), now - ended);
+  auto own = [&](int64_t time) -> uint64_t { return std::clamp(time + clockOffset_, submitted, now); };
+  if (!task.completion.startTime) task.completion.startTime = own(started);
+  task.completion.endTime = std::max(task.completion.endTime, own(ended));
+}
+
+void Scheduler::abandon(const Error &error) {
+  failure_ = error;
+  auto fail = [&](const Ref<Task> &task) {
+    task->completion.error = error;
+    task->unanswered = 0;
+    setState(*task, State::Sent);
+    changed_.push_back(task);
+  };
+  for (const auto &[id, piece] : std::exchange(pieces_, {})) fail(piece.task);
+  for (auto *queue : {&small_, &large_}) std::ranges::for_each(std::exchange(*queue, {}), fail);
+}
+
+void Scheduler::setState(Task &task, State state) {
+  task.state = state;
+  std::ranges::move(std::exchange(task.watchers, {}), std::back_inserter(changed_));
+}
+
+void Scheduler::finish(Task &task) {
+  failIfWaitFailed(task);
+  auto &[error, start, end] = task.completion;
+  for (const Ref<Task> &earlier : task.waits) start = std::max(start, earlier->completion.endTime);
+  end = std::max(start, end);
+  task.waits.clear();
+  if (task.amongHostWriters) hostWriters_.erase(*task.amongHostWriters);
+  setState(task, State::Finished);
+  if (!error) task.observer.started();
+  task.observer.finished(task.completion);
+}
+
+} // namespace weft::remote

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "devices/remote/operations.h"
+#include "devices/remote/wire/connection.h"
+
+#include <deque>
+#include <list>
+#include <unordered_map>
+
+namespace weft::remote {
+
+/// A submitted command. After its making, only the scheduler touches it.
+struct Task : driver::Fence {
+  enum class State { Waiting, Sending, Sent, Finished };
+
+  Task(const driver::Command &command, driver::Observer &observer) : command(command), observer(observer) {}
+
+  const driver::Command &command;
+  driver::Observer &observer;
+  Id stream = 0;
+  Id peer = 0; ///< With `peerAllocation`, for a copy to another server.
+  Allocate peerAllocation;
+  uint64_t submitTime = 0;
+  SmallVector<Ref<Task>, 2> waits;
+
+  State state = State::Waiting;
+  uint64_t order = 0;
+  Id lastPiece = 0;
+  uint64_t sentBytes = 0, unanswered = 0;
+  driver::Completion completion;
+  std::vector<Ref<Task>> watchers; ///< They look again when this one's state changes.
+  std::optional<std::list<Task *>::iterator> amongHostWriters;
+};
+
+/// Sends each command as soon as those that it waits for have been sent, and leaves the waiting to the server. Only for
+/// use on the connection's loop.
+class Scheduler {
+public:
+  Scheduler(Loop &loop, Connection &connection) : loop_(loop), connection_(connection) {}
+
+  void add(Ref<Task> task);
+  void receive(const Done &done, std::string_view payload);
+  /// Fails all commands, now and from now on.
+  void abandon(const Error &error);
+
+  /// Sends and finishes what it can.
+  void settle();
+
+  bool isWaiting() const { return !pieces_.empty() || !large_.empty(); }
+
+  /// Adding this to a time of the server gives the client's.
+  void setClockOffset(int64_t offset) { clockOffset_ = offset; }
+
+private:
+  /// A command on the wire. A large transfer has many.
+  struct Piece {
+    Ref<Task> task;
+    Interval bytes;
+  };
+
+  void advance(const Ref<Task> &task);
+  /// What must move on before the task can be sent, if anything.
+  Task *obstacleTo(Task &task) const;
+  void start(const Ref<Task> &task);
+  void runOnHost(const Ref<Task> &task);
+  /// True once all of it is sent.
+  bool sendPiece(const Ref<Task> &task);
+  void setState(Task &task, Task::State state);
+  void finish(Task &task);
+  void noteTimes(Task &task, const Done &done);
+
+  Loop &loop_;
+  Connection &connection_;
+  std::optional<Error> failure_;
+  uint64_t tasks_ = 0, unansweredBytes_ = 0;
+  Id lastPiece_ = 0;
+  int64_t clockOffset_ = 0;
+
+  std::deque<Ref<Task>> changed_, small_, large_;
+  std::unordered_map<Id, Piece> pieces_;
+  std::list<Task *> hostWriters_; ///< Unfinished commands that write the host's memory, oldest first.
+};
+
+} // namespace weft::remote

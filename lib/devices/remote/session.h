@@ -1,0 +1,73 @@
+#pragma once
+
+#include "devices/remote/scheduler.h"
+
+#include <future>
+#include <map>
+
+namespace weft::remote {
+
+/// The client's side of one device on a server. Any thread may call any method. Requests arrive in the order of the
+/// calls, except that commands may be overtaken.
+class Session {
+public:
+  /// Starts to connect.
+  Session(const Address &server, const Key &key, uint32_t device);
+  ~Session();
+
+  /// Only once, and first. Throws the reason if there is no such device.
+  Description describe();
+
+  const Address &server() const { return server_; }
+  const Token &token() const { return token_; }
+  Id newId() { return ++lastId_; }
+
+  /// Waits a moment for others to join it, unless `flush` or `assist` comes first.
+  void send(const Request &request, Bytes payload = {});
+  void release(Id id) noexcept;
+  void submit(Ref<Task> task);
+  void flush() noexcept;
+  void assist(const Task &task);
+
+  /// Waits for the answer. Throws if it is a failure.
+  template <class Value, class Question> Value ask(const Question &question, Bytes payload = {}) {
+    return std::get<Value>(await(call(question.id, question, std::move(payload))).value);
+  }
+
+private:
+  struct Item {
+    Ref<Task> task;
+    Bytes request, payload;
+  };
+
+  std::future<Answer> call(Id id, const Request &request, Bytes payload);
+  Answer await(std::future<Answer> future);
+  void add(Item item);
+  void schedule();
+
+  /// Tells the servers that the process ends, so that they need not wait for it to come back.
+  [[gnu::destructor]] static void leaveAll();
+
+  // These run on the loop.
+  void drain();
+  void receive(Reply &reply, Bytes &payload);
+  void lose(const std::string &cause);
+
+  const Address server_;
+  std::atomic<Id> lastId_ = 0;
+  Token token_{};
+  std::future<Answer> description_;
+
+  std::mutex mutex_;
+  std::vector<Item> inbox_;
+  bool isUrgent_ = false;
+  std::map<Id, std::promise<Answer>> calls_;
+  std::optional<Error> failure_;
+
+  Loop loop_;
+  std::optional<Connection> connection_;
+  std::optional<Scheduler> scheduler_;
+  bool isLingering_ = false;
+};
+
+} // namespace weft::remote

@@ -1,0 +1,88 @@
+#include "devices/remote/wire/connection.h"
+
+#include "devices/remote/wire/limits.h"
+#include "support/log.h"
+
+#include <fmt/core.h>
+
+namespace weft::remote {
+
+Connection::Connection(Loop &loop, Address server, const Key &key, Hello hello, Id link, Handlers handlers)
+    : loop_(loop), server_(std::move(server)), key_(key), hello_(hello), linkId_(link), handlers_(std::move(handlers)),
+      link_(std::make_shared<Link>(Link::Handlers{.received =
+                                                      [this](std::string_view message, Bytes &payload) {
+                                                        auto reply = decode<Reply>(message);
+                                                        handlers_.received(reply, payload);
+                                                      },
+                                                  .settled = handlers_.settled,
+                                                  .interrupted = std::bind_front(&Connection::interrupt, this)})) {
+  open();
+}
+
+void Connection::open() {
+  dial(loop_, server_, key_, hello_, {.link = linkId_, .received = link_->received()},
+       std::bind_front(&Connection::opened, this));
+}
+
+void Connection::opened(Dialed dialed) {
+  if (isLost_) return;
+  if (dialed.transport) {
+    hello_.session = dialed.admission.session;
+    grace_ = std::chrono::seconds(dialed.admission.graceSeconds);
+    link_->attach(std::move(dialed.transport), dialed.join.received);
+    handlers_.settled();
+  } else if (!dialed.admission.refusal.empty() || std::chrono::steady_clock::now() >= deadline_) {
+    if (hello_.session) log(fmt::format("giving up on {}: {}", toText(server_), dialed.failure));
+    lose(dialed.failure);
+  } else {
+    loop_.postAfter(limits::redialInterval, [this] { open(); });
+  }
+}
+
+void Connection::interrupt(const std::string &cause) {
+  log(fmt::format("the connection to {} broke ({}); trying again for {} seconds", toText(server_), cause, grace_.count()));
+  deadline_ = std::chrono::steady_clock::now() + grace_;
+  open();
+}
+
+void Connection::leave() {
+  send(encode<Request>(Goodbye{}));
+  flush();
+  lose("the process is ending");
+}
+
+void Connection::lose(const std::string &cause) {
+  if (std::exchange(isLost_, true)) return;
+  link_->detach();
+  handlers_.lost(cause);
+}
+
+void Connection::send(std::string_view request, Bytes payload) {
+  if (isLost_) return;
+  link_->send(request, std::move(payload));
+  if (!isWatching_) watch(link_->received(), 0);
+}
+
+/// Counts pings and not time, so that a process that was suspended does not blame the server.
+void Connection::watch(uint64_t received, unsigned silence) {
+  isWatching_ = true;
+  loop_.postAfter(limits::pingInterval, [=, this] {
+    isWatching_ = false;
+    if (isLost_ || !handlers_.isWaiting()) return;
+    unsigned unanswered = link_->isAttached() && link_->received() == received ? silence + 1 : 0;
+    if (unanswered > limits::silentPings) {
+      link_->interrupt("the server is silent");
+    } else if (unanswered) {
+      link_->ping();
+      link_->flush();
+    }
+    watch(link_->received(), unanswered);
+  });
+}
+
+std::string toText(const Address &address) {
+  bool hasColon = address.host.find(':') != std::string::npos;
+  return fmt::format("{}:{}", hasColon ? "[" + address.host + "]" : address.host, address.port);
+}
+
+} // namespace weft::remote

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "devices/remote/wire/dial.h"
+#include "devices/remote/wire/link.h"
+
+namespace weft::remote {
+
+/// The calling end of a link. It dials, notices a dead transport, and dials again until the server's grace period is
+/// over. Only for use on its loop, which it must outlast.
+class Connection {
+public:
+  struct Handlers {
+    std::function<void(Reply &, Bytes &payload)> received;
+    std::function<void()> settled;   ///< See `Link`.
+    std::function<bool()> isWaiting; ///< For a reply.
+    std::function<void(const std::string &cause)> lost; ///< Once, and then no handler is called again.
+  };
+
+  Connection(Loop &loop, Address server, const Key &key, Hello hello, Id link, Handlers handlers);
+
+  void send(std::string_view request, Bytes payload = {});
+  void flush() { link_->flush(); }
+  bool isBacklogged() const { return link_->isBacklogged(); }
+
+  /// Set once a reply has come.
+  const Token &session() const { return *hello_.session; }
+  bool isLost() const { return isLost_; }
+  /// Ends the session, as far as the transport takes the word at once.
+  void leave();
+  void lose(const std::string &cause);
+
+private:
+  void open();
+  void opened(Dialed dialed);
+  void interrupt(const std::string &cause);
+  void watch(uint64_t received, unsigned silence);
+
+  Loop &loop_;
+  const Address server_;
+  const Key key_;
+  Hello hello_;
+  const Id linkId_;
+  const Handlers handlers_;
+  const std::shared_ptr<Link> link_;
+
+  std::chrono::seconds grace_{};
+  std::chrono::steady_clock::time_point deadline_; ///< Of an interruption.
+  bool isWatching_ = false, isLost_ = false;
+};
+
+/// As in `host:port` and `[::1]:port`.
+std::string toText(const Address &address);
+
+} // namespace weft::remote

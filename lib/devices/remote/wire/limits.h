@@ -1,0 +1,37 @@
+// The limits and times of the protocol. doc/remote.md states them.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+namespace weft::remote::limits {
+
+using namespace std::chrono_literals;
+
+inline constexpr uint32_t greetingBytes = 1 << 10, messageBytes = 4 << 20, payloadBytes = 64 << 20;
+
+/// From the first byte of a connection to the end of its greetings.
+inline constexpr std::chrono::seconds handshakeTime = 5s;
+
+/// That a listener has under way.
+inline constexpr int handshakes = 256;
+
+/// For the server's OpenCL driver to start.
+inline constexpr std::chrono::seconds startTime = 20s;
+
+/// A client that awaits something pings at this interval, and connects anew after `silentPings` without an answer.
+inline constexpr std::chrono::seconds pingInterval = 1s;
+inline constexpr unsigned silentPings = 5;
+
+inline constexpr std::chrono::milliseconds redialInterval = 100ms;
+
+/// Shared virtual memory starts at a multiple of this, so that the client can map it.
+inline constexpr uint64_t pageBytes = 4096;
+
+/// Transfers travel in pieces of this size, with small commands between them. A piece stays in a second-level cache.
+inline constexpr uint64_t pieceBytes = 256 << 10;
+
+/// Bytes of transfers that may be under way: 10 Gbit/s for 13 ms. Small commands have as much again.
+inline constexpr uint64_t windowBytes = 16 << 20;
+
+} // namespace weft::remote::limits

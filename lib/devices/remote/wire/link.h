@@ -1,0 +1,67 @@
+#pragma once
+
+#include "devices/remote/wire/frames.h"
+#include "devices/remote/wire/transport.h"
+
+#include <deque>
+#include <memory>
+
+namespace weft::remote {
+
+/// Messages in both directions, in order and exactly once, over one transport after another. Each side keeps what it has
+/// sent until the other has acknowledged it. Only for use on a `Loop`.
+class Link : public std::enable_shared_from_this<Link> {
+public:
+  struct Handlers {
+    /// It may take the payload. An exception goes to the loop.
+    std::function<void(std::string_view message, Bytes &payload)> received;
+    /// The link has become ready for another large payload, or has delivered all that one read brought.
+    std::function<void()> settled;
+    /// The transport has failed, and is detached.
+    std::function<void(const std::string &cause)> interrupted;
+  };
+
+  explicit Link(Handlers handlers) : handlers_(std::move(handlers)) {}
+
+  /// Throws if the other side cannot have received that many bytes.
+  void attach(std::unique_ptr<Transport> transport, uint64_t receivedThere);
+  void detach();
+  /// Detaches, and tells the handler.
+  void interrupt(const std::string &cause);
+  bool isAttached() const { return transport_ != nullptr; }
+  uint64_t received() const { return received_; }
+
+  /// Nothing is written before `flush`.
+  void send(std::string_view message, Bytes payload = {});
+  void ping() { append({.isPing = true}); }
+  void flush();
+
+  /// True while another large payload would only delay what comes after it.
+  bool isBacklogged() const;
+
+private:
+  void append(FrameHeader header, std::string_view message = {}, std::string_view payload = {});
+  void read();
+  void take(Frame &frame);
+  void acknowledge(uint64_t position);
+  /// False if the operation is of an earlier transport, or has failed.
+  bool succeeded(uint64_t generation, std::error_code error);
+
+  const Handlers handlers_;
+  std::unique_ptr<Transport> transport_;
+  uint64_t generation_ = 0;
+
+  FrameReader reader_;
+  uint64_t received_ = 0, reported_ = 0;
+
+  struct Block {
+    uint64_t start;
+    std::shared_ptr<Bytes> bytes;
+    uint64_t end() const { return start + bytes->size(); }
+  };
+  std::deque<Block> blocks_; ///< From the first that is not wholly acknowledged.
+  bool isLastBlockOpen_ = false, isWriting_ = false;
+  uint64_t acknowledged_ = 0, written_ = 0, queued_ = 0;
+};
+
+} // namespace weft::remote

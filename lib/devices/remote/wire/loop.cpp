@@ -1,0 +1,118 @@
+#include "devices/remote/wire/loop.h"
+
+#include "support/thread.h"
+
+#include <asio/executor_work_guard.hpp>
+#include <asio/io_context.hpp>
+#include <asio/post.hpp>
+#include <asio/steady_timer.hpp>
+
+#include <condition_variable>
+#include <mutex>
+
+namespace weft::remote {
+namespace {
+
+/// How long the loop is left to a guest that may come back.
+constexpr std::chrono::milliseconds patience{1};
+
+} // namespace
+
+struct Loop::State {
+  explicit State(std::function<void(const std::exception &)> failed) : failed(std::move(failed)) {}
+
+  template <class Step> void guarded(Step step) {
+    try {
+      step();
+    } catch (const std::exception &error) {
+      failed(error);
+    }
+  }
+
+  /// The body of the loop's own thread.
+  void keep() {
+    std::unique_lock lock(mutex);
+    for (uint64_t seen = 0; !isStopped;) {
+      bool hadGuest = std::exchange(seen, visits) != visits;
+      if (hasGuest || (hadGuest && !isHurried)) {
+        isAsleep = !hadGuest;
+        isAsleep ? changed.wait(lock) : void(changed.wait_for(lock, patience));
+        isAsleep = false;
+        continue;
+      }
+      isHurried = false;
+      isKept = true;
+      lock.unlock();
+      while (!hasGuest) guarded([&] { context.run_one(); });
+      lock.lock();
+      isKept = false;
+      changed.notify_all();
+    }
+  }
+
+  /// Makes the loop's thread stand back.
+  void enter(std::unique_lock<std::mutex> &lock) {
+    hasGuest = true;
+    if (isKept) asio::post(context, [] {});
+    changed.wait(lock, [&] { return !isKept; });
+  }
+
+  const std::function<void(const std::exception &)> failed;
+  asio::io_context context{1};
+  asio::executor_work_guard<asio::io_context::executor_type> work{context.get_executor()};
+
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::atomic<bool> hasGuest = false;
+  uint64_t visits = 0; ///< That have ended.
+  bool isKept = false, isAsleep = false, isHurried = false, isStopped = false;
+};
+
+Loop::Loop(std::function<void(const std::exception &)> failed) : state_(std::make_shared<State>(std::move(failed))) {
+  startThread("weft-network", [state = state_] { state->keep(); });
+}
+
+void Loop::stop() {
+  std::unique_lock lock(state_->mutex);
+  state_->isStopped = true;
+  state_->enter(lock);
+  state_->changed.notify_all();
+}
+
+void Loop::post(std::function<void()> handler) { asio::post(state_->context, std::move(handler)); }
+
+void Loop::postAfter(std::chrono::microseconds delay, std::function<void()> handler) {
+  auto timer = std::make_shared<asio::steady_timer>(state_->context, delay);
+  timer->async_wait([timer, handler = std::move(handler)](std::error_code) { handler(); });
+}
+
+void Loop::hurry() {
+  std::lock_guard lock(state_->mutex);
+  if (state_->isKept && !state_->hasGuest) return;
+  state_->isHurried = true;
+  if (!state_->hasGuest) state_->changed.notify_all();
+}
+
+bool Loop::assist(const std::function<bool()> &isDone) {
+  State &state = *state_;
+  std::unique_lock lock(state.mutex);
+  if (state.hasGuest || isRunningOnThisThread()) {
+    state.isHurried = true;
+    return false;
+  }
+  state.enter(lock);
+  lock.unlock();
+  state.guarded([&] { state.context.poll(); });
+  while (!isDone()) state.guarded([&] { state.context.run_one(); });
+  lock.lock();
+  state.hasGuest = false;
+  ++state.visits;
+  if (state.isAsleep || state.isHurried) state.changed.notify_all();
+  return true;
+}
+
+bool Loop::isRunningOnThisThread() const { return state_->context.get_executor().running_in_this_thread(); }
+
+asio::io_context &Loop::context() const { return state_->context; }
+
+} // namespace weft::remote

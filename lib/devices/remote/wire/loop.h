@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+namespace asio {
+class io_context;
+}
+
+namespace weft::remote {
+
+/// Runs the handlers of some connections, one at a time. A thread that is waiting for one of them runs them itself, which
+/// spares a wake-up in each direction. The loop's own thread steps in within a millisecond when there is no such guest.
+/// Any thread may call any method.
+class Loop {
+public:
+  /// `failed` runs on the loop, with what a handler threw.
+  explicit Loop(std::function<void(const std::exception &)> failed);
+  ~Loop() { stop(); }
+
+  /// No handler runs after this, which must not be called from one.
+  void stop();
+
+  void post(std::function<void()> handler);
+  void postAfter(std::chrono::microseconds delay, std::function<void()> handler);
+
+  /// Has the loop's thread step in now, for the sake of a caller that will not assist.
+  void hurry();
+
+  /// Runs handlers until `isDone`, which is asked between them. Returns false at once if another guest does so already.
+  bool assist(const std::function<bool()> &isDone);
+
+  bool isRunningOnThisThread() const;
+  asio::io_context &context() const;
+
+private:
+  struct State;
+  const std::shared_ptr<State> state_;
+};
+
+} // namespace weft::remote

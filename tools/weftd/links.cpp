@@ -1,0 +1,129 @@
+#include "weftd/links.h"
+
+#include "devices/remote/wire/limits.h"
+#include "support/error.h"
+
+#include <unistd.h>
+
+namespace weftd {
+namespace {
+
+constexpr Id clientLink = 0;
+
+} // namespace
+
+void endSession(Level level, std::string_view cause) {
+  log(level, fmt::format("worker {} ends: {}", getpid(), cause));
+  _exit(level == Level::Error ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+Links::Links(Loop &loop, const Assignment &assignment, Receiver receive)
+    : loop_(loop), assignment_(assignment), receive_(std::move(receive)) {
+  loop.post([this] { awaitClient(limits::handshakeTime); });
+}
+
+void Links::awaitClient(std::chrono::seconds time) {
+  loop_.postAfter(time, [this, visits = clientVisits_] {
+    if (visits == clientVisits_) endSession(Level::Warning, "the client has gone");
+  });
+}
+
+Links::Caller &Links::caller(Id link) {
+  Caller &caller = callers_[link];
+  auto interrupted = [=, this](const std::string &cause) {
+    if (link != clientLink) return;
+    log(Level::Info, fmt::format("worker {} waits for its client: {}", getpid(), cause));
+    awaitClient(std::chrono::seconds(assignment_.policy.graceSeconds));
+  };
+  if (!caller.link)
+    caller.link = std::make_shared<Link>(
+        Link::Handlers{std::bind_front(&Links::receive, this, link), [this, &caller] { flush(caller); }, interrupted});
+  return caller;
+}
+
+void Links::accept(int socket) {
+  auto reply = [this](Join join) {
+    weft::require(join.session == assignment_.session, CL_INVALID_VALUE, "it asks for another session");
+    // The other side has given up on the old transport, though this one may not have noticed.
+    Link &link = *caller(join.link).link;
+    if (link.isAttached()) link.interrupt("it has called again");
+    join.received = link.received();
+    return join;
+  };
+  answer(loop_, socket, assignment_.policy.key, reply, [this](Dialed dialed) {
+    if (!dialed.transport) return log(Level::Warning, fmt::format("worker {} refused a caller: {}", getpid(), dialed.failure));
+    Caller &own = caller(dialed.join.link);
+    // Of two calls at once, the caller has kept at most one.
+    if (own.link->isAttached()) return own.link->interrupt("it has called twice");
+    own.link->attach(std::move(dialed.transport), dialed.join.received);
+    clientVisits_ += dialed.join.link == clientLink;
+    flush(own);
+  });
+}
+
+void Links::receive(Id link, std::string_view message, Bytes &payload) {
+  auto request = decode<Request>(message);
+  if (std::holds_alternative<Goodbye>(request)) endSession(Level::Info, "the client has left");
+  if (const auto *meeting = std::get_if<Meet>(&request)) return meet(*meeting);
+  receive_(link, std::move(request), std::move(payload));
+}
+
+void Links::send(std::vector<Outgoing> replies) {
+  for (Outgoing &outgoing : replies) {
+    if (outgoing.forward)
+      forward(*outgoing.forward, outgoing);
+    else if (outgoing.isBulk && !outgoing.payload.empty())
+      caller(outgoing.link).bulk.push_back(std::move(outgoing));
+    else
+      caller(outgoing.link).link->send(encode(outgoing.reply), std::move(outgoing.payload));
+  }
+  for (auto &[link, caller] : callers_) flush(caller);
+}
+
+void Links::flush(Caller &caller) {
+  for (auto &[link, bulk] = caller; !bulk.empty() && !link->isBacklogged(); bulk.pop_front())
+    link->send(encode(bulk.front().reply), std::move(bulk.front().payload));
+  caller.link->flush();
+}
+
+void Links::meet(const Meet &request) {
+  auto [entry, isNew] = peers_.try_emplace(request.id);
+  weft::require(isNew, CL_INVALID_VALUE, "peer {} is met twice", request.id);
+  Peer &peer = entry->second;
+  auto received = [this, &peer](Reply &reply, Bytes &) {
+    const auto *done = std::get_if<Done>(&reply);
+    if (auto waiting = peer.pending.extract(done ? done->id : 0))
+      conclude(std::move(waiting.mapped()), done ? done->failure : std::nullopt);
+  };
+  auto lost = [this, &peer, server = request.server](const std::string &cause) {
+    peer.loss = {CL_OUT_OF_RESOURCES, fmt::format("one server cannot reach the other at {}: {}", toText(server), cause)};
+    for (auto &[id, reply] : std::exchange(peer.pending, {})) conclude(std::move(reply), peer.loss);
+  };
+  peer.connection.emplace(loop_, request.server, assignment_.policy.key, Hello{.session = request.session}, request.id,
+                          Connection::Handlers{received, [] {}, [&peer] { return !peer.pending.empty(); }, lost});
+  // Its answer shows that the link works.
+  peer.pending.emplace(0, Answer{request.id});
+  peer.connection->send(encode<Request>(Describe{}));
+}
+
+void Links::forward(const operation::Forward &forward, Outgoing &outgoing) {
+  Peer &peer = peers_.at(forward.peer);
+  if (peer.connection->isLost()) return conclude(std::move(outgoing.reply), peer.loss);
+  peer.pending.emplace(++peer.lastId, std::move(outgoing.reply));
+  peer.connection->send(encode<Request>(forward.allocation));
+  peer.connection->send(encode<Request>(Submit{.id = peer.lastId, .operation = operation::Write{forward.target}}),
+                        std::move(outgoing.payload));
+  peer.connection->flush();
+}
+
+void Links::conclude(Reply reply, const std::optional<Failure> &failure) {
+  if (auto *done = std::get_if<Done>(&reply))
+    done->failure = failure;
+  else if (failure)
+    std::get<Answer>(reply).value = *failure;
+  Link &client = *caller(clientLink).link;
+  client.send(encode(reply));
+  client.flush();
+}
+
+} // namespace weftd

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "weftd/opencl.h"
+
+#include <map>
+
+namespace weftd {
+
+/// A session's buffers and shared virtual memory, by the addresses that the client uses.
+class Memory {
+public:
+  Memory(cl::Context context, uint64_t limit) : context_(std::move(context)), limit_(limit) {}
+
+  /// The buffer is made at its first use, so that a command can report a failure. An address that is known stays as it is.
+  void declare(const Allocate &allocation) { blocks_.try_emplace(allocation.address, Block{allocation.size}); }
+  /// See `Reserve`. Returns the address.
+  uint64_t reserve(const Allocate &allocation);
+  /// Ignores what it does not know.
+  void release(uint64_t address);
+
+  struct Place {
+    cl_mem buffer;
+    size_t offset;
+  };
+  Place locate(uint64_t address);
+
+  /// A buffer from the address to the end of its allocation.
+  cl_mem bufferFrom(uint64_t address);
+
+  std::vector<void *> sharedPointers() const;
+
+private:
+  struct Block {
+    uint64_t size = 0;
+    std::shared_ptr<void> shared;
+    cl::Buffer buffer;
+    std::map<size_t, cl::Buffer> tails; ///< By offset.
+  };
+
+  std::pair<Block &, size_t> find(uint64_t address);
+  void checkRoom(uint64_t size) const;
+
+  const cl::Context context_;
+  const uint64_t limit_;
+  uint64_t used_ = 0;
+  std::map<uint64_t, Block> blocks_;
+};
+
+} // namespace weftd

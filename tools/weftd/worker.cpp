@@ -1,0 +1,144 @@
+// The main thread makes all OpenCL calls. Between them it runs the loop, whose own thread keeps the links alive meanwhile.
+#include "weftd/worker.h"
+
+#include "support/thread.h"
+#include "weftd/executor.h"
+#include "weftd/links.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+namespace weftd {
+namespace {
+
+/// Takes the place of standard output, to which drivers print what kernels do.
+class Printout {
+public:
+  Printout() {
+    weft::Descriptor file(memfd_create("printf", MFD_CLOEXEC));
+    require(dup2(file.number(), STDOUT_FILENO) >= 0, CL_OUT_OF_RESOURCES, "cannot capture standard output");
+    fcntl(STDOUT_FILENO, F_SETFL, O_APPEND);
+  }
+
+  /// The next part that has not been taken, if any.
+  Bytes take() {
+    std::fflush(stdout);
+    Bytes text(partBytes, '\0');
+    text.resize(std::max<ssize_t>(pread(STDOUT_FILENO, text.data(), text.size(), taken_), 0));
+    taken_ += text.size();
+    // Another kernel may be appending, so the file keeps its size and only gives up its memory.
+    if (!text.empty()) fallocate(STDOUT_FILENO, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, taken_);
+    return text;
+  }
+
+private:
+  static constexpr size_t partBytes = 64 << 10;
+  off_t taken_ = 0;
+};
+
+class Worker {
+public:
+  Worker(int control, const Assignment &assignment)
+      : loop_([](const std::exception &error) { endSession(Level::Error, error.what()); }),
+        links_(loop_, assignment, [this](Id link, Request request, Bytes payload) {
+          inbox_.emplace_back([this, link, request = std::move(request), payload = std::move(payload)]() mutable {
+            serve(link, request, payload);
+          });
+        }) {
+    weft::startThread("weftd-control", [this, control] {
+      for (int socket = 0; (socket = receiveSocket(control)) >= 0; loop_.hurry()) loop_.post([=, this] { links_.accept(socket); });
+      endSession(Level::Info, "the listener has gone");
+    });
+    try {
+      device_.emplace(assignment.device, assignment.policy.memoryBytes);
+      executor_.emplace(*device_, std::bind_front(&Worker::post, this), std::bind_front(&Worker::report, this));
+    } catch (const std::exception &) {
+      startFailure_ = currentFailure();
+    }
+  }
+
+  [[noreturn]] void run() {
+    for (std::vector<std::function<void()>> work;; work.clear()) {
+      loop_.assist([&] { return work.swap(inbox_), !work.empty(); });
+      for (std::function<void()> &step : work) std::exchange(step, nullptr)();
+      if (executor_) executor_->settle();
+      sendReplies();
+    }
+  }
+
+private:
+  void post(std::function<void()> step) {
+    loop_.post([this, step = std::move(step)] { inbox_.push_back(step); });
+  }
+
+  void sendReplies() {
+    if (!outbox_.empty()) loop_.post([this, replies = std::exchange(outbox_, {})]() mutable { links_.send(std::move(replies)); });
+  }
+
+  void serve(Id link, Request &request, Bytes &payload) {
+    if (const auto *describe = std::get_if<Describe>(&request))
+      return answer(link, describe->id, [&] { return device_ ? Value(device_->description()) : startFailure_; });
+    require(device_.has_value(), CL_DEVICE_NOT_FOUND, "the client uses a device that is not there");
+    if (auto *submit = std::get_if<Submit>(&request)) return executor_->submit(link, std::move(*submit), std::move(payload));
+    if (const auto *allocation = std::get_if<Allocate>(&request)) return device_->memory().declare(*allocation);
+    if (const auto *image = std::get_if<CreateImage>(&request)) return device_->add(*image);
+    if (auto *plan = std::get_if<Plan>(&request)) return device_->add(std::move(*plan));
+    if (const auto *release = std::get_if<Release>(&request)) {
+      executor_->releaseStream(link, release->id);
+      return device_->release(release->id);
+    }
+    if (const auto *load = std::get_if<Load>(&request)) {
+      // A build is long, and need not hold up what came before it.
+      executor_->settle();
+      sendReplies();
+      return answer(link, load->id, [&] { return device_->load(*load, payload); });
+    }
+    const auto &[id, memory] = std::get<Reserve>(request);
+    answer(link, id, [&] { return Allocate{device_->memory().reserve(memory), memory.size}; });
+  }
+
+  using Value = decltype(Answer::value);
+
+  void answer(Id link, Id id, const std::function<Value()> &find) try {
+    outbox_.push_back({link, Answer{id, find()}});
+  } catch (const std::exception &) {
+    outbox_.push_back({link, Answer{id, currentFailure()}});
+  }
+
+  void report(Executor::Result result) {
+    if (result.hasPrinted)
+      for (Bytes text; !(text = printout_.take()).empty();) outbox_.push_back({.reply = Printed{}, .payload = std::move(text)});
+    Outgoing outgoing{result.link, result.done, std::move(result.bytes), result.request.isBulk};
+    if (auto *forward = std::get_if<operation::Forward>(&result.request.operation); forward && !result.done.failure)
+      outgoing.forward = *forward;
+    outbox_.push_back(std::move(outgoing));
+  }
+
+  Printout printout_;
+  Loop loop_;
+  std::vector<std::function<void()>> inbox_; ///< Only for use on the loop.
+  Links links_;
+  std::optional<Device> device_;
+  std::optional<Executor> executor_;
+  Failure startFailure_;
+  std::vector<Outgoing> outbox_;
+};
+
+} // namespace
+
+void runWorker(int control) {
+  prctl(PR_SET_NAME, "weftd-worker");
+  Assignment assignment = receiveAssignment(control);
+  setLogLevel(assignment.policy.logLevel);
+  // It is never destroyed, since the driver's threads and the loop's go on until the process ends.
+  Worker &worker = *new Worker(control, assignment);
+  try {
+    worker.run();
+  } catch (const std::exception &) {
+    endSession(Level::Error, currentFailure().cause);
+  }
+}
+
+} // namespace weftd
