@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "$(realpath "$0")")/common.sh"
 
 install_dependencies
-install_packages clinfo
+install_packages clinfo pocl-opencl-icd
 install_ptxas
 configure build -DBUILD_TESTING=ON
 build build all

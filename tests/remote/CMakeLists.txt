@@ -2,3 +2,40 @@ add_executable(with-server with_server.cpp ../harness/scratch_folder.cpp)
 target_include_directories(with-server PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(with-server PRIVATE weft-loopback)
 set_target_properties(with-server PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+# served_test(<name> <ICD file or folder> <command>...)
+# Runs the command as the client of a weftd with those platforms.
+function(served_test name icd)
+  add_test(NAME Remote.${name} COMMAND with-server ${icd} ${ARGN})
+  set_tests_properties(Remote.${name} PROPERTIES LABELS remote TIMEOUT 600 ENVIRONMENT WEFT_TEST_DRIVER=remote)
+endfunction()
+
+set(contract $<TARGET_FILE:api-test> --gtest_brief=1)
+served_test(Contract ${PROJECT_BINARY_DIR}/icd ${contract} --gtest_filter=On/*)
+
+if(WEFT_SANITIZE MATCHES address)
+  add_executable(fuzz-decoder fuzz_decoder.cpp
+    ${PROJECT_SOURCE_DIR}/lib/devices/remote/wire/frames.cpp ${PROJECT_SOURCE_DIR}/lib/devices/remote/wire/protocol.cpp)
+  target_compile_options(fuzz-decoder PRIVATE -fsanitize=fuzzer)
+  target_link_options(fuzz-decoder PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzz-decoder PRIVATE weft-support)
+  add_test(NAME Remote.FuzzedDecoder COMMAND fuzz-decoder -seed=1 -runs=20000 -max_len=1024)
+  set_tests_properties(Remote.FuzzedDecoder PROPERTIES LABELS remote TIMEOUT 300)
+endif()
+# The rest start programs that cannot load a sanitized library, or let workers crash.
+if(WEFT_SANITIZE)
+  return()
+endif()
+
+set(WEFT_OTHER_ICD /etc/OpenCL/vendors/pocl.icd CACHE FILEPATH "Debian's PoCL, for the tests of another vendor's driver")
+# These need what that device lacks: two image formats, uneven groups, sub-groups, C++, and Weft's own rounding flags.
+set(lacking *AFillConverts* *ImagesShareTheBytes* *SmallerGroupsAtTheEdge* *SubGroup* *CxxForOpenCl* *LimitsReach*)
+list(JOIN lacking : lacking)
+served_test(ContractOnAnotherVendor ${WEFT_OTHER_ICD} ${contract} --gtest_filter=On/*-${lacking})
+
+weft_test(remote-test LABEL remote SOURCES fault_test.cpp server_test.cpp transfer_test.cpp vendor_test.cpp
+  LIBRARIES weft-loopback weft-wire)
+target_compile_definitions(remote-test PRIVATE WEFTD="$<TARGET_FILE:weftd>" OTHER_ICD="${WEFT_OTHER_ICD}")
+
+add_test(NAME Remote.BenchmarkChecksItsResults COMMAND weft-remote-bench --seconds 0 --megabytes 2)
+set_tests_properties(Remote.BenchmarkChecksItsResults PROPERTIES LABELS remote ENVIRONMENT OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd)

@@ -1,8 +1,8 @@
 #include "weftd/listener.h"
 
 #include "devices/remote/wire/connection.h"
+#include "devices/remote/wire/handshake.h"
 #include "devices/remote/wire/limits.h"
-#include "devices/remote/wire/tls.h"
 #include "support/error.h"
 #include "weftd/worker_process.h"
 
@@ -67,7 +67,8 @@ private:
     auto isOpen = [](const Handshake &handshake) { return handshake.socket().is_open(); };
     if (std::ranges::count_if(handshakes_, isOpen) >= limits::handshakes)
       std::ranges::find_if(handshakes_, isOpen)->abandon(fmt::format("over {} handshakes at once", limits::handshakes));
-    auto handshake = handshakes_.emplace(handshakes_.end(), std::move(socket), options_.policy.key, Handshake::Side::Server);
+    auto handshake =
+        handshakes_.emplace(handshakes_.end(), std::move(socket), options_.policy.key, Handshake::Side::Server);
     asio::co_spawn(context_, admit(*handshake, peer), [=, this](const std::exception_ptr &failure) {
       if (failure) log(Level::Warning, fmt::format("refused {}: {}", peer, handshake->explain(failure)));
       handshakes_.erase(handshake);
@@ -91,14 +92,15 @@ private:
 
   Token sessionFor(const Hello &hello, const std::string &peer) {
     weft::require(hello.version == protocolVersion, CL_DEVICE_NOT_FOUND,
-                  "the server speaks version {} of the protocol, and the client version {}", protocolVersion, hello.version);
+                  "the server speaks version {} of the protocol, and the client version {}", protocolVersion,
+                  hello.version);
     if (hello.session) {
       weft::require(workers_.contains(*hello.session), CL_DEVICE_NOT_FOUND,
                     "the session has ended: its worker crashed, was stopped, or gave up waiting");
       return *hello.session;
     }
-    weft::require(workers_.size() < options_.maxSessions, CL_DEVICE_NOT_FOUND, "the server is at its limit of {} sessions",
-                  options_.maxSessions);
+    weft::require(workers_.size() < options_.maxSessions, CL_DEVICE_NOT_FOUND,
+                  "the server is at its limit of {} sessions", options_.maxSessions);
     Assignment assignment{options_.policy, hello.device};
     fillRandomly(assignment.session);
     workers_.emplace(assignment.session, std::make_unique<WorkerProcess>(assignment, peer));

@@ -1,11 +1,14 @@
-// The main thread makes all OpenCL calls. Between them it runs the loop, whose own thread keeps the links alive meanwhile.
+// The main thread makes all OpenCL calls. Between them it runs the loop, whose own thread keeps the links alive
+// meanwhile.
 #include "weftd/worker.h"
 
+#include "devices/remote/wire/limits.h"
 #include "support/thread.h"
 #include "weftd/executor.h"
 #include "weftd/links.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -48,7 +51,8 @@ public:
           });
         }) {
     weft::startThread("weftd-control", [this, control] {
-      for (int socket = 0; (socket = receiveSocket(control)) >= 0; loop_.hurry()) loop_.post([=, this] { links_.accept(socket); });
+      for (int socket = 0; (socket = receiveSocket(control)) >= 0; loop_.hurry())
+        loop_.post([=, this] { links_.accept(socket); });
       endSession(Level::Info, "the listener has gone");
     });
     try {
@@ -74,14 +78,16 @@ private:
   }
 
   void sendReplies() {
-    if (!outbox_.empty()) loop_.post([this, replies = std::exchange(outbox_, {})]() mutable { links_.send(std::move(replies)); });
+    if (!outbox_.empty())
+      loop_.post([this, replies = std::exchange(outbox_, {})]() mutable { links_.send(std::move(replies)); });
   }
 
   void serve(Id link, Request &request, Bytes &payload) {
     if (const auto *describe = std::get_if<Describe>(&request))
       return answer(link, describe->id, [&] { return device_ ? Value(device_->description()) : startFailure_; });
     require(device_.has_value(), CL_DEVICE_NOT_FOUND, "the client uses a device that is not there");
-    if (auto *submit = std::get_if<Submit>(&request)) return executor_->submit(link, std::move(*submit), std::move(payload));
+    if (auto *submit = std::get_if<Submit>(&request))
+      return executor_->submit(link, std::move(*submit), std::move(payload));
     if (const auto *allocation = std::get_if<Allocate>(&request)) return device_->memory().declare(*allocation);
     if (const auto *image = std::get_if<CreateImage>(&request)) return device_->add(*image);
     if (auto *plan = std::get_if<Plan>(&request)) return device_->add(std::move(*plan));
@@ -109,7 +115,8 @@ private:
 
   void report(Executor::Result result) {
     if (result.hasPrinted)
-      for (Bytes text; !(text = printout_.take()).empty();) outbox_.push_back({.reply = Printed{}, .payload = std::move(text)});
+      for (Bytes text; !(text = printout_.take()).empty();)
+        outbox_.push_back({.reply = Printed{}, .payload = std::move(text)});
     Outgoing outgoing{result.link, result.done, std::move(result.bytes), result.request.isBulk};
     if (auto *forward = std::get_if<operation::Forward>(&result.request.operation); forward && !result.done.failure)
       outgoing.forward = *forward;
@@ -130,6 +137,9 @@ private:
 
 void runWorker(int control) {
   prctl(PR_SET_NAME, "weftd-worker");
+  // Pieces come and go all the time, and would otherwise be fresh pages each time.
+  mallopt(M_MMAP_THRESHOLD, 2 * limits::pieceBytes);
+  mallopt(M_TRIM_THRESHOLD, 2 * limits::windowBytes);
   Assignment assignment = receiveAssignment(control);
   setLogLevel(assignment.policy.logLevel);
   // It is never destroyed, since the driver's threads and the loop's go on until the process ends.

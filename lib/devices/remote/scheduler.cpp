@@ -26,7 +26,8 @@ uint64_t transferredBytes(const driver::Command &command) {
 }
 
 void failIfWaitFailed(Task &task) {
-  if (!task.completion.error && std::ranges::any_of(task.waits, [](auto &earlier) { return bool(earlier->completion.error); }))
+  if (!task.completion.error &&
+      std::ranges::any_of(task.waits, [](auto &earlier) { return bool(earlier->completion.error); }))
     task.completion.error.emplace(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waits for failed");
 }
 
@@ -70,9 +71,11 @@ void Scheduler::advance(const Ref<Task> &task) {
 Task *Scheduler::obstacleTo(Task &task) const {
   bool needsEnd = isForHost(task.command);
   for (const Ref<Task> &earlier : task.waits)
-    if (earlier->state != State::Finished && (needsEnd || earlier->state != State::Sent || isForHost(earlier->command))) return earlier.get();
+    if (earlier->state != State::Finished && (needsEnd || earlier->state != State::Sent || isForHost(earlier->command)))
+      return earlier.get();
   // The server cannot order what happens to the host's memory. Any earlier command may be a wait of a wait.
-  Interval source = hostBytes(task.command, &driver::Copy::source), target = hostBytes(task.command, &driver::Copy::target);
+  Interval source = hostBytes(task.command, &driver::Copy::source),
+           target = hostBytes(task.command, &driver::Copy::target);
   if (needsEnd || task.waits.empty() || !(source.size() || target.size())) return nullptr;
   Task *latest = nullptr;
   for (Task *writer : hostWriters_) {
@@ -123,7 +126,8 @@ bool Scheduler::sendPiece(const Ref<Task> &task) {
     submit.waits.push_back(task->lastPiece);
   } else {
     for (const Ref<Task> &earlier : task->waits)
-      if (earlier->lastPiece && (earlier->unanswered || earlier->completion.error)) submit.waits.push_back(earlier->lastPiece);
+      if (earlier->lastPiece && (earlier->unanswered || earlier->completion.error))
+        submit.waits.push_back(earlier->lastPiece);
   }
 
   Interval bytes{task->sentBytes, task->sentBytes};
@@ -202,8 +206,12 @@ void Scheduler::setState(Task &task, State state) {
 void Scheduler::finish(Task &task) {
   failIfWaitFailed(task);
   auto &[error, start, end] = task.completion;
-  for (const Ref<Task> &earlier : task.waits) start = std::max(start, earlier->completion.endTime);
-  end = std::max(start, end);
+  if (task.submitTime && !error) {
+    // The server measures a duration well, and its place in time only roughly.
+    uint64_t duration = end - start;
+    for (const Ref<Task> &earlier : task.waits) start = std::max(start, earlier->completion.endTime);
+    end = std::min(start + duration, hostTime());
+  }
   task.waits.clear();
   if (task.amongHostWriters) hostWriters_.erase(*task.amongHostWriters);
   setState(task, State::Finished);

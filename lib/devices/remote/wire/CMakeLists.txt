@@ -2,7 +2,7 @@ find_package(OpenSSL 3 REQUIRED)
 find_path(WEFT_ASIO_INCLUDE asio.hpp REQUIRED)
 
 # What the remote driver and weftd share.
-add_library(weft-wire STATIC connection.cpp dial.cpp frames.cpp key.cpp link.cpp loop.cpp protocol.cpp tls.cpp)
+add_library(weft-wire STATIC connection.cpp dial.cpp frames.cpp handshake.cpp key.cpp link.cpp loop.cpp protocol.cpp tls.cpp)
 target_include_directories(weft-wire SYSTEM PUBLIC ${WEFT_ASIO_INCLUDE})
 # Asio 1.22 does not know that Clang has standard coroutines.
 target_compile_definitions(weft-wire PUBLIC ASIO_HAS_CO_AWAIT ASIO_HAS_STD_COROUTINE)

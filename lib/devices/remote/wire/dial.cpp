@@ -1,7 +1,7 @@
 #include "devices/remote/wire/dial.h"
 
+#include "devices/remote/wire/handshake.h"
 #include "devices/remote/wire/limits.h"
-#include "devices/remote/wire/tls.h"
 #include "support/error.h"
 
 #include <asio/connect.hpp>

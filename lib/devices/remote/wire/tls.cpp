@@ -3,49 +3,49 @@
 #include "devices/remote/wire/limits.h"
 #include "support/error.h"
 
-#include <asio/read.hpp>
-#include <asio/redirect_error.hpp>
+#include <asio/post.hpp>
 #include <asio/write.hpp>
 #include <fcntl.h>
 #include <netinet/tcp.h>
+#include <openssl/err.h>
 
 namespace weft::remote {
 namespace {
 
-using asio::use_awaitable;
-using Stream = asio::ssl::stream<Socket &>;
+/// In each direction: a piece, with the overhead of its records.
+constexpr size_t bufferBytes = limits::pieceBytes + (16 << 10);
 
 constexpr std::string_view identity = "weft";
 
-int keySlot() {
-  static const int slot = SSL_get_ex_new_index(0, nullptr, nullptr, nullptr, nullptr);
-  return slot;
-}
-
 unsigned giveKey(SSL *ssl, unsigned char *room) {
-  const Key &key = *static_cast<const Key *>(SSL_get_ex_data(ssl, keySlot()));
+  const Key &key = *static_cast<const Key *>(SSL_get_app_data(ssl));
   return std::ranges::copy(key, room).out - room;
 }
 
 /// It trusts no certificate, and has none: a handshake succeeds through the key or not at all.
-asio::ssl::context *createContext() {
-  auto *context = new asio::ssl::context(asio::ssl::context::tlsv13);
-  SSL_CTX *handle = context->native_handle();
-  SSL_CTX_set_ciphersuites(handle, "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256");
+SSL_CTX *createContext() {
+  SSL_CTX *context = SSL_CTX_new(TLS_method());
+  require(context, CL_OUT_OF_RESOURCES, "cannot set up OpenSSL");
+  SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION);
+  SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE);
+  SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256");
   // Nothing may follow a greeting, since a second handshake does.
-  SSL_CTX_set_num_tickets(handle, 0);
-  SSL_CTX_set_psk_server_callback(handle, [](SSL *ssl, const char *name, unsigned char *key, unsigned) {
+  SSL_CTX_set_num_tickets(context, 0);
+  SSL_CTX_set_psk_server_callback(context, [](SSL *ssl, const char *name, unsigned char *key, unsigned) {
     return name == identity ? giveKey(ssl, key) : 0;
   });
-  SSL_CTX_set_psk_client_callback(handle, [](SSL *ssl, const char *, char *name, unsigned, unsigned char *key, unsigned) {
-    name[identity.copy(name, identity.size())] = '\0';
-    return giveKey(ssl, key);
-  });
+  SSL_CTX_set_psk_client_callback(context,
+                                  [](SSL *ssl, const char *, char *name, unsigned, unsigned char *key, unsigned) {
+                                    name[identity.copy(name, identity.size())] = '\0';
+                                    return giveKey(ssl, key);
+                                  });
   return context;
 }
 
 void tune(Socket &socket) {
-  auto set = [&](int level, int name, int value) { setsockopt(socket.native_handle(), level, name, &value, sizeof value); };
+  auto set = [&](int level, int name, int value) {
+    setsockopt(socket.native_handle(), level, name, &value, sizeof value);
+  };
   fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
   set(IPPROTO_TCP, TCP_NODELAY, 1);
   // What lies unsent in the kernel cannot be overtaken.
@@ -57,109 +57,104 @@ void tune(Socket &socket) {
   set(IPPROTO_TCP, TCP_KEEPCNT, 3);
 }
 
-} // namespace
-
-/// Pending operations keep it alive.
-struct Handshake::Channel {
-  void close() {
-    std::error_code ignored;
-    socket.close(ignored);
-  }
-
-  Socket socket;
-  Key key;
-  std::optional<Stream> stream;
-  std::string reason;
-};
-
-namespace {
-
-class TlsTransport final : public Transport {
-public:
-  explicit TlsTransport(std::shared_ptr<Handshake::Channel> channel) : channel_(std::move(channel)) {}
-  ~TlsTransport() override { channel_->close(); }
-
-  void read(std::span<char> room, Handler handler) override {
-    channel_->stream->async_read_some(asio::buffer(room.data(), room.size()), Keeping{channel_, std::move(handler)});
-  }
-
-  void write(std::string_view bytes, Handler handler) override {
-    asio::async_write(*channel_->stream, asio::buffer(bytes), Keeping{channel_, std::move(handler)});
-  }
-
-private:
-  struct Keeping {
-    std::shared_ptr<Handshake::Channel> channel;
-    Handler handler;
-    void operator()(std::error_code error, size_t bytes) const { handler(error, bytes); }
-  };
-
-  const std::shared_ptr<Handshake::Channel> channel_;
-};
+/// What a call that did not succeed means: nothing if OpenSSL only waits for the network. The thread's queue
+/// of errors must have been empty before the call, and is so afterwards.
+std::error_code verdict(SSL *ssl) {
+  if (int cause = SSL_get_error(ssl, 0); cause == SSL_ERROR_WANT_READ || cause == SSL_ERROR_WANT_WRITE) return {};
+  ERR_clear_error();
+  return std::make_error_code(std::errc::protocol_error);
+}
 
 } // namespace
 
-Handshake::Handshake(Socket socket, const Key &key, Side side)
-    : channel_(std::make_shared<Channel>(Channel{std::move(socket), key})),
-      deadline_(channel_->socket.get_executor(), limits::handshakeTime), side_(side) {
-  deadline_.async_wait([channel = channel_](std::error_code cancelled) {
-    if (cancelled) return;
-    channel->reason = fmt::format("no handshake within {} seconds", limits::handshakeTime.count());
-    channel->close();
+void TlsSocket::close() {
+  std::error_code ignored;
+  socket_.close(ignored);
+}
+
+void TlsSocket::secure(Side side, Handler handler) {
+  static SSL_CTX *const context = createContext();
+  tune(socket_);
+  BIO *inner = nullptr, *outer = nullptr;
+  ssl_.reset(SSL_new(context));
+  if (!ssl_ || !BIO_new_bio_pair(&inner, bufferBytes, &outer, bufferBytes)) throw std::bad_alloc();
+  network_.reset(outer);
+  SSL_set_bio(ssl_.get(), inner, inner);
+  SSL_set_app_data(ssl_.get(), &key_);
+  if (side == Side::Client) {
+    SSL_set_verify(ssl_.get(), SSL_VERIFY_PEER, nullptr);
+    SSL_set_connect_state(ssl_.get());
+  } else {
+    SSL_set_accept_state(ssl_.get());
+  }
+  shakeHands(std::move(handler));
+}
+
+void TlsSocket::shakeHands(Handler handler) {
+  ERR_clear_error();
+  bool isDone = SSL_do_handshake(ssl_.get()) == 1;
+  std::error_code refusal = isDone ? std::error_code() : verdict(ssl_.get());
+  // After a refusal this sends the alert that tells the other side.
+  drain([=, this, handler = std::move(handler)](std::error_code error) {
+    if (isDone || refusal || error) return handler(refusal ? refusal : error, 0);
+    fill([=, this](std::error_code error) { error ? handler(error, 0) : shakeHands(handler); });
   });
 }
 
-Handshake::~Handshake() {
-  if (channel_) channel_->close();
+std::pair<std::error_code, size_t> TlsSocket::decrypt(std::span<char> room) {
+  ERR_clear_error();
+  size_t total = 0;
+  for (size_t size = 0; total < room.size(); total += size)
+    if (!SSL_read_ex(ssl_.get(), &room[total], room.size() - total, &size)) return {verdict(ssl_.get()), total};
+  return {{}, total};
 }
 
-Socket &Handshake::socket() const { return channel_->socket; }
-
-void Handshake::abandon(const std::string &reason) {
-  channel_->reason = reason;
-  channel_->close();
+void TlsSocket::read(std::span<char> room, Handler handler) {
+  if (auto [error, size] = decrypt(room); error || size)
+    return asio::post(socket_.get_executor(), std::bind_front(std::move(handler), error, size));
+  fill([this, room, handler = std::move(handler)](std::error_code failure) mutable {
+    auto [error, size] = failure ? std::pair(failure, size_t{0}) : decrypt(room);
+    error || size ? handler(error, size) : read(room, std::move(handler));
+  });
 }
 
-asio::awaitable<void> Handshake::secure() {
-  static asio::ssl::context &context = *createContext();
-  tune(socket());
-  Stream &stream = channel_->stream.emplace(socket(), context);
-  SSL_set_ex_data(stream.native_handle(), keySlot(), &channel_->key);
-  if (side_ == Side::Client) stream.set_verify_mode(asio::ssl::verify_peer);
-  std::error_code error;
-  co_await stream.async_handshake(side_ == Side::Client ? Stream::client : Stream::server,
-                                  asio::redirect_error(use_awaitable, error));
-  if (error.category() == asio::error::get_ssl_category())
-    fail(CL_OUT_OF_RESOURCES, "the other side has another key, or is not Weft ({})", error.message());
-  if (error) throw std::system_error(error);
+void TlsSocket::writeFrom(std::string_view bytes, size_t done, Handler handler) {
+  ERR_clear_error();
+  std::error_code refusal;
+  for (size_t size = 0; done < bytes.size(); done += size) {
+    if (SSL_write_ex(ssl_.get(), &bytes[done], bytes.size() - done, &size)) continue;
+    refusal = verdict(ssl_.get());
+    break;
+  }
+  drain([=, this, handler = std::move(handler)](std::error_code error) mutable {
+    if (refusal || error || done == bytes.size()) return handler(refusal ? refusal : error, done);
+    writeFrom(bytes, done, std::move(handler));
+  });
 }
 
-asio::awaitable<void> Handshake::send(Bytes greeting) {
-  uint32_t size = greeting.size();
-  greeting.insert(0, reinterpret_cast<const char *>(&size), sizeof size);
-  co_await asio::async_write(*channel_->stream, asio::buffer(greeting), use_awaitable);
+void TlsSocket::fill(std::function<void(std::error_code)> next) {
+  char *room = nullptr;
+  int size = BIO_nwrite0(network_.get(), &room);
+  socket_.async_read_some(asio::buffer(room, std::max(size, 0)),
+                          [self = shared_from_this(), next = std::move(next)](std::error_code error, size_t size) {
+                            char *unused = nullptr;
+                            if (!self->socket_.is_open()) error = asio::error::operation_aborted;
+                            if (!error) BIO_nwrite(self->network_.get(), &unused, size);
+                            next(error);
+                          });
 }
 
-asio::awaitable<Bytes> Handshake::receive() {
-  uint32_t size = 0;
-  co_await asio::async_read(*channel_->stream, asio::buffer(&size, sizeof size), use_awaitable);
-  require(size <= limits::greetingBytes, CL_OUT_OF_RESOURCES, "a greeting of {} bytes is over the limit of {}", size,
-          limits::greetingBytes);
-  Bytes greeting(size, '\0');
-  co_await asio::async_read(*channel_->stream, asio::buffer(greeting), use_awaitable);
-  co_return greeting;
-}
-
-std::unique_ptr<Transport> Handshake::finish() {
-  deadline_.cancel();
-  return std::make_unique<TlsTransport>(std::move(channel_));
-}
-
-std::string Handshake::explain(const std::exception_ptr &failure) const try {
-  if (channel_ && !channel_->reason.empty()) return channel_->reason;
-  std::rethrow_exception(failure);
-} catch (const std::exception &error) {
-  return error.what();
+/// The memory is a ring, so this may take two writes.
+void TlsSocket::drain(std::function<void(std::error_code)> next) {
+  char *bytes = nullptr;
+  int size = std::max(BIO_nread0(network_.get(), &bytes), 0);
+  asio::async_write(socket_, asio::buffer(bytes, size),
+                    [self = shared_from_this(), next = std::move(next)](std::error_code error, size_t size) mutable {
+                      char *unused = nullptr;
+                      if (!self->socket_.is_open()) error = asio::error::operation_aborted;
+                      if (!error && size) BIO_nread(self->network_.get(), &unused, size);
+                      error || !BIO_ctrl_pending(self->network_.get()) ? next(error) : self->drain(std::move(next));
+                    });
 }
 
 } // namespace weft::remote

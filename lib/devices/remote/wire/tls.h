@@ -2,51 +2,50 @@
 #pragma once
 
 #include "devices/remote/wire/key.h"
-#include "devices/remote/wire/protocol.h"
 #include "devices/remote/wire/transport.h"
 
 #include <utility>
 
-#include <asio/awaitable.hpp>
-#include <asio/co_spawn.hpp>
 #include <asio/ip/tcp.hpp>
-#include <asio/ssl/stream.hpp>
-#include <asio/steady_timer.hpp>
-#include <asio/use_awaitable.hpp>
+#include <openssl/ssl.h>
 
 namespace weft::remote {
 
 using Socket = asio::ip::tcp::socket;
 
-/// A connection during its handshakes and greetings. Its methods throw when it fails, or its time runs out.
-class Handshake {
+/// OpenSSL works on memory here, so that many records share one system call. Asio's own stream makes a call for each.
+/// Pending operations keep the object alive.
+class TlsSocket : public std::enable_shared_from_this<TlsSocket> {
 public:
   enum class Side { Client, Server };
+  using Handler = Transport::Handler;
 
-  Handshake(Socket socket, const Key &key, Side side);
-  ~Handshake();
+  TlsSocket(Socket socket, const Key &key) : socket_(std::move(socket)), key_(key) {}
 
-  Socket &socket() const;
-  /// Makes what is pending fail, and gives the reason why.
-  void abandon(const std::string &reason);
+  Socket &socket() { return socket_; }
+  void close();
 
-  /// Starts TLS, anew if it has run before.
-  asio::awaitable<void> secure();
-  asio::awaitable<void> send(Bytes greeting);
-  asio::awaitable<Bytes> receive();
+  /// Starts TLS, anew if it has run before. It fails with `protocol_error` if the other side lacks the key.
+  void secure(Side side, Handler handler);
 
-  /// Ends the greetings.
-  std::unique_ptr<Transport> finish();
-
-  /// Of the exception that ended it.
-  std::string explain(const std::exception_ptr &failure) const;
-
-  struct Channel;
+  // As in `Transport`.
+  void read(std::span<char> room, Handler handler);
+  void write(std::string_view bytes, Handler handler) { writeFrom(bytes, 0, std::move(handler)); }
 
 private:
-  std::shared_ptr<Channel> channel_;
-  asio::steady_timer deadline_;
-  const Side side_;
+  void shakeHands(Handler handler);
+  void writeFrom(std::string_view bytes, size_t done, Handler handler);
+  /// Gives no error and no bytes if it needs more from the socket.
+  std::pair<std::error_code, size_t> decrypt(std::span<char> room);
+
+  // Between the socket and OpenSSL's memory.
+  void fill(std::function<void(std::error_code)> next);
+  void drain(std::function<void(std::error_code)> next);
+
+  Socket socket_;
+  Key key_;
+  std::unique_ptr<SSL, decltype(&SSL_free)> ssl_{nullptr, SSL_free};
+  std::unique_ptr<BIO, decltype(&BIO_free)> network_{nullptr, BIO_free};
 };
 
 } // namespace weft::remote
