@@ -8,7 +8,7 @@ install_dependencies
 install_packages clang-format-22 clang-tidy-22 shellcheck python3-venv
 configure build -DBUILD_TESTING=ON
 # clang-tidy needs the precompiled headers.
-build build weft-compiler weft-bench-parts weft-test-harness cuda-stand-in
+build build weft-compiler weft-bench-parts weft-test-harness cuda-stand-in weftd
 cd "$root"
 
 python_tools=build/python-tools

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Usage: tools/sanitize.sh SANITIZERS [CTEST OPTION...]
-# Runs the runtime's own tests under sanitizers, named as in -fsanitize=. The compiler and the stand-in for CUDA are
-# those of the normal build.
+# Runs the runtime's own tests under sanitizers, named as in -fsanitize=. The compiler, the stand-in for CUDA and
+# weftd are those of the normal build.
 set -euo pipefail
 source "$(dirname "$(realpath "$0")")/common.sh"
 
@@ -12,12 +12,13 @@ install_dependencies
 install_packages clinfo libclang-rt-22-dev
 install_ptxas
 configure build -DBUILD_TESTING=ON
-build build weftc cuda-stand-in
+build build weftc cuda-stand-in with-server
 configure "$folder" "-DWEFT_SANITIZE=$sanitizers"
-build "$folder" lib/CL/all tests/support/all tests/api/all tests/cpu/all
+build "$folder" lib/CL/all tests/support/all tests/api/all tests/cpu/all tests/remote/all
 # ThreadSanitizer would sleep for a second as each test exits.
 export TSAN_OPTIONS=atexit_sleep_ms=0
 export WEFT_COMPILER=$root/build/bin/weftc
-run_tests "$folder" --label-regex '^(api|cpu)$' "${@:2}"
-LD_LIBRARY_PATH=$root/build/tests/stand-in WEFT_TEST_DRIVER=cuda \
-  "$root/$folder/tests/bin/api-test" --gtest_brief=1 --gtest_filter='On/*'
+run_tests "$folder" --label-regex '^(api|cpu|remote)$' "${@:2}"
+contract=("$root/$folder/tests/bin/api-test" --gtest_brief=1 --gtest_filter='On/*')
+LD_LIBRARY_PATH=$root/build/tests/stand-in WEFT_TEST_DRIVER=cuda "${contract[@]}"
+WEFT_TEST_DRIVER=remote "$root/build/tests/bin/with-server" "$root/build/icd" "${contract[@]}"

@@ -1,3 +1,17 @@
+if(WEFT_SANITIZE MATCHES address)
+  add_executable(fuzz-decoder fuzz_decoder.cpp
+    ${PROJECT_SOURCE_DIR}/lib/devices/remote/wire/frames.cpp ${PROJECT_SOURCE_DIR}/lib/devices/remote/wire/protocol.cpp)
+  target_compile_options(fuzz-decoder PRIVATE -fsanitize=fuzzer)
+  target_link_options(fuzz-decoder PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzz-decoder PRIVATE weft-support)
+  add_test(NAME Remote.FuzzedDecoder COMMAND fuzz-decoder -seed=1 -runs=20000 -max_len=1024)
+  set_tests_properties(Remote.FuzzedDecoder PROPERTIES LABELS remote TIMEOUT 300)
+endif()
+# The sanitizer builds use the server of the normal build.
+if(WEFT_SANITIZE)
+  return()
+endif()
+
 add_executable(with-server with_server.cpp ../harness/scratch_folder.cpp)
 target_include_directories(with-server PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(with-server PRIVATE weft-loopback)
@@ -12,20 +26,6 @@ endfunction()
 
 set(contract $<TARGET_FILE:api-test> --gtest_brief=1)
 served_test(Contract ${PROJECT_BINARY_DIR}/icd ${contract} --gtest_filter=On/*)
-
-if(WEFT_SANITIZE MATCHES address)
-  add_executable(fuzz-decoder fuzz_decoder.cpp
-    ${PROJECT_SOURCE_DIR}/lib/devices/remote/wire/frames.cpp ${PROJECT_SOURCE_DIR}/lib/devices/remote/wire/protocol.cpp)
-  target_compile_options(fuzz-decoder PRIVATE -fsanitize=fuzzer)
-  target_link_options(fuzz-decoder PRIVATE -fsanitize=fuzzer)
-  target_link_libraries(fuzz-decoder PRIVATE weft-support)
-  add_test(NAME Remote.FuzzedDecoder COMMAND fuzz-decoder -seed=1 -runs=20000 -max_len=1024)
-  set_tests_properties(Remote.FuzzedDecoder PROPERTIES LABELS remote TIMEOUT 300)
-endif()
-# The rest start programs that cannot load a sanitized library, or let workers crash.
-if(WEFT_SANITIZE)
-  return()
-endif()
 
 set(WEFT_OTHER_ICD /etc/OpenCL/vendors/pocl.icd CACHE FILEPATH "Debian's PoCL, for the tests of another vendor's driver")
 # These need what that device lacks: two image formats, uneven groups, sub-groups, C++, and Weft's own rounding flags.

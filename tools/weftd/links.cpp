@@ -44,14 +44,16 @@ Links::Caller &Links::caller(Id link) {
 void Links::accept(int socket) {
   auto reply = [this](Join join) {
     weft::require(join.session == assignment_.session, CL_INVALID_VALUE, "it asks for another session");
-    // The other side has given up on the old transport, though this one may not have noticed.
     Link &link = *caller(join.link).link;
+    weft::require(link.canResumeFrom(join.received), CL_INVALID_VALUE, "a later call has overtaken it");
+    // The other side has given up on the old transport, though this one may not have noticed.
     if (link.isAttached()) link.interrupt("it has called again");
     join.received = link.received();
     return join;
   };
   answer(loop_, socket, assignment_.policy.key, reply, [this](Dialed dialed) {
-    if (!dialed.transport) return log(Level::Warning, fmt::format("worker {} refused a caller: {}", getpid(), dialed.failure));
+    if (!dialed.transport)
+      return log(Level::Warning, fmt::format("worker {} refused a caller: {}", getpid(), dialed.failure));
     Caller &own = caller(dialed.join.link);
     // Of two calls at once, the caller has kept at most one.
     if (own.link->isAttached()) return own.link->interrupt("it has called twice");
@@ -96,7 +98,8 @@ void Links::meet(const Meet &request) {
       conclude(std::move(waiting.mapped()), done ? done->failure : std::nullopt);
   };
   auto lost = [this, &peer, server = request.server](const std::string &cause) {
-    peer.loss = {CL_OUT_OF_RESOURCES, fmt::format("one server cannot reach the other at {}: {}", toText(server), cause)};
+    peer.loss = {CL_OUT_OF_RESOURCES,
+                 fmt::format("one server cannot reach the other at {}: {}", toText(server), cause)};
     for (auto &[id, reply] : std::exchange(peer.pending, {})) conclude(std::move(reply), peer.loss);
   };
   peer.connection.emplace(loop_, request.server, assignment_.policy.key, Hello{.session = request.session}, request.id,

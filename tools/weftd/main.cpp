@@ -5,6 +5,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <csignal>
+
 namespace {
 
 using namespace weftd;
@@ -28,15 +30,17 @@ int run(int argc, char **argv) {
   uint32_t megabytes = 0;
   bool lists = false;
   int control = -1;
-  CLI::App app("Serves this machine's OpenCL devices to Weft on other machines. Whoever has the key can run any code as "
-               "the user that runs weftd.");
+  CLI::App app(
+      "Serves this machine's OpenCL devices to Weft on other machines. Whoever has the key can run any code as "
+      "the user that runs weftd.");
   app.option_defaults()->always_capture_default();
   app.set_version_flag("-V,--version", WEFT_VERSION);
   app.add_option("-a,--address", options.address.host, "Listen on this address; :: is all of them");
   app.add_option("-p,--port", options.address.port, "Listen on this port; 0 picks a free one");
   app.add_option("-v,--log_filter", filter, "What to log: err, warn or all");
   app.add_option("--key", key, "The key file, which is made if it is missing; by default $XDG_CONFIG_HOME/weft/key");
-  app.add_option("--sessions", options.maxSessions, "Refuse more than this many; each is one client's use of one device")
+  app.add_option("--sessions", options.maxSessions,
+                 "Refuse more than this many; each is one client's use of one device")
       ->check(CLI::PositiveNumber);
   app.add_option("--memory", megabytes, "MiB of buffers for each session; 0 is all that the device has");
   app.add_option("--grace", options.policy.graceSeconds, "Seconds that a session waits for a client that was cut off");
@@ -46,6 +50,7 @@ int run(int argc, char **argv) {
 
   // A server that served remote devices would serve itself, without end.
   unsetenv("WEFT_REMOTE");
+  std::signal(SIGPIPE, SIG_IGN); // Whoever reads the log may go away.
   if (control >= 0) runWorker(control);
   if (lists) return listDevices(), EXIT_SUCCESS;
   setLogLevel(options.policy.logLevel = levelOf(filter));

@@ -10,8 +10,8 @@
 namespace weft::remote {
 namespace {
 
-/// Linux puts nothing here by itself, so a server is likely to have the same addresses free.
-constexpr uint64_t quietStart = uint64_t{0x30} << 40, quietBytes = uint64_t{0x10} << 40;
+/// Linux and the sanitizers put nothing here by themselves, so a server is likely to have the same addresses free.
+constexpr uint64_t quietStart = 0x5500'0000'0000, quietBytes = 0x50'0000'0000;
 
 /// Tries at an address that is free on both machines. Each asks for more, and so gets another.
 constexpr int sharingAttempts = 8;
@@ -91,7 +91,8 @@ std::unique_ptr<driver::Memory> Allocator::allocateShared(size_t size) {
     if ((memory->onHost = mapAt(memory->address(), size))) return memory;
     rejected.push_back(std::move(memory));
   }
-  fail(CL_MEM_OBJECT_ALLOCATION_FAILURE, "found no addresses that are free both here and on {}", toText(session_.server()));
+  fail(CL_MEM_OBJECT_ALLOCATION_FAILURE, "found no addresses that are free both here and on {}",
+       toText(session_.server()));
 }
 
 std::unique_ptr<driver::Memory> Allocator::mirrorShared(uint64_t address, size_t size) {

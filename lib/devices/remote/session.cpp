@@ -19,8 +19,6 @@ using namespace std::chrono_literals;
 constexpr std::chrono::microseconds lingerTime = 200us;
 constexpr size_t batchSize = 128;
 
-constexpr std::chrono::milliseconds farewellTime = 200ms;
-
 struct Registry {
   std::mutex mutex;
   std::set<Session *> sessions;
@@ -30,14 +28,21 @@ struct Registry {
 } // namespace
 
 Session::Session(const Address &server, const Key &key, uint32_t device)
-    : server_(server), loop_([this](const std::exception &error) { connection_ ? connection_->lose(error.what()) : lose(error.what()); }) {
+    : server_(server), loop_([this](const std::exception &error) {
+        connection_ ? connection_->lose(error.what()) : lose(error.what());
+      }) {
   // If the application set OpenSSL up first, it will be torn down during exit, and must not be in use by then.
-  [[maybe_unused]] static const bool isReady = OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr) && OPENSSL_atexit(leaveAll);
+  [[maybe_unused]] static const bool isReady =
+      OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr) && OPENSSL_atexit(leaveAll);
   loop_.post([=, this] {
     connection_.emplace(loop_, server_, key, Hello{.device = device}, 0,
                         Connection::Handlers{.received = std::bind_front(&Session::receive, this),
                                              .settled = [this] { scheduler_->settle(); },
-                                             .isWaiting = [this] { std::lock_guard lock(mutex_); return scheduler_->isWaiting() || !calls_.empty(); },
+                                             .isWaiting =
+                                                 [this] {
+                                                   std::lock_guard lock(mutex_);
+                                                   return scheduler_->isWaiting() || !calls_.empty();
+                                                 },
                                              .lost = std::bind_front(&Session::lose, this)});
     scheduler_.emplace(loop_, *connection_);
   });
@@ -57,18 +62,12 @@ Session::~Session() {
 void Session::leaveAll() {
   if (registry.owner != getpid()) return;
   std::lock_guard lock(registry.mutex);
-  std::vector<std::future<void>> departures;
-  for (Session *session : std::exchange(registry.sessions, {})) {
-    auto left = std::make_shared<std::promise<void>>();
-    departures.push_back(left->get_future());
-    session->loop_.post([session, left] {
-      session->connection_->leave();
-      left->set_value();
-    });
+  for (Session *session : registry.sessions) {
+    session->loop_.post([session] { session->connection_->leave(); });
     session->loop_.hurry();
   }
-  auto deadline = std::chrono::steady_clock::now() + farewellTime;
-  for (const std::future<void> &departure : departures) departure.wait_until(deadline);
+  auto deadline = std::chrono::steady_clock::now() + 2 * limits::farewellTime;
+  for (Session *session : std::exchange(registry.sessions, {})) session->lost_.get_future().wait_until(deadline);
 }
 
 Description Session::describe() {
@@ -108,9 +107,7 @@ void Session::send(const Request &request, Bytes payload) {
   add({.request = std::move(message), .payload = std::move(payload)});
 }
 
-void Session::release(Id id) noexcept try {
-  send(Release{id});
-} catch (const std::exception &error) {
+void Session::release(Id id) noexcept try { send(Release{id}); } catch (const std::exception &error) {
   log(error.what()); // The server frees it with the session.
 }
 
@@ -179,6 +176,7 @@ void Session::lose(const std::string &cause) {
   failure_ = error;
   for (auto &[id, promise] : std::exchange(calls_, {})) promise.set_value({id, Failure{error.code(), error.what()}});
   lock.unlock();
+  lost_.set_value();
   if (!scheduler_) return;
   scheduler_->abandon(error);
   // This may have been called from the midst of the scheduler's work.

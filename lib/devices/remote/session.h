@@ -57,6 +57,7 @@ private:
   std::atomic<Id> lastId_ = 0;
   Token token_{};
   std::future<Answer> description_;
+  std::promise<void> lost_;
 
   std::mutex mutex_;
   std::vector<Item> inbox_;

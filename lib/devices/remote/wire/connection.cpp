@@ -40,7 +40,9 @@ void Connection::opened(Dialed dialed) {
 }
 
 void Connection::interrupt(const std::string &cause) {
-  log(fmt::format("the connection to {} broke ({}); trying again for {} seconds", toText(server_), cause, grace_.count()));
+  if (isLeaving_) return lose("the process is ending");
+  log(fmt::format("the connection to {} broke ({}); trying again for {} seconds", toText(server_), cause,
+                  grace_.count()));
   deadline_ = std::chrono::steady_clock::now() + grace_;
   open();
 }
@@ -48,7 +50,8 @@ void Connection::interrupt(const std::string &cause) {
 void Connection::leave() {
   send(encode<Request>(Goodbye{}));
   flush();
-  lose("the process is ending");
+  isLeaving_ = true;
+  loop_.postAfter(link_->isAttached() ? limits::farewellTime : std::chrono::milliseconds(), [this] { interrupt({}); });
 }
 
 void Connection::lose(const std::string &cause) {

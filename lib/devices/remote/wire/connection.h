@@ -11,8 +11,8 @@ class Connection {
 public:
   struct Handlers {
     std::function<void(Reply &, Bytes &payload)> received;
-    std::function<void()> settled;   ///< See `Link`.
-    std::function<bool()> isWaiting; ///< For a reply.
+    std::function<void()> settled;                      ///< See `Link`.
+    std::function<bool()> isWaiting;                    ///< For a reply.
     std::function<void(const std::string &cause)> lost; ///< Once, and then no handler is called again.
   };
 
@@ -25,7 +25,7 @@ public:
   /// Set once a reply has come.
   const Token &session() const { return *hello_.session; }
   bool isLost() const { return isLost_; }
-  /// Ends the session, as far as the transport takes the word at once.
+  /// Ends the session. The connection is lost when the server hangs up, or at the latest after `limits::farewellTime`.
   void leave();
   void lose(const std::string &cause);
 
@@ -45,7 +45,7 @@ private:
 
   std::chrono::seconds grace_{};
   std::chrono::steady_clock::time_point deadline_; ///< Of an interruption.
-  bool isWatching_ = false, isLost_ = false;
+  bool isWatching_ = false, isLeaving_ = false, isLost_ = false;
 };
 
 /// As in `host:port` and `[::1]:port`.

@@ -25,6 +25,9 @@ inline constexpr unsigned silentPings = 5;
 
 inline constexpr std::chrono::milliseconds redialInterval = 100ms;
 
+/// How long a process that exits waits to be sure that the server knows.
+inline constexpr std::chrono::milliseconds farewellTime = 200ms;
+
 /// Shared virtual memory starts at a multiple of this, so that the client can map it.
 inline constexpr uint64_t pageBytes = 4096;
 

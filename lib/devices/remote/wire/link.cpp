@@ -19,7 +19,7 @@ constexpr uint64_t unreportedBytes = 1 << 20;
 
 void Link::attach(std::unique_ptr<Transport> transport, uint64_t receivedThere) {
   detach();
-  require(receivedThere >= acknowledged_, CL_OUT_OF_RESOURCES, "the other side has forgotten what it received");
+  require(canResumeFrom(receivedThere), CL_OUT_OF_RESOURCES, "the other side has lost count of what it received");
   acknowledge(receivedThere);
   written_ = receivedThere;
   transport_ = std::move(transport);
@@ -67,31 +67,33 @@ void Link::flush() {
   const Block &block = *std::ranges::upper_bound(blocks_, written_, {}, &Block::end);
   isLastBlockOpen_ &= &block != &blocks_.back();
   isWriting_ = true;
-  transport_->write(std::string_view(*block.bytes).substr(written_ - block.start),
-                    [this, self = shared_from_this(), kept = block.bytes, generation = generation_](auto error, size_t size) {
-                      if (!succeeded(generation, error)) return;
-                      isWriting_ = false;
-                      written_ += size;
-                      if (!isBacklogged()) handlers_.settled();
-                      flush();
-                    });
+  transport_->write(
+      std::string_view(*block.bytes).substr(written_ - block.start),
+      [this, self = shared_from_this(), kept = block.bytes, generation = generation_](auto error, size_t size) {
+        if (!succeeded(generation, error)) return;
+        isWriting_ = false;
+        written_ += size;
+        if (!isBacklogged()) handlers_.settled();
+        flush();
+      });
 }
 
 void Link::read() {
-  transport_->read(reader_.room(), [this, self = shared_from_this(), generation = generation_](auto error, size_t size) {
-    if (!succeeded(generation, error)) return;
-    received_ += size;
-    bool hasMessages = false;
-    reader_.commit(size, [&](Frame &frame) {
-      hasMessages |= !frame.message.empty();
-      if (generation == generation_) take(frame);
-    });
-    if (hasMessages) handlers_.settled();
-    if (generation != generation_) return;
-    if (received_ - reported_ >= unreportedBytes) append({});
-    flush();
-    read();
-  });
+  transport_->read(reader_.room(),
+                   [this, self = shared_from_this(), generation = generation_](auto error, size_t size) {
+                     if (!succeeded(generation, error)) return;
+                     received_ += size;
+                     bool hasMessages = false;
+                     reader_.commit(size, [&](Frame &frame) {
+                       hasMessages |= !frame.message.empty();
+                       if (generation == generation_) take(frame);
+                     });
+                     if (hasMessages) handlers_.settled();
+                     if (generation != generation_) return;
+                     if (received_ - reported_ >= unreportedBytes) append({});
+                     flush();
+                     read();
+                   });
 }
 
 void Link::take(Frame &frame) {

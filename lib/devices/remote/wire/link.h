@@ -8,8 +8,8 @@
 
 namespace weft::remote {
 
-/// Messages in both directions, in order and exactly once, over one transport after another. Each side keeps what it has
-/// sent until the other has acknowledged it. Only for use on a `Loop`.
+/// Messages in both directions, in order and exactly once, over one transport after another. Each side keeps what it
+/// has sent until the other has acknowledged it. Only for use on a `Loop`.
 class Link : public std::enable_shared_from_this<Link> {
 public:
   struct Handlers {
@@ -23,7 +23,9 @@ public:
 
   explicit Link(Handlers handlers) : handlers_(std::move(handlers)) {}
 
-  /// Throws if the other side cannot have received that many bytes.
+  /// Whether the other side can have received that many bytes.
+  bool canResumeFrom(uint64_t position) const { return position >= acknowledged_ && position <= queued_; }
+  /// Throws unless it can.
   void attach(std::unique_ptr<Transport> transport, uint64_t receivedThere);
   void detach();
   /// Detaches, and tells the handler.

@@ -48,6 +48,7 @@ struct Loop::State {
       isKept = false;
       changed.notify_all();
     }
+    changed.wait(lock, [&] { return isDropped; });
   }
 
   /// Makes the loop's thread stand back.
@@ -65,11 +66,20 @@ struct Loop::State {
   std::condition_variable changed;
   std::atomic<bool> hasGuest = false;
   uint64_t visits = 0; ///< That have ended.
-  bool isKept = false, isAsleep = false, isHurried = false, isStopped = false;
+  bool isKept = false, isAsleep = false, isHurried = false, isStopped = false, isDropped = false;
 };
 
-Loop::Loop(std::function<void(const std::exception &)> failed) : state_(std::make_shared<State>(std::move(failed))) {
-  startThread("weft-network", [state = state_] { state->keep(); });
+Loop::Loop(std::function<void(const std::exception &)> failed) {
+  auto state = std::make_unique<State>(std::move(failed));
+  startThread("weft-network", [own = state.get()] { std::unique_ptr<State>(own)->keep(); });
+  state_ = state.release();
+}
+
+Loop::~Loop() {
+  stop();
+  std::lock_guard lock(state_->mutex);
+  state_->isDropped = true;
+  state_->changed.notify_all();
 }
 
 void Loop::stop() {

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <functional>
-#include <memory>
 
 namespace asio {
 class io_context;
@@ -10,14 +9,15 @@ class io_context;
 
 namespace weft::remote {
 
-/// Runs the handlers of some connections, one at a time. A thread that is waiting for one of them runs them itself, which
-/// spares a wake-up in each direction. The loop's own thread steps in within a millisecond when there is no such guest.
-/// Any thread may call any method.
+/// Runs the handlers of some connections, one at a time. A thread that is waiting for one of them runs them itself,
+/// which spares a wake-up in each direction. The loop's own thread steps in within a millisecond when there is no such
+/// guest. Any thread may call any method.
 class Loop {
 public:
   /// `failed` runs on the loop, with what a handler threw.
   explicit Loop(std::function<void(const std::exception &)> failed);
-  ~Loop() { stop(); }
+  Loop(const Loop &) = delete;
+  ~Loop();
 
   /// No handler runs after this, which must not be called from one.
   void stop();
@@ -36,7 +36,7 @@ public:
 
 private:
   struct State;
-  const std::shared_ptr<State> state_;
+  State *state_; ///< The loop's thread destroys it, since that waits for any look-up of a name to end.
 };
 
 } // namespace weft::remote
