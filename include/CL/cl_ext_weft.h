@@ -7,6 +7,7 @@
 #define CL_EXT_WEFT_H
 
 #include <CL/cl_ext.h>
+#include <CL/cl_ext_weft_tensor.h>
 
 #ifdef __cplusplus
 extern "C" {
