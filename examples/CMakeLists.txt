@@ -11,3 +11,11 @@ foreach(source matrix_product replay_network split_stencil)
       ENVIRONMENT "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd;WEFT_CACHE_MB=0;WEFT_DEVICES=cpu cpu-discrete")
   endif()
 endforeach()
+
+add_executable(built-in-matmul built_in_matmul.c)
+target_link_libraries(built-in-matmul PRIVATE OpenCL::OpenCL weft-headers)
+if(BUILD_TESTING)
+  add_test(NAME Examples.built-in-matmul COMMAND built-in-matmul)
+  set_tests_properties(Examples.built-in-matmul PROPERTIES LABELS api TIMEOUT 300
+    ENVIRONMENT "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd;WEFT_CACHE_MB=0")
+endif()

@@ -209,7 +209,8 @@ typedef cl_int CL_API_CALL clSetContentSizeBufferPoCL_t(cl_mem buffer, cl_mem si
   X(clUpdateMutableCommandsKHR)                                                                                        \
   X(clGetMutableCommandInfoKHR)                                                                                        \
   X(clSetKernelArgDevicePointerEXT)                                                                                    \
-  X(clSetContentSizeBufferPoCL)
+  X(clSetContentSizeBufferPoCL)                                                                                        \
+  X(clCreateProgramWithDefinedBuiltInKernelsEXP)
 
 #ifdef __cplusplus
 }

@@ -165,8 +165,9 @@ typedef struct {
 } cl_dbk_attributes_matmul_exp;
 
 /* Makes a program with a kernel for each id, under a name of the caller's choice. Build it, create the kernels, and
- * enqueue them with any range. An operand is a tensor that matches its descriptor, or any other buffer or sub-buffer
- * that is large enough. `device_support` may be null; it gets CL_SUCCESS or CL_DBK_UNSUPPORTED_EXP for each device. */
+ * enqueue them with any valid range. An operand is a tensor that matches its descriptor, or any other buffer or
+ * sub-buffer that is large enough. `device_support` may be null; it gets CL_SUCCESS or an error code for each device.
+ */
 typedef cl_program CL_API_CALL clCreateProgramWithDefinedBuiltInKernelsEXP_t(
     cl_context context, cl_uint num_devices, const cl_device_id *devices, cl_uint num_kernels, const cl_dbk_id_exp *ids,
     const char **names, const void **attributes, cl_int *device_support, cl_int *status);

@@ -1,5 +1,8 @@
 add_library(weft-core STATIC
   core/addressed_buffers.cpp
+  core/built_in/product.cpp
+  core/built_in/source.cpp
+  core/built_in/tiling.cpp
   core/callback_thread.cpp
   core/command_buffer.cpp
   core/content_size.cpp
@@ -15,13 +18,23 @@ add_library(weft-core STATIC
   core/queue.cpp
   core/replay_plan.cpp
   core/shared_memory.cpp
-  core/storage.cpp)
+  core/storage.cpp
+  core/tensor.cpp)
 target_link_libraries(weft-core PUBLIC weft-devices weft-headers)
 target_precompile_headers(weft-core REUSE_FROM weft-support)
+
+# The built-in kernels' sources, as string literals.
+foreach(name product.cl product_cpu.cl product_gpu.cl product_row.cl vectors.cl)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS core/built_in/${name})
+  file(READ core/built_in/${name} text)
+  file(CONFIGURE OUTPUT built_in/${name}.inc CONTENT "R\"source(@text@)source\"" @ONLY)
+endforeach()
+target_include_directories(weft-core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/built_in)
 
 add_library(weft SHARED
   api/arguments.cpp
   api/buffer.cpp
+  api/built_in_kernels.cpp
   api/checks.cpp
   api/command_buffer.cpp
   api/context.cpp
@@ -41,6 +54,7 @@ add_library(weft SHARED
   api/range.cpp
   api/sampler.cpp
   api/shared_memory.cpp
+  api/tensor_checks.cpp
   api/transfer.cpp)
 target_link_libraries(weft PRIVATE weft-core)
 target_precompile_headers(weft REUSE_FROM weft-support)

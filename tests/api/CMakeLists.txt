@@ -1,6 +1,7 @@
 weft_test(api-test LABEL api SOURCES
   buffer_extensions_test.cpp
   buffer_test.cpp
+  built_in_kernel_test.cpp
   command_buffer_test.cpp
   contract.cpp
   devices_test.cpp
@@ -12,7 +13,8 @@ weft_test(api-test LABEL api SOURCES
   program_test.cpp
   random_graph_test.cpp
   shared_memory_test.cpp
-  sub_device_test.cpp)
+  sub_device_test.cpp
+  tensor_test.cpp)
 add_dependencies(api-test weft)
 
 add_executable(unload-while-busy unload_while_busy.cpp)

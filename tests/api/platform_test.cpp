@@ -35,7 +35,9 @@ TEST_P(Contract, LimitsReachTheFullProfilesMinimums) {
 }
 
 TEST_P(Contract, EveryReportedFeatureIsAMacro) {
-  const std::set<std::string> outsideOpenClC{"cl_ext_buffer_device_address",
+  const std::set<std::string> outsideOpenClC{"cl_exp_defined_builtin_kernels",
+                                             "cl_exp_tensor",
+                                             "cl_ext_buffer_device_address",
                                              "cl_ext_cxx_for_opencl",
                                              "cl_ext_immutable_memory_objects",
                                              "cl_khr_command_buffer",

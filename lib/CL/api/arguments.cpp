@@ -20,9 +20,11 @@ template <class HandleType> HandleType handleAt(const void *value) {
   return handle;
 }
 
-Ref<MemoryObject> bufferArgument(const Context &context, const ArgumentInfo &argument, cl_mem handle) {
+Ref<MemoryObject> bufferArgument(const Kernel &kernel, cl_uint index, cl_mem handle) {
   if (!handle) return {};
-  Ref<MemoryObject> buffer = resolveBuffer(context, handle);
+  const ArgumentInfo &argument = argumentAt(kernel, index);
+  Ref<MemoryObject> buffer = resolveBuffer(kernel.context(), handle);
+  if (kernel.product()) kernel.product()->checkOperand(index, *buffer);
   require(!(buffer->flags() & CL_MEM_IMMUTABLE_EXT) || argument.kind == ArgumentKind::Constant || argument.isConst,
           CL_INVALID_ARG_VALUE, "the buffer is immutable, and argument {} is neither constant nor const",
           argument.name);
@@ -78,12 +80,16 @@ void weft::setArgument(Kernel &kernel, cl_uint index, size_t size, const void *v
   switch (argument.kind) {
   case ArgumentKind::Value:
     require(value, CL_INVALID_ARG_VALUE, "the value of argument {} is null", argument.name);
+    if (const Product *product = kernel.product()) {
+      Product::Factor factor = product->factor(size, value);
+      return kernel.setValue(index, &factor);
+    }
     checkSize(argument, size);
     return kernel.setValue(index, value);
   case ArgumentKind::Global:
   case ArgumentKind::Constant:
     checkSize(argument, size);
-    return kernel.setMemory(index, bufferArgument(kernel.context(), argument, handleAt<cl_mem>(value)).get());
+    return kernel.setMemory(index, bufferArgument(kernel, index, handleAt<cl_mem>(value)).get());
   case ArgumentKind::Local:
     require(!value, CL_INVALID_ARG_VALUE, "local argument {} takes a size and no value", argument.name);
     require(size != 0, CL_INVALID_ARG_SIZE, "local argument {} cannot be empty", argument.name);

@@ -2,6 +2,9 @@
 #include "CL/api/answer.h"
 #include "CL/api/guard.h"
 #include "CL/api/memory_checks.h"
+#include "CL/api/tensor_checks.h"
+
+#include <bit>
 
 using namespace weft;
 
@@ -13,11 +16,21 @@ cl_mem createBuffer(Context &context, const cl_mem_properties *list, cl_mem_flag
   constexpr cl_mem_flags addressFlags = CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT;
   bool hasAddresses = (flags & addressFlags) == addressFlags;
   checkMemoryFlags(hasAddresses ? flags & ~addressFlags : flags, creationFlags);
+  std::optional<Tensor> tensor;
   auto properties = readProperties(list, CL_INVALID_PROPERTY, [&](cl_mem_properties name, cl_mem_properties value) {
+    if (name == CL_MEM_TENSOR_EXP) {
+      tensor = checkedTensor(std::bit_cast<const cl_tensor_desc_exp *>(value));
+      return;
+    }
     require(name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT && value <= CL_TRUE, CL_INVALID_PROPERTY,
             "{:#x} with the value {:#x} is not a property of buffers", name, value);
     hasAddresses |= value == CL_TRUE;
   });
+  if (tensor) {
+    if (!size) size = tensor->bytes();
+    require(size >= tensor->bytes(), CL_INVALID_BUFFER_SIZE, "the tensor needs {} bytes, not {}", tensor->bytes(),
+            size);
+  }
   cl_ulong limit = context.largest(&driver::Capabilities::maxAllocationBytes);
   require(size && size <= limit, CL_INVALID_BUFFER_SIZE, "a buffer has 1 to {} bytes, not {}", limit, size);
   checkHasContents(flags);
@@ -30,10 +43,30 @@ cl_mem createBuffer(Context &context, const cl_mem_properties *list, cl_mem_flag
             "buffers have no fixed address on {}", device->capabilities().name);
   if (!flags) flags = CL_MEM_READ_WRITE;
   auto [block, offset] = context.sharedMemory().copiesAt(shared ? reinterpret_cast<uintptr_t>(hostPointer) : 0);
-  auto buffer = block ? makeRef<MemoryObject>(*block, flags, Interval{offset, offset + size}, std::move(properties), MemoryObject::Kinship::Hidden)
-                      : makeRef<MemoryObject>(context, flags, size, givenBytes(hostPointer, size), std::move(properties));
+  auto buffer = block
+                    ? makeRef<MemoryObject>(*block, flags, Interval{offset, offset + size}, std::move(properties),
+                                            MemoryObject::Kinship::Hidden)
+                    : makeRef<MemoryObject>(context, flags, size, givenBytes(hostPointer, size), std::move(properties));
   if (hasAddresses) buffer->fixAddresses();
+  if (tensor) buffer->setTensor(std::move(*tensor));
   return publish<cl_mem>(buffer);
+}
+
+Ref<MemoryObject> createSubBuffer(MemoryObject &parent, cl_mem_flags flags, size_t origin, size_t size) {
+  require(saturatingAdd(origin, size) <= parent.size(), CL_INVALID_VALUE,
+          "{} bytes at offset {} do not fit in a buffer of {}", size, origin, parent.size());
+  require(size != 0, CL_INVALID_BUFFER_SIZE, "the region is empty");
+  cl_uint alignment = parent.context().largest(&driver::Capabilities::originAlignment);
+  require(origin % alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET, "the origin {} is not a multiple of {}", origin,
+          alignment);
+  return makeRef<MemoryObject>(parent, flags, Interval{origin, origin + size});
+}
+
+Ref<MemoryObject> createView(MemoryObject &parent, cl_mem_flags flags, const cl_tensor_view_exp &given) {
+  Tensor tensor = checkedTensor(given.tensor_desc, "the view");
+  Ref<MemoryObject> view = createSubBuffer(parent, flags, given.origin, tensor.bytes());
+  view->setTensor(std::move(tensor));
+  return view;
 }
 
 bool usesSharedMemory(const MemoryObject &memory) {
@@ -59,14 +92,11 @@ cl_mem clCreateSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_typ
   return guard(handle, status, [&](MemoryObject &parent) {
     require(parent.isBuffer() && !parent.parent(), CL_INVALID_MEM_OBJECT, "only a whole buffer can have sub-buffers");
     flags = inheritedFlags(flags, parent.flags());
-    require(type == CL_BUFFER_CREATE_TYPE_REGION && info, CL_INVALID_VALUE, "a sub-buffer needs a region");
+    if (type == CL_BUFFER_CREATE_TYPE_TENSOR_VIEW_EXP && info)
+      return publish<cl_mem>(createView(parent, flags, *static_cast<const cl_tensor_view_exp *>(info)));
+    require(type == CL_BUFFER_CREATE_TYPE_REGION && info, CL_INVALID_VALUE, "a sub-buffer needs a region or a view");
     auto [origin, size] = *static_cast<const cl_buffer_region *>(info);
-    require(saturatingAdd(origin, size) <= parent.size(), CL_INVALID_VALUE,
-            "{} bytes at offset {} do not fit in a buffer of {}", size, origin, parent.size());
-    require(size != 0, CL_INVALID_BUFFER_SIZE, "the region is empty");
-    cl_uint alignment = parent.context().largest(&driver::Capabilities::originAlignment);
-    require(origin % alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET, "the origin {} is not a multiple of {}", origin, alignment);
-    return publish<cl_mem>(makeRef<MemoryObject>(parent, flags, Interval{origin, origin + size}));
+    return publish<cl_mem>(createSubBuffer(parent, flags, origin, size));
   });
 }
 

@@ -174,10 +174,10 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_MAX_ON_DEVICE_EVENTS: return answer.set<cl_uint>(0);
   case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
   case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES: return answer.set<cl_bitfield>(0);
-  case CL_DEVICE_IL_VERSION:
-  case CL_DEVICE_BUILT_IN_KERNELS: return answer.setText("");
-  case CL_DEVICE_ILS_WITH_VERSION:
-  case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return answer.setVersions({});
+  case CL_DEVICE_IL_VERSION: return answer.setText("");
+  case CL_DEVICE_BUILT_IN_KERNELS: return answer.setNames(builtInKernels(), ";");
+  case CL_DEVICE_ILS_WITH_VERSION: return answer.setVersions({});
+  case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return answer.setVersions(builtInKernels());
   default: unknownQuery(name);
   }
 }

@@ -99,14 +99,6 @@ cl_program clCreateProgramWithBinary(cl_context handle, cl_uint count, const cl_
   });
 }
 
-cl_program clCreateProgramWithBuiltInKernels(cl_context handle, cl_uint count, const cl_device_id *devices,
-                                             const char * /*names*/, cl_int *status) {
-  return guard(handle, status, [&](Context &context) -> cl_program {
-    resolveDevices(requiredList(count, devices, "devices"), context.devices());
-    fail(CL_INVALID_VALUE, "the devices have no built-in kernels");
-  });
-}
-
 cl_int clRetainProgram(cl_program handle) { return retain(handle); }
 
 cl_int clReleaseProgram(cl_program handle) { return release(handle); }

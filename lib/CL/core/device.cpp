@@ -5,7 +5,9 @@ namespace {
 
 std::vector<driver::Feature> coreExtensions() {
   constexpr cl_version first = CL_MAKE_VERSION(1, 0, 0);
-  return {{"cl_ext_immutable_memory_objects", first},
+  return {{"cl_exp_defined_builtin_kernels", CL_MAKE_VERSION(0, 3, 1)},
+          {"cl_exp_tensor", CL_MAKE_VERSION(0, 2, 1)},
+          {"cl_ext_immutable_memory_objects", first},
           {"cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 8)},
           {"cl_khr_command_buffer_multi_device", CL_MAKE_VERSION(0, 9, 2)},
           {"cl_khr_command_buffer_mutable_dispatch", CL_MAKE_VERSION(0, 9, 5)},

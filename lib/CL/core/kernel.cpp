@@ -14,11 +14,6 @@ bool haveSameArguments(const KernelInfo &left, const KernelInfo &right) {
   });
 }
 
-/// A `const` pointer promises nothing, since a kernel may cast it away.
-Access accessThrough(const ArgumentInfo &argument, const MemoryObject &buffer) {
-  return argument.kind == ArgumentKind::Constant || buffer.flags() & readOnlyFlags ? Access::Read : Access::Write;
-}
-
 /// The addresses that a launch's buffer arguments reach.
 class BufferSpans {
 public:
@@ -43,8 +38,9 @@ private:
   SmallVector<std::pair<uint64_t, uint64_t>, 16> spans_;
 };
 
-uint64_t passBuffer(Work &work, const ArgumentInfo &argument, MemoryObject &buffer, Device &device) {
-  return work.use(buffer, device, Region::linear(0, buffer.size()), accessThrough(argument, buffer)).region.start;
+uint64_t passBuffer(Work &work, Access access, MemoryObject &buffer, Device &device) {
+  if (buffer.flags() & readOnlyFlags) access = Access::Read;
+  return work.use(buffer, device, Region::linear(0, buffer.size()), access).region.start;
 }
 
 uint64_t passImage(Work &work, const ArgumentInfo &argument, Image &image, Device &device) {
@@ -61,8 +57,10 @@ Kernel::Kernel(Program &program, std::string_view name) : ContextObject(kind, pr
   std::vector<Build> builds = program.executables();
   for (const Build &build : builds) {
     const std::vector<KernelInfo> &kernels = build.module->kernels;
-    if (auto info = std::ranges::find(kernels, name, &KernelInfo::name); info != kernels.end())
-      versions_.push_back({build.device, build.executable, static_cast<size_t>(info - kernels.begin()), &*info});
+    size_t index = std::ranges::find(kernels, name, &KernelInfo::name) - kernels.begin();
+    if (index == kernels.size()) continue;
+    versions_.push_back({build.device, build.executable, index, &kernels[index]});
+    if (!build.ranges.empty()) versions_.back().ownRange = build.ranges[index];
   }
   require(!versions_.empty(), CL_INVALID_KERNEL_NAME, "the program has no kernel named '{}'", name);
   for (const Version &version : versions_)
@@ -70,11 +68,17 @@ Kernel::Kernel(Program &program, std::string_view name) : ContextObject(kind, pr
             CL_INVALID_KERNEL_DEFINITION, "kernel {} is not declared alike on all devices", name);
   arguments_.resize(signature().arguments.size());
   values_.resize(signature().argumentBytes);
+  if (!program.products().empty()) product_ = &program.products()[versions_.front().index];
+  if (product_ && product_->isGemm()) {
+    setValue(Product::alphaIndex, &product_->alpha);
+    setValue(Product::betaIndex, &product_->beta);
+  }
 }
 
 Kernel::Kernel(const Kernel &other)
     : ContextObject(kind, other.context()), attachment_(other.attachment_), versions_(other.versions_),
-      arguments_(other.arguments_), values_(other.values_), indirectPointers_(other.indirectPointers_), indirectSharedPointers_(other.indirectSharedPointers_) {}
+      product_(other.product_), arguments_(other.arguments_), values_(other.values_),
+      indirectPointers_(other.indirectPointers_), indirectSharedPointers_(other.indirectSharedPointers_) {}
 
 std::vector<Ref<Kernel>> Kernel::createAll(Program &program) {
   std::vector<Ref<Kernel>> kernels;
@@ -132,8 +136,22 @@ uint64_t Kernel::localBytes(const Device &device) const {
   return total;
 }
 
+/// Buffers were checked when they were set.
+void Kernel::checkOperands() const {
+  for (size_t index = 0; index < product_->operands.size(); ++index) {
+    const Argument &argument = arguments_[index];
+    if (!argument.isSet || !argument.memory.empty() || argument.sharedPointer || argument.devicePointer) continue;
+    bool isUnread = product_->isGemm() && index == Product::addendIndex &&
+                    product_->isZero(&values_[signature().arguments[Product::betaIndex].offset]);
+    require(isUnread, CL_INVALID_KERNEL_ARGS, "{} of kernel {} is null", product_->operands[index].name,
+            product_->name);
+  }
+}
+
 Work Kernel::launch(Device &device, driver::Range range) const {
   const Version &version = versionFor(device);
+  if (product_) checkOperands();
+  range = version.ownRange.value_or(range);
   const KernelInfo &kernel = *version.info;
   require(localBytes(device) <= device.capabilities().localBytes, CL_OUT_OF_RESOURCES,
           "kernel {} needs {} bytes of local memory, and the device has {}", kernel.name, localBytes(device),
@@ -147,12 +165,12 @@ Work Kernel::launch(Device &device, driver::Range range) const {
   auto reach = [&](uint64_t address) {
     buffers.add(0, UINT64_MAX);
     if (Ref<MemoryObject> buffer = context().addressedBuffers().find(device, address))
-      passBuffer(work, {.kind = ArgumentKind::Global}, *buffer, device);
+      passBuffer(work, Access::Write, *buffer, device);
   };
   auto share = [&](uint64_t address) {
     buffers.add(0, UINT64_MAX);
     if (Ref<MemoryObject> block = context().sharedMemory().copiesAt(address).block)
-      passBuffer(work, {.kind = ArgumentKind::Global}, *block, device);
+      passBuffer(work, Access::Write, *block, device);
   };
   std::ranges::for_each(indirectPointers_, reach);
   std::ranges::for_each(indirectSharedPointers_, share);
@@ -164,11 +182,11 @@ Work Kernel::launch(Device &device, driver::Range range) const {
             kernel.name);
     require(!argument.sharedPointer || device.capabilities().sharedVirtualMemory, CL_INVALID_OPERATION,
             "argument {} ({}) points to shared virtual memory, which the device does not support", index, info.name);
+    uint64_t size = argument.localBytes;
     if (info.kind == ArgumentKind::Local) {
       uint64_t offset = roundUp(launch.localBytes, abi::alignment);
       store(offset);
       launch.localBytes = offset + argument.localBytes;
-      launch.localSizes.append(argument.localBytes);
     } else if (argument.devicePointer) {
       reach(*argument.devicePointer);
     } else if (argument.sharedPointer) {
@@ -177,9 +195,13 @@ Work Kernel::launch(Device &device, driver::Range range) const {
       Ref<MemoryObject> memory = argument.memory.lock<MemoryObject>();
       require(bool(memory), CL_INVALID_KERNEL_ARGS,
               "argument {} ({}) of kernel {} is a memory object that has been released", index, info.name, kernel.name);
-      store(memory->isBuffer() ? buffers.add(passBuffer(work, info, *memory, device), memory->size())
+      // The application's `const` promises nothing, since a kernel may cast it away.
+      Access access = info.kind == ArgumentKind::Constant || (product_ && info.isConst) ? Access::Read : Access::Write;
+      size = memory->size();
+      store(memory->isBuffer() ? buffers.add(passBuffer(work, access, *memory, device), memory->size())
                                : passImage(work, info, static_cast<Image &>(*memory), device));
     }
+    if (info.kind != ArgumentKind::Value && info.kind != ArgumentKind::Sampler) launch.sizes.append(size);
   }
 
   if (volume(range.global) == 0) {

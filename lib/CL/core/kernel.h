@@ -18,6 +18,9 @@ public:
 
   Program &program() const { return attachment_.program(); }
 
+  /// Null unless it is a built-in kernel.
+  const Product *product() const { return product_; }
+
   /// The name and arguments, which all devices agree on.
   const KernelInfo &signature() const { return *versions_.front().info; }
   /// Throws if the program has no executable for the device, or for one that it is a sub-device of.
@@ -45,6 +48,7 @@ public:
   uint64_t localBytes(const Device &device) const;
 
   /// A launch with the present arguments, or a marker if the range is empty. Throws if an argument is unusable.
+  /// A built-in kernel ignores the range.
   Work launch(Device &device, driver::Range range) const;
 
 private:
@@ -53,6 +57,7 @@ private:
     Ref<driver::Program> executable;
     size_t index;
     const KernelInfo *info; ///< The attached program keeps it alive.
+    std::optional<driver::Range> ownRange;
   };
 
   struct Argument {
@@ -64,9 +69,11 @@ private:
   };
 
   const Version &versionFor(const Device &device) const;
+  void checkOperands() const;
 
   const Program::Attachment attachment_;
   std::vector<Version> versions_;
+  const Product *product_ = nullptr;
   std::vector<Argument> arguments_;
   std::vector<std::byte> values_; ///< The argument block, with room for what each launch fills in.
   std::vector<uint64_t> indirectPointers_, indirectSharedPointers_;

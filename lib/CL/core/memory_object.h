@@ -1,6 +1,7 @@
 #pragma once
 
 #include "CL/core/storage.h"
+#include "CL/core/tensor.h"
 
 #include <CL/cl_ext_weft.h>
 
@@ -21,8 +22,8 @@ public:
   /// Whether the application knows that an object has a parent.
   enum class Kinship { Known, Hidden };
   /// Shares bytes of `parent`.
-  MemoryObject(MemoryObject &parent, cl_mem_flags flags, Interval bytes,
-               std::vector<cl_mem_properties> properties = {}, Kinship kinship = Kinship::Known);
+  MemoryObject(MemoryObject &parent, cl_mem_flags flags, Interval bytes, std::vector<cl_mem_properties> properties = {},
+               Kinship kinship = Kinship::Known);
   ~MemoryObject() override;
 
   virtual cl_mem_object_type type() const { return CL_MEM_OBJECT_BUFFER; }
@@ -50,7 +51,9 @@ public:
   void acquire(const Device *device, Interval bytes, Access access, Events &prerequisites) {
     storage_.acquire(device, {origin_ + bytes.begin, origin_ + bytes.end}, access, prerequisites);
   }
-  void adopt(const Device &device, std::shared_ptr<driver::Memory> memory) { storage_.adopt(device, std::move(memory)); }
+  void adopt(const Device &device, std::shared_ptr<driver::Memory> memory) {
+    storage_.adopt(device, std::move(memory));
+  }
   bool isValidOn(const Device *device, Interval bytes) {
     return storage_.isValidOn(device, {origin_ + bytes.begin, origin_ + bytes.end});
   }
@@ -60,23 +63,28 @@ public:
   /// On each device of the context. Empty unless they are fixed, here or in the parent.
   std::vector<uint64_t> addresses() const;
 
+  /// Only before the buffer is given to the application.
+  void setTensor(Tensor tensor) { tensor_ = std::make_unique<Tensor>(std::move(tensor)); }
+  /// Null unless it was made as a tensor or a view.
+  const Tensor *tensor() const { return tensor_.get(); }
+
   /// The first 8 bytes of `size` count the bytes of this buffer that mean anything, until `size` is gone.
   void setContentSize(const MemoryObject &size);
   /// Null if there is no such buffer.
   Ref<MemoryObject> contentSize() const;
 
-  /// Records a mapping and gives its address. Throws if it is for writing and overlaps another that is.
-  void *addMapping(const Region &region, bool writes);
-  /// Throws if `address` is not that of a mapping.
-  void removeMapping(const void *address);
-  size_t mappingCount() const;
-
-private:
   struct Mapping {
     Region region;
     bool writes;
   };
 
+  /// Records a mapping and gives its address. Throws if it is for writing and overlaps another that is.
+  void *addMapping(const Region &region, bool writes);
+  /// Throws if `address` is not that of a mapping.
+  Mapping removeMapping(const void *address);
+  size_t mappingCount() const;
+
+private:
   const Ref<MemoryObject> parent_;
   const Kinship kinship_ = Kinship::Known;
   /// Before the storage, so that the application is told only when its memory is no longer in use.
@@ -88,6 +96,7 @@ private:
   const size_t size_;
   const std::vector<cl_mem_properties> properties_;
   std::vector<uint64_t> addresses_;
+  std::unique_ptr<const Tensor> tensor_;
 
   mutable std::mutex mutex_;
   std::vector<Mapping> mappings_;

@@ -1,5 +1,6 @@
 #include "CL/core/program.h"
 
+#include "CL/core/built_in/source.h"
 #include "binary/compiler_client.h"
 #include "support/current_error.h"
 
@@ -26,6 +27,19 @@ std::vector<Bytes> linkInputs(std::span<const Ref<Program>> inputs, const Device
   require(bitcode.empty() || bitcode.size() == inputs.size(), CL_INVALID_OPERATION,
           "only {} of the {} inputs are compiled objects or libraries for a device", bitcode.size(), inputs.size());
   return bitcode;
+}
+
+/// The generated kernels as the application sees them: under its names, and fit for any range.
+std::shared_ptr<const Module> publicModule(const Module &generated, const std::vector<Product> &products) {
+  auto module = std::make_shared<Module>(Module{.kernels = generated.kernels});
+  for (size_t index = 0; index < products.size(); ++index) {
+    KernelInfo &kernel = module->kernels.at(index);
+    kernel.name = products[index].name;
+    kernel.attributes.clear();
+    kernel.requiredLocalSize = {};
+    kernel.needsUniformGroups = false;
+  }
+  return module;
 }
 
 } // namespace
@@ -58,6 +72,11 @@ Program::Program(Context &context, const Devices &devices, std::vector<ProgramBi
   }
 }
 
+Program::Program(Context &context, const Devices &devices, std::vector<Product> products)
+    : Program(context, Origin::BuiltIn, devices, {}) {
+  products_ = std::move(products);
+}
+
 size_t Program::indexOf(const Device &device) const {
   auto found = std::ranges::find(devices_, &device);
   require(found != devices_.end(), CL_INVALID_DEVICE, "the device is not one of the program's");
@@ -80,12 +99,23 @@ CompileRequest Program::compileRequest(const Device &device, const std::string &
           .directory = workingDirectory(),
           .language = device.language(),
           .kind = kind,
- .keepsSource = device.capabilities().needsSource};
+          .keepsSource = device.capabilities().needsSource};
+}
+
+/// The application's options do not apply.
+Reply Program::compileProducts(Build &build) const {
+  ProductSource source = generateSource(products_, build.device->capabilities());
+  build.ranges = std::move(source.ranges);
+  CompileRequest request = compileRequest(*build.device, "-w", ModuleKind::Executable);
+  request.source = std::move(source.text);
+  return askCompiler(request);
 }
 
 std::optional<Error> Program::build(const Devices &devices, const std::string &options) {
   require(origin_ != Origin::Link, CL_INVALID_OPERATION, "a linked program cannot be built");
-  return run(devices, options, {CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE}, [&](Device &device) {
+  return run(devices, options, {CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE}, [&](Build &build) {
+    const Device &device = *build.device;
+    if (origin_ == Origin::BuiltIn) return compileProducts(build);
     if (origin_ == Origin::Source) return askCompiler(compileRequest(device, options, ModuleKind::Executable));
     const Module &given = slots_[indexOf(device)].given->module;
     if (given.kind != ModuleKind::Executable) return askCompiler(LinkRequest{.inputs = {given.bitcode}});
@@ -96,8 +126,8 @@ std::optional<Error> Program::build(const Devices &devices, const std::string &o
 std::optional<Error> Program::compile(const Devices &devices, const std::string &options,
                                       const std::vector<EmbeddedHeader> &headers) {
   require(origin_ == Origin::Source, CL_INVALID_OPERATION, "the program has no source to compile");
-  return run(devices, options, {CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILURE}, [&](Device &device) {
-    CompileRequest request = compileRequest(device, options, ModuleKind::Object);
+  return run(devices, options, {CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILURE}, [&](const Build &build) {
+    CompileRequest request = compileRequest(*build.device, options, ModuleKind::Object);
     request.headers = headers;
     return askCompiler(request);
   });
@@ -109,8 +139,9 @@ std::optional<Error> Program::link(std::span<const Ref<Program>> inputs, const s
   for (Device *device : devices_)
     if (!bitcode.emplace_back(linkInputs(inputs, *device)).empty()) linkable.push_back(device);
   require(!linkable.empty(), CL_INVALID_OPERATION, "no input is a compiled object or a library");
-  return run(linkable, options, {CL_INVALID_LINKER_OPTIONS, CL_LINK_PROGRAM_FAILURE},
-             [&](Device &device) { return askCompiler(LinkRequest{std::move(bitcode[indexOf(device)]), options}); });
+  return run(linkable, options, {CL_INVALID_LINKER_OPTIONS, CL_LINK_PROGRAM_FAILURE}, [&](const Build &build) {
+    return askCompiler(LinkRequest{std::move(bitcode[indexOf(*build.device)]), options});
+  });
 }
 
 void Program::begin(const Devices &devices, const std::string &options) {
@@ -124,14 +155,14 @@ void Program::begin(const Devices &devices, const std::string &options) {
 }
 
 std::optional<Error> Program::run(const Devices &devices, const std::string &options, Codes codes,
-                                  const std::function<Reply(Device &)> &produce) {
+                                  const std::function<Reply(Build &)> &produce) {
   begin(devices, options);
   std::optional<Error> firstFailure;
   for (Device *device : devices) {
     Slot &slot = slots_[indexOf(*device)];
     Build build{.device = device, .status = CL_BUILD_ERROR, .options = options};
     try {
-      Reply reply = produce(*device);
+      Reply reply = produce(build);
       build.log = std::move(reply.log);
       if (reply.outcome != Outcome::Success)
         throw Error(reply.outcome == Outcome::InvalidOptions ? codes.invalidOptions : codes.failure, build.log);
@@ -139,11 +170,13 @@ std::optional<Error> Program::run(const Devices &devices, const std::string &opt
       if (build.module->kind == ModuleKind::Executable)
         build.executable =
             device->driver().load(build.module, slot.given ? slot.given->code : std::span<const StoredCode>());
+      if (origin_ == Origin::BuiltIn) build.module = publicModule(*build.module, products_);
       build.status = CL_BUILD_SUCCESS;
     } catch (const std::exception &error) {
       if (!build.log.ends_with(error.what())) build.log += error.what();
       if (!firstFailure) firstFailure = currentError();
-      if (firstFailure->code() == CL_BUILD_PROGRAM_FAILURE) firstFailure.emplace(codes.failure, std::string(firstFailure->what()));
+      if (firstFailure->code() == CL_BUILD_PROGRAM_FAILURE)
+        firstFailure.emplace(codes.failure, std::string(firstFailure->what()));
     }
     std::lock_guard lock(mutex_);
     slot.build = std::move(build);
@@ -171,6 +204,7 @@ std::shared_ptr<const Bytes> Program::binaryFor(const Device &device) {
   Slot &slot = slots_[effectiveIndexOf(device)];
   const Build &build = slot.build;
   auto encode = [&]() -> Bytes {
+    if (origin_ == Origin::BuiltIn) return {};
     if (build.executable) return encodeBinary({*build.module, build.executable->storedCode()});
     if (slot.given) return encodeBinary(*slot.given);
     return build.module ? encodeBinary({*build.module, {}}) : Bytes();

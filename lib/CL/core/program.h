@@ -1,5 +1,6 @@
 #pragma once
 
+#include "CL/core/built_in/product.h"
 #include "CL/core/context.h"
 
 namespace weft {
@@ -11,14 +12,15 @@ struct Build {
   std::string options;
   std::string log;
   std::shared_ptr<const Module> module;
-  Ref<driver::Program> executable; ///< Set when an executable module has been built.
+  Ref<driver::Program> executable;   ///< Set when an executable module has been built.
+  std::vector<driver::Range> ranges; ///< For each built-in kernel, in place of the application's.
 };
 
 class Program final : public ContextObject {
 public:
   static constexpr ObjectKind kind = ObjectKind::Program;
 
-  enum class Origin { Source, Binary, Link };
+  enum class Origin { Source, Binary, Link, BuiltIn };
 
   /// Keeps a program from being built again. Each kernel has one.
   class Attachment {
@@ -35,12 +37,15 @@ public:
   Program(Context &context, std::string source);
   /// One binary for each device.
   Program(Context &context, const Devices &devices, std::vector<ProgramBinary> binaries);
+  Program(Context &context, const Devices &devices, std::vector<Product> products);
   /// An empty program, for `link`.
   Program(Context &context, const Devices &devices);
 
   Origin origin() const { return origin_; }
   const std::string &source() const { return source_; }
   const Devices &devices() const { return devices_; }
+  /// Its built-in kernels, in the order of `Module::kernels`.
+  const std::vector<Product> &products() const { return products_; }
 
   // These throw if they cannot begin. Otherwise they give the first device's failure, and the logs say more.
   std::optional<Error> build(const Devices &devices, const std::string &options);
@@ -74,13 +79,15 @@ private:
   /// Of the slot that speaks for the device. Needs the lock.
   size_t effectiveIndexOf(const Device &device) const;
   CompileRequest compileRequest(const Device &device, const std::string &options, ModuleKind kind) const;
+  Reply compileProducts(Build &build) const;
   std::optional<Error> run(const Devices &devices, const std::string &options, Codes codes,
-                           const std::function<Reply(Device &)> &produce);
+                           const std::function<Reply(Build &)> &produce);
   void begin(const Devices &devices, const std::string &options);
 
   const Origin origin_;
   const std::string source_;
   const Devices devices_;
+  std::vector<Product> products_;
 
   mutable std::mutex mutex_;
   std::vector<Slot> slots_; ///< In the order of the devices.

@@ -93,7 +93,8 @@ private:
   void flatten(Function &kernel, std::string &log) {
     bool isSerial = kernel.hasFnAttribute(spinsAttribute) || request_.kernel == weft::initializerKernel;
     unsigned lanes = target_.subGroupSize(0, isSerial);
-    if (!request_.specialization.manyTinyGroups) lanes = chooseItemSpace(request_.specialization, lanes, false).lanes;
+    if (!request_.specialization.manyTinyGroups || hintsFullVectors(kernel, lanes))
+      lanes = chooseItemSpace(request_.specialization, lanes, false).lanes;
     bool keepsVectors = lanes > 1 && favorsOwnVectors(kernel, lanes);
     if (lanes == 1 || keepsVectors) vectorizeBuiltins(*module_, optimizer_);
     inlineCalls(kernel, optimizer_);

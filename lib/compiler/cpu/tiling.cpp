@@ -239,6 +239,11 @@ bool favorsOwnVectors(Function &kernel, unsigned lanes) {
   return elements > maxSplitOperations && elements / operations >= std::max(lanes / 2, 3U);
 }
 
+bool hintsFullVectors(const Function &kernel, unsigned lanes) {
+  const MDNode *hint = kernel.getMetadata("vec_type_hint");
+  return hint && cast<ValueAsMetadata>(hint->getOperand(0))->getType()->getPrimitiveSizeInBits() >= lanes * 32ULL;
+}
+
 ItemSpace chooseItemSpace(const weft::Specialization &specialization, unsigned lanes, bool usesSubGroups) {
   const auto &[x, y, z] = specialization.localSize;
   if (usesSubGroups && lanes > 1) return {specialization, x == 0 || x % lanes != 0, lanes, true};

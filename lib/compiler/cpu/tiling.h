@@ -11,6 +11,9 @@ class Cpu;
 /// Whether a kernel, before inlining, is better off one work-item at a time with the vectors that its author wrote.
 bool favorsOwnVectors(llvm::Function &kernel, unsigned lanes);
 
+/// Whether the kernel's `vec_type_hint` says that one work-item fills a vector of `lanes`.
+bool hintsFullVectors(const llvm::Function &kernel, unsigned lanes);
+
 /// Lays vectors of up to `lanes` over the groups; of exactly that many if they are to be sub-groups.
 ItemSpace chooseItemSpace(const weft::Specialization &specialization, unsigned lanes, bool usesSubGroups);
 

@@ -1,0 +1,75 @@
+#include "CL/core/built_in/product.h"
+
+#include "CL/core/memory_object.h"
+
+#include <CL/cl_half.h>
+#include <fmt/ranges.h>
+
+#include <bit>
+#include <cstring>
+
+namespace weft {
+namespace {
+
+template <class T> T read(const void *bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+} // namespace
+
+std::vector<driver::Feature> builtInKernels() {
+  return {{"gemm_exp", CL_MAKE_VERSION(0, 3, 1)}, {"matmul_exp", CL_MAKE_VERSION(0, 3, 1)}};
+}
+
+Matrices Matrices::of(const Tensor &tensor, bool isTransposed) {
+  const std::vector<Tensor::Axis> &axes = tensor.axes;
+  Matrices stored = axes.size() == 3 ? Matrices{axes[0], axes[1], axes[2]} : Matrices{{}, axes[0], axes[1]};
+  return isTransposed ? stored.transposed() : stored;
+}
+
+bool Product::runsOn(const driver::Capabilities &device) const {
+  return result().type != CL_TENSOR_DTYPE_FP64_EXP || device.offers("cl_khr_fp64");
+}
+
+Product::Factor Product::factor(size_t size, const void *value) const {
+  const ElementType &element = elementType(result().type);
+  bool isNarrow = element.bits == 16;
+  require(size == element.bits / 8 || size == sizeof(Factor) || (isNarrow && size == sizeof(cl_float)),
+          CL_INVALID_ARG_SIZE, "alpha and beta of kernel {} have the type {}, which does not take {} bytes", name,
+          element.name, size);
+  Factor factor{.sl = 0};
+  std::memcpy(&factor, value, size);
+  if (!isNarrow || size == sizeof(cl_float)) return factor;
+  auto bits = read<cl_half>(value);
+  return {.ff = result().type == CL_TENSOR_DTYPE_FP16_EXP ? cl_half_to_float(bits)
+                                                          : std::bit_cast<float>(uint32_t{bits} << 16)};
+}
+
+bool Product::isZero(const std::byte *factor) const {
+  if (result().type == CL_TENSOR_DTYPE_INT32_EXP) return read<cl_int>(factor) == 0;
+  // By the bits, since the application's thread may treat subnormal numbers as zero.
+  return result().type == CL_TENSOR_DTYPE_FP64_EXP ? read<uint64_t>(factor) << 1 == 0
+                                                   : read<uint32_t>(factor) << 1 == 0;
+}
+
+void Product::checkOperand(size_t index, const MemoryObject &buffer) const {
+  const auto &[operand, wanted] = operands[index];
+  if (const Tensor *given = buffer.tensor()) {
+    require(given->type == wanted.type, CL_INVALID_TENSOR_DATATYPE_EXP, "{} of kernel {} has the type {}, not {}",
+            operand, name, elementType(wanted.type).name, elementType(given->type).name);
+    require(given->axes.size() == wanted.axes.size(), CL_INVALID_TENSOR_RANK_EXP, "{} of kernel {} has rank {}, not {}",
+            operand, name, wanted.axes.size(), given->axes.size());
+    require(given->shape() == wanted.shape(), CL_INVALID_TENSOR_SHAPE_EXP, "{} of kernel {} has the shape {}, not {}",
+            operand, name, wanted.shape(), given->shape());
+    require(given->axes == wanted.axes, CL_INVALID_TENSOR_LAYOUT_EXP,
+            "{} of kernel {} has another layout than the tensor", operand, name);
+  }
+  require(buffer.size() >= wanted.bytes(), CL_INVALID_ARG_VALUE,
+          "{} of kernel {} needs {} bytes, and the buffer has {}", operand, name, wanted.bytes(), buffer.size());
+  require(&wanted != &result() || !(buffer.flags() & readOnlyFlags), CL_INVALID_ARG_VALUE,
+          "kernel {} writes {}, and the buffer is read-only", name, operand);
+}
+
+} // namespace weft

@@ -1,0 +1,27 @@
+// How a matrix product is divided among work-groups, caches and registers.
+#pragma once
+
+#include "CL/core/built_in/product.h"
+#include "devices/command.h"
+
+namespace weft {
+
+/// c = a b + addend. The columns of `c` are at least as close in memory as its rows.
+struct ProductShape {
+  Matrices a, b, addend, c;
+  uint32_t sumBytes; ///< Of the type in which products are summed.
+  bool widensInputs; ///< That is not the type of `a` and `b`.
+};
+
+struct Tiling {
+  /// Which of the product_*.cl files it is for.
+  enum class Kernel { Cpu, Row, Gpu };
+
+  Kernel kernel;
+  std::vector<std::pair<const char *, uint64_t>> macros; ///< The kernel's source explains each.
+  driver::Range range;
+};
+
+Tiling chooseTiling(const ProductShape &shape, const driver::Capabilities &device);
+
+} // namespace weft

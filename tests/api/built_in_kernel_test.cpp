@@ -1,0 +1,449 @@
+// cl_exp_defined_builtin_kernels. Operands are small integers, so that every sum is exact in any order.
+#include "api/tensor.h"
+
+#include <CL/cl_half.h>
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <random>
+
+using testing::HasSubstr;
+
+namespace weft::test {
+namespace {
+
+using Type = cl_tensor_datatype_exp;
+constexpr Type f16 = CL_TENSOR_DTYPE_FP16_EXP, bf16 = CL_TENSOR_DTYPE_BFLOAT16_EXP, f32 = CL_TENSOR_DTYPE_FP32_EXP,
+               f64 = CL_TENSOR_DTYPE_FP64_EXP, i8 = CL_TENSOR_DTYPE_INT8_EXP, u8 = CL_TENSOR_DTYPE_UINT8_EXP,
+               i32 = CL_TENSOR_DTYPE_INT32_EXP;
+
+template <class T> std::string bytesOf(T value) { return {reinterpret_cast<const char *>(&value), sizeof value}; }
+
+/// Rounds to the nearest, and to even.
+std::string encode(Type type, double value) {
+  switch (type) {
+  case f16: return bytesOf(cl_half_from_double(value, CL_HALF_RTE));
+  case bf16: {
+    int exponent = 0;
+    double significand = std::nearbyint(std::frexp(value, &exponent) * 256);
+    return bytesOf(static_cast<float>(std::ldexp(significand, exponent - 8))).substr(2);
+  }
+  case f32: return bytesOf(static_cast<float>(value));
+  case f64: return bytesOf(value);
+  default: return bytesOf(static_cast<int>(value)).substr(0, type == i32 ? 4 : 1);
+  }
+}
+
+struct Layout {
+  std::array<cl_uint, 2> leading{2, 1};
+  cl_ulong padding = 0;
+  bool isBroadcast = false;
+};
+constexpr Layout byColumns{{1, 2}}, batchFirst{{0, 2}}, paddedRows{{2, 1}, 3}, paddedColumns{{1, 2}, 5},
+    broadcast{{2, 1}, 0, true};
+
+/// A batch of matrices on the host.
+class Operand {
+public:
+  Operand(Type type, std::array<cl_ulong, 3> shape, Layout layout, unsigned seed) : type_(type), shape_(shape) {
+    auto [first, second] = layout.leading;
+    strides_[first] = 1;
+    strides_[second] = shape[first] + layout.padding;
+    strides_[3 - first - second] = layout.isBroadcast ? 0 : strides_[second] * shape[second] + layout.padding;
+    layout_ = {{first, second}, {strides_[second], strides_[3 - first - second]}};
+    values_.resize(indexOf(shape[0] - 1, shape[1] - 1, shape[2] - 1) + 1 + layout.padding);
+    std::minstd_rand random(seed);
+    std::uniform_int_distribution<int> any(type == u8   ? 0
+                                           : type == i8 ? -128
+                                                        : -4,
+                                           type == u8   ? 255
+                                           : type == i8 ? 127
+                                                        : 4);
+    std::ranges::generate(values_, [&] { return any(random); });
+  }
+
+  double &at(size_t batch, size_t row, size_t column) { return values_[indexOf(batch % shape_[0], row, column)]; }
+
+  cl_tensor_desc_exp descriptor() const {
+    return laidOut(tensorOf(type_, {shape_.begin(), shape_.end()}), CL_TENSOR_LAYOUT_BLAS_PITCHED_EXP, &layout_);
+  }
+
+  std::string bytes() const {
+    std::string all;
+    for (double value : values_) all += encode(type_, value);
+    return all;
+  }
+
+private:
+  size_t indexOf(size_t batch, size_t row, size_t column) const {
+    return batch * strides_[0] + row * strides_[1] + column * strides_[2];
+  }
+
+  Type type_;
+  std::array<cl_ulong, 3> shape_, strides_{};
+  cl_tensor_layout_blas_pitched_exp layout_{};
+  std::vector<double> values_;
+};
+
+struct Gemm {
+  Type input = f32, output = input;
+  cl_ulong batch = 1, rows, depth, columns;
+  Layout a, b, addend, c;
+  bool transposesA = false, transposesB = false;
+  cl_ulong batchOfB = batch;
+  double alpha = 2, beta = -3;
+};
+
+struct Definition {
+  cl_dbk_id_exp id;
+  const char *name;
+  const void *attributes;
+};
+
+cl::Program define(const cl::Context &context, const std::vector<Definition> &definitions, cl_int *support = nullptr) {
+  std::vector<cl_dbk_id_exp> ids;
+  std::vector<const char *> names;
+  std::vector<const void *> attributes;
+  for (const Definition &definition : definitions) {
+    ids.push_back(definition.id);
+    names.push_back(definition.name);
+    attributes.push_back(definition.attributes);
+  }
+  std::vector<cl_device_id> devices;
+  for (const cl::Device &device : context.getInfo<CL_CONTEXT_DEVICES>()) devices.push_back(device());
+  cl_int code = CL_SUCCESS;
+  cl::Program program(extensions().clCreateProgramWithDefinedBuiltInKernelsEXP(
+      context(), devices.size(), devices.data(), ids.size(), ids.data(), names.data(), attributes.data(), support,
+      &code));
+  check(code);
+  return program;
+}
+
+cl::Kernel builtIn(const cl::Context &context, cl_dbk_id_exp id, const void *attributes) {
+  cl::Program program = define(context, {{id, "product", attributes}});
+  program.build();
+  return {program, "product"};
+}
+
+/// Compares all the result's bytes, with those between its rows, against three plain loops.
+void expectRight(const cl::Context &context, const cl::CommandQueue &queue, const Gemm &gemm) {
+  SCOPED_TRACE(testing::Message() << "type " << gemm.input << " into " << gemm.output << ", " << gemm.batch << " x "
+                                  << gemm.rows << " x " << gemm.depth << " x " << gemm.columns);
+  auto stored = [](cl_ulong batch, cl_ulong rows, cl_ulong columns, bool isTransposed) {
+    return isTransposed ? std::array{batch, columns, rows} : std::array{batch, rows, columns};
+  };
+  Operand a(gemm.input, stored(gemm.batch, gemm.rows, gemm.depth, gemm.transposesA), gemm.a, 1);
+  Operand b(gemm.input, stored(gemm.batchOfB, gemm.depth, gemm.columns, gemm.transposesB), gemm.b, 2);
+  Operand addend(gemm.output, {gemm.batch, gemm.rows, gemm.columns}, gemm.addend, 3);
+  Operand c(gemm.output, {gemm.batch, gemm.rows, gemm.columns}, gemm.c, 4);
+  cl_dbk_attributes_gemm_exp attributes{a.descriptor(), b.descriptor(),   addend.descriptor(),
+                                        c.descriptor(), gemm.transposesA, gemm.transposesB};
+  encode(gemm.output, gemm.alpha).copy(reinterpret_cast<char *>(&attributes.alpha), sizeof attributes.alpha);
+  encode(gemm.output, gemm.beta).copy(reinterpret_cast<char *>(&attributes.beta), sizeof attributes.beta);
+  cl::Kernel kernel = builtIn(context, CL_DBK_GEMM_EXP, &attributes);
+  std::vector<cl::Buffer> buffers;
+  for (const Operand *operand : {&a, &b, &addend, &c}) {
+    std::string bytes = operand->bytes();
+    buffers.push_back(tensorBuffer(context, operand->descriptor(), bytes.size(), bytes.data()));
+    kernel.setArg(buffers.size() - 1, buffers.back());
+  }
+  queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1);
+
+  for (size_t batch = 0; batch < gemm.batch; ++batch)
+    for (size_t row = 0; row < gemm.rows; ++row)
+      for (size_t column = 0; column < gemm.columns; ++column) {
+        double sum = 0;
+        for (size_t k = 0; k < gemm.depth; ++k)
+          sum += (gemm.transposesA ? a.at(batch, k, row) : a.at(batch, row, k)) *
+                 (gemm.transposesB ? b.at(batch, column, k) : b.at(batch, k, column));
+        c.at(batch, row, column) = gemm.alpha * sum + gemm.beta * addend.at(batch, row, column);
+      }
+  std::string expected = c.bytes(), actual(expected.size(), 0);
+  queue.enqueueReadBuffer(buffers.back(), CL_TRUE, 0, actual.size(), actual.data());
+  EXPECT_EQ(std::ranges::mismatch(actual, expected).in1 - actual.begin(), actual.size()) << "is the first wrong byte";
+}
+
+using Floats = std::vector<float>;
+
+cl::Buffer floats(const cl::Context &context, Floats values, cl_mem_flags flags = 0) {
+  return {context, flags | CL_MEM_COPY_HOST_PTR, values.size() * sizeof(float), values.data()};
+}
+
+Floats readFloats(const cl::CommandQueue &queue, const cl::Buffer &buffer) {
+  Floats values(buffer.getInfo<CL_MEM_SIZE>() / sizeof(float));
+  queue.enqueueReadBuffer(buffer, CL_TRUE, 0, values.size() * sizeof(float), values.data());
+  return values;
+}
+
+const cl_tensor_desc_exp square = tensorOf(f32, {2, 2});
+const cl_dbk_attributes_matmul_exp squareMatmul{square, square, square};
+const cl_dbk_attributes_gemm_exp squareGemm{square, square, square, square, CL_FALSE, CL_FALSE, {.ff = 1}, {.ff = 0}};
+const Floats left{1, 2, 3, 4}, right{5, 6, 7, 8}, leftTimesRight{19, 22, 43, 50};
+
+TEST_P(Contract, ListsItsBuiltInKernels) {
+  EXPECT_EQ(device.getInfo<CL_DEVICE_BUILT_IN_KERNELS>(), "gemm_exp;matmul_exp");
+  EXPECT_STREQ(device.getInfo<CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION>().at(1).name, "matmul_exp");
+  EXPECT_THAT(device.getInfo<CL_DEVICE_EXTENSIONS>(), HasSubstr("cl_exp_defined_builtin_kernels cl_exp_tensor"));
+  EXPECT_EQ(device.getInfo<CL_DEVICE_IL_VERSION>(), "");
+}
+
+TEST_P(Contract, GemmMultipliesEachType) {
+  bool transposes = false;
+  for (auto [input, output] :
+       {std::pair{f32, f32}, {f64, f64}, {f16, f16}, {f16, f32}, {bf16, f32}, {bf16, bf16}, {i8, i32}, {u8, i32}}) {
+    transposes = !transposes;
+    expectRight(context, queue,
+                {.input = input,
+                 .output = output,
+                 .rows = 17,
+                 .depth = 35,
+                 .columns = 21,
+                 .transposesA = transposes,
+                 .transposesB = transposes});
+  }
+}
+
+TEST_P(Contract, GemmFollowsEachLayout) {
+  for (const Gemm &gemm : std::initializer_list<Gemm>{{.batch = 2,
+                                                       .rows = 19,
+                                                       .depth = 18,
+                                                       .columns = 33,
+                                                       .a = paddedRows,
+                                                       .b = paddedColumns,
+                                                       .addend = byColumns,
+                                                       .c = paddedRows},
+                                                      {.batch = 2,
+                                                       .rows = 33,
+                                                       .depth = 17,
+                                                       .columns = 7,
+                                                       .a = paddedColumns,
+                                                       .b = paddedRows,
+                                                       .c = paddedColumns,
+                                                       .transposesB = true},
+                                                      {.batch = 3,
+                                                       .rows = 5,
+                                                       .depth = 18,
+                                                       .columns = 18,
+                                                       .a = batchFirst,
+                                                       .b = batchFirst,
+                                                       .addend = batchFirst,
+                                                       .c = batchFirst},
+                                                      {.batch = 3,
+                                                       .rows = 4,
+                                                       .depth = 3,
+                                                       .columns = 16,
+                                                       .a = broadcast,
+                                                       .addend = broadcast,
+                                                       .batchOfB = 1,
+                                                       .alpha = -0.5,
+                                                       .beta = 0.25}})
+    expectRight(context, queue, gemm);
+}
+
+TEST_P(Contract, GemmMultipliesVectorsAndScalars) {
+  for (const Gemm &gemm : std::initializer_list<Gemm>{
+           {.rows = 1, .depth = 1, .columns = 1},
+           {.rows = 1, .depth = 300, .columns = 1},
+           {.rows = 37, .depth = 20, .columns = 1, .c = paddedRows},
+           {.batch = 2, .rows = 1, .depth = 21, .columns = 37, .addend = batchFirst},
+           {.input = bf16, .rows = 35, .depth = 5, .columns = 1, .transposesA = true},
+           {.input = f64, .rows = 1, .depth = 19, .columns = 11, .a = paddedColumns, .transposesB = true},
+           {.rows = 1, .depth = 3, .columns = 5},
+           {.rows = 20, .depth = 1, .columns = 40}})
+    expectRight(context, queue, gemm);
+}
+
+TEST_P(Contract, GemmRoundsANarrowResultOnce) {
+  for (Type type : {f16, bf16})
+    expectRight(context, queue, {.input = type, .rows = 7, .depth = 600, .columns = 16, .alpha = 37});
+}
+
+TEST_P(Contract, GemmSpansSeveralBlocks) {
+  // A GPU may be a slow stand-in, and its blocks are small.
+  const bool isCpu = device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU;
+  const cl_ulong rows = isCpu ? 531 : 131, depth = isCpu ? 277 : 17, columns = isCpu ? 301 : 150;
+  expectRight(context, queue, {.rows = rows, .depth = depth, .columns = columns});
+  expectRight(context, queue, {.rows = rows, .depth = depth, .columns = columns, .a = byColumns, .b = byColumns});
+  for (bool transposes : {false, true})
+    expectRight(context, queue,
+                {.rows = 1, .depth = isCpu ? 50U : 3U, .columns = isCpu ? 4099U : 150U, .transposesB = transposes});
+  expectRight(context, queue, {.batch = isCpu ? 700U : 7U, .rows = 3, .depth = 5, .columns = 17});
+}
+
+TEST_P(Contract, GemmIsRightForRandomShapesAndLayouts) {
+  // WEFT_TEST_GEMMS asks for a longer search.
+  const char *wanted = std::getenv("WEFT_TEST_GEMMS");
+  std::minstd_rand random(7); // NOLINT(bugprone-random-generator-seed): a failure must repeat.
+  auto among = [&]<class T>(std::initializer_list<T> choices) { return choices.begin()[random() % choices.size()]; };
+  auto size = [&] { return 1 + random() % among({1UL, 8UL, 40UL, wanted ? 600UL : 40UL}); };
+  auto layout = [&] { return among({Layout{}, byColumns, paddedRows, paddedColumns, batchFirst}); };
+  for (int count = wanted ? std::stoi(wanted) : 4; count > 0; --count) {
+    auto [input, output] = among({std::pair{f32, f32}, {f32, f32}, {f64, f64}, {f16, f16}, {bf16, f32}, {i8, i32}});
+    expectRight(context, queue,
+                {input, output, among({1UL, 1UL, 3UL}), size(), size(), size(), layout(), layout(), layout(), layout(),
+                 among({false, true}), among({false, true})});
+  }
+}
+
+TEST_P(Contract, MatmulReachesBeyondTwoToThe31Elements) {
+  constexpr size_t pitch = (size_t{1} << 31) + 5;
+  if (device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() < pitch + 2 || GetParam().devices.front() != 0)
+    GTEST_SKIP() << "only the host's memory can be left untouched";
+  const cl_tensor_layout_blas_pitched_exp layout{{1}, {pitch}};
+  const cl_tensor_desc_exp spread = laidOut(tensorOf(i8, {2, 2}), CL_TENSOR_LAYOUT_BLAS_PITCHED_EXP, &layout);
+  const cl_dbk_attributes_matmul_exp attributes{spread, spread, tensorOf(i32, {2, 2})};
+  cl::Buffer a = tensorBuffer(context, spread), c = buffer(Ints(4));
+  queue.enqueueWriteBuffer(a, CL_TRUE, 0, 2, "\1\2");
+  queue.enqueueWriteBuffer(a, CL_TRUE, pitch, 2, "\3\4");
+  cl::Kernel matmul = builtIn(context, CL_DBK_MATMUL_EXP, &attributes);
+  setArguments(matmul, a, a, c);
+  queue.enqueueNDRangeKernel(matmul, cl::NullRange, 1);
+  EXPECT_EQ(read(c), (Ints{7, 10, 15, 22}));
+}
+
+TEST_P(Contract, GemmTakesFactorsAsArgumentsAndReadsNoAddendForAZeroBeta) {
+  cl::Kernel gemm = builtIn(context, CL_DBK_GEMM_EXP, &squareGemm);
+  cl::Buffer a = floats(context, left), b = floats(context, right), c = floats(context, Floats(4, NAN));
+  auto run = [&] {
+    queue.enqueueNDRangeKernel(gemm, cl::NullRange, 1);
+    return readFloats(queue, c);
+  };
+  setArguments(gemm, a, b, c, c);
+  EXPECT_EQ(run(), leftTimesRight);
+  setArguments(gemm, a, b, c, c, 2.0F, cl_tensor_datatype_value_exp{.ff = 1});
+  EXPECT_EQ(run(), (Floats{57, 66, 129, 150}));
+  setArguments(gemm, a, b, cl::Buffer(), c, -1.0F);
+  EXPECT_EQ(codeOf(run), CL_INVALID_KERNEL_ARGS);
+  EXPECT_THAT(messages(), HasSubstr("c_in of kernel product is null"));
+  gemm.setArg(5, 0.0F);
+  EXPECT_EQ(run(), (Floats{-19, -22, -43, -50}));
+  EXPECT_EQ(codeOf([&] { gemm.setArg(4, cl_half{}); }), CL_INVALID_ARG_SIZE);
+}
+
+TEST_P(Contract, GemmKeepsNanAndInfinityInBfloat16) {
+  const cl_tensor_desc_exp column = tensorOf(bf16, {2, 1});
+  const cl_dbk_attributes_gemm_exp attributes{column, tensorOf(bf16, {1, 1}), column, column};
+  cl::Kernel gemm = builtIn(context, CL_DBK_GEMM_EXP, &attributes);
+  cl::Buffer a = buffer({0x7f807fff}), one = buffer({0x3f80}), c = buffer({0});
+  setArguments(gemm, a, one, c, c, -1.0F, cl_half{});
+  queue.enqueueNDRangeKernel(gemm, cl::NullRange, 1);
+  const auto bits = static_cast<uint32_t>(read(c).at(0));
+  EXPECT_TRUE(std::isnan(std::bit_cast<float>(bits << 16)));
+  EXPECT_EQ(std::bit_cast<float>(bits & 0xffff0000), -INFINITY);
+}
+
+TEST_P(Contract, AProgramHoldsSeveralBuiltInKernelsUnderAnyNamesAndForAnyRange) {
+  const cl_tensor_desc_exp bytes = tensorOf(i8, {2, 2});
+  const cl_dbk_attributes_matmul_exp integers{bytes, bytes, tensorOf(i32, {2, 2}), CL_TRUE};
+  cl_int support = 1;
+  cl::Program program =
+      define(context, {{CL_DBK_MATMUL_EXP, "dot", &integers}, {CL_DBK_GEMM_EXP, "my gemm", &squareGemm}}, &support);
+  EXPECT_EQ(support, CL_SUCCESS);
+  EXPECT_EQ(codeOf([&] { cl::Kernel(program, "dot"); }), CL_INVALID_PROGRAM_EXECUTABLE);
+  program.build();
+  EXPECT_EQ(program.getInfo<CL_PROGRAM_KERNEL_NAMES>(), "dot;my gemm");
+  EXPECT_EQ(program.getInfo<CL_PROGRAM_BINARY_SIZES>(), std::vector<size_t>{0});
+
+  cl::Kernel matmul(program, "dot"), gemm = cl::Kernel(program, "my gemm").clone();
+  EXPECT_EQ(matmul.getArgInfo<CL_KERNEL_ARG_NAME>(2), "c");
+  cl::Buffer packed = buffer({0x04030201}), sums = buffer(Ints(4));
+  setArguments(matmul, packed, packed, sums);
+  queue.enqueueNDRangeKernel(matmul, cl::NDRange(5, 5), cl::NDRange(8, 6), cl::NDRange(2, 2));
+  EXPECT_EQ(read(sums), (Ints{10, 14, 14, 20}));
+
+  const size_t origin = device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8;
+  cl::Buffer a = floats(context, left), b = floats(context, right);
+  cl::Buffer c = tensorView(cl::Buffer(context, 0, 2 * origin), origin, square);
+  setArguments(gemm, a, b, c, c);
+  queue.enqueueNDRangeKernel(gemm, cl::NullRange, 1000);
+  EXPECT_EQ(readFloats(queue, c), leftTimesRight);
+}
+
+TEST_P(Contract, MatmulCanBeRecordedAndUpdated) {
+  cl::Kernel matmul = builtIn(context, CL_DBK_MATMUL_EXP, &squareMatmul);
+  cl::Buffer a = floats(context, left), b = floats(context, right), c = floats(context, Floats(4));
+  setArguments(matmul, a, b, c);
+  CommandBuffer commands({queue}, CL_COMMAND_BUFFER_MUTABLE_KHR);
+  cl_mutable_command_khr command = commands.launch(matmul, 1).command;
+  commands.finalize();
+  commands.enqueue();
+  EXPECT_EQ(readFloats(queue, c), leftTimesRight);
+  commands.setArgument(command, 1, a());
+  commands.enqueue();
+  EXPECT_EQ(readFloats(queue, c), (Floats{7, 10, 15, 22}));
+}
+
+TEST_P(TwoDevices, EachRunsItsOwnVersionOfABuiltInKernel) {
+  cl::Kernel matmul = builtIn(context, CL_DBK_MATMUL_EXP, &squareMatmul);
+  cl::Buffer a = floats(context, left), b = floats(context, right), c = floats(context, Floats(4));
+  setArguments(matmul, a, b, c);
+  queue.enqueueNDRangeKernel(matmul, cl::NullRange, 1);
+  queue.finish();
+  cl::CommandQueue other(context, devices.at(1));
+  setArguments(matmul, a, c, b);
+  other.enqueueNDRangeKernel(matmul, cl::NullRange, 1);
+  EXPECT_EQ(readFloats(other, b), (Floats{105, 122, 229, 266}));
+}
+
+TEST_P(Contract, MatmulRefusesAnOperandThatDoesNotFit) {
+  cl::Kernel matmul = builtIn(context, CL_DBK_MATMUL_EXP, &squareMatmul);
+  auto set = [&](const cl::Buffer &operand) { return codeOf([&] { matmul.setArg(2, operand); }); };
+  const cl_tensor_layout_blas_exp columns{{0}}, rows{{1}};
+  EXPECT_EQ(set(floats(context, Floats(3))), CL_INVALID_ARG_VALUE);
+  EXPECT_THAT(messages(), HasSubstr("c of kernel product needs 16 bytes, and the buffer has 12"));
+  EXPECT_EQ(set(floats(context, left, CL_MEM_READ_ONLY)), CL_INVALID_ARG_VALUE);
+  EXPECT_EQ(set(tensorBuffer(context, tensorOf(i32, {2, 2}))), CL_INVALID_TENSOR_DATATYPE_EXP);
+  EXPECT_EQ(set(tensorBuffer(context, tensorOf(f32, {4}))), CL_INVALID_TENSOR_RANK_EXP);
+  EXPECT_EQ(set(tensorBuffer(context, tensorOf(f32, {4, 1}))), CL_INVALID_TENSOR_SHAPE_EXP);
+  EXPECT_EQ(set(tensorBuffer(context, laidOut(square, CL_TENSOR_LAYOUT_BLAS_EXP, &columns))),
+            CL_INVALID_TENSOR_LAYOUT_EXP);
+  EXPECT_EQ(set(tensorBuffer(context, laidOut(square, CL_TENSOR_LAYOUT_BLAS_EXP, &rows))), CL_SUCCESS);
+  EXPECT_EQ(codeOf([&] { queue.enqueueNDRangeKernel(matmul, cl::NullRange, 1); }), CL_INVALID_KERNEL_ARGS);
+}
+
+TEST_P(Contract, BadAttributesAreRefusedWithTheirCause) {
+  auto expect = [&](const cl_dbk_attributes_matmul_exp &attributes, cl_int code, const char *cause) {
+    cl_int support = 1;
+    EXPECT_EQ(codeOf([&] { define(context, {{CL_DBK_MATMUL_EXP, "product", &attributes}}, &support); }), code) << cause;
+    EXPECT_EQ(support, code);
+    EXPECT_THAT(messages(), HasSubstr(cause));
+  };
+  const cl_tensor_desc_exp wide = tensorOf(f32, {2, 3}), pair = tensorOf(f32, {2, 2, 2}),
+                           halves = tensorOf(f16, {2, 2});
+  const cl_tensor_layout_blas_pitched_exp overlapping{{1}, {1}};
+  cl_tensor_desc_exp changing = square;
+  changing.properties[0] = CL_TENSOR_PROPERTY_MUTABLE_SHAPE_EXP;
+  expect({wide, square, square}, CL_INVALID_TENSOR_SHAPE_EXP, "op(a) is 2 x 3, and op(b) is 2 x 2");
+  expect({wide, square, square, CL_TRUE}, CL_INVALID_TENSOR_SHAPE_EXP, "the product is 3 x 2, and c is 2 x 2");
+  expect({tensorOf(f32, {3, 2, 2}), pair, pair}, CL_INVALID_TENSOR_SHAPE_EXP, "a is a batch of 3, and c of 2");
+  expect({tensorOf(f32, {2}), square, square}, CL_INVALID_TENSOR_RANK_EXP, "a has rank 1, not 2 or 3");
+  expect({square, pair, square}, CL_INVALID_TENSOR_RANK_EXP, "b has rank 3, and c has rank 2");
+  expect({square, halves, square}, CL_INVALID_TENSOR_DATATYPE_EXP, "a has the type FP32, and b has FP16");
+  expect({square, square, halves}, CL_DBK_UNSUPPORTED_EXP, "no product of FP32 into FP16");
+  expect({square, square, laidOut(square, CL_TENSOR_LAYOUT_BLAS_PITCHED_EXP, &overlapping)},
+         CL_INVALID_TENSOR_LAYOUT_EXP, "the strides of c make its elements overlap");
+  expect({square, changing, square}, CL_DBK_UNSUPPORTED_EXP, "b is mutable");
+  expect({square, square, square, 0, 0, {4}}, CL_DBK_INVALID_ATTRIBUTE_EXP, "0x4 is not a property");
+  expect({square, square, square, 0, 0, {CL_DBK_PROPERTY_MAX_RELATIVE_ERROR_EXP, std::bit_cast<uint32_t>(1e-9F)}},
+         CL_DBK_UNSUPPORTED_EXP, "relative error of 1e-09");
+
+  auto code = [&](const std::vector<Definition> &definitions) { return codeOf([&] { define(context, definitions); }); };
+  const cl_dbk_attributes_matmul_exp lenient{square,
+                                             square,
+                                             square,
+                                             0,
+                                             0,
+                                             {CL_DBK_PROPERTY_MAX_RELATIVE_ERROR_EXP, std::bit_cast<uint32_t>(1e-3F),
+                                              CL_DBK_PROPERTY_NON_DETERMINISTIC_EXP, CL_DBK_PROPERTY_ALLOW_FTZ_EXP}};
+  const Definition good{CL_DBK_MATMUL_EXP, "product", &lenient};
+  EXPECT_EQ(code({good}), CL_SUCCESS);
+  EXPECT_EQ(code({}), CL_INVALID_VALUE);
+  EXPECT_EQ(code({good, good}), CL_INVALID_VALUE);
+  EXPECT_EQ(code({{CL_DBK_MATMUL_EXP, nullptr, &lenient}}), CL_INVALID_VALUE);
+  EXPECT_EQ(code({{37, "product", &lenient}}), CL_DBK_INVALID_ID_EXP);
+  EXPECT_EQ(code({{CL_DBK_GEMM_EXP, "product", nullptr}}), CL_DBK_INVALID_ATTRIBUTE_EXP);
+}
+
+} // namespace
+} // namespace weft::test
