@@ -64,7 +64,8 @@ struct Launch {
   Range range; ///< As `Program::prepare` left it. It is not empty.
   uint64_t localBytes = 0;
   ArgumentBlock arguments;
-  SmallVector<uint32_t, 4> localSizes; ///< The bytes of each `local` argument.
+  SmallVector<uint64_t, 8>
+      sizes; ///< The bytes of each argument that is neither a value nor a sampler; zero for a bare pointer.
   // What code may assume of the buffer arguments. The defaults allow nothing.
   uint64_t largestBuffer = UINT64_MAX;
   bool buffersOverlap = true;

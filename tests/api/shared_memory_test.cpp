@@ -50,6 +50,34 @@ TEST_P(Contract, CoarseSharedMemoryIsFilledCopiedComputedOnAndMapped) {
   queue.finish();
 }
 
+TEST_P(Contract, OnePartOfSharedMemoryCanBeMappedWhileAKernelUsesAnother) {
+  if (!hasSharing(device)) GTEST_SKIP();
+  auto shared = allocate(context, 2);
+  const int zero = 0;
+  ASSERT_EQ(clEnqueueSVMMemFill(queue(), shared.get(), &zero, 4, 8, 0, nullptr, nullptr), CL_SUCCESS);
+  queue.enqueueMapSVM(shared.get(), CL_TRUE, CL_MAP_WRITE, 4);
+  cl::Kernel add = kernel(addTen);
+  setPointer(add, shared.get() + 1);
+  queue.enqueueNDRangeKernel(add, cl::NullRange, 1);
+  queue.finish();
+  *shared = 5;
+  queue.enqueueUnmapSVM(shared.get());
+  queue.enqueueMapSVM(shared.get(), CL_TRUE, CL_MAP_READ, 8);
+  EXPECT_THAT(Ints(shared.get(), shared.get() + 2), ElementsAre(5, 10));
+}
+
+TEST_P(Contract, AtomicsMayCastAPointerThatIsNotAlignedForThem) {
+  if (!hasSharing(device)) GTEST_SKIP();
+  auto shared = allocate(context, 4);
+  const int zero = 0;
+  ASSERT_EQ(clEnqueueSVMMemFill(queue(), shared.get(), &zero, 4, 16, 0, nullptr, nullptr), CL_SUCCESS);
+  cl::Kernel add = kernel("kernel void test(global int *x) { atom_add((global long *)(x + 1), 1L << 31); }");
+  setPointer(add, shared.get() + 1);
+  queue.enqueueNDRangeKernel(add, cl::NullRange, 1000);
+  queue.enqueueMapSVM(shared.get(), CL_TRUE, CL_MAP_READ, 16);
+  EXPECT_THAT(Ints(shared.get(), shared.get() + 4), ElementsAre(0, 0, 0, 500));
+}
+
 TEST_P(Contract, KernelsFollowPointersIntoAnyMemoryOfTheHost) {
   if (!hasSharing(device, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)) GTEST_SKIP();
   int onStack = 5;

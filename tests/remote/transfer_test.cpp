@@ -45,6 +45,18 @@ TEST_F(TwoServers, FailATransferWhoseTargetHasDiedAndKeepItsSource) {
   EXPECT_TRUE(contentsOf(one, data) == countFrom(1, largeCount));
 }
 
+TEST_F(TwoServers, KeepACopyWhoseOriginalHasDied) {
+  std::vector<cl::Device> devices = connect({first.port(), second.port()}, "cpu remote");
+  cl::Context context(devices);
+  cl::CommandQueue local(context, devices.at(0)), one(context, devices.at(1)), other(context, devices.at(2));
+  cl::Buffer data = bufferOf(context, {1});
+  launch(one, kernelOf(context, addOne, data), 1).wait();
+  EXPECT_EQ(contentsOf(other, data), Ints{2});
+  kill(first.workers().at(0), SIGKILL);
+  EXPECT_CODE(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, contentsOf(local, data));
+  EXPECT_EQ(contentsOf(local, data), Ints{2});
+}
+
 TEST_F(TwoServers, FollowPointersThroughSharedMemory) {
   std::vector<cl::Device> devices = connect({first.port(), second.port()}, "cpu remote");
   cl::Context context(devices);

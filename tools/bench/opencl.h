@@ -23,7 +23,7 @@ template <class Work> auto askChild(Work work, unsigned limitSeconds) {
   return Json::parse(runInChild(answer, limitSeconds)).template get<decltype(work())>();
 }
 
-template <class Work> double secondsFor(Work work) {
+template <class Work> double secondsFor(const Work &work) {
   auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -52,8 +52,9 @@ private:
 
   template <class Linear, class Rectangular>
   void transfer(Linear *linear, Rectangular *rectangular, const Region &region, Command &command);
-  /// Returns the image, if the argument is one.
-  Image *setArgument(cl::Kernel &kernel, cl_uint index, const weft::ArgumentInfo &info, std::string_view block);
+  /// Takes its size, if it has one, from the front of `sizes`. Returns the image, if the argument is one.
+  Image *setArgument(cl::Kernel &kernel, cl_uint index, const weft::ArgumentInfo &info, std::string_view block,
+                     std::span<const uint64_t> &sizes);
   Image &image(Id id);
 
   const std::vector<cl::Device> all_;

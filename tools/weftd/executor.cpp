@@ -1,5 +1,6 @@
 #include "weftd/executor.h"
 
+#include "devices/remote/wire/limits.h"
 #include "support/clock.h"
 
 namespace weftd {
@@ -27,7 +28,8 @@ void Executor::submit(Id link, Submit request, Bytes payload) {
   job.command.bytes = std::move(payload);
   try {
     for (Id earlier : job.request.waits) {
-      require(!failed_.contains({link, earlier}), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waits for failed");
+      require(!failed_.contains({link, earlier}), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+              "an event that it waits for failed");
       auto found = jobs_.find({link, earlier});
       if (found != jobs_.end() && found->second.request.stream != job.request.stream)
         job.command.steps.follow(found->second.command.steps.last);
@@ -50,7 +52,7 @@ void Executor::settle() {
   for (const Job *job : fresh) expected += job->command.expectedNanoseconds;
   if (fresh.size() == jobs_.size() && expected < shortNanoseconds) {
     // From the end, since a driver may wake a thread for each event that is waited for.
-    for (auto job = fresh.rbegin(); job != fresh.rend(); ++job) clWaitForEvents(1, &(*job)->command.steps.last());
+    std::for_each(fresh.rbegin(), fresh.rend(), [](Job *job) { clWaitForEvents(1, &job->command.steps.last()); });
     for (Job *job : fresh) finish(*job);
     return;
   }
@@ -79,6 +81,8 @@ void Executor::finish(Job &job, std::optional<Failure> failure) {
     done.failure = failureOf(status, "the command");
   if (done.failure) {
     failed_.insert(name);
+    failures_.push_back(name);
+    for (; failures_.size() > limits::commands; failures_.pop_front()) failed_.erase(failures_.front());
   } else {
     // The last step was queued just before `enqueueTime`, which ties the device's clock to the host's.
     uint64_t offset = job.enqueueTime - timeOf(steps.last, CL_PROFILING_COMMAND_QUEUED);

@@ -2,6 +2,7 @@
 
 #include "weftd/commands.h"
 
+#include <deque>
 #include <set>
 
 namespace weftd {
@@ -48,7 +49,8 @@ private:
   std::map<Name, cl::CommandQueue> queues_;
   std::map<Name, Job> jobs_;
   std::vector<Job *> fresh_;
-  std::set<Name> failed_; ///< A command that waits for one may be on its way.
+  std::set<Name> failed_;     ///< A command that waits for one may be on its way.
+  std::deque<Name> failures_; ///< The same, oldest first.
 };
 
 } // namespace weftd

@@ -15,7 +15,8 @@ weft::Extent extentOf(const ImageLayout &layout) {
 
 } // namespace
 
-Image::Image(const cl::Context &context, const weft::driver::Capabilities &device, Memory &memory, const CreateImage &request)
+Image::Image(const cl::Context &context, const weft::driver::Capabilities &device, Memory &memory,
+             const CreateImage &request)
     : layout_(request.layout), pixels_(memory.locate(request.address)) {
   const weft::driver::ImageFormat *known = device.images.find(layout_.type, layout_.format);
   cl_mem_flags flags = known && known->isWritable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
@@ -27,7 +28,7 @@ Image::Image(const cl::Context &context, const weft::driver::Capabilities &devic
   bool isFlat = layout_.type == CL_MEM_OBJECT_IMAGE2D && device.offers("cl_khr_image2d_from_buffer");
   if (isFlat || layout_.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
     shared.image_row_pitch = isFlat ? layout_.rowPitch : 0;
-    shared.mem_object = memory.bufferFrom(request.address);
+    shared.mem_object = memory.window(request.address, layout_.bytes());
     image_ = clCreateImage(context(), flags, &format, &shared, nullptr, &code);
     // A device may want another pitch.
     if (image_() || !isFlat) {
@@ -49,7 +50,8 @@ void Image::copyRows(Steps &steps, bool toDense) const {
   } from{pixels_.buffer, {pixels_.offset}, layout_.rowPitch, layout_.slicePitch}, to{dense_()};
   if (!toDense) std::swap(from, to);
   steps.add("copying an image's rows", clEnqueueCopyBufferRect, from.buffer, to.buffer, from.origin.data(),
-            to.origin.data(), layout_.whole().extent.data(), from.rowPitch, from.slicePitch, to.rowPitch, to.slicePitch);
+            to.origin.data(), layout_.whole().extent.data(), from.rowPitch, from.slicePitch, to.rowPitch,
+            to.slicePitch);
 }
 
 void Image::beforeLaunch(Steps &steps) const {

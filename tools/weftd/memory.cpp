@@ -18,8 +18,8 @@ uint64_t Memory::reserve(const Allocate &allocation) {
   checkRoom(size);
   Block block{size};
   if (address) {
-    void *pages = mmap(std::bit_cast<void *>(address), size,
-                       PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    void *pages = mmap(std::bit_cast<void *>(address), size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
     require(pages != MAP_FAILED, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the addresses from {:#x} on are not free", address);
     block.shared.reset(pages, [size](void *start) { munmap(start, size); });
   } else {
@@ -30,7 +30,8 @@ uint64_t Memory::reserve(const Allocate &allocation) {
     address = weft::roundUp(reinterpret_cast<uintptr_t>(bytes), limits::pageBytes);
   }
   block.buffer = cl::Buffer(context_, CL_MEM_USE_HOST_PTR, size, std::bit_cast<void *>(address));
-  blocks_.insert_or_assign(address, std::move(block));
+  release(address);
+  blocks_.emplace(address, std::move(block));
   used_ += size;
   return address;
 }
@@ -57,13 +58,13 @@ Memory::Place Memory::locate(uint64_t address) {
   return {block.buffer(), offset};
 }
 
-cl_mem Memory::bufferFrom(uint64_t address) {
+cl_mem Memory::window(uint64_t address, size_t size) {
   auto [block, offset] = find(address);
-  if (offset == 0) return block.buffer();
-  cl::Buffer &tail = block.tails[offset];
-  cl_buffer_region region{offset, block.size - offset};
-  if (!tail()) tail = block.buffer.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
-  return tail();
+  if (size == block.size) return block.buffer();
+  cl::Buffer &window = block.windows[{offset, size}];
+  cl_buffer_region region{offset, size};
+  if (!window()) window = block.buffer.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+  return window();
 }
 
 std::vector<void *> Memory::sharedPointers() const {

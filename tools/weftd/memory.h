@@ -11,7 +11,8 @@ class Memory {
 public:
   Memory(cl::Context context, uint64_t limit) : context_(std::move(context)), limit_(limit) {}
 
-  /// The buffer is made at its first use, so that a command can report a failure. An address that is known stays as it is.
+  /// The buffer is made at its first use, so that a command can report a failure. An address that is known stays as it
+  /// is.
   void declare(const Allocate &allocation) { blocks_.try_emplace(allocation.address, Block{allocation.size}); }
   /// See `Reserve`. Returns the address.
   uint64_t reserve(const Allocate &allocation);
@@ -24,8 +25,8 @@ public:
   };
   Place locate(uint64_t address);
 
-  /// A buffer from the address to the end of its allocation.
-  cl_mem bufferFrom(uint64_t address);
+  /// A buffer of just these bytes.
+  cl_mem window(uint64_t address, size_t size);
 
   std::vector<void *> sharedPointers() const;
 
@@ -34,7 +35,7 @@ private:
     uint64_t size = 0;
     std::shared_ptr<void> shared;
     cl::Buffer buffer;
-    std::map<size_t, cl::Buffer> tails; ///< By offset.
+    std::map<std::pair<size_t, size_t>, cl::Buffer> windows; ///< By offset and size.
   };
 
   std::pair<Block &, size_t> find(uint64_t address);

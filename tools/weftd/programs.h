@@ -8,6 +8,7 @@ struct Kernel {
   weft::KernelInfo info;
   cl::Kernel handle;
   std::shared_ptr<double> pace = std::make_shared<double>(); ///< See `Command`.
+  std::vector<void *> sharedPointers;                        ///< Those that the driver has been told of.
 };
 
 struct Program {
@@ -16,6 +17,7 @@ struct Program {
 };
 
 /// Throws the log if the build fails.
-Program build(const cl::Context &context, const weft::driver::Capabilities &device, const Load &request, const Bytes &payload);
+Program build(const cl::Context &context, const weft::driver::Capabilities &device, const Load &request,
+              const Bytes &payload);
 
 } // namespace weftd

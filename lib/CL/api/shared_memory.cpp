@@ -60,7 +60,8 @@ driver::Endpoint useShared(Work &work, const Queue &queue, const void *pointer, 
 Work copyShared(const Queue &queue, void *target, const void *source, size_t size) {
   requireSharedMemoryOn(queue);
   Work work;
-  driver::Copy copy{useShared(work, queue, source, size, Access::Read), useShared(work, queue, target, size, Access::Overwrite)};
+  driver::Copy copy{useShared(work, queue, source, size, Access::Read),
+                    useShared(work, queue, target, size, Access::Overwrite)};
   require(!copy.source.region.overlaps(copy.target.region), CL_MEM_COPY_OVERLAP,
           "the source and the destination overlap");
   work.command.emplace<driver::Copy>(copy);
@@ -136,10 +137,11 @@ cl_int clEnqueueSVMMap(cl_command_queue handle, cl_bool blocking, cl_map_flags f
     requireSharedMemoryOn(queue);
     require(pointer && size, CL_INVALID_VALUE, "the region is null or empty");
     checkMapFlags(flags);
-    Work work;
-    if (auto [block, region] = copiedRegion(queue, pointer, size); block)
-      work.useOnHost(*block, region, mappingAccess(*block, flags));
-    enqueue(queue, CL_COMMAND_SVM_MAP, std::move(work), {waitCount, waits, event, blocking});
+    Ordering ordering{waitCount, waits, event, blocking};
+    if (MemoryRegion copied = copiedRegion(queue, pointer, size); copied.memory)
+      enqueueMap(queue, CL_COMMAND_SVM_MAP, copied, flags, ordering);
+    else
+      enqueue(queue, CL_COMMAND_SVM_MAP, {}, ordering);
   });
 }
 
@@ -148,7 +150,16 @@ cl_int clEnqueueSVMUnmap(cl_command_queue handle, void *pointer, cl_uint waitCou
   return guard(handle, [&](Queue &queue) {
     requireSharedMemoryOn(queue);
     require(pointer, CL_INVALID_VALUE, "the pointer is null");
-    enqueue(queue, CL_COMMAND_SVM_UNMAP, {}, {waitCount, waits, event});
+    Ordering ordering{waitCount, waits, event};
+    Work work;
+    if (Ref<MemoryObject> block = copiedRegion(queue, pointer, 0).memory) {
+      // A bad wait list must leave the mapping in place.
+      ordering.waitList(queue);
+      // A kernel that used another part of the block has claimed all of it meanwhile.
+      if (auto [region, writes] = block->removeMapping(pointer); writes)
+        work.useOnHost(*block, region, Access::Overwrite);
+    }
+    enqueue(queue, CL_COMMAND_SVM_UNMAP, std::move(work), ordering);
   });
 }
 

@@ -9,8 +9,8 @@ MemoryObject::MemoryObject(Context &context, cl_mem_flags flags, size_t size, st
 
 MemoryObject::MemoryObject(MemoryObject &parent, cl_mem_flags flags, Interval bytes,
                            std::vector<cl_mem_properties> properties, Kinship kinship)
-    : ContextObject(kind, parent.context()), parent_(parent), kinship_(kinship), storage_(parent.storage_), flags_(flags),
-      origin_(parent.origin_ + bytes.begin), size_(bytes.size()), properties_(std::move(properties)) {}
+    : ContextObject(kind, parent.context()), parent_(parent), kinship_(kinship), storage_(parent.storage_),
+      flags_(flags), origin_(parent.origin_ + bytes.begin), size_(bytes.size()), properties_(std::move(properties)) {}
 
 MemoryObject::~MemoryObject() {
   if (!addresses_.empty()) context().addressedBuffers().remove(*this, addresses_);
@@ -49,12 +49,14 @@ void *MemoryObject::addMapping(const Region &region, bool writes) {
   return host() + region.start;
 }
 
-void MemoryObject::removeMapping(const void *address) {
+MemoryObject::Mapping MemoryObject::removeMapping(const void *address) {
   std::lock_guard lock(mutex_);
   auto found =
       std::ranges::find_if(mappings_, [&](const Mapping &mapping) { return host() + mapping.region.start == address; });
   require(found != mappings_.end(), CL_INVALID_VALUE, "{} is not the address of a mapping of this object", address);
+  Mapping removed = *found;
   mappings_.erase(found);
+  return removed;
 }
 
 size_t MemoryObject::mappingCount() const {

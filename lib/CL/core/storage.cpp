@@ -31,7 +31,8 @@ Storage::Storage(Context &context, size_t size, cl_mem_flags flags, std::span<st
   bool isShared = flags & sharedBlockFlag || (flags & CL_MEM_USE_HOST_PTR && context.sharedMemory().bytesFrom(host_));
   for (Device *device : context.devices()) {
     const driver::Capabilities &has = device->capabilities();
-    if (!has.sharesHostMemory && !(isShared && has.sharedVirtualMemory && !has.copiesSharedMemory)) replicas_.push_back({device, nullptr});
+    if (!has.sharesHostMemory && (!isShared || !has.sharedVirtualMemory || has.copiesSharedMemory))
+      replicas_.push_back({device, nullptr});
   }
   require(replicas_.size() <= maxDiscreteDevices, CL_OUT_OF_RESOURCES,
           "a buffer can be shared by at most {} devices with their own memory", maxDiscreteDevices);
@@ -78,7 +79,8 @@ Ref<Event> Storage::planTransfer(const Replica *source, const Replica *target, I
   return event;
 }
 
-/// What follows a failed transfer fails too, without running. So the bytes are still where they came from.
+/// What follows a failed transfer fails too, without running. So the bytes are still where they came from; but that
+/// device may be the lost one, and is not asked again if another place has them.
 void Storage::forgetEndedTransfers() {
   transfers_.erase(transfers_.begin(), std::ranges::find_if(transfers_, [](const Transfer &transfer) {
                      return transfer.event->status() != CL_COMPLETE;
@@ -86,8 +88,10 @@ void Storage::forgetEndedTransfers() {
   if (transfers_.empty() || transfers_.front().event->status() >= 0) return;
   for (; !transfers_.empty(); transfers_.pop_back()) {
     const Transfer &undone = transfers_.back();
-    for (auto segment = splitAt(undone.bytes.begin), end = splitAt(undone.bytes.end); segment != end; ++segment)
-      if (!(segment->second &= ~undone.target)) segment->second = undone.source;
+    for (auto segment = splitAt(undone.bytes.begin), end = splitAt(undone.bytes.end); segment != end; ++segment) {
+      Places rest = segment->second & ~undone.target & ~(undone.source == onHost ? 0 : undone.source);
+      segment->second = rest ? rest : undone.source;
+    }
   }
 }
 

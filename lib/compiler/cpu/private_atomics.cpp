@@ -87,7 +87,10 @@ public:
     Value *offset = builder.CreatePtrDiff(builder.getInt8Ty(), update.getPointerOperand(), buffer_);
     Value *end = builder.CreateMul(lines_, builder.getInt64(lineLength * elementBytes_));
     Instruction *inside = nullptr, *outside = nullptr;
-    SplitBlockAndInsertIfThenElse(builder.CreateICmpULT(offset, end), update.getIterator(), &inside, &outside);
+    // A pointer argument need not be aligned for the type that the kernel casts it to.
+    Value *isElement = builder.CreateIsNull(builder.CreateAnd(offset, elementBytes_ - 1));
+    SplitBlockAndInsertIfThenElse(builder.CreateAnd(builder.CreateICmpULT(offset, end), isElement),
+                                  update.getIterator(), &inside, &outside);
     update.moveBefore(outside->getIterator());
     builder.SetInsertPoint(inside);
     Value *element = builder.CreatePtrAdd(elements_, offset), *old = builder.CreateLoad(type_, element);

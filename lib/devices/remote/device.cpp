@@ -15,8 +15,9 @@ driver::Capabilities offered(driver::Capabilities has) {
   driver::describeKernelLibrary(own);
   for (auto *features : {&has.extensions, &has.languageFeatures})
     std::erase_if(*features, [&](const driver::Feature &feature) { return !own.offers(feature.name); });
-  std::erase_if(has.images.formats,
-                [&](const driver::ImageFormat &format) { return !own.images.find(CL_MEM_OBJECT_IMAGE2D, format.pixel); });
+  std::erase_if(has.images.formats, [&](const driver::ImageFormat &format) {
+    return !own.images.find(CL_MEM_OBJECT_IMAGE2D, format.pixel);
+  });
   has.images.maxSlicePixels = own.images.maxSlicePixels;
   if (!has.offers("cl_khr_fp16")) has.halfPrecision = 0;
   has.originAlignment = std::max(has.originAlignment, own.originAlignment);
@@ -79,7 +80,7 @@ public:
   }
 
   Ref<driver::Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode>) override {
-    return makeRef<Program>(*session_, std::move(module), capabilities_.needsSource);
+    return makeRef<Program>(*session_, *module, capabilities_.needsSource);
   }
 
   std::unique_ptr<driver::Stream> createStream() override { return std::make_unique<Stream>(*this); }
@@ -103,20 +104,21 @@ public:
   void meet(driver::Device &other) override {
     static std::atomic<Id> meetings = firstMeetingId;
     const auto *peer = dynamic_cast<const Device *>(&other);
+    if (!peer) return;
     std::lock_guard oneAtATime(meetingMutex_);
-    if (std::lock_guard lock(peersMutex_); !peer || !peers_.emplace(peer, 0).second) return;
+    Peer &entry = peerOf(other);
+    if (entry.id) return;
     try {
-      Id id = meetings++;
-      session_->ask<std::monostate>(Meet{id, peer->session_->server(), peer->session_->token()});
-      std::lock_guard lock(peersMutex_);
-      peers_[peer] = id;
+      entry.id = meetings++;
+      session_->ask<std::monostate>(Meet{entry.id, peer->session_->server(), peer->session_->token()});
+      entry.isReachable = true;
     } catch (const Error &error) {
       log(fmt::format("buffers go from {} to {} by way of the client: {}", toText(session_->server()),
                       toText(peer->session_->server()), error.what()));
     }
   }
 
-  bool reaches(const driver::Device &other) const override { return peerId(other) != 0; }
+  bool reaches(const driver::Device &other) const override { return peerOf(other).isReachable; }
 
 private:
   class Stream final : public driver::Stream {
@@ -130,7 +132,7 @@ private:
       if (observer.isTimed()) task->submitTime = hostTime();
       for (driver::Fence *earlier : waits) task->waits.append(Ref<Task>(static_cast<Task &>(*earlier)));
       if (const auto *copy = std::get_if<driver::Copy>(&command); copy && copy->peer) {
-        task->peer = device_.peerId(*copy->peer);
+        task->peer = &device_.peerOf(*copy->peer);
         task->peerAllocation = static_cast<const Device *>(copy->peer)->allocator_.find(copy->target.region.start);
       }
       lease_.session.submit(task);
@@ -147,10 +149,9 @@ private:
   /// A meeting's id is known to two sessions, so it must differ from those of both.
   static constexpr Id firstMeetingId = Id{1} << 60;
 
-  Id peerId(const driver::Device &other) const {
+  Peer &peerOf(const driver::Device &other) const {
     std::lock_guard lock(peersMutex_);
-    auto found = peers_.find(&other);
-    return found == peers_.end() ? 0 : found->second;
+    return peers_[&other];
   }
 
   const std::unique_ptr<Session> session_;
@@ -158,7 +159,7 @@ private:
   const driver::Capabilities capabilities_;
   std::mutex meetingMutex_;
   mutable std::mutex peersMutex_;
-  std::map<const driver::Device *, Id> peers_; ///< Zero for one that the server cannot reach.
+  mutable std::map<const driver::Device *, Peer> peers_;
 };
 
 } // namespace

@@ -88,7 +88,8 @@ std::unique_ptr<driver::Memory> Allocator::allocateShared(size_t size) {
       }
     }
     std::unique_ptr<Memory> memory = reserve(0, size + (attempt ? limits::pageBytes << 2 * attempt : 0));
-    if ((memory->onHost = mapAt(memory->address(), size))) return memory;
+    memory->onHost = mapAt(memory->address(), size);
+    if (memory->onHost) return memory;
     rejected.push_back(std::move(memory));
   }
   fail(CL_MEM_OBJECT_ALLOCATION_FAILURE, "found no addresses that are free both here and on {}",

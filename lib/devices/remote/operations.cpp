@@ -1,27 +1,23 @@
 #include "devices/remote/operations.h"
 
-
 #include <bit>
-#include <cstring>
 
 namespace weft::remote {
 namespace {
 
 operation::Launch launchOf(const driver::Launch &launch) {
   const auto &code = *static_cast<const Code *>(launch.code);
-  Bytes arguments(reinterpret_cast<const char *>(launch.arguments.begin()), launch.arguments.size());
-  const uint32_t *localSize = launch.localSizes.begin();
-  for (const ArgumentInfo &argument : code.kernel->arguments) {
-    if (argument.kind != ArgumentKind::Local) continue;
-    uint64_t size = *localSize++;
-    std::memcpy(&arguments[argument.offset], &size, sizeof size);
-  }
-  return {code.program, code.index, launch.range, std::move(arguments)};
+  return {code.program,
+          code.index,
+          launch.range,
+          {reinterpret_cast<const char *>(launch.arguments.begin()), launch.arguments.size()},
+          {launch.sizes.begin(), launch.sizes.end()}};
 }
 
 /// Has the shape of `like`, no gaps, and `bytes` at `position`.
-Region packed(const Region &like, const char *bytes, uint64_t position) {
-  return {reinterpret_cast<uintptr_t>(bytes) - position, like.extent, like.extent[0], like.extent[0] * like.extent[1]};
+Region packed(const Region &like, std::string_view bytes, uint64_t position) {
+  return {reinterpret_cast<uintptr_t>(bytes.data()) - position, like.extent, like.extent[0],
+          like.extent[0] * like.extent[1]};
 }
 
 } // namespace
@@ -40,12 +36,14 @@ Operation operationOf(const driver::Command &command) {
   if (const auto *copy = std::get_if<driver::Copy>(&command); copy && volume(copy->target.region.extent))
     return operation::Copy{copy->source.region, copy->target.region};
   if (const auto *fill = std::get_if<driver::Fill>(&command); fill && volume(fill->target.region.extent))
-    return operation::Fill{fill->target.region, {reinterpret_cast<const char *>(fill->pattern.data()), fill->patternSize}};
+    return operation::Fill{fill->target.region,
+                           {reinterpret_cast<const char *>(fill->pattern.data()), fill->patternSize}};
   return operation::Mark{};
 }
 
 Region pieceOf(const Region &region, uint64_t position, uint64_t limit) {
-  if (!region.hasGaps()) return Region::linear(region.start + position, std::min(volume(region.extent) - position, limit));
+  if (!region.hasGaps())
+    return Region::linear(region.start + position, std::min(volume(region.extent) - position, limit));
   const auto [width, height, depth] = region.extent;
   uint64_t row = position / width, column = position % width, rows = limit / width;
   if (column || !rows) return Region::linear(region.rowStart(row) + column, std::min(width - column, limit));
@@ -57,12 +55,12 @@ Region pieceOf(const Region &region, uint64_t position, uint64_t limit) {
 Bytes gather(const Region &host, Interval piece) {
   if (!host.hasGaps()) return {std::bit_cast<const char *>(host.start + piece.begin), piece.size()};
   Bytes bytes(piece.size(), '\0');
-  driver::copyOnHost(host, packed(host, bytes.data(), piece.begin), piece);
+  driver::copyOnHost(host, packed(host, bytes, piece.begin), piece);
   return bytes;
 }
 
 void scatter(std::string_view bytes, const Region &host, uint64_t position) {
-  driver::copyOnHost(packed(host, bytes.data(), position), host, {position, position + bytes.size()});
+  driver::copyOnHost(packed(host, bytes, position), host, {position, position + bytes.size()});
 }
 
 } // namespace weft::remote

@@ -10,7 +10,6 @@ namespace weft::remote {
 struct Code : driver::Code {
   Id program;
   uint32_t index;
-  const KernelInfo *kernel;
 };
 
 class Graph : public driver::Graph {

@@ -13,11 +13,12 @@ Bytes sourcesOf(const Module &module) {
 
 } // namespace
 
-Program::Program(Session &session, std::shared_ptr<const Module> module, bool needsSource)
-    : session_(session), module_(std::move(module)), id_(session.newId()),
-      loaded_(session.ask<Loaded>(Load{id_, module_->kernels}, needsSource ? sourcesOf(*module_) : encodeBinary({*module_}))) {
-  require(loaded_.kernels.size() == module_->kernels.size(), CL_OUT_OF_RESOURCES, "the server describes other kernels");
-  for (const KernelInfo &kernel : module_->kernels) code_.push_back({{}, id_, static_cast<uint32_t>(code_.size()), &kernel});
+Program::Program(Session &session, const Module &module, bool needsSource)
+    : session_(session), id_(session.newId()),
+      loaded_(
+          session.ask<Loaded>(Load{id_, module.kernels}, needsSource ? sourcesOf(module) : encodeBinary({module}))) {
+  require(loaded_.kernels.size() == module.kernels.size(), CL_OUT_OF_RESOURCES, "the server describes other kernels");
+  for (uint32_t index = 0; index < loaded_.kernels.size(); ++index) code_.push_back({{}, id_, index});
 }
 
 } // namespace weft::remote

@@ -7,7 +7,7 @@ namespace weft::remote {
 /// Built on the server before the constructor returns, which throws if that fails.
 class Program final : public driver::Program {
 public:
-  Program(Session &session, std::shared_ptr<const Module> module, bool needsSource);
+  Program(Session &session, const Module &module, bool needsSource);
   ~Program() override { session_.release(id_); }
 
   const driver::Code &prepare(size_t kernel, driver::Launch &) override { return code_[kernel]; }
@@ -17,7 +17,6 @@ public:
 
 private:
   Session &session_;
-  const std::shared_ptr<const Module> module_;
   const Id id_;
   Loaded loaded_;
   std::vector<Code> code_;

@@ -10,9 +10,6 @@ namespace {
 
 using State = Task::State;
 
-/// What any command counts for in the window.
-constexpr uint64_t commandBytes = 256;
-
 /// The host's bytes that a command may touch on one side.
 Interval hostBytes(const driver::Command &command, driver::Endpoint driver::Copy::*side) {
   if (isForHost(command)) return {0, UINT64_MAX};
@@ -33,11 +30,26 @@ void failIfWaitFailed(Task &task) {
 
 } // namespace
 
-void Scheduler::add(Ref<Task> task) {
-  task->order = ++tasks_;
-  if (hostBytes(task->command, &driver::Copy::target).size())
-    task->amongHostWriters = hostWriters_.insert(hostWriters_.end(), task.get());
+void Scheduler::add(const Ref<Task> &task) {
+  findHazards(*task);
   advance(task);
+}
+
+/// The server cannot order what happens to the host's memory, and any earlier command may be a wait of a wait.
+void Scheduler::findHazards(Task &task) {
+  Interval source = hostBytes(task.command, &driver::Copy::source),
+           target = hostBytes(task.command, &driver::Copy::target);
+  Interval used = target.size() ? target : source;
+  if (!used.size()) return;
+  auto first = hostWriters_.upper_bound(used.begin), last = first;
+  for (; last != hostWriters_.end() && last->second.first < used.end; ++last)
+    task.hazards.emplace_back(*last->second.second);
+  if (!target.size()) return;
+  // It ends after those, and so can stand for them.
+  if (first != last)
+    target = {std::min(target.begin, first->second.first), std::max(target.end, std::prev(last)->first)};
+  hostWriters_.erase(first, last);
+  hostWriters_[task.hostEnd = target.end] = {target.begin, &task};
 }
 
 void Scheduler::settle() {
@@ -68,22 +80,16 @@ void Scheduler::advance(const Ref<Task> &task) {
   finish(*task);
 }
 
-Task *Scheduler::obstacleTo(Task &task) const {
-  bool needsEnd = isForHost(task.command);
-  for (const Ref<Task> &earlier : task.waits)
-    if (earlier->state != State::Finished && (needsEnd || earlier->state != State::Sent || isForHost(earlier->command)))
-      return earlier.get();
-  // The server cannot order what happens to the host's memory. Any earlier command may be a wait of a wait.
-  Interval source = hostBytes(task.command, &driver::Copy::source),
-           target = hostBytes(task.command, &driver::Copy::target);
-  if (needsEnd || task.waits.empty() || !(source.size() || target.size())) return nullptr;
-  Task *latest = nullptr;
-  for (Task *writer : hostWriters_) {
-    if (writer->order >= task.order) break;
-    Interval written = hostBytes(writer->command, &driver::Copy::target);
-    if (written.overlaps(source) || written.overlaps(target)) latest = writer;
+Task *Scheduler::obstacleTo(Task &task) {
+  for (const Ref<Task> &earlier : task.waits) {
+    if (earlier->state == State::Finished) continue;
+    // The server never learns how these end.
+    bool needsEnd = isForHost(task.command) || isForHost(earlier->command) || earlier->peer;
+    if (needsEnd || earlier->state != State::Sent) return earlier.get();
   }
-  return latest;
+  for (; !task.hazards.empty(); task.hazards.pop_back())
+    if (task.hazards.back()->state != State::Finished) return task.hazards.back().get();
+  return nullptr;
 }
 
 void Scheduler::start(const Ref<Task> &task) {
@@ -140,8 +146,8 @@ bool Scheduler::sendPiece(const Ref<Task> &task) {
       submit.operation = operation::Write{piece};
       payload = gather(copy->source.region, bytes);
     } else if (copy->peer) {
-      submit.operation = operation::Forward{piece, pieceOf(copy->target.region, bytes.begin, bytes.size()), task->peer,
-                                            task->peerAllocation};
+      submit.operation = operation::Forward{piece, pieceOf(copy->target.region, bytes.begin, bytes.size()),
+                                            task->peer->id, task->peerAllocation};
     } else {
       submit.operation = operation::Read{piece};
     }
@@ -151,7 +157,7 @@ bool Scheduler::sendPiece(const Ref<Task> &task) {
 
   pieces_.emplace(task->lastPiece = submit.id, Piece{task, bytes});
   ++task->unanswered;
-  unansweredBytes_ += commandBytes + bytes.size();
+  unansweredBytes_ += limits::commandBytes + bytes.size();
   connection_.send(encode<Request>(std::move(submit)), std::move(payload));
   if (task->sentBytes == total) setState(*task, State::Sent);
   return task->sentBytes == total;
@@ -163,6 +169,7 @@ void Scheduler::receive(const Done &done, std::string_view payload) {
   const auto &[task, bytes] = found->second;
   const driver::Copy *copy = asTransfer(task->command);
   if (done.failure) {
+    if (task->peer) task->peer->isReachable = false;
     if (!task->completion.error) task->completion.error.emplace(std::min(done.failure->code, -1), done.failure->cause);
   } else if (copy && isOnHost(copy->target)) {
     require(payload.size() == bytes.size(), CL_OUT_OF_RESOURCES, "the server sent {} bytes for a read of {}",
@@ -170,7 +177,7 @@ void Scheduler::receive(const Done &done, std::string_view payload) {
     scatter(payload, copy->target.region, bytes.begin);
   }
   if (task->submitTime) noteTimes(*task, done);
-  unansweredBytes_ -= commandBytes + bytes.size();
+  unansweredBytes_ -= limits::commandBytes + bytes.size();
   if (--task->unanswered == 0) changed_.push_back(task);
   pieces_.erase(found);
 }
@@ -213,7 +220,8 @@ void Scheduler::finish(Task &task) {
     end = std::min(start + duration, hostTime());
   }
   task.waits.clear();
-  if (task.amongHostWriters) hostWriters_.erase(*task.amongHostWriters);
+  if (auto own = hostWriters_.find(task.hostEnd); own != hostWriters_.end() && own->second.second == &task)
+    hostWriters_.erase(own);
   setState(task, State::Finished);
   if (!error) task.observer.started();
   task.observer.finished(task.completion);

@@ -4,10 +4,16 @@
 #include "devices/remote/wire/connection.h"
 
 #include <deque>
-#include <list>
+#include <map>
 #include <unordered_map>
 
 namespace weft::remote {
+
+/// A session that another has been introduced to.
+struct Peer {
+  Id id = 0;
+  std::atomic<bool> isReachable = false;
+};
 
 /// A submitted command. After its making, only the scheduler touches it.
 struct Task : driver::Fence {
@@ -18,18 +24,18 @@ struct Task : driver::Fence {
   const driver::Command &command;
   driver::Observer &observer;
   Id stream = 0;
-  Id peer = 0; ///< With `peerAllocation`, for a copy to another server.
+  Peer *peer = nullptr; ///< With `peerAllocation`, for a copy to another server.
   Allocate peerAllocation;
   uint64_t submitTime = 0;
   SmallVector<Ref<Task>, 2> waits;
 
   State state = State::Waiting;
-  uint64_t order = 0;
   Id lastPiece = 0;
+  uint64_t hostEnd = 0; ///< Its key among the writers of host memory.
   uint64_t sentBytes = 0, unanswered = 0;
   driver::Completion completion;
   std::vector<Ref<Task>> watchers; ///< They look again when this one's state changes.
-  std::optional<std::list<Task *>::iterator> amongHostWriters;
+  std::vector<Ref<Task>> hazards;  ///< Earlier commands that write host memory which this one uses.
 };
 
 /// Sends each command as soon as those that it waits for have been sent, and leaves the waiting to the server. Only for
@@ -38,7 +44,7 @@ class Scheduler {
 public:
   Scheduler(Loop &loop, Connection &connection) : loop_(loop), connection_(connection) {}
 
-  void add(Ref<Task> task);
+  void add(const Ref<Task> &task);
   void receive(const Done &done, std::string_view payload);
   /// Fails all commands, now and from now on.
   void abandon(const Error &error);
@@ -60,7 +66,8 @@ private:
 
   void advance(const Ref<Task> &task);
   /// What must move on before the task can be sent, if anything.
-  Task *obstacleTo(Task &task) const;
+  static Task *obstacleTo(Task &task);
+  void findHazards(Task &task);
   void start(const Ref<Task> &task);
   void runOnHost(const Ref<Task> &task);
   /// True once all of it is sent.
@@ -72,13 +79,15 @@ private:
   Loop &loop_;
   Connection &connection_;
   std::optional<Error> failure_;
-  uint64_t tasks_ = 0, unansweredBytes_ = 0;
+  uint64_t unansweredBytes_ = 0;
   Id lastPiece_ = 0;
   int64_t clockOffset_ = 0;
 
   std::deque<Ref<Task>> changed_, small_, large_;
   std::unordered_map<Id, Piece> pieces_;
-  std::list<Task *> hostWriters_; ///< Unfinished commands that write the host's memory, oldest first.
+  /// Disjoint ranges of the host's memory, by their ends: the start of each, and the last unfinished command that may
+  /// write it.
+  std::map<uint64_t, std::pair<uint64_t, Task *>> hostWriters_;
 };
 
 } // namespace weft::remote

@@ -34,6 +34,12 @@ Session::Session(const Address &server, const Key &key, uint32_t device)
   // If the application set OpenSSL up first, it will be torn down during exit, and must not be in use by then.
   [[maybe_unused]] static const bool isReady =
       OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr) && OPENSSL_atexit(leaveAll);
+  Id id = newId();
+  description_ = calls_[id].get_future();
+  std::lock_guard registration(registry.mutex);
+  registry.sessions.insert(this);
+  registry.owner = getpid();
+  // Last, since the loop uses the members from here on.
   loop_.post([=, this] {
     connection_.emplace(loop_, server_, key, Hello{.device = device}, 0,
                         Connection::Handlers{.received = std::bind_front(&Session::receive, this),
@@ -45,33 +51,32 @@ Session::Session(const Address &server, const Key &key, uint32_t device)
                                                  },
                                              .lost = std::bind_front(&Session::lose, this)});
     scheduler_.emplace(loop_, *connection_);
+    connection_->send(encode<Request>(Describe{id}));
   });
-  Id id = newId();
-  description_ = call(id, Describe{id}, {});
-  std::lock_guard lock(registry.mutex);
-  registry.sessions.insert(this);
-  registry.owner = getpid();
 }
 
 Session::~Session() {
+  if (std::lock_guard lock(registry.mutex); registry.sessions.erase(this)) leave().wait_for(2 * limits::farewellTime);
   loop_.stop();
-  std::lock_guard lock(registry.mutex);
-  registry.sessions.erase(this);
+}
+
+std::future<void> Session::leave() {
+  loop_.post([this] { connection_->leave(); });
+  loop_.hurry();
+  return lost_.get_future();
 }
 
 void Session::leaveAll() {
   if (registry.owner != getpid()) return;
   std::lock_guard lock(registry.mutex);
-  for (Session *session : registry.sessions) {
-    session->loop_.post([session] { session->connection_->leave(); });
-    session->loop_.hurry();
-  }
+  std::vector<std::future<void>> departures;
+  std::ranges::transform(std::exchange(registry.sessions, {}), std::back_inserter(departures), &Session::leave);
   auto deadline = std::chrono::steady_clock::now() + 2 * limits::farewellTime;
-  for (Session *session : std::exchange(registry.sessions, {})) session->lost_.get_future().wait_until(deadline);
+  for (const std::future<void> &departure : departures) departure.wait_until(deadline);
 }
 
 Description Session::describe() {
-  require(description_.wait_for(limits::startTime) == std::future_status::ready, CL_DEVICE_NOT_FOUND,
+  require(description_.wait_until(start_ + limits::startTime) == std::future_status::ready, CL_DEVICE_NOT_FOUND,
           "the server's OpenCL driver did not start within {} seconds", limits::startTime.count());
   return std::get<Description>(await(std::move(description_)).value);
 }
@@ -149,7 +154,7 @@ void Session::drain() {
   isUrgent_ = false;
   lock.unlock();
   for (auto &[task, request, payload] : items)
-    task ? scheduler_->add(std::move(task)) : connection_->send(request, std::move(payload));
+    task ? scheduler_->add(task) : connection_->send(request, std::move(payload));
   scheduler_->settle();
 }
 

@@ -44,6 +44,8 @@ private:
   Answer await(std::future<Answer> future);
   void add(Item item);
   void schedule();
+  /// Only once. The result is ready when the server knows, or cannot be told.
+  std::future<void> leave();
 
   /// Tells the servers that the process ends, so that they need not wait for it to come back.
   [[gnu::destructor]] static void leaveAll();
@@ -54,6 +56,7 @@ private:
   void lose(const std::string &cause);
 
   const Address server_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::atomic<Id> lastId_ = 0;
   Token token_{};
   std::future<Answer> description_;

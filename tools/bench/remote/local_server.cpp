@@ -18,7 +18,8 @@ LocalServer::LocalServer(const std::filesystem::path &folder, const std::vector<
                          const std::vector<std::string> &settings) {
   static int count = 0;
   log_ = folder / fmt::format("weftd-{}.log", ++count);
-  std::vector<std::string> words{"env", "--unset=WEFT_REMOTE_KEY", "WEFT_DEVICES=cpu", "XDG_CONFIG_HOME=" + folder.string()};
+  std::vector<std::string> words{"env", "--unset=WEFT_REMOTE_KEY", "WEFT_DEVICES=cpu",
+                                 "XDG_CONFIG_HOME=" + folder.string()};
   words.insert(words.end(), settings.begin(), settings.end());
   words.insert(words.end(), {WEFTD, "-p", "0"});
   words.insert(words.end(), arguments.begin(), arguments.end());
@@ -26,7 +27,8 @@ LocalServer::LocalServer(const std::filesystem::path &folder, const std::vector<
   std::ranges::transform(words, pointers.begin(), [](std::string &word) { return word.data(); });
 
   std::array<int, 2> output{};
-  if (pipe2(output.data(), O_CLOEXEC) != 0 || (id_ = fork()) < 0) throw std::runtime_error("cannot start weftd");
+  id_ = pipe2(output.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (id_ < 0) throw std::runtime_error("cannot start weftd");
   if (id_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     dup2(output[1], STDOUT_FILENO);

@@ -37,4 +37,7 @@ inline constexpr uint64_t pieceBytes = 256 << 10;
 /// Bytes of transfers that may be under way: 10 Gbit/s for 13 ms. Small commands have as much again.
 inline constexpr uint64_t windowBytes = 16 << 20;
 
+/// What any command counts for in the window, and so how many can be under way.
+inline constexpr uint64_t commandBytes = 256, commands = 2 * windowBytes / commandBytes;
+
 } // namespace weft::remote::limits

@@ -4,7 +4,7 @@
 #include <functional>
 
 namespace asio {
-class io_context;
+class io_context; // NOLINT(readability-identifier-naming): Asio's name.
 }
 
 namespace weft::remote {

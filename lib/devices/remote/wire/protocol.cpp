@@ -41,7 +41,7 @@ WEFT_FIELDS(Read, source)
 WEFT_FIELDS(Write, target)
 WEFT_FIELDS(Copy, source, target)
 WEFT_FIELDS(Fill, target, pattern)
-WEFT_FIELDS(Launch, program, kernel, range, arguments)
+WEFT_FIELDS(Launch, program, kernel, range, arguments, sizes)
 WEFT_FIELDS(Replay, plan)
 WEFT_FIELDS(Forward, source, target, peer, allocation)
 

@@ -71,11 +71,13 @@ struct Fill {
   Region target;
   Bytes pattern;
 };
+/// As `driver::Launch`.
 struct Launch {
   Id program = 0;
   uint32_t kernel = 0;
   driver::Range range;
-  Bytes arguments; ///< As `driver::ArgumentBlock`, but with the size of each `local` argument.
+  Bytes arguments;
+  std::vector<uint64_t> sizes;
 };
 struct Replay {
   Id plan = 0;
@@ -182,7 +184,8 @@ using Reply = std::variant<Done, Answer, Printed>;
 
 template <class Message> Bytes encode(const Message &message);
 
-/// Throws unless the bytes are exactly one `Message`, or a greeting of another version: then only its first field is set.
+/// Throws unless the bytes are exactly one `Message`, or a greeting of another version: then only its first field is
+/// set.
 template <class Message> Message decode(std::string_view bytes);
 
 } // namespace weft::remote

@@ -69,7 +69,7 @@ std::error_code verdict(SSL *ssl) {
 
 void TlsSocket::close() {
   std::error_code ignored;
-  socket_.close(ignored);
+  ignored = socket_.close(ignored);
 }
 
 void TlsSocket::secure(Side side, Handler handler) {
