@@ -14,6 +14,10 @@ struct Feature {
   cl_version version;
 };
 
+/// Extensions which say that the built-in matrix product of that type runs on tensor cores.
+inline constexpr const char *halfTensorCores = "cl_weft_tensor_cores_fp16";
+inline constexpr const char *bfloatTensorCores = "cl_weft_tensor_cores_bf16";
+
 /// A pixel format that kernels can read.
 struct ImageFormat {
   PixelFormat pixel;
@@ -69,7 +73,7 @@ struct Capabilities {
   /// The device has its own copy of that memory, at the same addresses. Otherwise the host can read and write it
   /// whenever no command does, mapped or not.
   bool copiesSharedMemory = false;
-  bool deviceAddresses = true;    ///< See `Device::allocateAddressed`.
+  bool deviceAddresses = true;   ///< See `Device::allocateAddressed`.
   cl_uint originAlignment = 128; ///< Of a sub-buffer, in bytes.
   cl_ulong globalBytes = 0;
   cl_ulong maxAllocationBytes = 0;
@@ -88,7 +92,7 @@ struct Capabilities {
   size_t preferredGroupMultiple = 0;
   bool nonUniformGroups = false;
   bool nativeKernels = false;
-  bool needsSource = false; ///< Modules must be compiled with `CompileRequest::keepsSource`.
+  bool needsSource = false;          ///< Modules must be compiled with `CompileRequest::keepsSource`.
   cl_uint maxSubGroups = 0;          ///< In a work-group.
   std::vector<size_t> subGroupSizes; ///< Those that a kernel may require.
 

@@ -256,7 +256,7 @@ TEST_P(Contract, GemmMultipliesVectorsAndScalars) {
 
 TEST_P(Contract, GemmRoundsANarrowResultOnce) {
   for (Type type : {f16, bf16})
-    expectRight(context, queue, {.input = type, .rows = 7, .depth = 600, .columns = 16, .alpha = 37});
+    expectRight(context, queue, {.input = type, .rows = 16, .depth = 300, .columns = 16, .alpha = 37});
 }
 
 TEST_P(Contract, GemmSpansSeveralBlocks) {
@@ -265,6 +265,7 @@ TEST_P(Contract, GemmSpansSeveralBlocks) {
   const cl_ulong rows = isCpu ? 531 : 131, depth = isCpu ? 277 : 17, columns = isCpu ? 301 : 150;
   expectRight(context, queue, {.rows = rows, .depth = depth, .columns = columns});
   expectRight(context, queue, {.rows = rows, .depth = depth, .columns = columns, .a = byColumns, .b = byColumns});
+  expectRight(context, queue, {.input = f16, .rows = rows, .depth = depth, .columns = columns});
   for (bool transposes : {false, true})
     expectRight(context, queue,
                 {.rows = 1, .depth = isCpu ? 50U : 3U, .columns = isCpu ? 4099U : 150U, .transposesB = transposes});

@@ -35,6 +35,11 @@ TEST_F(Gpu, ARangeMayHaveMoreGroupsInYAndZThanAGrid) {
   }
 }
 
+// Without it, the contract suite would multiply halves with the plain kernel and still pass.
+TEST_F(Gpu, HasTensorCoresForHalves) {
+  EXPECT_THAT(device.getInfo<CL_DEVICE_EXTENSIONS>(), testing::HasSubstr("cl_weft_tensor_cores_fp16"));
+}
+
 TEST_F(Gpu, AGroupIsNoDeeperThanABlock) {
   cl::Program program = build("kernel void test(global int *x) { x[get_global_id(2)] = get_global_id(2); }");
   Ints ids(256, -1);

@@ -37,7 +37,7 @@ const Library &library() {
 bool isBuiltin(StringRef name) {
   constexpr StringRef lowered[] = {"printf", "__to_global", "__to_local", "__to_private",
                                    "__translate_sampler_initializer"};
-  return is_contained(lowered, name) || library().defines(name);
+  return is_contained(lowered, name) || name.starts_with("__weft_matrix_") || library().defines(name);
 }
 
 void linkBuiltins(Module &module) {

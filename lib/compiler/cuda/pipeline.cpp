@@ -18,6 +18,7 @@
 #include "compiler/cuda/print_calls.h"
 #include "compiler/cuda/shared_memory.h"
 #include "compiler/cuda/target.h"
+#include "compiler/cuda/tensor_cores.h"
 #include "compiler/cuda/warps.h"
 #include "compiler/cuda/work_item_ids.h"
 
@@ -78,6 +79,7 @@ uint64_t lower(Module &module, const std::string &name, const weft::Specializati
   if (facts.distinctBuffers) markDistinctBuffers(entry);
   placeProgramVariables(entry);
   lowerWarpPrimitives(entry, facts, optimizer);
+  lowerMatrixPrimitives(entry);
   lowerPrintCallsToRecords(entry);
   lowerThreadIds(entry, facts);
   lowerSynchronization(entry);

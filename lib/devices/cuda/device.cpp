@@ -39,7 +39,7 @@ private:
   const uint64_t argument_;
 };
 
-driver::Capabilities describe(const Gpu &gpu, int device) {
+driver::Capabilities describe(const Gpu &gpu, int device, const CudaTarget &target) {
   std::array<char, 256> name{};
   size_t memoryBytes = 0;
   check(api().deviceGetName(name.data(), name.size() - 1, device), "inspect the GPU");
@@ -76,6 +76,9 @@ driver::Capabilities describe(const Gpu &gpu, int device) {
       .maxSubGroups = abi::maxBlockSize / abi::warpSize,
       .subGroupSizes = {abi::warpSize}};
   driver::describeKernelLibrary(capabilities);
+  capabilities.extensions.push_back({driver::halfTensorCores, CL_MAKE_VERSION(0, 1, 0)});
+  if (target.architecture >= 80)
+    capabilities.extensions.push_back({driver::bfloatTensorCores, CL_MAKE_VERSION(0, 1, 0)});
   return capabilities;
 }
 
@@ -92,7 +95,7 @@ CudaTarget chooseTarget(const Gpu &gpu, int driverVersion) {
 class Device final : public driver::Device {
 public:
   Device(int device, int driverVersion)
-      : gpu_(device), target_(chooseTarget(gpu_, driverVersion)), capabilities_(describe(gpu_, device)) {}
+      : gpu_(device), target_(chooseTarget(gpu_, driverVersion)), capabilities_(describe(gpu_, device, target_)) {}
 
   const driver::Capabilities &capabilities() const override { return capabilities_; }
 

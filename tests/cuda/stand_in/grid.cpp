@@ -28,12 +28,14 @@ void meetInWarp(std::span<Thread> warp, unsigned first) {
   bool isComplete = true;
   uint32_t present = 0, votes = 0;
   forEachLane(warp, wanted.mask, [&](const Thread &thread, unsigned lane) {
-    isComplete &=
-        thread.state == State::Waiting && thread.meeting.kind == wanted.kind && thread.meeting.mask == wanted.mask;
+    isComplete &= thread.state == State::Waiting && thread.meeting.kind == wanted.kind &&
+                  thread.meeting.mask == wanted.mask && thread.meeting.action == wanted.action;
     present |= 1U << lane;
     votes |= (thread.meeting.value & 1) << lane;
   });
   if (!isComplete) return;
+  if (wanted.action && present != ~0U) fail(Result::IllegalInstruction, "only lanes {:#x} run wmma", present);
+  if (wanted.action) (*wanted.action)(warp);
   forEachLane(warp, wanted.mask, [&](Thread &thread, unsigned) {
     unsigned source = thread.meeting.lane % warpSize;
     if (wanted.kind == Meeting::Kind::Vote) thread.write(thread.meeting.result, votes);

@@ -91,6 +91,7 @@ void parse(std::string_view ptx, Module &module, Memory &memory, int gpu);
 Step decodeControl(Statement &statement, const Module &module);
 Step decodeData(Statement &statement);
 Step decodeInteger(Statement &statement);
+Step decodeMatrix(Statement &statement);
 Step decodeReal(Statement &statement);
 
 } // namespace stand_in

@@ -29,13 +29,17 @@ struct Launch {
 /// Throws at a fault. The threads of a block take turns, and wait for each other only where the code says so.
 void run(const Launch &launch);
 
+/// An instruction that all the threads of a warp run as one.
+using Collective = std::function<void(std::span<Thread>)>;
+
 /// What a thread waits for the others with.
 struct Meeting {
-  enum class Kind { Barrier, WarpBarrier, Vote, Shuffle };
+  enum class Kind { Barrier, WarpBarrier, Vote, Shuffle, Collective };
 
   Kind kind = Kind::Barrier;
   uint32_t mask = 0, value = 0, lane = 0;
   Operand result;
+  const Collective *action = nullptr;
 };
 
 struct Thread {

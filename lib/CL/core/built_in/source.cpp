@@ -20,13 +20,21 @@ constexpr std::string_view gpuText =
 constexpr std::string_view rowText =
 #include "product_row.cl.inc"
     ;
+constexpr std::string_view tensorCoresText =
+#include "product_tensor_cores.cl.inc"
+    ;
+constexpr std::string_view slicesText =
+#include "slices.cl.inc"
+    ;
 constexpr std::string_view vectorsText =
 #include "vectors.cl.inc"
     ;
 
 std::string textOf(Tiling::Kernel kernel) {
-  if (kernel == Tiling::Kernel::Gpu) return fmt::format("{}{}", commonText, gpuText);
-  return fmt::format("{}{}{}", commonText, vectorsText, kernel == Tiling::Kernel::Row ? rowText : cpuText);
+  using enum Tiling::Kernel;
+  if (kernel == Cpu || kernel == Row)
+    return fmt::format("{}{}{}", commonText, vectorsText, kernel == Row ? rowText : cpuText);
+  return fmt::format("{}{}{}", commonText, slicesText, kernel == Gpu ? gpuText : tensorCoresText);
 }
 
 /// How a type of element appears in product.cl.
@@ -75,9 +83,9 @@ bool isReversed(const Matrices &c) {
 ProductShape shapeOf(const Product &product) {
   Matrices a = product.a(), b = product.b(), c = Matrices::of(product.result());
   Matrices addend = Matrices::of(product.operands[Product::addendIndex].tensor);
-  uint32_t inputBytes = elementType(product.operands[0].tensor.type).bits / 8, sumBytes = std::max(inputBytes, 4U);
-  if (!isReversed(c)) return {a, b, addend, c, sumBytes, inputBytes < sumBytes};
-  return {b.transposed(), a.transposed(), addend.transposed(), c.transposed(), sumBytes, inputBytes < sumBytes};
+  cl_tensor_datatype_exp input = product.operands[0].tensor.type;
+  if (!isReversed(c)) return {a, b, addend, c, input};
+  return {b.transposed(), a.transposed(), addend.transposed(), c.transposed(), input};
 }
 
 Macros describe(const Product &product, const ProductShape &shape) {

@@ -87,11 +87,13 @@ uint64_t vectorBytesOf(const driver::Capabilities &device) {
   return std::bit_floor(std::clamp<uint64_t>(device.vectorBytes, 16, 64));
 }
 
-driver::Range singleItems(uint64_t groups) { return {.global = {groups, 1, 1}, .local = {1, 1, 1}}; }
+driver::Range groupsOf(uint64_t items, uint64_t groups) {
+  return {.global = {groups * items, 1, 1}, .local = {items, 1, 1}};
+}
 
 /// Nothing unless the result is one row, and `b` can be read in whole vectors.
 std::optional<Tiling> tileRow(const ProductShape &shape, const driver::Capabilities &device) {
-  const uint64_t width = vectorBytesOf(device) / shape.sumBytes;
+  const uint64_t width = vectorBytesOf(device) / shape.sumBytes();
   const auto [batch, depth, columns] = shape.b;
   const bool byColumns = depth.stride == 1 && depth.size >= width;
   if (shape.c.rows.size != 1 || !(byColumns || (columns.stride == 1 && columns.size >= width))) return std::nullopt;
@@ -103,18 +105,18 @@ std::optional<Tiling> tileRow(const ProductShape &shape, const driver::Capabilit
   return Tiling{
       Tiling::Kernel::Row,
       {{"WIDTH", width}, {"BY_COLUMNS", byColumns}, {"STREAMS", streams}, {"BLOCK_ROWS", 1}, {"BLOCK_COLUMNS", block}},
-      singleItems(blockCount(shape.c, 1, block))};
+      groupsOf(1, blockCount(shape.c, 1, block))};
 }
 
 Tiling tileForCpu(const ProductShape &shape, const driver::Capabilities &device) {
   const uint64_t vectorBytes = vectorBytesOf(device);
-  const uint64_t width = vectorBytes / shape.sumBytes, registers = vectorBytes == 64 ? 32 : 16;
+  const uint64_t width = vectorBytes / shape.sumBytes(), registers = vectorBytes == 64 ? 32 : 16;
   const Tile matrix{shape.c.rows.size, divideUp(shape.c.columns.size, width)};
   const Tile tile = chooseTile(matrix, registers);
   const Tile block = chooseBlock(matrix, tile, {blockRows, blockRowBytes / vectorBytes}, shape, width,
                                  std::max(device.computeUnits, 1U));
   const uint64_t depth = roundUp(evenPart(shape.a.columns.size, blockDepth), width);
-  const bool packsA = shape.widensInputs || shape.a.columns.stride > 1;
+  const bool packsA = elementType(shape.input).bits < 32 || shape.a.columns.stride > 1;
   return {Tiling::Kernel::Cpu,
           {{"WIDTH", width},
            {"TILE_ROWS", tile.rows},
@@ -124,36 +126,62 @@ Tiling tileForCpu(const ProductShape &shape, const driver::Capabilities &device)
            {"BLOCK_DEPTH", depth},
            {"STRIPE_ROWS", packsA ? std::min(roundUp(stripeRows, tile.rows), block.rows) : block.rows},
            {"PACKS_A", packsA}},
-          singleItems(blockCount(shape.c, block.rows, block.vectors * width))};
+          groupsOf(1, blockCount(shape.c, block.rows, block.vectors * width))};
+}
+
+/// Rows and columns of a group's block on a GPU: powers of two from `least` to `most`. A larger block loads less for
+/// each product, but leaves fewer groups to fill the device.
+std::pair<uint64_t, uint64_t> chooseGroupBlock(const Matrices &c, uint64_t least, uint64_t most,
+                                               uint64_t computeUnits) {
+  uint64_t rows = std::bit_ceil(std::clamp(c.rows.size, least, most)),
+           columns = std::bit_ceil(std::clamp(c.columns.size, least, most));
+  while (std::max(rows, columns) > std::max(least, most / 4) && blockCount(c, rows, columns) < computeUnits)
+    (rows >= columns ? rows : columns) /= 2;
+  return {rows, columns};
 }
 
 Tiling tileForGpu(const ProductShape &shape, const driver::Capabilities &device) {
   uint64_t side = 16;
   while (side > 1 && side * side > std::min<uint64_t>(device.maxGroupSize, device.maxGroupExtent[0])) side /= 2;
-  // A larger tile loads less for each product, but leaves fewer groups to fill the device.
-  const uint64_t longest = 32 / shape.sumBytes;
-  auto fit = [&](uint64_t size) { return std::min(std::bit_ceil(divideUp(size, side)), longest); };
-  uint64_t rows = fit(shape.c.rows.size), columns = fit(shape.c.columns.size);
-  while (rows * columns > 4 && blockCount(shape.c, rows * side, columns * side) < device.computeUnits)
-    (rows >= columns ? rows : columns) /= 2;
-  // Each matrix has at most 8.2 KiB in local memory.
-  return {
-      Tiling::Kernel::Gpu,
-      {{"SIDE", side},
-       {"TILE_ROWS", rows},
-       {"TILE_COLUMNS", columns},
-       {"BLOCK_ROWS", rows * side},
-       {"BLOCK_COLUMNS", columns * side},
-       {"BLOCK_DEPTH", side}},
-      {.global = {blockCount(shape.c, rows * side, columns * side) * side * side, 1, 1}, .local = {side * side, 1, 1}}};
+  // The sums take up to 64 registers, and the slices about half of the least local memory that a device may have.
+  const auto [rows, columns] = chooseGroupBlock(shape.c, side, side * 32 / shape.sumBytes(), device.computeUnits);
+  return {Tiling::Kernel::Gpu,
+          {{"USES_TENSOR_CORES", false},
+           {"ITEMS", side * side},
+           {"SIDE", side},
+           {"TILE_ROWS", rows / side},
+           {"TILE_COLUMNS", columns / side},
+           {"BLOCK_ROWS", rows},
+           {"BLOCK_COLUMNS", columns},
+           {"BLOCK_DEPTH", side},
+           {"PADDING", 2}},
+          groupsOf(side * side, blockCount(shape.c, rows, columns))};
+}
+
+/// Nothing unless the device has them for the type, and the result fills a fragment.
+std::optional<Tiling> tileForTensorCores(const ProductShape &shape, const driver::Capabilities &device) {
+  constexpr uint64_t fragment = 16, warpRows = 4, warpColumns = 2, items = warpRows * warpColumns * 32;
+  bool hasThem = (shape.input == CL_TENSOR_DTYPE_FP16_EXP && device.offers(driver::halfTensorCores)) ||
+                 (shape.input == CL_TENSOR_DTYPE_BFLOAT16_EXP && device.offers(driver::bfloatTensorCores));
+  if (!hasThem || std::min(shape.c.rows.size, shape.c.columns.size) < fragment) return std::nullopt;
+  const auto [rows, columns] = chooseGroupBlock(shape.c, warpRows * fragment, 128, device.computeUnits);
+  return Tiling{Tiling::Kernel::TensorCores,
+                {{"USES_TENSOR_CORES", true},
+                 {"ITEMS", items},
+                 {"TILE_ROWS", rows / fragment / warpRows},
+                 {"TILE_COLUMNS", columns / fragment / warpColumns},
+                 {"BLOCK_ROWS", rows},
+                 {"BLOCK_COLUMNS", columns},
+                 {"BLOCK_DEPTH", 2 * fragment},
+                 {"PADDING", 8}},
+                groupsOf(items, blockCount(shape.c, rows, columns))};
 }
 
 } // namespace
 
 Tiling chooseTiling(const ProductShape &shape, const driver::Capabilities &device) {
-  if (!(device.type & CL_DEVICE_TYPE_CPU)) return tileForGpu(shape, device);
-  if (std::optional<Tiling> row = tileRow(shape, device)) return *row;
-  return tileForCpu(shape, device);
+  if (device.type & CL_DEVICE_TYPE_CPU) return tileRow(shape, device).value_or(tileForCpu(shape, device));
+  return tileForTensorCores(shape, device).value_or(tileForGpu(shape, device));
 }
 
 } // namespace weft

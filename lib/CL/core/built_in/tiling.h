@@ -9,13 +9,15 @@ namespace weft {
 /// c = a b + addend. The columns of `c` are at least as close in memory as its rows.
 struct ProductShape {
   Matrices a, b, addend, c;
-  uint32_t sumBytes; ///< Of the type in which products are summed.
-  bool widensInputs; ///< That is not the type of `a` and `b`.
+  cl_tensor_datatype_exp input; ///< The type of `a` and `b`.
+
+  /// Of the type in which products are summed.
+  uint64_t sumBytes() const { return input == CL_TENSOR_DTYPE_FP64_EXP ? 8 : 4; }
 };
 
 struct Tiling {
   /// Which of the product_*.cl files it is for.
-  enum class Kernel { Cpu, Row, Gpu };
+  enum class Kernel { Cpu, Row, Gpu, TensorCores };
 
   Kernel kernel;
   std::vector<std::pair<const char *, uint64_t>> macros; ///< The kernel's source explains each.

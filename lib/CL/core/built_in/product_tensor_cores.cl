@@ -1,0 +1,53 @@
+// The product of 16-bit matrices on a GPU's tensor cores. Each of 4 x 2 warps keeps TILE_ROWS x TILE_COLUMNS fragments
+// of sums. A fragment is a 16 x 16 matrix that a warp holds, in an order that only the hardware knows.
+
+// A whole warp calls each with the same address, a multiple of 32 bytes, and the same pitch, a multiple of 16 bytes.
+#define loadA JOIN(__weft_matrix_load_a_, INPUT)
+#define loadB JOIN(__weft_matrix_load_b_, INPUT)
+#define multiplyAdd JOIN(__weft_matrix_multiply_, INPUT)
+uint8 loadA(const local ushort *byColumns, uint pitch);
+uint8 loadB(const local ushort *byRows, uint pitch);
+float8 multiplyAdd(uint8 a, uint8 b, float8 sums);
+void __weft_matrix_store(local float *byRows, float8 sums, uint pitch);
+
+#define EACH_FRAGMENT                                                                                                  \
+  _Pragma("unroll") for (int i = 0; i < TILE_ROWS; i++) _Pragma("unroll") for (int j = 0; j < TILE_COLUMNS; j++)
+
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void OWN(product)(PARAMETERS) {
+  local ushort sliceA[BLOCK_DEPTH * PITCH_A] __attribute__((aligned(32)));
+  local ushort sliceB[BLOCK_DEPTH * PITCH_B] __attribute__((aligned(32)));
+  local float results[ITEMS / 32][16 * 16] __attribute__((aligned(32)));
+  const Block block = findBlock(a, b, OUTPUTS);
+  const int warp = get_local_id(0) / 32, lane = get_local_id(0) % 32;
+  const int top = warp / 2 * TILE_ROWS * 16, left = warp % 2 * TILE_COLUMNS * 16;
+  float8 sums[TILE_ROWS][TILE_COLUMNS];
+  ushort nextA[ROUNDS_A], nextB[ROUNDS_B];
+  EACH_FRAGMENT sums[i][j] = 0;
+
+  fetchSlices(nextA, nextB, &block, 0);
+#pragma nounroll
+  for (Index front = 0; front < DEPTH; front += BLOCK_DEPTH) {
+    stageSlices(sliceA, sliceB, nextA, nextB);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    fetchSlices(nextA, nextB, &block, front + BLOCK_DEPTH);
+#pragma unroll
+    for (int k = 0; k < BLOCK_DEPTH; k += 16) {
+      uint8 rows[TILE_ROWS], columns[TILE_COLUMNS];
+      EACH_FRAGMENT {
+        if (j == 0) rows[i] = loadA(sliceA + k * PITCH_A + top + i * 16, PITCH_A);
+        if (i == 0) columns[j] = loadB(sliceB + k * PITCH_B + left + j * 16, PITCH_B);
+        sums[i][j] = multiplyAdd(rows[i], columns[j], sums[i][j]);
+      }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+
+  EACH_FRAGMENT {
+    __weft_matrix_store(results[warp], sums[i][j], 16);
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma nounroll
+    for (int index = lane; index < 16 * 16; index += 32)
+      finishElement(&block, results[warp][index], top + i * 16 + index / 16, left + j * 16 + index % 16);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
