@@ -87,6 +87,9 @@ uint64_t vectorBytesOf(const driver::Capabilities &device) {
   return std::bit_floor(std::clamp<uint64_t>(device.vectorBytes, 16, 64));
 }
 
+/// The search for a block takes the square of this in steps.
+uint64_t threadsOf(const driver::Capabilities &device) { return std::clamp(device.computeUnits, 1U, 512U); }
+
 driver::Range groupsOf(uint64_t items, uint64_t groups) {
   return {.global = {groups * items, 1, 1}, .local = {items, 1, 1}};
 }
@@ -96,10 +99,11 @@ std::optional<Tiling> tileRow(const ProductShape &shape, const driver::Capabilit
   const uint64_t width = vectorBytesOf(device) / shape.sumBytes();
   const auto [batch, depth, columns] = shape.b;
   const bool byColumns = depth.stride == 1 && depth.size >= width;
-  if (shape.c.rows.size != 1 || !(byColumns || (columns.stride == 1 && columns.size >= width))) return std::nullopt;
+  const bool byRows = columns.stride == 1 && columns.size >= width;
+  if (shape.c.rows.size != 1 || (!byColumns && !byRows)) return std::nullopt;
   const uint64_t streams = std::min(rowStreams, byColumns ? columns.size : depth.size);
   const bool isWorthSharing = double(depth.size) * double(columns.size) / double(width) > threadCost;
-  const uint64_t parts = isWorthSharing ? divideUp(std::max(device.computeUnits, 1U), shape.c.batch.size) : 1;
+  const uint64_t parts = isWorthSharing ? divideUp(threadsOf(device), shape.c.batch.size) : 1;
   const uint64_t block = roundUp(evenPart(columns.size, std::min(divideUp(columns.size, parts), rowBlockColumns)),
                                  byColumns ? streams : width);
   return Tiling{
@@ -113,8 +117,8 @@ Tiling tileForCpu(const ProductShape &shape, const driver::Capabilities &device)
   const uint64_t width = vectorBytes / shape.sumBytes(), registers = vectorBytes == 64 ? 32 : 16;
   const Tile matrix{shape.c.rows.size, divideUp(shape.c.columns.size, width)};
   const Tile tile = chooseTile(matrix, registers);
-  const Tile block = chooseBlock(matrix, tile, {blockRows, blockRowBytes / vectorBytes}, shape, width,
-                                 std::max(device.computeUnits, 1U));
+  const Tile block =
+      chooseBlock(matrix, tile, {blockRows, blockRowBytes / vectorBytes}, shape, width, threadsOf(device));
   const uint64_t depth = roundUp(evenPart(shape.a.columns.size, blockDepth), width);
   const bool packsA = elementType(shape.input).bits < 32 || shape.a.columns.stride > 1;
   return {Tiling::Kernel::Cpu,
