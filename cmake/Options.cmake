@@ -16,6 +16,7 @@ add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp
 add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
 add_link_options(-B${WEFT_LLVM_ROOT}/bin -fuse-ld=lld LINKER:--gc-sections)
 if(WEFT_SANITIZE)
-  add_compile_options(-fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all -O1 -g1 -fno-omit-frame-pointer)
+  # These builds take far longer to compile than to run.
+  add_compile_options(-fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all -O0 -g1 -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${WEFT_SANITIZE})
 endif()

@@ -16,6 +16,19 @@ add_executable(built-in-matmul built_in_matmul.c)
 target_link_libraries(built-in-matmul PRIVATE OpenCL::OpenCL weft-headers)
 if(BUILD_TESTING)
   add_test(NAME Examples.built-in-matmul COMMAND built-in-matmul)
-  set_tests_properties(Examples.built-in-matmul PROPERTIES LABELS api TIMEOUT 300
+  set_tests_properties(Examples.built-in-matmul PROPERTIES LABELS tensor TIMEOUT 300
+    ENVIRONMENT "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd;WEFT_CACHE_MB=0")
+endif()
+
+find_package(ZLIB REQUIRED)
+add_executable(conjugate conjugate.cpp)
+target_link_libraries(conjugate PRIVATE Weft::tensor)
+add_executable(train-digits train_digits.cpp)
+target_link_libraries(train-digits PRIVATE Weft::tensor fmt::fmt ZLIB::ZLIB)
+if(BUILD_TESTING)
+  add_test(NAME Examples.conjugate COMMAND conjugate)
+  # tools/test.sh fetches the file.
+  add_test(NAME Examples.train-digits COMMAND train-digits ${PROJECT_BINARY_DIR}/digits.csv.gz)
+  set_tests_properties(Examples.conjugate Examples.train-digits PROPERTIES LABELS tensor TIMEOUT 300
     ENVIRONMENT "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd;WEFT_CACHE_MB=0")
 endif()

@@ -24,7 +24,8 @@ install_dependencies() {
     cmake ninja-build ccache g++ pkg-config python3 \
     clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev liblld-22-dev libpolly-22-dev \
     zlib1g-dev libzstd-dev libfmt-dev libcli11-dev libcereal-dev libxxhash-dev libhwloc-dev nlohmann-json3-dev \
-    libasio-dev libssl-dev opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev
+    libasio-dev libssl-dev libdlpack-dev \
+    opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev
 }
 
 # Puts NVIDIA's assembler on the PATH, if it is not there, from NVIDIA's package on PyPI.
@@ -39,6 +40,15 @@ install_ptxas() {
   mkdir -p "$folder/path"
   ln --symbolic ../nvidia/cu13/bin/ptxas "$folder/path"
 } >&2 </dev/null
+
+# Takes the digits for examples/train_digits.cpp out of Debian's scikit-learn, whose dependencies are large.
+fetch_digits() (
+  cd "$root/build"
+  [[ -s digits.csv.gz ]] && return
+  apt-get download python3-sklearn || { apt-get update && apt-get download python3-sklearn; }
+  dpkg-deb --fsys-tarfile python3-sklearn_*.deb | tar --extract --to-stdout --wildcards '*/digits.csv.gz' >digits.csv.gz
+  rm python3-sklearn_*.deb
+) >&2 </dev/null
 
 # configure FOLDER [CMAKE OPTION...]
 # Sets up a build folder under the project's root. Without options, one that exists is left as it is.

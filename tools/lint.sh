@@ -8,7 +8,7 @@ install_dependencies
 install_packages clang-format-22 clang-tidy-22 shellcheck python3-venv
 configure build -DBUILD_TESTING=ON
 # clang-tidy needs the precompiled headers.
-build build weft-compiler weft-bench-parts weft-test-harness cuda-stand-in weftd
+build build weft-compiler weft-bench-parts weft-test-harness cuda-stand-in weftd weft-tensor
 cd "$root"
 
 python_tools=build/python-tools
@@ -26,5 +26,5 @@ sources 'cpp|h|cl|cu' | xargs -0 clang-format-22 --dry-run --Werror
 sources sh | xargs -0 shellcheck --external-sources --source-path=tools .ci/run
 sources py | xargs -0 $python_tools/bin/ruff check --quiet --no-cache --line-length=120 --extend-select=B,E,I,UP,W
 sources py | xargs -0 $python_tools/bin/ruff format --quiet --no-cache --line-length=120 --diff
-sources py | grep -zv '^./tests/' | xargs -0 $python_tools/bin/mypy --strict --cache-dir=build/mypy --no-error-summary
+sources py | grep -zv '^./tests/' | xargs -0 $python_tools/bin/mypy --strict --ignore-missing-imports --cache-dir=build/mypy --no-error-summary
 sources cpp | xargs -0 --max-args=1 --max-procs="$(nproc)" clang-tidy-22 -p build --quiet

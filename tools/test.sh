@@ -8,5 +8,6 @@ install_dependencies
 install_packages clinfo pocl-opencl-icd
 install_ptxas
 configure build -DBUILD_TESTING=ON
+fetch_digits
 build build all
 run_tests build "$@"

@@ -28,4 +28,7 @@ set_source_files_properties(host.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contra
 add_executable(weft-bench main.cpp)
 target_link_libraries(weft-bench PRIVATE weft-bench-parts CLI11::CLI11)
 
+add_executable(weft-tensor-bench tensors/main.cpp)
+target_link_libraries(weft-tensor-bench PRIVATE Weft::tensor)
+
 add_subdirectory(remote)

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "weft/tensor.h"
+
+namespace weft::tensor {
+
+Tensor empty(const Shape &sizes, const Options &options = {});
+Tensor zeros(const Shape &sizes, const Options &options = {});
+Tensor ones(const Shape &sizes, const Options &options = {});
+Tensor full(const Shape &sizes, Scalar value, const Options &options = {});
+Tensor empty_like(const Tensor &other, const Options &options = {});
+Tensor full_like(const Tensor &other, Scalar value, const Options &options = {});
+inline Tensor zeros_like(const Tensor &other, const Options &options = {}) { return full_like(other, 0, options); }
+inline Tensor ones_like(const Tensor &other, const Options &options = {}) { return full_like(other, 1, options); }
+Tensor eye(int64_t rows, std::optional<int64_t> columns = {}, const Options &options = {});
+Tensor arange(Scalar start, Scalar end, Scalar step = 1, const Options &options = {});
+inline Tensor arange(Scalar end, const Options &options = {}) { return arange(0, end, 1, options); }
+Tensor linspace(double start, double end, int64_t steps, const Options &options = {});
+
+/// Copies elements that lie in row-major order, and converts them if the options name another dtype.
+Tensor from_bytes(std::span<const std::byte> bytes, DType dtype, const Shape &sizes, const Options &options = {});
+template <class T> Tensor from_vector(const std::vector<T> &values, const Shape &sizes, const Options &options = {}) {
+  return from_bytes(std::as_bytes(std::span(values)), dtype_of<T>(), sizes, options);
+}
+
+/// Uses the memory itself, until `deleter` is called on some thread. A CPU device works on it in place. Another device
+/// may keep a copy, so the host should go through `accessor`. No strides means row-major.
+Tensor from_blob(void *data, const Shape &sizes, const Shape &strides = {}, std::function<void(void *)> deleter = {},
+                 const Options &options = {});
+
+/// Philox 4x32-10. A number depends only on the seed and its position in the sequence, whatever the device.
+class Generator {
+public:
+  explicit Generator(uint64_t seed = 0) : seed_(seed) {}
+  static Generator &default_for(Device device = {});
+
+  /// Also goes back to the start.
+  void manual_seed(uint64_t seed) { *this = Generator(seed); }
+  uint64_t initial_seed() const { return seed_; }
+  /// How many numbers it has given.
+  uint64_t get_offset() const { return offset_; }
+  void set_offset(uint64_t offset) { offset_ = offset; }
+  Generator clone() const { return *this; }
+
+private:
+  uint64_t seed_, offset_ = 0;
+};
+
+// Null is the device's default generator.
+Tensor rand(const Shape &sizes, const Options &options = {}, Generator *generator = nullptr);
+Tensor randn(const Shape &sizes, const Options &options = {}, Generator *generator = nullptr);
+/// With a mean and a deviation for each element.
+Tensor normal(const Operand &mean, const Operand &std, Generator *generator = nullptr);
+
+} // namespace weft::tensor

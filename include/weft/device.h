@@ -1,0 +1,104 @@
+// Devices, and the order of work on them. Operations return before their work is done.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+struct _cl_device_id; // NOLINT(bugprone-reserved-identifier): OpenCL's own name.
+
+namespace weft::tensor {
+
+namespace detail {
+struct DeviceState;
+struct StreamState;
+struct EventState;
+struct Recording;
+} // namespace detail
+
+class Device {
+public:
+  /// The default device: at first, number 0.
+  Device();
+  /// Devices are numbered through all OpenCL platforms, Weft's first.
+  explicit Device(size_t index);
+  static size_t count();
+
+  size_t index() const;
+  std::string name() const;
+  _cl_device_id *handle() const;
+  /// Waits for all of its streams.
+  void synchronize() const;
+  /// Frees the memory that the allocator keeps for reuse.
+  void empty_cache() const;
+
+  bool operator==(const Device &) const = default;
+  detail::DeviceState &state() const { return *state_; }
+
+private:
+  detail::DeviceState *state_;
+};
+
+void set_default_device(Device device);
+
+class Event;
+
+/// Operations run in order on the current stream of their device.
+class Stream {
+public:
+  /// A new one.
+  explicit Stream(Device device = {});
+  /// This thread's, which is the device's default stream unless a `StreamGuard` lives.
+  static Stream current(Device device = {});
+
+  Device device() const;
+  void synchronize() const;
+  /// Later work on this stream waits for the event.
+  void wait_event(const Event &event) const;
+  void wait_stream(const Stream &other) const;
+
+  bool operator==(const Stream &) const = default;
+  const std::shared_ptr<detail::StreamState> &state() const { return state_; }
+
+private:
+  explicit Stream(std::shared_ptr<detail::StreamState> state) : state_(std::move(state)) {}
+  std::shared_ptr<detail::StreamState> state_;
+};
+
+class StreamGuard {
+public:
+  explicit StreamGuard(const Stream &stream);
+  StreamGuard(const StreamGuard &) = delete;
+  ~StreamGuard();
+
+private:
+  Stream previous_;
+};
+
+/// A point in a stream. One that has not been recorded counts as reached.
+class Event {
+public:
+  void record(const Stream &stream = Stream::current());
+  bool query() const;
+  void synchronize() const;
+
+private:
+  friend Stream;
+  std::shared_ptr<detail::EventState> state_;
+};
+
+/// The kernels of a step of fixed shapes, which can be run again on whatever its tensors hold by then. It is a command
+/// buffer where the device has those.
+class Graph {
+public:
+  /// Calls `step`, and records its work on the stream without running it. The step cannot copy to or from the host, or
+  /// draw random numbers. Tensors that it makes get their values from each replay.
+  explicit Graph(const std::function<void()> &step, const Stream &stream = Stream::current());
+  void replay() const;
+
+private:
+  std::shared_ptr<detail::Recording> recording_;
+};
+
+} // namespace weft::tensor

@@ -1,0 +1,93 @@
+#pragma once
+
+#include "weft/tensor.h"
+
+namespace weft::tensor {
+
+// Elementwise. Operands broadcast, and at least one is a tensor.
+Tensor add(const Operand &a, const Operand &b);
+Tensor sub(const Operand &a, const Operand &b);
+Tensor mul(const Operand &a, const Operand &b);
+Tensor div(const Operand &a, const Operand &b);
+Tensor eq(const Operand &a, const Operand &b);
+Tensor ne(const Operand &a, const Operand &b);
+Tensor lt(const Operand &a, const Operand &b);
+Tensor le(const Operand &a, const Operand &b);
+inline Tensor gt(const Operand &a, const Operand &b) { return lt(b, a); }
+inline Tensor ge(const Operand &a, const Operand &b) { return le(b, a); }
+Tensor where(const Tensor &condition, const Operand &a, const Operand &b);
+
+/// x * factor + bias
+Tensor scale(const Tensor &x, Scalar factor, Scalar bias = 0);
+Tensor clamp(const Tensor &x, std::optional<Scalar> min, std::optional<Scalar> max = {});
+Tensor neg(const Tensor &x);
+Tensor reciprocal(const Tensor &x);
+Tensor square(const Tensor &x);
+Tensor sqrt(const Tensor &x);
+Tensor exp(const Tensor &x);
+Tensor log(const Tensor &x);
+Tensor sin(const Tensor &x);
+Tensor cos(const Tensor &x);
+Tensor tanh(const Tensor &x);
+Tensor sigmoid(const Tensor &x);
+Tensor relu(const Tensor &x);
+Tensor conj(const Tensor &x);
+
+/// Evaluates an expression of OpenCL C in `x` for each element. A complex `x` is a `float2` or a `double2`, and a
+/// 16-bit real one a `float`. A `derivative` is another such expression; without one the result has no gradient.
+Tensor map(const Tensor &x, const std::string &expression, const std::string &derivative = "");
+
+inline Tensor operator+(const Operand &a, const Operand &b) { return add(a, b); }
+inline Tensor operator-(const Operand &a, const Operand &b) { return sub(a, b); }
+inline Tensor operator*(const Operand &a, const Operand &b) { return mul(a, b); }
+inline Tensor operator/(const Operand &a, const Operand &b) { return div(a, b); }
+inline Tensor operator-(const Tensor &x) { return neg(x); }
+
+/// The same sizes and elements. It waits for the current stream.
+bool equal(const Tensor &a, const Tensor &b);
+Tensor softmax(const Tensor &x, int64_t dim);
+Tensor log_softmax(const Tensor &x, int64_t dim);
+/// The mean over rows of `logits`, against one class index for each.
+Tensor cross_entropy(const Tensor &logits, const Tensor &classes);
+
+Tensor cat(const std::vector<Tensor> &tensors, int64_t dim = 0);
+
+// Linear algebra. Dimensions before the last two are batches, which broadcast.
+/// Over the last dimension, with the others as batches. Neither operand is conjugated.
+Tensor dot(const Tensor &a, const Tensor &b);
+Tensor matmul(const Tensor &a, const Tensor &b);
+
+enum class Transform { None, Transpose, Conjugate, Adjoint };
+struct GemmOptions {
+  Transform a = Transform::None, b = Transform::None;
+  Scalar alpha = 1, beta = 0;
+  Tensor c = {}; ///< Not read if beta is zero.
+};
+/// alpha * a * b + beta * c
+Tensor gemm(const Tensor &a, const Tensor &b, const GemmOptions &options = {});
+/// The same with a batch of vectors for `b`.
+Tensor gemv(const Tensor &a, const Tensor &b, const GemmOptions &options = {});
+
+// These three wait for the current stream, to throw if a matrix is singular or not positive definite.
+Tensor inv(const Tensor &a);
+Tensor solve(const Tensor &a, const Tensor &b);
+Tensor cholesky(const Tensor &a, bool upper = false);
+/// Solves a * x = b from one triangle of `a`.
+Tensor triangular_solve(const Tensor &b, const Tensor &a, bool upper = true, bool transpose = false,
+                        bool unitriangular = false);
+
+/// Each list has a value for each spatial dimension, or one for all.
+struct Window {
+  Shape stride = {}; ///< If empty, 1 for a convolution and the kernel's size for pooling.
+  Shape padding = {0}, dilation = {1};
+};
+
+/// The input is (batch, channels, spatial...) and the weight (outputs, channels / groups, kernel...).
+Tensor conv(const Tensor &input, const Tensor &weight, const Tensor &bias = {}, const Window &window = {},
+            int64_t groups = 1);
+Tensor conv2d(const Tensor &input, const Tensor &weight, const Tensor &bias = {}, const Window &window = {},
+              int64_t groups = 1);
+/// Over as many of the last dimensions as the kernel has.
+Tensor max_pool(const Tensor &input, const Shape &kernel, const Window &window = {});
+
+} // namespace weft::tensor

@@ -1,0 +1,7 @@
+// All of the tensor library. See doc/tensors.md.
+#pragma once
+
+#include "weft/creation.h"
+#include "weft/exchange.h"
+#include "weft/operations.h"
+#include "weft/optimizers.h"

@@ -1,0 +1,152 @@
+#include "tensor/engine/runtime.h"
+
+#include <bit>
+
+namespace weft::tensor::detail {
+namespace {
+
+/// Sizes step by an eighth, so that a block suits tensors of nearly its size.
+size_t sizeClass(size_t bytes) {
+  size_t step = std::max<size_t>(std::bit_floor(bytes) / 8, 512);
+  return (std::max<size_t>(bytes, 1) + step - 1) / step * step;
+}
+
+void recycle(Block &block, StreamState &stream) {
+  EngineLock lock(engineMutex());
+  for (const std::shared_ptr<StreamState> &other : block.otherStreams) {
+    Shared<cl_event> event = other->mark();
+    cl_event handle = event.get();
+    check(clEnqueueBarrierWithWaitList(stream.queue.get(), 1, &handle, nullptr), "waiting for a stream");
+  }
+  // The largest go first when the pool has a quarter of the device.
+  for (; !stream.pool.empty() && stream.pooledBytes + block.bytes > stream.device.memoryBytes / 4;
+       stream.pool.erase(--stream.pool.end()))
+    stream.pooledBytes -= stream.pool.rbegin()->first;
+  stream.pool.emplace(block.bytes, std::move(block.buffer));
+  stream.pooledBytes += block.bytes;
+}
+
+std::vector<std::shared_ptr<StreamState>> &chosenStreams() {
+  thread_local std::vector<std::shared_ptr<StreamState>> byDevice(Device::count());
+  return byDevice;
+}
+
+} // namespace
+
+std::recursive_mutex &engineMutex() {
+  static std::recursive_mutex &mutex = *new std::recursive_mutex;
+  return mutex;
+}
+
+void check(cl_int code, const char *action) {
+  require(code == CL_SUCCESS, "{} failed with OpenCL error {}", action, code);
+}
+
+void Launch::setArguments(cl_kernel handle) const {
+  for (cl_uint index = 0; const auto &argument : arguments) {
+    const auto *bytes = std::get_if<Bytes>(&argument);
+    cl_mem buffer = bytes ? nullptr : std::get<0>(argument)->buffer.get();
+    check(bytes ? clSetKernelArg(handle, index, bytes->size(), bytes->data())
+                : clSetKernelArg(handle, index, sizeof(cl_mem), static_cast<const void *>(&buffer)),
+          "setting a kernel's argument");
+    ++index;
+  }
+}
+
+DeviceState::DeviceState(size_t index, cl_platform_id platform, cl_device_id handle)
+    : index(index), platform(platform), handle(handle),
+      context(create("opening a device", clReleaseContext, clCreateContext, nullptr, 1, &handle, nullptr, nullptr)),
+      defaultStream(std::make_shared<StreamState>(*this)), streams{defaultStream} {}
+
+std::string DeviceState::text(cl_device_info name) const {
+  size_t size = 0;
+  check(clGetDeviceInfo(handle, name, 0, nullptr, &size), "asking about a device");
+  std::string value(size, '\0');
+  check(clGetDeviceInfo(handle, name, size, value.data(), nullptr), "asking about a device");
+  return value.substr(0, value.find('\0'));
+}
+
+bool DeviceState::offers(std::string_view extension) const {
+  return extensions.find(fmt::format(" {} ", extension)) != std::string::npos;
+}
+
+Shared<cl_mem> DeviceState::createBuffer(cl_mem_flags flags, size_t bytes, void *host) const {
+  auto limit = info<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  require(bytes <= limit, "a tensor of {} bytes is over the {} that device {} allows", bytes, limit, index);
+  return create("allocating memory", clReleaseMemObject, clCreateBuffer, context.get(), flags, bytes, host);
+}
+
+const Kernel &DeviceState::kernel(const std::string &source) {
+  if (auto found = kernels.find(source); found != kernels.end()) return found->second;
+  const char *text = source.c_str();
+  return addKernel(source, create("making a program", clReleaseProgram, clCreateProgramWithSource, context.get(), 1,
+                                  &text, nullptr));
+}
+
+const Kernel &DeviceState::addKernel(const std::string &key, Shared<cl_program> program) {
+  if (clBuildProgram(program.get(), 0, nullptr, "", nullptr, nullptr) != CL_SUCCESS) {
+    size_t size = 0;
+    clGetProgramBuildInfo(program.get(), handle, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+    std::string log(size, '\0');
+    clGetProgramBuildInfo(program.get(), handle, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+    fail("device {} cannot build a kernel: {}", index, log.c_str());
+  }
+  Shared<cl_kernel> made = create("making a kernel", clReleaseKernel, clCreateKernel, program.get(), "run");
+  return kernels[key] = {std::move(program), std::move(made)};
+}
+
+StreamState::StreamState(DeviceState &device)
+    : device(device), queue(create("making a stream", clReleaseCommandQueue, clCreateCommandQueue, device.context.get(),
+                                   device.handle, 0)) {}
+
+std::shared_ptr<Block> StreamState::allocate(size_t bytes) {
+  size_t size = sizeClass(bytes);
+  if (size > device.memoryBytes / 4) size = bytes;
+  Shared<cl_mem> buffer;
+  if (auto [first, last] = pool.equal_range(size); first != last) {
+    // The latest is the likeliest to be in a cache.
+    buffer = std::move(pool.extract(--last).mapped());
+    pooledBytes -= size;
+  } else {
+    buffer = device.createBuffer(CL_MEM_READ_WRITE, size);
+  }
+  return {new Block{std::move(buffer), size}, [stream = shared_from_this()](Block *block) {
+            std::unique_ptr<Block> owner(block);
+            try {
+              if (block->bytes <= stream->device.memoryBytes / 4) recycle(*block, *stream);
+            } catch (const std::exception &) {
+              return; // OpenCL frees it once it is out of use.
+            }
+          }};
+}
+
+void StreamState::run(Launch launch) {
+  if (recording) return recording->push_back(std::move(launch));
+  cl_kernel kernel = launch.kernel->handle.get();
+  launch.setArguments(kernel);
+  check(clEnqueueNDRangeKernel(queue.get(), kernel, 3, nullptr, launch.global.data(),
+                               launch.local[0] ? launch.local.data() : nullptr, 0, nullptr, nullptr),
+        "launching a kernel");
+}
+
+cl_command_queue StreamState::queueFor(const char *action) const {
+  require(!recording, "{} cannot be part of a graph", action);
+  return queue.get();
+}
+
+Shared<cl_event> StreamState::mark() const {
+  cl_event event = nullptr;
+  check(clEnqueueMarkerWithWaitList(queue.get(), 0, nullptr, &event), "recording an event");
+  Shared<cl_event> owner(event, clReleaseEvent);
+  check(clFlush(queue.get()), "recording an event");
+  return owner;
+}
+
+const std::shared_ptr<StreamState> &currentStream(DeviceState &device) {
+  const std::shared_ptr<StreamState> &chosen = chosenStreams()[device.index];
+  return chosen ? chosen : device.defaultStream;
+}
+
+void setCurrentStream(const std::shared_ptr<StreamState> &stream) { chosenStreams()[stream->device.index] = stream; }
+
+} // namespace weft::tensor::detail

@@ -1,0 +1,119 @@
+// The library's use of OpenCL: a context for each device, kernels by their source, memory and launches.
+#pragma once
+
+#include "tensor/engine/errors.h"
+#include "weft/creation.h"
+
+#include <CL/cl.h>
+
+#include <array>
+#include <list>
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
+namespace weft::tensor::detail {
+
+/// Guards the state of devices, streams and storages. Nothing waits for a device while it holds this.
+std::recursive_mutex &engineMutex();
+using EngineLock = std::lock_guard<std::recursive_mutex>;
+
+void check(cl_int code, const char *action);
+
+/// Owns a reference to an OpenCL object.
+template <class Handle> using Shared = std::shared_ptr<std::remove_pointer_t<Handle>>;
+
+/// Calls a clCreate function, supplying its last parameter.
+template <class Handle>
+Shared<Handle> create(const char *action, cl_int (*release)(Handle), auto *function, auto... arguments) {
+  cl_int code = CL_SUCCESS;
+  Handle handle = function(arguments..., &code);
+  check(code, action);
+  return {handle, release};
+}
+
+struct Storage;
+
+/// Device memory. It goes back to its stream's pool with its last owner, if it came from there.
+struct Block {
+  Shared<cl_mem> buffer;
+  size_t bytes = 0;
+  std::vector<std::shared_ptr<StreamState>> otherStreams;
+};
+
+struct Kernel {
+  Shared<cl_program> program;
+  Shared<cl_kernel> handle; ///< Its name is `run`.
+};
+
+/// A kernel with its arguments and range.
+struct Launch {
+  using Bytes = std::string;
+
+  void add(std::shared_ptr<Block> block) { arguments.emplace_back(std::move(block)); }
+  template <class T> void addValue(T value) {
+    arguments.emplace_back(Bytes(reinterpret_cast<const char *>(&value), sizeof value));
+  }
+  void setArguments(cl_kernel handle) const;
+
+  const Kernel *kernel = nullptr;
+  std::vector<std::variant<std::shared_ptr<Block>, Bytes>> arguments;
+  std::array<size_t, 3> global{1, 1, 1};
+  std::array<size_t, 3> local{}; ///< Zeros leave it to the driver.
+};
+
+struct DeviceState {
+  DeviceState(size_t index, cl_platform_id platform, cl_device_id handle);
+
+  /// Builds it the first time.
+  const Kernel &kernel(const std::string &source);
+  const Kernel &addKernel(const std::string &key, Shared<cl_program> program);
+  bool offers(std::string_view extension) const;
+  Shared<cl_mem> createBuffer(cl_mem_flags flags, size_t bytes, void *host = nullptr) const;
+
+  template <class T> T info(cl_device_info name) const {
+    T value{};
+    check(clGetDeviceInfo(handle, name, sizeof value, &value, nullptr), "asking about a device");
+    return value;
+  }
+  std::string text(cl_device_info name) const;
+
+  const size_t index;
+  const cl_platform_id platform;
+  const cl_device_id handle;
+  const Shared<cl_context> context;
+  const std::string extensions = " " + text(CL_DEVICE_EXTENSIONS) + " ";
+  const bool isCpu = info<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+  const size_t computeUnits = info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS);
+  const size_t maxGroupSize = info<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  const size_t memoryBytes = info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
+
+  std::shared_ptr<StreamState> defaultStream;
+  std::vector<std::weak_ptr<StreamState>> streams;
+  std::unordered_map<std::string, Kernel> kernels;
+  Generator generator;
+};
+
+struct StreamState : std::enable_shared_from_this<StreamState> {
+  explicit StreamState(DeviceState &device);
+
+  /// Memory that earlier work on this stream may still use, which later work may therefore use at once.
+  std::shared_ptr<Block> allocate(size_t bytes);
+  void run(Launch launch);
+  /// Throws while the stream is being recorded.
+  cl_command_queue queueFor(const char *action) const;
+  /// An event at the present end of the queue.
+  Shared<cl_event> mark() const;
+
+  DeviceState &device;
+  const Shared<cl_command_queue> queue;
+  std::multimap<size_t, Shared<cl_mem>> pool; ///< By size.
+  size_t pooledBytes = 0;
+  std::list<Storage *> deferred;            ///< Those whose values are still to be computed, oldest first.
+  std::vector<Launch> *recording = nullptr; ///< If set, launches go here.
+};
+
+const std::shared_ptr<StreamState> &currentStream(DeviceState &device);
+void setCurrentStream(const std::shared_ptr<StreamState> &stream);
+
+} // namespace weft::tensor::detail

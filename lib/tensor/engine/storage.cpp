@@ -1,0 +1,95 @@
+#include "tensor/engine/storage.h"
+
+#include "tensor/engine/fusion.h"
+
+namespace weft::tensor::detail {
+namespace {
+
+/// Keeps a kernel's arguments within what every device allows, and its build short.
+constexpr unsigned maxWeight = 32;
+
+void addReader(Storage &storage, const std::shared_ptr<Storage> &reader) {
+  if (storage.readers.size() == storage.readers.capacity())
+    std::erase_if(storage.readers, [](const std::weak_ptr<Storage> &old) { return old.expired(); });
+  storage.readers.push_back(reader);
+}
+
+} // namespace
+
+Storage::~Storage() {
+  EngineLock lock(engineMutex());
+  if (expression) stream->deferred.erase(amongDeferred);
+}
+
+Expression Storage::takeExpression() {
+  stream->deferred.erase(amongDeferred);
+  weight = 1;
+  isUniform = false;
+  return *std::exchange(expression, std::nullopt);
+}
+
+const std::shared_ptr<Block> &Storage::forReading() {
+  if (!block) block = stream->allocate(bytes);
+  if (!expression) return block;
+  // It stays deferred if this throws.
+  runElementwise(*stream, {block, expression->dtype, expression->layout}, *expression);
+  takeExpression();
+  return block;
+}
+
+const std::shared_ptr<Block> &Storage::forWriting() {
+  forReading();
+  for (const std::weak_ptr<Storage> &reader : std::vector(readers))
+    if (std::shared_ptr alive = reader.lock(); alive && alive->expression) alive->forReading();
+  readers.clear();
+  ++version;
+  return block;
+}
+
+View allocateView(DeviceState &device, DType dtype, Layout layout) {
+  return {std::make_shared<Storage>(currentStream(device), layout.end() * element_size(dtype)), dtype,
+          std::move(layout)};
+}
+
+View defer(DeviceState &device, Expression expression) {
+  EngineLock lock(engineMutex());
+  View result = allocateView(device, expression.dtype, expression.layout);
+  Storage &own = *result.storage;
+  own.isUniform = !expression.code.empty();
+  bool readsExternal = false;
+  for (const Expression::Input &input : expression.inputs) {
+    const auto *view = std::get_if<View>(&input.value);
+    if (view && own.weight + view->storage->weight > maxWeight) view->storage->forReading();
+    own.weight += view ? view->storage->weight : 1;
+    if (!view) continue;
+    own.isUniform &= view->storage->isUniform;
+    readsExternal |= view->storage->isExternal;
+    addReader(*view->storage, result.storage);
+  }
+  own.amongDeferred = own.stream->deferred.insert(own.stream->deferred.end(), &own);
+  own.expression = std::move(expression);
+  if (readsExternal) own.forReading();
+  return result;
+}
+
+/// The newest first: it takes in the temporaries before it, which then go away.
+void computeDeferred(StreamState &stream) {
+  while (!stream.deferred.empty()) stream.deferred.back()->forReading();
+}
+
+void assign(const View &target, const Expression &expression) {
+  EngineLock lock(engineMutex());
+  StreamState &stream = *currentStream(target.storage->device());
+  Target place{target.storage->forWriting(), target.dtype, target.layout};
+  // Each work-item may read only the element that it writes.
+  bool overlaps = std::ranges::any_of(expression.inputs, [&](const Expression::Input &input) {
+    const auto *view = std::get_if<View>(&input.value);
+    return view && view->storage == target.storage && (view->layout != target.layout || view->dtype != target.dtype);
+  });
+  if (!overlaps) return runElementwise(stream, place, expression);
+  View copy = allocateView(stream.device, expression.dtype, expression.layout);
+  assign(copy, expression);
+  runElementwise(stream, place, {"x", {{copy, copy.dtype}}, copy.dtype, copy.layout});
+}
+
+} // namespace weft::tensor::detail

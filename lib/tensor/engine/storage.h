@@ -1,0 +1,72 @@
+// An elementwise operation launches nothing: its result's storage holds an expression. The kernel that first needs the
+// values takes the expression in, or has it computed. Writing to a storage first computes all that still reads it.
+#pragma once
+
+#include "tensor/engine/layout.h"
+#include "tensor/engine/runtime.h"
+
+namespace weft::tensor::detail {
+
+struct View {
+  std::shared_ptr<Storage> storage;
+  DType dtype;
+  Layout layout;
+};
+
+struct Expression {
+  struct Input {
+    std::variant<View, Scalar> value;
+    DType as; ///< What it is converted to first.
+  };
+
+  /// OpenCL C in `x`, `y`, `z` and `w`, which are the inputs. Empty for the position of each element in the storage.
+  std::string code;
+  std::vector<Input> inputs;
+  DType dtype;
+  Layout layout;                 ///< Dense. The inputs broadcast to its sizes.
+  std::string_view helpers = {}; ///< Functions that the code calls.
+};
+
+struct Storage {
+  Storage(std::shared_ptr<StreamState> stream, size_t bytes) : stream(std::move(stream)), bytes(bytes) {}
+  Storage(const Storage &) = delete;
+  ~Storage();
+
+  /// Computes or allocates it if need be. These two need the engine's lock, until the work has been enqueued.
+  const std::shared_ptr<Block> &forReading();
+  const std::shared_ptr<Block> &forWriting();
+
+  /// Gives up the expression, for the caller to compute.
+  Expression takeExpression();
+
+  DeviceState &device() const { return stream->device; }
+
+  const std::shared_ptr<StreamState> stream; ///< That it was made on.
+  size_t bytes;
+  std::shared_ptr<Block> block;
+  bool isExternal = false; ///< It may change behind the library's back, so nothing that reads it is deferred.
+  bool isPinned = false;
+  uint64_t version = 0; ///< Counts the writes.
+  std::vector<std::weak_ptr<Storage>> readers;
+
+  // While it is deferred.
+  std::optional<Expression> expression;
+  std::list<Storage *>::iterator amongDeferred;
+  unsigned weight = 1;    ///< The operations and inputs that taking it in adds to a kernel.
+  bool isUniform = false; ///< All its elements are the same.
+  bool wasFused = false;
+};
+
+View allocateView(DeviceState &device, DType dtype, Layout layout);
+View defer(DeviceState &device, Expression expression);
+
+/// Computes all that is deferred on the stream and still wanted.
+void computeDeferred(StreamState &stream);
+
+/// Evaluates the expression into a view of its sizes, which it may also read.
+void assign(const View &target, const Expression &expression);
+
+/// Combines elements over the chosen dimensions, which keep a size of one. `combine` is OpenCL C in `x` and `y`.
+View reduce(const View &input, const std::vector<bool> &dims, DType dtype, std::string_view combine, Scalar neutral);
+
+} // namespace weft::tensor::detail

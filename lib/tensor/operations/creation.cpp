@@ -1,0 +1,145 @@
+#include "tensor/state.h"
+
+namespace weft::tensor {
+
+using namespace detail;
+
+namespace {
+
+Layout layoutFor(const Shape &sizes, const Options &options) {
+  return Layout::dense(sizes, options.memory_format.value_or(MemoryFormat::Contiguous));
+}
+
+/// Without a format, a tensor that is like a dense one has its strides.
+Layout layoutLike(const Tensor &other, const Options &options) {
+  const Layout &model = viewOf(other).layout;
+  return options.memory_format || !model.isDense() ? layoutFor(other.sizes(), options)
+                                                   : Layout{model.sizes, model.strides};
+}
+
+DeviceState &deviceFor(const Options &options) { return (options.device ? *options.device : Device()).state(); }
+
+View withBuffer(View view, cl_mem_flags flags, void *host) {
+  Storage &storage = *view.storage;
+  if (storage.bytes)
+    storage.block = std::make_shared<Block>(storage.device().createBuffer(flags, storage.bytes, host), storage.bytes);
+  return view;
+}
+
+Tensor allocate(Layout layout, const Options &options) {
+  View view = allocateView(deviceFor(options), options.dtype.value_or(get_default_dtype()), std::move(layout));
+  view.storage->isPinned = options.pin_memory;
+  return wrap(options.pin_memory ? withBuffer(view, CL_MEM_ALLOC_HOST_PTR, nullptr) : view)
+      .requires_grad_(options.requires_grad);
+}
+
+Tensor uniform(Layout layout, Scalar value, const Options &options) {
+  DType dtype = options.dtype.value_or(value.dtype());
+  if (dtype > DType::Bool && dtype < DType::Float16) value = value.to_integer();
+  return finish(wrap(defer(deviceFor(options), {"x", {{value, dtype}}, dtype, std::move(layout)})), options);
+}
+
+Options withDefaultType(Options options) {
+  options.dtype = options.dtype.value_or(get_default_dtype());
+  return options;
+}
+
+/// What steps of reals are counted in.
+DType widestReal(const Options &options) {
+  return deviceFor(options).offers("cl_khr_fp64") ? DType::Float64 : DType::Float32;
+}
+
+} // namespace
+
+Options detail::optionsLike(const Tensor &tensor, Options own) {
+  own.dtype = own.dtype.value_or(tensor.dtype());
+  if (!own.device) own.device = tensor.device();
+  return own;
+}
+
+Tensor detail::finish(const Tensor &made, const Options &options) {
+  Tensor result = made.to(options.dtype.value_or(made.dtype()));
+  if (options.memory_format) result = result.contiguous(*options.memory_format);
+  return (options.pin_memory ? result.pin_memory() : result).requires_grad_(options.requires_grad);
+}
+
+Tensor detail::positions(const Shape &sizes, Device device) {
+  return wrap(defer(device.state(), {"", {}, DType::Int64, Layout::dense(sizes)}));
+}
+
+Tensor empty(const Shape &sizes, const Options &options) { return allocate(layoutFor(sizes, options), options); }
+Tensor full(const Shape &sizes, Scalar value, const Options &options) {
+  return uniform(layoutFor(sizes, options), value, options);
+}
+Tensor zeros(const Shape &sizes, const Options &options) { return full(sizes, 0, withDefaultType(options)); }
+Tensor ones(const Shape &sizes, const Options &options) { return full(sizes, 1, withDefaultType(options)); }
+Tensor empty_like(const Tensor &other, const Options &options) {
+  return allocate(layoutLike(other, options), optionsLike(other, options));
+}
+Tensor full_like(const Tensor &other, Scalar value, const Options &options) {
+  return uniform(layoutLike(other, options), value, optionsLike(other, options));
+}
+Tensor Tensor::new_empty(const Shape &sizes, const Options &options) const {
+  return empty(sizes, optionsLike(*this, options));
+}
+Tensor Tensor::new_full(const Shape &sizes, Scalar value, const Options &options) const {
+  return full(sizes, value, optionsLike(*this, options));
+}
+
+Tensor eye(int64_t rows, std::optional<int64_t> columns, const Options &options) {
+  Device device(deviceFor(options).index);
+  return finish(eq(positions({rows, 1}, device), positions({columns.value_or(rows)}, device)),
+                withDefaultType(options));
+}
+
+Tensor arange(Scalar start, Scalar end, Scalar step, const Options &options) {
+  bool isWhole = std::max({start.dtype(), end.dtype(), step.dtype()}) < DType::Float16;
+  double count = std::ceil((end.to_double() - start.to_double()) / step.to_double());
+  if (isWhole && step.to_integer() != 0) {
+    __int128 distance = __int128{end.to_integer()} - start.to_integer();
+    count = static_cast<double>(distance / step.to_integer() +
+                                (distance % step.to_integer() != 0 && (distance < 0) == (step.to_integer() < 0)));
+  }
+  require(count >= 0 && count < 0x1p53, "arange: steps of {} do not lead from {} to {}", step.to_double(),
+          start.to_double(), end.to_double());
+  Tensor index = positions({static_cast<int64_t>(count)}, Device(deviceFor(options).index));
+  return isWhole ? finish(index * step + start, options)
+                 : finish(index.to(widestReal(options)) * step + start, withDefaultType(options));
+}
+
+/// Each half counts from its own end, which is then exact.
+Tensor linspace(double start, double end, int64_t steps, const Options &options) {
+  Tensor index = positions({steps}, Device(deviceFor(options).index)).to(widestReal(options));
+  double step = steps > 1 ? (end - start) / static_cast<double>(steps - 1) : 0;
+  return finish(where(lt(index, (steps + 1) / 2), start + index * step, end - (steps - 1 - index) * step),
+                withDefaultType(options));
+}
+
+Tensor from_bytes(std::span<const std::byte> bytes, DType dtype, const Shape &sizes, const Options &options) {
+  require(bytes.size() == countOf(sizes) * element_size(dtype), "{} bytes are not the elements of {}{}", bytes.size(),
+          dtype, sizes);
+  View view = allocateView(deviceFor(options), dtype, Layout::dense(sizes));
+  return finish(wrap(withBuffer(view, CL_MEM_COPY_HOST_PTR, const_cast<std::byte *>(bytes.data()))), options);
+}
+
+Tensor from_blob(void *data, const Shape &sizes, const Shape &strides, std::function<void(void *)> deleter,
+                 const Options &options) {
+  Layout layout = strides.empty() ? layoutFor(sizes, options) : Layout{sizes, strides};
+  require(layout.strides.size() == sizes.size() &&
+              std::ranges::all_of(strides, [](int64_t stride) { return stride >= 0; }) && (data || !countOf(sizes)),
+          "from_blob: cannot lay the sizes {} with the strides {} over {}", sizes, strides, data);
+  View view = withBuffer(allocateView(deviceFor(options), options.dtype.value_or(get_default_dtype()), layout),
+                         CL_MEM_USE_HOST_PTR, data);
+  view.storage->isExternal = true;
+  Tensor tensor = wrap(view).requires_grad_(options.requires_grad);
+  if (!deleter) return tensor;
+  if (!view.storage->block) return deleter(data), tensor;
+  using Release = std::function<void()>;
+  auto release = std::make_unique<Release>(std::bind_front(std::move(deleter), data));
+  auto call = [](cl_mem, void *state) { (*std::unique_ptr<Release>(static_cast<Release *>(state)))(); };
+  check(clSetMemObjectDestructorCallback(view.storage->block->buffer.get(), call, release.get()), "from_blob");
+  std::ignore = release.release();
+  return tensor;
+}
+
+} // namespace weft::tensor

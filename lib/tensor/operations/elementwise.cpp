@@ -1,0 +1,191 @@
+// Derivatives follow PyTorch's rule for complex numbers: the gradient is multiplied by the derivative's conjugate.
+#include "tensor/state.h"
+
+#include <set>
+
+namespace weft::tensor {
+
+using namespace detail;
+
+namespace {
+
+/// Tensors with dimensions decide first, then those without, then numbers. Each counts only if its kind is higher.
+DType resultType(const Operand &a, const Operand &b) {
+  auto rank = [](const Operand &operand) -> std::pair<int, DType> {
+    const auto *tensor = std::get_if<Tensor>(&operand.value);
+    return tensor ? std::pair(tensor->dim() > 0 ? 2 : 1, tensor->dtype())
+                  : std::pair(0, std::get<Scalar>(operand.value).dtype());
+  };
+  auto [weak, strong] = std::minmax({rank(a), rank(b)});
+  if (weak.first == strong.first) return promote_types(weak.second, strong.second);
+  if (is_floating_point(strong.second))
+    return is_complex(weak.second) ? promote_types(strong.second, DType::Complex64) : strong.second;
+  return strong.second == DType::Bool || (weak.second >= DType::Float16 && !is_complex(strong.second)) ? weak.second
+                                                                                                       : strong.second;
+}
+
+DType inexact(DType dtype) { return dtype < DType::Float16 ? get_default_dtype() : dtype; }
+
+std::string textOf(const Operand &operand) {
+  const auto *tensor = std::get_if<Tensor>(&operand.value);
+  return tensor ? describe(*tensor) : "a number";
+}
+
+Tensor binary(const char *name, const char *real, const char *complex, const Operand &a, const Operand &b, DType dtype,
+              std::optional<DType> result = {}) {
+  if (is_complex(dtype) && !complex) fail("{}: {} and {} have no order", name, textOf(a), textOf(b));
+  std::string code = is_complex(dtype) ? fmt::format(fmt::runtime(complex), computeType(dtype)) : real;
+  return apply(name, std::move(code), result.value_or(dtype), {{a, dtype}, {b, dtype}});
+}
+
+Tensor comparison(const char *name, const char *real, const char *complex, const Operand &a, const Operand &b) {
+  return binary(name, real, complex, a, b, resultType(a, b), DType::Bool);
+}
+
+/// A function that makes integers into reals. For complex numbers the kernels' prelude has it under its name.
+Tensor analytic(const char *name, const char *real, const Tensor &x) {
+  DType dtype = inexact(x.dtype());
+  return apply(name, is_complex(dtype) ? fmt::format("{}_{}(x)", computeType(dtype), name) : real, dtype, {{x, dtype}});
+}
+
+/// `slope` gives the derivative from `known`, which is the operand or the result.
+Tensor withSlope(const Tensor &result, const Tensor &x, const Tensor &known,
+                 std::function<Tensor(const Tensor &)> slope) {
+  if (!isTracked(x)) return result;
+  return record(result, {{x, [known = Saved(known), slope = std::move(slope)](const Tensor &g) {
+                            return g * conj(slope(*known));
+                          }}});
+}
+
+Operand conjugated(const Operand &operand) {
+  if (const auto *tensor = std::get_if<Tensor>(&operand.value)) return conj(*tensor);
+  Scalar number = std::get<Scalar>(operand.value);
+  return is_complex(number.dtype()) ? Operand(std::conj(number.to_complex())) : operand;
+}
+
+/// The user's code is tried at once, so that a mistake in it is not reported by some later operation.
+Tensor applyUsers(const Tensor &x, const std::string &expression) {
+  static std::set<std::tuple<size_t, DType, std::string>> &tried = *new std::remove_reference_t<decltype(tried)>;
+  require(!expression.empty(), "map: the expression for {} is empty", x);
+  EngineLock lock(engineMutex());
+  Tensor result = apply("map", expression, x.dtype(), {{x, x.dtype()}});
+  if (std::tuple key{x.device().index(), x.dtype(), expression}; !tried.contains(key)) try {
+      blockOf(result);
+      if (x.numel()) tried.insert(key);
+    } catch (const Error &error) {
+      fail("map: '{}' on {}: {}", expression, x, error.what());
+    }
+  return result;
+}
+
+} // namespace
+
+Tensor add(const Operand &a, const Operand &b) {
+  return record(binary("add", "x + y", "x + y", a, b, resultType(a, b)), {{a, std::identity()}, {b, std::identity()}});
+}
+
+Tensor sub(const Operand &a, const Operand &b) {
+  DType dtype = resultType(a, b);
+  if (dtype == DType::Bool) fail("sub: {} and {} are truth values", textOf(a), textOf(b));
+  return record(binary("sub", "x - y", "x - y", a, b, dtype), {{a, std::identity()}, {b, neg}});
+}
+
+Tensor mul(const Operand &a, const Operand &b) {
+  Tensor result = binary("mul", "x * y", "{}_mul(x, y)", a, b, resultType(a, b));
+  if (!isTracked(a) && !isTracked(b)) return result;
+  auto times = [](Saved other) {
+    return [other = std::move(other)](const Tensor &g) { return g * conjugated(other.operand()); };
+  };
+  return record(result, {{a, times(b)}, {b, times(a)}});
+}
+
+Tensor div(const Operand &a, const Operand &b) {
+  Tensor result = binary("div", "x / y", "{}_div(x, y)", a, b, inexact(resultType(a, b)));
+  if (!isTracked(a) && !isTracked(b)) return result;
+  Saved x = a, y = b;
+  return record(result, {{a, [=](const Tensor &g) { return g / conjugated(y.operand()); }},
+                         {b, [=](const Tensor &g) { return -g * conj(x.operand() / *y / *y); }}});
+}
+
+Tensor eq(const Operand &a, const Operand &b) { return comparison("eq", "x == y", "all(x == y)", a, b); }
+Tensor ne(const Operand &a, const Operand &b) { return comparison("ne", "x != y", "any(x != y)", a, b); }
+Tensor lt(const Operand &a, const Operand &b) { return comparison("comparison", "x < y", nullptr, a, b); }
+Tensor le(const Operand &a, const Operand &b) { return comparison("comparison", "x <= y", nullptr, a, b); }
+
+Tensor where(const Tensor &condition, const Operand &a, const Operand &b) {
+  require(condition.dtype() == DType::Bool, "where: the condition is {}", condition);
+  DType dtype = resultType(a, b);
+  Tensor result = apply("where", "x ? y : z", dtype, {{condition, DType::Bool}, {a, dtype}, {b, dtype}});
+  if (!isTracked(a) && !isTracked(b)) return result;
+  Saved chosen = condition;
+  return record(result, {{a, [=](const Tensor &g) { return where(*chosen, g, 0); }},
+                         {b, [=](const Tensor &g) { return where(*chosen, 0, g); }}});
+}
+
+Tensor scale(const Tensor &x, Scalar factor, Scalar bias) {
+  return bias.to_complex() == 0.0 ? x * factor : x * factor + bias;
+}
+
+Tensor clamp(const Tensor &x, std::optional<Scalar> min, std::optional<Scalar> max) {
+  require(min || max, "clamp: there is no bound for {}", x);
+  Tensor result = min ? where(lt(x, *min), *min, x) : x;
+  return max ? where(gt(result, *max), *max, result) : result;
+}
+
+Tensor relu(const Tensor &x) {
+  require(!is_complex(x.dtype()), "relu: {} has no order", x);
+  auto unlessNegative = [dtype = x.dtype()](const Tensor &at, const Tensor &value) {
+    return apply("relu", "x <= 0 ? 0 : y", dtype, {{at, dtype}, {value, dtype}});
+  };
+  Tensor result = unlessNegative(x, x);
+  return isTracked(x) ? record(result, {{x, [=, y = Saved(result)](const Tensor &g) { return unlessNegative(*y, g); }}})
+                      : result;
+}
+
+Tensor square(const Tensor &x) { return x * x; }
+
+Tensor neg(const Tensor &x) {
+  require(x.dtype() != DType::Bool, "neg: {} has truth values", x);
+  return record(apply("neg", "-x", x.dtype(), {{x, x.dtype()}}), {{x, neg}});
+}
+
+Tensor conj(const Tensor &x) { return is_complex(x.dtype()) ? record(analytic("conj", nullptr, x), {{x, conj}}) : x; }
+
+Tensor reciprocal(const Tensor &x) {
+  Tensor result = analytic("reciprocal", "1 / x", x);
+  return withSlope(result, x, result, [](const Tensor &y) { return -square(y); });
+}
+
+Tensor sqrt(const Tensor &x) {
+  Tensor result = analytic("sqrt", "sqrt(x)", x);
+  return withSlope(result, x, result, [](const Tensor &y) { return 0.5 / y; });
+}
+
+Tensor exp(const Tensor &x) {
+  Tensor result = analytic("exp", "exp(x)", x);
+  return withSlope(result, x, result, std::identity());
+}
+
+Tensor tanh(const Tensor &x) {
+  Tensor result = analytic("tanh", "tanh(x)", x);
+  return withSlope(result, x, result, [](const Tensor &y) { return 1 - square(y); });
+}
+
+Tensor sigmoid(const Tensor &x) {
+  Tensor result = analytic("sigmoid", "1 / (1 + exp(-x))", x);
+  return withSlope(result, x, result, [](const Tensor &y) { return y * (1 - y); });
+}
+
+Tensor log(const Tensor &x) { return withSlope(analytic("log", "log(x)", x), x, x, reciprocal); }
+Tensor sin(const Tensor &x) { return withSlope(analytic("sin", "sin(x)", x), x, x, cos); }
+Tensor cos(const Tensor &x) {
+  return withSlope(analytic("cos", "cos(x)", x), x, x, [](const Tensor &at) { return -sin(at); });
+}
+
+Tensor map(const Tensor &x, const std::string &expression, const std::string &derivative) {
+  Tensor result = applyUsers(x, expression);
+  return derivative.empty() ? result
+                            : withSlope(result, x, x, [=](const Tensor &at) { return applyUsers(at, derivative); });
+}
+
+} // namespace weft::tensor

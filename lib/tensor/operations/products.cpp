@@ -1,0 +1,154 @@
+#include "tensor/state.h"
+
+#include <CL/cl_ext_weft.h>
+
+namespace weft::tensor {
+
+using namespace detail;
+
+namespace {
+
+std::optional<cl_tensor_datatype_exp> builtInType(const Tensor &tensor) {
+  if (!is_floating_point(tensor.dtype()) || !tensor.device().state().offers("cl_exp_defined_builtin_kernels"))
+    return std::nullopt;
+  constexpr std::array types{CL_TENSOR_DTYPE_FP16_EXP, CL_TENSOR_DTYPE_BFLOAT16_EXP, CL_TENSOR_DTYPE_FP32_EXP,
+                             CL_TENSOR_DTYPE_FP64_EXP};
+  return types[static_cast<int>(tensor.dtype()) - static_cast<int>(DType::Float16)];
+}
+
+/// A batch of matrices as the built-in kernel takes them: from the start of a buffer, with rows or columns in a run.
+struct Matrices {
+  explicit Matrices(const Tensor &given) : tensor(given) {
+    if (given.storage_offset() != 0 || (given.strides()[1] != 1 && given.strides()[2] != 1)) tensor = packed(given);
+    const Shape &strides = tensor.strides();
+    cl_uint run = strides[2] == 1 ? 2 : 1;
+    layout = {{run, 3 - run}, {static_cast<cl_ulong>(strides[3 - run]), static_cast<cl_ulong>(strides[0])}};
+  }
+
+  cl_tensor_desc_exp describe(cl_tensor_datatype_exp type) const {
+    cl_tensor_desc_exp result{
+        .rank = 3, .dtype = type, .layout = &layout, .layout_type = CL_TENSOR_LAYOUT_BLAS_PITCHED_EXP};
+    std::ranges::copy(tensor.sizes(), result.shape);
+    return result;
+  }
+
+  Tensor tensor;
+  cl_tensor_layout_blas_pitched_exp layout{};
+};
+
+Tensor builtInProduct(const Tensor &a, const Tensor &b, cl_tensor_datatype_exp type) {
+  EngineLock lock(engineMutex());
+  DeviceState &device = a.device().state();
+  std::array operands{Matrices(a), Matrices(b), Matrices(a.new_empty({a.size(0), a.size(1), b.size(2)}))};
+  Launch launch;
+  std::string key = fmt::format("matmul {}", type);
+  for (const Matrices &operand : operands) {
+    launch.add(blockOf(operand.tensor));
+    key += fmt::format("{}{}", operand.tensor.sizes(), operand.tensor.strides());
+  }
+  if (!device.kernels.contains(key)) {
+    cl_dbk_attributes_matmul_exp attributes{operands[0].describe(type), operands[1].describe(type),
+                                            operands[2].describe(type)};
+    auto *make = reinterpret_cast<clCreateProgramWithDefinedBuiltInKernelsEXP_t *>(
+        clGetExtensionFunctionAddressForPlatform(device.platform, "clCreateProgramWithDefinedBuiltInKernelsEXP"));
+    const cl_dbk_id_exp id = CL_DBK_MATMUL_EXP;
+    const char *name = "run";
+    const void *address = &attributes;
+    cl_int code = CL_SUCCESS;
+    cl_program program = make(device.context.get(), 1, &device.handle, 1, &id, &name, &address, nullptr, &code);
+    // Another vendor's may lack a type or a layout.
+    device.kernels[key] = code == CL_SUCCESS ? device.addKernel(key, {program, clReleaseProgram}) : Kernel{};
+  }
+  launch.kernel = &device.kernels[key];
+  if (!launch.kernel->handle) return {};
+  StreamState &stream = *currentStream(device);
+  stream.run(std::move(launch));
+  // The device can work on it while the host makes the next operations.
+  check(clFlush(stream.queue.get()), "starting a product");
+  return operands[2].tensor;
+}
+
+/// Of two batches of one size. Without a built-in kernel, the products fuse into their sums.
+Tensor product(const Tensor &a, const Tensor &b) {
+  if (auto type = builtInType(a); type && a.numel() && b.numel())
+    if (Tensor result = builtInProduct(a, b, *type); result.defined()) return result;
+  DType wide = accumulatorType(a.dtype());
+  return (a.to(wide).unsqueeze(3) * b.to(wide).unsqueeze(1)).sum({2}).to(a.dtype());
+}
+
+Shape batchOf(const Tensor &matrices) { return {matrices.sizes().begin(), matrices.sizes().end() - 2}; }
+
+Shape followedBy(Shape sizes, int64_t rows, int64_t columns) {
+  sizes.insert(sizes.end(), {rows, columns});
+  return sizes;
+}
+
+Tensor transformed(const Tensor &matrices, Transform transform) {
+  Tensor turned =
+      transform == Transform::Transpose || transform == Transform::Adjoint ? matrices.transpose(-1, -2) : matrices;
+  return transform >= Transform::Conjugate ? conj(turned) : turned;
+}
+
+Tensor matrixProduct(const Tensor &a, const Tensor &b, const Shape &batch) {
+  int64_t rows = a.size(-2), columns = b.size(-1);
+  // One larger product also gives the gradient of `b` without a sum over the batch.
+  if (b.dim() == 2 && a.dim() > 2) return matrixProduct(a.flatten(0, -2), b, {}).view(followedBy(batch, rows, columns));
+  auto stacked = [&](const Tensor &x) {
+    return x.detach()
+        .expand(followedBy(batch, x.size(-2), x.size(-1)))
+        .reshape({countOf(batch), x.size(-2), x.size(-1)});
+  };
+  Tensor result = product(stacked(a), stacked(b)).view(followedBy(batch, rows, columns)).detach();
+  if (!isTracked(a) && !isTracked(b)) return result;
+  Saved left = a, right = b;
+  // A gradient that lies in memory as its operand does is quicker to use.
+  auto isTurned = [](const Tensor &x) { return x.strides().back() != 1; };
+  auto times = [](const Tensor &x, const Tensor &y, bool turned) {
+    return turned ? matmul(y.transpose(-1, -2), x.transpose(-1, -2)).transpose(-1, -2) : matmul(x, y);
+  };
+  return record(result,
+                {{a, [=, turned = isTurned(a)](
+                         const Tensor &g) { return times(g, transformed(*right, Transform::Adjoint), turned); }},
+                 {b, [=, turned = isTurned(b)](const Tensor &g) {
+                    return times(transformed(*left, Transform::Adjoint), g, turned);
+                  }}});
+}
+
+Tensor blended(const Tensor &product, const GemmOptions &options) {
+  Tensor scaled = options.alpha.to_complex() == 1.0 ? product : product * options.alpha;
+  return options.beta.to_complex() == 0.0 ? scaled : scaled + options.c * options.beta;
+}
+
+} // namespace
+
+Tensor matmul(const Tensor &a, const Tensor &b) {
+  requireAlike("matmul", a, b);
+  require(a.dim() && b.dim() && a.size(-1) == b.size(b.dim() == 1 ? 0 : -2), "matmul: {} and {} do not fit together", a,
+          b);
+  if (a.dim() == 1) return matmul(a.unsqueeze(0), b).squeeze(b.dim() == 1 ? 0 : -2);
+  if (b.dim() == 1) return matmul(a, b.unsqueeze(1)).squeeze(-1);
+  std::optional<Shape> batch = broadcast(batchOf(a), batchOf(b));
+  require(batch.has_value(), "matmul: the batches of {} and {} do not broadcast", a, b);
+  return matrixProduct(a, b, *batch);
+}
+
+Tensor dot(const Tensor &a, const Tensor &b) {
+  requireAlike("dot", a, b);
+  require(a.dim() && b.dim() && a.size(-1) == b.size(-1) && broadcast(a.sizes(), b.sizes()),
+          "dot: {} and {} do not fit together", a, b);
+  DType wide = accumulatorType(a.dtype());
+  return (a.to(wide) * b.to(wide)).sum({-1}).to(a.dtype());
+}
+
+Tensor gemm(const Tensor &a, const Tensor &b, const GemmOptions &options) {
+  require(a.dim() >= 2 && b.dim() >= 2, "gemm: {} and {} are not both matrices", a, b);
+  return blended(matmul(transformed(a, options.a), transformed(b, options.b)), options);
+}
+
+Tensor gemv(const Tensor &a, const Tensor &b, const GemmOptions &options) {
+  require(a.dim() >= 2 && b.dim() >= 1, "gemv: {} and {} are not a matrix and a vector", a, b);
+  return blended(dot(transformed(a, options.a), (options.b >= Transform::Conjugate ? conj(b) : b).unsqueeze(-2)),
+                 options);
+}
+
+} // namespace weft::tensor

@@ -1,0 +1,79 @@
+// Philox 4x32-10, of Salmon, Moraes, Dror and Shaw (2011). Number n of a sequence comes from the block with the counter
+// n.
+#include "tensor/state.h"
+
+namespace weft::tensor {
+
+using namespace detail;
+
+namespace {
+
+constexpr std::string_view philox = R"(
+uint4 philox(ulong counter, ulong seed) {
+  uint a = counter, b = counter >> 32, c = 0, d = 0, low = seed, high = seed >> 32;
+  for (int i = 0; i < 10; i++, low += 0x9E3779B9u, high += 0xBB67AE85u) {
+    uint next_a = mul_hi(0xCD9E8D57u, c) ^ b ^ low, next_c = mul_hi(0xD2511F53u, a) ^ d ^ high;
+    b = 0xCD9E8D57u * c;
+    d = 0xD2511F53u * a;
+    a = next_a;
+    c = next_c;
+  }
+  return (uint4)(a, b, c, d);
+}
+/* In [0, 1), with the given number of bits. */
+#define UNIT(type, words, bits) ((type)(as_ulong(words) >> (64 - bits)) / (1UL << bits))
+)";
+
+/// `formula` has {0} for the compute type, {1} and {2} for the significant bits of the dtype and of that type, and
+/// `philox(x + y, z)` for its block.
+Tensor draw(const char *name, std::string_view formula, const Shape &sizes, const Options &options,
+            Generator *generator) {
+  DType dtype = options.dtype.value_or(get_default_dtype());
+  require(is_floating_point(dtype), "{}: {} is not a floating-point type", name, dtype);
+  Tensor index = positions(sizes, options.device ? *options.device : Device());
+  EngineLock lock(engineMutex());
+  Stream::current(index.device()).state()->queueFor("drawing random numbers");
+  Generator &source = generator ? *generator : Generator::default_for(index.device());
+  uint64_t offset = source.get_offset();
+  source.set_offset(offset + index.numel());
+  // No more bits than the dtype keeps, lest it round up to one.
+  int bits = std::array{11, 8, 24, 53}[static_cast<int>(dtype) - static_cast<int>(DType::Float16)];
+  return finish(
+      apply(name, fmt::format(fmt::runtime(formula), computeType(dtype), bits, dtype == DType::Float64 ? 53 : 24),
+            dtype, {{index, DType::UInt64}, {offset, DType::UInt64}, {source.initial_seed(), DType::UInt64}}, philox),
+      options);
+}
+
+} // namespace
+
+Generator &Generator::default_for(Device device) { return device.state().generator; }
+
+Tensor rand(const Shape &sizes, const Options &options, Generator *generator) {
+  return draw("rand", "UNIT({0}, philox(x + y, z).lo, {1})", sizes, options, generator);
+}
+
+/// By the method of Box and Muller.
+Tensor randn(const Shape &sizes, const Options &options, Generator *generator) {
+  return draw(
+      "randn",
+      "sqrt(-2 * log(1 - UNIT({0}, philox(x + y, z).lo, {2}))) * cospi(2 * UNIT({0}, philox(x + y, z).hi, {2}))", sizes,
+      options, generator);
+}
+
+Tensor normal(const Operand &mean, const Operand &std, Generator *generator) {
+  NoGradGuard guard;
+  Tensor like = mean + std;
+  return mean + std * randn(like.sizes(), like.options(), generator);
+}
+
+const Tensor &Tensor::uniform_(double from, double to, Generator *generator) const {
+  require(from <= to, "uniform_: the range from {} to {} for {} is empty", from, to, *this);
+  return copy_(scale(rand(sizes(), options(), generator), to - from, from));
+}
+
+const Tensor &Tensor::normal_(double mean, double std, Generator *generator) const {
+  require(std >= 0, "normal_: the deviation {} for {} is negative", std, *this);
+  return copy_(scale(randn(sizes(), options(), generator), std, mean));
+}
+
+} // namespace weft::tensor

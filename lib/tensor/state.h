@@ -1,0 +1,64 @@
+// What a `Tensor` is a handle to, and what the operations share.
+#pragma once
+
+#include "tensor/autograd.h"
+#include "tensor/engine/kernel_types.h"
+#include "weft/operations.h"
+
+namespace weft::tensor::detail {
+
+struct TensorState {
+  View view;
+  std::vector<std::string> names = {};
+  std::shared_ptr<Node> node = {}; ///< Set if it requires a gradient.
+  /// Shared by a tensor and the views that were made from it, which an operation in place would all have to rewrite.
+  std::shared_ptr<std::monostate> family = {};
+  bool isView = false;
+};
+
+inline const View &viewOf(const Tensor &tensor) { return tensor.state().view; }
+inline Tensor wrap(View view) { return Tensor(std::make_shared<TensorState>(std::move(view))); }
+
+/// The tensor's storage under another layout, with no history.
+Tensor alias(const Tensor &tensor, Layout layout);
+
+/// Its memory, for a kernel of one's own on the current stream. These need the engine's lock.
+inline const std::shared_ptr<Block> &blockOf(const Tensor &tensor) { return viewOf(tensor).storage->forReading(); }
+void runKernel(Device device, const std::string &source, Launch launch);
+/// Row-major from the start of its block, with no history.
+Tensor packed(const Tensor &tensor);
+
+/// `own`, and what that leaves out from the tensor.
+Options optionsLike(const Tensor &tensor, Options own);
+/// Applies the options that do not concern the values.
+Tensor finish(const Tensor &made, const Options &options);
+
+/// Each element is its position in row-major order, as `Int64`.
+Tensor positions(const Shape &sizes, Device device);
+
+/// One input of `apply`, and the dtype that it is converted to.
+struct Term {
+  Operand operand;
+  DType as;
+};
+
+/// The elementwise operation `name`, with no history. See `Expression`.
+Tensor apply(const char *name, std::string code, DType dtype, std::initializer_list<Term> terms,
+             std::string_view helpers = {});
+
+/// Writes a tensor that nobody else has, with no history. If it is deferred, it is computed straight into its place.
+void overwrite(const char *name, const Tensor &target, const Tensor &fresh);
+/// Replaces the target's values, and if need be its history, by `operation` of it.
+const Tensor &inPlace(const char *name, const Tensor &target, bool hasHistory,
+                      const std::function<Tensor(const Tensor &)> &operation);
+
+void requireSameDevice(const char *name, const Tensor &first, const Tensor &second);
+/// Also that both have one dtype.
+void requireAlike(const char *name, const Tensor &first, const Tensor &second);
+
+/// The elements at these row-major positions, in their shape.
+Tensor take(const Tensor &tensor, const Tensor &positions);
+/// A vector of `count` sums of the values, which go where their positions say. No history.
+Tensor scatterSums(const Tensor &values, const Tensor &positions, int64_t count);
+
+} // namespace weft::tensor::detail

@@ -1,0 +1,218 @@
+// What stored results cannot show: aliasing under fusion, autograd's rules, streams, graphs and refusals.
+#include "tensor/expectations.h"
+
+#include <thread>
+
+namespace weft::tensor::test {
+namespace {
+
+TEST(Fusion, ADeferredResultKeepsTheValuesFromBeforeAWrite) {
+  Tensor x = floats({1, 2, 3, 4}), doubled = x * 2, later = doubled + 1;
+  x.narrow(0, 1, 2).fill_(0);
+  doubled.add_(x);
+  EXPECT_THAT(valuesOf(later), ElementsAre(3, 5, 7, 9));
+  EXPECT_THAT(valuesOf(doubled), ElementsAre(3, 4, 6, 12));
+}
+
+TEST(Fusion, ViewsOfADeferredResultAndOverlappingCopiesMeanWhatTheySay) {
+  Tensor square = (floats({1, 2, 3, 4}) + 0).view({2, 2}), row = square[1];
+  square.copy_(square.t());
+  EXPECT_THAT(valuesOf(row), ElementsAre(2, 4));
+  square.add_(square[0]);
+  EXPECT_THAT(valuesOf(square), ElementsAre(2, 6, 3, 7));
+}
+
+TEST(Fusion, AVeryLongChainAndItsHistoryNeedNoDeepStack) {
+  Tensor x = floats({0}).requires_grad_(), sum = x;
+  for (int step = 0; step < 300; ++step) sum = sum + x + 1;
+  sum.backward();
+  EXPECT_EQ(sum.item<float>(), 300);
+  EXPECT_EQ(x.grad().item<float>(), 301);
+  for (int step = 0; step < 200'000; ++step) sum = sum.view({1});
+  EXPECT_TRUE(sum.requires_grad());
+}
+
+TEST(Fusion, LongReductionsComeOutWholeEitherWay) {
+  Tensor counts = arange(3 * 20'001).view({3, 20'001});
+  EXPECT_EQ(counts.sum().item<int64_t>(), int64_t{60'003} * 60'002 / 2);
+  EXPECT_THAT(counts.view({20'001, 3}).amax({0}).to_vector<int64_t>(), ElementsAre(60'000, 60'001, 60'002));
+  EXPECT_THAT(counts.argmax(1).to_vector<int64_t>(), testing::Each(20'000));
+}
+
+TEST(Tensor, KeepsChannelsLastNamesAndContentsThroughAResize) {
+  Tensor image = ones({2, 3, 4, 5}, {.memory_format = MemoryFormat::ChannelsLast});
+  EXPECT_EQ((image * 2).strides(), (Shape{60, 1, 15, 3}));
+  EXPECT_FALSE(image.is_contiguous());
+  EXPECT_THAT(ones({1, 2}).rename({"N", ""}).clone().names(), ElementsAre("N", ""));
+  Tensor grown = floats({1, 2}).pin_memory(), view = grown[1];
+  grown.resize_({2, 500})[0].narrow(0, 1, 1).add_(1);
+  EXPECT_EQ(view.item<float>(), 3);
+  EXPECT_TRUE(grown.is_pinned() && grown.is_alias_of(view));
+}
+
+TEST(Tensor, AccessorsReadAndWriteThroughStrides) {
+  Tensor matrix = floats({1, 2, 3, 4}).view({2, 2}), before = matrix * 1;
+  matrix.t().accessor<float, 2>()(0, 1) = 9;
+  EXPECT_EQ((matrix[1].accessor<const float, 1>()(0)), 9);
+  EXPECT_THAT(valuesOf(before), ElementsAre(1, 2, 3, 4));
+  EXPECT_REFUSED((matrix.accessor<int, 2>()), "float32[2, 2]", "int32");
+}
+
+TEST(Tensor, Prints) {
+  EXPECT_EQ(testing::PrintToString(floats({1, 2.5, -3, 4}).view({2, 2})),
+            "tensor([[  1, 2.5],\n        [ -3,   4]], float32[2, 2] on device 0)");
+  EXPECT_EQ(testing::PrintToString(arange(2000)),
+            "tensor([   0,    1,    2, ..., 1997, 1998, 1999], int64[2000] on device 0)");
+}
+
+TEST(Tensor, TheDefaultDtypeDecidesWhatRealsBecome) {
+  set_default_dtype(DType::Float64);
+  EXPECT_EQ((arange(2) / 2).dtype(), DType::Float64);
+  set_default_dtype(DType::Float32);
+  EXPECT_EQ(zeros({1}).dtype(), DType::Float32);
+}
+
+TEST(Tensor, RefusalsNameTheOperationAndItsOperands) {
+  Tensor a = zeros({2, 3}), b = zeros({4}, {DType::Int32});
+  EXPECT_REFUSED(a + b, "add", "float32[2, 3]", "int32[4]");
+  EXPECT_REFUSED(matmul(a, a), "matmul", "float32[2, 3] on device 0 and float32[2, 3]");
+  EXPECT_REFUSED(matmul(a, a.t().to(DType::Int32)), "matmul", "differ in dtype");
+  EXPECT_REFUSED(b.mul_(0.5), "mul_", "int32[4]", "float32[4]");
+  EXPECT_REFUSED(a[0].expand({2, 3}).add_(1), "add_", "in one place");
+  EXPECT_REFUSED(a.t().view({6}), "view", "needs a copy");
+  EXPECT_REFUSED(a.as_strided({7}, {1}), "as_strided");
+  EXPECT_REFUSED(a.index({full({1}, 2)}), "index", "outside");
+  EXPECT_REFUSED(cat({a, a.t()}), "cat", "float32[3, 2]");
+  EXPECT_REFUSED(zeros({0}).max(), "amax", "float32[0]");
+  EXPECT_REFUSED(zeros({1LL << 40, 1LL << 40}), "too many");
+  EXPECT_REFUSED(inv(ones({2, 2})), "inv", "singular");
+  EXPECT_REFUSED(cholesky(-eye(2)), "cholesky", "not positive definite");
+  EXPECT_REFUSED(map(a, "no_such_name"), "map", "no_such_name");
+  EXPECT_REFUSED(Tensor() + 1, "undefined");
+  EXPECT_TRUE(std::isnan(cross_entropy(a, full({2}, 3)).item<float>()));
+}
+
+TEST(Autograd, HooksDetachingAndAccumulation) {
+  Tensor x = floats({1, 2}).requires_grad_(), y = x * x.detach();
+  y.register_hook([](const Tensor &g) { return g * 10; });
+  y.sum().backward({}, true);
+  y.sum().backward();
+  EXPECT_THAT(valuesOf(x.grad()), ElementsAre(20, 40));
+  EXPECT_REFUSED(y.sum().backward(), "retain_graph");
+  NoGradGuard guard;
+  EXPECT_FALSE((x * 2).requires_grad());
+}
+
+TEST(Autograd, RefusesWhatWouldGiveAWrongGradient) {
+  Tensor x = floats({1, 2}).requires_grad_(), factor = floats({3, 4}), product = x * factor;
+  factor.add_(1);
+  EXPECT_REFUSED(product.sum().backward(), "changed in place");
+  EXPECT_REFUSED(x.add_(1), "leaf");
+  Tensor base = x + 1, view = base[0];
+  EXPECT_REFUSED(view.mul_(2), "view");
+  EXPECT_REFUSED(base.mul_(2), "view");
+}
+
+TEST(Random, IsPhiloxWhateverTheShapeAndResumesAtAnOffset) {
+  // The first block of the known-answer test of the Random123 library.
+  Generator generator(0);
+  EXPECT_EQ(rand({1}, {DType::Float64}, &generator).item<double>(),
+            static_cast<double>(0xe169c58d6627e8d5 >> 11) / 0x1p53);
+  generator.manual_seed(7);
+  Generator copy = generator.clone();
+  Tensor all = randn({2, 3}, {}, &generator);
+  copy.set_offset(3);
+  EXPECT_EQ(valuesOf(empty({3}).normal_(0, 1, &copy)), valuesOf(all[1]));
+  EXPECT_EQ(generator.get_offset(), 6);
+}
+
+TEST(Random, HasTheMomentsThatWereAskedFor) {
+  Tensor flat = empty({4000}).uniform_(2, 4), spread = normal(floats({-5, 5}).expand({4000, 2}), floats({1, 3}));
+  EXPECT_TRUE(ge(flat, 2).all().item<bool>() && le(flat, 4).all().item<bool>());
+  EXPECT_NEAR(flat.mean().item<float>(), 3, 0.05);
+  EXPECT_THAT(valuesOf(spread.mean({0})), ElementsAre(FloatNear(-5, 0.08), FloatNear(5, 0.24)));
+  EXPECT_THAT(valuesOf(spread.std({0})), ElementsAre(FloatNear(1, 0.06), FloatNear(3, 0.18)));
+}
+
+TEST(Streams, EventsOrderThem) {
+  Stream side;
+  Tensor x = floats({1, 2}), y;
+  Event made;
+  EXPECT_TRUE(made.query());
+  {
+    StreamGuard guard(side);
+    EXPECT_EQ(Stream::current(), side);
+    y = x * 3;
+    made.record();
+  }
+  Stream::current().wait_event(made);
+  y.record_stream(Stream::current());
+  EXPECT_THAT(valuesOf(y + 1), ElementsAre(4, 7));
+  EXPECT_TRUE(made.query());
+  y = {};
+  Device().synchronize();
+  Device().empty_cache();
+}
+
+TEST(Streams, ThreadsShareADevice) {
+  std::vector<std::jthread> threads;
+  threads.reserve(4);
+  for (float start : {1, 2, 3, 4})
+    threads.emplace_back([start] {
+      StreamGuard guard{Stream()};
+      Tensor x = floats({start, 0});
+      for (int step = 0; step < 50; ++step) x.add_(1);
+      EXPECT_THAT(valuesOf(x), ElementsAre(start + 50, 50));
+    });
+}
+
+TEST(Graph, ReplaysATrainingStepOnNewValues) {
+  auto train = [](bool isCaptured) {
+    Tensor weight = floats({1, -1}).view({2, 1}).detach().requires_grad_(), input = empty({2, 2}), loss;
+    Adam optimizer({weight}, {.lr = 0.1});
+    std::function<void()> step = [&] {
+      optimizer.zero_grad();
+      loss = square(matmul(input, weight) - 1).sum();
+      loss.backward();
+      optimizer.step();
+    };
+    if (isCaptured) step = [graph = Graph(step)] { graph.replay(); };
+    std::vector<float> losses;
+    for (float shift : {0, 1, 2}) {
+      input.copy_(floats({1, 2, 3, shift}).view({2, 2}));
+      step();
+      losses.push_back(loss.item<float>());
+    }
+    return losses;
+  };
+  std::vector<float> eager = train(false);
+  EXPECT_EQ(eager[0], 8);
+  EXPECT_THAT(train(true), testing::Pointwise(testing::FloatEq(), eager));
+}
+
+TEST(Graph, RefusesWhatItCannotRepeatAndTheStreamGoesOn) {
+  EXPECT_REFUSED(Graph([] { ones({1}).item<float>(); }), "cannot be part of a graph");
+  EXPECT_REFUSED(Graph([] { rand({1}); }), "random");
+  Tensor made;
+  EXPECT_REFUSED(Graph([&] { made = ones({1}).sum(), made.item<float>(); }), "reading");
+  EXPECT_EQ(ones({2}).sum().item<float>(), 2);
+}
+
+TEST(Large, MoreThanTwoToThe31ElementsWork) {
+  constexpr int64_t count = (int64_t{1} << 31) + 5;
+  Tensor flags = zeros({count}, {DType::UInt8});
+  flags[count - 2].fill_(3);
+  flags.add_(1);
+  EXPECT_EQ(flags.sum().item<int64_t>(), count + 3);
+  EXPECT_EQ(flags.argmax().item<int64_t>(), count - 2);
+}
+
+TEST(TwoDevices, TensorsAndGradientsMoveButDoNotMix) {
+  Tensor x = floats({1, 2}).requires_grad_(), there = x.to(Device(1));
+  (there * there).sum().backward();
+  EXPECT_THAT(valuesOf(x.grad()), ElementsAre(2, 4));
+  EXPECT_REFUSED(x + there, "add", "on device 0", "on device 1");
+}
+
+} // namespace
+} // namespace weft::tensor::test
