@@ -43,7 +43,7 @@ install_ptxas() {
 
 # Takes the digits for examples/train_digits.cpp out of Debian's scikit-learn, whose dependencies are large.
 fetch_digits() (
-  cd "$root/build"
+  cd "$root/build" || exit
   [[ -s digits.csv.gz ]] && return
   apt-get download python3-sklearn || { apt-get update && apt-get download python3-sklearn; }
   dpkg-deb --fsys-tarfile python3-sklearn_*.deb | tar --extract --to-stdout --wildcards '*/digits.csv.gz' >digits.csv.gz

@@ -76,7 +76,9 @@ private:
                       : generateForCuda(request, format_, context_);
   }
 
-  void answer(const weft::SourceRequest &request) { reply_.sources = keptSources(*readBitcode(request.bitcode, context_)); }
+  void answer(const weft::SourceRequest &request) {
+    reply_.sources = keptSources(*readBitcode(request.bitcode, context_));
+  }
 
   void finish(Module &module, weft::ModuleKind kind) {
     if (kind == weft::ModuleKind::Executable)

@@ -1,7 +1,7 @@
+#include "devices/remote/discovery.h"
 #include "devices/cpu/device.h"
 #include "devices/cuda/device.h"
 #include "devices/driver.h"
-#include "devices/remote/discovery.h"
 #include "support/log.h"
 #include "support/settings.h"
 

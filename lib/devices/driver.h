@@ -34,7 +34,8 @@ struct Code {};
 /// An executable module on one device.
 class Program : public RefCounted {
 public:
-  /// Makes code for `Module::kernels[kernel]` that suits the launch's range and arguments, and may settle its local size.
+  /// Makes code for `Module::kernels[kernel]` that suits the launch's range and arguments, and may settle its local
+  /// size.
   virtual const Code &prepare(size_t kernel, Launch &launch) = 0;
 
   virtual KernelShape shape(size_t kernel) const = 0;

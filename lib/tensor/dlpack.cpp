@@ -48,7 +48,7 @@ void *addressOf(const Block &block, cl_command_queue queue) {
 } // namespace
 
 DLManagedTensor *to_dlpack(const Tensor &tensor) {
-  auto made = std::make_unique<Export>(Export{.view = viewOf(tensor)});
+  auto made = std::make_unique<Export>(Export{{.dl_tensor = {.device = {kDLCPU}}}, viewOf(tensor)});
   auto &[storage, dtype, layout] = made->view;
   std::unique_lock lock(engineMutex());
   std::shared_ptr<Block> block = storage->forWriting();

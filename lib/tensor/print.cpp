@@ -26,7 +26,7 @@ std::vector<std::string> textsOf(const Tensor &tensor) {
     return texts;
   }
   std::vector<std::string> texts;
-  auto add = [&](auto values) {
+  auto add = [&](const auto &values) {
     for (auto value : values) texts.push_back(fmt::format("{:.5g}{:+.5g}i", value.real(), value.imag()));
   };
   dtype == DType::Complex64 ? add(tensor.to_vector<std::complex<float>>())

@@ -11,8 +11,8 @@
 
 int main(int, char **argv) try {
   weft::test::ScratchFolder folder;
-  weft::bench::LocalServer server(folder.path(), {},
-                                  {std::string("OCL_ICD_VENDORS=") + argv[1], "XDG_CACHE_HOME=" + folder.path().string()});
+  weft::bench::LocalServer server(
+      folder.path(), {}, {std::string("OCL_ICD_VENDORS=") + argv[1], "XDG_CACHE_HOME=" + folder.path().string()});
   weft::bench::useServers(folder.path(), weft::bench::onLoopback(server.port()));
   pid_t child = 0;
   int status = EXIT_FAILURE;

@@ -1,6 +1,6 @@
 """Writes cases.safetensors, with PyTorch's results and gradients, and the files in numpy/.
 
-Run it in this folder, with torch, numpy and safetensors installed. cases.cpp has the same operations under the same names.
+Run it in this folder, with torch, numpy and safetensors. cases.cpp has the same operations under the same names.
 """
 
 from collections.abc import Callable
@@ -127,6 +127,7 @@ case("all", lambda x: x.all(0), ints(torch.int32, -1, 2))
 case("any", lambda x: x.any(1, keepdim=True), torch.tensor([[0, 0], [0, 0.5]]))
 case("std", lambda x: x.std(1), real(3, 4))
 case("softmax", lambda x: x.softmax(1), real(3, 40))
+case("softmax:long", lambda x: x.softmax(1), real(2, 320).float())
 case("softmax:extreme", lambda x: x.softmax(1), torch.tensor([[1000, 1001, -inf]]))
 case("log_softmax", lambda x: x.log_softmax(0), real(3, 4))
 case("cross_entropy", F.cross_entropy, real(3, 4), torch.tensor([3, 0, 1]))

@@ -22,6 +22,12 @@ TEST(Fusion, ViewsOfADeferredResultAndOverlappingCopiesMeanWhatTheySay) {
   EXPECT_THAT(valuesOf(square), ElementsAre(2, 6, 3, 7));
 }
 
+TEST(Fusion, AConstantMayBeComputedWhileWhatIsMadeFromItIsNot) {
+  Tensor one = ones({2, 1, 2}), two = one * 2;
+  EXPECT_THAT(valuesOf(one), testing::Each(1));
+  EXPECT_THAT(valuesOf(two.view({4}) + 1), ElementsAre(3, 3, 3, 3));
+}
+
 TEST(Fusion, AVeryLongChainAndItsHistoryNeedNoDeepStack) {
   Tensor x = floats({0}).requires_grad_(), sum = x;
   for (int step = 0; step < 300; ++step) sum = sum + x + 1;

@@ -49,7 +49,8 @@ ImageCapabilities describeImages(const Queries &ask, const cl::Context &context)
     return pixels;
   };
   std::vector<PixelFormat> writable = formats(CL_MEM_READ_WRITE);
-  for (PixelFormat pixel : formats(CL_MEM_READ_ONLY)) images.formats.push_back({pixel, std::ranges::count(writable, pixel) > 0});
+  for (PixelFormat pixel : formats(CL_MEM_READ_ONLY))
+    images.formats.push_back({pixel, std::ranges::count(writable, pixel) > 0});
   auto least = [&](std::initializer_list<cl_device_info> names) {
     return ask.get<size_t>(std::ranges::min(names, {}, [&](cl_device_info name) { return ask.get<size_t>(name); }));
   };
@@ -57,8 +58,9 @@ ImageCapabilities describeImages(const Queries &ask, const cl::Context &context)
   images.maxSide3D = least({CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH});
   ask(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, images.maxLayers);
   ask(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, images.maxBufferPixels);
-  images.maxArguments = std::min({ask.get<cl_uint>(CL_DEVICE_MAX_READ_IMAGE_ARGS),
-                                  ask.get<cl_uint>(CL_DEVICE_MAX_WRITE_IMAGE_ARGS), ask.get<cl_uint>(CL_DEVICE_MAX_SAMPLERS)});
+  images.maxArguments =
+      std::min({ask.get<cl_uint>(CL_DEVICE_MAX_READ_IMAGE_ARGS), ask.get<cl_uint>(CL_DEVICE_MAX_WRITE_IMAGE_ARGS),
+                ask.get<cl_uint>(CL_DEVICE_MAX_SAMPLERS)});
   return images;
 }
 
@@ -77,7 +79,8 @@ void describeLanguage(const cl::Device &device, const Queries &ask, Capabilities
   // The client answers queries from one sub-group size for each kernel, which only Weft is known to keep to.
   if (has.needsSource) {
     for (auto *features : {&has.extensions, &has.languageFeatures})
-      std::erase_if(*features, [](const Feature &feature) { return feature.name.find("subgroup") != std::string::npos; });
+      std::erase_if(*features,
+                    [](const Feature &feature) { return feature.name.find("subgroup") != std::string::npos; });
     return;
   }
   ask(CL_DEVICE_MAX_NUM_SUB_GROUPS, has.maxSubGroups);

@@ -8,7 +8,8 @@ namespace weftd {
 /// Otherwise it is a separate image, which is filled before each launch and emptied after it.
 class Image {
 public:
-  Image(const cl::Context &context, const weft::driver::Capabilities &device, Memory &memory, const CreateImage &request);
+  Image(const cl::Context &context, const weft::driver::Capabilities &device, Memory &memory,
+        const CreateImage &request);
 
   cl_mem handle() const { return image_(); }
 

@@ -4,7 +4,8 @@
 
 namespace weftd {
 
-/// Authenticates each connection and hands it to its session's worker, until SIGTERM or SIGINT. It loads no OpenCL driver.
+/// Authenticates each connection and hands it to its session's worker, until SIGTERM or SIGINT. It loads no OpenCL
+/// driver.
 void runListener(const Options &options);
 
 } // namespace weftd

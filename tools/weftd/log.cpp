@@ -15,7 +15,8 @@ Level levelOf(std::string_view filter) {
   Level most = Level::Error;
   std::istringstream words{std::string(filter)};
   for (std::string word; std::getline(words, word, ',');)
-    if (!word.starts_with("err") && word != "0") most = std::max(most, word.starts_with("warn") ? Level::Warning : Level::Info);
+    if (!word.starts_with("err") && word != "0")
+      most = std::max(most, word.starts_with("warn") ? Level::Warning : Level::Info);
   return most;
 }
 

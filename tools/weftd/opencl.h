@@ -35,7 +35,8 @@ public:
   explicit Steps(cl::CommandQueue queue) : queue_(std::move(queue)) {}
 
   /// Supplies the first parameter and the last three.
-  template <class Function, class... Arguments> void add(const char *action, Function *enqueue, Arguments... arguments) {
+  template <class Function, class... Arguments>
+  void add(const char *action, Function *enqueue, Arguments... arguments) {
     cl::Event event;
     check(enqueue(queue_(), arguments..., waits_.size(), waits_.empty() ? nullptr : &waits_[0](), &event()), action);
     waits_.clear();

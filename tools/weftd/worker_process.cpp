@@ -85,7 +85,8 @@ int receiveSocket(int control) {
   Envelope envelope;
   int socket = -1;
   if (TEMP_FAILURE_RETRY(recvmsg(control, &envelope.message, MSG_CMSG_CLOEXEC)) > 0)
-    if (const cmsghdr *header = CMSG_FIRSTHDR(&envelope.message)) std::memcpy(&socket, CMSG_DATA(header), sizeof socket);
+    if (const cmsghdr *header = CMSG_FIRSTHDR(&envelope.message))
+      std::memcpy(&socket, CMSG_DATA(header), sizeof socket);
   return socket;
 }
 

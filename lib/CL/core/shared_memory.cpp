@@ -41,7 +41,8 @@ void *SharedMemory::allocate(size_t size, size_t alignment) {
   return std::bit_cast<void *>(start);
 }
 
-Ref<MemoryObject> SharedMemory::makeCopies(uintptr_t start, size_t size, const std::shared_ptr<driver::Memory> &provided) {
+Ref<MemoryObject> SharedMemory::makeCopies(uintptr_t start, size_t size,
+                                           const std::shared_ptr<driver::Memory> &provided) {
   auto copies = makeRef<MemoryObject>(context_, CL_MEM_USE_HOST_PTR | Storage::sharedBlockFlag, size,
                                       givenBytes(std::bit_cast<void *>(start), size), std::vector<cl_mem_properties>());
   for (Device *device : context_.devices())

@@ -34,7 +34,9 @@ public:
   // Only before any use.
   /// Allocates each device's copy, at an address that its kernels see.
   void allocateAddressed();
-  void adopt(const Device &device, std::shared_ptr<driver::Memory> memory) { replicaOn(&device)->memory = std::move(memory); }
+  void adopt(const Device &device, std::shared_ptr<driver::Memory> memory) {
+    replicaOn(&device)->memory = std::move(memory);
+  }
 
   /// Readies `bytes` for a command that is about to be submitted, on `device` or, if that is null, on the host. Any
   /// copying follows the command's `prerequisites`, and is added to them.

@@ -34,11 +34,13 @@ private:
 class EmitAction : public clang::EmitLLVMOnlyAction {
 public:
   /// Unless `wholeText` is null, it gets the source with its headers.
-  EmitAction(LLVMContext &context, bool &repeatable, std::string *wholeText) : EmitLLVMOnlyAction(&context), repeatable_(repeatable), wholeText_(wholeText) {}
+  EmitAction(LLVMContext &context, bool &repeatable, std::string *wholeText)
+      : EmitLLVMOnlyAction(&context), repeatable_(repeatable), wholeText_(wholeText) {}
 
   bool BeginSourceFileAction(clang::CompilerInstance &compiler) override {
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(repeatable_));
-    if (wholeText_) compiler.getPreprocessor().addPPCallbacks(createIncludeInliner(compiler.getSourceManager(), *wholeText_));
+    if (wholeText_)
+      compiler.getPreprocessor().addPPCallbacks(createIncludeInliner(compiler.getSourceManager(), *wholeText_));
     return EmitLLVMOnlyAction::BeginSourceFileAction(compiler);
   }
 

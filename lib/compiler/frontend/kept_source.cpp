@@ -76,7 +76,8 @@ void keepSource(Module &module, StringRef text, const CompileOptions &options) {
   for (auto next = options.clangArguments.begin(); next != options.clangArguments.end();) {
     const std::string &flag = *next++;
     if (flag == "-D") {
-      StringRef definition = StringRef(*next++).take_until([](char letter) { return letter == '\n' || letter == '\r'; });
+      StringRef definition =
+          StringRef(*next++).take_until([](char letter) { return letter == '\n' || letter == '\r'; });
       auto [name, value] = definition.split('=');
       // The blank line ends a value whose last character is a backslash.
       macros += ("#define " + name + " " + (definition.contains('=') ? value : "1") + "\n\n").str();
@@ -90,7 +91,8 @@ void keepSource(Module &module, StringRef text, const CompileOptions &options) {
   }
   LLVMContext &context = module.getContext();
   module.getOrInsertNamedMetadata(metadataName)
-      ->addOperand(MDNode::get(context, {MDString::get(context, (macros + text).str()), MDString::get(context, flags)}));
+      ->addOperand(
+          MDNode::get(context, {MDString::get(context, (macros + text).str()), MDString::get(context, flags)}));
 }
 
 std::vector<weft::SourceUnit> keptSources(const Module &module) {

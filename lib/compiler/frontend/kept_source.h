@@ -1,4 +1,5 @@
-// Another vendor's driver cannot take Weft's IR. For its sake a module can carry its source, through links and binaries.
+// Another vendor's driver cannot take Weft's IR. For its sake a module can carry its source, through links and
+// binaries.
 #pragma once
 
 #include "binary/compiler_protocol.h"

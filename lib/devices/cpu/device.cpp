@@ -119,7 +119,6 @@ public:
 
   const driver::Capabilities &capabilities() const override { return capabilities_; }
 
-
   std::unique_ptr<driver::Memory> allocate(size_t size) override { return std::make_unique<Memory>(size); }
 
   std::unique_ptr<driver::Image> createImage(uint64_t address, const driver::ImageLayout &layout) override {

@@ -22,7 +22,8 @@ template <class Number> std::optional<Number> takeSuffix(std::string_view &text,
   if (at == std::string_view::npos || text.ends_with(']')) return std::nullopt;
   Number value{};
   auto [end, error] = std::from_chars(text.begin() + at + 1, text.end(), value);
-  require(error == std::errc() && end == text.end(), CL_DEVICE_NOT_FOUND, "'{}' is not a number in range", text.substr(at + 1));
+  require(error == std::errc() && end == text.end(), CL_DEVICE_NOT_FOUND, "'{}' is not a number in range",
+          text.substr(at + 1));
   text = text.substr(0, at);
   return value;
 }
@@ -69,7 +70,8 @@ void discover(driver::Devices &found) {
     try {
       Description description = session->describe();
       for (uint32_t count = wantsOthers ? description.deviceCount : 0; count > 1; --count)
-        candidates.push_front({fmt::format("{}/{}", name, count - 1), std::make_unique<Session>(session->server(), key, count - 1)});
+        candidates.push_front(
+            {fmt::format("{}/{}", name, count - 1), std::make_unique<Session>(session->server(), key, count - 1)});
       found.push_back(createDevice(std::move(session), std::move(description.capabilities)));
     } catch (const std::exception &error) {
       explain(name, error);

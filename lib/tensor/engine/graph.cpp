@@ -29,7 +29,7 @@ bool hasCommandBuffers(const DeviceState &device) {
 
 void makeCommandBuffer(Recording &recording) {
 #define WEFT_FIND(name)                                                                                                \
-  reinterpret_cast<name##_t *>(clGetExtensionFunctionAddressForPlatform(recording.stream->device.platform, #name))
+  (reinterpret_cast<name##_t *>(clGetExtensionFunctionAddressForPlatform(recording.stream->device.platform, #name)))
   cl_command_queue queue = recording.stream->queue.get();
   recording.commands = create("making a command buffer", WEFT_FIND(clReleaseCommandBufferKHR),
                               WEFT_FIND(clCreateCommandBufferKHR), 1, &queue, nullptr);

@@ -62,7 +62,7 @@ View defer(DeviceState &device, Expression expression) {
     if (view && own.weight + view->storage->weight > maxWeight) view->storage->forReading();
     own.weight += view ? view->storage->weight : 1;
     if (!view) continue;
-    own.isUniform &= view->storage->isUniform;
+    own.isUniform = false;
     readsExternal |= view->storage->isExternal;
     addReader(*view->storage, result.storage);
   }

@@ -53,7 +53,7 @@ struct Storage {
   std::optional<Expression> expression;
   std::list<Storage *>::iterator amongDeferred;
   unsigned weight = 1;    ///< The operations and inputs that taking it in adds to a kernel.
-  bool isUniform = false; ///< All its elements are the same.
+  bool isUniform = false; ///< It reads no tensor, so that all its elements are the same.
   bool wasFused = false;
 };
 

@@ -62,7 +62,7 @@ const Tensor &inPlace(const char *name, const Tensor &target, bool hasHistory,
   Tensor shared = result.detach();
   overwrite(name, target, shared);
   state.node = record(target.detach(), {{result, std::identity()}}).state().node;
-  return target;
+  return target; // NOLINT(bugprone-return-const-ref-from-parameter): it is `*this`, for chains of calls.
 }
 
 } // namespace weft::tensor::detail

@@ -97,8 +97,9 @@ Tensor arange(Scalar start, Scalar end, Scalar step, const Options &options) {
   double count = std::ceil((end.to_double() - start.to_double()) / step.to_double());
   if (isWhole && step.to_integer() != 0) {
     __int128 distance = __int128{end.to_integer()} - start.to_integer();
-    count = static_cast<double>(distance / step.to_integer() +
-                                (distance % step.to_integer() != 0 && (distance < 0) == (step.to_integer() < 0)));
+    __int128 whole =
+        distance / step.to_integer() + (distance % step.to_integer() != 0 && (distance < 0) == (step.to_integer() < 0));
+    count = static_cast<double>(whole);
   }
   require(count >= 0 && count < 0x1p53, "arange: steps of {} do not lead from {} to {}", step.to_double(),
           start.to_double(), end.to_double());

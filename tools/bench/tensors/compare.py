@@ -1,4 +1,4 @@
-"""Times the tensor library in turns with PyTorch and NumPy, on all processors, and checks its results against PyTorch's.
+"""Times the tensor library in turns with PyTorch and NumPy, on all processors, and checks it against PyTorch.
 
 OpenBLAS takes a CPU that it does not know for an older one. Then set OPENBLAS_CORETYPE, as in SkylakeX for AVX-512.
 """
@@ -75,7 +75,10 @@ def main() -> None:
     torch.set_num_threads(len(os.sched_getaffinity(0)))
     print(f"{'ms':<12}{'Weft':>10}{'PyTorch':>10}{'NumPy':>10}  speed-up")
     pipe = subprocess.PIPE
-    with tempfile.TemporaryDirectory() as folder, subprocess.Popen([options.program], stdin=pipe, stdout=pipe, text=True) as weft:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen([options.program], stdin=pipe, stdout=pipe, text=True) as weft,
+    ):
         assert weft.stdin and weft.stdout
         path = Path(folder) / "inputs"
         for name, inputs, peers in cases():
@@ -89,7 +92,9 @@ def main() -> None:
                 turns.append([float(weft.stdout.readline()), *map(time_of, peers)])
             np.testing.assert_allclose(np.load(f"{path}.npy"), expected, rtol=0, atol=1e-5 * np.abs(expected).max())
             times = np.median(turns, axis=0) * 1e3
-            print(f"{name:<12}{''.join(f'{t:>10.3f}' for t in times):<30}{min(times[1:]) / times[0]:>10.2f}", flush=True)
+            print(
+                f"{name:<12}{''.join(f'{t:>10.3f}' for t in times):<30}{min(times[1:]) / times[0]:>10.2f}", flush=True
+            )
 
 
 if __name__ == "__main__":

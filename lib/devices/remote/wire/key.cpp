@@ -19,7 +19,8 @@ namespace fs = std::filesystem;
 fs::path keyPath() {
   if (std::string_view given = text(Setting::RemoteKey); !given.empty()) return given;
   if (std::string_view home = text(Setting::ConfigHome); !home.empty()) return fs::path(home) / "weft/key";
-  require(!text(Setting::Home).empty(), CL_DEVICE_NOT_FOUND, "none of WEFT_REMOTE_KEY, XDG_CONFIG_HOME and HOME is set");
+  require(!text(Setting::Home).empty(), CL_DEVICE_NOT_FOUND,
+          "none of WEFT_REMOTE_KEY, XDG_CONFIG_HOME and HOME is set");
   return fs::path(text(Setting::Home)) / ".config/weft/key";
 }
 

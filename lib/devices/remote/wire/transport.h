@@ -7,8 +7,8 @@
 
 namespace weft::remote {
 
-/// An authenticated stream of bytes, for as long as it lasts. All calls, and all handlers, run on one `Loop`. At most one
-/// read and one write are pending, and their memory stays until their handlers have run.
+/// An authenticated stream of bytes, for as long as it lasts. All calls, and all handlers, run on one `Loop`. At most
+/// one read and one write are pending, and their memory stays until their handlers have run.
 class Transport {
 public:
   using Handler = std::function<void(std::error_code, size_t bytes)>;
