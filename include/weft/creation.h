@@ -20,11 +20,17 @@ Tensor linspace(double start, double end, int64_t steps, const Options &options 
 /// Copies elements that lie in row-major order, and converts them if the options name another dtype.
 Tensor from_bytes(std::span<const std::byte> bytes, DType dtype, const Shape &sizes, const Options &options = {});
 template <class T> Tensor from_vector(const std::vector<T> &values, const Shape &sizes, const Options &options = {}) {
-  return from_bytes(std::as_bytes(std::span(values)), dtype_of<T>(), sizes, options);
+  if constexpr (std::same_as<T, bool>) {
+    std::vector<uint8_t> bytes(values.begin(), values.end());
+    return from_bytes(std::as_bytes(std::span(bytes)), DType::Bool, sizes, options);
+  } else {
+    return from_bytes(std::as_bytes(std::span(values)), dtype_of<T>(), sizes, options);
+  }
 }
 
 /// Uses the memory itself, until `deleter` is called on some thread. A CPU device works on it in place. Another device
 /// may keep a copy, so the host should go through `accessor`. No strides means row-major.
+/// Without a deleter, the last handle's end waits for the work that uses the memory.
 Tensor from_blob(void *data, const Shape &sizes, const Shape &strides = {}, std::function<void(void *)> deleter = {},
                  const Options &options = {});
 

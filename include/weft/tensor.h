@@ -39,6 +39,12 @@ public:
   /// An undefined tensor.
   Tensor() = default;
   explicit Tensor(std::shared_ptr<detail::TensorState> state) : state_(std::move(state)) {}
+  Tensor(const Tensor &) = default;
+  Tensor(Tensor &&) = default;
+  Tensor &operator=(const Tensor &) & = default;
+  Tensor &operator=(Tensor &&) & = default;
+  /// As in `t[0] = x`, it copies the elements.
+  void operator=(const Tensor &source) && { copy_(source); }
   bool defined() const { return state_ != nullptr; }
 
   Device device() const;
@@ -64,9 +70,12 @@ public:
     return value;
   }
   template <class T> std::vector<T> to_vector() const {
-    std::vector<T> values(numel());
+    std::vector<std::conditional_t<std::same_as<T, bool>, uint8_t, T>> values(numel());
     read(dtype_of<T>(), values.data(), numel());
-    return values;
+    if constexpr (std::same_as<T, bool>)
+      return {values.begin(), values.end()};
+    else
+      return values;
   }
   void read(DType dtype, void *elements, int64_t count) const;
   /// Maps the tensor into the host's memory for as long as the result lives; no operation may use it meanwhile. `T` is

@@ -100,7 +100,7 @@ Tensor from_dlpack(DLManagedTensor *managed, Device device) {
   Tensor result = whole.as_strided(sizes, strides, given.byte_offset / element_size(dtype)).detach();
   Storage &storage = *viewOf(result).storage;
   storage.isExternal = true;
-  storage.block = std::make_shared<Block>(Shared<cl_mem>(buffer, release), bytes);
+  storage.block = borrow(owner, {buffer, release}, bytes);
   return result;
 }
 

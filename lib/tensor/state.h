@@ -22,6 +22,9 @@ inline Tensor wrap(View view) { return Tensor(std::make_shared<TensorState>(std:
 /// The tensor's storage under another layout, with no history.
 Tensor alias(const Tensor &tensor, Layout layout);
 
+/// For a new tensor that only came about by way of views, which nobody else has.
+Tensor asFresh(Tensor tensor);
+
 /// Its memory, for a kernel of one's own on the current stream. These need the engine's lock.
 inline const std::shared_ptr<Block> &blockOf(const Tensor &tensor) { return viewOf(tensor).storage->forReading(); }
 void runKernel(Device device, const std::string &source, Launch launch);
@@ -52,6 +55,8 @@ void overwrite(const char *name, const Tensor &target, const Tensor &fresh);
 const Tensor &inPlace(const char *name, const Tensor &target, bool hasHistory,
                       const std::function<Tensor(const Tensor &)> &operation);
 
+/// Throws for a whole number that an integer dtype cannot hold.
+void requireFits(const char *name, Scalar value, DType dtype);
 void requireSameDevice(const char *name, const Tensor &first, const Tensor &second);
 /// Also that both have one dtype.
 void requireAlike(const char *name, const Tensor &first, const Tensor &second);

@@ -39,6 +39,8 @@ void Tensor::read(DType dtype, void *elements, int64_t count) const {
   Tensor source = detach().to(dtype).contiguous();
   cl_command_queue queue = currentStream(device().state())->queueFor("reading a tensor");
   cl_mem buffer = blockOf(source)->buffer.get();
+  // The caller may take it that the stream is done.
+  computeDeferred(*currentStream(device().state()));
   lock.unlock();
   size_t size = element_size(dtype);
   check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, source.storage_offset() * size, count * size, elements, 0, nullptr,
@@ -55,6 +57,7 @@ std::shared_ptr<void> Tensor::map_to_host(DType dtype, size_t rank, bool writes)
   std::shared_ptr<StreamState> stream = currentStream(storage->device());
   cl_command_queue queue = stream->queueFor("an accessor");
   std::shared_ptr<Block> block = writes ? storage->forWriting() : storage->forReading();
+  computeDeferred(*stream);
   lock.unlock();
   cl_int code = CL_SUCCESS;
   size_t size = element_size(dtype);
@@ -73,6 +76,14 @@ void Tensor::record_stream(const Stream &stream) const {
   EngineLock lock(engineMutex());
   auto &others = blockOf(*this)->otherStreams;
   if (std::ranges::count(others, stream.state()) == 0) others.push_back(stream.state());
+}
+
+void detail::requireFits(const char *name, Scalar value, DType dtype) {
+  if (value.dtype() != DType::Int64 || dtype == DType::Bool || dtype >= DType::Float16 || element_size(dtype) == 8)
+    return;
+  int64_t span = int64_t{1} << 8 * element_size(dtype), least = dtype >= DType::Int8 ? -span / 2 : 0;
+  require(value.to_integer() >= least && value.to_integer() < least + span, "{}: {} does not fit {}", name,
+          value.to_integer(), dtype);
 }
 
 void detail::requireSameDevice(const char *name, const Tensor &first, const Tensor &second) {

@@ -83,6 +83,13 @@ TEST(Exchange, ABlobIsUsedUntilItsDeleterIsCalled) {
   EXPECT_EQ(deleted.get_future().get(), memory.data());
 }
 
+TEST(Exchange, ABlobWithoutADeleterIsFreeOnceItsTensorHasGone) {
+  std::vector<float> memory(1000, 1);
+  Tensor copy = from_blob(memory.data(), {1000}).clone();
+  std::ranges::fill(memory, 2);
+  EXPECT_THAT(valuesOf(copy), testing::Each(1));
+}
+
 TEST(Exchange, DlpackSharesTheMemory) {
   Tensor original = floats({1, 2, 3, 4}).view({2, 2});
   DLManagedTensor *managed = to_dlpack(original.select(1, 1));

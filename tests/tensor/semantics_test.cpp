@@ -64,6 +64,20 @@ TEST(Tensor, AccessorsReadAndWriteThroughStrides) {
   EXPECT_REFUSED((matrix.accessor<int, 2>()), "float32[2, 2]", "int32");
 }
 
+TEST(Tensor, AssigningToAViewCopiesAndTruthValuesComeAndGo) {
+  Tensor flags = from_vector<bool>({true, false, false, false}, {2, 2});
+  flags[1] = flags[0];
+  EXPECT_THAT(flags.to_vector<bool>(), ElementsAre(true, false, true, false));
+}
+
+TEST(Tensor, HalvesRoundWhereTheyShould) {
+  Options half{DType::Float16};
+  EXPECT_TRUE(eq(full({1}, 0.1, half), 0.1).item<bool>());
+  EXPECT_EQ(floats({-300, 300}).to(DType::Float16).std().item<float>(), 424.25);
+  EXPECT_EQ(gemm(full({1, 1024}, 10, half), full({1024, 1}, 10, half), {.alpha = 1.0 / 1024}).item<float>(), 100);
+  EXPECT_EQ((full({1}, 1024, half) / full({}, 65536.0)).item<float>(), 1.0 / 64);
+}
+
 TEST(Tensor, Prints) {
   EXPECT_EQ(testing::PrintToString(floats({1, 2.5, -3, 4}).view({2, 2})),
             "tensor([[  1, 2.5],\n        [ -3,   4]], float32[2, 2] on device 0)");
@@ -87,6 +101,8 @@ TEST(Tensor, RefusalsNameTheOperationAndItsOperands) {
   EXPECT_REFUSED(a[0].expand({2, 3}).add_(1), "add_", "in one place");
   EXPECT_REFUSED(a.t().view({6}), "view", "needs a copy");
   EXPECT_REFUSED(a.as_strided({7}, {1}), "as_strided");
+  EXPECT_REFUSED(a.as_strided({1}, {1}, INT64_MAX), "offset");
+  EXPECT_REFUSED(clamp(b.to(DType::UInt8), 0, 300), "clamp", "300", "uint8");
   EXPECT_REFUSED(a.index({full({1}, 2)}), "index", "outside");
   EXPECT_REFUSED(cat({a, a.t()}), "cat", "float32[3, 2]");
   EXPECT_REFUSED(zeros({0}).max(), "amax", "float32[0]");
@@ -117,6 +133,12 @@ TEST(Autograd, RefusesWhatWouldGiveAWrongGradient) {
   Tensor base = x + 1, view = base[0];
   EXPECT_REFUSED(view.mul_(2), "view");
   EXPECT_REFUSED(base.mul_(2), "view");
+}
+
+TEST(Autograd, AResultThatCameAboutThroughViewsCanBeChangedInPlace) {
+  Tensor weight = floats({1, -2}).requires_grad_();
+  matmul(eye(2).expand({3, 2, 2}), weight).relu_().sum().backward();
+  EXPECT_THAT(valuesOf(weight.grad()), ElementsAre(3, 0));
 }
 
 TEST(Random, IsPhiloxWhateverTheShapeAndResumesAtAnOffset) {

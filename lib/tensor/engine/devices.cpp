@@ -75,21 +75,10 @@ cl_device_id Device::handle() const { return state_->handle; }
 void set_default_device(Device device) { defaultIndex = device.index(); }
 
 void Device::synchronize() const {
-  std::unique_lock lock(engineMutex());
-  std::vector<std::weak_ptr<StreamState>> streams = state_->streams;
-  lock.unlock();
-  for (const std::weak_ptr<StreamState> &stream : streams)
-    if (std::shared_ptr alive = stream.lock()) finish(*alive);
+  for (const std::shared_ptr<StreamState> &stream : state_->liveStreams()) finish(*stream);
 }
 
-void Device::empty_cache() const {
-  EngineLock lock(engineMutex());
-  for (const std::weak_ptr<StreamState> &stream : state_->streams)
-    if (std::shared_ptr alive = stream.lock()) {
-      alive->pool.clear();
-      alive->pooledBytes = 0;
-    }
-}
+void Device::empty_cache() const { state_->emptyPools(); }
 
 Stream::Stream(Device device) : state_(std::make_shared<StreamState>(device.state())) {
   EngineLock lock(engineMutex());

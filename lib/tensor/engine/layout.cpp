@@ -48,6 +48,7 @@ size_t wrapDim(int64_t dim, size_t rank, const char *operation) {
 }
 
 int64_t Layout::end() const {
+  require(offset <= maxElements, "the offset {} is too large", offset);
   if (countOf(sizes) == 0) return 0;
   int64_t last = offset;
   for (size_t dim = 0; dim < sizes.size(); ++dim) {

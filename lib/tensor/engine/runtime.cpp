@@ -42,6 +42,13 @@ void check(cl_int code, const char *action) {
   require(code == CL_SUCCESS, "{} failed with OpenCL error {}", action, code);
 }
 
+std::shared_ptr<Block> borrow(DeviceState &device, Shared<cl_mem> buffer, size_t bytes) {
+  return {new Block{std::move(buffer), bytes}, [&device](Block *block) {
+            for (const std::shared_ptr<StreamState> &stream : device.liveStreams()) clFinish(stream->queue.get());
+            delete block;
+          }};
+}
+
 void Launch::setArguments(cl_kernel handle) const {
   for (cl_uint index = 0; const auto &argument : arguments) {
     const auto *bytes = std::get_if<Bytes>(&argument);
@@ -66,6 +73,22 @@ std::string DeviceState::text(cl_device_info name) const {
   return value.substr(0, value.find('\0'));
 }
 
+std::vector<std::shared_ptr<StreamState>> DeviceState::liveStreams() const {
+  EngineLock lock(engineMutex());
+  std::vector<std::shared_ptr<StreamState>> live;
+  for (const std::weak_ptr<StreamState> &stream : streams)
+    if (std::shared_ptr alive = stream.lock()) live.push_back(alive);
+  return live;
+}
+
+void DeviceState::emptyPools() const {
+  EngineLock lock(engineMutex());
+  for (const std::shared_ptr<StreamState> &stream : liveStreams()) {
+    stream->pool.clear();
+    stream->pooledBytes = 0;
+  }
+}
+
 bool DeviceState::offers(std::string_view extension) const {
   return extensions.find(fmt::format(" {} ", extension)) != std::string::npos;
 }
@@ -73,6 +96,8 @@ bool DeviceState::offers(std::string_view extension) const {
 Shared<cl_mem> DeviceState::createBuffer(cl_mem_flags flags, size_t bytes, void *host) const {
   auto limit = info<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   require(bytes <= limit, "a tensor of {} bytes is over the {} that device {} allows", bytes, limit, index);
+  if (cl_mem buffer = clCreateBuffer(context.get(), flags, bytes, host, nullptr)) return {buffer, clReleaseMemObject};
+  emptyPools();
   return create("allocating memory", clReleaseMemObject, clCreateBuffer, context.get(), flags, bytes, host);
 }
 

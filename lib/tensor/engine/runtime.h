@@ -41,6 +41,10 @@ struct Block {
   std::vector<std::shared_ptr<StreamState>> otherStreams;
 };
 
+/// For memory that its owner may free or reuse as soon as the block ends, which therefore waits for the device's
+/// streams.
+std::shared_ptr<Block> borrow(DeviceState &device, Shared<cl_mem> buffer, size_t bytes);
+
 struct Kernel {
   Shared<cl_program> program;
   Shared<cl_kernel> handle; ///< Its name is `run`.
@@ -68,6 +72,8 @@ struct DeviceState {
   /// Builds it the first time.
   const Kernel &kernel(const std::string &source);
   const Kernel &addKernel(const std::string &key, Shared<cl_program> program);
+  std::vector<std::shared_ptr<StreamState>> liveStreams() const;
+  void emptyPools() const;
   bool offers(std::string_view extension) const;
   Shared<cl_mem> createBuffer(cl_mem_flags flags, size_t bytes, void *host = nullptr) const;
 

@@ -152,7 +152,7 @@ Tensor convolved(const Tensor &input, const Tensor &weight, const Geometry &geom
 Tensor conv(const Tensor &input, const Tensor &weight, const Tensor &bias, const Window &window, int64_t groups) {
   requireAlike("conv", input, weight);
   if (input.dim() >= 2 && input.dim() == weight.dim() - 1)
-    return conv(input.unsqueeze(0), weight, bias, window, groups).squeeze(0);
+    return asFresh(conv(input.unsqueeze(0), weight, bias, window, groups).squeeze(0));
   require(input.dim() >= 3 && input.dim() == weight.dim() && groups > 0 && input.size(1) == weight.size(1) * groups &&
               weight.size(0) % groups == 0 && input.dtype() >= DType::Float16,
           "conv: {} and {} are not a floating-point input and its weight in {} groups", input, weight, groups);

@@ -50,7 +50,7 @@ Tensor Tensor::tile(const Shape &repeats) const {
     expanded.insert(expanded.end(), {times[dim], own[dim]});
     result.push_back(countOf({times[dim], own[dim]}));
   }
-  return view(spaced).expand(expanded).clone(MemoryFormat::Contiguous).view(result);
+  return asFresh(view(spaced).expand(expanded).clone(MemoryFormat::Contiguous).view(result));
 }
 
 Tensor cat(const std::vector<Tensor> &tensors, int64_t dim) {

@@ -29,13 +29,16 @@ View withBuffer(View view, cl_mem_flags flags, void *host) {
 Tensor allocate(Layout layout, const Options &options) {
   View view = allocateView(deviceFor(options), options.dtype.value_or(get_default_dtype()), std::move(layout));
   view.storage->isPinned = options.pin_memory;
-  return wrap(options.pin_memory ? withBuffer(view, CL_MEM_ALLOC_HOST_PTR, nullptr) : view)
-      .requires_grad_(options.requires_grad);
+  if (options.pin_memory) withBuffer(view, CL_MEM_ALLOC_HOST_PTR, nullptr);
+  // Now, since by the time that another stream writes it, the pool may hold blocks that this one still uses.
+  EngineLock lock(engineMutex());
+  view.storage->forReading();
+  return wrap(view).requires_grad_(options.requires_grad);
 }
 
 Tensor uniform(Layout layout, Scalar value, const Options &options) {
   DType dtype = options.dtype.value_or(value.dtype());
-  if (dtype > DType::Bool && dtype < DType::Float16) value = value.to_integer();
+  if (dtype > DType::Bool && dtype < DType::Float16) requireFits("full", value = value.to_integer(), dtype);
   return finish(wrap(defer(deviceFor(options), {"x", {{value, dtype}}, dtype, std::move(layout)})), options);
 }
 
@@ -133,12 +136,14 @@ Tensor from_blob(void *data, const Shape &sizes, const Shape &strides, std::func
                          CL_MEM_USE_HOST_PTR, data);
   view.storage->isExternal = true;
   Tensor tensor = wrap(view).requires_grad_(options.requires_grad);
-  if (!deleter) return tensor;
-  if (!view.storage->block) return deleter(data), tensor;
+  std::shared_ptr<Block> &block = view.storage->block;
+  if (!block && deleter) deleter(data);
+  if (block && !deleter) block = borrow(view.storage->device(), block->buffer, block->bytes);
+  if (!block || !deleter) return tensor;
   using Release = std::function<void()>;
   auto release = std::make_unique<Release>(std::bind_front(std::move(deleter), data));
   auto call = [](cl_mem, void *state) { (*std::unique_ptr<Release>(static_cast<Release *>(state)))(); };
-  check(clSetMemObjectDestructorCallback(view.storage->block->buffer.get(), call, release.get()), "from_blob");
+  check(clSetMemObjectDestructorCallback(block->buffer.get(), call, release.get()), "from_blob");
   std::ignore = release.release();
   return tensor;
 }

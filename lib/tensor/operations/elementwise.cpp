@@ -31,15 +31,22 @@ std::string textOf(const Operand &operand) {
   return tensor ? describe(*tensor) : "a number";
 }
 
-Tensor binary(const char *name, const char *real, const char *complex, const Operand &a, const Operand &b, DType dtype,
-              std::optional<DType> result = {}) {
+Tensor binary(const char *name, const std::string &real, const char *complex, const Operand &a, const Operand &b,
+              DType dtype, std::optional<DType> result = {}) {
   if (is_complex(dtype) && !complex) fail("{}: {} and {} have no order", name, textOf(a), textOf(b));
   std::string code = is_complex(dtype) ? fmt::format(fmt::runtime(complex), computeType(dtype)) : real;
-  return apply(name, std::move(code), result.value_or(dtype), {{a, dtype}, {b, dtype}});
+  // As in PyTorch, an operand without dimensions is not first rounded to 16 bits.
+  auto typeFor = [&](const Operand &operand) {
+    const auto *tensor = std::get_if<Tensor>(&operand.value);
+    return !result && is_floating_point(dtype) && tensor && tensor->dim() == 0 ? accumulatorType(dtype) : dtype;
+  };
+  return apply(name, std::move(code), result.value_or(dtype), {{a, typeFor(a)}, {b, typeFor(b)}});
 }
 
-Tensor comparison(const char *name, const char *real, const char *complex, const Operand &a, const Operand &b) {
-  return binary(name, real, complex, a, b, resultType(a, b), DType::Bool);
+Tensor comparison(const char *name, const char *relation, const char *complex, const Operand &a, const Operand &b) {
+  // A number arrives unrounded.
+  DType dtype = resultType(a, b);
+  return binary(name, narrow("x", dtype) + relation + narrow("y", dtype), complex, a, b, dtype, DType::Bool);
 }
 
 /// A function that makes integers into reals. For complex numbers the kernels' prelude has it under its name.
@@ -107,10 +114,10 @@ Tensor div(const Operand &a, const Operand &b) {
                          {b, [=](const Tensor &g) { return -g * conj(x.operand() / *y / *y); }}});
 }
 
-Tensor eq(const Operand &a, const Operand &b) { return comparison("eq", "x == y", "all(x == y)", a, b); }
-Tensor ne(const Operand &a, const Operand &b) { return comparison("ne", "x != y", "any(x != y)", a, b); }
-Tensor lt(const Operand &a, const Operand &b) { return comparison("comparison", "x < y", nullptr, a, b); }
-Tensor le(const Operand &a, const Operand &b) { return comparison("comparison", "x <= y", nullptr, a, b); }
+Tensor eq(const Operand &a, const Operand &b) { return comparison("eq", "==", "all(x == y)", a, b); }
+Tensor ne(const Operand &a, const Operand &b) { return comparison("ne", "!=", "any(x != y)", a, b); }
+Tensor lt(const Operand &a, const Operand &b) { return comparison("comparison", "<", nullptr, a, b); }
+Tensor le(const Operand &a, const Operand &b) { return comparison("comparison", "<=", nullptr, a, b); }
 
 Tensor where(const Tensor &condition, const Operand &a, const Operand &b) {
   require(condition.dtype() == DType::Bool, "where: the condition is {}", condition);
@@ -128,6 +135,8 @@ Tensor scale(const Tensor &x, Scalar factor, Scalar bias) {
 
 Tensor clamp(const Tensor &x, std::optional<Scalar> min, std::optional<Scalar> max) {
   require(min || max, "clamp: there is no bound for {}", x);
+  for (const std::optional<Scalar> &bound : {min, max})
+    if (bound) requireFits("clamp", *bound, x.dtype());
   Tensor result = min ? where(lt(x, *min), *min, x) : x;
   return max ? where(gt(result, *max), *max, result) : result;
 }

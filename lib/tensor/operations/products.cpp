@@ -73,7 +73,9 @@ Tensor product(const Tensor &a, const Tensor &b) {
   if (auto type = builtInType(a); type && a.numel() && b.numel())
     if (Tensor result = builtInProduct(a, b, *type); result.defined()) return result;
   DType wide = accumulatorType(a.dtype());
-  return (a.to(wide).unsqueeze(3) * b.to(wide).unsqueeze(1)).sum({2}).to(a.dtype());
+  // What reads memory that is not the library's would be computed at once, and the products are too many for that.
+  auto own = [&](const Tensor &x) { return (viewOf(x).storage->isExternal ? x.clone() : x).to(wide); };
+  return (own(a).unsqueeze(3) * own(b).unsqueeze(1)).sum({2}).to(a.dtype());
 }
 
 Shape batchOf(const Tensor &matrices) { return {matrices.sizes().begin(), matrices.sizes().end() - 2}; }
@@ -92,7 +94,8 @@ Tensor transformed(const Tensor &matrices, Transform transform) {
 Tensor matrixProduct(const Tensor &a, const Tensor &b, const Shape &batch) {
   int64_t rows = a.size(-2), columns = b.size(-1);
   // One larger product also gives the gradient of `b` without a sum over the batch.
-  if (b.dim() == 2 && a.dim() > 2) return matrixProduct(a.flatten(0, -2), b, {}).view(followedBy(batch, rows, columns));
+  if (b.dim() == 2 && a.dim() > 2)
+    return asFresh(matrixProduct(a.flatten(0, -2), b, {}).view(followedBy(batch, rows, columns)));
   auto stacked = [&](const Tensor &x) {
     return x.detach()
         .expand(followedBy(batch, x.size(-2), x.size(-1)))
@@ -114,9 +117,18 @@ Tensor matrixProduct(const Tensor &a, const Tensor &b, const Shape &batch) {
                   }}});
 }
 
-Tensor blended(const Tensor &product, const GemmOptions &options) {
-  Tensor scaled = options.alpha.to_complex() == 1.0 ? product : product * options.alpha;
-  return options.beta.to_complex() == 0.0 ? scaled : scaled + options.c * options.beta;
+/// 16-bit reals are rounded only at the end.
+Tensor blended(Tensor (*multiply)(const Tensor &, const Tensor &), const Tensor &a, const Tensor &b,
+               const GemmOptions &options) {
+  bool scales = options.alpha.to_complex() != 1.0, adds = options.beta.to_complex() != 0.0;
+  if (!scales && !adds) return multiply(a, b);
+  requireAlike("gemm", a, b);
+  bool isNarrow = a.dtype() == DType::Float16 || a.dtype() == DType::BFloat16;
+  auto wide = [&](const Tensor &x) { return isNarrow ? x.to(DType::Float32) : x; };
+  Tensor result = multiply(wide(a), wide(b));
+  if (scales) result = result * options.alpha;
+  if (adds) result = result + wide(options.c) * options.beta;
+  return isNarrow ? result.to(a.dtype()) : result;
 }
 
 } // namespace
@@ -125,8 +137,8 @@ Tensor matmul(const Tensor &a, const Tensor &b) {
   requireAlike("matmul", a, b);
   require(a.dim() && b.dim() && a.size(-1) == b.size(b.dim() == 1 ? 0 : -2), "matmul: {} and {} do not fit together", a,
           b);
-  if (a.dim() == 1) return matmul(a.unsqueeze(0), b).squeeze(b.dim() == 1 ? 0 : -2);
-  if (b.dim() == 1) return matmul(a, b.unsqueeze(1)).squeeze(-1);
+  if (a.dim() == 1) return asFresh(matmul(a.unsqueeze(0), b).squeeze(b.dim() == 1 ? 0 : -2));
+  if (b.dim() == 1) return asFresh(matmul(a, b.unsqueeze(1)).squeeze(-1));
   std::optional<Shape> batch = broadcast(batchOf(a), batchOf(b));
   require(batch.has_value(), "matmul: the batches of {} and {} do not broadcast", a, b);
   return matrixProduct(a, b, *batch);
@@ -142,12 +154,12 @@ Tensor dot(const Tensor &a, const Tensor &b) {
 
 Tensor gemm(const Tensor &a, const Tensor &b, const GemmOptions &options) {
   require(a.dim() >= 2 && b.dim() >= 2, "gemm: {} and {} are not both matrices", a, b);
-  return blended(matmul(transformed(a, options.a), transformed(b, options.b)), options);
+  return blended(matmul, transformed(a, options.a), transformed(b, options.b), options);
 }
 
 Tensor gemv(const Tensor &a, const Tensor &b, const GemmOptions &options) {
   require(a.dim() >= 2 && b.dim() >= 1, "gemv: {} and {} are not a matrix and a vector", a, b);
-  return blended(dot(transformed(a, options.a), (options.b >= Transform::Conjugate ? conj(b) : b).unsqueeze(-2)),
+  return blended(dot, transformed(a, options.a), (options.b >= Transform::Conjugate ? conj(b) : b).unsqueeze(-2),
                  options);
 }
 

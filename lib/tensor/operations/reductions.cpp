@@ -56,12 +56,7 @@ public:
   }
 
   /// Drops the dimensions unless they are to be kept.
-  Tensor shape(const Tensor &result) const {
-    Tensor shaped = result.view(sizes_);
-    shaped.state().isView = false;
-    shaped.state().family = nullptr;
-    return shaped;
-  }
+  Tensor shape(const Tensor &result) const { return asFresh(result.view(sizes_)); }
 
   int64_t terms = 1;
 
@@ -161,8 +156,8 @@ Tensor Tensor::var(const Shape &dims, double correction, bool keepdim) const {
 
 Tensor Tensor::std(const Shape &dims, double correction, bool keepdim) const {
   // As in PyTorch, the gradient is zero where there is no spread.
-  Tensor variance = var(dims, correction, keepdim);
-  return sqrt(isTracked(variance) ? where(eq(variance, 0), 0, variance) : variance);
+  Tensor variance = widened("std", *this).var(dims, correction, keepdim);
+  return sqrt(isTracked(variance) ? where(eq(variance, 0), 0, variance) : variance).to(realType(dtype()));
 }
 
 bool equal(const Tensor &a, const Tensor &b) {

@@ -134,7 +134,7 @@ Tensor solved(const char *name, const Tensor &a, const Tensor &b) {
 Tensor solve(const Tensor &a, const Tensor &b) {
   requireSquare("solve", a);
   bool isVector = b.dim() == 1 || b.sizes() == Shape(a.sizes().begin(), a.sizes().end() - 1);
-  return isVector ? solved("solve", a, b.unsqueeze(-1)).squeeze(-1) : solved("solve", a, b);
+  return isVector ? asFresh(solved("solve", a, b.unsqueeze(-1)).squeeze(-1)) : solved("solve", a, b);
 }
 
 Tensor inv(const Tensor &a) {
@@ -159,7 +159,7 @@ Tensor triangular_solve(const Tensor &b, const Tensor &a, bool upper, bool trans
 
 Tensor cholesky(const Tensor &a, bool upper) {
   requireSquare("cholesky", a);
-  if (!upper) return adjoint(cholesky(adjoint(a), true));
+  if (!upper) return asFresh(adjoint(cholesky(adjoint(a), true)));
   Tensor result = triangle(
       decomposed("cholesky", a, factorize, a.detach().clone(MemoryFormat::Contiguous), "not positive definite"), true);
   // The gradient is U^-1 S U^-H, where S is the Hermitian matrix with half the upper triangle of g U^H.

@@ -75,6 +75,12 @@ Tensor detail::alias(const Tensor &tensor, Layout layout) {
       .view = {base.view.storage, base.view.dtype, std::move(layout)}, .family = base.family, .isView = true}));
 }
 
+Tensor detail::asFresh(Tensor tensor) {
+  tensor.state().isView = false;
+  tensor.state().family = nullptr;
+  return tensor;
+}
+
 Tensor Tensor::as_strided(const Shape &sizes, const Shape &strides, std::optional<int64_t> storage_offset) const {
   Layout layout{sizes, strides, storage_offset.value_or(this->storage_offset())};
   int64_t count = viewOf(*this).storage->bytes / element_size(dtype());
@@ -99,7 +105,7 @@ Tensor Tensor::view(const Shape &sizes) const {
 
 Tensor Tensor::reshape(const Shape &sizes) const {
   std::optional<Layout> layout = relaid(viewOf(*this).layout, inferred(*this, sizes, "reshape"));
-  return layout ? reshaped(*this, *layout) : contiguous().view(sizes);
+  return layout ? reshaped(*this, *layout) : asFresh(contiguous().view(sizes));
 }
 
 Tensor Tensor::flatten(int64_t start_dim, int64_t end_dim) const {
