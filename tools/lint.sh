@@ -26,5 +26,5 @@ sources 'cpp|h|cl|cu' | xargs -0 clang-format-22 --dry-run --Werror
 sources sh | xargs -0 shellcheck --external-sources --source-path=tools .ci/run
 sources py | xargs -0 $python_tools/bin/ruff check --quiet --no-cache --line-length=120 --extend-select=B,E,I,UP,W
 sources py | xargs -0 $python_tools/bin/ruff format --quiet --no-cache --line-length=120 --diff
-sources py | grep -zv '^./tests/' | xargs -0 $python_tools/bin/mypy --strict --ignore-missing-imports --cache-dir=build/mypy --no-error-summary
+sources py | grep -zv '^./tests/' | xargs -0 $python_tools/bin/mypy --strict --cache-dir=build/mypy --no-error-summary
 sources cpp | xargs -0 --max-args=1 --max-procs="$(nproc)" clang-tidy-22 -p build --quiet

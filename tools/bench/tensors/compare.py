@@ -13,10 +13,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import torch
-import torch.nn.functional as F
-from safetensors.torch import save_file
+import numpy as np  # type: ignore[import-not-found]
+import torch  # type: ignore[import-not-found]
+import torch.nn.functional as F  # type: ignore[import-not-found]
+from safetensors.torch import save_file  # type: ignore[import-not-found]
 
 Work = Callable[[], object]
 Inputs = dict[str, torch.Tensor]
