@@ -44,7 +44,7 @@ public:
   Tensor &operator=(const Tensor &) & = default;
   Tensor &operator=(Tensor &&) & = default;
   /// As in `t[0] = x`, it copies the elements.
-  void operator=(const Tensor &source) && { copy_(source); }
+  void operator=(const Tensor &source) && { copy_(source); } // NOLINT(bugprone-unhandled-self-assignment)
   bool defined() const { return state_ != nullptr; }
 
   Device device() const;
