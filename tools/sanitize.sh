@@ -18,7 +18,9 @@ build "$folder" lib/CL/all tests/support/all tests/api/all tests/cpu/all tests/r
 # ThreadSanitizer would sleep for a second as each test exits.
 export TSAN_OPTIONS=atexit_sleep_ms=0
 export WEFT_COMPILER=$root/build/bin/weftc
-run_tests "$folder" --label-regex '^(api|cpu|remote)$' "${@:2}"
-contract=("$root/$folder/tests/bin/api-test" --gtest_brief=1 --gtest_filter='On/*')
+# Its time goes into its reference, and the kernels that it checks are not sanitized.
+slow=GemmSpansSeveralBlocks
+run_tests "$folder" --label-regex '^(api|cpu|remote)$' --exclude-regex $slow "${@:2}"
+contract=("$root/$folder/tests/bin/api-test" --gtest_brief=1 "--gtest_filter=On/*-*$slow*")
 LD_LIBRARY_PATH=$root/build/tests/stand-in WEFT_TEST_DRIVER=cuda "${contract[@]}"
 WEFT_TEST_DRIVER=remote "$root/build/tests/bin/with-server" "$root/build/icd" "${contract[@]}"
