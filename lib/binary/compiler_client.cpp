@@ -4,6 +4,7 @@
 #include "binary/digest.h"
 #include "binary/kernel_cache.h"
 #include "binary/serialization.h"
+#include "support/thread.h"
 
 #include <cpuid.h>
 #include <fmt/core.h>
@@ -55,17 +56,25 @@ Reply compile(const CompilerProgram &program, const Request &request) {
   }
 }
 
-} // namespace
-
-Reply askCompiler(const Request &request) {
-  CompilerProgram program = findCompiler();
-  auto cache = KernelCache::fromSettings();
+Reply ask(const CompilerProgram &program, const std::optional<KernelCache> &cache, const Request &request) {
   if (!cache || program.build.empty()) return compile(program, request);
 
   std::string key = cacheKey(program, request);
   if (auto cached = cache->find(key, directoryOf(request))) return std::move(*cached);
   Reply reply = compile(program, request);
   if (reply.outcome == Outcome::Success && reply.repeatable) cache->store(key, reply);
+  return reply;
+}
+
+} // namespace
+
+Reply askCompiler(const Request &request) { return ask(findCompiler(), KernelCache::fromSettings(), request); }
+
+std::future<Reply> askCompilerInBackground(Request request) {
+  auto task = std::make_shared<std::packaged_task<Reply()>>(
+      std::bind_front(ask, findCompiler(), KernelCache::fromSettings(), std::move(request)));
+  std::future<Reply> reply = task->get_future();
+  startThread("weft-builder", [task] { (*task)(); });
   return reply;
 }
 

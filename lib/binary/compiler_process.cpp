@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <system_error>
@@ -37,12 +38,14 @@ public:
   }
 
   /// Returns an error number, or zero.
-  int spawn(pid_t &id, std::string path, const Descriptor &socket, const Descriptor &output) {
+  int spawn(pid_t &id, CompilerProgram &program, const Descriptor &socket, const Descriptor &output) {
     if (!arrangeFiles(socket, output)) return ENOMEM;
     arrangeSignals();
     std::string option = "--serve", number = std::to_string(serverSocket);
-    std::array<char *, 4> arguments{path.data(), option.data(), number.data(), nullptr};
-    return posix_spawn(&id, path.c_str(), &actions_, &attributes_, arguments.data(), environ);
+    std::array<char *, 4> arguments{program.path.data(), option.data(), number.data(), nullptr};
+    std::vector<char *> environment(program.environment.size() + 1);
+    std::ranges::transform(program.environment, environment.begin(), [](std::string &entry) { return entry.data(); });
+    return posix_spawn(&id, arguments[0], &actions_, &attributes_, arguments.data(), environment.data());
   }
 
 private:
@@ -95,7 +98,7 @@ CompilerProcess::CompilerProcess(CompilerProgram program) : program_(std::move(p
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) check(errno);
   socket_ = Descriptor(ends[0]);
   Descriptor farEnd = own(ends[1]);
-  check(socket_.isOpen() ? Spawner().spawn(id_, program_.path, farEnd, output_) : EMFILE);
+  check(socket_.isOpen() ? Spawner().spawn(id_, program_, farEnd, output_) : EMFILE);
 }
 
 bool CompilerProcess::canServe(const CompilerProgram &program) {

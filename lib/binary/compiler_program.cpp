@@ -83,7 +83,9 @@ std::string identify(const std::string &path) {
 CompilerProgram findCompiler() {
   std::string_view chosen = text(Setting::Compiler);
   std::string path = chosen.empty() ? atLoad.defaultCompiler : atLoad.workingDirectory / chosen;
-  return {path, identify(path)};
+  CompilerProgram program{path, identify(path)};
+  for (char **entry = environ; entry && *entry; ++entry) program.environment.emplace_back(*entry);
+  return program;
 }
 
 } // namespace weft

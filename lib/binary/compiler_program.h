@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace weft {
 
@@ -8,8 +9,10 @@ namespace weft {
 struct CompilerProgram {
   std::string path;  ///< Absolute.
   std::string build; ///< Differs between builds. Empty if the file cannot be read.
+  /// A copy of the application's, which may change its own while a thread of ours starts the program.
+  std::vector<std::string> environment;
 
-  bool operator==(const CompilerProgram &) const = default;
+  bool operator==(const CompilerProgram &other) const { return path == other.path && build == other.build; }
 };
 
 /// Looks at the file anew, since it may be replaced while the application runs. Takes microseconds.

@@ -36,11 +36,20 @@ struct LinkRequest {
   std::string options;       ///< `-create-library` among them gives a library.
 };
 
+/// The value that an integer argument has in every launch of the code.
+struct FixedArgument {
+  uint32_t index;
+  uint64_t value;
+};
+
 struct GenerateRequest {
   Bytes bitcode; ///< Of an executable.
   std::string kernel;
   Target target;
   Specialization specialization;
+  // For the CPU's second tier:
+  std::vector<FixedArgument> fixedArguments;
+  bool interchanges = false; ///< A whole group takes each round of the main loop before any work-item takes the next.
 };
 
 struct SourceRequest {

@@ -57,6 +57,9 @@ struct KernelCode {
   std::array<uint32_t, 2> tile{1, 1};
   uint64_t scratchFixed = 0;
   uint64_t scratchPerItem = 0;
+  /// The integer arguments that bound loops, divide or scale indices, so that knowing them may give better code.
+  std::vector<uint32_t> shapingArguments;
+  bool mayInterchange = false; ///< `GenerateRequest::interchanges` would change the code.
 
   /// Scratch memory that each thread needs for groups of `items` work-items.
   uint64_t scratchBytes(uint64_t items) const { return scratchFixed + scratchPerItem * (items + abi::scratchPadding); }

@@ -28,7 +28,7 @@ void serialize(auto &archive, Module &value) {
 
 /// Stands for the stored form of the next three types; raise it with any change to them. A program binary's machine
 /// code is skipped if it has another number.
-inline constexpr uint32_t codeLayout = 4;
+inline constexpr uint32_t codeLayout = 5;
 
 void serialize(auto &archive, Specialization &value) {
   auto &[localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, manyTinyGroups, tags] = value;
@@ -36,8 +36,8 @@ void serialize(auto &archive, Specialization &value) {
 }
 
 void serialize(auto &archive, KernelCode &value) {
-  auto &[image, tile, scratchFixed, scratchPerItem] = value;
-  archive(image, tile, scratchFixed, scratchPerItem);
+  auto &[image, tile, scratchFixed, scratchPerItem, shapingArguments, mayInterchange] = value;
+  archive(image, tile, scratchFixed, scratchPerItem, shapingArguments, mayInterchange);
 }
 
 void serialize(auto &archive, StoredCode &value) {
@@ -77,9 +77,14 @@ void serialize(auto &archive, LinkRequest &value) {
   archive(inputs, options);
 }
 
+void serialize(auto &archive, FixedArgument &value) {
+  auto &[index, bits] = value;
+  archive(index, bits);
+}
+
 void serialize(auto &archive, GenerateRequest &value) {
-  auto &[bitcode, kernel, target, specialization] = value;
-  archive(bitcode, kernel, target, specialization);
+  auto &[bitcode, kernel, target, specialization, fixedArguments, interchanges] = value;
+  archive(bitcode, kernel, target, specialization, fixedArguments, interchanges);
 }
 
 void serialize(auto &archive, SourceRequest &value) {

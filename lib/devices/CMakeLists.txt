@@ -21,6 +21,7 @@ add_library(weft-devices STATIC
   cpu/shared_object.cpp
   cpu/shares.cpp
   cpu/stage.cpp
+  cpu/tiers.cpp
   cpu/topology.cpp
   cpu/workspace.cpp
   cuda/code.cpp

@@ -29,6 +29,7 @@ constexpr std::array table{
     Row{Setting::CpuTarget, "WEFT_CPU_TARGET", ""},
     Row{Setting::CpuThreads, "WEFT_CPU_THREADS", "0"},
     Row{Setting::CpuWidth, "WEFT_CPU_WIDTH", "0"},
+    Row{Setting::CpuTier, "WEFT_CPU_TIER", "0"},
     Row{Setting::CpuCodeFolder, "WEFT_CPU_CODE_FOLDER", ""},
     Row{Setting::Remote, "WEFT_REMOTE", ""},
     Row{Setting::RemoteKey, "WEFT_REMOTE_KEY", ""},

@@ -16,6 +16,7 @@ enum class Setting {
   CpuTarget,
   CpuThreads,
   CpuWidth,
+  CpuTier,
   CpuCodeFolder,
   Remote,
   RemoteKey,

@@ -5,11 +5,7 @@
 
 #include <gmock/gmock.h>
 
-#include <numeric>
-
 namespace weft::test {
-
-using Ints = std::vector<int>;
 
 /// Positions in the platform's list of devices.
 struct Subject {
@@ -43,12 +39,6 @@ protected:
 
 class Contract : public Fixture {};
 class TwoDevices : public Fixture {};
-
-inline Ints countFrom(int first, size_t count) {
-  Ints values(count);
-  std::iota(values.begin(), values.end(), first);
-  return values;
-}
 
 inline cl::Buffer subBuffer(cl::Buffer parent, size_t origin, size_t size, cl_mem_flags flags = 0) {
   cl_buffer_region region{origin, size};

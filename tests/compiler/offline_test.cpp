@@ -54,6 +54,22 @@ TEST_F(Offline, HistogramCountsWithoutLockingUnlessItIsRead) {
   EXPECT_THAT(code("mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_xchg(x, 1);"), Not(HasSubstr(table)));
 }
 
+TEST_F(Offline, AGroupThatFitsInRegistersKeepsItsSumsThereAcrossBarriers) {
+  constexpr const char *source = R"(kernel void test(global float *x, int n) {
+    local float tile[256];
+    float sum = 0;
+    for (int i = get_local_id(0); n > 0; n--) {
+      tile[i] = x[n * 256 + i];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      sum += tile[i] * tile[0];
+      barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    x[get_global_id(0)] = sum;
+  })";
+  EXPECT_THAT(weftc(source, "--emit-llvm --local-size 64 --cpu x86-64-v3"), HasSubstr("phi <8 x float>"));
+  EXPECT_THAT(weftc(source, "--emit-llvm --local-size 256 --cpu x86-64-v3"), Not(HasSubstr("phi <8 x float>")));
+}
+
 TEST_F(Offline, FailureNamesTheCause) {
   EXPECT_THAT(weftc(scale, "", false), HasSubstr("undeclared identifier 'FACTOR'"));
   EXPECT_THAT(weftc(scale, "--options=-DFACTOR=3 -S --cpu abacus", false), HasSubstr("unknown CPU 'abacus'"));

@@ -155,6 +155,36 @@ TEST_F(Vectorizer, WorkItemsMayReturnBeforeABarrier) {
   EXPECT_EQ(out, expected);
 }
 
+TEST_F(Vectorizer, ValuesAndArraysSurviveBarriersInGroupsOfEveryShape) {
+  const std::string source = R"(kernel void test(global int *out, int rounds) {
+    local int ring[256];
+    int size = get_local_size(0) * get_local_size(1), id = get_local_id(1) * get_local_size(0) + get_local_id(0);
+    int value = id, history[3] = {0, 0, 0};
+    for (int round = 0; round < rounds; round++) {
+      ring[id] = value;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (id % 3) value += ring[(id + 1) % size] - ring[0];
+      history[round % 3] ^= value;
+      barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[get_group_id(0) * size + id] = value + history[id % 3];
+  })";
+  constexpr int rounds = 5;
+  for (auto [x, y] : {std::pair{4, 1}, {16, 1}, {64, 1}, {8, 4}, {2, 16}, {16, 16}}) {
+    int size = x * y;
+    Ints values = countFrom(0, size), history(size), out(size * 2);
+    for (int round = 0; round < rounds; round++) {
+      const Ints ring = values;
+      for (int id = 0; id < size; id++) {
+        if (id % 3) values[id] += ring[(id + 1) % size] - ring[0];
+        if (id % 3 == round % 3) history[id] ^= values[id];
+      }
+    }
+    run(build(source), cl::NDRange(x * 2, y), cl::NDRange(x, y), out, rounds);
+    for (int id = 0; id < size * 2; id++) ASSERT_EQ(out[id], values[id % size] + history[id % size]) << x << "x" << y;
+  }
+}
+
 TEST_F(Vectorizer, UnsignedIndexMayWrapInsideAVector) {
   std::vector<int> out(32, -1), expected(32, -1);
   std::iota(expected.begin(), expected.end() - 5, 5);

@@ -12,8 +12,6 @@
 namespace weft::test {
 namespace {
 
-using Ints = std::vector<int>;
-
 std::string storing(int value) { return "kernel void test(global int *x) { *x = " + std::to_string(value) + "; }"; }
 
 int resultOf(const Device &device, const cl::Program &program) {
@@ -65,6 +63,23 @@ TEST(Process, AThreadWithLittleStackCanWaitForAKernelWithLargeArrays) {
   pthread_join(thread, nullptr);
   pthread_attr_destroy(&attributes);
   EXPECT_EQ(result, 499999);
+}
+
+TEST(Process, AnInterchangedLoopMayEndAtAnotherRoundForEachWorkItem) {
+  setenv("WEFT_CPU_TIER", "2", 1);
+  Device device;
+  constexpr int items = 5000, count = 3 * items + 1234;
+  Ints data = countFrom(0, count), sums(items), expected(items);
+  for (int index = 0; index < count; ++index) expected[index % items] = expected[index % items] * 3 + index;
+  device.run(device.build(R"(kernel void test(global int *x, global int *sums, int count) {
+               int sum = 0;
+               for (int i = get_global_id(0); i < count; i += get_global_size(0)) sum = sum * 3 + x[i]++;
+               sums[get_global_id(0)] = sum;
+             })"),
+             {items}, cl::NullRange, data, sums, count);
+  unsetenv("WEFT_CPU_TIER");
+  EXPECT_EQ(sums, expected);
+  EXPECT_EQ(data, countFrom(1, count));
 }
 
 TEST(Process, CodeIsUnloadedWithItsProgram) {

@@ -9,7 +9,6 @@ namespace weft::test {
 namespace {
 
 using testing::Each;
-using Ints = std::vector<int>;
 
 class Gpu : public testing::Test, protected Device {
 protected:

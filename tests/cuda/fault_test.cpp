@@ -11,7 +11,6 @@ namespace weft::test {
 namespace {
 
 using cuda::Result;
-using Ints = std::vector<int>;
 
 const std::string store = "kernel void test(global int *x, long index) { x[index] = 7; }";
 

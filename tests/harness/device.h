@@ -3,10 +3,19 @@
 #include <CL/opencl.hpp>
 
 #include <functional>
+#include <numeric>
 #include <string>
 #include <vector>
 
 namespace weft::test {
+
+using Ints = std::vector<int>;
+
+inline Ints countFrom(int first, size_t count) {
+  Ints values(count);
+  std::iota(values.begin(), values.end(), first);
+  return values;
+}
 
 /// One of Weft's devices with a context and a queue, for tests of what kernels compute.
 struct Device {

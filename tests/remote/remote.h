@@ -8,8 +8,6 @@
 
 #include <gmock/gmock.h>
 
-#include <numeric>
-
 namespace weft::test {
 
 using namespace std::chrono_literals;
@@ -17,7 +15,6 @@ using bench::LocalServer;
 using bench::onLoopback;
 using bench::Relay;
 using testing::HasSubstr;
-using Ints = std::vector<int>;
 
 struct Remote : testing::Test {
   /// The devices behind these ports, after those of the other drivers.
@@ -61,12 +58,6 @@ inline Ints contentsOf(const cl::CommandQueue &queue, const cl::Buffer &buffer) 
   Ints contents(buffer.getInfo<CL_MEM_SIZE>() / sizeof(int));
   queue.enqueueReadBuffer(buffer, CL_TRUE, 0, contents.size() * sizeof(int), contents.data());
   return contents;
-}
-
-inline Ints countFrom(int first, size_t count) {
-  Ints values(count);
-  std::iota(values.begin(), values.end(), first);
-  return values;
 }
 
 inline cl::Event launch(const cl::CommandQueue &queue, const cl::Kernel &kernel, size_t items) {

@@ -16,8 +16,6 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-constexpr const char *exchangePrimitive = "__weft_group_exchange";
-
 class Splitter {
 public:
   Splitter(Function &item, const ItemSpace &space, ScratchLayout &layout)
@@ -181,6 +179,14 @@ private:
 };
 
 } // namespace
+
+void insertBarrierAfter(BasicBlock &latch) {
+  DominatorTree dominators(*latch.getParent());
+  BasicBlock *header =
+      *find_if(successors(&latch), [&](BasicBlock *next) { return dominators.dominates(next, &latch); });
+  IRBuilder<> builder(SplitEdge(&latch, header)->getTerminator());
+  builder.CreateCall(latch.getModule()->getOrInsertFunction(barrierPrimitive, builder.getVoidTy()))->setConvergent();
+}
 
 Regions splitAtBarriers(Function &item, const ItemSpace &space, ScratchLayout &layout) {
   return Splitter(item, space, layout).run();

@@ -6,6 +6,7 @@
 namespace weftc {
 
 inline constexpr const char *barrierPrimitive = "__weft_barrier";
+inline constexpr const char *exchangePrimitive = "__weft_group_exchange";
 
 /// The code from the kernel's start, or from a barrier, to the barriers that can come next. All work-items run one
 /// region before any runs another.
@@ -21,6 +22,9 @@ struct Regions {
   std::vector<Region> all;
   unsigned carriedSlots = 0;
 };
+
+/// Puts a barrier on the way back from a loop's latch. Work-items that leave the loop go on to the kernel's end.
+void insertBarrierAfter(llvm::BasicBlock &latch);
 
 /// Replaces a normalised item function that has barriers. Private arrays, and the values that differ between work-items
 /// and live across a barrier, go into `layout`, shared by the whole group.

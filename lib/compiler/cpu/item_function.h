@@ -36,6 +36,8 @@ struct ItemSpace {
   unsigned regions = 1;
   /// If not zero, the kernel's groups are this wide and flat, and the loops take a run of them in x for one group.
   unsigned mergedWidth = 0;
+  /// The kernel itself never asks for its position in y, so its groups are likely to have one row.
+  bool isFlat = false;
 
   bool isSizeKnown() const { return specialization.localSize[0] != 0; }
 

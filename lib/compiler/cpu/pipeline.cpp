@@ -15,6 +15,7 @@
 #include "compiler/common/votes_in_loops.h"
 #include "compiler/cpu/address_spaces.h"
 #include "compiler/cpu/emit.h"
+#include "compiler/cpu/fixed_arguments.h"
 #include "compiler/cpu/group_loops.h"
 #include "compiler/cpu/print_calls.h"
 #include "compiler/cpu/private_atomics.h"
@@ -68,20 +69,38 @@ public:
     }
     Function &kernel = *module_->getFunction(request_.kernel);
     flatten(kernel, log);
+    weft::KernelCode result{.shapingArguments = findShapingArguments(kernel)};
+    fixArguments(kernel, request_.fixedArguments);
     Function &item = createItemFunction(kernel, space_);
     prepare(item);
+    space_.isFlat = item.getArg(IdParameter + 1)->use_empty();
+
+    bool hasBarriers = !callsTo(item, barrierPrimitive).empty();
+    BasicBlock *latch = hasBarriers ? nullptr : latchToInterchange(item, space_);
+    result.mayInterchange = latch;
+    if (latch && request_.interchanges) {
+      insertBarrierAfter(*latch);
+      normalizeControlFlow(item, optimizer_);
+      result.tile[0] = interchangedSpan;
+    }
 
     ScratchLayout groupScratch;
-    Regions regions =
-        callsTo(item, barrierPrimitive).empty() ? Regions{{{&item}}} : splitAtBarriers(item, space_, groupScratch);
-    space_.regions = regions.all.size();
-    weft::KernelCode result{.scratchPerItem = groupScratch.bytesPerItem()};
+    Regions regions{{{&item}}};
     std::vector<RegionCode> code;
-    for (const Region &region : regions.all) {
-      if (regions.all.size() > 1) optimizer_.run(*region.function, "early-cse,simplifycfg");
-      const RegionCode &last = code.emplace_back(vectorize(*region.function, log));
-      result.tile = {std::max(result.tile[0], last.tile.span()), std::max(result.tile[1], last.tile.rows)};
-      result.scratchFixed = std::max(result.scratchFixed, last.scratchBytes);
+    if (auto lockstep = hasBarriers ? vectorizeInLockstep(item, space_, cpu_, optimizer_) : std::nullopt) {
+      code.push_back(*lockstep);
+    } else {
+      if (!callsTo(item, barrierPrimitive).empty()) regions = splitAtBarriers(item, space_, groupScratch);
+      space_.regions = regions.all.size();
+      for (const Region &region : regions.all) {
+        if (regions.all.size() > 1) optimizer_.run(*region.function, "early-cse,simplifycfg");
+        code.push_back(vectorize(*region.function, log));
+      }
+    }
+    result.scratchPerItem = groupScratch.bytesPerItem();
+    for (const RegionCode &region : code) {
+      result.tile = {std::max(result.tile[0], region.tile.span()), std::max(result.tile[1], region.tile.rows)};
+      result.scratchFixed = std::max(result.scratchFixed, region.scratchBytes);
     }
     finish(createEntry(*module_, request_.kernel, space_, regions, code));
     result.image = emit(*module_, cpu_.machine(), format);

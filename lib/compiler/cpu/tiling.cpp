@@ -8,6 +8,7 @@
 #include "compiler/simd/narrow_addresses.h"
 #include "compiler/simd/strides.h"
 
+#include <llvm/ADT/SmallSet.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/ProfDataUtils.h>
@@ -31,6 +32,15 @@ constexpr unsigned maxDivergentVectors = 4;
 
 /// In two dimensions rows are short, and what is left over beside a wide tile runs one vector at a time.
 constexpr unsigned maxVectors = 16, maxRows = 4, maxColumnsBesideRows = 4;
+
+/// A whole group may be a larger tile, as many of its masks are then constants and leave whole vectors out.
+constexpr unsigned maxLockstepVectors = 32;
+
+/// What its loops carry must leave registers to compute in.
+constexpr double lockstepRegisterShare = 0.75;
+
+/// It may seem this much slower than the best tile, whose cost leaves out the saving and reloading at barriers.
+constexpr double lockstepAllowance = 1.25;
 
 // In cycles, for a typical core of the last ten years. `Cpu` has what differs more between cores.
 constexpr double scalarCost = 0.25, loadCost = 0.6, laneCost = 1.1, spillCost = 0.75, floatLatency = 4, loadLatency = 5;
@@ -114,6 +124,18 @@ public:
     unsigned total = 0;
     for (Instruction &instruction : llvm::instructions(region_)) total += copies(&instruction, tile);
     return total;
+  }
+
+  /// The most registers that one loop needs from round to round.
+  unsigned carriedRegisters(Tile tile) const {
+    Strides strides(divergence_, tile.span(), region_.getArg(IdParameter));
+    unsigned most = 0;
+    for (const Loop *loop : divergence_.order().loops().getLoopsInPreorder()) {
+      unsigned total = 0;
+      for (const PHINode &phi : loop->getHeader()->phis()) total += registers(&phi, tile, strides);
+      most = std::max(most, total);
+    }
+    return most;
   }
 
   bool hasDivergentLoop() const {
@@ -274,7 +296,7 @@ Tile chooseTile(Function &region, const ItemSpace &space, const Cpu &cpu) {
   double bestCost = model.cost(best);
   // Where each work-item walks its own stretch of memory, lanes idle and every load is a gather.
   if (model.hasDivergentLoop() && model.cost({}) * requiredGain < bestCost) return {};
-  bool usesY = !region.getArg(IdParameter + 1)->use_empty();
+  bool usesY = !space.isFlat && !region.getArg(IdParameter + 1)->use_empty();
   for (unsigned vectors = 2; vectors <= maxVectors; vectors *= 2)
     for (unsigned rows = 1; rows <= std::min(vectors, usesY ? maxRows : 1); rows *= 2) {
       Tile tile{lanes, vectors / rows, rows};
@@ -286,6 +308,46 @@ Tile chooseTile(Function &region, const ItemSpace &space, const Cpu &cpu) {
         std::tie(best, bestCost) = std::pair(tile, cost);
     }
   return best;
+}
+
+BasicBlock *latchToInterchange(Function &item, const ItemSpace &space) {
+  if (space.lanes == 1 || space.vectorsAreSubGroups || space.folded || space.mergedWidth ||
+      (space.isSizeKnown() && knownExtent(space, 0) < interchangedSpan / 4) ||
+      item.getInstructionCount() > maxWidenedInstructions)
+    return nullptr;
+  Divergence divergence(item, idSeeds(item));
+  Strides strides(divergence, space.lanes, item.getArg(IdParameter));
+  BasicBlock *latch = nullptr;
+  unsigned most = 0;
+  for (Loop *loop : divergence.order().loops()) {
+    unsigned leaps = 0;
+    SmallSet<Dependence, 3> dependences;
+    for (BasicBlock *block : loop->blocks())
+      for (Instruction &access : *block) {
+        Value *address = getLoadStorePointerOperand(&access);
+        if (!address || getLoadStoreAddressSpace(&access) != GlobalSpace || divergence[address] == Uniform) continue;
+        dependences.insert(divergence[address]);
+        leaps += divergence.variesInX(address) && strides[address] && !loop->isLoopInvariant(address);
+      }
+    if (dependences.size() == 1 && leaps > most) std::tie(latch, most) = std::pair(loop->getLoopLatch(), leaps);
+  }
+  return latch;
+}
+
+std::optional<Tile> groupTile(const Function &item, const ItemSpace &space) {
+  if (!space.isSizeKnown() || space.lanes == 1 || space.vectorsAreSubGroups) return std::nullopt;
+  unsigned x = knownExtent(space, 0), y = knownExtent(space, 1);
+  if (!isPowerOf2_32(x) || !isPowerOf2_32(y) || knownExtent(space, 2) != 1 || x < space.lanes ||
+      x / space.lanes * y > maxLockstepVectors || item.getInstructionCount() > maxKernelInstructions)
+    return std::nullopt;
+  return Tile{space.lanes, x / space.lanes, y};
+}
+
+bool favorsLockstep(Function &item, Tile group, const ItemSpace &space, const Cpu &cpu) {
+  RegionModel model(item, cpu);
+  return model.instructions(group) <= maxKernelInstructions &&
+         model.carriedRegisters(group) <= cpu.vectorRegisters() * lockstepRegisterShare &&
+         model.cost(group) <= model.cost(chooseTile(item, space, cpu)) * lockstepAllowance;
 }
 
 bool deservesTwoVersions(const Function &region) { return region.getInstructionCount() <= maxDuplicatedInstructions; }

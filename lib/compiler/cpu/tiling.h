@@ -25,6 +25,19 @@ std::optional<ItemSpace> mergedItemSpace(llvm::Function &kernel, weft::Specializ
 /// scalar code is faster.
 Tile chooseTile(llvm::Function &region, const ItemSpace &space, const Cpu &cpu);
 
+/// The latch of the loop that may be faster outside the loops over work-items: one that leaps through memory which no
+/// other row shares, as a grid-stride loop or a walk down a column does. Null if the barrier-free kernel has none.
+llvm::BasicBlock *latchToInterchange(llvm::Function &item, const ItemSpace &space);
+
+/// The groups of such a kernel should be this wide, so that each round covers a page.
+inline constexpr unsigned interchangedSpan = 1024;
+
+/// The tile that is a whole group, if there is one of a size that the kernel could be widened to.
+std::optional<Tile> groupTile(const llvm::Function &item, const ItemSpace &space);
+
+/// Whether a kernel runs better as that one tile than split at its barriers.
+bool favorsLockstep(llvm::Function &item, Tile group, const ItemSpace &space, const Cpu &cpu);
+
 /// Whether a version for whole tiles, beside the masked one, repays the time to compile it.
 bool deservesTwoVersions(const llvm::Function &region);
 

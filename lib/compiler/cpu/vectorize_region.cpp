@@ -3,6 +3,7 @@
 #include "compiler/common/integer_division.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/optimizer.h"
+#include "compiler/cpu/barrier_regions.h"
 #include "compiler/cpu/private_arrays.h"
 #include "compiler/cpu/sub_groups.h"
 #include "compiler/cpu/target.h"
@@ -14,6 +15,7 @@
 #include "compiler/simd/normalize.h"
 #include "compiler/simd/split_vectors.h"
 #include "compiler/simd/strided_addresses.h"
+#include "compiler/simd/wide_values.h"
 #include "compiler/simd/widen.h"
 
 #include <llvm/ADT/ScopeExit.h>
@@ -34,12 +36,7 @@ public:
       : region_(region), space_(space), cpu_(cpu), optimizer_(optimizer) {}
 
   RegionCode run() {
-    normalizeControlFlow(region_, optimizer_);
-    if (space_.lanes > 1) {
-      unrollRowWalks(region_, idSeeds(region_), optimizer_);
-      if (mergeAccesses(region_, idSeeds(region_))) splitVectors(region_, optimizer_);
-      normalizeControlFlow(region_, optimizer_);
-    }
+    prepare();
     code_.tile = chooseTile(region_, space_, cpu_);
     unsigned lanes = code_.tile.lanes;
     if (lanes == 1) {
@@ -63,7 +60,23 @@ public:
     return code_;
   }
 
+  std::optional<RegionCode> runInLockstep(Tile group) {
+    prepare();
+    if (!favorsLockstep(region_, group, space_, cpu_)) return std::nullopt;
+    code_.tile = group;
+    code_.whole = vectorize(copyFor(group), group);
+    return code_;
+  }
+
 private:
+  void prepare() {
+    normalizeControlFlow(region_, optimizer_);
+    if (space_.lanes == 1) return;
+    unrollRowWalks(region_, idSeeds(region_), optimizer_);
+    if (mergeAccesses(region_, idSeeds(region_))) splitVectors(region_, optimizer_);
+    normalizeControlFlow(region_, optimizer_);
+  }
+
   /// A copy of the region in which the work-item's position is that of the tile plus its place in the tile.
   Function &copyFor(Tile tile, bool checkBounds = false) {
     ValueToValueMapTy unused;
@@ -121,6 +134,21 @@ private:
 
 RegionCode vectorizeRegion(Function &region, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer) {
   return RegionVectorizer(region, space, cpu, optimizer).run();
+}
+
+std::optional<RegionCode> vectorizeInLockstep(Function &item, const ItemSpace &space, const Cpu &cpu,
+                                              Optimizer &optimizer) try {
+  std::optional<Tile> group = groupTile(item, space);
+  if (!group || !callsTo(item, exchangePrimitive).empty()) return std::nullopt;
+  ValueToValueMapTy unused;
+  Function &copy = *CloneFunction(&item, unused);
+  lowerCalls(copy, barrierPrimitive, [](IRBuilder<> &builder, CallInst &) {
+    createMarker(builder, Marker::Lockstep);
+    return nullptr;
+  });
+  return RegionVectorizer(copy, space, cpu, optimizer).runInLockstep(*group);
+} catch (const CannotWiden &) {
+  return std::nullopt;
 }
 
 } // namespace weftc

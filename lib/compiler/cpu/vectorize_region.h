@@ -23,4 +23,9 @@ struct RegionCode {
 /// CannotWiden.
 RegionCode vectorizeRegion(llvm::Function &region, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer);
 
+/// Makes one tile of the whole group, if that pays. Its barriers then cost nothing, and values stay in registers across
+/// them. Leaves `item` as it is.
+std::optional<RegionCode> vectorizeInLockstep(llvm::Function &item, const ItemSpace &space, const Cpu &cpu,
+                                              Optimizer &optimizer);
+
 } // namespace weftc

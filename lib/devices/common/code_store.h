@@ -15,6 +15,7 @@ public:
   CodeStore(std::shared_ptr<const Module> module, std::span<const StoredCode> stored, Target target);
 
   const Module &module() const { return *module_; }
+  const Target &target() const { return target_; }
 
   /// Throws CL_OUT_OF_RESOURCES with the compiler's words.
   KernelCode get(const std::string &kernel, const Specialization &specialization);

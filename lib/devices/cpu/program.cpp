@@ -25,7 +25,7 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   // Only a kernel that may be regrouped is sure to write long runs.
   specialization.exceedsCache = !info.observesGroups && std::min(volume(range.global) * sizeof(float),
                                                                  launch.largestBuffer) > tuning::streamedBytes;
-  const Code &code = version(kernel, specialization);
+  const Code &code = version(kernel, specialization, launch);
   if (!info.observesGroups) range.local = regroup(range.global, code.generated.tile, threads_);
   return code;
 }
@@ -35,14 +35,13 @@ driver::KernelShape Program::shape(size_t kernel) const {
   return {.subGroupSize = CpuTarget{.lanes = lanes_}.subGroupSize(info.requiredSubGroupSize, info.spins)};
 }
 
-const Code &Program::version(size_t kernel, Specialization specialization) {
+const Code &Program::version(size_t kernel, Specialization specialization, const driver::Launch &launch) {
   Versions &versions = versions_[kernel];
   std::lock_guard lock(versions.mutex);
   versions.budget.ration(specialization);
-  if (auto found = versions.loaded.find(specialization); found != versions.loaded.end()) return found->second;
   const KernelInfo &info = code_.module().kernels[kernel];
-  return versions.loaded.try_emplace(specialization, info, code_.get(info.name, specialization), globals_.data())
-      .first->second;
+  return versions.loaded.try_emplace(specialization, code_, info, specialization, globals_.data())
+      .first->second.choose(launch);
 }
 
 void Program::initializeGlobals() {

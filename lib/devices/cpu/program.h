@@ -2,7 +2,7 @@
 
 #include "devices/common/code_store.h"
 #include "devices/common/specialize.h"
-#include "devices/cpu/code.h"
+#include "devices/cpu/tiers.h"
 #include "support/host_memory.h"
 
 #include <map>
@@ -23,11 +23,11 @@ public:
 private:
   struct Versions {
     std::mutex mutex; ///< Held while one is compiled, so that it is compiled once. Other kernels go on.
-    std::map<Specialization, Code> loaded;
+    std::map<Specialization, Tiers> loaded;
     driver::VersionBudget budget;
   };
 
-  const Code &version(size_t kernel, Specialization specialization);
+  const Code &version(size_t kernel, Specialization specialization, const driver::Launch &launch);
   void initializeGlobals();
 
   driver::CodeStore code_;

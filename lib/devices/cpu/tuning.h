@@ -37,6 +37,15 @@ inline constexpr uint64_t hiddenGroupSize = 8192;
 /// With fewer groups than this for each thread, its runs of them are too short to fill vectors.
 inline constexpr uint64_t mergedGroupsPerThread = 64;
 
+/// What a build takes for each byte of the shared object that it makes.
+inline constexpr uint64_t buildNanosecondsPerByte = 10'000;
+
+/// Sets of argument values that one version of a kernel is compiled again for.
+inline constexpr size_t hotVersions = 4;
+
+/// Launches over which the best time of some code is taken, so that a cold cache or a busy moment does not decide.
+inline constexpr unsigned trialLaunches = 4;
+
 /// An output larger than this is unlikely to be in a cache when it is next read, so it is written past the caches.
 inline constexpr uint64_t streamedBytes = 32 << 20;
 

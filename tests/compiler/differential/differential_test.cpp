@@ -1,4 +1,4 @@
-// Random kernels must give the same bits at every width and on every target as they do without Weft.
+// Random kernels must give the same bits at every width, in each tier and on every target as they do without Weft.
 // WEFT_TEST_SEEDS=FIRST-LAST, or one number, chooses the seeds when this program is run directly.
 #include "generator.h"
 #include "harness/device.h"
@@ -22,12 +22,13 @@ constexpr unsigned secondsForOneRun = 120;
 struct Configuration {
   const char *width;
   const char *target;
+  const char *tier = "";
 };
 
 /// For a driver other than the CPU's, there is only one.
 std::vector<Configuration> configurations() {
   if (getenv("WEFT_TEST_DRIVER")) return {{"", ""}};
-  std::vector<Configuration> all{{"1", ""}, {"", ""}};
+  std::vector<Configuration> all{{"1", ""}, {"", ""}, {"", "", "2"}};
   if (__builtin_cpu_supports("x86-64-v3")) all.push_back({"", "x86-64-v3"});
   if (__builtin_cpu_supports("x86-64-v2")) all.push_back({"", "x86-64-v2"});
   return all;
@@ -132,10 +133,12 @@ TEST_P(RandomKernel, GivesTheSameBitsEverywhere) {
   for (Configuration configuration : configurations()) {
     // A target without FMA instructions cannot be expected to fuse.
     if (test.contracts && *configuration.target) continue;
-    SCOPED_TRACE(fmt::format("WEFT_CPU_WIDTH={} WEFT_CPU_TARGET={}", configuration.width, configuration.target));
+    SCOPED_TRACE(fmt::format("WEFT_CPU_WIDTH={} WEFT_CPU_TARGET={} WEFT_CPU_TIER={}", configuration.width,
+                             configuration.target, configuration.tier));
     Results actual = resultsOf([&] {
       setenv("WEFT_CPU_WIDTH", configuration.width, 1);
       setenv("WEFT_CPU_TARGET", configuration.target, 1);
+      setenv("WEFT_CPU_TIER", configuration.tier, 1);
       runThroughApi(test);
     });
     if (actual && expected) expectSame(*actual, *expected);

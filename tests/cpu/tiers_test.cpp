@@ -1,0 +1,126 @@
+// The times that launches take are made up here, so that nothing depends on the machine's speed.
+#include "binary/compiler_client.h"
+#include "binary/cpu_target.h"
+#include "devices/cpu/job.h"
+#include "devices/cpu/tiers.h"
+#include "devices/cpu/tuning.h"
+
+#include <gmock/gmock.h>
+
+#include <thread>
+
+namespace weft::cpu {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+constexpr const char *sumOfQuotients = R"(kernel void test(global int *out, int count, int divisor, int bias) {
+  int sum = bias;
+  for (int i = 0; i < count; i++) sum += i / divisor;
+  *out = sum;
+})";
+
+constexpr float oneSecond = 1e9;
+
+struct Tiering : testing::Test {
+  void build(const std::string &source, const std::string &options = "") {
+    setenv("WEFT_COMPILER", WEFT_BUILT_COMPILER, 0);
+    Reply reply = askCompiler(CompileRequest{.source = source, .options = options});
+    ASSERT_EQ(reply.outcome, Outcome::Success) << reply.log;
+    tiers.reset();
+    store.emplace(std::make_shared<Module>(reply.module), std::span<StoredCode>(), CpuTarget{"", lanesOf("")});
+    tiers.emplace(*store, store->module().kernels[0], Specialization{}, nullptr);
+    first = &tiers->choose(launchOf(0, 1));
+  }
+
+  driver::Launch launchOf(int count, int divisor) {
+    // Each argument has a slot of 8 bytes.
+    std::array<int64_t, 4> arguments{reinterpret_cast<int64_t>(&result), count, divisor, 100};
+    return {.range = {.local = {1, 1, 1}}, .arguments = driver::ArgumentBlock(std::as_bytes(std::span(arguments)))};
+  }
+
+  const Code *run(int count, int divisor, float nanoseconds) {
+    driver::Launch launch = launchOf(count, divisor);
+    const Code &code = tiers->choose(launch);
+    launch.code = &code;
+    Workspace workspace;
+    Job(launch).run(workspace, {0, 1});
+    // No two readings of a clock are the same.
+    code.nanosecondsPerItem = nanoseconds * (1 + static_cast<float>(++launches % 2) / 100);
+    return &code;
+  }
+
+  /// Launches with a new count each time, until other code runs or half a minute is over.
+  const Code *heat(int divisor) {
+    const Code *code = first;
+    for (int attempt = 0; attempt < 3000 && code == first; ++attempt) {
+      code = run(attempt % 7, divisor, oneSecond);
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    return code;
+  }
+
+  std::optional<driver::CodeStore> store;
+  std::optional<Tiers> tiers;
+  const Code *first = nullptr;
+  int result = 0, launches = 0;
+};
+
+TEST_F(Tiering, OnlyArgumentsThatShapeCodeAreFixedAndNoneUnderFastMath) {
+  build(sumOfQuotients);
+  EXPECT_THAT(first->generated.shapingArguments, ElementsAre(1, 2));
+  constexpr const char *scale = "kernel void test(global float *x, int n, int d) { x[get_global_id(0) * n] /= n + d; }";
+  build(scale);
+  EXPECT_THAT(first->generated.shapingArguments, ElementsAre(1));
+  build(scale, "-cl-fast-relaxed-math");
+  EXPECT_THAT(first->generated.shapingArguments, IsEmpty());
+}
+
+TEST_F(Tiering, HotCodeServesOnlyTheValuesThatItWasMadeFor) {
+  build(sumOfQuotients);
+  const Code *hot = heat(1);
+  ASSERT_NE(hot, first);
+  EXPECT_EQ(run(10, 1, 1), hot);
+  EXPECT_EQ(result, 145);
+  EXPECT_EQ(run(10, 3, 1), first);
+  EXPECT_EQ(result, 112);
+  EXPECT_EQ(run(4, 1, 1), hot);
+  EXPECT_EQ(result, 106);
+}
+
+TEST_F(Tiering, HotCodeThatIsSlowerIsGivenUp) {
+  build(sumOfQuotients);
+  const Code *hot = heat(1);
+  ASSERT_NE(hot, first);
+  hot->nanosecondsPerItem = 2 * oneSecond;
+  for (unsigned launch = 0; launch < tuning::trialLaunches; ++launch) run(10, 1, 2 * oneSecond);
+  EXPECT_EQ(run(10, 1, oneSecond), first);
+}
+
+TEST_F(Tiering, OnlyALoopThatLeapsThroughUnsharedMemoryMayBeInterchanged) {
+  auto mayInterchange = [&](const std::string &term) {
+    build("kernel void test(global int *x, int n, int d) { int i = get_global_id(0), j = get_global_id(1), sum = 0;"
+          "for (int k = 0; k < n; k++) sum += " +
+          term + "; x[j * n + i] = sum; }");
+    return first->generated.mayInterchange;
+  };
+  EXPECT_TRUE(mayInterchange("x[k * n + i] * x[k]"));
+  EXPECT_FALSE(mayInterchange("x[k * n + i] * x[j * n + k]"));
+  EXPECT_FALSE(mayInterchange("x[i * n + k]"));
+}
+
+TEST_F(Tiering, AKernelIsCompiledAgainOnlyAFewTimes) {
+  setenv("WEFT_CPU_TIER", "2", 1);
+  build(sumOfQuotients);
+  unsetenv("WEFT_CPU_TIER");
+  std::set<const Code *> versions{first};
+  for (int count = 1; count < 20; ++count) {
+    versions.insert(run(count, 1, oneSecond));
+    EXPECT_EQ(result, 100 + count * (count - 1) / 2);
+  }
+  EXPECT_EQ(versions.size(), tuning::hotVersions + 1);
+}
+
+} // namespace
+} // namespace weft::cpu
