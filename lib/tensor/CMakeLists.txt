@@ -6,7 +6,7 @@ find_path(WEFT_DLPACK_INCLUDE dlpack/dlpack.h REQUIRED)
 add_library(weft-tensor SHARED
   autograd.cpp dlpack.cpp dtype.cpp optimizers.cpp print.cpp tensor.cpp
   engine/devices.cpp engine/errors.cpp engine/fusion.cpp engine/graph.cpp engine/kernel_types.cpp engine/layout.cpp
-  engine/reduction.cpp engine/runtime.cpp engine/storage.cpp
+  engine/outline.cpp engine/reduction.cpp engine/runtime.cpp engine/storage.cpp
   files/file.cpp files/npy.cpp files/safetensors.cpp
   operations/apply.cpp operations/convolution.cpp operations/copies.cpp operations/creation.cpp
   operations/elementwise.cpp operations/in_place.cpp operations/indexing.cpp operations/products.cpp

@@ -13,6 +13,14 @@ std::atomic<uint64_t> nodeCount = 0;
 
 bool canHaveGradient(DType dtype) { return dtype >= DType::Float16; }
 
+/// A copy, unless nothing else can reach the tensor's memory.
+Tensor owned(Tensor given) {
+  Tensor tensor = std::exchange(given, Tensor()).detach();
+  const auto &[storage, dtype, layout] = viewOf(tensor);
+  bool isWhole = layout.isDense() && storage->bytes == tensor.numel() * element_size(dtype);
+  return isWhole && storage.use_count() == 1 && !storage->isExternal ? tensor : tensor.clone();
+}
+
 } // namespace
 
 NoGradGuard::NoGradGuard() : previous_(std::exchange(recordsHistory, false)) {}
@@ -109,7 +117,7 @@ void Tensor::backward(const Tensor &gradient, bool retain_graph) const {
       if (node->grad.defined())
         node->grad.add_(sum);
       else
-        node->grad = sum.clone();
+        node->grad = owned(std::move(sum));
       continue;
     }
     require(!node->edges.empty(), "backward: part of the history of {} is gone; pass retain_graph the first time",

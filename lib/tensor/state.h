@@ -27,7 +27,7 @@ Tensor asFresh(Tensor tensor);
 
 /// Its memory, for a kernel of one's own on the current stream. These need the engine's lock.
 inline const std::shared_ptr<Block> &blockOf(const Tensor &tensor) { return viewOf(tensor).storage->forReading(); }
-void runKernel(Device device, const std::string &source, Launch launch);
+void runKernel(Device device, const Recipe &recipe, Launch launch);
 /// Row-major from the start of its block, with no history.
 Tensor packed(const Tensor &tensor);
 

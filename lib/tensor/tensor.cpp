@@ -36,8 +36,10 @@ void Tensor::read(DType dtype, void *elements, int64_t count) const {
   require(count == numel(), "cannot read {} as {} elements", *this, count);
   if (count == 0) return;
   std::unique_lock lock(engineMutex());
-  Tensor source = detach().to(dtype).contiguous();
   cl_command_queue queue = currentStream(device().state())->queueFor("reading a tensor");
+  // It is computed below in any case, so fusing it into the conversion would compute it twice.
+  blockOf(*this);
+  Tensor source = detach().to(dtype).contiguous();
   cl_mem buffer = blockOf(source)->buffer.get();
   // The caller may take it that the stream is done.
   computeDeferred(*currentStream(device().state()));
@@ -96,9 +98,9 @@ void detail::requireAlike(const char *name, const Tensor &first, const Tensor &s
   require(first.dtype() == second.dtype(), "{}: {} and {} differ in dtype", name, first, second);
 }
 
-void detail::runKernel(Device device, const std::string &source, Launch launch) {
+void detail::runKernel(Device device, const Recipe &recipe, Launch launch) {
   if (std::ranges::count(launch.global, 0)) return;
-  launch.kernel = &device.state().kernel(source);
+  launch.kernel = &device.state().kernel(recipe);
   currentStream(device.state())->run(std::move(launch));
 }
 

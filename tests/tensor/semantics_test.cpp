@@ -45,6 +45,38 @@ TEST(Fusion, LongReductionsComeOutWholeEitherWay) {
   EXPECT_THAT(counts.argmax(1).to_vector<int64_t>(), testing::Each(20'000));
 }
 
+TEST(Fusion, ReductionsOfVeryLongRowsTakeEachElementOnce) {
+  for (int64_t length : {1 << 16, (1 << 16) + 259}) {
+    int64_t first = length * (length - 1) / 2;
+    EXPECT_THAT(arange(2 * length).view({2, length}).sum({1}).to_vector<int64_t>(),
+                ElementsAre(first, first + length * length));
+  }
+}
+
+TEST(Convolution, FillsSeveralBlocksOfChannelsAndPositions) {
+  // Small integers, so that the sums are exact.
+  auto numbers = [](const Shape &sizes, int period) {
+    std::vector<float> values(empty(sizes).numel());
+    for (size_t at = 0; at < values.size(); ++at) values[at] = static_cast<float>(at * at % period);
+    return values;
+  };
+  constexpr int outputs = 83, channels = 2, rows = 5, columns = 7;
+  const Shape inputSizes{2, channels, rows + 2, 2 * columns + 1}, weightSizes{outputs, channels, 3, 3};
+  std::vector<float> x = numbers(inputSizes, 13), w = numbers(weightSizes, 11),
+                     expected(size_t{2} * outputs * rows * columns);
+  for (size_t at = 0; at < expected.size(); ++at) {
+    size_t column = at % columns, row = at / columns % rows, out = at / columns / rows % outputs,
+           image = at / columns / rows / outputs;
+    for (size_t channel = 0; channel < channels; ++channel)
+      for (size_t tap = 0; tap < 9; ++tap)
+        expected[at] +=
+            w[(out * channels + channel) * 9 + tap] *
+            x[((image * channels + channel) * inputSizes[2] + row + tap / 3) * inputSizes[3] + 2 * column + tap % 3];
+  }
+  EXPECT_EQ(valuesOf(conv2d(from_vector(x, inputSizes), from_vector(w, weightSizes), {}, {.stride = {1, 2}})),
+            expected);
+}
+
 TEST(Tensor, KeepsChannelsLastNamesAndContentsThroughAResize) {
   Tensor image = ones({2, 3, 4, 5}, {.memory_format = MemoryFormat::ChannelsLast});
   EXPECT_EQ((image * 2).strides(), (Shape{60, 1, 15, 3}));
@@ -123,6 +155,14 @@ TEST(Autograd, HooksDetachingAndAccumulation) {
   EXPECT_REFUSED(y.sum().backward(), "retain_graph");
   NoGradGuard guard;
   EXPECT_FALSE((x * 2).requires_grad());
+}
+
+TEST(Autograd, GradientsShareNoMemoryWithEachOtherOrTheSeed) {
+  Tensor x = floats({1, 2}).requires_grad_(), y = floats({3, 4}).requires_grad_(), seed = floats({5, 6});
+  (x + y).backward(seed);
+  x.grad().add_(1);
+  y.grad().add_(2);
+  EXPECT_THAT(valuesOf(cat({x.grad(), y.grad(), seed})), ElementsAre(6, 7, 7, 8, 5, 6));
 }
 
 TEST(Autograd, RefusesWhatWouldGiveAWrongGradient) {

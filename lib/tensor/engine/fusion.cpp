@@ -5,43 +5,72 @@
 namespace weft::tensor::detail {
 namespace {
 
+using Kind = Outline::Step::Kind;
+
 /// Indices are `int` below this, which leaves room for the last steps of a loop.
 constexpr int64_t smallLimit = INT32_MAX - (1 << 16);
 
 /// A GPU's driver picks groups that divide the range.
 constexpr size_t gpuGroupMultiple = 128;
 
+/// Most kernels have fewer steps, pointers and arguments, so that their lists are allocated once.
+constexpr size_t usualLength = 12;
+
 } // namespace
 
-std::string Fusion::define(DType dtype, std::string_view value) {
-  types_.add(dtype);
-  std::string name = fmt::format("v{}", names_++);
-  fmt::format_to(std::back_inserter(statements_), "{} {} = {};\n", computeType(dtype), name, value);
-  return name;
+Fusion::Fusion(StreamState &stream, const Shape &sizes) : stream_(stream), sizes_(sizes) {
+  outline_.steps.reserve(usualLength);
+  outline_.pointers.reserve(usualLength);
+  blocks_.reserve(usualLength);
+  accesses_.reserve(2 * usualLength);
+  launch_.arguments.reserve(2 * usualLength);
 }
 
-/// The code has lines of its own, in case it is the user's and ends in a comment.
-std::string Fusion::addFunction(std::string_view code, DType result, std::span<const DType> parameters) {
-  types_.add(result);
-  std::string name = fmt::format("f{}", names_++), list;
-  for (size_t index = 0; index < parameters.size(); ++index)
-    list += fmt::format("{}{} {}", index ? ", " : "", computeType(parameters[index]), "xyzw"[index]);
-  fmt::format_to(std::back_inserter(functions_), "{} {}({}) {{ return {}; }}\n", computeType(result), name, list,
-                 narrow(fmt::format("\n{}\n", code), result));
-  return name;
+size_t Fusion::add(Outline::Step step) {
+  outline_.steps.push_back(std::move(step));
+  return outline_.steps.size() - 1;
 }
 
-std::string Fusion::evaluate(const Expression &expression) {
-  std::vector<std::string> values;
-  std::vector<DType> dtypes;
+uint16_t Fusion::addAccess(const Layout &layout) {
+  outline_.isLarge |= layout.end() > smallLimit;
+  accesses_.push_back(layout.offset);
+  accesses_.resize(accesses_.size() + sizes_.size() - layout.sizes.size());
+  for (size_t dim = 0; dim < layout.sizes.size(); ++dim)
+    accesses_.push_back(layout.sizes[dim] == 1 ? 0 : layout.strides[dim]);
+  return outline_.accesses++;
+}
+
+/// Passing a buffer once lets the compiler see that different parameters do not overlap.
+uint16_t Fusion::addPointer(const std::shared_ptr<Block> &block, DType dtype) {
+  for (size_t index = 0; index < blocks_.size(); ++index)
+    if (blocks_[index] == block && outline_.pointers[index] == dtype) return index;
+  blocks_.push_back(block);
+  outline_.pointers.push_back(dtype);
+  return blocks_.size() - 1;
+}
+
+size_t Fusion::scalar(Scalar value, DType dtype) {
+  addScalar(launch_, value, dtype);
+  return add({Kind::Scalar, dtype});
+}
+
+size_t Fusion::converted(size_t step, DType dtype) {
+  return outline_.steps[step].dtype == dtype ? step : add({Kind::Convert, dtype, 1, {static_cast<uint16_t>(step)}});
+}
+
+size_t Fusion::position(const Layout &layout, DType dtype) {
+  return add({Kind::Position, dtype, 1, {addAccess(layout)}});
+}
+
+size_t Fusion::evaluate(const Expression &expression) {
+  Outline::Step call{.kind = Kind::Call, .dtype = expression.dtype, .code = expression.code};
   for (const auto &[value, as] : expression.inputs) {
     const auto *view = std::get_if<View>(&value);
-    values.push_back(view ? evaluate(*view, as) : scalar(std::get<Scalar>(value), as));
-    dtypes.push_back(as);
+    call.operands.at(call.count++) = view ? evaluate(*view, as) : scalar(std::get<Scalar>(value), as);
   }
-  if (functions_.find(expression.helpers) == std::string::npos) functions_ += expression.helpers;
-  return define(expression.dtype,
-                fmt::format("{}({})", addFunction(expression.code, expression.dtype, dtypes), fmt::join(values, ", ")));
+  if (!expression.helpers.empty() && !std::ranges::count(outline_.helpers, expression.helpers))
+    outline_.helpers.push_back(expression.helpers);
+  return add(std::move(call));
 }
 
 /// Not if that would compute an element many times: under a broadcast, or in a second kernel.
@@ -53,133 +82,93 @@ bool Fusion::shouldFuse(const View &view) const {
          countOf(view.layout.sizes) == countOf(sizes_);
 }
 
-std::string Fusion::evaluate(const View &view, DType as) {
+size_t Fusion::evaluate(const View &view, DType as) {
   Storage &storage = *view.storage;
-  std::string value;
   auto known = std::ranges::find(fused_, &storage, &decltype(fused_)::value_type::first);
-  if (known != fused_.end() && storage.expression && view.layout == storage.expression->layout) {
-    value = known->second;
-  } else if (!shouldFuse(view)) {
-    auto [pointer, index] = access(storage.forReading(), view.dtype, view.layout);
-    accesses_[index].isRead = true;
-    value = define(view.dtype, load(pointer, fmt::format("i{}", index), view.dtype));
-  } else if (storage.expression->code.empty()) {
-    accesses_.push_back({view.layout.stridesIn(sizes_.size()), view.layout.offset, true});
-    isLarge_ |= view.layout.end() > smallLimit;
-    value = define(view.dtype, fmt::format("i{}", accesses_.size() - 1));
-  } else {
-    // A copy, since computing one input may compute this storage too.
-    value = evaluate(Expression(*storage.expression));
-    storage.wasFused = true;
-    fused_.emplace_back(&storage, value);
+  if (known != fused_.end() && storage.expression && view.layout == storage.expression->layout)
+    return converted(known->second, as);
+  if (!shouldFuse(view)) {
+    uint16_t pointer = addPointer(storage.forReading(), view.dtype);
+    return converted(add({Kind::Load, view.dtype, 1, {addAccess(view.layout)}, pointer}), as);
   }
-  return as == view.dtype ? value : define(as, convert(value, view.dtype, as));
+  if (storage.expression->code.empty()) return converted(position(view.layout, view.dtype), as);
+  // It is held, since computing one input may compute this storage too.
+  size_t value = evaluate(*std::shared_ptr(storage.expression));
+  storage.wasFused = true;
+  fused_.emplace_back(&storage, value);
+  return converted(value, as);
 }
 
-std::pair<std::string, size_t> Fusion::access(const std::shared_ptr<Block> &block, DType dtype, const Layout &layout) {
-  types_.add(dtype);
-  isLarge_ |= layout.end() > smallLimit;
-  accesses_.push_back({layout.stridesIn(sizes_.size()), layout.offset});
-  // Passing a buffer once lets the compiler see that different parameters do not overlap.
-  for (const auto &[known, knownType, name] : pointers_)
-    if (known == block.get() && knownType == dtype) return {name, accesses_.size() - 1};
-  std::string name = fmt::format("p{}", names_++);
-  parameters_ += fmt::format(", global {} *{}", memoryType(dtype), name);
-  launch_.add(block);
-  pointers_.emplace_back(block.get(), dtype, name);
-  return {name, accesses_.size() - 1};
-}
-
-std::string Fusion::scalar(Scalar value, DType dtype) {
-  types_.add(dtype);
-  std::string name = fmt::format("s{}", names_++);
-  parameters_ += fmt::format(", {} {}", computeType(dtype), name);
-  addScalar(launch_, value, dtype);
-  return name;
-}
-
-std::string Fusion::number(int64_t value) { return scalar(value, isLarge_ ? DType::Int64 : DType::Int32); }
-
-const std::vector<Fusion::Axis> &Fusion::arrange(size_t leader, const std::vector<bool> &reduced) {
-  isLarge_ |= countOf(sizes_) > smallLimit;
-  std::vector<size_t> order(sizes_.size());
-  std::iota(order.rbegin(), order.rend(), 0);
-  const Shape &leading = accesses_[leader].strides;
-  if (std::ranges::all_of(order, [&](size_t dim) { return leading[dim] || sizes_[dim] == 1; }))
-    std::ranges::sort(order, {}, [&](size_t dim) { return std::pair(leading[dim], ~dim); });
-  for (size_t dim : order) {
-    if (sizes_[dim] == 1) continue;
-    Axis axis{sizes_[dim], !reduced.empty() && reduced[dim], Shape(accesses_.size())};
-    std::ranges::transform(accesses_, axis.strides.begin(), [&](const Access &access) { return access.strides[dim]; });
-    Axis *inner = axes_.empty() ? nullptr : &axes_.back();
-    if (inner && inner->isReduced == axis.isReduced &&
-        std::ranges::equal(inner->strides, axis.strides,
-                           [&](int64_t step, int64_t next) { return step * inner->size == next; }))
-      inner->size *= axis.size;
+const std::vector<Fusion::Axis> &Fusion::arrange(const Layout &output, const std::vector<bool> &reduced) {
+  size_t last = addAccess(output), leader = reduced.empty() ? last : 0;
+  outline_.isLarge |= countOf(sizes_) > smallLimit;
+  axes_.reserve(sizes_.size());
+  for (size_t dim = sizes_.size(); dim-- > 0;)
+    if (sizes_[dim] != 1) axes_.push_back({sizes_[dim], dim, !reduced.empty() && reduced[dim]});
+  if (std::ranges::all_of(axes_, [&](const Axis &axis) { return strideOf(leader, axis.dim) != 0; }))
+    std::ranges::sort(axes_, {}, [&](const Axis &axis) { return std::pair(strideOf(leader, axis.dim), ~axis.dim); });
+  auto continues = [&](const Axis &inner, const Axis &outer) {
+    for (size_t access = 0; access <= last; ++access)
+      if (strideOf(access, inner.dim) * inner.size != strideOf(access, outer.dim)) return false;
+    return inner.isReduced == outer.isReduced;
+  };
+  size_t count = 0;
+  for (const Axis &axis : axes_)
+    if (count && continues(axes_[count - 1], axis))
+      axes_[count - 1].size *= axis.size;
     else
-      axes_.push_back(std::move(axis));
-  }
+      axes_[count++] = axis;
+  axes_.resize(outline_.axes = count);
   return axes_;
 }
 
-std::string Fusion::split(std::string_view flat, std::span<const size_t> axes) {
-  if (axes.empty()) return "";
-  std::string text = fmt::format("I d{} = {};\n", axes.back(), flat);
-  for (size_t axis : axes.first(axes.size() - 1))
-    text += fmt::format("I d{0} = d{1} % {2}; d{1} /= {2};\n", axis, axes.back(), number(axes_[axis].size));
-  return text;
-}
-
-std::string Fusion::indexOf(size_t access) {
-  std::string text = number(accesses_[access].offset);
-  for (size_t axis = axes_.size(); axis-- > 0;)
-    if (int64_t stride = axes_[axis].strides[access])
-      text += stride == 1 ? fmt::format(" + d{}", axis) : fmt::format(" + d{} * {}", axis, number(stride));
-  return text;
-}
-
-std::string Fusion::statements() {
-  std::string text;
-  for (size_t index = 0; index < accesses_.size(); ++index)
-    if (accesses_[index].isRead) text += fmt::format("I i{} = {};\n", index, indexOf(index));
-  return text + statements_;
-}
-
-/// Contraction is off so that fusing changes no result.
-void Fusion::run(std::string_view body, std::array<size_t, 3> global, std::array<size_t, 3> local) {
-  launch_.kernel = &stream_.device.kernel(fmt::format(
-      "#pragma OPENCL FP_CONTRACT OFF\ntypedef {} I;\n{}{}kernel void run({}) {{\n{}}}\n", isLarge_ ? "long" : "int",
-      types_.prelude(stream_.device), functions_, std::string_view(parameters_).substr(2), body));
-  launch_.global = global;
-  launch_.local = local;
+void Fusion::run(size_t result, const std::shared_ptr<Block> &output, std::initializer_list<int64_t> numbers) {
+  outline_.result = result;
+  outline_.resultPointer = addPointer(output, outline_.steps[result].dtype);
+  for (std::shared_ptr<Block> &block : blocks_) launch_.add(std::move(block));
+  auto addNumber = [&](int64_t value) {
+    outline_.isLarge ? launch_.addValue<cl_long>(value) : launch_.addValue(static_cast<cl_int>(value));
+  };
+  outline_.strides.reserve(outline_.accesses * axes_.size());
+  for (size_t access = 0; access < outline_.accesses; ++access) {
+    addNumber(accesses_[access * (sizes_.size() + 1)]);
+    for (const Axis &axis : axes_) {
+      using enum Outline::Stride;
+      int64_t stride = strideOf(access, axis.dim);
+      outline_.strides.push_back(stride == 0 ? Zero : stride == 1 ? One : Other);
+      if (outline_.strides.back() == Other) addNumber(stride);
+    }
+  }
+  for (const Axis &axis : axes_) addNumber(axis.size);
+  for (int64_t number : numbers) addNumber(number);
+  launch_.kernel = &stream_.device.kernel(outline_);
   stream_.run(std::move(launch_));
+}
+
+void Fusion::runElementwise(size_t result, const std::shared_ptr<Block> &output) {
+  std::array<size_t, 3> &global = launch_.global;
+  for (size_t axis = 0; axis < axes_.size(); ++axis) global[std::min<size_t>(axis, 2)] *= axes_[axis].size;
+  outline_.isPadded = !stream_.device.isCpu && global[0] > gpuGroupMultiple;
+  if (outline_.isPadded) global[0] = divideUp(global[0], gpuGroupMultiple) * gpuGroupMultiple;
+  run(result, output, {});
+}
+
+void Fusion::runReduction(size_t result, const std::shared_ptr<Block> &output, Outline::Reduction reduction,
+                          std::initializer_list<int64_t> numbers, std::array<size_t, 3> global) {
+  launch_.global = global;
+  if (reduction.lanes > 1) launch_.local = {static_cast<size_t>(reduction.lanes), 1, 1};
+  outline_.reduction = std::move(reduction);
+  run(result, output, numbers);
 }
 
 void runElementwise(StreamState &stream, const Target &target, const Expression &expression) {
   if (countOf(target.layout.sizes) == 0) return;
   Fusion fusion(stream, target.layout.sizes);
-  auto [pointer, output] = fusion.access(target.block, target.dtype, target.layout);
-  // A position is its own value.
-  std::string value = expression.code.empty() ? "i" : fusion.evaluate(expression);
-  const std::vector<Fusion::Axis> &axes = fusion.arrange(output);
-
-  std::array<size_t, 3> global{1, 1, 1};
-  std::array<std::vector<size_t>, 3> shares;
-  for (size_t axis = 0; axis < axes.size(); ++axis) {
-    global[std::min<size_t>(axis, 2)] *= axes[axis].size;
-    shares[std::min<size_t>(axis, 2)].push_back(axis);
-  }
-  std::string body;
-  for (size_t dimension = 0; dimension < 3; ++dimension)
-    body += fusion.split(fmt::format("get_global_id({})", dimension), shares[dimension]);
-  if (!stream.device.isCpu && global[0] > gpuGroupMultiple) {
-    body += fmt::format("if (d0 >= {}) return;\n", fusion.number(axes[0].size));
-    global[0] = (global[0] + gpuGroupMultiple - 1) / gpuGroupMultiple * gpuGroupMultiple;
-  }
-  body += fusion.statements();
-  body += fmt::format("I i = {};\n", fusion.indexOf(output));
-  body += store(pointer, "i", convert(value, expression.dtype, target.dtype), target.dtype);
-  fusion.run(body, global);
+  size_t value =
+      expression.code.empty() ? fusion.position(target.layout, expression.dtype) : fusion.evaluate(expression);
+  value = fusion.converted(value, target.dtype);
+  fusion.arrange(target.layout);
+  fusion.runElementwise(value, target.block);
 }
 
 } // namespace weft::tensor::detail

@@ -1,4 +1,4 @@
-// Turns expressions into kernels. The source depends on the operations and on which strides are 0 or 1, not on sizes.
+// Turns expressions into the outline of a kernel and its arguments.
 #pragma once
 
 #include "tensor/engine/kernel_types.h"
@@ -7,72 +7,56 @@
 namespace weft::tensor::detail {
 
 struct Target {
-  std::shared_ptr<Block> block;
+  const std::shared_ptr<Block> &block;
   DType dtype;
-  Layout layout;
+  const Layout &layout;
 };
 
-/// A kernel under construction, which goes through all positions within some sizes.
+/// A launch under construction, which goes through all positions within some sizes.
 class Fusion {
 public:
   /// A dimension of the loops, perhaps several of the sizes merged.
   struct Axis {
     int64_t size;
+    size_t dim; ///< The innermost of those, whose strides it has.
     bool isReduced;
-    Shape strides; ///< Of each access.
   };
 
-  Fusion(StreamState &stream, Shape sizes) : stream_(stream), sizes_(std::move(sizes)) {}
+  /// The sizes must outlive it.
+  Fusion(StreamState &stream, const Shape &sizes);
 
-  // These add to the statements for one position, and return the variable with the value.
-  std::string evaluate(const Expression &expression);
-  std::string evaluate(const View &view, DType as);
-  /// Returns the name of the pointer and the number of the access.
-  std::pair<std::string, size_t> access(const std::shared_ptr<Block> &block, DType dtype, const Layout &layout);
+  // These add to the steps for one position, and return the one with the value.
+  size_t evaluate(const Expression &expression);
+  size_t evaluate(const View &view, DType as);
+  size_t scalar(Scalar value, DType dtype);
+  size_t converted(size_t step, DType dtype);
+  /// Of the element in a storage of that layout.
+  size_t position(const Layout &layout, DType dtype);
 
-  /// Passes another block in the place of one that was accessed.
-  void replace(const std::shared_ptr<Block> &old, const std::shared_ptr<Block> &block) {
-    for (auto &argument : launch_.arguments)
-      if (auto *given = std::get_if<0>(&argument); given && *given == old) *given = block;
-  }
+  /// After the last step. Returns the axes, innermost first by the strides of the output or, if any is reduced, of the
+  /// first input.
+  const std::vector<Axis> &arrange(const Layout &output, const std::vector<bool> &reduced = {});
 
-  /// After the last access. Returns the axes, innermost first by the strides of access `leader`; the variable of axis k
-  /// is `d<k>`.
-  const std::vector<Axis> &arrange(size_t leader, const std::vector<bool> &reduced = {});
-
-  /// The name of a new parameter.
-  std::string number(int64_t value);
-  std::string scalar(Scalar value, DType dtype);
-  /// Declares the variables of the axes, which `flat` counts through.
-  std::string split(std::string_view flat, std::span<const size_t> axes);
-  /// The element of an access at the present position.
-  std::string indexOf(size_t access);
-  /// Those of the position.
-  std::string statements();
-
-  std::string addFunction(std::string_view code, DType result, std::span<const DType> parameters);
-  void run(std::string_view body, std::array<size_t, 3> global, std::array<size_t, 3> local = {});
+  void runElementwise(size_t result, const std::shared_ptr<Block> &output);
+  /// `numbers` are the parameters that `Outline::Reduction` lists.
+  void runReduction(size_t result, const std::shared_ptr<Block> &output, Outline::Reduction reduction,
+                    std::initializer_list<int64_t> numbers, std::array<size_t, 3> global);
 
 private:
-  struct Access {
-    Shape strides;
-    int64_t offset;
-    bool isRead = false;
-  };
-
-  std::string define(DType dtype, std::string_view value);
+  size_t add(Outline::Step step);
+  uint16_t addAccess(const Layout &layout);
+  uint16_t addPointer(const std::shared_ptr<Block> &block, DType dtype);
+  int64_t strideOf(size_t access, size_t dim) const { return accesses_[access * (sizes_.size() + 1) + 1 + dim]; }
   bool shouldFuse(const View &view) const;
+  void run(size_t result, const std::shared_ptr<Block> &output, std::initializer_list<int64_t> numbers);
 
   StreamState &stream_;
-  const Shape sizes_;
-  TypeSet types_;
-  bool isLarge_ = false;
-  std::vector<Access> accesses_;
+  const Shape &sizes_;
+  Outline outline_;
+  std::vector<int64_t> accesses_; ///< For each, its offset and then its stride in each of the sizes.
   std::vector<Axis> axes_;
-  std::vector<std::pair<const Storage *, std::string>> fused_;
-  std::vector<std::tuple<const Block *, DType, std::string>> pointers_;
-  std::string functions_, parameters_, statements_;
-  size_t names_ = 0;
+  std::vector<std::pair<const Storage *, size_t>> fused_;
+  std::vector<std::shared_ptr<Block>> blocks_;
   Launch launch_;
 };
 

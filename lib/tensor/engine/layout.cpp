@@ -10,12 +10,14 @@ constexpr int64_t maxElements = INT64_MAX / 32;
 
 int64_t countOf(const Shape &sizes) {
   int64_t count = 1;
+  bool isEmpty = false;
   for (int64_t size : sizes) {
     require(size >= 0, "the sizes {} have a negative one", sizes);
-    require(size <= maxElements / count, "the sizes {} give too many elements", sizes);
-    count *= std::max<int64_t>(size, 1);
+    require(!__builtin_mul_overflow(count, std::max<int64_t>(size, 1), &count) && count <= maxElements,
+            "the sizes {} give too many elements", sizes);
+    isEmpty |= size == 0;
   }
-  return std::ranges::count(sizes, 0) ? 0 : count;
+  return isEmpty ? 0 : count;
 }
 
 Shape denseStrides(const Shape &sizes, MemoryFormat format) {
@@ -52,9 +54,10 @@ int64_t Layout::end() const {
   if (countOf(sizes) == 0) return 0;
   int64_t last = offset;
   for (size_t dim = 0; dim < sizes.size(); ++dim) {
-    require(sizes[dim] == 1 || strides[dim] <= (maxElements - last) / (sizes[dim] - 1), "the strides {} reach too far",
-            strides);
-    last += (sizes[dim] - 1) * strides[dim];
+    int64_t reach = 0;
+    require(!__builtin_mul_overflow(sizes[dim] - 1, strides[dim], &reach) && reach <= maxElements - last,
+            "the strides {} reach too far", strides);
+    last += reach;
   }
   return last + 1;
 }
@@ -75,13 +78,6 @@ bool Layout::isDense() const {
     span *= sizes[dim];
   }
   return true;
-}
-
-Shape Layout::stridesIn(size_t rank) const {
-  Shape result(rank);
-  for (size_t dim = 0; dim < sizes.size(); ++dim)
-    result[rank - sizes.size() + dim] = sizes[dim] == 1 ? 0 : strides[dim];
-  return result;
 }
 
 } // namespace weft::tensor::detail

@@ -5,6 +5,8 @@
 
 namespace weft::tensor::detail {
 
+constexpr int64_t divideUp(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
+
 /// Throws for a negative size, or more elements than can be counted.
 int64_t countOf(const Shape &sizes);
 Shape denseStrides(const Shape &sizes, MemoryFormat format = MemoryFormat::Contiguous);
@@ -27,8 +29,6 @@ struct Layout {
   bool hasStrides(const Shape &other) const;
   /// Its elements fill a range of the storage, each once, in some order of the dimensions.
   bool isDense() const;
-  /// As if it were expanded to sizes of this rank.
-  Shape stridesIn(size_t rank) const;
 
   bool operator==(const Layout &) const = default;
 };

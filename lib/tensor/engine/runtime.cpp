@@ -1,6 +1,6 @@
 #include "tensor/engine/runtime.h"
 
-#include <bit>
+#include "tensor/engine/kernel_types.h"
 
 namespace weft::tensor::detail {
 namespace {
@@ -101,14 +101,26 @@ Shared<cl_mem> DeviceState::createBuffer(cl_mem_flags flags, size_t bytes, void 
   return create("allocating memory", clReleaseMemObject, clCreateBuffer, context.get(), flags, bytes, host);
 }
 
-const Kernel &DeviceState::kernel(const std::string &source) {
-  if (auto found = kernels.find(source); found != kernels.end()) return found->second;
-  const char *text = source.c_str();
-  return addKernel(source, create("making a program", clReleaseProgram, clCreateProgramWithSource, context.get(), 1,
-                                  &text, nullptr));
+const Kernel &DeviceState::kernel(const Outline &outline) {
+  if (auto found = fusedKernels.find(outline); found != fusedKernels.end()) return found->second;
+  return fusedKernels.emplace(outline, build(sourceOf(outline, *this))).first->second;
 }
 
-const Kernel &DeviceState::addKernel(const std::string &key, Shared<cl_program> program) {
+const Kernel &DeviceState::kernel(const Recipe &recipe) {
+  if (auto found = writtenKernels.find(recipe); found != writtenKernels.end()) return found->second;
+  std::string source = recipe.dtype ? arithmeticOn(*this, *recipe.dtype) : "";
+  for (const auto &[name, values] : recipe.macros)
+    source += fmt::format("#define {} {}\n", name, fmt::join(values, ", "));
+  return writtenKernels.emplace(recipe, build(source + recipe.text)).first->second;
+}
+
+Kernel DeviceState::build(const std::string &source) const {
+  const char *text = source.c_str();
+  return build(
+      create("making a program", clReleaseProgram, clCreateProgramWithSource, context.get(), 1, &text, nullptr));
+}
+
+Kernel DeviceState::build(Shared<cl_program> program) const {
   if (clBuildProgram(program.get(), 0, nullptr, "", nullptr, nullptr) != CL_SUCCESS) {
     size_t size = 0;
     clGetProgramBuildInfo(program.get(), handle, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
@@ -117,7 +129,7 @@ const Kernel &DeviceState::addKernel(const std::string &key, Shared<cl_program> 
     fail("device {} cannot build a kernel: {}", index, log.c_str());
   }
   Shared<cl_kernel> made = create("making a kernel", clReleaseKernel, clCreateKernel, program.get(), "run");
-  return kernels[key] = {std::move(program), std::move(made)};
+  return {std::move(program), std::move(made)};
 }
 
 StreamState::StreamState(DeviceState &device)

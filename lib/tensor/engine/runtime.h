@@ -1,16 +1,17 @@
-// The library's use of OpenCL: a context for each device, kernels by their source, memory and launches.
+// The library's use of OpenCL: a context for each device, its kernels, memory and launches.
 #pragma once
 
 #include "tensor/engine/errors.h"
+#include "tensor/engine/outline.h"
 #include "weft/creation.h"
 
 #include <CL/cl.h>
 
 #include <array>
+#include <bit>
 #include <list>
 #include <map>
 #include <mutex>
-#include <unordered_map>
 
 namespace weft::tensor::detail {
 
@@ -50,6 +51,15 @@ struct Kernel {
   Shared<cl_kernel> handle; ///< Its name is `run`.
 };
 
+/// A kernel that is written out, as opposed to fused.
+struct Recipe {
+  std::string text;
+  std::optional<DType> dtype = {};                             ///< If set, the text follows `arithmeticOn` it.
+  std::vector<std::pair<std::string_view, Shape>> macros = {}; ///< Literal names, each for a list of numbers.
+
+  auto operator<=>(const Recipe &) const = default;
+};
+
 /// A kernel with its arguments and range.
 struct Launch {
   using Bytes = std::string;
@@ -69,9 +79,11 @@ struct Launch {
 struct DeviceState {
   DeviceState(size_t index, cl_platform_id platform, cl_device_id handle);
 
-  /// Builds it the first time.
-  const Kernel &kernel(const std::string &source);
-  const Kernel &addKernel(const std::string &key, Shared<cl_program> program);
+  // These two build it the first time.
+  const Kernel &kernel(const Outline &outline);
+  const Kernel &kernel(const Recipe &recipe);
+  Kernel build(const std::string &source) const;
+  Kernel build(Shared<cl_program> program) const;
   std::vector<std::shared_ptr<StreamState>> liveStreams() const;
   void emptyPools() const;
   bool offers(std::string_view extension) const;
@@ -90,13 +102,18 @@ struct DeviceState {
   const Shared<cl_context> context;
   const std::string extensions = " " + text(CL_DEVICE_EXTENSIONS) + " ";
   const bool isCpu = info<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+  const bool hasBuiltInKernels = offers("cl_exp_defined_builtin_kernels");
+  const size_t vectorBytes =
+      std::bit_floor(std::clamp(info<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 4U, 16U)) * sizeof(float);
   const size_t computeUnits = info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS);
   const size_t maxGroupSize = info<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
   const size_t memoryBytes = info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
 
   std::shared_ptr<StreamState> defaultStream;
   std::vector<std::weak_ptr<StreamState>> streams;
-  std::unordered_map<std::string, Kernel> kernels;
+  std::map<Outline, Kernel> fusedKernels;
+  std::map<Recipe, Kernel> writtenKernels;
+  std::map<Shape, Kernel> productKernels; ///< By the type, sizes and strides. One that the device lacks is empty.
   Generator generator;
 };
 

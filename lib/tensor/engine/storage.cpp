@@ -21,11 +21,11 @@ Storage::~Storage() {
   if (expression) stream->deferred.erase(amongDeferred);
 }
 
-Expression Storage::takeExpression() {
+std::shared_ptr<const Expression> Storage::takeExpression() {
   stream->deferred.erase(amongDeferred);
   weight = 1;
   isUniform = false;
-  return *std::exchange(expression, std::nullopt);
+  return std::exchange(expression, nullptr);
 }
 
 const std::shared_ptr<Block> &Storage::forReading() {
@@ -67,7 +67,7 @@ View defer(DeviceState &device, Expression expression) {
     addReader(*view->storage, result.storage);
   }
   own.amongDeferred = own.stream->deferred.insert(own.stream->deferred.end(), &own);
-  own.expression = std::move(expression);
+  own.expression = std::make_shared<Expression>(std::move(expression));
   if (readsExternal) own.forReading();
   return result;
 }

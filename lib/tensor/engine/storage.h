@@ -37,7 +37,7 @@ struct Storage {
   const std::shared_ptr<Block> &forWriting();
 
   /// Gives up the expression, for the caller to compute.
-  Expression takeExpression();
+  std::shared_ptr<const Expression> takeExpression();
 
   DeviceState &device() const { return stream->device; }
 
@@ -50,7 +50,7 @@ struct Storage {
   std::vector<std::weak_ptr<Storage>> readers;
 
   // While it is deferred.
-  std::optional<Expression> expression;
+  std::shared_ptr<const Expression> expression;
   std::list<Storage *>::iterator amongDeferred;
   unsigned weight = 1;    ///< The operations and inputs that taking it in adds to a kernel.
   bool isUniform = false; ///< It reads no tensor, so that all its elements are the same.

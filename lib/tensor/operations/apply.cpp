@@ -8,17 +8,20 @@ Tensor apply(const char *name, std::string code, DType dtype, std::initializer_l
   Expression expression{.code = std::move(code), .dtype = dtype, .helpers = helpers};
   Shape &sizes = expression.layout.sizes;
   const Tensor *largest = nullptr;
+  expression.inputs.reserve(terms.size());
   for (const auto &[operand, as] : terms) {
     const auto *tensor = std::get_if<Tensor>(&operand.value);
     if (!tensor) {
       expression.inputs.push_back({std::get<Scalar>(operand.value), as});
       continue;
     }
-    std::optional<Shape> common = broadcast(sizes, tensor->sizes());
     if (largest) requireSameDevice(name, *largest, *tensor);
-    if (!common) fail("{}: {} and {} do not broadcast", name, *largest, *tensor);
-    if (!largest || *common != sizes) largest = tensor;
-    sizes = std::move(*common);
+    if (!largest || tensor->sizes() != sizes) {
+      std::optional<Shape> common = broadcast(sizes, tensor->sizes());
+      if (!common) fail("{}: {} and {} do not broadcast", name, *largest, *tensor);
+      if (!largest || *common != sizes) largest = tensor;
+      sizes = std::move(*common);
+    }
     expression.inputs.push_back({viewOf(*tensor), as});
   }
   require(largest, "{}: no operand is a tensor", name);
@@ -39,9 +42,8 @@ void overwrite(const char *name, const Tensor &target, const Tensor &fresh) {
   Storage &storage = *source.storage;
   bool isTaken = source.storage.use_count() == 1 && storage.expression && !storage.expression->code.empty() &&
                  storage.expression->layout == source.layout;
-  assign(viewOf(target), isTaken
-                             ? storage.takeExpression()
-                             : Expression{"x", {{source, source.dtype}}, source.dtype, Layout::dense(fresh.sizes())});
+  if (isTaken) return assign(viewOf(target), *storage.takeExpression());
+  assign(viewOf(target), {"x", {{source, source.dtype}}, source.dtype, Layout::dense(fresh.sizes())});
 }
 
 const Tensor &inPlace(const char *name, const Tensor &target, bool hasHistory,

@@ -8,25 +8,77 @@ using namespace detail;
 
 namespace {
 
-/// A work-item makes BLOCK output channels at one position. The weights are [block][channel][tap][BLOCK].
+/// A work-item makes VECTORS x WIDTH output channels at SPOTS positions. The weights are [block][channel][tap][BLOCK].
+/// SIZES and STEPS are, from the last dimension, those of the output and what each moves in the input.
 constexpr const char *directKernel = R"(
-kernel void run(global const T *input, global const T *weights, global T *output) {
-  int position = get_global_id(0);
-  if (position >= POSITIONS) return;
-  input += get_global_id(2) * CHANNELS * INPUT_PLANE + ORIGIN;
-  weights += get_global_id(1) * CHANNELS * TAPS * BLOCK;
-  T sums[BLOCK];
-  _Pragma("unroll") for (int out = 0; out < BLOCK; out++) sums[out] = (T)0;
-  for (int channel = 0; channel < CHANNELS; channel++, input += INPUT_PLANE)
-    _Pragma("nounroll") for (int tap = 0; tap < TAPS; tap++, weights += BLOCK) {
-      T value = input[offsets[tap]];
-      _Pragma("unroll") for (int out = 0; out < BLOCK; out++) sums[out] += MUL(value, weights[out]);
+#define BLOCK (VECTORS * WIDTH)
+#define EACH(name, count) _Pragma("unroll") for (int name = 0; name < (count); name++)
+#define PASTE(left, right) left##right
+#define JOIN(left, right) PASTE(left, right)
+#if WIDTH > 1
+typedef JOIN(T, WIDTH) Vector;
+#define LOAD JOIN(vload, WIDTH)
+#define STORE JOIN(vstore, WIDTH)
+#define ATTRIBUTES __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Vector)))
+// Going by its group keeps a compiler from widening it again across work-items.
+#define ITEM get_group_id(0)
+#else
+typedef T Vector;
+#define LOAD(index, from) (from)[index]
+#define STORE(value, index, to) (to)[index] = value
+#define ATTRIBUTES
+#define ITEM get_global_id(0)
+#endif
+constant int offsets[] = {OFFSETS}, sizes[] = {SIZES}, steps[] = {STEPS};
+
+kernel ATTRIBUTES void run(global const T *input, global const T *weights, global T *output) {
+  const int first = ITEM * SPOTS;
+  if (first >= POSITIONS) return;
+  global const T *windows[SPOTS];
+  EACH(spot, SPOTS) {
+    windows[spot] = input + get_global_id(2) * CHANNELS * PLANE;
+    uint rest = min(first + spot, POSITIONS - 1);
+    EACH(dim, RANK) {
+      windows[spot] += rest % sizes[dim] * steps[dim];
+      rest /= sizes[dim];
     }
-  output += (get_global_id(2) * get_global_size(1) + get_global_id(1)) * BLOCK * OUTPUT_PLANE + position;
-  _Pragma("unroll") for (int out = 0; out < BLOCK; out++) output[out * OUTPUT_PLANE] = sums[out];
+  }
+  weights += get_global_id(1) * CHANNELS * TAPS * BLOCK;
+  Vector sums[SPOTS][VECTORS];
+  EACH(spot, SPOTS) EACH(v, VECTORS) sums[spot][v] = (Vector)0;
+  _Pragma("nounroll") for (long plane = 0; plane < (long)CHANNELS * PLANE; plane += PLANE)
+    _Pragma("unroll UNROLLED") for (int tap = 0; tap < TAPS; tap++, weights += BLOCK)
+      EACH(spot, SPOTS) EACH(v, VECTORS) sums[spot][v] += MUL(windows[spot][plane + offsets[tap]], LOAD(v, weights));
+
+  T tile[SPOTS][BLOCK];
+  EACH(spot, SPOTS) EACH(v, VECTORS) STORE(sums[spot][v], v, tile[spot]);
+  const long top = get_global_id(1) * BLOCK, count = OUTPUTS % BLOCK ? min(OUTPUTS - top, (long)BLOCK) : BLOCK;
+  output += (get_global_id(2) * OUTPUTS + top) * POSITIONS + first;
+  for (long out = 0; out < count; out++, output += POSITIONS)
+    EACH(spot, SPOTS) if (POSITIONS % SPOTS == 0 || first + spot < POSITIONS) output[spot] = tile[spot][out];
 })";
 
-constexpr int64_t channelBlock = 8, planeMultiple = 64;
+/// Keeps positions and offsets within an `int`.
+constexpr int64_t maxPlane = INT32_MAX - 1024;
+
+/// A GPU's driver picks groups that divide the range.
+constexpr int64_t groupMultiple = 64;
+
+/// Windows up to this size are unrolled.
+constexpr int64_t maxUnrolledTaps = 9;
+
+/// The sums of one work-item.
+struct Tile {
+  int64_t width, vectors, spots;
+};
+
+/// On a CPU they take three quarters of the vector registers, of which there are 32 if they have 64 bytes, else 16.
+Tile tileFor(const DeviceState &device, DType dtype, int64_t outputs) {
+  if (!device.isCpu || is_complex(dtype)) return {1, std::clamp<int64_t>(outputs, 1, 8), 1};
+  int64_t bytes = device.vectorBytes, width = bytes / element_size(dtype);
+  int64_t all = divideUp(outputs, width), vectors = divideUp(all, divideUp(all, bytes == 64 ? 4 : 2));
+  return {width, vectors, vectors == 1 ? 8 : 6};
+}
 
 /// A window with a value for each of the input's last dimensions.
 struct Geometry {
@@ -77,48 +129,51 @@ struct Geometry {
   Shape kernel, stride, padding, dilation, output;
 };
 
-/// With strides of one, the output gets the rows of the input and is cut to size afterwards. Then each tap is a fixed
-/// distance from the position, and neighbouring work-items load neighbouring elements even across rows.
 Tensor directly(const Tensor &input, const Tensor &weight, const Geometry &geometry) {
-  EngineLock lock(engineMutex());
-  Tensor source = packed(input);
   int64_t batch = input.size(0), channels = input.size(1), outputs = weight.size(0), taps = countOf(geometry.kernel);
-  int64_t blocks = (outputs + channelBlock - 1) / channelBlock,
-          inputPlane = countOf({input.sizes().begin() + 2, input.sizes().end()});
-  require(inputPlane <= INT32_MAX / channelBlock - planeMultiple, "conv: a channel of {} is too large", input);
-  Shape steps = denseStrides({input.sizes().begin() + 2, input.sizes().end()}), offsets{0};
-  bool isFlat = std::ranges::max(geometry.stride) == 1;
-  Layout plane{geometry.output, isFlat ? steps : denseStrides(geometry.output)};
-  std::string origin = isFlat ? "position" : "0";
+  Shape planeSizes(input.sizes().begin() + 2, input.sizes().end()), sizes = geometry.output;
+  int64_t plane = countOf(planeSizes), positions = countOf(sizes);
+  require(plane <= maxPlane, "conv: a channel of {} is too large", input);
+  sizes.insert(sizes.begin(), {batch, outputs});
+  if (weight.numel() == 0) return input.new_zeros(sizes);
+
+  Shape steps = denseStrides(planeSizes), offsets{0};
   for (int64_t dim = 0; dim < geometry.rank(); ++dim) {
     for (int64_t offset : std::exchange(offsets, {}))
       for (int64_t tap = 0; tap < geometry.kernel[dim]; ++tap)
         offsets.push_back(offset + tap * geometry.dilation[dim] * steps[dim]);
-    if (!isFlat)
-      origin += fmt::format(" + position / {} % {} * {}", plane.strides[dim], plane.sizes[dim],
-                            geometry.stride[dim] * steps[dim]);
+    steps[dim] *= geometry.output[dim] > 1 ? geometry.stride[dim] : 0;
   }
-  int64_t outputPlane = (plane.end() + planeMultiple - 1) / planeMultiple * planeMultiple;
 
+  EngineLock lock(engineMutex());
+  const auto [width, vectors, spots] = tileFor(input.device().state(), input.dtype(), outputs);
+  int64_t block = width * vectors, blocks = divideUp(outputs, block);
   Tensor filters = weight.detach().reshape({outputs, channels * taps});
-  if (outputs % channelBlock)
-    filters = cat({filters, filters.new_zeros({blocks * channelBlock - outputs, channels * taps})});
-  filters = packed(filters.reshape({blocks, channelBlock, channels * taps}).transpose(1, 2));
-  Tensor result = input.new_empty({batch, blocks * channelBlock, outputPlane});
-  Launch launch{.global = {static_cast<size_t>(outputPlane), static_cast<size_t>(blocks), static_cast<size_t>(batch)}};
+  if (outputs % block) filters = cat({filters, filters.new_zeros({blocks * block - outputs, channels * taps})});
+  filters = packed(filters.reshape({blocks, block, channels * taps}).transpose(1, 2));
+  Tensor source = packed(input), result = input.new_empty(sizes);
+  size_t items = width > 1 ? divideUp(positions, spots) : divideUp(positions, groupMultiple) * groupMultiple;
+  Launch launch{.global = {items, static_cast<size_t>(blocks), static_cast<size_t>(batch)}};
+  if (width > 1) launch.local = {1, 1, 1};
   for (const Tensor &tensor : {source, filters, result}) launch.add(blockOf(tensor));
-  runKernel(
-      input.device(),
-      arithmeticOn(input.device().state(), input.dtype()) +
-          fmt::format(
-              "#define BLOCK {}\n#define CHANNELS {}\n#define TAPS {}\n#define POSITIONS {}\n#define INPUT_PLANE {}\n"
-              "#define OUTPUT_PLANE {}\n#define ORIGIN ({})\nconstant int offsets[] = {{{}}};\n{}",
-              channelBlock, channels, taps, plane.end(), inputPlane, outputPlane, origin, fmt::join(offsets, ", "),
-              directKernel),
-      std::move(launch));
-  plane.sizes.insert(plane.sizes.begin(), {batch, outputs});
-  plane.strides.insert(plane.strides.begin(), {result.strides()[0], outputPlane});
-  return alias(result, plane).clone(MemoryFormat::Contiguous);
+  runKernel(input.device(),
+            {directKernel,
+             input.dtype(),
+             {{"WIDTH", {width}},
+              {"VECTORS", {vectors}},
+              {"SPOTS", {spots}},
+              {"CHANNELS", {channels}},
+              {"OUTPUTS", {outputs}},
+              {"PLANE", {plane}},
+              {"POSITIONS", {positions}},
+              {"RANK", {geometry.rank()}},
+              {"TAPS", {taps}},
+              {"UNROLLED", {taps <= maxUnrolledTaps ? taps : 1}},
+              {"OFFSETS", offsets},
+              {"SIZES", {geometry.output.rbegin(), geometry.output.rend()}},
+              {"STEPS", {steps.rbegin(), steps.rend()}}}},
+            std::move(launch));
+  return result;
 }
 
 /// Of a padded input. The gradients are products with its windows, as (batch, channel and tap, position).

@@ -29,7 +29,7 @@ Tensor launchOn(const std::string &source, const Tensor &values, const Tensor &p
   Launch launch{.global = {items, 1, 1}};
   Tensor first = packed(values), second = packed(positions);
   for (const Tensor &tensor : {first, second, result}) launch.add(blockOf(tensor));
-  runKernel(result.device(), source, std::move(launch));
+  runKernel(result.device(), {source}, std::move(launch));
   return result;
 }
 

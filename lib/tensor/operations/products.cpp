@@ -9,8 +9,7 @@ using namespace detail;
 namespace {
 
 std::optional<cl_tensor_datatype_exp> builtInType(const Tensor &tensor) {
-  if (!is_floating_point(tensor.dtype()) || !tensor.device().state().offers("cl_exp_defined_builtin_kernels"))
-    return std::nullopt;
+  if (!is_floating_point(tensor.dtype()) || !tensor.device().state().hasBuiltInKernels) return std::nullopt;
   constexpr std::array types{CL_TENSOR_DTYPE_FP16_EXP, CL_TENSOR_DTYPE_BFLOAT16_EXP, CL_TENSOR_DTYPE_FP32_EXP,
                              CL_TENSOR_DTYPE_FP64_EXP};
   return types[static_cast<int>(tensor.dtype()) - static_cast<int>(DType::Float16)];
@@ -41,12 +40,14 @@ Tensor builtInProduct(const Tensor &a, const Tensor &b, cl_tensor_datatype_exp t
   DeviceState &device = a.device().state();
   std::array operands{Matrices(a), Matrices(b), Matrices(a.new_empty({a.size(0), a.size(1), b.size(2)}))};
   Launch launch;
-  std::string key = fmt::format("matmul {}", type);
+  Shape key{type};
   for (const Matrices &operand : operands) {
     launch.add(blockOf(operand.tensor));
-    key += fmt::format("{}{}", operand.tensor.sizes(), operand.tensor.strides());
+    for (const Shape *list : {&operand.tensor.sizes(), &operand.tensor.strides()})
+      key.insert(key.end(), list->begin(), list->end());
   }
-  if (!device.kernels.contains(key)) {
+  auto known = device.productKernels.find(key);
+  if (known == device.productKernels.end()) {
     cl_dbk_attributes_matmul_exp attributes{operands[0].describe(type), operands[1].describe(type),
                                             operands[2].describe(type)};
     auto *make = reinterpret_cast<clCreateProgramWithDefinedBuiltInKernelsEXP_t *>(
@@ -57,14 +58,15 @@ Tensor builtInProduct(const Tensor &a, const Tensor &b, cl_tensor_datatype_exp t
     cl_int code = CL_SUCCESS;
     cl_program program = make(device.context.get(), 1, &device.handle, 1, &id, &name, &address, nullptr, &code);
     // Another vendor's may lack a type or a layout.
-    device.kernels[key] = code == CL_SUCCESS ? device.addKernel(key, {program, clReleaseProgram}) : Kernel{};
+    Kernel kernel = code == CL_SUCCESS ? device.build(Shared<cl_program>(program, clReleaseProgram)) : Kernel{};
+    known = device.productKernels.emplace(key, std::move(kernel)).first;
   }
-  launch.kernel = &device.kernels[key];
+  launch.kernel = &known->second;
   if (!launch.kernel->handle) return {};
   StreamState &stream = *currentStream(device);
   stream.run(std::move(launch));
-  // The device can work on it while the host makes the next operations.
-  check(clFlush(stream.queue.get()), "starting a product");
+  // The device can work on it while the host makes the next operations. A CPU's threads would only be in its way.
+  if (!device.isCpu) check(clFlush(stream.queue.get()), "starting a product");
   return operands[2].tensor;
 }
 
@@ -97,6 +99,9 @@ Tensor matrixProduct(const Tensor &a, const Tensor &b, const Shape &batch) {
   if (b.dim() == 2 && a.dim() > 2)
     return asFresh(matrixProduct(a.flatten(0, -2), b, {}).view(followedBy(batch, rows, columns)));
   auto stacked = [&](const Tensor &x) {
+    // Most products have no batch, and this spares them two views.
+    const auto &[sizes, strides, offset] = viewOf(x).layout;
+    if (batch.empty()) return alias(x.detach(), {{1, sizes[0], sizes[1]}, {0, strides[0], strides[1]}, offset});
     return x.detach()
         .expand(followedBy(batch, x.size(-2), x.size(-1)))
         .reshape({countOf(batch), x.size(-2), x.size(-1)});

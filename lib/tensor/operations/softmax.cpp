@@ -11,6 +11,7 @@ namespace {
 /// The tensor is (outer, length, inner). LANES work-items share a row, which stays in a cache between their three
 /// passes. Each combines all of their parts by itself, which takes one barrier where a tree takes many.
 constexpr const char *softmaxKernel = R"(
+#define INNER (HAS_INNER ? get_global_size(0) : 1)
 #define EACH for (long start = 0, at = first; start < length; start += LANES, at += LANES * INNER) if (EVEN || start + lane < length)
 #define SHARE(value, parts, combine) \
   local T parts[LANES]; \
@@ -50,9 +51,12 @@ Tensor normalized(const char *name, const Tensor &x, int64_t dim, bool isLogarit
   for (const Tensor &tensor : {source, result}) launch.add(blockOf(tensor));
   launch.addValue<cl_long>(length);
   runKernel(x.device(),
-            arithmeticOn(device, source.dtype()) +
-                fmt::format("#define LANES {}\n#define EVEN {:d}\n#define LOGARITHM {:d}\n#define INNER {}\n{}", lanes,
-                            length % lanes == 0, isLogarithm, inner == 1 ? "1" : "get_global_size(0)", softmaxKernel),
+            {softmaxKernel,
+             source.dtype(),
+             {{"LANES", {static_cast<int64_t>(lanes)}},
+              {"EVEN", {length % lanes == 0}},
+              {"LOGARITHM", {isLogarithm}},
+              {"HAS_INNER", {inner != 1}}}},
             std::move(launch));
   return result.to(x.dtype());
 }

@@ -102,7 +102,7 @@ Tensor decomposed(const char *name, const Tensor &given, const char *kernel, Ten
     Launch launch{.global = {width, batchCount(work), 1}, .local = {width, 1, 1}};
     for (const Tensor &tensor : {work, faults}) launch.add(blockOf(tensor));
     for (int64_t dim : {-2, -1}) launch.addValue<cl_int>(work.size(dim));
-    runKernel(work.device(), arithmeticOn(work.device().state(), work.dtype()) + kernel, std::move(launch));
+    runKernel(work.device(), {kernel, work.dtype()}, std::move(launch));
     if (Stream::current(work.device()).state()->recording) return work;
   }
   for (size_t index = 0; int fault : faults.to_vector<int>())
@@ -116,7 +116,7 @@ Tensor substituted(const Tensor &a, const Tensor &b, bool upper, bool isUnit) {
   Launch launch{.global = {static_cast<size_t>(b.size(-1)), batchCount(b), 1}};
   for (const Tensor &tensor : {matrix, x}) launch.add(blockOf(tensor));
   for (cl_int value : std::array<cl_int, 3>{static_cast<cl_int>(a.size(-1)), upper, isUnit}) launch.addValue(value);
-  runKernel(a.device(), arithmeticOn(a.device().state(), a.dtype()) + substitute, std::move(launch));
+  runKernel(a.device(), {substitute, a.dtype()}, std::move(launch));
   return x;
 }
 

@@ -1,7 +1,5 @@
 #include "tensor/state.h"
 
-#include <numeric>
-
 namespace weft::tensor {
 
 using namespace detail;
@@ -10,6 +8,7 @@ namespace {
 
 /// A view of part of the tensor. Its gradient goes to the same part of zeros.
 Tensor part(const Tensor &tensor, Layout layout, std::function<Tensor(const Tensor &)> again) {
+  if (!isTracked(tensor)) return alias(tensor, std::move(layout));
   return record(alias(tensor, std::move(layout)),
                 {{tensor, [sizes = tensor.sizes(), again = std::move(again)](const Tensor &g) {
                     Tensor whole = g.new_zeros(sizes);
@@ -20,6 +19,7 @@ Tensor part(const Tensor &tensor, Layout layout, std::function<Tensor(const Tens
 
 /// A view of all the elements in their order.
 Tensor reshaped(const Tensor &tensor, Layout layout) {
+  if (!isTracked(tensor)) return alias(tensor, std::move(layout));
   return record(alias(tensor, std::move(layout)),
                 {{tensor, [sizes = tensor.sizes()](const Tensor &g) { return g.reshape(sizes); }}});
 }
@@ -100,12 +100,12 @@ Tensor Tensor::view(const Shape &sizes) const {
   std::optional<Layout> layout = relaid(viewOf(*this).layout, inferred(*this, sizes, "view"));
   require(layout.has_value(), "view: {} with the strides {} needs a copy to have the sizes {}", *this, strides(),
           sizes);
-  return reshaped(*this, *layout);
+  return reshaped(*this, std::move(*layout));
 }
 
 Tensor Tensor::reshape(const Shape &sizes) const {
   std::optional<Layout> layout = relaid(viewOf(*this).layout, inferred(*this, sizes, "reshape"));
-  return layout ? reshaped(*this, *layout) : asFresh(contiguous().view(sizes));
+  return layout ? reshaped(*this, std::move(*layout)) : asFresh(contiguous().view(sizes));
 }
 
 Tensor Tensor::flatten(int64_t start_dim, int64_t end_dim) const {
@@ -161,11 +161,11 @@ Tensor Tensor::permute(const Shape &dims) const {
 }
 
 Tensor Tensor::transpose(int64_t dim0, int64_t dim1) const {
-  Shape order(std::max<int64_t>(dim(), 1));
-  std::iota(order.begin(), order.end(), 0);
-  std::swap(order[wrapDim(dim0, dim(), "transpose")], order[wrapDim(dim1, dim(), "transpose")]);
-  order.resize(dim());
-  return permute(order);
+  size_t first = wrapDim(dim0, dim(), "transpose"), second = wrapDim(dim1, dim(), "transpose");
+  Layout layout = viewOf(*this).layout;
+  if (first != second)
+    for (Shape *list : {&layout.sizes, &layout.strides}) std::swap((*list)[first], (*list)[second]);
+  return record(alias(*this, std::move(layout)), {{*this, [=](const Tensor &g) { return g.transpose(dim0, dim1); }}});
 }
 
 Tensor Tensor::t() const {
