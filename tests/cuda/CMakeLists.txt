@@ -5,10 +5,10 @@ endif()
 
 find_package(fmt REQUIRED)
 
-add_library(weft-ptxas STATIC ptxas.cpp ../harness/scratch_folder.cpp)
+add_library(weft-ptxas STATIC ptxas.cpp)
 set_target_properties(weft-ptxas PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(weft-ptxas PUBLIC ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(weft-ptxas PUBLIC fmt::fmt)
+target_include_directories(weft-ptxas PUBLIC ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(weft-ptxas PUBLIC fmt::fmt weft-scratch-folder)
 
 add_library(cuda-stand-in SHARED
   stand_in/contexts.cpp stand_in/control.cpp stand_in/data.cpp stand_in/exports.cpp stand_in/graphs.cpp
