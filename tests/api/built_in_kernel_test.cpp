@@ -322,6 +322,21 @@ TEST_P(Contract, GemmTakesFactorsAsArgumentsAndReadsNoAddendForAZeroBeta) {
   EXPECT_EQ(codeOf([&] { gemm.setArg(4, cl_half{}); }), CL_INVALID_ARG_SIZE);
 }
 
+TEST_P(Contract, GemmSpreadsANanOnlyWhereItsFormulaDoes) {
+  cl::Kernel gemm = builtIn(context, CL_DBK_GEMM_EXP, &squareGemm);
+  cl::Buffer a = floats(context, {NAN, 2, 3, 4}), b = floats(context, right), addend = floats(context, left),
+             c = floats(context, Floats(4));
+  auto expect = [&](float alpha, float beta, const Floats &expected) {
+    setArguments(gemm, a, b, addend, c, alpha, beta);
+    queue.enqueueNDRangeKernel(gemm, cl::NullRange, 1);
+    EXPECT_THAT(readFloats(queue, c), testing::Pointwise(testing::NanSensitiveFloatEq(), expected));
+  };
+  expect(1, 1, {NAN, NAN, 46, 54});
+  expect(0, 2, {NAN, NAN, 6, 8});
+  expect(NAN, 0, Floats(4, NAN));
+  expect(1, NAN, Floats(4, NAN));
+}
+
 TEST_P(Contract, GemmKeepsNanAndInfinityInBfloat16) {
   const cl_tensor_desc_exp column = tensorOf(bf16, {2, 1});
   const cl_dbk_attributes_gemm_exp attributes{column, tensorOf(bf16, {1, 1}), column, column};

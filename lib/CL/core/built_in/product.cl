@@ -12,7 +12,8 @@
 #define JOIN(left, right) PASTE(left, right)
 #define OWN(name) JOIN(name, NUMBER)
 #define HELPER static inline __attribute__((always_inline))
-#define DIVIDE_UP(value, divisor) (((value) + (divisor) - 1) / (divisor))
+// Of a positive value, which may be an `int` constant with no room above it.
+#define DIVIDE_UP(value, divisor) (((value) - 1) / (divisor) + 1)
 
 // `n` is the length of a vector, or nothing for a scalar.
 #define vload(offset, p) (p)[offset]

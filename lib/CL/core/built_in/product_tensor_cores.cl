@@ -10,44 +10,35 @@ uint8 loadB(const local ushort *byRows, uint pitch);
 float8 multiplyAdd(uint8 a, uint8 b, float8 sums);
 void __weft_matrix_store(local float *byRows, float8 sums, uint pitch);
 
-#define EACH_FRAGMENT                                                                                                  \
-  _Pragma("unroll") for (int i = 0; i < TILE_ROWS; i++) _Pragma("unroll") for (int j = 0; j < TILE_COLUMNS; j++)
+#define WARP ((int)get_local_id(0) / 32)
+#define TOP_OF(i) ((WARP / 2 * TILE_ROWS + (i)) * 16)
+#define LEFT_OF(j) ((WARP % 2 * TILE_COLUMNS + (j)) * 16)
+
+HELPER void multiplySlices(float8 sums[][TILE_COLUMNS], const local ushort *sliceA, const local ushort *sliceB) {
+#pragma unroll
+  for (int k = 0; k < BLOCK_DEPTH; k += 16) {
+    uint8 rows[TILE_ROWS], columns[TILE_COLUMNS];
+    EACH_TOTAL {
+      if (j == 0) rows[i] = loadA(sliceA + k * PITCH_A + TOP_OF(i), PITCH_A);
+      if (i == 0) columns[j] = loadB(sliceB + k * PITCH_B + LEFT_OF(j), PITCH_B);
+      sums[i][j] = multiplyAdd(rows[i], columns[j], sums[i][j]);
+    }
+  }
+}
 
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void OWN(product)(PARAMETERS) {
   local ushort sliceA[BLOCK_DEPTH * PITCH_A] __attribute__((aligned(32)));
   local ushort sliceB[BLOCK_DEPTH * PITCH_B] __attribute__((aligned(32)));
   local float results[ITEMS / 32][16 * 16] __attribute__((aligned(32)));
   const Block block = findBlock(a, b, OUTPUTS);
-  const int warp = get_local_id(0) / 32, lane = get_local_id(0) % 32;
-  const int top = warp / 2 * TILE_ROWS * 16, left = warp % 2 * TILE_COLUMNS * 16;
   float8 sums[TILE_ROWS][TILE_COLUMNS];
-  ushort nextA[ROUNDS_A], nextB[ROUNDS_B];
-  EACH_FRAGMENT sums[i][j] = 0;
-
-  fetchSlices(nextA, nextB, &block, 0);
-#pragma nounroll
-  for (Index front = 0; front < DEPTH; front += BLOCK_DEPTH) {
-    stageSlices(sliceA, sliceB, nextA, nextB);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    fetchSlices(nextA, nextB, &block, front + BLOCK_DEPTH);
-#pragma unroll
-    for (int k = 0; k < BLOCK_DEPTH; k += 16) {
-      uint8 rows[TILE_ROWS], columns[TILE_COLUMNS];
-      EACH_FRAGMENT {
-        if (j == 0) rows[i] = loadA(sliceA + k * PITCH_A + top + i * 16, PITCH_A);
-        if (i == 0) columns[j] = loadB(sliceB + k * PITCH_B + left + j * 16, PITCH_B);
-        sums[i][j] = multiplyAdd(rows[i], columns[j], sums[i][j]);
-      }
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-  }
-
-  EACH_FRAGMENT {
-    __weft_matrix_store(results[warp], sums[i][j], 16);
+  multiplyBlock(sums, sliceA, sliceB, &block);
+  EACH_TOTAL {
+    __weft_matrix_store(results[WARP], sums[i][j], 16);
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma nounroll
-    for (int index = lane; index < 16 * 16; index += 32)
-      finishElement(&block, results[warp][index], top + i * 16 + index / 16, left + j * 16 + index % 16);
+    for (int index = get_local_id(0) % 32; index < 16 * 16; index += 32)
+      finishElement(&block, results[WARP][index], TOP_OF(i) + index / 16, LEFT_OF(j) + index % 16);
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 }

@@ -9,13 +9,19 @@
 
 #undef Staged
 #undef STAGE
+#undef Total
 #if USES_TENSOR_CORES
 #define Staged ushort
 #define STAGE(p) (*(const global ushort *)(p))
+#define Total float8
 #else
 #define Staged Sum
 #define STAGE(p) LOAD(INPUT, , p)
+#define Total Sum
 #endif
+
+#define EACH_TOTAL                                                                                                     \
+  _Pragma("unroll") for (int i = 0; i < TILE_ROWS; i++) _Pragma("unroll") for (int j = 0; j < TILE_COLUMNS; j++)
 
 /// Which of a slice's `lines` x BLOCK_DEPTH elements a work-item moves in a round. Neighbours follow the closer axis.
 #define SLICE_ELEMENT(round, lines, lineStride, depthStride)                                                           \
@@ -51,6 +57,25 @@ HELPER void stageSlices(local Staged *sliceA, local Staged *sliceB, const Staged
   for (int round = 0; round < ROUNDS_B; round++) {
     SLICE_ELEMENT(round, BLOCK_COLUMNS, B_COLUMN, B_ROW);
     sliceB[k * PITCH_B + line] = b[round];
+  }
+}
+
+/// Each kernel has its own way to add the product of two slices to a work-item's sums.
+#define multiplySlices OWN(multiplySlices)
+HELPER void multiplySlices(Total sums[][TILE_COLUMNS], const local Staged *sliceA, const local Staged *sliceB);
+
+#define multiplyBlock OWN(multiplyBlock)
+HELPER void multiplyBlock(Total sums[][TILE_COLUMNS], local Staged *sliceA, local Staged *sliceB, const Block *block) {
+  Staged nextA[ROUNDS_A], nextB[ROUNDS_B];
+  EACH_TOTAL sums[i][j] = 0;
+  fetchSlices(nextA, nextB, block, 0);
+#pragma nounroll
+  for (Index front = 0; front < DEPTH; front += BLOCK_DEPTH) {
+    stageSlices(sliceA, sliceB, nextA, nextB);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    fetchSlices(nextA, nextB, block, front + BLOCK_DEPTH);
+    multiplySlices(sums, sliceA, sliceB);
+    barrier(CLK_LOCAL_MEM_FENCE);
   }
 }
 
