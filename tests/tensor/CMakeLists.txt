@@ -20,7 +20,8 @@ set(on_one_small_device ${suite} --gtest_filter=-Large.*:TwoDevices.*)
 tensor_test(Cpu "WEFT_DEVICES=cpu cpu-discrete" ${suite})
 tensor_test(Cuda "WEFT_DEVICES=cuda;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/stand-in" ${on_one_small_device})
 tensor_test(Remote "" $<TARGET_FILE:with-server> ${PROJECT_BINARY_DIR}/icd ${on_one_small_device})
-# It would otherwise compile each kernel again for each size of group.
-tensor_test(AnotherVendor "WEFT_TEST_ICD=${WEFT_OTHER_ICD};POCL_WORK_GROUP_SPECIALIZATION=0" ${on_one_small_device})
+# It would otherwise compile each kernel again for each size of group, and vectorise kernels that run for microseconds.
+set(quick_builds POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops)
+tensor_test(AnotherVendor "WEFT_TEST_ICD=${WEFT_OTHER_ICD};${quick_builds}" ${on_one_small_device})
 # The longest of all tests starts first.
 set_tests_properties(Tensor.AnotherVendor PROPERTIES COST 200)

@@ -1,6 +1,7 @@
 // What stored results cannot show: aliasing under fusion, autograd's rules, streams, graphs and refusals.
 #include "tensor/expectations.h"
 
+#include <numeric>
 #include <thread>
 
 namespace weft::tensor::test {
@@ -43,6 +44,28 @@ TEST(Fusion, LongReductionsComeOutWholeEitherWay) {
   EXPECT_EQ(counts.sum().item<int64_t>(), int64_t{60'003} * 60'002 / 2);
   EXPECT_THAT(counts.view({20'001, 3}).amax({0}).to_vector<int64_t>(), ElementsAre(60'000, 60'001, 60'002));
   EXPECT_THAT(counts.argmax(1).to_vector<int64_t>(), testing::Each(20'000));
+}
+
+TEST(Fusion, KernelsOfALayoutsOwnAgreeWithTheHost) {
+  // The stored cases are so small that their layouts share kernels.
+  const Tensor all = arange(1000).to(DType::Float32);
+  const Shape sizes{3, 4, 5, 6};
+  const std::vector<Shape> layouts{{120, 30, 6, 1}, {1, 3, 12, 60}, {0, 1, 0, 4}, {2, 7, 29, 146}, {0, 0, 0, 0}};
+  for (size_t index = 0; index < layouts.size(); ++index) {
+    const Shape &first = layouts[index], &second = layouts[(index + 1) % layouts.size()];
+    std::vector<float> differences, sums(size_t{3} * 5);
+    for (int64_t at = 0; at < 360; ++at) {
+      Shape position{at / 120, at / 30 % 4, at / 6 % 5, at % 6};
+      auto element = [&](const Shape &strides, int64_t offset) {
+        return static_cast<float>(std::inner_product(position.begin(), position.end(), strides.begin(), offset));
+      };
+      differences.push_back(element(first, 3) - element(second, 1));
+      sums[position[0] * 5 + position[2]] += differences.back();
+    }
+    auto difference = [&] { return all.as_strided(sizes, first, 3) - all.as_strided(sizes, second, 1); };
+    EXPECT_EQ(valuesOf(difference()), differences) << index;
+    EXPECT_EQ(valuesOf(difference().sum({1, 3})), sums) << index;
+  }
 }
 
 TEST(Fusion, ReductionsOfVeryLongRowsTakeEachElementOnce) {

@@ -13,12 +13,16 @@ constexpr int64_t smallLimit = INT32_MAX - (1 << 16);
 /// A GPU's driver picks groups that divide the range.
 constexpr size_t gpuGroupMultiple = 128;
 
+/// Below this many positions a layout's own kernel saves no time, so all layouts share one and spare its builds.
+constexpr int64_t tinyLimit = 64;
+
 /// Most kernels have fewer steps, pointers and arguments, so that their lists are allocated once.
 constexpr size_t usualLength = 12;
 
 } // namespace
 
-Fusion::Fusion(StreamState &stream, const Shape &sizes) : stream_(stream), sizes_(sizes) {
+Fusion::Fusion(StreamState &stream, const Shape &sizes)
+    : stream_(stream), sizes_(sizes), isTiny_(countOf(sizes) < tinyLimit) {
   outline_.steps.reserve(usualLength);
   outline_.pointers.reserve(usualLength);
   blocks_.reserve(usualLength);
@@ -99,6 +103,21 @@ size_t Fusion::evaluate(const View &view, DType as) {
   return converted(value, as);
 }
 
+/// Three axes, or two that are kept and then two that are reduced, unless there are more.
+void Fusion::standardizeAxes(bool reduces) {
+  std::vector<Axis> ordered;
+  ordered.reserve(axes_.size() + 4);
+  auto append = [&](bool isReduced, size_t least) {
+    size_t end = ordered.size() + least;
+    for (const Axis &axis : axes_)
+      if (axis.isReduced == isReduced) ordered.push_back(axis);
+    if (ordered.size() < end) ordered.resize(end, {1, 0, isReduced});
+  };
+  append(false, reduces ? 2 : 3);
+  if (reduces) append(true, 2);
+  axes_ = std::move(ordered);
+}
+
 const std::vector<Fusion::Axis> &Fusion::arrange(const Layout &output, const std::vector<bool> &reduced) {
   size_t last = addAccess(output), leader = reduced.empty() ? last : 0;
   outline_.isLarge |= countOf(sizes_) > smallLimit;
@@ -118,7 +137,9 @@ const std::vector<Fusion::Axis> &Fusion::arrange(const Layout &output, const std
       axes_[count - 1].size *= axis.size;
     else
       axes_[count++] = axis;
-  axes_.resize(outline_.axes = count);
+  axes_.resize(count);
+  if (isTiny_) standardizeAxes(!reduced.empty());
+  outline_.axes = axes_.size();
   return axes_;
 }
 
@@ -134,8 +155,9 @@ void Fusion::run(size_t result, const std::shared_ptr<Block> &output, std::initi
     addNumber(accesses_[access * (sizes_.size() + 1)]);
     for (const Axis &axis : axes_) {
       using enum Outline::Stride;
-      int64_t stride = strideOf(access, axis.dim);
-      outline_.strides.push_back(stride == 0 ? Zero : stride == 1 ? One : Other);
+      int64_t stride = axis.size == 1 ? 0 : strideOf(access, axis.dim);
+      bool mayVary = isTiny_ && !(axis.isReduced && access + 1 == outline_.accesses);
+      outline_.strides.push_back(mayVary ? Other : stride == 0 ? Zero : stride == 1 ? One : Other);
       if (outline_.strides.back() == Other) addNumber(stride);
     }
   }

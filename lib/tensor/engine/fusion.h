@@ -47,11 +47,13 @@ private:
   uint16_t addAccess(const Layout &layout);
   uint16_t addPointer(const std::shared_ptr<Block> &block, DType dtype);
   int64_t strideOf(size_t access, size_t dim) const { return accesses_[access * (sizes_.size() + 1) + 1 + dim]; }
+  void standardizeAxes(bool reduces);
   bool shouldFuse(const View &view) const;
   void run(size_t result, const std::shared_ptr<Block> &output, std::initializer_list<int64_t> numbers);
 
   StreamState &stream_;
   const Shape &sizes_;
+  const bool isTiny_;
   Outline outline_;
   std::vector<int64_t> accesses_; ///< For each, its offset and then its stride in each of the sizes.
   std::vector<Axis> axes_;
