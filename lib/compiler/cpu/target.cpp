@@ -38,6 +38,8 @@ std::unique_ptr<TargetMachine> createMachine(const std::string &name) {
   if (!target) throw InternalError(error);
   TargetOptions options;
   options.AllowFPOpFusion = FPOpFusion::Strict;
+  // A short scalar loop is slower if it straddles two cache lines.
+  options.LoopAlignment = 32;
   return std::unique_ptr<TargetMachine>(target->createTargetMachine(triple, name.empty() ? sys::getHostCPUName() : name,
                                                                     features.getString(), options, Reloc::PIC_));
 }
