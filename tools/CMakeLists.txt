@@ -7,5 +7,14 @@ target_link_libraries(weftc PRIVATE weft-compiler CLI11::CLI11)
 set_target_properties(weftc PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_link_options(weftc PRIVATE -no-pie LINKER:--build-id=fast)
 
+# Devices take SPIR-V only if this link is beside weftc.
+find_program(WEFT_SPIRV_TRANSLATOR llvm-spirv-19 DOC "Khronos's SPIRV-LLVM-Translator, for LLVM 19")
+if(WEFT_SPIRV_TRANSLATOR)
+  file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  file(CREATE_LINK ${WEFT_SPIRV_TRANSLATOR} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/weft-llvm-spirv SYMBOLIC)
+else()
+  message(WARNING "llvm-spirv-19 was not found, so devices will take no SPIR-V. See doc/spirv.md.")
+endif()
+
 add_subdirectory(bench)
 add_subdirectory(weftd)

@@ -24,9 +24,23 @@ install_dependencies() {
     cmake ninja-build ccache g++ pkg-config python3 \
     clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev liblld-22-dev libpolly-22-dev \
     zlib1g-dev libzstd-dev libfmt-dev libcli11-dev libcereal-dev libxxhash-dev libhwloc-dev nlohmann-json3-dev \
-    libasio-dev libssl-dev libdlpack-dev \
+    libasio-dev libssl-dev libdlpack-dev spirv-headers spirv-tools \
     opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev
+  install_translator
 }
+
+# Puts Khronos's translator from SPIR-V where CMake finds it, if micromamba is there. Debian's is too old.
+install_translator() {
+  local folder=${XDG_DATA_HOME:-$HOME/.local/share}/weft/spirv-translator
+  export CMAKE_PROGRAM_PATH=${CMAKE_PROGRAM_PATH:+$CMAKE_PROGRAM_PATH:}$folder/path
+  if command -v llvm-spirv-19 >/dev/null || [[ -x $folder/path/llvm-spirv-19 ]] || ! command -v micromamba >/dev/null; then
+    return
+  fi
+  micromamba create --yes --quiet --prefix "$folder/packages" --channel conda-forge llvm-spirv-19
+  # The other programs of those packages must not hide the system's.
+  mkdir -p "$folder/path"
+  ln --symbolic --force ../packages/bin/llvm-spirv-19 "$folder/path"
+} >&2 </dev/null
 
 # Puts NVIDIA's assembler on the PATH, if it is not there, from NVIDIA's package on PyPI.
 install_ptxas() {

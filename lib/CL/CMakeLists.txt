@@ -55,7 +55,8 @@ add_library(weft SHARED
   api/sampler.cpp
   api/shared_memory.cpp
   api/tensor_checks.cpp
-  api/transfer.cpp)
+  api/transfer.cpp
+  api/unified_memory.cpp)
 target_link_libraries(weft PRIVATE weft-core)
 target_precompile_headers(weft REUSE_FROM weft-support)
 target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")

@@ -1,4 +1,5 @@
 find_package(cereal REQUIRED)
+find_package(SPIRV-Headers REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(weft-binary STATIC
@@ -14,6 +15,8 @@ add_library(weft-binary STATIC
   digest.cpp
   kernel_cache.cpp
   language.cpp
-  program_binary.cpp)
-target_link_libraries(weft-binary PUBLIC weft-support PRIVATE cereal::cereal Threads::Threads ${CMAKE_DL_LIBS})
+  program_binary.cpp
+  spirv_environment.cpp)
+target_link_libraries(weft-binary PUBLIC weft-support
+  PRIVATE cereal::cereal SPIRV-Headers::SPIRV-Headers Threads::Threads ${CMAKE_DL_LIBS})
 target_precompile_headers(weft-binary REUSE_FROM weft-support)

@@ -88,4 +88,9 @@ CompilerProgram findCompiler() {
   return program;
 }
 
+std::string findTranslator(const std::string &compiler) {
+  std::error_code ignored;
+  return fs::canonical(fs::path(compiler).replace_filename("weft-llvm-spirv"), ignored);
+}
+
 } // namespace weft

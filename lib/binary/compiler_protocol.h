@@ -31,6 +31,26 @@ struct CompileRequest {
   bool keepsSource = false;                 ///< The module is to hold what a `SourceRequest` asks for.
 };
 
+/// One of a SPIR-V module's.
+struct SpecializationConstant {
+  uint32_t id;
+  uint32_t size;                 ///< In bytes; 1 for a boolean.
+  std::optional<uint64_t> value; ///< In place of the module's default.
+};
+
+/// Asks whether the bytes can be read as SPIR-V, and for the specialisation constants.
+struct InspectRequest {
+  Bytes spirv;
+};
+
+struct ImportRequest {
+  Bytes spirv;
+  std::vector<SpecializationConstant> constants;
+  std::string options;
+  std::string translator; ///< See `findTranslator`.
+  ModuleKind kind = ModuleKind::Executable;
+};
+
 struct LinkRequest {
   std::vector<Bytes> inputs; ///< Bitcode of objects and libraries.
   std::string options;       ///< `-create-library` among them gives a library.
@@ -43,7 +63,7 @@ struct FixedArgument {
 };
 
 struct GenerateRequest {
-  Bytes bitcode; ///< Of an executable.
+  Bytes bitcode; ///< Of an executable, or for SPIR-V of an object.
   std::string kernel;
   Target target;
   Specialization specialization;
@@ -72,14 +92,16 @@ enum class Outcome : uint8_t { Success, InvalidOptions, Failure };
 struct Reply {
   Outcome outcome = Outcome::Failure;
   std::string log;
-  Module module;   ///< Answers a compile or link request.
+  Module module;   ///< Answers a compile, import or link request.
   KernelCode code; ///< Answers a generate request.
   std::vector<SourceUnit> sources;
+  std::vector<SpecializationConstant> constants;
   std::vector<Dependency> dependencies;
   bool repeatable = true; ///< False if the source used __DATE__ or __TIME__, so that the reply must not be cached.
 };
 
-using Request = std::variant<CompileRequest, LinkRequest, GenerateRequest, SourceRequest>;
+using Request =
+    std::variant<CompileRequest, InspectRequest, ImportRequest, LinkRequest, GenerateRequest, SourceRequest>;
 
 /// weftc's side: answers requests from `socket` until the other end closes it.
 void serveRequests(int socket, const std::function<Reply(const Request &)> &answer);

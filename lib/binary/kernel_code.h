@@ -48,11 +48,14 @@ struct CudaTarget {
   uint32_t ptxVersion = 0;   ///< 78 for PTX 7.8.
 };
 
-using Target = std::variant<CpuTarget, CudaTarget>;
+/// The whole module, for any OpenCL driver.
+struct SpirvTarget {};
+
+using Target = std::variant<CpuTarget, CudaTarget, SpirvTarget>;
 
 /// Machine code for one kernel.
 struct KernelCode {
-  Bytes image; ///< An ELF shared object, as launch_abi.h says, or PTX, as cuda_abi.h says.
+  Bytes image; ///< An ELF shared object, as launch_abi.h says; PTX, as cuda_abi.h says; or SPIR-V.
   /// Work-items in x and y that the code runs at once. Local sizes that are multiples of these waste no lanes.
   std::array<uint32_t, 2> tile{1, 1};
   uint64_t scratchFixed = 0;

@@ -52,6 +52,9 @@ struct Module {
   uint64_t globalBytes = 0;
 };
 
+/// Only SPIR-V can give a kernel this attribute. The number follows in parentheses.
+inline constexpr const char *subGroupCountAttribute = "required_num_sub_groups";
+
 /// Has no arguments and is not among `Module::kernels`. Its code stays loaded as long as the variables live.
 inline constexpr const char *initializerKernel = "__weft_initialize";
 

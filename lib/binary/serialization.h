@@ -57,6 +57,8 @@ void serialize(auto &archive, CudaTarget &value) {
   archive(architecture, ptxVersion);
 }
 
+void serialize(auto &, SpirvTarget &) {}
+
 void serialize(auto &archive, EmbeddedHeader &value) {
   auto &[name, source] = value;
   archive(name, source);
@@ -70,6 +72,21 @@ void serialize(auto &archive, Language &value) {
 void serialize(auto &archive, CompileRequest &value) {
   auto &[source, options, directory, headers, language, kind, keepsSource] = value;
   archive(source, options, directory, headers, language, kind, keepsSource);
+}
+
+void serialize(auto &archive, SpecializationConstant &constant) {
+  auto &[id, size, value] = constant;
+  archive(id, size, value);
+}
+
+void serialize(auto &archive, InspectRequest &value) {
+  auto &[spirv] = value;
+  archive(spirv);
+}
+
+void serialize(auto &archive, ImportRequest &value) {
+  auto &[spirv, constants, options, translator, kind] = value;
+  archive(spirv, constants, options, translator, kind);
 }
 
 void serialize(auto &archive, LinkRequest &value) {
@@ -104,8 +121,8 @@ void serialize(auto &archive, Dependency &value) {
 }
 
 void serialize(auto &archive, Reply &value) {
-  auto &[outcome, log, module, code, sources, dependencies, repeatable] = value;
-  archive(outcome, log, module, code, sources, dependencies, repeatable);
+  auto &[outcome, log, module, code, sources, constants, dependencies, repeatable] = value;
+  archive(outcome, log, module, code, sources, constants, dependencies, repeatable);
 }
 
 } // namespace weft

@@ -1,10 +1,14 @@
+find_package(SPIRV-Headers REQUIRED)
+find_package(SPIRV-Tools REQUIRED)
+
 add_library(weft-compiler STATIC
   compiler.cpp single_pass.cpp
   frontend/compile_source.cpp frontend/executable.cpp frontend/kept_source.cpp frontend/kernel_info.cpp
   frontend/options.cpp frontend/source_files.cpp
   common/bitcode.cpp common/buffer_facts.cpp common/builtin_library.cpp common/conversions.cpp
   common/embedded_files.cpp common/emit_code.cpp common/inline_calls.cpp common/integer_division.cpp common/ir.cpp
-  common/kernel_layout.cpp common/memory_intrinsics.cpp common/opaque_types.cpp common/optimizer.cpp
+  common/kernel_layout.cpp common/memory_file.cpp common/memory_intrinsics.cpp common/opaque_types.cpp
+  common/optimizer.cpp
   common/print_arguments.cpp common/program_variables.cpp common/spin_loops.cpp common/votes_in_loops.cpp
   simd/assume_guards.cpp simd/block_order.cpp simd/divergence.cpp simd/lane_patterns.cpp simd/linearize.cpp
   simd/markers.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp simd/normalize.cpp simd/record_shuffles.cpp
@@ -15,7 +19,8 @@ add_library(weft-compiler STATIC
   cpu/shorten_sums.cpp cpu/split_blocks.cpp cpu/streaming_stores.cpp cpu/sub_groups.cpp cpu/target.cpp cpu/tiling.cpp
   cpu/vectorize_region.cpp cpu/work_item_ids.cpp
   cuda/address_spaces.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp
-  cuda/shared_memory.cpp cuda/target.cpp cuda/tensor_cores.cpp cuda/warps.cpp cuda/work_item_ids.cpp)
+  cuda/shared_memory.cpp cuda/target.cpp cuda/tensor_cores.cpp cuda/warps.cpp cuda/work_item_ids.cpp
+  spirv/builtin_calls.cpp spirv/export.cpp spirv/import.cpp spirv/module.cpp spirv/opaque_values.cpp)
 target_include_directories(weft-compiler SYSTEM PRIVATE ${WEFT_LLVM_ROOT}/include)
 # The time goes into LLVM, not into this code, and -O1 builds it much sooner.
 target_compile_options(weft-compiler PRIVATE -O1)
@@ -27,7 +32,8 @@ target_precompile_headers(weft-compiler PRIVATE <llvm/Analysis/LoopInfo.h> <llvm
 # Static archives: the shared libraries take ten times as long to load. lld finds what it needs in any order.
 file(GLOB toolchain_archives ${WEFT_LLVM_ROOT}/lib/libclang[A-Z]*.a ${WEFT_LLVM_ROOT}/lib/libLLVM*.a
      ${WEFT_LLVM_ROOT}/lib/liblld[A-Z]*.a ${WEFT_LLVM_ROOT}/lib/libPolly*.a)
-target_link_libraries(weft-compiler PUBLIC weft-binary PRIVATE ${toolchain_archives} z zstd)
+target_link_libraries(weft-compiler PUBLIC weft-binary
+  PRIVATE ${toolchain_archives} SPIRV-Headers::SPIRV-Headers SPIRV-Tools-static z zstd)
 
 set(builtin_archive ${PROJECT_BINARY_DIR}/lib/kernel/builtins.a)
 add_dependencies(weft-compiler weft-builtins)

@@ -7,6 +7,9 @@
 #include "compiler/frontend/executable.h"
 #include "compiler/frontend/kept_source.h"
 #include "compiler/frontend/options.h"
+#include "compiler/spirv/export.h"
+#include "compiler/spirv/import.h"
+#include "compiler/spirv/module.h"
 
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
@@ -61,6 +64,10 @@ private:
       failed_ = true;
   }
 
+  void answer(const weft::InspectRequest &request) { reply_.constants = SpirvModule(request.spirv).constants(); }
+
+  void answer(const weft::ImportRequest &request) { finish(*importSpirv(request, context_), request.kind); }
+
   void answer(const weft::LinkRequest &request) {
     LinkOptions options = parseLinkOptions(request.options);
     Module program("program", context_);
@@ -71,9 +78,12 @@ private:
   }
 
   void answer(const weft::GenerateRequest &request) {
-    reply_.code = std::holds_alternative<weft::CpuTarget>(request.target)
-                      ? generateForCpu(request, format_, context_, reply_.log)
-                      : generateForCuda(request, format_, context_);
+    if (std::holds_alternative<weft::CpuTarget>(request.target))
+      reply_.code = generateForCpu(request, format_, context_, reply_.log);
+    else if (std::holds_alternative<weft::CudaTarget>(request.target))
+      reply_.code = generateForCuda(request, format_, context_);
+    else
+      reply_.code = {.image = exportSpirv(*readBitcode(request.bitcode, context_), format_)};
   }
 
   void answer(const weft::SourceRequest &request) {

@@ -8,6 +8,7 @@
 namespace weftc {
 
 /// What `KernelCode::image` holds in the reply to a generate request. For CUDA, the first two are PTX.
+/// For SPIR-V, the first is the binary form.
 enum class CodeFormat { SharedObject, Assembly, Ir };
 
 /// Never throws: a failure is in the reply.

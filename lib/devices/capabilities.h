@@ -62,6 +62,7 @@ struct Capabilities {
   std::string name;
   std::string vendor;
   cl_uint vendorId = 0;
+  std::array<uint8_t, 16> uuid{}; ///< Only with cl_khr_device_uuid.
   cl_uint computeUnits = 0;
   cl_uint maxSubDevices = 0;
   cl_uint megahertz = 0;

@@ -62,13 +62,12 @@ COMPARE_EXCHANGES(generic, generic)
   }                                                                                                                    \
   OTHER_FORMS(TYPE, name, (OBJECT(space), Operand operand), (object, operand))
 
-// Clang declares these two for floating-point types as well, even without cl_ext_float_atomics.
+EACH_SHARED_SPACE(FETCH, atomic_fetch_add, TYPE)
+EACH_SHARED_SPACE(FETCH, atomic_fetch_sub, TYPE)
 EACH_SHARED_SPACE(FETCH, atomic_fetch_min, TYPE)
 EACH_SHARED_SPACE(FETCH, atomic_fetch_max, TYPE)
 
 #if !IS_REAL(TYPE)
-EACH_SHARED_SPACE(FETCH, atomic_fetch_add, TYPE)
-EACH_SHARED_SPACE(FETCH, atomic_fetch_sub, TYPE)
 EACH_SHARED_SPACE(FETCH, atomic_fetch_and, TYPE)
 EACH_SHARED_SPACE(FETCH, atomic_fetch_or, TYPE)
 EACH_SHARED_SPACE(FETCH, atomic_fetch_xor, TYPE)

@@ -13,8 +13,10 @@ weft_test(api-test LABEL api SOURCES
   program_test.cpp
   random_graph_test.cpp
   shared_memory_test.cpp
+  spirv_test.cpp
   sub_device_test.cpp
-  tensor_test.cpp)
+  tensor_test.cpp
+  unified_memory_test.cpp)
 add_dependencies(api-test weft)
 
 add_executable(unload-while-busy unload_while_busy.cpp)
@@ -30,7 +32,7 @@ set_tests_properties(Library.LinksNoLlvm PROPERTIES FAIL_REGULAR_EXPRESSION "lib
 
 add_test(NAME Library.AnswersClinfoWithoutError COMMAND clinfo)
 set_tests_properties(Library.AnswersClinfoWithoutError PROPERTIES
-  PASS_REGULAR_EXPRESSION "Device Version +OpenCL 3.0 Weft"
+  PASS_REGULAR_EXPRESSION "Device Version +OpenCL 3.[01] Weft"
   FAIL_REGULAR_EXPRESSION "error -?[0-9]+>;size mismatch")
 # A sanitized library loads only into a sanitized program.
 if(WEFT_SANITIZE)

@@ -185,7 +185,6 @@ TEST_P(Contract, ListsItsBuiltInKernels) {
   EXPECT_EQ(device.getInfo<CL_DEVICE_BUILT_IN_KERNELS>(), "gemm_exp;matmul_exp");
   EXPECT_STREQ(device.getInfo<CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION>().at(1).name, "matmul_exp");
   EXPECT_THAT(device.getInfo<CL_DEVICE_EXTENSIONS>(), HasSubstr("cl_exp_defined_builtin_kernels cl_exp_tensor"));
-  EXPECT_EQ(device.getInfo<CL_DEVICE_IL_VERSION>(), "");
 }
 
 TEST_P(Contract, GemmMultipliesEachType) {

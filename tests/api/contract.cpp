@@ -53,6 +53,10 @@ Fixture::Fixture()
   heard.text.clear();
 }
 
+bool Fixture::offers(const char *extension) const {
+  return (device.getInfo<CL_DEVICE_EXTENSIONS>() + ' ').find(std::string(extension) + ' ') != std::string::npos;
+}
+
 cl::Program Fixture::build(const std::string &source, const std::string &options) const {
   cl::Program program(context, source);
   if (codeOf([&] { program.build(options.c_str()); }) != CL_SUCCESS)

@@ -20,6 +20,8 @@ class Fixture : public testing::TestWithParam<Subject> {
 protected:
   Fixture();
 
+  bool offers(const char *extension) const;
+
   /// Throws the log if the build fails.
   cl::Program build(const std::string &source, const std::string &options = "") const;
   cl::Kernel kernel(const std::string &source, const std::string &options = "") const;

@@ -140,6 +140,14 @@ TEST_P(Contract, ARequiredLocalSizeIsReportedUsedAndEnforced) {
   EXPECT_THAT(read(out), ElementsAre(0, 1, 2, 0, 1, 2));
 }
 
+TEST_P(Contract, ALocalArgumentMayBeEmpty) {
+  cl::Kernel second = kernel("kernel void test(global int *x, local int *a, local int *b) { *b = 7; *x = *b; }");
+  cl::Buffer out = buffer({0});
+  setArguments(second, out, cl::Local(0), cl::Local(4));
+  queue.enqueueNDRangeKernel(second, cl::NullRange, 1);
+  EXPECT_EQ(read(out), Ints{7});
+}
+
 TEST_P(Contract, TooMuchLocalMemoryIsRefused) {
   cl::Kernel greedy = kernel("kernel void test(local int *a, local int *b) {}");
   setArguments(greedy, cl::Local(SIZE_MAX - 3), cl::Local(8));

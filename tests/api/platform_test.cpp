@@ -14,9 +14,10 @@ using testing::MatchesRegex;
 TEST_P(Contract, VersionStringsAreWellFormed) {
   cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
   EXPECT_EQ(platform.getInfo<CL_PLATFORM_NAME>(), "Weft");
-  EXPECT_THAT(platform.getInfo<CL_PLATFORM_VERSION>(), MatchesRegex("OpenCL 3\\.0 .+"));
+  EXPECT_THAT(platform.getInfo<CL_PLATFORM_VERSION>(), MatchesRegex("OpenCL 3\\.1 .+"));
   EXPECT_THAT(platform.getInfo<CL_PLATFORM_EXTENSIONS>(), HasSubstr("cl_khr_icd"));
-  EXPECT_THAT(device.getInfo<CL_DEVICE_VERSION>(), MatchesRegex("OpenCL 3\\.0 .+"));
+  bool hasAll = offers("cl_khr_il_program") && offers("cl_khr_device_uuid");
+  EXPECT_THAT(device.getInfo<CL_DEVICE_VERSION>(), MatchesRegex(hasAll ? "OpenCL 3\\.1 .+" : "OpenCL 3\\.0 .+"));
   EXPECT_THAT(device.getInfo<CL_DEVICE_OPENCL_C_VERSION>(), MatchesRegex("OpenCL C 1\\.2 .+"));
 }
 
@@ -40,12 +41,19 @@ TEST_P(Contract, EveryReportedFeatureIsAMacro) {
                                              "cl_ext_buffer_device_address",
                                              "cl_ext_cxx_for_opencl",
                                              "cl_ext_immutable_memory_objects",
+                                             "cl_intel_unified_shared_memory",
                                              "cl_khr_command_buffer",
                                              "cl_khr_command_buffer_multi_device",
                                              "cl_khr_command_buffer_mutable_dispatch",
                                              "cl_pocl_content_size",
+                                             "cl_khr_expect_assume",
                                              "cl_khr_icd",
+                                             "cl_khr_il_program",
                                              "cl_khr_priority_hints",
+                                             "cl_khr_spirv_extended_debug_info",
+                                             "cl_khr_spirv_linkonce_odr",
+                                             "cl_khr_spirv_no_integer_wrap_decoration",
+                                             "cl_khr_spirv_queries",
                                              "cl_khr_throttle_hints"};
   std::string source;
   for (const auto &list :
@@ -68,6 +76,24 @@ TEST_P(Contract, EveryDispatchSlotIsFilled) {
   const auto *table = *reinterpret_cast<const cl_icd_dispatch *const *>(device());
   using Slots = std::array<void *, sizeof(cl_icd_dispatch) / sizeof(void *)>;
   EXPECT_THAT(std::bit_cast<Slots>(*table), testing::Each(testing::NotNull()));
+}
+
+// The loader may not know the slot that OpenCL 3.1 added.
+TEST_P(Contract, TheSuggestedLocalSizeIsTheOneThatALaunchGets) {
+  constexpr size_t slotsOfVersion30 = 149;
+  auto *slots = *reinterpret_cast<void *const *const *>(device());
+  auto *suggest = reinterpret_cast<decltype(&clGetKernelSuggestedLocalWorkSizeKHR)>(slots[slotsOfVersion30]);
+  cl::Kernel sizes = kernel("kernel void test(global int *x) { x[get_global_id(0)] = get_local_size(0); }");
+  size_t global = 960, local = 0;
+  EXPECT_EQ(suggest(queue(), sizes(), 1, nullptr, &global, &local), CL_INVALID_KERNEL_ARGS);
+  cl::Buffer out = buffer(Ints(global));
+  sizes.setArg(0, out);
+  EXPECT_EQ(suggest(queue(), sizes(), 4, nullptr, &global, &local), CL_INVALID_WORK_DIMENSION);
+  EXPECT_EQ(suggest(queue(), sizes(), 1, nullptr, nullptr, &local), CL_INVALID_GLOBAL_WORK_SIZE);
+  ASSERT_EQ(suggest(queue(), sizes(), 1, nullptr, &global, &local), CL_SUCCESS);
+  queue.enqueueNDRangeKernel(sizes, cl::NullRange, global,
+                             offers("cl_khr_suggested_local_work_size") ? cl::NullRange : local);
+  EXPECT_THAT(read(out), testing::Each(local));
 }
 
 TEST_P(Contract, AbsentFeaturesGiveTheirSpecifiedErrors) {

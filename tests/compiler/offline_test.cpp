@@ -70,11 +70,25 @@ TEST_F(Offline, AGroupThatFitsInRegistersKeepsItsSumsThereAcrossBarriers) {
   EXPECT_THAT(weftc(source, "--emit-llvm --local-size 256 --cpu x86-64-v3"), Not(HasSubstr("phi <8 x float>")));
 }
 
+TEST_F(Offline, SpirvIsValidAndComesBackAsVectorCode) {
+  weftc(scale, "--options=-DFACTOR=3 --target=spirv -o k.spv");
+  EXPECT_TRUE(folder.run("spirv-val k.spv")) << folder.output();
+  if (Device().device.getInfo<CL_DEVICE_IL_VERSION>().empty()) GTEST_SKIP();
+  ASSERT_TRUE(folder.run("\"" WEFTC "\" k.spv -S --local-size 64 --cpu x86-64-v3")) << folder.output();
+  EXPECT_THAT(folder.output(), testing::ContainsRegex("mulps[^\n]*%ymm"));
+}
+
+TEST_F(Offline, VersionThreeOneIsKnownByItsMacros) {
+  weftc("_Static_assert(__OPENCL_C_VERSION__ == CL_VERSION_3_1 && __OPENCL_VERSION__ == 310, \"\");",
+        "--options=-cl-std=CL3.1");
+}
+
 TEST_F(Offline, FailureNamesTheCause) {
   EXPECT_THAT(weftc(scale, "", false), HasSubstr("undeclared identifier 'FACTOR'"));
   EXPECT_THAT(weftc(scale, "--options=-DFACTOR=3 -S --cpu abacus", false), HasSubstr("unknown CPU 'abacus'"));
   EXPECT_THAT(weftc(scale, "--options=-DFACTOR=3 -S --kernel other", false), HasSubstr("no kernel 'other'"));
   EXPECT_THAT(weftc(scale, "--target=cuda:sm_35", false), HasSubstr("unknown architecture 'sm_35'"));
+  EXPECT_THAT(weftc("int f(int x) { return f(x); }", "--target=spirv", false), HasSubstr("'f' is recursive"));
   EXPECT_THAT(weftc(scale, "--target=abacus", false), HasSubstr("unknown target 'abacus'"));
 }
 

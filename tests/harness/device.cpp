@@ -1,5 +1,7 @@
 #include "harness/device.h"
 
+#include "harness/spirv.h"
+
 #include <stdexcept>
 
 namespace weft::test {
@@ -7,7 +9,8 @@ namespace weft::test {
 Device::Device(const cl::Device &chosen) : device(chosen), context(device), queue(context, device) {}
 
 cl::Program Device::build(const std::string &source, const std::string &options) const {
-  cl::Program program(context, source);
+  cl::Program program = std::getenv("WEFT_TEST_SPIRV") ? cl::Program(context, compileToSpirv(source, options))
+                                                       : cl::Program(context, source);
   try {
     program.build(options.c_str());
   } catch (const cl::Error &) {

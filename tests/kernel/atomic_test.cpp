@@ -136,6 +136,26 @@ TEST(ContendedAtomic, FloatingPointObjectsLoseNoUpdate) {
   EXPECT_EQ(previous, expected);
 }
 
+TEST(ContendedAtomic, FloatingPointSumsKeepDenormals) {
+  constexpr const char *source = R"(
+    kernel void test(global atomic_float *tiny, global atomic_double *total) {
+      local atomic_float inGroup;
+      if (get_local_id(0) == 0) atomic_init(&inGroup, 0);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      atomic_fetch_add(tiny, 0x1p-149f);
+      atomic_fetch_add_explicit(&inGroup, 0.25f, memory_order_relaxed, memory_scope_work_group);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (get_local_id(0) == 0) atomic_fetch_sub(total, (double)atomic_load(&inGroup));
+    })";
+  constexpr int items = 8 * groupSize;
+  Device device;
+  std::vector tiny{0.0F};
+  std::vector total{0.0};
+  device.run(device.build(source, "-cl-std=CL3.0"), items, groupSize, tiny, total);
+  EXPECT_EQ(tiny[0], items * 0x1p-149F);
+  EXPECT_EQ(total[0], -0.25 * items);
+}
+
 TEST(ContendedAtomic, AFlagGuardsPlainMemory) {
   if (!offersEveryOrder()) GTEST_SKIP();
   constexpr const char *source = R"(

@@ -11,14 +11,16 @@ from typing import Any
 
 # Functions of features that Weft does not offer, and those that the compiler lowers itself.
 ELSEWHERE = re.compile(
-    r"^(amd|arm|intel)_|^clock_read|^bit(field)?_|^dot_"
+    r"^(amd|arm|intel)_|^clock_read"
     r"|^(printf|ndrange_.D|enqueue_marker|get_default_queue|is_valid_reserve_id)$"
     r"|^(retain|release|create_user|is_valid|set_user|capture)_event"
 )
 
 EXTENSIONS = [
+    "cl_ext_float_atomics",
     "cl_khr_3d_image_writes",
     "cl_khr_depth_images",
+    "cl_khr_extended_bit_ops",
     "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_global_int32_base_atomics",
@@ -27,6 +29,7 @@ EXTENSIONS = [
     "cl_khr_local_int32_extended_atomics",
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
+    "cl_khr_integer_dot_product",
     "cl_khr_subgroup_ballot",
     "cl_khr_subgroup_clustered_reduce",
     "cl_khr_subgroup_extended_types",
@@ -46,6 +49,14 @@ EXTENSIONS = [
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+    *(
+        f"__opencl_c_ext_fp{bits}_{space}_atomic_{operation}"
+        for bits in (32, 64)
+        for space in ("global", "local")
+        for operation in ("add", "min_max")
+    ),
 ]
 
 PROLOGUE = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"

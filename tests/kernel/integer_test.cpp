@@ -88,7 +88,54 @@ TEST_P(Integer, BitsAreCountedAndMovedWithinTheType) {
   batch.check();
 }
 
+TEST_P(Integer, BitFieldsReachFromNothingToTheWholeType) {
+  int bits = type.bits;
+  for (std::array<int, 2> field : {std::array{0, 0}, {0, bits}, {3, 4}, {bits - 1, 1}, {bits, 0}}) {
+    int offset = field[0], count = field[1];
+    Whole mask = (Whole(1) << count) - 1;
+    auto call = [&](const char *start) { return fmt::format("bitfield_{}, {}, {})", start, offset, count); };
+    add(call("insert(a#, b#"), type,
+        [&](Whole a, Whole b, Whole) { return (a & ~(mask << offset)) | (b & mask) << offset; });
+    add(call("extract_unsigned(a#"), unsignedType, [&](Whole a, Whole, Whole) { return a >> offset & mask; });
+    add(call("extract_signed(a#"), integerType(bits, true), [&](Whole a, Whole, Whole) {
+      Whole value = a >> offset & mask;
+      return value > mask / 2 ? value - mask - 1 : value;
+    });
+  }
+  add("bit_reverse(a#)", type, [&](Whole a, Whole, Whole) {
+    Whole reversed = 0;
+    for (int bit = 0; bit < bits; ++bit) reversed = reversed << 1 | (a >> bit & 1);
+    return reversed;
+  });
+  batch.check();
+}
+
 INSTANTIATE_FOR_TYPES(Integer, integerTypes);
+
+TEST(IntegerVectors, OfBytesGiveDotProductsOfEitherSign) {
+  CallBatch batch(uintType, edgesAndRandom(uintType));
+  for (const ScalarType &left : {charType, ucharType})
+    for (const ScalarType &right : {charType, ucharType}) {
+      ScalarType result = integerType(32, left.isSigned() || right.isSigned());
+      auto dot = [&](Number a, Number b, Number) {
+        Number sum = 0;
+        for (int shift : {0, 8, 16, 24})
+          sum += left.fromBits(uintType.toBits(a) >> shift) * right.fromBits(uintType.toBits(b) >> shift);
+        return sum;
+      };
+      auto accumulate = [&](Number a, Number b, Number c) {
+        return std::clamp(dot(a, b, 0) + result.fromBits(uintType.toBits(c)), result.least(), result.greatest());
+      };
+      std::string vectors = fmt::format("(as_{}4(a), as_{}4(b)", left.name, right.name);
+      std::string packed = fmt::format("_4x8packed_{}{}_{}(a, b", left.isSigned() ? 's' : 'u',
+                                       right.isSigned() ? 's' : 'u', result.name);
+      for (const std::string &form : {vectors, packed}) {
+        batch.addElementwise("dot" + form + ")", result, dot, {1});
+        batch.addElementwise(fmt::format("dot_acc_sat{}, as_{}(c))", form, result.name), result, accumulate, {1});
+      }
+    }
+  batch.check();
+}
 
 } // namespace
 } // namespace weft::test

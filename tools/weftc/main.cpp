@@ -1,4 +1,5 @@
 // The compiler: as a server for libweft.so, and offline. See doc/compiler.md.
+#include "binary/compiler_program.h"
 #include "binary/cpu_target.h"
 #include "binary/cuda_target.h"
 #include "binary/language.h"
@@ -47,9 +48,15 @@ weft::Reply ask(const weft::Request &request, weftc::CodeFormat format = weftc::
 weft::Target chooseTarget(const Settings &settings) {
   constexpr std::string_view cuda = "cuda:";
   if (settings.target.starts_with(cuda)) return weft::cudaTargetNamed(settings.target.substr(cuda.size()));
+  if (settings.target == "spirv") return weft::SpirvTarget();
   if (settings.target != "cpu")
-    throw std::runtime_error("unknown target '" + settings.target + "'; use cpu, or a GPU as in cuda:sm_90");
+    throw std::runtime_error("unknown target '" + settings.target + "'; use cpu, spirv, or a GPU as in cuda:sm_90");
   return weft::CpuTarget{settings.cpu, settings.lanes ? settings.lanes : weft::lanesOf(settings.cpu)};
+}
+
+weftc::CodeFormat formatOf(const Settings &settings) {
+  using enum weftc::CodeFormat;
+  return settings.ir ? Ir : settings.assembly ? Assembly : SharedObject;
 }
 
 /// The code of a launch with no offset, fewer than 2^31 work-items in each dimension, and small, distinct buffers.
@@ -70,20 +77,35 @@ std::string listCode(const weft::Module &module, const weft::Target &target, con
   std::string listing;
   for (const std::string &kernel : kernels) {
     request.kernel = kernel;
-    listing += ask(request, settings.ir ? weftc::CodeFormat::Ir : weftc::CodeFormat::Assembly).code.image;
+    listing += ask(request, formatOf(settings)).code.image;
   }
   return listing;
 }
 
+weft::Module compileInput(const Settings &settings, weft::ModuleKind kind) {
+  if (settings.input.ends_with(".spv"))
+    return ask(weft::ImportRequest{.spirv = readFile(settings.input),
+                                   .options = settings.buildOptions,
+                                   .translator = weft::findTranslator(std::filesystem::canonical("/proc/self/exe")),
+                                   .kind = kind})
+        .module;
+  return ask(weft::CompileRequest{.source = readFile(settings.input),
+                                  .options = settings.buildOptions,
+                                  .directory = std::filesystem::current_path(),
+                                  .language = weft::kernelLanguage(),
+                                  .kind = kind})
+      .module;
+}
+
 std::string compile(const Settings &settings) {
-  std::string text = readFile(settings.input);
-  if (!settings.pass.empty()) return weftc::runPass(settings.pass, text);
+  if (!settings.pass.empty()) return weftc::runPass(settings.pass, readFile(settings.input));
   weft::Target target = chooseTarget(settings);
-  weft::Module module = ask(weft::CompileRequest{.source = text,
-                                                 .options = settings.buildOptions,
-                                                 .directory = std::filesystem::current_path(),
-                                                 .language = weft::kernelLanguage()})
-                            .module;
+  if (std::holds_alternative<weft::SpirvTarget>(target)) {
+    if (settings.input.ends_with(".spv")) throw std::runtime_error("'" + settings.input + "' is SPIR-V already");
+    weft::Module object = compileInput(settings, weft::ModuleKind::Object);
+    return ask(weft::GenerateRequest{.bitcode = object.bitcode, .target = target}, formatOf(settings)).code.image;
+  }
+  weft::Module module = compileInput(settings, weft::ModuleKind::Executable);
   return settings.assembly || settings.ir ? listCode(module, target, settings) : weft::encodeBinary({module});
 }
 
@@ -92,7 +114,8 @@ int run(int argc, char **argv) {
   int socket = -1;
   CLI::App app(
       "Compiles OpenCL C into a program binary for clCreateProgramWithBinary, or shows the code of its kernels.");
-  auto *input = app.add_option("file", settings.input, "OpenCL C source")->check(CLI::ExistingFile);
+  auto *input = app.add_option("file", settings.input, "OpenCL C source, or SPIR-V if its name ends in .spv")
+                    ->check(CLI::ExistingFile);
   app.add_option("-o,--output", settings.output, "Where to write; by default, to standard output");
   app.add_option("--options", settings.buildOptions, "Build options, as for clBuildProgram");
   app.add_flag("-S", settings.assembly, "Write assembly");
@@ -103,7 +126,8 @@ int run(int argc, char **argv) {
       ->expected(1, 3)
       ->allow_extra_args(false)
       ->check(CLI::Range(1, 4096));
-  app.add_option("--target", settings.target, "Show the code for the cpu, or PTX for a GPU as in cuda:sm_90");
+  app.add_option("--target", settings.target,
+                 "Write spirv, or show the code for the cpu or for a GPU as in cuda:sm_90");
   app.add_option("--cpu", settings.cpu, "Show the code for this LLVM CPU name, not for this machine");
   app.add_option("--width", settings.lanes, "Show the code for this many work-items in a vector")
       ->check(CLI::IsMember({1, 4, 8, 16}));

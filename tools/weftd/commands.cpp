@@ -141,7 +141,8 @@ Image *Device::setArgument(cl::Kernel &kernel, cl_uint index, const weft::Argume
   };
   switch (info.kind) {
   case ArgumentKind::Value: kernel.setArg(index, bytes.size(), bytes.data()); break;
-  case ArgumentKind::Local: kernel.setArg(index, takeSize(), nullptr); break;
+  // Before OpenCL 3.1 it cannot be empty.
+  case ArgumentKind::Local: kernel.setArg(index, std::max<uint64_t>(takeSize(), 1), nullptr); break;
   case ArgumentKind::Global:
   case ArgumentKind::Constant:
     if (uint64_t size = takeSize(); value && value < firstBufferAddress)

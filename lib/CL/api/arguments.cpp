@@ -92,7 +92,6 @@ void weft::setArgument(Kernel &kernel, cl_uint index, size_t size, const void *v
     return kernel.setMemory(index, bufferArgument(kernel, index, handleAt<cl_mem>(value)).get());
   case ArgumentKind::Local:
     require(!value, CL_INVALID_ARG_VALUE, "local argument {} takes a size and no value", argument.name);
-    require(size != 0, CL_INVALID_ARG_SIZE, "local argument {} cannot be empty", argument.name);
     return kernel.setLocalSize(index, size);
   case ArgumentKind::Image:
     checkSize(argument, size);
@@ -115,7 +114,12 @@ void weft::setExecutionInfo(Kernel &kernel, cl_uint name, size_t size, const voi
   require(value || !size, CL_INVALID_VALUE, "the value is null");
   switch (name) {
   case CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT: return kernel.setIndirectPointers(pointerList(size, value));
-  case CL_KERNEL_EXEC_INFO_SVM_PTRS: return kernel.setIndirectSharedPointers(pointerList(size, value));
+  case CL_KERNEL_EXEC_INFO_SVM_PTRS:
+  case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL: return kernel.setIndirectSharedPointers(pointerList(size, value));
+  // A device that has such memory reaches all of it anyway.
+  case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
+  case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
+  case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
   case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
     return require(size == sizeof(cl_bool), CL_INVALID_VALUE, "{} bytes are not a cl_bool", size);
   default: fail(CL_INVALID_VALUE, "{:#x} is not a kind of execution information", name);
@@ -127,6 +131,10 @@ cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void *
 }
 
 cl_int clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, const void *pointer) {
+  return guard(handle, [&](Kernel &kernel) { setSharedPointer(kernel, index, pointer); });
+}
+
+cl_int clSetKernelArgMemPointerINTEL(cl_kernel handle, cl_uint index, const void *pointer) {
   return guard(handle, [&](Kernel &kernel) { setSharedPointer(kernel, index, pointer); });
 }
 

@@ -3,17 +3,59 @@
 #include "CL/api/guard.h"
 #include "CL/api/identity.h"
 #include "CL/api/recording.h"
+#include "binary/digest.h"
+#include "binary/spirv_environment.h"
 #include "support/clock.h"
 
 using namespace weft;
 
 namespace {
 
-std::vector<driver::Feature> languageVersions() {
-  return {{"OpenCL C", CL_MAKE_VERSION(1, 0, 0)},
-          {"OpenCL C", CL_MAKE_VERSION(1, 1, 0)},
-          {"OpenCL C", CL_MAKE_VERSION(1, 2, 0)},
-          {"OpenCL C", CL_MAKE_VERSION(3, 0, 0)}};
+std::vector<driver::Feature> languageVersions(const Device &device) {
+  std::vector<driver::Feature> versions;
+  for (auto [major, minor] : {std::pair{1U, 0U}, {1, 1}, {1, 2}, {3, 0}, {3, 1}})
+    if (cl_version version = CL_MAKE_VERSION(major, minor, 0); version <= device.version())
+      versions.push_back({"OpenCL C", version});
+  return versions;
+}
+
+std::vector<driver::Feature> spirvVersions(const Device &device) {
+  std::vector<driver::Feature> versions;
+  for (uint32_t minor = 0; device.takesSpirv() && minor <= spirv::latestMinorVersion; ++minor)
+    versions.push_back({"SPIR-V", CL_MAKE_VERSION(1, minor, 0)});
+  return versions;
+}
+
+/// With the version in each name.
+std::vector<driver::Feature> spirvNames(const Device &device) {
+  std::vector<driver::Feature> versions = spirvVersions(device);
+  for (auto &[name, version] : versions) name += fmt::format("_1.{}", CL_VERSION_MINOR(version));
+  return versions;
+}
+
+cl_bitfield floatAtomics(const driver::Capabilities &has, int bits) {
+  auto bit = [&](const char *space, const char *operation, cl_bitfield value) {
+    return has.offers(fmt::format("__opencl_c_ext_fp{}_{}_atomic_{}", bits, space, operation)) ? value : 0;
+  };
+  return bit("global", "add", CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT) |
+         bit("global", "min_max", CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT) |
+         bit("local", "add", CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT) |
+         bit("local", "min_max", CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT);
+}
+
+cl_bitfield dotProductInputs(const driver::Capabilities &has) {
+  return (has.offers("__opencl_c_integer_dot_product_input_4x8bit") ? CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR
+                                                                    : 0) |
+         (has.offers("cl_khr_integer_dot_product") ? CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR : 0);
+}
+
+/// For the memory that `kind` of shared virtual memory stands for.
+cl_bitfield unifiedAccess(const Device &device, cl_device_svm_capabilities kind) {
+  cl_device_svm_capabilities has = device.capabilities().sharedVirtualMemory;
+  if (!device.hasUnifiedMemory() || !(has & kind)) return 0;
+  return CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL |
+         (has & CL_DEVICE_SVM_FINE_GRAIN_BUFFER ? CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL : 0) |
+         (has & CL_DEVICE_SVM_ATOMICS ? CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL : 0);
 }
 
 std::vector<cl_device_partition_property> partitionSchemes(const Device &device) {
@@ -25,6 +67,10 @@ std::vector<cl_device_partition_property> partitionSchemes(const Device &device)
 
 void describe(Device &device, cl_device_info name, const Answer &answer) {
   const driver::Capabilities &has = device.capabilities();
+  auto only = [&](bool isOffered) -> const Answer & {
+    if (!isOffered) unknownQuery(name);
+    return answer;
+  };
   switch (name) {
   // Identity
   case CL_DEVICE_REFERENCE_COUNT: return answer.set<cl_uint>(device.parent() ? device.referenceCount() : 1);
@@ -34,9 +80,17 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_VENDOR_ID: return answer.set<cl_uint>(has.vendorId);
   case CL_DEVICE_PLATFORM: return answer.set<cl_platform_id>(handleOf<cl_platform_id>(&Platform::instance()));
   case CL_DEVICE_PROFILE: return answer.setText(identity::profile);
-  case CL_DEVICE_VERSION: return answer.setText(identity::version);
-  case CL_DEVICE_NUMERIC_VERSION: return answer.set<cl_version>(identity::numericVersion);
+  case CL_DEVICE_VERSION: return answer.setText(identity::versionText(device.version()));
+  case CL_DEVICE_NUMERIC_VERSION: return answer.set<cl_version>(device.version());
   case CL_DRIVER_VERSION: return answer.setText(identity::release);
+  case CL_DEVICE_UUID_KHR: return only(has.offers("cl_khr_device_uuid")).setArray<cl_uchar>(has.uuid);
+  case CL_DRIVER_UUID_KHR:
+    return only(has.offers("cl_khr_device_uuid")).setArray<cl_uchar>(uuidOf(identity::versionText(device.version())));
+  // Only Windows has these.
+  case CL_DEVICE_LUID_VALID_KHR:
+  case CL_DEVICE_NODE_MASK_KHR: return only(has.offers("cl_khr_device_uuid")).set<cl_uint>(0);
+  case CL_DEVICE_LUID_KHR:
+    return only(has.offers("cl_khr_device_uuid")).set<std::array<cl_uchar, CL_LUID_SIZE_KHR>>({});
   // A date that no submission to Khronos has.
   case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return answer.setText("v0000-01-01-00");
   case CL_DEVICE_EXTENSIONS: return answer.setNames(device.extensions(), " ");
@@ -49,12 +103,11 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
 
   // Language
   case CL_DEVICE_OPENCL_C_VERSION: return answer.setText("OpenCL C 1.2 Weft");
-  case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return answer.setVersions(languageVersions());
+  case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return answer.setVersions(languageVersions(device));
   case CL_DEVICE_OPENCL_C_FEATURES: return answer.setVersions(has.languageFeatures);
   case CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT:
-    if (!has.offers("cl_ext_cxx_for_opencl")) unknownQuery(name);
     // The version that -cl-std=CLC++ selects. That of C++ for OpenCL 2021 does not fit in a cl_version.
-    return answer.set<cl_version>(CL_MAKE_VERSION(1, 0, 0));
+    return only(has.offers("cl_ext_cxx_for_opencl")).set<cl_version>(CL_MAKE_VERSION(1, 0, 0));
   case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
     return answer.set<cl_bool>(has.offers("__opencl_c_generic_address_space"));
   case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
@@ -68,6 +121,21 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES: return answer.set<cl_device_atomic_capabilities>(has.fences);
   case CL_DEVICE_PRINTF_BUFFER_SIZE: return answer.set<size_t>(has.printBytes);
   case CL_DEVICE_MAX_PARAMETER_SIZE: return answer.set<size_t>(has.maxArgumentBytes);
+  case CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: return answer.set<cl_bitfield>(floatAtomics(has, 16));
+  case CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: return answer.set<cl_bitfield>(floatAtomics(has, 32));
+  case CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: return answer.set<cl_bitfield>(floatAtomics(has, 64));
+  case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR: return answer.set<cl_bitfield>(dotProductInputs(has));
+  case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR:
+  case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR:
+    return answer.set<cl_device_integer_dot_product_acceleration_properties_khr>({});
+
+  // SPIR-V
+  case CL_DEVICE_IL_VERSION: return answer.setNames(spirvNames(device), " ");
+  case CL_DEVICE_ILS_WITH_VERSION: return answer.setVersions(spirvVersions(device));
+  case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR:
+    return only(device.takesSpirv()).setArray<const char *>(spirv::instructionSets());
+  case CL_DEVICE_SPIRV_EXTENSIONS_KHR: return only(device.takesSpirv()).setArray<const char *>(spirv::extensions());
+  case CL_DEVICE_SPIRV_CAPABILITIES_KHR: return only(device.takesSpirv()).setArray<cl_uint>(spirv::capabilities());
 
   // Execution
   case CL_DEVICE_MAX_COMPUTE_UNITS: return answer.set<cl_uint>(has.computeUnits);
@@ -116,6 +184,13 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return answer.set<cl_uint>(has.originAlignment * 8);
   case CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE: return answer.set<cl_uint>(MemoryObject::alignment);
   case CL_DEVICE_SVM_CAPABILITIES: return answer.set<cl_device_svm_capabilities>(has.sharedVirtualMemory);
+  case CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL:
+  case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
+  case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+  case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+    return answer.set<cl_bitfield>(unifiedAccess(device, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER));
+  case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
+    return answer.set<cl_bitfield>(unifiedAccess(device, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM));
   // Zero means the alignment of the type itself.
   case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
   case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
@@ -174,9 +249,7 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_MAX_ON_DEVICE_EVENTS: return answer.set<cl_uint>(0);
   case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
   case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES: return answer.set<cl_bitfield>(0);
-  case CL_DEVICE_IL_VERSION: return answer.setText("");
   case CL_DEVICE_BUILT_IN_KERNELS: return answer.setNames(builtInKernels(), ";");
-  case CL_DEVICE_ILS_WITH_VERSION: return answer.setVersions({});
   case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return answer.setVersions(builtInKernels());
   default: unknownQuery(name);
   }

@@ -6,7 +6,6 @@ namespace {
 
 constexpr char deviceQueues[] = "on-device queues";
 constexpr char fission[] = "cl_ext_device_fission";
-constexpr char intermediateLanguages[] = "intermediate languages";
 constexpr char pipes[] = "pipes";
 constexpr char programDestructors[] = "program destructors";
 constexpr char sharing[] = "sharing with graphics APIs";
@@ -43,10 +42,8 @@ template <const char *Feature, cl_int Code = CL_INVALID_OPERATION> struct Absent
   operator void *() const { return reinterpret_cast<void *>(entry<cl_int, void *>); }
 };
 
-} // namespace
-
-const cl_icd_dispatch &dispatchTable() {
-  static const cl_icd_dispatch table{
+cl_icd_dispatch tableOfVersion30() {
+  return {
       .clGetPlatformIDs = clGetPlatformIDs,
       .clGetPlatformInfo = clGetPlatformInfo,
       .clGetDeviceIDs = clGetDeviceIDs,
@@ -185,18 +182,36 @@ const cl_icd_dispatch &dispatchTable() {
       .clSetKernelExecInfo = clSetKernelExecInfo,
       .clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
       .clCloneKernel = clCloneKernel,
-      .clCreateProgramWithIL = Absent<intermediateLanguages>(),
+      .clCreateProgramWithIL = clCreateProgramWithIL,
       .clEnqueueSVMMigrateMem = clEnqueueSVMMigrateMem,
       .clGetDeviceAndHostTimer = clGetDeviceAndHostTimer,
       .clGetHostTimer = clGetHostTimer,
       .clGetKernelSubGroupInfo = clGetKernelSubGroupInfo,
       .clSetDefaultDeviceCommandQueue = Absent<deviceQueues>(),
       .clSetProgramReleaseCallback = Absent<programDestructors>(),
-      .clSetProgramSpecializationConstant = Absent<intermediateLanguages>(),
+      .clSetProgramSpecializationConstant = clSetProgramSpecializationConstant,
       .clCreateBufferWithProperties = clCreateBufferWithProperties,
       .clCreateImageWithProperties = clCreateImageWithProperties,
       .clSetContextDestructorCallback = clSetContextDestructorCallback,
   };
+}
+
+struct ExtendedTable : cl_icd_dispatch {
+  void *clGetKernelSuggestedLocalWorkSize;
+};
+
+/// Headers from before OpenCL 3.1 lack the last slot.
+template <class Table>
+using WholeTable = std::conditional_t<requires { &Table::clGetKernelSuggestedLocalWorkSize; }, Table, ExtendedTable>;
+
+} // namespace
+
+const cl_icd_dispatch &dispatchTable() {
+  static const auto table = [] {
+    WholeTable<cl_icd_dispatch> whole{tableOfVersion30()};
+    whole.clGetKernelSuggestedLocalWorkSize = reinterpret_cast<void *>(clGetKernelSuggestedLocalWorkSizeKHR);
+    return whole;
+  }();
   return table;
 }
 

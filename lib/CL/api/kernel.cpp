@@ -95,7 +95,8 @@ cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info name, size_t capacity, v
     case CL_KERNEL_REFERENCE_COUNT: return answer.set<cl_uint>(kernel.referenceCount());
     case CL_KERNEL_CONTEXT: return answer.set<cl_context>(handleOf<cl_context>(&kernel.context()));
     case CL_KERNEL_PROGRAM: return answer.set<cl_program>(handleOf<cl_program>(&kernel.program()));
-    case CL_KERNEL_ATTRIBUTES: return answer.setText(kernel.signature().attributes);
+    case CL_KERNEL_ATTRIBUTES:
+      return answer.setText(kernel.program().origin() == Program::Origin::Spirv ? "" : kernel.signature().attributes);
     default: unknownQuery(name);
     }
   });
@@ -144,8 +145,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_k
       require(input && inputSize == sizeof(size_t), CL_INVALID_VALUE, "the input is not a number of sub-groups");
       return setLocalSize(answer, saturatingMultiply(*static_cast<const size_t *>(input), width), info, device);
     case CL_KERNEL_MAX_NUM_SUB_GROUPS: return answer.set<size_t>(device.capabilities().maxGroupSize / width);
-    // Only an intermediate language can name a number of sub-groups.
-    case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return answer.set<size_t>(0);
+    case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return answer.set<size_t>(kernel.requiredSubGroups(device));
     case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL: return answer.set<size_t>(info.requiredSubGroupSize);
     default: unknownQuery(name);
     }

@@ -44,6 +44,18 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue handle, cl_kernel kernel, cl_uint
   });
 }
 
+cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue handle, cl_kernel kernelHandle, cl_uint dimensions,
+                                            const size_t *offset, const size_t *global, size_t *local) {
+  return guard(handle, [&](Queue &queue) {
+    Ref<Kernel> kernel = resolveIn(queue.context(), kernelHandle);
+    Device &device = queue.device();
+    driver::Range range = checkedRange({dimensions, offset, global}, kernel->infoFor(device), device.capabilities());
+    require(volume(range.global) != 0, CL_INVALID_GLOBAL_WORK_SIZE, "the global size is null or empty");
+    require(local, CL_INVALID_VALUE, "there is no room for a result");
+    std::copy_n(kernel->suggestLocalSize(device, range).begin(), dimensions, local);
+  });
+}
+
 cl_int clEnqueueTask(cl_command_queue handle, cl_kernel kernel, cl_uint waitCount, const cl_event *waits,
                      cl_event *event) {
   return guard(handle, [&](Queue &queue) {

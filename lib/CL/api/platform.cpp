@@ -23,8 +23,8 @@ WEFT_EXPORT cl_int clGetPlatformInfo(cl_platform_id handle, cl_platform_info nam
     Answer answer(capacity, value, size);
     switch (name) {
     case CL_PLATFORM_PROFILE: return answer.setText(identity::profile);
-    case CL_PLATFORM_VERSION: return answer.setText(identity::version);
-    case CL_PLATFORM_NUMERIC_VERSION: return answer.set<cl_version>(identity::numericVersion);
+    case CL_PLATFORM_VERSION: return answer.setText(identity::versionText(identity::platformVersion));
+    case CL_PLATFORM_NUMERIC_VERSION: return answer.set<cl_version>(identity::platformVersion);
     case CL_PLATFORM_NAME:
     case CL_PLATFORM_VENDOR: return answer.setText(identity::name);
     case CL_PLATFORM_EXTENSIONS: return answer.setNames(platform.extensions(), " ");
@@ -45,7 +45,25 @@ WEFT_EXPORT void *clGetExtensionFunctionAddress(const char *name) {
   if (wanted == #function) return reinterpret_cast<void *>(extension::function);
   CL_WEFT_EXTENSION_FUNCTIONS(WEFT_MATCH)
 #undef WEFT_MATCH
-  return wanted == "clIcdGetPlatformIDsKHR" ? reinterpret_cast<void *>(clIcdGetPlatformIDsKHR) : nullptr;
+  // These have the prototypes of the OpenCL headers.
+#define WEFT_MATCH(function)                                                                                           \
+  if (wanted == #function) return reinterpret_cast<void *>(function);
+  WEFT_MATCH(clIcdGetPlatformIDsKHR)
+  WEFT_MATCH(clGetKernelSuggestedLocalWorkSizeKHR)
+  WEFT_MATCH(clHostMemAllocINTEL)
+  WEFT_MATCH(clDeviceMemAllocINTEL)
+  WEFT_MATCH(clSharedMemAllocINTEL)
+  WEFT_MATCH(clMemFreeINTEL)
+  WEFT_MATCH(clMemBlockingFreeINTEL)
+  WEFT_MATCH(clGetMemAllocInfoINTEL)
+  WEFT_MATCH(clSetKernelArgMemPointerINTEL)
+  WEFT_MATCH(clEnqueueMemFillINTEL)
+  WEFT_MATCH(clEnqueueMemsetINTEL)
+  WEFT_MATCH(clEnqueueMemcpyINTEL)
+  WEFT_MATCH(clEnqueueMigrateMemINTEL)
+  WEFT_MATCH(clEnqueueMemAdviseINTEL)
+#undef WEFT_MATCH
+  return wanted == "clCreateProgramWithILKHR" ? reinterpret_cast<void *>(clCreateProgramWithIL) : nullptr;
 }
 
 void *clGetExtensionFunctionAddressForPlatform(cl_platform_id handle, const char *name) {

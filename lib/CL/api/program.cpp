@@ -13,6 +13,11 @@ Devices chosenDevices(cl_uint count, const cl_device_id *handles, const Devices 
   return optionalList(count, handles, "devices").empty() ? allowed : resolveDevices({handles, count}, allowed);
 }
 
+void requireSpirv(const Devices &devices) {
+  require(std::ranges::any_of(devices, &Device::takesSpirv), CL_INVALID_OPERATION,
+          "no device supports SPIR-V: that takes one of Weft's own, and the translator weft-llvm-spirv beside weftc");
+}
+
 std::string optionText(const char *options) { return options ? options : ""; }
 
 /// The callback hears of a failed build as well as of a good one.
@@ -72,6 +77,22 @@ cl_program clCreateProgramWithSource(cl_context handle, cl_uint count, const cha
       source.append(strings[index], strnlen(strings[index], lengths && lengths[index] ? lengths[index] : SSIZE_MAX));
     }
     return publish<cl_program>(makeRef<Program>(context, std::move(source)));
+  });
+}
+
+cl_program clCreateProgramWithIL(cl_context handle, const void *bytes, size_t size, cl_int *status) {
+  return guard(handle, status, [&](Context &context) {
+    requireSpirv(context.devices());
+    require(bytes && size, CL_INVALID_VALUE, "the module is null or empty");
+    return publish<cl_program>(makeRef<Program>(context, InspectRequest{{static_cast<const char *>(bytes), size}}));
+  });
+}
+
+cl_int clSetProgramSpecializationConstant(cl_program handle, cl_uint id, size_t size, const void *value) {
+  return guard(handle, [&](Program &program) {
+    requireSpirv(program.devices());
+    require(program.origin() == Program::Origin::Spirv, CL_INVALID_PROGRAM, "the program was not made from SPIR-V");
+    program.setConstant(id, size, value);
   });
 }
 
@@ -153,7 +174,7 @@ cl_int clGetProgramInfo(cl_program handle, cl_program_info name, size_t capacity
     case CL_PROGRAM_NUM_DEVICES: return answer.set<cl_uint>(program.devices().size());
     case CL_PROGRAM_DEVICES: return answer.setArray<cl_device_id>(handlesOf(program.devices()));
     case CL_PROGRAM_SOURCE: return answer.setText(program.source());
-    case CL_PROGRAM_IL: return answer.setArray<char>({});
+    case CL_PROGRAM_IL: return answer.setArray<char>(program.spirv());
     case CL_PROGRAM_BINARY_SIZES: return answer.setArray<size_t>(binarySizes(program));
     case CL_PROGRAM_BINARIES: return writeBinaries(program, answer);
     case CL_PROGRAM_NUM_KERNELS: return answer.set<size_t>(program.executables().front().module->kernels.size());

@@ -26,6 +26,14 @@ void checkHint(cl_queue_properties name, cl_queue_properties level) {
           CL_INVALID_VALUE, "{:#x} is not high, medium or low, as queue property {:#x} must be", level, name);
 }
 
+cl_command_queue createQueue(Context &context, Device &device, cl_command_queue_properties flags,
+                             std::vector<cl_queue_properties> properties) {
+  Ref<Queue> queue = makeRef<Queue>(context, device, flags, std::move(properties));
+  handleOf<cl_command_queue>(queue.get());
+  context.addQueue(*queue);
+  return publish<cl_command_queue>(queue);
+}
+
 } // namespace
 
 cl_command_queue clCreateCommandQueueWithProperties(cl_context handle, cl_device_id deviceHandle,
@@ -45,7 +53,7 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context handle, cl_device
     });
     checkFlags(flags);
     require(!hasSize, CL_INVALID_VALUE, "only an on-device queue has a size");
-    return publish<cl_command_queue>(makeRef<Queue>(context, device, flags, std::move(properties)));
+    return createQueue(context, device, flags, std::move(properties));
   });
 }
 
@@ -54,7 +62,7 @@ cl_command_queue clCreateCommandQueue(cl_context handle, cl_device_id deviceHand
   return guard(handle, status, [&](Context &context) {
     Device &device = deviceIn(context, deviceHandle);
     checkFlags(flags);
-    return publish<cl_command_queue>(makeRef<Queue>(context, device, flags, std::vector<cl_queue_properties>()));
+    return createQueue(context, device, flags, {});
   });
 }
 

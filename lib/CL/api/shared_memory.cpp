@@ -1,4 +1,6 @@
 // Shared virtual memory. Unless a device copies it, mapping and migrating only have to take their place in the queue.
+#include "CL/api/shared_memory.h"
+
 #include "CL/api/memory_checks.h"
 #include "CL/api/recording.h"
 
@@ -57,7 +59,9 @@ driver::Endpoint useShared(Work &work, const Queue &queue, const void *pointer, 
   return copied.memory ? copied.useIn(work, queue, access) : hostEndpoint(pointer, Region::linear(0, size));
 }
 
-Work copyShared(const Queue &queue, void *target, const void *source, size_t size) {
+} // namespace
+
+Work weft::copyShared(const Queue &queue, void *target, const void *source, size_t size) {
   requireSharedMemoryOn(queue);
   Work work;
   driver::Copy copy{useShared(work, queue, source, size, Access::Read),
@@ -68,14 +72,12 @@ Work copyShared(const Queue &queue, void *target, const void *source, size_t siz
   return work;
 }
 
-Work fillShared(const Queue &queue, void *pointer, const void *pattern, size_t patternSize, size_t size) {
+Work weft::fillShared(const Queue &queue, void *pointer, const void *pattern, size_t patternSize, size_t size) {
   requireSharedMemoryOn(queue);
   Work work{.command = checkedPattern(hostEndpoint(pointer, Region::linear(0, size)).region, pattern, patternSize)};
   std::get<driver::Fill>(work.command).target = useShared(work, queue, pointer, size, Access::Overwrite);
   return work;
 }
-
-} // namespace
 
 void *clSVMAlloc(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   return guard(handle, nullptr, [&](Context &context) {

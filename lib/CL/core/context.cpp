@@ -14,6 +14,18 @@ Context::Context(Devices devices, std::vector<cl_context_properties> properties,
   }
 }
 
+void Context::addQueue(const Object &queue) {
+  std::lock_guard lock(queuesMutex_);
+  if (queues_.size() == queues_.capacity())
+    std::erase_if(queues_, [](const WeakReference &earlier) { return !earlier.lock<Object>(); });
+  queues_.emplace_back(queue);
+}
+
+std::vector<WeakReference> Context::queues() const {
+  std::lock_guard lock(queuesMutex_);
+  return queues_;
+}
+
 void report(const Context *context, const char *action, const Error &error) noexcept {
   auto tell = [&](const char *message) {
     log(message);

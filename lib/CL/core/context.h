@@ -19,6 +19,11 @@ public:
   AddressedBuffers &addressedBuffers() { return addressedBuffers_; }
   Context *errorContext() override { return this; }
 
+  /// The queue must have its handle.
+  void addQueue(const Object &queue);
+  /// Some may be gone.
+  std::vector<WeakReference> queues() const;
+
   /// The largest value that a capability has on any device.
   template <class Capability> auto largest(Capability capability) const {
     auto of = [&](const Device *device) { return std::invoke(capability, device->capabilities()); };
@@ -37,6 +42,8 @@ private:
   const ErrorCallback errorCallback_;
   SharedMemory sharedMemory_{*this};
   AddressedBuffers addressedBuffers_;
+  mutable std::mutex queuesMutex_;
+  std::vector<WeakReference> queues_;
 };
 
 /// An object that belongs to a context, and keeps it alive.

@@ -1,10 +1,13 @@
 #include "CL/core/device.h"
 
+#include "binary/compiler_program.h"
+
 namespace weft {
 namespace {
 
+constexpr cl_version first = CL_MAKE_VERSION(1, 0, 0);
+
 std::vector<driver::Feature> coreExtensions() {
-  constexpr cl_version first = CL_MAKE_VERSION(1, 0, 0);
   return {{"cl_exp_defined_builtin_kernels", CL_MAKE_VERSION(0, 3, 1)},
           {"cl_exp_tensor", CL_MAKE_VERSION(0, 2, 1)},
           {"cl_ext_immutable_memory_objects", first},
@@ -19,9 +22,20 @@ std::vector<driver::Feature> coreExtensions() {
 
 } // namespace
 
+Device::Device(std::unique_ptr<driver::Device> driver, Ref<Device> parent, Partition partition)
+    : Object(kind), parent_(std::move(parent)), partition_(std::move(partition)), driver_(std::move(driver)),
+      capabilities_(driver_->capabilities()),
+      takesSpirv_(parent_ ? parent_->takesSpirv_ : !capabilities_.needsSource && !findTranslator().empty()) {}
+
 std::vector<driver::Feature> Device::extensions() const {
   std::vector<driver::Feature> all = coreExtensions();
   if (capabilities_.deviceAddresses) all.push_back({"cl_ext_buffer_device_address", CL_MAKE_VERSION(1, 0, 2)});
+  if (hasUnifiedMemory()) all.push_back({"cl_intel_unified_shared_memory", CL_MAKE_VERSION(1, 2, 0)});
+  if (takesSpirv_)
+    for (const char *name :
+         {"cl_khr_expect_assume", "cl_khr_il_program", "cl_khr_spirv_extended_debug_info", "cl_khr_spirv_linkonce_odr",
+          "cl_khr_spirv_no_integer_wrap_decoration", "cl_khr_spirv_queries"})
+      all.push_back({name, first});
   std::ranges::copy(capabilities_.extensions, std::back_inserter(all));
   return all;
 }
@@ -34,8 +48,23 @@ cl_device_affinity_domain Device::affinityDomains() const {
   return domains;
 }
 
+cl_version Device::version() const {
+  constexpr std::array promoted{"__opencl_c_subgroups",
+                                "cl_khr_device_uuid",
+                                "cl_khr_extended_bit_ops",
+                                "cl_khr_integer_dot_product",
+                                "cl_khr_subgroup_extended_types",
+                                "cl_khr_subgroup_rotate",
+                                "cl_khr_subgroup_shuffle",
+                                "cl_khr_subgroup_shuffle_relative",
+                                "cl_khr_suggested_local_work_size"};
+  bool hasAll =
+      takesSpirv_ && std::ranges::all_of(promoted, [&](const char *name) { return capabilities_.offers(name); });
+  return CL_MAKE_VERSION(3, hasAll ? 1 : 0, 0);
+}
+
 Language Device::language() const {
-  Language language;
+  Language language{.version = 300 + 10 * CL_VERSION_MINOR(version())};
   for (const auto *features : {&capabilities_.extensions, &capabilities_.languageFeatures})
     std::ranges::transform(*features, std::back_inserter(language.features), &driver::Feature::name);
   return language;

@@ -13,9 +13,7 @@ public:
   /// The properties of clCreateSubDevices, with their terminator.
   using Partition = std::vector<cl_device_partition_property>;
 
-  explicit Device(std::unique_ptr<driver::Device> driver, Ref<Device> parent = {}, Partition partition = {})
-      : Object(kind), parent_(std::move(parent)), partition_(std::move(partition)), driver_(std::move(driver)),
-        capabilities_(driver_->capabilities()) {}
+  explicit Device(std::unique_ptr<driver::Device> driver, Ref<Device> parent = {}, Partition partition = {});
 
   /// Null for a root device.
   Device *parent() const { return parent_.get(); }
@@ -31,6 +29,11 @@ public:
   /// The driver's extensions, and those that core provides for every device.
   std::vector<driver::Feature> extensions() const;
   Language language() const;
+  /// OpenCL 3.1 if it has all that this requires, and otherwise 3.0.
+  cl_version version() const;
+  bool takesSpirv() const { return takesSpirv_; }
+  /// As cl_intel_unified_shared_memory has it: pointers that are good without mapping.
+  bool hasUnifiedMemory() const { return capabilities_.sharedVirtualMemory && !capabilities_.copiesSharedMemory; }
 
   /// Carries the copies that bring buffers to where they are needed.
   driver::Stream &transferStream();
@@ -40,6 +43,7 @@ private:
   const Partition partition_;
   const std::unique_ptr<driver::Device> driver_;
   const driver::Capabilities &capabilities_;
+  const bool takesSpirv_;
   std::mutex mutex_;
   std::unique_ptr<driver::Stream> transferStream_;
 };

@@ -1,6 +1,7 @@
 #include "CL/core/kernel.h"
 
 #include "CL/core/image.h"
+#include "devices/common/local_size.h"
 
 #include <cstring>
 
@@ -12,6 +13,12 @@ bool haveSameArguments(const KernelInfo &left, const KernelInfo &right) {
     return one.kind == other.kind && one.typeName == other.typeName && one.size == other.size &&
            one.offset == other.offset;
   });
+}
+
+uint64_t subGroupCountOf(const KernelInfo &kernel) {
+  size_t name = kernel.attributes.find(subGroupCountAttribute);
+  if (name == std::string::npos) return 0;
+  return std::stoull(kernel.attributes.substr(kernel.attributes.find('(', name) + 1));
 }
 
 /// The addresses that a launch's buffer arguments reach.
@@ -59,7 +66,7 @@ Kernel::Kernel(Program &program, std::string_view name) : ContextObject(kind, pr
     const std::vector<KernelInfo> &kernels = build.module->kernels;
     size_t index = std::ranges::find(kernels, name, &KernelInfo::name) - kernels.begin();
     if (index == kernels.size()) continue;
-    versions_.push_back({build.device, build.executable, index, &kernels[index]});
+    versions_.push_back({build.device, build.executable, index, &kernels[index], subGroupCountOf(kernels[index])});
     if (!build.ranges.empty()) versions_.back().ownRange = build.ranges[index];
   }
   require(!versions_.empty(), CL_INVALID_KERNEL_NAME, "the program has no kernel named '{}'", name);
@@ -207,6 +214,12 @@ Work Kernel::launch(Device &device, driver::Range range) const {
   if (volume(range.global) == 0) {
     work.command.emplace<driver::Marker>();
   } else {
+    if (uint64_t count = version.requiredSubGroups) {
+      uint64_t width = shapeOn(device).subGroupSize;
+      if (range.local == Extent{}) range.local = {count * width, 1, 1};
+      require(divideUp(volume(range.local), width) == count, CL_INVALID_WORK_GROUP_SIZE,
+              "kernel {} requires {} sub-groups of {} work-items in a group", kernel.name, count, width);
+    }
     require(volume(range.local) <= shapeOn(device).maxGroupSize, CL_INVALID_WORK_GROUP_SIZE,
             "kernel {} cannot run in groups of {} work-items", kernel.name, volume(range.local));
     launch.range = range;
@@ -214,6 +227,19 @@ Work Kernel::launch(Device &device, driver::Range range) const {
     launch.code = &version.executable->prepare(version.index, launch);
   }
   return work;
+}
+
+Extent Kernel::suggestLocalSize(Device &device, const driver::Range &range) const {
+  constexpr uint64_t usualItems = 256;
+  Work work = launch(device, range);
+  if (range.local != Extent{}) return range.local;
+  const Extent &chosen = std::get<driver::Launch>(work.command).range.local;
+  bool isVisible = !product_ && (infoFor(device).observesGroups || requiredSubGroups(device));
+  if (isVisible && chosen != Extent{}) return chosen;
+  const driver::Capabilities &has = device.capabilities();
+  uint64_t items = std::min({usualItems, shapeOn(device).maxGroupSize, has.maxGroupExtent[0], has.maxGroupExtent[1]});
+  return driver::uniformLocalSize(range.global, items, std::min(has.preferredGroupMultiple, items),
+                                  has.maxGroupExtent[2]);
 }
 
 } // namespace weft

@@ -27,6 +27,8 @@ public:
   const KernelInfo &infoFor(const Device &device) const { return *versionFor(device).info; }
 
   driver::KernelShape shapeOn(const Device &device) const;
+  /// In each work-group. Zero if the kernel names no number.
+  uint64_t requiredSubGroups(const Device &device) const { return versionFor(device).requiredSubGroups; }
 
   // The index must be that of an argument of the fitting kind.
   void setValue(size_t index, const void *value);
@@ -51,12 +53,16 @@ public:
   /// A built-in kernel ignores the range.
   Work launch(Device &device, driver::Range range) const;
 
+  /// For a range that names none: the local size that a launch would have, or any good one if the kernel cannot tell.
+  Extent suggestLocalSize(Device &device, const driver::Range &range) const;
+
 private:
   struct Version {
     const Device *device;
     Ref<driver::Program> executable;
     size_t index;
     const KernelInfo *info; ///< The attached program keeps it alive.
+    uint64_t requiredSubGroups;
     std::optional<driver::Range> ownRange;
   };
 

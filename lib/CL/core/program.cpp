@@ -2,8 +2,10 @@
 
 #include "CL/core/built_in/source.h"
 #include "binary/compiler_client.h"
+#include "binary/compiler_program.h"
 #include "support/current_error.h"
 
+#include <cstring>
 #include <filesystem>
 
 namespace weft {
@@ -62,6 +64,13 @@ Program::Program(Context &context, Origin origin, const Devices &devices, std::s
 Program::Program(Context &context, std::string source)
     : Program(context, Origin::Source, context.devices(), std::move(source)) {}
 
+Program::Program(Context &context, InspectRequest module) : Program(context, Origin::Spirv, context.devices(), {}) {
+  Reply reply = askCompiler(module);
+  require(reply.outcome == Outcome::Success, CL_INVALID_VALUE, "{}", reply.log);
+  spirv_ = std::move(module.spirv);
+  constants_ = std::move(reply.constants);
+}
+
 Program::Program(Context &context, const Devices &devices) : Program(context, Origin::Link, devices, {}) {}
 
 Program::Program(Context &context, const Devices &devices, std::vector<ProgramBinary> binaries)
@@ -102,6 +111,24 @@ CompileRequest Program::compileRequest(const Device &device, const std::string &
           .keepsSource = device.capabilities().needsSource};
 }
 
+void Program::setConstant(uint32_t id, size_t size, const void *value) {
+  std::lock_guard lock(mutex_);
+  auto constant = std::ranges::find(constants_, id, &SpecializationConstant::id);
+  require(constant != constants_.end(), CL_INVALID_SPEC_ID, "the module has no specialisation constant {}", id);
+  require(value, CL_INVALID_VALUE, "the value is null");
+  require(size == constant->size && size <= sizeof(uint64_t), CL_INVALID_VALUE,
+          "specialisation constant {} takes {} bytes, not {}", id, constant->size, size);
+  std::memcpy(&constant->value.emplace(), value, size);
+}
+
+Reply Program::import(const Device &device, const std::string &options, ModuleKind kind) const {
+  if (!device.takesSpirv()) return {.log = "error: the device does not support SPIR-V\n"};
+  std::unique_lock lock(mutex_);
+  ImportRequest request{spirv_, constants_, options, findTranslator(), kind};
+  lock.unlock();
+  return askCompiler(request);
+}
+
 /// The application's options do not apply.
 Reply Program::compileProducts(Build &build) const {
   ProductSource source = generateSource(products_, build.device->capabilities());
@@ -117,6 +144,7 @@ std::optional<Error> Program::build(const Devices &devices, const std::string &o
     const Device &device = *build.device;
     if (origin_ == Origin::BuiltIn) return compileProducts(build);
     if (origin_ == Origin::Source) return askCompiler(compileRequest(device, options, ModuleKind::Executable));
+    if (origin_ == Origin::Spirv) return import(device, options, ModuleKind::Executable);
     const Module &given = slots_[indexOf(device)].given->module;
     if (given.kind != ModuleKind::Executable) return askCompiler(LinkRequest{.inputs = {given.bitcode}});
     return Reply{.outcome = Outcome::Success, .module = given};
@@ -125,8 +153,10 @@ std::optional<Error> Program::build(const Devices &devices, const std::string &o
 
 std::optional<Error> Program::compile(const Devices &devices, const std::string &options,
                                       const std::vector<EmbeddedHeader> &headers) {
-  require(origin_ == Origin::Source, CL_INVALID_OPERATION, "the program has no source to compile");
+  require(origin_ == Origin::Source || origin_ == Origin::Spirv, CL_INVALID_OPERATION,
+          "the program has no source or SPIR-V to compile");
   return run(devices, options, {CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILURE}, [&](const Build &build) {
+    if (origin_ == Origin::Spirv) return import(*build.device, options, ModuleKind::Object);
     CompileRequest request = compileRequest(*build.device, options, ModuleKind::Object);
     request.headers = headers;
     return askCompiler(request);

@@ -20,7 +20,7 @@ class Program final : public ContextObject {
 public:
   static constexpr ObjectKind kind = ObjectKind::Program;
 
-  enum class Origin { Source, Binary, Link, BuiltIn };
+  enum class Origin { Source, Spirv, Binary, Link, BuiltIn };
 
   /// Keeps a program from being built again. Each kernel has one.
   class Attachment {
@@ -35,6 +35,8 @@ public:
   };
 
   Program(Context &context, std::string source);
+  /// Throws CL_INVALID_VALUE unless the bytes can be read as SPIR-V.
+  Program(Context &context, InspectRequest module);
   /// One binary for each device.
   Program(Context &context, const Devices &devices, std::vector<ProgramBinary> binaries);
   Program(Context &context, const Devices &devices, std::vector<Product> products);
@@ -43,9 +45,13 @@ public:
 
   Origin origin() const { return origin_; }
   const std::string &source() const { return source_; }
+  const Bytes &spirv() const { return spirv_; }
   const Devices &devices() const { return devices_; }
   /// Its built-in kernels, in the order of `Module::kernels`.
   const std::vector<Product> &products() const { return products_; }
+
+  /// For later builds of a program from SPIR-V.
+  void setConstant(uint32_t id, size_t size, const void *value);
 
   // These throw if they cannot begin. Otherwise they give the first device's failure, and the logs say more.
   std::optional<Error> build(const Devices &devices, const std::string &options);
@@ -79,6 +85,7 @@ private:
   /// Of the slot that speaks for the device. Needs the lock.
   size_t effectiveIndexOf(const Device &device) const;
   CompileRequest compileRequest(const Device &device, const std::string &options, ModuleKind kind) const;
+  Reply import(const Device &device, const std::string &options, ModuleKind kind) const;
   Reply compileProducts(Build &build) const;
   std::optional<Error> run(const Devices &devices, const std::string &options, Codes codes,
                            const std::function<Reply(Build &)> &produce);
@@ -88,9 +95,11 @@ private:
   const std::string source_;
   const Devices devices_;
   std::vector<Product> products_;
+  Bytes spirv_;
 
   mutable std::mutex mutex_;
   std::vector<Slot> slots_; ///< In the order of the devices.
+  std::vector<SpecializationConstant> constants_;
   size_t attachments_ = 0;
 };
 

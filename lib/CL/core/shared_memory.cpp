@@ -20,10 +20,10 @@ SharedMemory::SharedMemory(Context &context) : context_(context) {
 
 SharedMemory::~SharedMemory() = default;
 
-void *SharedMemory::allocate(size_t size, size_t alignment) {
+void *SharedMemory::allocate(size_t size, size_t alignment, const UnifiedUse &use) {
   alignment = std::max(alignment, HostMemory::alignment);
   size_t room = saturatingAdd(size, alignment - HostMemory::alignment);
-  Block block{.size = size};
+  Block block{.size = size, .use = use};
   uintptr_t start = 0;
   std::shared_ptr<driver::Memory> provided;
   if (provider_) {
@@ -70,6 +70,13 @@ std::pair<const SharedMemory::Block *, size_t> SharedMemory::find(uintptr_t addr
 size_t SharedMemory::bytesFrom(const void *pointer) const {
   std::lock_guard lock(mutex_);
   return find(reinterpret_cast<uintptr_t>(pointer)).second;
+}
+
+SharedMemory::UnifiedBlock SharedMemory::unifiedBlockAt(const void *pointer) const {
+  std::lock_guard lock(mutex_);
+  auto [block, rest] = find(reinterpret_cast<uintptr_t>(pointer));
+  if (!rest || block->use.type == CL_MEM_TYPE_UNKNOWN_INTEL) return {};
+  return {static_cast<const std::byte *>(pointer) - (block->size - rest), block->size, block->use};
 }
 
 SharedMemory::Copies SharedMemory::copiesAt(uint64_t address) const {

@@ -2,6 +2,8 @@
 
 #include "CL/core/device.h"
 
+#include <CL/cl_ext.h>
+
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -11,6 +13,13 @@ namespace weft {
 class Context;
 class MemoryObject;
 
+/// What cl_intel_unified_shared_memory tells of a block. All types are the same kind of memory.
+struct UnifiedUse {
+  cl_unified_shared_memory_type_intel type = CL_MEM_TYPE_UNKNOWN_INTEL;
+  Device *device = nullptr;
+  cl_mem_alloc_flags_intel flags = 0;
+};
+
 /// A context's blocks of shared virtual memory. Any thread may call any method.
 class SharedMemory {
 public:
@@ -18,12 +27,20 @@ public:
   ~SharedMemory();
 
   /// `alignment` is a power of two, or zero for that of the largest type.
-  void *allocate(size_t size, size_t alignment);
+  void *allocate(size_t size, size_t alignment, const UnifiedUse &use = {});
   /// Throws unless `allocate` gave the pointer. Null does nothing.
   void free(const void *pointer);
 
   /// The bytes from `pointer` to the end of its block, or zero if it is in none.
   size_t bytesFrom(const void *pointer) const;
+
+  struct UnifiedBlock {
+    const void *start = nullptr;
+    size_t size = 0;
+    UnifiedUse use;
+  };
+  /// The default unless the pointer is inside a block that has such a use.
+  UnifiedBlock unifiedBlockAt(const void *pointer) const;
 
   struct Copies {
     Ref<MemoryObject> block;
@@ -37,6 +54,7 @@ private:
   struct Block {
     std::shared_ptr<void> memory;
     size_t size; ///< As it was asked for.
+    UnifiedUse use;
     Ref<MemoryObject> copies;
   };
 

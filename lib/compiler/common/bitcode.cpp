@@ -11,10 +11,6 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-std::unique_ptr<Module> readLazily(StringRef bitcode, LLVMContext &context) {
-  return orThrow(getLazyBitcodeModule(MemoryBufferRef(bitcode, "bitcode"), context));
-}
-
 void linkNeeded(Module &module, std::unique_ptr<Module> source) {
   // Every module lays out OpenCL's types alike, whatever target it names.
   source->setTargetTriple(module.getTargetTriple());
@@ -33,6 +29,10 @@ std::string writeBitcode(const Module &module) {
 
 std::unique_ptr<Module> readBitcode(StringRef bitcode, LLVMContext &context) {
   return orThrow(parseBitcodeFile(MemoryBufferRef(bitcode, "bitcode"), context));
+}
+
+std::unique_ptr<Module> readLazily(StringRef bitcode, LLVMContext &context) {
+  return orThrow(getLazyBitcodeModule(MemoryBufferRef(bitcode, "bitcode"), context));
 }
 
 void linkNeeded(Module &module, StringRef bitcode) { linkNeeded(module, readLazily(bitcode, module.getContext())); }

@@ -3,6 +3,7 @@
 #include "compiler/common/bitcode.h"
 #include "compiler/common/compile_error.h"
 #include "compiler/common/embedded_files.h"
+#include "compiler/common/opaque_types.h"
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/Object/Archive.h>
@@ -35,14 +36,19 @@ const Library &library() {
 } // namespace
 
 bool isBuiltin(StringRef name) {
-  constexpr StringRef lowered[] = {"printf", "__to_global", "__to_local", "__to_private",
-                                   "__translate_sampler_initializer"};
-  return is_contained(lowered, name) || name.starts_with("__weft_matrix_") || library().defines(name);
+  constexpr StringRef lowered[] = {"printf", "__to_global", "__to_local", "__to_private"};
+  return is_contained(lowered, name) || convertsOpaqueValue(name) || name.starts_with("__weft_matrix_") ||
+         library().defines(name);
 }
 
-void linkBuiltins(Module &module) {
-  auto isMissing = [](const GlobalObject &object) {
-    return object.isDeclaration() && library().defines(object.getName());
+FunctionType *builtinType(StringRef name, LLVMContext &context) {
+  if (!library().defines(name)) return nullptr;
+  return readLazily(library().memberDefining(name), context)->getFunction(name)->getFunctionType();
+}
+
+void linkBuiltins(Module &module, function_ref<bool(StringRef)> isWanted) {
+  auto isMissing = [&](const GlobalObject &object) {
+    return object.isDeclaration() && library().defines(object.getName()) && (!isWanted || isWanted(object.getName()));
   };
   while (true) {
     auto objects = module.global_objects();

@@ -7,7 +7,11 @@ namespace weftc {
 /// Whether `name` is a built-in function: one that lib/kernel defines, or that the compiler lowers itself.
 bool isBuiltin(llvm::StringRef name);
 
+/// Null unless lib/kernel defines the function.
+llvm::FunctionType *builtinType(llvm::StringRef name, llvm::LLVMContext &context);
+
 /// Defines the built-in functions that the module calls, down to the primitives of lib/kernel/primitives.h.
-void linkBuiltins(llvm::Module &module);
+/// With `isWanted`, only those whose names it accepts, and what they call in their own files.
+void linkBuiltins(llvm::Module &module, llvm::function_ref<bool(llvm::StringRef)> isWanted = nullptr);
 
 } // namespace weftc

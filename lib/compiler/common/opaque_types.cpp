@@ -11,7 +11,15 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-constexpr StringRef fromBits = "__weft_opaque";
+// Each has a function for every type. Stored IR may call them.
+constexpr StringRef fromBits = "__weft_opaque", toBits = "_Z11__weft_bits";
+
+Value *callFor(IRBuilderBase &builder, StringRef prefix, Type *opaque, Type *result, Value *argument) {
+  std::string name = prefix.str();
+  raw_string_ostream(name) << '.' << *opaque;
+  Module &module = *builder.GetInsertBlock()->getModule();
+  return builder.CreateCall(module.getOrInsertFunction(name, result, argument->getType()), argument);
+}
 
 struct OpaqueToInteger : ValueMapTypeRemapper {
   // Aggregates may keep opaque members: they only describe memory, and the size is the same.
@@ -22,14 +30,25 @@ struct OpaqueToInteger : ValueMapTypeRemapper {
 
 bool isSampler(const Type &opaque) { return opaque.getTargetExtName() == "spirv.Sampler"; }
 
+bool convertsOpaqueValue(StringRef name) {
+  return name.starts_with(fromBits) || name.starts_with(toBits) || name == "__translate_sampler_initializer";
+}
+
+Value *createOpaqueValue(IRBuilderBase &builder, Type *opaque, Value *bits) {
+  return callFor(builder, fromBits, opaque, opaque, bits);
+}
+
+Value *createOpaqueBits(IRBuilderBase &builder, Value *opaque) {
+  return callFor(builder, toBits, opaque->getType(), builder.getInt64Ty(), opaque);
+}
+
 Value *createOpaqueArgument(IRBuilderBase &builder, Type *opaque, Value *bits, uint64_t tag) {
   if (tag != 0 && isSampler(*opaque))
     bits = builder.getInt64(tag);
   else if (tag != 0)
     bits = builder.CreateOr(builder.CreateAnd(bits, maskTrailingOnes<uint64_t>(weft::abi::imageTagShift)),
                             tag << weft::abi::imageTagShift);
-  return builder.CreateCall(
-      builder.GetInsertBlock()->getModule()->getOrInsertFunction(fromBits, opaque, bits->getType()), bits);
+  return createOpaqueValue(builder, opaque, bits);
 }
 
 void lowerOpaqueTypes(Function &function) {
@@ -37,11 +56,9 @@ void lowerOpaqueTypes(Function &function) {
   OpaqueToInteger types;
   RemapFunction(function, values, RF_IgnoreMissingLocals | RF_NoModuleLevelChanges, &types);
 
-  for (CallInst *call : instructionsOf<CallInst>(function)) {
-    StringRef name = call->getCalledOperand()->getName();
-    if (name == fromBits || name == "__translate_sampler_initializer" || name.starts_with("_Z11__weft_bits"))
+  for (CallInst *call : instructionsOf<CallInst>(function))
+    if (convertsOpaqueValue(call->getCalledOperand()->getName()))
       replaceAndErase(*call, IRBuilder<>(call).CreateZExt(call->getArgOperand(0), call->getType()));
-  }
 }
 
 } // namespace weftc

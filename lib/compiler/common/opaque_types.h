@@ -6,8 +6,14 @@ namespace weftc {
 
 bool isSampler(const llvm::Type &opaque);
 
-/// The image or sampler that `lowerOpaqueTypes` will turn into the i64 `bits`. A `tag` from the
-/// specialisation is written into them, where the built-ins will find it as a constant.
+/// Whether `lowerOpaqueTypes` removes the calls to a function of this name.
+bool convertsOpaqueValue(llvm::StringRef name);
+
+/// The image, sampler or event that `lowerOpaqueTypes` will turn into the i64 `bits`, and the reverse.
+llvm::Value *createOpaqueValue(llvm::IRBuilderBase &builder, llvm::Type *opaque, llvm::Value *bits);
+llvm::Value *createOpaqueBits(llvm::IRBuilderBase &builder, llvm::Value *opaque);
+
+/// Also writes a `tag` from the specialisation into the bits, where the built-ins will find it as a constant.
 llvm::Value *createOpaqueArgument(llvm::IRBuilderBase &builder, llvm::Type *opaque, llvm::Value *bits, uint64_t tag);
 
 /// Turns images, samplers and events into 64-bit integers, which every later pass and target understands. All calls

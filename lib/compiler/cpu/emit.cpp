@@ -2,15 +2,14 @@
 
 #include "compiler/common/compile_error.h"
 #include "compiler/common/emit_code.h"
+#include "compiler/common/memory_file.h"
 
 #include <lld/Common/Driver.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Object/ObjectFile.h>
-#include <llvm/Support/MemoryBuffer.h>
 
 #include <dlfcn.h>
 #include <link.h>
-#include <sys/mman.h>
 
 LLD_HAS_DRIVER(elf)
 
@@ -18,33 +17,6 @@ using namespace llvm;
 
 namespace weftc {
 namespace {
-
-/// lld works on files, and there may be no writable folder.
-class MemoryFile {
-public:
-  explicit MemoryFile(StringRef contents) : descriptor_(memfd_create("weftc", MFD_CLOEXEC)) {
-    if (descriptor_ < 0) throw CompileError("cannot create a file in memory: " + errnoAsErrorCode().message());
-    raw_fd_ostream(descriptor_, false) << contents;
-  }
-  MemoryFile(const MemoryFile &) = delete;
-  MemoryFile &operator=(const MemoryFile &) = delete;
-  ~MemoryFile() { close(descriptor_); }
-
-  std::string path() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
-  std::string contents() const { return orThrow(errorOrToExpected(MemoryBuffer::getFile(path())))->getBuffer().str(); }
-
-  /// lld writes to a path by way of a temporary file beside it, so this file can only be its standard output.
-  void captureOutputOf(function_ref<void()> work) const {
-    int original = dup(STDOUT_FILENO);
-    dup2(descriptor_, STDOUT_FILENO);
-    work();
-    dup2(original, STDOUT_FILENO);
-    close(original);
-  }
-
-private:
-  int descriptor_;
-};
 
 bool hasUndefinedSymbols(StringRef object) {
   auto file = orThrow(object::ObjectFile::createObjectFile(MemoryBufferRef(object, "kernel")));

@@ -3,6 +3,7 @@
 #include "compiler/common/ir.h"
 
 #include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
 
@@ -27,12 +28,33 @@ AtomicOrdering relax(Instruction &operation) {
   return order;
 }
 
+/// The GPU's atomic addition of floats flushes denormals, which only a tiny addend can tell. That one is subtracted
+/// instead, for which LLVM makes a loop.
+void keepDenormals(AtomicRMWInst &addition) {
+  IRBuilder<> builder(&addition);
+  Value *addend = addition.getValOperand();
+  Value *isTiny = builder.CreateFCmpOLT(builder.CreateUnaryIntrinsic(Intrinsic::fabs, addend),
+                                        ConstantFP::get(addend->getType(), 0x1p-100));
+  Instruction *tiny = nullptr, *usual = nullptr;
+  SplitBlockAndInsertIfThenElse(isTiny, &addition, &tiny, &usual);
+  PHINode *old = IRBuilder<>(&addition).CreatePHI(addition.getType(), 2);
+  addition.replaceAllUsesWith(old);
+  addition.moveBefore(usual->getIterator());
+  builder.SetInsertPoint(tiny);
+  old->addIncoming(&addition, usual->getParent());
+  old->addIncoming(builder.CreateAtomicRMW(AtomicRMWInst::FSub, addition.getPointerOperand(),
+                                           builder.CreateFNeg(addend), addition.getAlign(), addition.getOrdering()),
+                   tiny->getParent());
+}
+
 } // namespace
 
 void lowerSynchronization(Function &entry) {
   lowerCalls(entry, "__weft_barrier", [](IRBuilder<> &builder, CallInst &) {
     return builder.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, {builder.getInt32(0)});
   });
+  for (AtomicRMWInst *update : instructionsOf<AtomicRMWInst>(entry))
+    if (update->getOperation() == AtomicRMWInst::FAdd && update->getType()->isFloatTy()) keepDenormals(*update);
   SyncScope::ID block = entry.getContext().getOrInsertSyncScopeID("block"),
                 device = entry.getContext().getOrInsertSyncScopeID("device");
   for (Instruction *operation : instructionsOf<Instruction>(entry)) {

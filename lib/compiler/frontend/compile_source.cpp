@@ -50,6 +50,13 @@ private:
 };
 
 void addLanguageArguments(std::vector<std::string> &arguments, const weft::Language &language, StringRef standard) {
+  // Clang does not know this version, which adds only what 3.0 has as extensions.
+  if (standard == "CL3.1") {
+    if (language.version < 310) throw CompileError("the device does not support OpenCL C 3.1");
+    standard = "CL3.0";
+    append_values(arguments, "-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310");
+  }
+  if (language.version >= 310) arguments.emplace_back("-DCL_VERSION_3_1=310");
   arguments.push_back("-cl-std=" + standard.str());
   arguments.push_back("-D__OPENCL_VERSION__=" + std::to_string(language.version));
   arguments.emplace_back(is_contained(language.features, "__opencl_c_images") ? "-D__IMAGE_SUPPORT__=1"

@@ -35,22 +35,6 @@ void checkDefined(const SetVector<GlobalObject *> &needed) {
   }
 }
 
-void checkCalls(Module &module, const SetVector<GlobalObject *> &needed) {
-  CallGraph graph(module);
-  for (auto cycle = scc_begin(&graph); !cycle.isAtEnd(); ++cycle) {
-    Function *function = cycle->front()->getFunction();
-    if (!needed.contains(function)) continue;
-    if (cycle.hasCycle())
-      throw CompileError("'" + sourceName(*function) + "' is recursive, which OpenCL C does not allow");
-    for (CallInst *call : instructionsOf<CallInst>(*function)) {
-      if (call->getCalledFunction()) continue;
-      if (auto *callee = dyn_cast<Function>(call->getCalledOperand()))
-        throw CompileError("the call to '" + sourceName(*callee) + "' does not match its definition");
-      throw CompileError("'" + sourceName(*function) + "' has inline assembly or an indirect call");
-    }
-  }
-}
-
 /// Judged on a copy, since the stored IR keeps its calls to built-ins.
 bool spins(Function &kernel) {
   if (!mayPollMemory(kernel)) return false;
@@ -68,6 +52,22 @@ bool spins(Function &kernel) {
 }
 
 } // namespace
+
+void checkCalls(Module &module, const SetVector<GlobalObject *> &needed) {
+  CallGraph graph(module);
+  for (auto cycle = scc_begin(&graph); !cycle.isAtEnd(); ++cycle) {
+    Function *function = cycle->front()->getFunction();
+    if (!needed.contains(function)) continue;
+    if (cycle.hasCycle())
+      throw CompileError("'" + sourceName(*function) + "' is recursive, which OpenCL C does not allow");
+    for (CallInst *call : instructionsOf<CallInst>(*function)) {
+      if (call->getCalledFunction()) continue;
+      if (auto *callee = dyn_cast<Function>(call->getCalledOperand()))
+        throw CompileError("the call to '" + sourceName(*callee) + "' does not match its definition");
+      throw CompileError("'" + sourceName(*function) + "' has inline assembly or an indirect call");
+    }
+  }
+}
 
 weft::Module finishExecutable(Module &module, std::string &log) {
   SmallVector<Function *> kernels;

@@ -61,7 +61,8 @@ std::string hintedTypeName(const MDNode &hint) {
 
 std::string attributeText(const Function &kernel) {
   std::vector<std::string> attributes;
-  for (const char *name : {"reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size"}) {
+  for (const char *name :
+       {"reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size", weft::subGroupCountAttribute}) {
     MDNode *node = kernel.getMetadata(name);
     if (!node) continue;
     auto numbers = map_range(seq(node->getNumOperands()), [&](unsigned at) { return utostr(numberAt(*node, at)); });

@@ -9,7 +9,8 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-constexpr StringRef standards[] = {"CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++1.0", "CLC++2021"};
+constexpr StringRef standards[] = {"CL1.0", "CL1.1", "CL1.2",    "CL2.0",    "CL3.0",
+                                   "CL3.1", "CLC++", "CLC++1.0", "CLC++2021"};
 
 /// Clang takes these as they are.
 constexpr StringRef forwarded[] = {"-w",

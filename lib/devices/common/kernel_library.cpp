@@ -28,10 +28,10 @@ std::vector<ImageFormat> formats() {
 
 void describeKernelLibrary(Capabilities &capabilities) {
   for (std::string &name : kernelLanguage().features) {
-    if (name.starts_with("__opencl_c_"))
-      capabilities.languageFeatures.push_back({std::move(name), CL_MAKE_VERSION(3, 0, 0)});
-    else
-      capabilities.extensions.push_back({std::move(name), CL_MAKE_VERSION(1, 0, 0)});
+    bool isFeature = name.starts_with("__opencl_c_");
+    cl_version major = isFeature ? 3 : name == "cl_khr_integer_dot_product" ? 2 : 1;
+    (isFeature ? capabilities.languageFeatures : capabilities.extensions)
+        .push_back({std::move(name), CL_MAKE_VERSION(major, 0, 0)});
   }
   constexpr cl_device_fp_config ieee754 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
   capabilities.halfPrecision = ieee754;

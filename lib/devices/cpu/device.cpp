@@ -1,6 +1,7 @@
 #include "devices/cpu/device.h"
 
 #include "binary/cpu_target.h"
+#include "binary/digest.h"
 #include "devices/common/kernel_library.h"
 #include "devices/cpu/graph.h"
 #include "devices/cpu/machine.h"
@@ -68,6 +69,9 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
                                     .maxSubGroups = maxGroupSize,
                                     .subGroupSizes = {subGroupSizes.begin(), subGroupSizes.end()}};
   driver::describeKernelLibrary(capabilities);
+  capabilities.uuid = uuidOf(machine.vendor + machine.name);
+  for (const char *extension : {"cl_khr_device_uuid", "cl_khr_suggested_local_work_size"})
+    capabilities.extensions.push_back({extension, CL_MAKE_VERSION(1, 0, 0)});
   return capabilities;
 }
 

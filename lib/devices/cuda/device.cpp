@@ -76,6 +76,7 @@ driver::Capabilities describe(const Gpu &gpu, int device, const CudaTarget &targ
       .maxSubGroups = abi::maxBlockSize / abi::warpSize,
       .subGroupSizes = {abi::warpSize}};
   driver::describeKernelLibrary(capabilities);
+  capabilities.extensions.push_back({"cl_khr_suggested_local_work_size", CL_MAKE_VERSION(1, 0, 0)});
   capabilities.extensions.push_back({driver::halfTensorCores, CL_MAKE_VERSION(0, 1, 0)});
   if (target.architecture >= 80)
     capabilities.extensions.push_back({driver::bfloatTensorCores, CL_MAKE_VERSION(0, 1, 0)});

@@ -13,8 +13,10 @@ namespace {
 driver::Capabilities offered(driver::Capabilities has) {
   driver::Capabilities own;
   driver::describeKernelLibrary(own);
-  for (auto *features : {&has.extensions, &has.languageFeatures})
-    std::erase_if(*features, [&](const driver::Feature &feature) { return !own.offers(feature.name); });
+  for (auto *features : {&own.extensions, &own.languageFeatures})
+    std::erase_if(*features, [&](const driver::Feature &feature) { return !has.offers(feature.name); });
+  has.extensions = own.extensions;
+  has.languageFeatures = own.languageFeatures;
   std::erase_if(has.images.formats, [&](const driver::ImageFormat &format) {
     return !own.images.find(CL_MEM_OBJECT_IMAGE2D, format.pixel);
   });

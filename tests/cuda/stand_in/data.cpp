@@ -40,11 +40,18 @@ Step decodeStore(Statement &s) {
   };
 }
 
+/// In single precision, it flushes denormals.
+uint64_t atomicSum(uint64_t a, uint64_t b, unsigned bits) {
+  if (bits == 64) return std::bit_cast<uint64_t>(std::bit_cast<double>(a) + std::bit_cast<double>(b));
+  auto flush = [](uint32_t value) { return value & 0x7f800000 ? value : value & 0x80000000; };
+  return flush(std::bit_cast<uint32_t>(std::bit_cast<float>(flush(a)) + std::bit_cast<float>(flush(b))));
+}
+
 Step decodeAtomic(Statement &s) {
   Space space = takeAccess(s);
   Type type = s.types.at(0);
   size_t operation = s.takeOneOf({"add", "and", "or", "xor", "min", "max", "exch", "cas"});
-  if (type.kind == 'f') return {};
+  if (type.kind == 'f' && (operation != 0 || type.bits == 16)) return {};
   return [=, result = s[0], address = s[1], first = s[2], second = s[3]](Thread &thread) {
     Address place = thread.read(address);
     if (space == Space::Local || spaceOf(place) == Space::Local) fail(Result::IllegalAddress, "an atomic is local");
@@ -52,7 +59,7 @@ Step decodeAtomic(Statement &s) {
     uint64_t old = load(bytes, type), a = thread.read(first, type), b = thread.read(second, type);
     bool isLess = type.kind == 's' ? static_cast<int64_t>(old) < static_cast<int64_t>(a) : old < a;
     std::array outcomes{old + a, old & a, old | a, old ^ a, isLess ? old : a, isLess ? a : old, a, old == a ? b : old};
-    store(bytes, type, outcomes.at(operation));
+    store(bytes, type, type.kind == 'f' ? atomicSum(old, a, type.bits) : outcomes.at(operation));
     thread.write(result, old);
   };
 }

@@ -24,7 +24,7 @@ WEFT_FIELDS(Feature, name, version)
 WEFT_FIELDS(ImageFormat, pixel, isWritable)
 WEFT_FIELDS(ImageCapabilities, formats, maxSide2D, maxSide3D, maxLayers, maxBufferPixels, maxSlicePixels, maxArguments)
 WEFT_FIELDS(KernelShape, maxGroupSize, subGroupSize)
-WEFT_FIELDS(Capabilities, type, name, vendor, vendorId, computeUnits, maxSubDevices, megahertz, vectorBytes,
+WEFT_FIELDS(Capabilities, type, name, vendor, vendorId, uuid, computeUnits, maxSubDevices, megahertz, vectorBytes,
             sharesHostMemory, sharedVirtualMemory, copiesSharedMemory, deviceAddresses, originAlignment, globalBytes,
             maxAllocationBytes, cacheBytes, cacheLineBytes, localBytes, localMemoryType, maxConstantBytes,
             maxConstantArguments, maxArgumentBytes, printBytes, maxVariableBytes, maxGroupSize, maxGroupExtent,

@@ -1,0 +1,125 @@
+#include "compiler/spirv/module.h"
+
+#include "binary/spirv_environment.h"
+#include "compiler/common/compile_error.h"
+
+#include <spirv-tools/libspirv.hpp>
+#include <spirv/unified1/spirv.hpp>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+/// The latest, so that a module which is too new can be told from one that is broken.
+constexpr spv_target_env grammar = SPV_ENV_UNIVERSAL_1_6;
+constexpr size_t headerWords = 5;
+
+spvtools::MessageConsumer keepFirstError(std::string &error) {
+  return [&error](spv_message_level_t level, const char *, const spv_position_t &, const char *message) {
+    if (level <= SPV_MSG_ERROR && error.empty()) error = StringRef(message).trim();
+  };
+}
+
+StringRef textAt(const spv_parsed_instruction_t &instruction, size_t word) {
+  return reinterpret_cast<const char *>(instruction.words + word);
+}
+
+bool isSupported(const spv_parsed_instruction_t &instruction) {
+  const uint32_t *words = instruction.words;
+  switch (instruction.opcode) {
+  case spv::OpCapability: return is_contained(weft::spirv::capabilities(), words[1]);
+  case spv::OpExtension: return is_contained(weft::spirv::extensions(), textAt(instruction, 1));
+  case spv::OpExtInstImport: return is_contained(weft::spirv::instructionSets(), textAt(instruction, 2));
+  case spv::OpMemoryModel: return words[1] == spv::AddressingModelPhysical64 && words[2] == spv::MemoryModelOpenCL;
+  default: return true;
+  }
+}
+
+std::string disassemble(ArrayRef<uint32_t> module, size_t position) {
+  std::vector<uint32_t> alone = module.take_front(headerWords).vec();
+  append_range(alone, module.slice(position, module[position] >> spv::WordCountShift));
+  std::string text;
+  spvtools::SpirvTools(grammar).Disassemble(alone, &text, SPV_BINARY_TO_TEXT_OPTION_NO_HEADER);
+  return StringRef(text).trim().str();
+}
+
+} // namespace
+
+SpirvModule::SpirvModule(StringRef bytes) {
+  if (bytes.size() % sizeof(uint32_t) != 0 || bytes.size() <= headerWords * sizeof(uint32_t))
+    throw CompileError("invalid SPIR-V: " + Twine(bytes.size()) + " bytes are not a header and whole words");
+  std::vector<uint32_t> given(bytes.size() / sizeof(uint32_t));
+  copy(bytes, reinterpret_cast<char *>(given.data()));
+  if (given[0] == byteswap(spv::MagicNumber)) transform(given, given.begin(), byteswap<uint32_t>);
+  words_.assign(given.begin(), given.begin() + headerWords);
+
+  std::string error;
+  spvtools::Context context(grammar);
+  context.SetMessageConsumer(keepFirstError(error));
+  auto visit = [](void *self, const spv_parsed_instruction_t *instruction) {
+    static_cast<SpirvModule *>(self)->read(*instruction);
+    return SPV_SUCCESS;
+  };
+  if (spvBinaryParse(context.CContext(), this, given.data(), given.size(), nullptr, visit, nullptr) != SPV_SUCCESS)
+    throw CompileError("invalid SPIR-V: " + error);
+}
+
+void SpirvModule::read(const spv_parsed_instruction_t &instruction) {
+  ArrayRef words(instruction.words, instruction.num_words);
+  size_t position = words_.size();
+  append_range(words_, words);
+  if (!isSupported(instruction)) unsupported_.push_back(position);
+
+  if (instruction.opcode == spv::OpEntryPoint) kernels_[words[2]] = textAt(instruction, 3);
+  if (instruction.opcode == spv::OpExecutionMode && words[2] == spv::ExecutionModeSubgroupsPerWorkgroup)
+    subGroupCounts_[kernels_[words[1]]] = words[3];
+  if (instruction.opcode == spv::OpDecorate && words[2] == spv::DecorationSpecId) constantIds_[words[1]] = words[3];
+  if (auto id = constantIds_.find(instruction.result_id); id != constantIds_.end()) {
+    if (instruction.opcode == spv::OpSpecConstant)
+      constants_.push_back({id->second, instruction.operands[2].number_bit_width / 8, position});
+    if (instruction.opcode == spv::OpSpecConstantTrue || instruction.opcode == spv::OpSpecConstantFalse)
+      constants_.push_back({id->second, 1, position});
+  }
+}
+
+StringRef SpirvModule::bytes() const {
+  return {reinterpret_cast<const char *>(words_.data()), words_.size() * sizeof(uint32_t)};
+}
+
+std::vector<weft::SpecializationConstant> SpirvModule::constants() const {
+  std::vector<weft::SpecializationConstant> all;
+  all.reserve(constants_.size());
+  for (const Constant &constant : constants_) all.push_back({constant.id, constant.size});
+  return all;
+}
+
+void SpirvModule::specialize(uint32_t id, uint64_t value) {
+  for (const Constant &constant : constants_) {
+    if (constant.id != id) continue;
+    uint32_t *words = &words_[constant.position];
+    if ((words[0] & spv::OpCodeMask) != spv::OpSpecConstant) {
+      words[0] = (words[0] & ~spv::OpCodeMask) | (value ? spv::OpSpecConstantTrue : spv::OpSpecConstantFalse);
+      continue;
+    }
+    words[3] = Lo_32(value);
+    if (constant.size == sizeof value) words[4] = Hi_32(value);
+  }
+}
+
+void SpirvModule::check() const {
+  uint32_t minor = words_[1] >> 8 & 0xff;
+  if (minor > weft::spirv::latestMinorVersion)
+    throw CompileError("SPIR-V 1." + Twine(minor) + " is not supported; the latest version is 1." +
+                       Twine(weft::spirv::latestMinorVersion));
+  std::string needs;
+  for (size_t position : unsupported_) needs += "\n  " + disassemble(words_, position);
+  if (!needs.empty()) throw CompileError("the SPIR-V module declares what the device does not support:" + needs);
+
+  std::string error;
+  spvtools::SpirvTools tools(grammar);
+  tools.SetMessageConsumer(keepFirstError(error));
+  if (!tools.Validate(words_)) throw CompileError("invalid SPIR-V: " + error);
+}
+
+} // namespace weftc

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "binary/compiler_protocol.h"
+
+#include <llvm/ADT/StringRef.h>
+
+#include <map>
+
+struct spv_parsed_instruction_t;
+
+namespace weftc {
+
+/// A SPIR-V module's words, and what it declares of itself.
+class SpirvModule {
+public:
+  /// Throws unless the bytes are a sequence of known instructions, in either byte order.
+  explicit SpirvModule(llvm::StringRef bytes);
+
+  llvm::StringRef bytes() const;
+
+  std::vector<weft::SpecializationConstant> constants() const;
+  void specialize(uint32_t id, uint64_t value);
+
+  /// Throws if it needs what spirv_environment.h does not list, or breaks the rules of SPIR-V.
+  void check() const;
+
+  /// By kernel, for those that name one.
+  const std::map<std::string, uint32_t> &subGroupCounts() const { return subGroupCounts_; }
+
+private:
+  struct Constant {
+    uint32_t id, size;
+    size_t position; ///< Of its instruction.
+  };
+
+  void read(const spv_parsed_instruction_t &instruction);
+
+  std::vector<uint32_t> words_;
+  std::vector<size_t> unsupported_;          ///< Positions of instructions.
+  std::map<uint32_t, uint32_t> constantIds_; ///< By result id.
+  std::map<uint32_t, std::string> kernels_;  ///< Likewise.
+  std::vector<Constant> constants_;
+  std::map<std::string, uint32_t> subGroupCounts_;
+};
+
+} // namespace weftc
