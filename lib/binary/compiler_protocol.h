@@ -47,6 +47,7 @@ struct ImportRequest {
   Bytes spirv;
   std::vector<SpecializationConstant> constants;
   std::string options;
+  Language language;
   std::string translator; ///< See `findTranslator`.
   ModuleKind kind = ModuleKind::Executable;
 };

@@ -11,7 +11,7 @@ namespace weft {
 /// What the generated code may assume about its launches. The default assumes nothing: the general version.
 struct Specialization {
   std::array<uint32_t, 3> localSize{}; ///< Zeros for any. Otherwise every group has exactly this size.
-  bool zeroOffset = false;             ///< For CUDA, also that the range is a single grid.
+  bool zeroOffset = false;             ///< For a GPU, also that the range is a single grid.
   bool smallIds = false;               ///< In each dimension, offset plus global size is at most `smallIdLimit`.
   bool smallBuffers = false;           ///< No buffer argument, nor the program's variables, exceeds `smallBufferLimit`.
   bool distinctBuffers = false;        ///< No two buffer arguments overlap.
@@ -51,7 +51,12 @@ struct CudaTarget {
 /// The whole module, for any OpenCL driver.
 struct SpirvTarget {};
 
-using Target = std::variant<CpuTarget, CudaTarget, SpirvTarget>;
+struct Level0Target {
+  uint32_t spirvMinorVersion = 0;
+  uint32_t subGroupSize = 0; ///< For kernels that use sub-groups and require no size.
+};
+
+using Target = std::variant<CpuTarget, CudaTarget, SpirvTarget, Level0Target>;
 
 /// Machine code for one kernel.
 struct KernelCode {

@@ -59,6 +59,11 @@ void serialize(auto &archive, CudaTarget &value) {
 
 void serialize(auto &, SpirvTarget &) {}
 
+void serialize(auto &archive, Level0Target &value) {
+  auto &[spirvMinorVersion, subGroupSize] = value;
+  archive(spirvMinorVersion, subGroupSize);
+}
+
 void serialize(auto &archive, EmbeddedHeader &value) {
   auto &[name, source] = value;
   archive(name, source);
@@ -85,8 +90,8 @@ void serialize(auto &archive, InspectRequest &value) {
 }
 
 void serialize(auto &archive, ImportRequest &value) {
-  auto &[spirv, constants, options, translator, kind] = value;
-  archive(spirv, constants, options, translator, kind);
+  auto &[spirv, constants, options, language, translator, kind] = value;
+  archive(spirv, constants, options, language, translator, kind);
 }
 
 void serialize(auto &archive, LinkRequest &value) {

@@ -2,63 +2,84 @@
 
 #include <spirv/unified1/spirv.hpp>
 
+#include <algorithm>
+
 namespace weft::spirv {
+namespace {
+
+template <class Value> struct Offer {
+  Value value;
+  const char *feature = nullptr; ///< Of OpenCL C, if it needs one.
+};
+
+template <class Value>
+std::vector<Value> offered(const Language &language, std::initializer_list<Offer<Value>> offers) {
+  std::vector<Value> values;
+  for (const auto &[value, feature] : offers)
+    if (!feature || std::ranges::count(language.features, feature)) values.push_back(value);
+  return values;
+}
+
+} // namespace
 
 std::span<const char *const> instructionSets() {
   static constexpr const char *names[] = {"OpenCL.std", "OpenCL.DebugInfo.100"};
   return names;
 }
 
-std::span<const char *const> extensions() {
-  static constexpr const char *names[] = {"SPV_EXT_shader_atomic_float_add",    "SPV_EXT_shader_atomic_float_min_max",
-                                          "SPV_KHR_bit_instructions",           "SPV_KHR_expect_assume",
-                                          "SPV_KHR_integer_dot_product",        "SPV_KHR_linkonce_odr",
-                                          "SPV_KHR_no_integer_wrap_decoration", "SPV_KHR_subgroup_rotate"};
-  return names;
+std::vector<const char *> extensions(const Language &language) {
+  return offered<const char *>(language, {{"SPV_EXT_shader_atomic_float_add", "cl_ext_float_atomics"},
+                                          {"SPV_EXT_shader_atomic_float_min_max", "cl_ext_float_atomics"},
+                                          {"SPV_KHR_bit_instructions", "cl_khr_extended_bit_ops"},
+                                          {"SPV_KHR_expect_assume"},
+                                          {"SPV_KHR_integer_dot_product", "cl_khr_integer_dot_product"},
+                                          {"SPV_KHR_linkonce_odr"},
+                                          {"SPV_KHR_no_integer_wrap_decoration"},
+                                          {"SPV_KHR_subgroup_rotate", "cl_khr_subgroup_rotate"}});
 }
 
-std::span<const uint32_t> capabilities() {
-  static constexpr uint32_t numbers[] = {
-      spv::CapabilityAddresses,
-      spv::CapabilityAtomicFloat32AddEXT,
-      spv::CapabilityAtomicFloat32MinMaxEXT,
-      spv::CapabilityAtomicFloat64AddEXT,
-      spv::CapabilityAtomicFloat64MinMaxEXT,
-      spv::CapabilityBitInstructions,
-      spv::CapabilityDotProduct,
-      spv::CapabilityDotProductInput4x8Bit,
-      spv::CapabilityDotProductInput4x8BitPacked,
-      spv::CapabilityExpectAssumeKHR,
-      spv::CapabilityFloat16,
-      spv::CapabilityFloat16Buffer,
-      spv::CapabilityFloat64,
-      spv::CapabilityGenericPointer,
-      spv::CapabilityGroupNonUniform,
-      spv::CapabilityGroupNonUniformArithmetic,
-      spv::CapabilityGroupNonUniformBallot,
-      spv::CapabilityGroupNonUniformClustered,
-      spv::CapabilityGroupNonUniformRotateKHR,
-      spv::CapabilityGroupNonUniformShuffle,
-      spv::CapabilityGroupNonUniformShuffleRelative,
-      spv::CapabilityGroupNonUniformVote,
-      spv::CapabilityGroups,
-      spv::CapabilityImage1D,
-      spv::CapabilityImageBasic,
-      spv::CapabilityImageBuffer,
-      spv::CapabilityImageReadWrite,
-      spv::CapabilityInt16,
-      spv::CapabilityInt64,
-      spv::CapabilityInt64Atomics,
-      spv::CapabilityInt8,
-      spv::CapabilityKernel,
-      spv::CapabilityLinkage,
-      spv::CapabilityLiteralSampler,
-      spv::CapabilitySampled1D,
-      spv::CapabilitySampledBuffer,
-      spv::CapabilitySubgroupDispatch,
-      spv::CapabilityVector16,
-  };
-  return numbers;
+std::vector<uint32_t> capabilities(const Language &language) {
+  return offered<uint32_t>(language,
+                           {
+                               {spv::CapabilityAddresses},
+                               {spv::CapabilityAtomicFloat32AddEXT, "__opencl_c_ext_fp32_global_atomic_add"},
+                               {spv::CapabilityAtomicFloat32MinMaxEXT, "__opencl_c_ext_fp32_global_atomic_min_max"},
+                               {spv::CapabilityAtomicFloat64AddEXT, "__opencl_c_ext_fp64_global_atomic_add"},
+                               {spv::CapabilityAtomicFloat64MinMaxEXT, "__opencl_c_ext_fp64_global_atomic_min_max"},
+                               {spv::CapabilityBitInstructions, "cl_khr_extended_bit_ops"},
+                               {spv::CapabilityDotProduct, "cl_khr_integer_dot_product"},
+                               {spv::CapabilityDotProductInput4x8Bit, "__opencl_c_integer_dot_product_input_4x8bit"},
+                               {spv::CapabilityDotProductInput4x8BitPacked, "cl_khr_integer_dot_product"},
+                               {spv::CapabilityExpectAssumeKHR},
+                               {spv::CapabilityFloat16, "cl_khr_fp16"},
+                               {spv::CapabilityFloat16Buffer},
+                               {spv::CapabilityFloat64, "cl_khr_fp64"},
+                               {spv::CapabilityGenericPointer, "__opencl_c_generic_address_space"},
+                               {spv::CapabilityGroupNonUniform, "cl_khr_subgroup_non_uniform_vote"},
+                               {spv::CapabilityGroupNonUniformArithmetic, "cl_khr_subgroup_non_uniform_arithmetic"},
+                               {spv::CapabilityGroupNonUniformBallot, "cl_khr_subgroup_ballot"},
+                               {spv::CapabilityGroupNonUniformClustered, "cl_khr_subgroup_clustered_reduce"},
+                               {spv::CapabilityGroupNonUniformRotateKHR, "cl_khr_subgroup_rotate"},
+                               {spv::CapabilityGroupNonUniformShuffle, "cl_khr_subgroup_shuffle"},
+                               {spv::CapabilityGroupNonUniformShuffleRelative, "cl_khr_subgroup_shuffle_relative"},
+                               {spv::CapabilityGroupNonUniformVote, "cl_khr_subgroup_non_uniform_vote"},
+                               {spv::CapabilityGroups},
+                               {spv::CapabilityImage1D},
+                               {spv::CapabilityImageBasic},
+                               {spv::CapabilityImageBuffer},
+                               {spv::CapabilityImageReadWrite},
+                               {spv::CapabilityInt16},
+                               {spv::CapabilityInt64},
+                               {spv::CapabilityInt64Atomics, "cl_khr_int64_base_atomics"},
+                               {spv::CapabilityInt8},
+                               {spv::CapabilityKernel},
+                               {spv::CapabilityLinkage},
+                               {spv::CapabilityLiteralSampler},
+                               {spv::CapabilitySampled1D},
+                               {spv::CapabilitySampledBuffer},
+                               {spv::CapabilitySubgroupDispatch},
+                               {spv::CapabilityVector16},
+                           });
 }
 
 } // namespace weft::spirv

@@ -1,7 +1,8 @@
 // The SPIR-V that weftc takes. Devices report these lists, and modules are checked against them.
 #pragma once
 
-#include <cstdint>
+#include "binary/compiler_protocol.h"
+
 #include <span>
 
 namespace weft::spirv {
@@ -10,7 +11,8 @@ namespace weft::spirv {
 inline constexpr uint32_t latestMinorVersion = 4;
 
 std::span<const char *const> instructionSets();
-std::span<const char *const> extensions();
-std::span<const uint32_t> capabilities();
+// These follow the extensions and features of a device's OpenCL C.
+std::vector<const char *> extensions(const Language &language);
+std::vector<uint32_t> capabilities(const Language &language);
 
 } // namespace weft::spirv

@@ -1,5 +1,6 @@
 #include "compiler/compiler.h"
 
+#include "binary/spirv_environment.h"
 #include "compiler/common/bitcode.h"
 #include "compiler/cpu/pipeline.h"
 #include "compiler/cuda/pipeline.h"
@@ -7,6 +8,7 @@
 #include "compiler/frontend/executable.h"
 #include "compiler/frontend/kept_source.h"
 #include "compiler/frontend/options.h"
+#include "compiler/level0/pipeline.h"
 #include "compiler/spirv/export.h"
 #include "compiler/spirv/import.h"
 #include "compiler/spirv/module.h"
@@ -82,8 +84,11 @@ private:
       reply_.code = generateForCpu(request, format_, context_, reply_.log);
     else if (std::holds_alternative<weft::CudaTarget>(request.target))
       reply_.code = generateForCuda(request, format_, context_);
+    else if (std::holds_alternative<weft::Level0Target>(request.target))
+      reply_.code = generateForLevel0(request, format_, context_);
     else
-      reply_.code = {.image = exportSpirv(*readBitcode(request.bitcode, context_), format_)};
+      reply_.code = {
+          .image = exportSpirv(*readBitcode(request.bitcode, context_), weft::spirv::latestMinorVersion, format_)};
   }
 
   void answer(const weft::SourceRequest &request) {

@@ -1,12 +1,14 @@
 include(common/print_format.cmake)
 add_subdirectory(remote/wire)
 
-# Only the header is needed to build; the library is opened at run time.
+# Only the headers are needed to build; the libraries are opened at run time.
+find_path(WEFT_LEVEL0_INCLUDE level_zero/ze_api.h REQUIRED)
 find_path(WEFT_HWLOC_INCLUDE hwloc.h REQUIRED)
 
 add_library(weft-devices STATIC
   discovery.cpp
   common/code_store.cpp
+  common/gpu_stream.cpp
   common/host_transfers.cpp
   common/kernel_library.cpp
   common/local_size.cpp
@@ -32,8 +34,17 @@ add_library(weft-devices STATIC
   cuda/library.cpp
   cuda/printer.cpp
   cuda/program.cpp
-  cuda/stream.cpp
+  cuda/queue.cpp
   cuda/transfers.cpp
+  level0/code.cpp
+  level0/commands.cpp
+  level0/device.cpp
+  level0/events.cpp
+  level0/gpu.cpp
+  level0/library.cpp
+  level0/memory.cpp
+  level0/program.cpp
+  level0/queue.cpp
   remote/device.cpp
   remote/discovery.cpp
   remote/memory.cpp
@@ -41,6 +52,6 @@ add_library(weft-devices STATIC
   remote/program.cpp
   remote/scheduler.cpp
   remote/session.cpp)
-target_include_directories(weft-devices SYSTEM PRIVATE ${WEFT_HWLOC_INCLUDE})
+target_include_directories(weft-devices SYSTEM PRIVATE ${WEFT_HWLOC_INCLUDE} ${WEFT_LEVEL0_INCLUDE})
 target_link_libraries(weft-devices PUBLIC weft-binary weft-support PRIVATE weft-print-format weft-wire ${CMAKE_DL_LIBS})
 target_precompile_headers(weft-devices REUSE_FROM weft-support)

@@ -2,6 +2,7 @@
 #include "devices/cpu/device.h"
 #include "devices/cuda/device.h"
 #include "devices/driver.h"
+#include "devices/level0/device.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -20,6 +21,7 @@ constexpr std::array drivers{
     Driver{"cpu", true, [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Shared)); }},
     Driver{"cpu-discrete", false, [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Copied)); }},
     Driver{"cuda", false, cuda::discover},
+    Driver{"level0", false, level0::discover},
     Driver{"remote", true, remote::discover},
 };
 

@@ -19,4 +19,21 @@ bool Region::overlaps(const Region &other) const {
   return false;
 }
 
+void mergeAxes(Region &first, Region &second) {
+  auto mergeSlices = [&] {
+    auto follow = [](const Region &region) { return region.slicePitch == region.rowPitch * region.extent[1]; };
+    if (first.extent[1] != 1 && !(follow(first) && follow(second))) return;
+    for (Region *region : {&first, &second}) {
+      if (region->extent[1] == 1) region->rowPitch = region->slicePitch;
+      region->extent = {region->extent[0], region->rowCount(), 1};
+    }
+  };
+  if (first.extent[2] > 1) mergeSlices();
+  if (first.rowPitch != first.extent[0] || second.rowPitch != second.extent[0]) return;
+  for (Region *region : {&first, &second}) {
+    region->extent = {region->extent[0] * region->extent[1], region->extent[2], 1};
+    region->rowPitch = region->slicePitch;
+  }
+}
+
 } // namespace weft

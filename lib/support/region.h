@@ -48,4 +48,7 @@ struct Region {
   Region shifted(uint64_t distance) const { return {start + distance, extent, rowPitch, slicePitch}; }
 };
 
+/// Describes the same bytes of both with as few rows and slices as it can. They have the same extent.
+void mergeAxes(Region &first, Region &second);
+
 } // namespace weft

@@ -16,7 +16,7 @@ TEST_P(Contract, VersionStringsAreWellFormed) {
   EXPECT_EQ(platform.getInfo<CL_PLATFORM_NAME>(), "Weft");
   EXPECT_THAT(platform.getInfo<CL_PLATFORM_VERSION>(), MatchesRegex("OpenCL 3\\.1 .+"));
   EXPECT_THAT(platform.getInfo<CL_PLATFORM_EXTENSIONS>(), HasSubstr("cl_khr_icd"));
-  bool hasAll = offers("cl_khr_il_program") && offers("cl_khr_device_uuid");
+  bool hasAll = offers("cl_khr_il_program") && offers("cl_khr_device_uuid") && offers("cl_khr_subgroup_rotate");
   EXPECT_THAT(device.getInfo<CL_DEVICE_VERSION>(), MatchesRegex(hasAll ? "OpenCL 3\\.1 .+" : "OpenCL 3\\.0 .+"));
   EXPECT_THAT(device.getInfo<CL_DEVICE_OPENCL_C_VERSION>(), MatchesRegex("OpenCL C 1\\.2 .+"));
 }

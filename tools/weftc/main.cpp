@@ -86,6 +86,7 @@ weft::Module compileInput(const Settings &settings, weft::ModuleKind kind) {
   if (settings.input.ends_with(".spv"))
     return ask(weft::ImportRequest{.spirv = readFile(settings.input),
                                    .options = settings.buildOptions,
+                                   .language = weft::kernelLanguage(),
                                    .translator = weft::findTranslator(std::filesystem::canonical("/proc/self/exe")),
                                    .kind = kind})
         .module;

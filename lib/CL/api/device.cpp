@@ -134,8 +134,10 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_ILS_WITH_VERSION: return answer.setVersions(spirvVersions(device));
   case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR:
     return only(device.takesSpirv()).setArray<const char *>(spirv::instructionSets());
-  case CL_DEVICE_SPIRV_EXTENSIONS_KHR: return only(device.takesSpirv()).setArray<const char *>(spirv::extensions());
-  case CL_DEVICE_SPIRV_CAPABILITIES_KHR: return only(device.takesSpirv()).setArray<cl_uint>(spirv::capabilities());
+  case CL_DEVICE_SPIRV_EXTENSIONS_KHR:
+    return only(device.takesSpirv()).setArray<const char *>(spirv::extensions(device.language()));
+  case CL_DEVICE_SPIRV_CAPABILITIES_KHR:
+    return only(device.takesSpirv()).setArray<cl_uint>(spirv::capabilities(device.language()));
 
   // Execution
   case CL_DEVICE_MAX_COMPUTE_UNITS: return answer.set<cl_uint>(has.computeUnits);

@@ -124,7 +124,7 @@ void Program::setConstant(uint32_t id, size_t size, const void *value) {
 Reply Program::import(const Device &device, const std::string &options, ModuleKind kind) const {
   if (!device.takesSpirv()) return {.log = "error: the device does not support SPIR-V\n"};
   std::unique_lock lock(mutex_);
-  ImportRequest request{spirv_, constants_, options, findTranslator(), kind};
+  ImportRequest request{spirv_, constants_, options, device.language(), findTranslator(), kind};
   lock.unlock();
   return askCompiler(request);
 }

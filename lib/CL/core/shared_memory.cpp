@@ -27,6 +27,10 @@ void *SharedMemory::allocate(size_t size, size_t alignment, const UnifiedUse &us
   uintptr_t start = 0;
   std::shared_ptr<driver::Memory> provided;
   if (provider_) {
+    for (const Device *device : context_.devices())
+      require(!device->hasUnifiedMemory() || device->capabilities().sharesHostMemory ||
+                  device->capabilities().vendorId == provider_->capabilities().vendorId,
+              CL_INVALID_OPERATION, "GPUs of two vendors cannot share virtual memory");
     block.memory = provided = provider_->driver().allocateShared(room);
     start = provided->address();
   } else {

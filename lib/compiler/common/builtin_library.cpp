@@ -46,9 +46,11 @@ FunctionType *builtinType(StringRef name, LLVMContext &context) {
   return readLazily(library().memberDefining(name), context)->getFunction(name)->getFunctionType();
 }
 
-void linkBuiltins(Module &module, function_ref<bool(StringRef)> isWanted) {
+void linkBuiltins(Module &module, function_ref<bool(const Function &)> isWanted) {
   auto isMissing = [&](const GlobalObject &object) {
-    return object.isDeclaration() && library().defines(object.getName()) && (!isWanted || isWanted(object.getName()));
+    const auto *function = dyn_cast<Function>(&object);
+    return object.isDeclaration() && library().defines(object.getName()) &&
+           (!isWanted || !function || isWanted(*function));
   };
   while (true) {
     auto objects = module.global_objects();

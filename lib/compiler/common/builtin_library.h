@@ -11,7 +11,7 @@ bool isBuiltin(llvm::StringRef name);
 llvm::FunctionType *builtinType(llvm::StringRef name, llvm::LLVMContext &context);
 
 /// Defines the built-in functions that the module calls, down to the primitives of lib/kernel/primitives.h.
-/// With `isWanted`, only those whose names it accepts, and what they call in their own files.
-void linkBuiltins(llvm::Module &module, llvm::function_ref<bool(llvm::StringRef)> isWanted = nullptr);
+/// With `isWanted`, only those that it accepts, and what they call in their own files.
+void linkBuiltins(llvm::Module &module, llvm::function_ref<bool(const llvm::Function &)> isWanted = nullptr);
 
 } // namespace weftc

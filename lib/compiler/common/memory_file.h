@@ -13,6 +13,7 @@ public:
   MemoryFile &operator=(const MemoryFile &) = delete;
   ~MemoryFile();
 
+  int descriptor() const { return descriptor_; }
   std::string path() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
   std::string contents() const;
 

@@ -87,4 +87,17 @@ std::optional<uint64_t> programVariableOffset(const GlobalVariable &variable) {
   return std::stoull(variable.getAttribute(offsetAttribute).getValueAsString().str());
 }
 
+void placeProgramVariables(Function &entry, function_ref<Value *(IRBuilderBase &, Type *)> block) {
+  IRBuilder<> builder(entry.getContext());
+  for (GlobalVariable &variable : make_early_inc_range(entry.getParent()->globals())) {
+    std::optional<uint64_t> offset = programVariableOffset(variable);
+    if (!offset) continue;
+    builder.SetInsertPoint(entry.front().getFirstNonPHIOrDbgOrAlloca());
+    Value *start = block(builder, variable.getType());
+    replaceVariable(variable, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), start, *offset), entry);
+    variable.replaceAllUsesWith(PoisonValue::get(variable.getType()));
+    variable.eraseFromParent();
+  }
+}
+
 } // namespace weftc

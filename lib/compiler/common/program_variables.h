@@ -1,13 +1,7 @@
 // Each kernel is compiled alone, so variables that kernels share live in a block that the driver allocates.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
-namespace llvm {
-class GlobalVariable;
-class Module;
-} // namespace llvm
+#include <llvm/IR/IRBuilder.h>
 
 namespace weftc {
 
@@ -17,5 +11,9 @@ uint64_t layOutProgramVariables(llvm::Module &module);
 
 /// None for a variable that is not in the block.
 std::optional<uint64_t> programVariableOffset(const llvm::GlobalVariable &variable);
+
+/// Points the uses of program-scope variables into their block, whose address `block` gives as that type of pointer.
+void placeProgramVariables(llvm::Function &entry,
+                           llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &, llvm::Type *)> block);
 
 } // namespace weftc

@@ -4,7 +4,6 @@
 #include "compiler/common/ir.h"
 #include "compiler/common/kernel_layout.h"
 #include "compiler/common/opaque_types.h"
-#include "compiler/common/program_variables.h"
 #include "compiler/cuda/shared_memory.h"
 
 #include <llvm/IR/Module.h>
@@ -114,19 +113,6 @@ Value *loadCudaLaunchField(IRBuilderBase &builder, Type *type, size_t offset, un
   Value *launch = builder.GetInsertBlock()->getParent()->getArg(0);
   return builder.CreateAlignedLoad(
       type, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), launch, offset + index * 8), Align(8));
-}
-
-void placeProgramVariables(Function &entry) {
-  IRBuilder<> builder(&*entry.front().getFirstNonPHIOrDbgOrAlloca());
-  for (GlobalVariable &variable : make_early_inc_range(entry.getParent()->globals())) {
-    std::optional<uint64_t> offset = programVariableOffset(variable);
-    if (!offset) continue;
-    builder.SetInsertPoint(entry.front().getFirstNonPHIOrDbgOrAlloca());
-    Value *block = loadCudaLaunchField(builder, variable.getType(), offsetof(CudaLaunch, globals));
-    replaceVariable(variable, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), block, *offset), entry);
-    variable.replaceAllUsesWith(PoisonValue::get(variable.getType()));
-    variable.eraseFromParent();
-  }
 }
 
 void markDistinctBuffers(Function &entry) {

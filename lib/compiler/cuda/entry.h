@@ -14,9 +14,6 @@ llvm::Function &createCudaEntry(llvm::Function &kernel, const weft::Specializati
 /// Loads a 64-bit member of the `abi::CudaLaunch`.
 llvm::Value *loadCudaLaunchField(llvm::IRBuilderBase &builder, llvm::Type *type, size_t offset, unsigned index = 0);
 
-/// Points the uses of program-scope variables into their block.
-void placeProgramVariables(llvm::Function &entry);
-
 /// For a launch whose buffers do not overlap: marks those that the optimiser may reorder accesses to.
 void markDistinctBuffers(llvm::Function &entry);
 

@@ -11,6 +11,7 @@
 #include "compiler/common/ir.h"
 #include "compiler/common/opaque_types.h"
 #include "compiler/common/optimizer.h"
+#include "compiler/common/program_variables.h"
 #include "compiler/common/votes_in_loops.h"
 #include "compiler/cuda/address_spaces.h"
 #include "compiler/cuda/entry.h"
@@ -77,7 +78,9 @@ uint64_t lower(Module &module, const std::string &name, const weft::Specializati
   prepareSharedMemory(entry, facts);
   optimizer.run(entry, "sroa,resolve-generic-pointers,sroa,dce");
   if (facts.distinctBuffers) markDistinctBuffers(entry);
-  placeProgramVariables(entry);
+  placeProgramVariables(entry, [](IRBuilderBase &builder, Type *pointer) {
+    return loadCudaLaunchField(builder, pointer, offsetof(weft::abi::CudaLaunch, globals));
+  });
   lowerWarpPrimitives(entry, facts, optimizer);
   lowerMatrixPrimitives(entry);
   lowerPrintCallsToRecords(entry);

@@ -1,10 +1,21 @@
 #include "compiler/spirv/builtin_calls.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/Module.h>
 
 using namespace llvm;
 
 namespace weftc {
+
+Value *callBuiltin(IRBuilder<> &builder, StringRef name, Type *result, ArrayRef<Value *> arguments) {
+  auto types = map_to_vector(arguments, [](Value *argument) { return argument->getType(); });
+  FunctionCallee callee =
+      builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, FunctionType::get(result, types, false));
+  cast<Function>(callee.getCallee())->setCallingConv(CallingConv::SPIR_FUNC);
+  CallInst *call = builder.CreateCall(callee, arguments);
+  call->setCallingConv(CallingConv::SPIR_FUNC);
+  return call;
+}
 
 Value *callRealBuiltin(IRBuilder<> &builder, StringRef name, ArrayRef<Value *> arguments) {
   Type *type = arguments.front()->getType(), *scalar = type->getScalarType();
@@ -13,13 +24,7 @@ Value *callRealBuiltin(IRBuilder<> &builder, StringRef name, ArrayRef<Value *> a
   std::string mangled = "_Z" + std::to_string(name.size()) + name.str();
   if (vector) mangled += "Dv" + std::to_string(vector->getNumElements()) + "_";
   for (size_t index = 0; index < arguments.size(); ++index) mangled += vector && index ? "S_" : code;
-
-  FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      mangled, FunctionType::get(type, SmallVector<Type *>(arguments.size(), type), false));
-  cast<Function>(callee.getCallee())->setCallingConv(CallingConv::SPIR_FUNC);
-  CallInst *call = builder.CreateCall(callee, arguments);
-  call->setCallingConv(CallingConv::SPIR_FUNC);
-  return call;
+  return callBuiltin(builder, mangled, type, arguments);
 }
 
 } // namespace weftc

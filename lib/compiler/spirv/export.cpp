@@ -1,30 +1,36 @@
-// Most of this file steers LLVM's back end around what it gets wrong.
 #include "compiler/spirv/export.h"
 
-#include "binary/spirv_environment.h"
+#include "binary/language.h"
 #include "compiler/common/builtin_library.h"
 #include "compiler/common/compile_error.h"
+#include "compiler/common/conversions.h"
 #include "compiler/common/emit_code.h"
+#include "compiler/common/integer_division.h"
 #include "compiler/common/ir.h"
+#include "compiler/common/memory_file.h"
 #include "compiler/common/optimizer.h"
 #include "compiler/frontend/executable.h"
 #include "compiler/spirv/builtin_calls.h"
 #include "compiler/spirv/module.h"
+#include "compiler/spirv/workarounds.h"
 
-#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/CommandLine.h>
-#include <llvm/Support/Regex.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 using namespace llvm;
 
 namespace weftc {
 namespace {
 
-std::unique_ptr<TargetMachine> createMachine() {
+std::unique_ptr<TargetMachine> createMachine(uint32_t minorVersion) {
   LLVMInitializeSPIRVTargetInfo();
   LLVMInitializeSPIRVTarget();
   LLVMInitializeSPIRVTargetMC();
@@ -34,7 +40,7 @@ std::unique_ptr<TargetMachine> createMachine() {
       0, "spirv-ext",
       "+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,+SPV_KHR_bit_instructions,"
       "+SPV_KHR_subgroup_rotate");
-  Triple triple("spirv64v1." + std::to_string(weft::spirv::latestMinorVersion) + "-unknown-unknown");
+  Triple triple("spirv64v1." + std::to_string(minorVersion) + "-unknown-unknown");
   std::string error;
   const Target *found = TargetRegistry::lookupTarget(triple, error);
   if (!found) throw InternalError(error);
@@ -42,75 +48,79 @@ std::unique_ptr<TargetMachine> createMachine() {
       found->createTargetMachine(triple, "", "", {}, std::nullopt, std::nullopt, CodeGenOptLevel::None));
 }
 
-/// The back end leaves some of these undefined, and gives others wrong types or scopes.
-bool comesFromLibrary(StringRef name) {
-  static const Regex names("^_Z[0-9]+(atom|(read_|write_)?mem_fence|get_fence|any|all|bitfield_|dot_|dotDv4_[ch])");
-  return names.match(name);
+/// What the built-ins from lib/kernel ask of a target goes back to the other driver's built-ins.
+void lowerPrimitives(Function &function) {
+  lowerCalls(function, "__weft_barrier", [](IRBuilder<> &builder, CallInst &call) {
+    constexpr unsigned localGlobalAndImages = 7;
+    callBuiltin(builder, "_Z7barrierj", call.getType(), {builder.getInt32(localGlobalAndImages)});
+    return nullptr;
+  });
+  for (auto [primitive, builtin] :
+       {std::pair{"__weft_local_linear_id", "_Z19get_local_linear_idv"}, {"__weft_local_size", "_Z14get_local_sizej"}})
+    lowerCalls(function, primitive, [&](IRBuilder<> &builder, CallInst &call) {
+      return callBuiltin(builder, builtin, call.getType(), SmallVector<Value *>(call.args()));
+    });
 }
 
-/// Returns whether there was a call to inline.
-bool inlineOnce(Function &function) {
-  bool found = false;
-  for (CallInst *call : instructionsOf<CallInst>(function)) {
-    InlineFunctionInfo info;
-    found |= call->getCalledFunction() && !call->getCalledFunction()->isDeclaration() &&
-             InlineFunction(*call, info).isSuccess();
+/// The back end keeps numbers from one module to the next in a static variable, and ends the process where it is stuck.
+weft::Bytes emitInChild(Module &module, TargetMachine &machine, CodeFormat format) {
+  MemoryFile output, errors;
+  pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(errors.descriptor(), STDERR_FILENO);
+    module.getContext().setDiagnosticHandler(std::make_unique<DiagnosticHandler>());
+    [&]() noexcept { raw_fd_ostream(output.descriptor(), false) << emitCode(module, machine, format); }();
+    _exit(EXIT_SUCCESS);
   }
-  return found;
-}
-
-/// The back end takes a variable's type from a use, even if that is of its first element alone.
-void pinType(GlobalVariable &variable, Function &function) {
-  if (!reachableFrom(function).contains(&variable)) return;
-  Value *zero = ConstantInt::get(Type::getInt64Ty(function.getContext()), 0);
-  auto *whole = GetElementPtrInst::CreateInBounds(variable.getValueType(), PoisonValue::get(variable.getType()), {zero},
-                                                  "", function.front().getFirstNonPHIOrDbgOrAlloca());
-  replaceVariable(variable, whole, function);
-  whole->setOperand(0, &variable);
-}
-
-void prepare(Function &function, Optimizer &optimizer) {
-  while (inlineOnce(function)) continue;
-  optimizer.run(function, "mem2reg,instsimplify,simplifycfg,dce");
-  SyncScope::ID device = function.getContext().getOrInsertSyncScopeID("device");
-  for (Instruction *instruction : instructionsOf<Instruction>(function)) {
-    if (instruction->isAtomic()) setAtomicSyncScopeID(instruction, device);
-    auto *intrinsic = dyn_cast<IntrinsicInst>(instruction);
-    if (!intrinsic) continue;
-    IRBuilder<> builder(intrinsic);
-    // It would become `fma`, which some devices emulate.
-    if (intrinsic->getIntrinsicID() == Intrinsic::fmuladd)
-      replaceAndErase(*intrinsic, callRealBuiltin(builder, "mad", SmallVector<Value *>(intrinsic->args())));
-    else if (intrinsic->isLifetimeStartOrEnd() || isa<NoAliasScopeDeclInst>(intrinsic))
-      intrinsic->eraseFromParent();
-  }
-  for (GlobalVariable &variable : function.getParent()->globals())
-    if (variable.getAddressSpace() != ConstantSpace || !isa_and_present<ConstantDataArray>(variable.getInitializer()))
-      pinType(variable, function);
+  int status = -1;
+  if (child > 0) waitpid(child, &status, 0);
+  if (status != 0)
+    throw CompileError("LLVM cannot write this program as SPIR-V: " +
+                       StringRef(errors.contents()).trim().split('\n').first);
+  return output.contents();
 }
 
 } // namespace
 
-weft::Bytes exportSpirv(Module &module, CodeFormat format) {
+void inlineForSpirv(Function &function) {
+  for (bool hasInlined = true; std::exchange(hasInlined, false);)
+    for (CallInst *call : instructionsOf<CallInst>(function)) {
+      InlineFunctionInfo info;
+      hasInlined |= InlineFunction(*call, info).isSuccess();
+    }
+}
+
+weft::Bytes exportSpirv(Module &module, uint32_t minorVersion, CodeFormat format) {
   SetVector<Function *> exported;
   for (Function &function : module)
     if (function.hasExternalLinkage() && !function.isDeclaration() &&
         !function.getName().starts_with("__clang_ocl_kern_imp_"))
       exported.insert(&function);
   checkCalls(module, {pointer_iterator(module.begin()), pointer_iterator(module.end())});
-  linkBuiltins(module, comesFromLibrary);
+  linkBuiltins(module, isMistranslated);
+  for (Function &function : module) {
+    defineDivisionByZero(function);
+    defineConversions(function);
+  }
   Optimizer optimizer;
-  for (Function *function : exported) prepare(*function, optimizer);
+  for (Function *function : exported) {
+    inlineForSpirv(*function);
+    lowerPrimitives(*function);
+    optimizer.run(*function, "mem2reg,sccp,instsimplify,simplifycfg");
+    adaptToBackEnd(*function, optimizer);
+  }
   for (Function &function : module)
     if (!exported.contains(&function)) function.deleteBody();
   for (Function &function : make_early_inc_range(module))
     if (function.isDeclaration() && function.use_empty()) function.eraseFromParent();
+  checkInitializers(module);
 
-  std::unique_ptr<TargetMachine> machine = createMachine();
+  std::unique_ptr<TargetMachine> machine = createMachine(minorVersion);
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
-  weft::Bytes code = emitCode(module, *machine, format);
-  if (format == CodeFormat::SharedObject) SpirvModule(code).check();
+  weft::Bytes code = emitInChild(module, *machine, format);
+  if (format == CodeFormat::SharedObject) SpirvModule(code).check(weft::kernelLanguage());
   return code;
 }
 

@@ -96,11 +96,12 @@ std::unique_ptr<Module> importSpirv(const weft::ImportRequest &request, LLVMCont
   SpirvModule spirv(request.spirv);
   for (const weft::SpecializationConstant &constant : request.constants)
     if (constant.value) spirv.specialize(constant.id, *constant.value);
-  spirv.check();
+  spirv.check(request.language);
 
   std::unique_ptr<Module> module = readBitcode(translate(spirv.bytes(), request.translator), context);
   module->setDataLayout(module->getTargetTriple().computeDataLayout());
   StripDebugInfo(*module);
+  if (NamedMDNode *modes = module->getNamedMetadata("spirv.ExecutionMode")) modes->eraseFromParent();
   if (GlobalVariable *notes = module->getNamedGlobal("llvm.global.annotations")) notes->eraseFromParent();
   for (Function &function : *module) {
     if (!function.isIntrinsic()) normalize(function);

@@ -21,18 +21,14 @@ spvtools::MessageConsumer keepFirstError(std::string &error) {
   };
 }
 
-StringRef textAt(const spv_parsed_instruction_t &instruction, size_t word) {
-  return reinterpret_cast<const char *>(instruction.words + word);
-}
+StringRef textAt(const uint32_t *words) { return reinterpret_cast<const char *>(words); }
 
-bool isSupported(const spv_parsed_instruction_t &instruction) {
-  const uint32_t *words = instruction.words;
-  switch (instruction.opcode) {
-  case spv::OpCapability: return is_contained(weft::spirv::capabilities(), words[1]);
-  case spv::OpExtension: return is_contained(weft::spirv::extensions(), textAt(instruction, 1));
-  case spv::OpExtInstImport: return is_contained(weft::spirv::instructionSets(), textAt(instruction, 2));
-  case spv::OpMemoryModel: return words[1] == spv::AddressingModelPhysical64 && words[2] == spv::MemoryModelOpenCL;
-  default: return true;
+bool isSupported(const uint32_t *words, const weft::Language &language) {
+  switch (words[0] & spv::OpCodeMask) {
+  case spv::OpCapability: return is_contained(weft::spirv::capabilities(language), words[1]);
+  case spv::OpExtension: return is_contained(weft::spirv::extensions(language), textAt(words + 1));
+  case spv::OpExtInstImport: return is_contained(weft::spirv::instructionSets(), textAt(words + 2));
+  default: return words[1] == spv::AddressingModelPhysical64 && words[2] == spv::MemoryModelOpenCL;
   }
 }
 
@@ -69,9 +65,10 @@ void SpirvModule::read(const spv_parsed_instruction_t &instruction) {
   ArrayRef words(instruction.words, instruction.num_words);
   size_t position = words_.size();
   append_range(words_, words);
-  if (!isSupported(instruction)) unsupported_.push_back(position);
+  if (is_contained({spv::OpCapability, spv::OpExtension, spv::OpExtInstImport, spv::OpMemoryModel}, instruction.opcode))
+    declarations_.push_back(position);
 
-  if (instruction.opcode == spv::OpEntryPoint) kernels_[words[2]] = textAt(instruction, 3);
+  if (instruction.opcode == spv::OpEntryPoint) kernels_[words[2]] = textAt(&words[3]);
   if (instruction.opcode == spv::OpExecutionMode && words[2] == spv::ExecutionModeSubgroupsPerWorkgroup)
     subGroupCounts_[kernels_[words[1]]] = words[3];
   if (instruction.opcode == spv::OpDecorate && words[2] == spv::DecorationSpecId) constantIds_[words[1]] = words[3];
@@ -107,13 +104,14 @@ void SpirvModule::specialize(uint32_t id, uint64_t value) {
   }
 }
 
-void SpirvModule::check() const {
+void SpirvModule::check(const weft::Language &language) const {
   uint32_t minor = words_[1] >> 8 & 0xff;
   if (minor > weft::spirv::latestMinorVersion)
     throw CompileError("SPIR-V 1." + Twine(minor) + " is not supported; the latest version is 1." +
                        Twine(weft::spirv::latestMinorVersion));
   std::string needs;
-  for (size_t position : unsupported_) needs += "\n  " + disassemble(words_, position);
+  for (size_t position : declarations_)
+    if (!isSupported(&words_[position], language)) needs += "\n  " + disassemble(words_, position);
   if (!needs.empty()) throw CompileError("the SPIR-V module declares what the device does not support:" + needs);
 
   std::string error;

@@ -21,8 +21,8 @@ public:
   std::vector<weft::SpecializationConstant> constants() const;
   void specialize(uint32_t id, uint64_t value);
 
-  /// Throws if it needs what spirv_environment.h does not list, or breaks the rules of SPIR-V.
-  void check() const;
+  /// Throws if it needs what spirv_environment.h does not list for the language, or breaks the rules of SPIR-V.
+  void check(const weft::Language &language) const;
 
   /// By kernel, for those that name one.
   const std::map<std::string, uint32_t> &subGroupCounts() const { return subGroupCounts_; }
@@ -36,7 +36,7 @@ private:
   void read(const spv_parsed_instruction_t &instruction);
 
   std::vector<uint32_t> words_;
-  std::vector<size_t> unsupported_;          ///< Positions of instructions.
+  std::vector<size_t> declarations_;         ///< Positions of the instructions that say what it needs.
   std::map<uint32_t, uint32_t> constantIds_; ///< By result id.
   std::map<uint32_t, std::string> kernels_;  ///< Likewise.
   std::vector<Constant> constants_;

@@ -1,5 +1,6 @@
 #include "devices/cuda/code.h"
 
+#include "devices/common/grids.h"
 #include "devices/common/specialize.h"
 #include "devices/cuda/transfers.h"
 
@@ -21,25 +22,7 @@ OwnedModule loadModule(Gpu &gpu, const KernelInfo &kernel, const std::string &pt
   }
 }
 
-/// Neighbouring groups of one size along an axis, as many as a grid can have.
-struct Run {
-  uint64_t first = 0, count = 0, size = 0;
-};
-
-/// The count is zero past the end.
-Run runFrom(uint64_t first, const driver::Range &range, size_t axis) {
-  uint64_t whole = range.global[axis] / range.local[axis], rest = range.global[axis] % range.local[axis];
-  if (first < whole) return {first, std::min(whole - first, maxGridSize[axis]), range.local[axis]};
-  return {first, first == whole && rest != 0, rest};
-}
-
 } // namespace
-
-bool isOneGrid(const driver::Range &range) {
-  for (size_t axis = 0; axis < 3; ++axis)
-    if (range.global[axis] / range.local[axis] > maxGridSize[axis]) return false;
-  return range.hasUniformGroups();
-}
 
 Code::Code(Gpu &gpu, const KernelInfo &kernel, const KernelCode &generated, Address globals, bool fitsAnyBlock)
     : gpu_(gpu), kernel_(kernel), globals_(globals), reservedSharedBytes_(generated.scratchFixed),
@@ -91,14 +74,13 @@ void Code::enqueue(const driver::Launch &launch, StreamHandle stream, Address pr
   for (const ArgumentInfo &argument : kernel_.arguments)
     if (argument.size) parameters.append(const_cast<std::byte *>(launch.arguments.begin() + argument.offset));
 
-  for (Run z = runFrom(0, range, 2); z.count; z = runFrom(z.first + z.count, range, 2))
-    for (Run y = runFrom(0, range, 1); y.count; y = runFrom(y.first + y.count, range, 1))
-      for (Run x = runFrom(0, range, 0); x.count; x = runFrom(x.first + x.count, range, 0)) {
-        header.firstGroup = {x.first, y.first, z.first};
-        check(api().launchKernel(function_, x.count, y.count, z.count, x.size, y.size, z.size,
-                                 reservedSharedBytes_ + launch.localBytes, stream, parameters.begin(), nullptr),
-              "launch a kernel");
-      }
+  driver::forEachGrid(range, maxGridSize, [&](const driver::Grid &grid) {
+    const auto &[first, count, size] = grid;
+    header.firstGroup = first;
+    check(api().launchKernel(function_, count[0], count[1], count[2], size[0], size[1], size[2],
+                             reservedSharedBytes_ + launch.localBytes, stream, parameters.begin(), nullptr),
+          "launch a kernel");
+  });
 }
 
 } // namespace weft::cuda

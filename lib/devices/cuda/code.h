@@ -10,9 +10,6 @@ namespace weft::cuda {
 inline constexpr Extent maxGridSize{(uint64_t{1} << 31) - 1, 65535, 65535};
 inline constexpr uint64_t maxBlockDepth = 64, registersInBlock = 65536;
 
-/// Whether all the range's groups are of one size, and fit in a grid.
-bool isOneGrid(const driver::Range &range);
-
 /// One version of a kernel, loaded on a GPU.
 class Code : public driver::Code {
 public:

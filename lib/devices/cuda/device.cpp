@@ -5,7 +5,7 @@
 #include "devices/cuda/executor.h"
 #include "devices/cuda/graph.h"
 #include "devices/cuda/program.h"
-#include "devices/cuda/stream.h"
+#include "devices/cuda/queue.h"
 #include "devices/cuda/transfers.h"
 #include "support/log.h"
 
@@ -117,7 +117,9 @@ public:
     return makeRef<Program>(gpu_, std::move(module), stored, target_);
   }
 
-  std::unique_ptr<driver::Stream> createStream() override { return cuda::createStream(gpu_, schedule_); }
+  std::unique_ptr<driver::Stream> createStream() override {
+    return driver::createGpuStream(createQueue(gpu_), schedule_);
+  }
 
   std::unique_ptr<driver::Graph> plan(std::span<const driver::Node> nodes, const driver::Graph *previous) override {
     if (std::ranges::any_of(nodes, [](const driver::Node &node) { return Executor::needsHost(*node.command); }))
@@ -129,7 +131,7 @@ private:
   Gpu gpu_;
   const CudaTarget target_;
   const driver::Capabilities capabilities_;
-  Schedule schedule_;
+  driver::Schedule schedule_;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "devices/cuda/program.h"
 
+#include "devices/common/grids.h"
 #include "devices/common/local_size.h"
 
 namespace weft::cuda {
@@ -29,7 +30,7 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
     range.local = chooseLocalSize(version(kernel, specialization), launch);
   else if (range.hasUniformGroups())
     std::ranges::copy(range.local, specialization.localSize.begin());
-  specialization.zeroOffset &= isOneGrid(range);
+  specialization.zeroOffset &= driver::isOneGrid(range, maxGridSize);
 
   const Code &code = version(kernel, specialization);
   return volume(range.local) <= code.maxBlockSize() ? code : version(kernel, specialization, true);

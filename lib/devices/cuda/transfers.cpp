@@ -11,24 +11,6 @@ namespace {
 
 constexpr uint64_t stagingBytes = 4 << 20;
 
-/// Describes the same bytes of both with as few rows and slices as it can.
-void mergeAxes(Region &first, Region &second) {
-  auto mergeSlices = [&] {
-    auto follow = [](const Region &region) { return region.slicePitch == region.rowPitch * region.extent[1]; };
-    if (first.extent[1] != 1 && !(follow(first) && follow(second))) return;
-    for (Region *region : {&first, &second}) {
-      if (region->extent[1] == 1) region->rowPitch = region->slicePitch;
-      region->extent = {region->extent[0], region->rowCount(), 1};
-    }
-  };
-  if (first.extent[2] > 1) mergeSlices();
-  if (first.rowPitch != first.extent[0] || second.rowPitch != second.extent[0]) return;
-  for (Region *region : {&first, &second}) {
-    region->extent = {region->extent[0] * region->extent[1], region->extent[2], 1};
-    region->rowPitch = region->slicePitch;
-  }
-}
-
 /// Part of a region: `extent` from the position `at`.
 Region partOf(const Region &region, const Extent &at, const Extent &extent) {
   return {region.start + at[0] + at[1] * region.rowPitch + at[2] * region.slicePitch, extent, region.rowPitch,

@@ -1,0 +1,87 @@
+#include "compiler/level0/pipeline.h"
+
+#include "binary/level0_abi.h"
+#include "compiler/common/bitcode.h"
+#include "compiler/common/builtin_library.h"
+#include "compiler/common/ir.h"
+#include "compiler/common/opaque_types.h"
+#include "compiler/common/program_variables.h"
+#include "compiler/level0/work_item_ids.h"
+#include "compiler/spirv/export.h"
+#include "compiler/spirv/workarounds.h"
+
+#include <llvm/Support/Regex.h>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+constexpr const char *subGroupSizeKind = "intel_reqd_sub_group_size";
+
+/// Images are linear memory, which only Weft's own functions can sample, and a range may take several grids.
+bool comesFromLibrary(const Function &builtin) {
+  static const Regex names("ocl_image|^_Z[0-9]+get_(global_|group_id|num_groups|enqueued_local_size|work_dim)");
+  return names.match(builtin.getName()) || isMistranslated(builtin);
+}
+
+Function &createEntry(Function &kernel, const weft::Specialization &facts) {
+  ArrayRef<uint16_t> tags = facts.tags;
+  LLVMContext &context = kernel.getContext();
+  SmallVector<Type *> types;
+  for (Type *type : kernel.getFunctionType()->params())
+    types.push_back(type->isTargetExtTy() ? Type::getInt64Ty(context) : type);
+  types.push_back(FixedVectorType::get(Type::getInt64Ty(context), sizeof(weft::abi::Level0Launch) / sizeof(uint64_t)));
+  Function &entry = *Function::Create(FunctionType::get(Type::getVoidTy(context), types, false),
+                                      GlobalValue::ExternalLinkage, "", kernel.getParent());
+  entry.takeName(&kernel);
+  entry.copyAttributesFrom(&kernel);
+  entry.setMetadata(subGroupSizeKind, kernel.getMetadata(subGroupSizeKind));
+  if (facts.zeroOffset) entry.setMetadata("reqd_work_group_size", kernel.getMetadata("reqd_work_group_size"));
+  kernel.setLinkage(GlobalValue::InternalLinkage);
+
+  IRBuilder<> builder(BasicBlock::Create(context, "", &entry));
+  SmallVector<Value *> values;
+  for (auto [argument, parameter] : zip_first(kernel.args(), entry.args()))
+    values.push_back(argument.getType()->isTargetExtTy() ? createOpaqueArgument(builder, argument.getType(), &parameter,
+                                                                                tags.empty() ? 0 : tags.consume_front())
+                                                         : &parameter);
+  builder.CreateCall(&kernel, values)->setCallingConv(kernel.getCallingConv());
+  builder.CreateRetVoid();
+  inlineForSpirv(entry);
+  return entry;
+}
+
+/// The application may ask for the size before the GPU's compiler has chosen one.
+void fixSubGroupSize(Function &entry, uint32_t size) {
+  auto isOfSubGroups = [](const GlobalObject *object) {
+    return object->isDeclaration() && object->getName().contains("sub_group");
+  };
+  if (entry.hasMetadata(subGroupSizeKind) || none_of(reachableFrom(entry), isOfSubGroups)) return;
+  Metadata *number = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(entry.getContext()), size));
+  entry.setMetadata(subGroupSizeKind, MDNode::get(entry.getContext(), number));
+}
+
+} // namespace
+
+weft::KernelCode generateForLevel0(const weft::GenerateRequest &request, CodeFormat format, LLVMContext &context) {
+  const auto &target = std::get<weft::Level0Target>(request.target);
+  std::unique_ptr<Module> module = extractKernel(request.bitcode, request.kernel, context);
+  for (GlobalObject &object : module->global_objects())
+    if (!object.isDeclaration()) object.setLinkage(GlobalValue::InternalLinkage);
+  Function &kernel = *module->getFunction(request.kernel);
+  linkBuiltins(*module, comesFromLibrary);
+
+  Function &entry = createEntry(kernel, request.specialization);
+  for (Function &function : *module)
+    if (&function != &entry) function.deleteBody();
+  lowerOpaqueTypes(entry);
+  placeProgramVariables(entry, [](IRBuilderBase &builder, Type *pointer) {
+    return builder.CreateIntToPtr(level0LaunchField(builder, offsetof(weft::abi::Level0Launch, globals)), pointer);
+  });
+  lowerLevel0Ids(entry, request.specialization.zeroOffset);
+  fixSubGroupSize(entry, target.subGroupSize);
+  return {.image = exportSpirv(*module, target.spirvMinorVersion, format)};
+}
+
+} // namespace weftc

@@ -1,0 +1,46 @@
+// A stream on a queue of a GPU's own driver.
+//
+// A command for the GPU alone is issued at once, on the thread that submits it, if those before it have been. Each
+// stream has a thread that takes the commands in order: it carries out those that need the host, waits for the others,
+// and reports them all. No callback of the GPU's driver is used, since a report may lead to more calls into it.
+#pragma once
+
+#include "devices/driver.h"
+
+#include <condition_variable>
+
+namespace weft::driver {
+
+/// A command that a GPU has been given.
+class Issued {
+public:
+  virtual ~Issued() = default;
+  /// Blocks until it has ended. Returns the nanoseconds that it took, if it is timed.
+  virtual std::optional<uint64_t> await() = 0;
+};
+
+/// One call at a time is made, but for `needsHost`, and for `drain` beside `issue`.
+class GpuQueue {
+public:
+  using Waits = std::span<const std::shared_ptr<Issued>>;
+
+  virtual ~GpuQueue() = default;
+  /// Whether the host has a part in the command beyond issuing it.
+  virtual bool needsHost(const Command &command) const = 0;
+  /// `waits` come from any queue of the GPU, and live until the command has ended.
+  virtual std::unique_ptr<Issued> issue(const Command &command, Waits waits, bool isTimed) = 0;
+  /// Blocks until all that was issued has ended. Fails after a fault.
+  virtual void drain() = 0;
+  /// The queue has been drained. Returns when the command has ended.
+  virtual void runWithHost(const Command &command) = 0;
+};
+
+/// What the streams of one GPU share. It is never destroyed.
+struct Schedule {
+  std::mutex mutex; ///< Guards the lists of commands, and the state of each.
+  std::condition_variable commandFinished;
+};
+
+std::unique_ptr<Stream> createGpuStream(std::unique_ptr<GpuQueue> queue, Schedule &schedule);
+
+} // namespace weft::driver

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "devices/driver.h"
+#include "devices/level0/gpu.h"
+
+#include <mutex>
+
+namespace weft::level0 {
+
+/// One version of a kernel, built for a GPU. Any thread may call any method.
+class Code : public driver::Code {
+public:
+  /// Takes the machine code from the kernel cache if it can. What the GPU's compiler says is appended to `log`.
+  Code(const Gpu &gpu, const KernelInfo &kernel, const Bytes &spirv, uint64_t globals, std::string &log);
+
+  /// `signal` may be null.
+  void append(ze_command_list_handle_t list, const driver::Launch &launch, ze_event_handle_t signal) const;
+
+  using OwnedModule = Owned<ze_module_handle_t, &Api::zeModuleDestroy>;
+
+private:
+  const KernelInfo &info_;
+  const uint64_t globals_;
+  const Extent maxGridSize_;
+  OwnedModule module_;
+  Owned<ze_kernel_handle_t, &Api::zeKernelDestroy> kernel_;
+  mutable std::mutex mutex_; ///< The kernel holds its arguments until they are appended.
+};
+
+} // namespace weft::level0

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "devices/common/gpu_stream.h"
+#include "devices/level0/commands.h"
+#include "devices/level0/events.h"
+
+namespace weft::level0 {
+
+struct EventPools {
+  explicit EventPools(const Gpu &gpu) : plain(gpu, false), timed(gpu, true) {}
+  EventPool plain, timed;
+};
+
+/// An immediate command list.
+class Queue final : public driver::GpuQueue {
+public:
+  Queue(const Gpu &gpu, EventPools &events);
+
+  bool needsHost(const driver::Command &command) const override;
+  std::unique_ptr<driver::Issued> issue(const driver::Command &command, Waits waits, bool isTimed) override;
+  void drain() override;
+  void runWithHost(const driver::Command &command) override;
+
+private:
+  const Gpu &gpu_;
+  EventPools &events_;
+  OwnedList list_;
+
+  std::mutex mutex_; ///< Guards the list too.
+  /// Events of commands that failed half way, which the list may name until it is drained.
+  std::vector<std::unique_ptr<driver::Issued>> abandoned_;
+};
+
+} // namespace weft::level0

@@ -1,0 +1,45 @@
+# The stand-in imports SPIR-V with the translator. The sanitizer builds use that of the normal build.
+if(WEFT_SANITIZE OR NOT WEFT_SPIRV_TRANSLATOR)
+  return()
+endif()
+
+# The loader wants a function for every table of its headers. These leave theirs empty.
+set(empty_tables "")
+foreach(api ze zes zet)
+  file(STRINGS ${WEFT_LEVEL0_INCLUDE}/level_zero/${api}_ddi.h names REGEX "^${api}Get[A-Za-z]+ProcAddrTable\\($")
+  foreach(name ${names})
+    string(APPEND empty_tables "extern \"C\" [[gnu::weak, gnu::visibility(\"default\")]] int ${name}) { return 0; }\n")
+  endforeach()
+endforeach()
+file(CONFIGURE OUTPUT empty_tables.cpp CONTENT "${empty_tables}")
+
+add_library(level0-stand-in MODULE stand_in/commands.cpp stand_in/devices.cpp stand_in/kernels.cpp stand_in/memory.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/empty_tables.cpp)
+set_target_properties(level0-stand-in PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(level0-stand-in PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(level0-stand-in PRIVATE weft-devices)
+target_link_options(level0-stand-in PRIVATE LINKER:-Bsymbolic LINKER:-z,nodelete)
+target_precompile_headers(level0-stand-in REUSE_FROM weft-support)
+
+# level0_test(<name> <program> <filter> [<setting>...])
+# Runs those tests of a program on the stand-in. The validation layer fails a call that it objects to.
+function(level0_test name program filter)
+  set(loader ZE_ENABLE_ALT_DRIVERS=$<TARGET_FILE:level0-stand-in> ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1)
+  add_test(NAME Level0.${name} COMMAND ${program} --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(Level0.${name} PROPERTIES LABELS level0 TIMEOUT 900
+    ENVIRONMENT "${loader};WEFT_DEVICES=level0;WEFT_TEST_DRIVER=level0;${ARGN}")
+endfunction()
+
+weft_test_program(level0-fault-test fault_test.cpp)
+add_dependencies(level0-fault-test level0-stand-in weft)
+
+level0_test(Faults level0-fault-test *)
+level0_test(Contract api-test On/*)
+level0_test(Tensors tensor-test -Large.*:TwoDevices.*)
+
+# An empty file hides the loader.
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/no-loader/libze_loader.so.1 "")
+add_test(NAME Level0.WithoutALoaderTheLogSaysSo COMMAND clinfo --list)
+set_tests_properties(Level0.WithoutALoaderTheLogSaysSo PROPERTIES LABELS level0
+  PASS_REGULAR_EXPRESSION "no Level Zero device: cannot open the loader.*Device #0" FAIL_REGULAR_EXPRESSION "Device #1"
+  ENVIRONMENT "LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/no-loader;WEFT_DEVICES=level0 cpu;WEFT_LOG=1;OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd")
