@@ -20,7 +20,7 @@ rm -rf gpu-check
 mkdir -p gpu-check/{bin,lib}
 cp bin/weftc bin/weft-bench "${tests[@]/#/tests/bin/}" gpu-check/bin
 cp lib/libweft.so gpu-check/lib
-cp "$root/tests/cuda/on-hardware.sh" gpu-check/run
+cp "$root/tests/on-hardware.sh" gpu-check/run
 strip gpu-check/bin/* gpu-check/lib/*
 # All that they link to, except the C library.
 ldd gpu-check/bin/* gpu-check/lib/* | awk '$2 == "=>" && $1 !~ /^lib[cm]\.so/ { print $3 }' | sort --unique |

@@ -113,7 +113,7 @@ TEST(ContendedAtomic, CountersGiveEachWorkItemItsOwnTicket) {
 }
 
 TEST(ContendedAtomic, FloatingPointObjectsLoseNoUpdate) {
-  if (!offersEveryOrder()) GTEST_SKIP();
+  if (!offersEveryOrder() || !deviceOffers("cl_ext_float_atomics")) GTEST_SKIP();
   constexpr const char *source = R"(
     kernel void test(global atomic_double *sum, global float *last, global float *previous,
                      global atomic_float *least, global atomic_float *greatest) {
@@ -137,6 +137,7 @@ TEST(ContendedAtomic, FloatingPointObjectsLoseNoUpdate) {
 }
 
 TEST(ContendedAtomic, FloatingPointSumsKeepDenormals) {
+  if (!deviceOffers("cl_ext_float_atomics")) GTEST_SKIP();
   constexpr const char *source = R"(
     kernel void test(global atomic_float *tiny, global atomic_double *total) {
       local atomic_float inGroup;

@@ -89,6 +89,7 @@ TEST_P(Integer, BitsAreCountedAndMovedWithinTheType) {
 }
 
 TEST_P(Integer, BitFieldsReachFromNothingToTheWholeType) {
+  if (!deviceOffers("cl_khr_extended_bit_ops")) GTEST_SKIP();
   int bits = type.bits;
   for (std::array<int, 2> field : {std::array{0, 0}, {0, bits}, {3, 4}, {bits - 1, 1}, {bits, 0}}) {
     int offset = field[0], count = field[1];

@@ -56,7 +56,8 @@ TEST(WorkGroup, FunctionsOfDifferentTypesFollowEachOtherInALoop) {
     data[get_local_id(0)] = x;
   })",
                                      "-cl-std=CL3.0");
-  for (size_t size : {1, 7, 16, 17, 256, 1000}) {
+  for (size_t wanted : {1, 7, 16, 17, 256, 1000}) {
+    size_t size = std::min(wanted, device.device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>());
     std::vector<int> data(size);
     std::iota(data.begin(), data.end(), 90);
     std::vector<int> expected = data;
