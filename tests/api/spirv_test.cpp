@@ -59,6 +59,26 @@ TEST_P(Contract, SpirvOfEachVersionAndByteOrderRuns) {
   EXPECT_EQ(resultOf(built(context, swapped)), Ints{42});
 }
 
+TEST_P(Contract, SpirvMayHaveBlocksAndVariablesOutOfOrder) {
+  SKIP_WITHOUT_SPIRV();
+  Parts parts{.declarations = "%seven = OpConstant %int 7 %private = OpTypePointer Function %int", .body = R"(
+        %twice = OpIAdd %int %seven %seven %kept = OpVariable %private Function OpBranch %first
+        %second = OpLabel %loaded = OpLoad %int %kept OpBranch %last
+        %first = OpLabel OpStore %kept %twice OpBranch %second
+        %last = OpLabel %result = OpIMul %int %loaded %seven)"};
+  EXPECT_EQ(resultOf(built(context, parts.assemble())), Ints{98});
+}
+
+TEST_P(Contract, SpirvKeepsLargeAlignments) {
+  SKIP_WITHOUT_SPIRV();
+  Spirv module = compileToSpirv(R"(kernel void test(global int *out) {
+    int narrow[4] __attribute__((aligned(256))) = {1, 2, 3, 4};
+    long16 wide[2] = {10, 20};
+    *out = narrow[get_global_size(0)] + wide[get_global_size(0)].s7 + (size_t)narrow % 256 + (size_t)wide % 128;
+  })");
+  EXPECT_EQ(resultOf(built(context, module)), Ints{22});
+}
+
 TEST_P(Contract, SpecializationConstantsTakeEffectAtTheNextBuild) {
   SKIP_WITHOUT_SPIRV();
   cl::Program program(

@@ -99,8 +99,8 @@ def parameter_types(signature: str) -> list[str]:
         (r"__(size_t|ptrdiff_t)", r"\1"),
         (r"_Atomic\((\w+)\)", r"atomic_\1"),
         (r"(char|short|int|long|half|float|double)\b([^,()]*)__attribute__\(\(ext_vector_type\((\d+)\)\)\)", r"\1\3\2"),
-        # wait_group_events takes a generic pointer even in versions that cannot spell one.
-        (r"__generic event_t", "event_t"),
+        # wait_group_events and the atomics on floats take generic pointers even in versions that cannot spell one.
+        (r"__generic (event_t|atomic_float|atomic_double)", r"\1"),
     ]:
         signature = re.sub(printed, source, signature)
     parameters = signature[signature.index("(") + 1 : signature.index(")")]

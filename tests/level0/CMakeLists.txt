@@ -35,6 +35,7 @@ add_dependencies(level0-fault-test level0-stand-in weft)
 
 level0_test(Faults level0-fault-test *)
 level0_test(Contract api-test On/*)
+level0_test(Copies builtin_tests AsyncCopy.*)
 level0_test(Tensors tensor-test -Large.*:TwoDevices.*)
 
 # An empty file hides the loader.

@@ -22,8 +22,11 @@ Value *callFor(IRBuilderBase &builder, StringRef prefix, Type *opaque, Type *res
 }
 
 struct OpaqueToInteger : ValueMapTypeRemapper {
-  // Aggregates may keep opaque members: they only describe memory, and the size is the same.
-  Type *remapType(Type *type) override { return type->isTargetExtTy() ? Type::getInt64Ty(type->getContext()) : type; }
+  Type *remapType(Type *type) override {
+    if (auto *array = dyn_cast<ArrayType>(type))
+      return ArrayType::get(remapType(array->getElementType()), array->getNumElements());
+    return type->isTargetExtTy() ? Type::getInt64Ty(type->getContext()) : type;
+  }
 };
 
 } // namespace

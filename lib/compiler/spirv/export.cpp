@@ -12,6 +12,7 @@
 #include "compiler/frontend/executable.h"
 #include "compiler/spirv/builtin_calls.h"
 #include "compiler/spirv/module.h"
+#include "compiler/spirv/words.h"
 #include "compiler/spirv/workarounds.h"
 
 #include <llvm/IR/DiagnosticHandler.h>
@@ -120,7 +121,10 @@ weft::Bytes exportSpirv(Module &module, uint32_t minorVersion, CodeFormat format
   module.setTargetTriple(machine->getTargetTriple());
   module.setDataLayout(machine->createDataLayout());
   weft::Bytes code = emitInChild(module, *machine, format);
-  if (format == CodeFormat::SharedObject) SpirvModule(code).check(weft::kernelLanguage());
+  if (format != CodeFormat::SharedObject) return code;
+  SpirvModule written(code);
+  written.checkNeeds(weft::kernelLanguage());
+  validateSpirv(written.words());
   return code;
 }
 

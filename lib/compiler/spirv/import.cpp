@@ -5,8 +5,10 @@
 #include "compiler/common/memory_file.h"
 #include "compiler/frontend/options.h"
 #include "compiler/spirv/builtin_calls.h"
+#include "compiler/spirv/layout.h"
 #include "compiler/spirv/module.h"
 #include "compiler/spirv/opaque_values.h"
+#include "compiler/spirv/words.h"
 
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/Support/Program.h>
@@ -17,9 +19,9 @@ namespace weftc {
 namespace {
 
 /// The translator is built on another LLVM, and ends its process on input that it cannot handle.
-std::string translate(StringRef spirv, StringRef translator) {
+std::string translate(ArrayRef<uint32_t> words, StringRef translator) {
   if (translator.empty()) throw CompileError("the translator from SPIR-V is not installed");
-  MemoryFile input(spirv), output, errors;
+  MemoryFile input({reinterpret_cast<const char *>(words.data()), words.size() * sizeof(uint32_t)}), output, errors;
   std::string inputPath = input.path(), outputPath = output.path(), errorsPath = errors.path(), failure;
   int status = sys::ExecuteAndWait(
       translator,
@@ -96,9 +98,11 @@ std::unique_ptr<Module> importSpirv(const weft::ImportRequest &request, LLVMCont
   SpirvModule spirv(request.spirv);
   for (const weft::SpecializationConstant &constant : request.constants)
     if (constant.value) spirv.specialize(constant.id, *constant.value);
-  spirv.check(request.language);
+  spirv.checkNeeds(request.language);
+  std::vector<uint32_t> words = mendLayout(spirv.words());
+  validateSpirv(words);
 
-  std::unique_ptr<Module> module = readBitcode(translate(spirv.bytes(), request.translator), context);
+  std::unique_ptr<Module> module = readBitcode(translate(words, request.translator), context);
   module->setDataLayout(module->getTargetTriple().computeDataLayout());
   StripDebugInfo(*module);
   if (NamedMDNode *modes = module->getNamedMetadata("spirv.ExecutionMode")) modes->eraseFromParent();

@@ -2,24 +2,15 @@
 
 #include "binary/spirv_environment.h"
 #include "compiler/common/compile_error.h"
+#include "compiler/spirv/words.h"
 
-#include <spirv-tools/libspirv.hpp>
+#include <spirv-tools/libspirv.h>
 #include <spirv/unified1/spirv.hpp>
 
 using namespace llvm;
 
 namespace weftc {
 namespace {
-
-/// The latest, so that a module which is too new can be told from one that is broken.
-constexpr spv_target_env grammar = SPV_ENV_UNIVERSAL_1_6;
-constexpr size_t headerWords = 5;
-
-spvtools::MessageConsumer keepFirstError(std::string &error) {
-  return [&error](spv_message_level_t level, const char *, const spv_position_t &, const char *message) {
-    if (level <= SPV_MSG_ERROR && error.empty()) error = StringRef(message).trim();
-  };
-}
 
 StringRef textAt(const uint32_t *words) { return reinterpret_cast<const char *>(words); }
 
@@ -32,33 +23,16 @@ bool isSupported(const uint32_t *words, const weft::Language &language) {
   }
 }
 
-std::string disassemble(ArrayRef<uint32_t> module, size_t position) {
-  std::vector<uint32_t> alone = module.take_front(headerWords).vec();
-  append_range(alone, module.slice(position, module[position] >> spv::WordCountShift));
-  std::string text;
-  spvtools::SpirvTools(grammar).Disassemble(alone, &text, SPV_BINARY_TO_TEXT_OPTION_NO_HEADER);
-  return StringRef(text).trim().str();
-}
-
 } // namespace
 
 SpirvModule::SpirvModule(StringRef bytes) {
-  if (bytes.size() % sizeof(uint32_t) != 0 || bytes.size() <= headerWords * sizeof(uint32_t))
+  if (bytes.size() % sizeof(uint32_t) != 0 || bytes.size() <= spirvHeaderWords * sizeof(uint32_t))
     throw CompileError("invalid SPIR-V: " + Twine(bytes.size()) + " bytes are not a header and whole words");
   std::vector<uint32_t> given(bytes.size() / sizeof(uint32_t));
   copy(bytes, reinterpret_cast<char *>(given.data()));
   if (given[0] == byteswap(spv::MagicNumber)) transform(given, given.begin(), byteswap<uint32_t>);
-  words_.assign(given.begin(), given.begin() + headerWords);
-
-  std::string error;
-  spvtools::Context context(grammar);
-  context.SetMessageConsumer(keepFirstError(error));
-  auto visit = [](void *self, const spv_parsed_instruction_t *instruction) {
-    static_cast<SpirvModule *>(self)->read(*instruction);
-    return SPV_SUCCESS;
-  };
-  if (spvBinaryParse(context.CContext(), this, given.data(), given.size(), nullptr, visit, nullptr) != SPV_SUCCESS)
-    throw CompileError("invalid SPIR-V: " + error);
+  words_.assign(given.begin(), given.begin() + spirvHeaderWords);
+  parseSpirv(given, [&](const spv_parsed_instruction_t &instruction) { read(instruction); });
 }
 
 void SpirvModule::read(const spv_parsed_instruction_t &instruction) {
@@ -78,10 +52,6 @@ void SpirvModule::read(const spv_parsed_instruction_t &instruction) {
     if (instruction.opcode == spv::OpSpecConstantTrue || instruction.opcode == spv::OpSpecConstantFalse)
       constants_.push_back({id->second, 1, position});
   }
-}
-
-StringRef SpirvModule::bytes() const {
-  return {reinterpret_cast<const char *>(words_.data()), words_.size() * sizeof(uint32_t)};
 }
 
 std::vector<weft::SpecializationConstant> SpirvModule::constants() const {
@@ -104,20 +74,15 @@ void SpirvModule::specialize(uint32_t id, uint64_t value) {
   }
 }
 
-void SpirvModule::check(const weft::Language &language) const {
+void SpirvModule::checkNeeds(const weft::Language &language) const {
   uint32_t minor = words_[1] >> 8 & 0xff;
   if (minor > weft::spirv::latestMinorVersion)
     throw CompileError("SPIR-V 1." + Twine(minor) + " is not supported; the latest version is 1." +
                        Twine(weft::spirv::latestMinorVersion));
   std::string needs;
   for (size_t position : declarations_)
-    if (!isSupported(&words_[position], language)) needs += "\n  " + disassemble(words_, position);
+    if (!isSupported(&words_[position], language)) needs += "\n  " + disassembleSpirv(words_, position);
   if (!needs.empty()) throw CompileError("the SPIR-V module declares what the device does not support:" + needs);
-
-  std::string error;
-  spvtools::SpirvTools tools(grammar);
-  tools.SetMessageConsumer(keepFirstError(error));
-  if (!tools.Validate(words_)) throw CompileError("invalid SPIR-V: " + error);
 }
 
 } // namespace weftc

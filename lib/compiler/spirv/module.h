@@ -2,6 +2,7 @@
 
 #include "binary/compiler_protocol.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <map>
@@ -16,13 +17,13 @@ public:
   /// Throws unless the bytes are a sequence of known instructions, in either byte order.
   explicit SpirvModule(llvm::StringRef bytes);
 
-  llvm::StringRef bytes() const;
+  llvm::ArrayRef<uint32_t> words() const { return words_; }
 
   std::vector<weft::SpecializationConstant> constants() const;
   void specialize(uint32_t id, uint64_t value);
 
-  /// Throws if it needs what spirv_environment.h does not list for the language, or breaks the rules of SPIR-V.
-  void check(const weft::Language &language) const;
+  /// Throws if it needs what spirv_environment.h does not list for the language.
+  void checkNeeds(const weft::Language &language) const;
 
   /// By kernel, for those that name one.
   const std::map<std::string, uint32_t> &subGroupCounts() const { return subGroupCounts_; }

@@ -30,6 +30,17 @@ void pinType(Value &object, Type *type, Function &function) {
   whole->setOperand(0, &object);
 }
 
+/// The back end keeps a variable's alignment in a signed byte.
+void alignByHand(AllocaInst &variable) {
+  uint64_t slack = variable.getAlign().value() - 1;
+  if (slack < INT8_MAX) return;
+  IRBuilder<> builder(&variable);
+  uint64_t bytes = variable.getDataLayout().getTypeAllocSize(variable.getAllocatedType());
+  Value *room = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), bytes + slack));
+  Value *padding = builder.CreateAnd(builder.CreateNeg(builder.CreatePtrToInt(room, builder.getInt64Ty())), slack);
+  replaceAndErase(variable, builder.CreatePtrAdd(room, padding));
+}
+
 /// SPIR-V counts channel orders and types from zero.
 Value *queryImage(IRBuilder<> &builder, CallInst &call, StringRef instruction, StringRef mangledType, unsigned first) {
   std::string name = ("_Z" + Twine(instruction.size()) + instruction + mangledType).str();
@@ -110,6 +121,7 @@ void adaptToBackEnd(Function &function, Optimizer &optimizer) {
   }
   optimizer.run(function, "dce");
 
+  for (AllocaInst *variable : instructionsOf<AllocaInst>(function)) alignByHand(*variable);
   for (AllocaInst *variable : instructionsOf<AllocaInst>(function)) {
     variable->moveBefore(function.front().begin());
     pinType(*variable, variable->getAllocatedType(), function);

@@ -1,0 +1,51 @@
+#include "compiler/spirv/words.h"
+
+#include "compiler/common/compile_error.h"
+
+#include <spirv-tools/libspirv.hpp>
+#include <spirv/unified1/spirv.hpp>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+/// The latest, so that a module which is too new can be told from one that is broken.
+constexpr spv_target_env grammar = SPV_ENV_UNIVERSAL_1_6;
+
+spvtools::MessageConsumer keepFirstError(std::string &error) {
+  return [&error](spv_message_level_t level, const char *, const spv_position_t &, const char *message) {
+    if (level <= SPV_MSG_ERROR && error.empty()) error = StringRef(message).trim();
+  };
+}
+
+} // namespace
+
+void parseSpirv(ArrayRef<uint32_t> module, function_ref<void(const spv_parsed_instruction_t &)> visit) {
+  std::string error;
+  spvtools::Context context(grammar);
+  context.SetMessageConsumer(keepFirstError(error));
+  auto pass = [](void *visitor, const spv_parsed_instruction_t *instruction) {
+    (*static_cast<decltype(visit) *>(visitor))(*instruction);
+    return SPV_SUCCESS;
+  };
+  if (spvBinaryParse(context.CContext(), &visit, module.data(), module.size(), nullptr, pass, nullptr) != SPV_SUCCESS)
+    throw CompileError("invalid SPIR-V: " + error);
+}
+
+void validateSpirv(ArrayRef<uint32_t> module) {
+  std::string error;
+  spvtools::SpirvTools tools(grammar);
+  tools.SetMessageConsumer(keepFirstError(error));
+  if (!tools.Validate(module.data(), module.size())) throw CompileError("invalid SPIR-V: " + error);
+}
+
+std::string disassembleSpirv(ArrayRef<uint32_t> module, size_t position) {
+  std::vector<uint32_t> alone = module.take_front(spirvHeaderWords).vec();
+  append_range(alone, module.slice(position, module[position] >> spv::WordCountShift));
+  std::string text;
+  spvtools::SpirvTools(grammar).Disassemble(alone, &text, SPV_BINARY_TO_TEXT_OPTION_NO_HEADER);
+  return StringRef(text).trim().str();
+}
+
+} // namespace weftc

@@ -1,0 +1,24 @@
+// SPIRV-Tools, on the words of a module.
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include <string>
+
+struct spv_parsed_instruction_t;
+
+namespace weftc {
+
+inline constexpr size_t spirvHeaderWords = 5;
+
+/// Throws unless the words are a header and a sequence of known instructions.
+void parseSpirv(llvm::ArrayRef<uint32_t> module, llvm::function_ref<void(const spv_parsed_instruction_t &)> visit);
+
+/// Throws if the module breaks the rules of SPIR-V.
+void validateSpirv(llvm::ArrayRef<uint32_t> module);
+
+/// The instruction at `position`, as text.
+std::string disassembleSpirv(llvm::ArrayRef<uint32_t> module, size_t position);
+
+} // namespace weftc
