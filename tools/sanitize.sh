@@ -1,6 +1,6 @@
 #!/bin/bash
 # Usage: tools/sanitize.sh SANITIZERS [CTEST OPTION...]
-# Runs the runtime's own tests under sanitizers, named as in -fsanitize=. The compiler, the stand-in for CUDA and
+# Runs the runtime's own tests under sanitizers, named as in -fsanitize=. The compiler, the stand-ins for GPUs and
 # weftd are those of the normal build.
 set -euo pipefail
 source "$(dirname "$(realpath "$0")")/common.sh"
@@ -24,3 +24,5 @@ run_tests "$folder" --label-regex '^(api|cpu|remote)$' --exclude-regex $slow "${
 contract=("$root/$folder/tests/bin/api-test" --gtest_brief=1 "--gtest_filter=On/*-*$slow*")
 LD_LIBRARY_PATH=$root/build/tests/stand-in WEFT_TEST_DRIVER=cuda "${contract[@]}"
 WEFT_TEST_DRIVER=remote "$root/build/tests/bin/with-server" "$root/build/icd" "${contract[@]}"
+level0=$root/build/lib/liblevel0-stand-in.so
+[[ ! -f $level0 ]] || ZE_ENABLE_ALT_DRIVERS=$level0 WEFT_TEST_DRIVER=level0 "${contract[@]}"

@@ -69,6 +69,15 @@ TEST_P(Contract, SpirvMayHaveBlocksAndVariablesOutOfOrder) {
   EXPECT_EQ(resultOf(built(context, parts.assemble())), Ints{98});
 }
 
+TEST_P(Contract, SpirvMayHaveMalformedDebugInformation) {
+  SKIP_WITHOUT_SPIRV();
+  // This is how a translator writes a pointer of no storage class.
+  Parts parts{.capabilities = R"(%debug = OpExtInstImport "OpenCL.DebugInfo.100")",
+              .declarations = R"(%result = OpConstant %int 42 %none = OpExtInst %void %debug DebugInfoNone
+                                 %type = OpExtInst %void %debug DebugTypePointer %none !0xffffffff !0)"};
+  EXPECT_EQ(resultOf(built(context, parts.assemble())), Ints{42});
+}
+
 TEST_P(Contract, SpirvKeepsLargeAlignments) {
   SKIP_WITHOUT_SPIRV();
   Spirv module = compileToSpirv(R"(kernel void test(global int *out) {

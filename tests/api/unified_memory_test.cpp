@@ -14,7 +14,7 @@ constexpr const char *extension = "cl_intel_unified_shared_memory";
 
 template <class Value> Value infoOf(const cl::Context &context, const void *pointer, cl_mem_info_intel name) {
   Value value{};
-  check(CALL(clGetMemAllocInfoINTEL)(context(), pointer, name, sizeof value, static_cast<void *>(&value), nullptr));
+  check(CALL(clGetMemAllocInfoINTEL)(context(), pointer, name, sizeof(Value), static_cast<void *>(&value), nullptr));
   return value;
 }
 

@@ -21,7 +21,7 @@ namespace {
 /// The translator is built on another LLVM, and ends its process on input that it cannot handle.
 std::string translate(ArrayRef<uint32_t> words, StringRef translator) {
   if (translator.empty()) throw CompileError("the translator from SPIR-V is not installed");
-  MemoryFile input({reinterpret_cast<const char *>(words.data()), words.size() * sizeof(uint32_t)}), output, errors;
+  MemoryFile input(bytesOf(words)), output, errors;
   std::string inputPath = input.path(), outputPath = output.path(), errorsPath = errors.path(), failure;
   int status = sys::ExecuteAndWait(
       translator,

@@ -3,7 +3,6 @@
 #include "compiler/spirv/words.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <spirv-tools/libspirv.h>
 #include <spirv/unified1/spirv.hpp>
 
 #include <map>

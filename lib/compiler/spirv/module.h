@@ -1,13 +1,9 @@
 #pragma once
 
 #include "binary/compiler_protocol.h"
-
-#include <llvm/ADT/ArrayRef.h>
-#include <llvm/ADT/StringRef.h>
+#include "compiler/spirv/words.h"
 
 #include <map>
-
-struct spv_parsed_instruction_t;
 
 namespace weftc {
 

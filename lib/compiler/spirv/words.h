@@ -3,14 +3,18 @@
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/ADT/StringRef.h>
+#include <spirv-tools/libspirv.h>
 
 #include <string>
-
-struct spv_parsed_instruction_t;
 
 namespace weftc {
 
 inline constexpr size_t spirvHeaderWords = 5;
+
+inline llvm::StringRef bytesOf(llvm::ArrayRef<uint32_t> words) {
+  return {reinterpret_cast<const char *>(words.data()), words.size() * sizeof(uint32_t)};
+}
 
 /// Throws unless the words are a header and a sequence of known instructions.
 void parseSpirv(llvm::ArrayRef<uint32_t> module, llvm::function_ref<void(const spv_parsed_instruction_t &)> visit);

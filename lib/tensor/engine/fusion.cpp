@@ -156,7 +156,7 @@ void Fusion::run(size_t result, const std::shared_ptr<Block> &output, std::initi
     for (const Axis &axis : axes_) {
       using enum Outline::Stride;
       int64_t stride = axis.size == 1 ? 0 : strideOf(access, axis.dim);
-      bool mayVary = isTiny_ && !(axis.isReduced && access + 1 == outline_.accesses);
+      bool isReducedOutput = axis.isReduced && access + 1 == outline_.accesses, mayVary = isTiny_ && !isReducedOutput;
       outline_.strides.push_back(mayVary ? Other : stride == 0 ? Zero : stride == 1 ? One : Other);
       if (outline_.strides.back() == Other) addNumber(stride);
     }

@@ -39,12 +39,12 @@ std::function<void()> captureLaunch(ze_kernel_handle_t kernel, const ze_group_co
 
 /// Defines the function through which the loader gets one table, as `table`.
 #define TABLE(Group, Type)                                                                                             \
-  static void fill##Group(Type &table);                                                                                \
+  static void fill##Group(std::add_lvalue_reference_t<Type> table);                                                    \
   ze_result_t zeGet##Group##ProcAddrTable(ze_api_version_t, std::add_pointer_t<Type> table) {                          \
     fill##Group(*table);                                                                                               \
     return ZE_RESULT_SUCCESS;                                                                                          \
   }                                                                                                                    \
-  static void fill##Group(Type &table)
+  static void fill##Group(std::add_lvalue_reference_t<Type> table)
 
 /// The rest is a function with the parameters of ze<Group><Name>.
 #define PROVIDE(Group, Name, ...)                                                                                      \
