@@ -50,7 +50,6 @@ TEST_P(Contract, EveryReportedFeatureIsAMacro) {
                                              "cl_khr_icd",
                                              "cl_khr_il_program",
                                              "cl_khr_priority_hints",
-                                             "cl_khr_spirv_extended_debug_info",
                                              "cl_khr_spirv_linkonce_odr",
                                              "cl_khr_spirv_no_integer_wrap_decoration",
                                              "cl_khr_spirv_queries",

@@ -125,6 +125,23 @@ TEST_P(Contract, SpirvLinksWithSourceAndGivesABinary) {
   EXPECT_EQ(resultOf(loaded), Ints{42});
 }
 
+TEST_P(Contract, SpirvExportsWhatMayBeDefinedMoreThanOnce) {
+  SKIP_WITHOUT_SPIRV();
+  Spirv definitions = assembleSpirv(R"(
+    OpCapability Addresses OpCapability Kernel OpCapability Linkage OpExtension "SPV_KHR_linkonce_odr"
+    OpMemoryModel Physical64 OpenCL
+    OpDecorate %twice LinkageAttributes "twice" LinkOnceODR OpDecorate %factor LinkageAttributes "factor" LinkOnceODR
+    %int = OpTypeInt 32 0 %signature = OpTypeFunction %int %int %pointer = OpTypePointer UniformConstant %int
+    %value = OpConstant %int 21 %factor = OpVariable %pointer UniformConstant %value
+    %twice = OpFunction %int None %signature %x = OpFunctionParameter %int
+    %entry = OpLabel %sum = OpIAdd %int %x %x OpReturnValue %sum OpFunctionEnd)");
+  std::string caller = "int twice(int); extern constant int factor;"
+                       "kernel void test(global int *x) { *x = twice(factor); }";
+  std::vector<cl::Program> units{{context, definitions}, {context, definitions}, cl::Program(context, caller)};
+  for (cl::Program &unit : units) unit.compile();
+  EXPECT_EQ(resultOf(cl::linkProgram(units)), Ints{42});
+}
+
 TEST_P(Contract, SpirvKernelsTakeImagesAndSamplers) {
   SKIP_WITHOUT_SPIRV();
   if (!device.getInfo<CL_DEVICE_IMAGE_SUPPORT>()) GTEST_SKIP();

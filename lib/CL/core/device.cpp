@@ -32,9 +32,8 @@ std::vector<driver::Feature> Device::extensions() const {
   if (capabilities_.deviceAddresses) all.push_back({"cl_ext_buffer_device_address", CL_MAKE_VERSION(1, 0, 2)});
   if (hasUnifiedMemory()) all.push_back({"cl_intel_unified_shared_memory", CL_MAKE_VERSION(1, 2, 0)});
   if (takesSpirv_)
-    for (const char *name :
-         {"cl_khr_expect_assume", "cl_khr_il_program", "cl_khr_spirv_extended_debug_info", "cl_khr_spirv_linkonce_odr",
-          "cl_khr_spirv_no_integer_wrap_decoration", "cl_khr_spirv_queries"})
+    for (const char *name : {"cl_khr_expect_assume", "cl_khr_il_program", "cl_khr_spirv_linkonce_odr",
+                             "cl_khr_spirv_no_integer_wrap_decoration", "cl_khr_spirv_queries"})
       all.push_back({name, first});
   std::ranges::copy(capabilities_.extensions, std::back_inserter(all));
   return all;

@@ -111,6 +111,9 @@ std::unique_ptr<Module> importSpirv(const weft::ImportRequest &request, LLVMCont
     if (!function.isIntrinsic()) normalize(function);
     if (function.getCallingConv() == CallingConv::SPIR_KERNEL) describe(function, spirv, options);
   }
+  // SPIR-V exports these, while LLVM's linker would drop one that nothing has used so far.
+  for (GlobalValue &value : module->global_values())
+    if (value.hasLinkOnceODRLinkage()) value.setLinkage(GlobalValue::WeakODRLinkage);
   restoreOpaqueTypes(*module);
   for (Function &function : make_early_inc_range(*module))
     if (function.isDeclaration() && function.use_empty()) function.eraseFromParent();
