@@ -106,6 +106,17 @@ TEST_F(Vectorizer, TinyGroupsSideBySideKeepTheirIds) {
   }
 }
 
+TEST_F(Vectorizer, TinyGroupsThatHintAtFullVectorsAreRight) {
+  constexpr size_t items = 70'001;
+  std::vector<int> out(items * 16), expected(out.size());
+  std::iota(expected.begin(), expected.end(), 0);
+  run(build(R"(kernel __attribute__((vec_type_hint(int16))) void test(global int16 *out) {
+        out[get_global_id(0)] = (int)get_group_id(0) * 16 + (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+      })"),
+      {items}, {1}, out);
+  EXPECT_TRUE(out == expected);
+}
+
 TEST_F(Vectorizer, TinyGroupsHaveLocalMemoryOfTheirOwn) {
   std::vector<int> out(40'000), expected(out.size());
   std::iota(expected.begin(), expected.end(), 0);
