@@ -16,8 +16,8 @@ add_library(weft-compiler STATIC
   simd/wide_values.cpp simd/widen.cpp simd/widen_memory.cpp simd/widen_serial.cpp
   cpu/address_spaces.cpp cpu/barrier_regions.cpp cpu/emit.cpp cpu/fixed_arguments.cpp cpu/group_loops.cpp
   cpu/item_function.cpp cpu/pipeline.cpp cpu/print_calls.cpp cpu/private_arrays.cpp cpu/private_atomics.cpp cpu/rematerialize.cpp
-  cpu/shorten_sums.cpp cpu/split_blocks.cpp cpu/streaming_stores.cpp cpu/sub_groups.cpp cpu/target.cpp cpu/tiling.cpp
-  cpu/vectorize_region.cpp cpu/work_item_ids.cpp
+  cpu/segment_prefetch.cpp cpu/shorten_sums.cpp cpu/split_blocks.cpp cpu/streaming_stores.cpp cpu/sub_groups.cpp
+  cpu/target.cpp cpu/tiling.cpp cpu/vectorize_region.cpp cpu/work_item_ids.cpp
   cuda/address_spaces.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp
   cuda/shared_memory.cpp cuda/target.cpp cuda/tensor_cores.cpp cuda/warps.cpp cuda/work_item_ids.cpp
   spirv/builtin_calls.cpp spirv/export.cpp spirv/import.cpp spirv/layout.cpp spirv/module.cpp

@@ -54,6 +54,20 @@ TEST_F(Offline, HistogramCountsWithoutLockingUnlessItIsRead) {
   EXPECT_THAT(code("mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_xchg(x, 1);"), Not(HasSubstr(table)));
 }
 
+TEST_F(Offline, ALoopOverASegmentPrefetchesTheNextOnes) {
+  auto code = [&](const std::string &first) {
+    return weftc("kernel void test(global int *ends, global int *next, global float *x, global float *out) {"
+                 "  int id = get_global_id(0); float sum = 0;"
+                 "  for (int j = " +
+                     first +
+                     "; j < ends[id + 1]; j++) sum += x[next[j]];"
+                     "  out[id] = sum; }",
+                 "-S --local-size 1");
+  };
+  EXPECT_THAT(code("ends[id]"), HasSubstr("prefetcht0"));
+  EXPECT_THAT(code("0"), Not(HasSubstr("prefetcht0")));
+}
+
 TEST_F(Offline, AGroupThatFitsInRegistersKeepsItsSumsThereAcrossBarriers) {
   constexpr const char *source = R"(kernel void test(global float *x, int n) {
     local float tile[256];

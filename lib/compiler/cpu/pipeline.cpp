@@ -19,6 +19,7 @@
 #include "compiler/cpu/group_loops.h"
 #include "compiler/cpu/print_calls.h"
 #include "compiler/cpu/private_atomics.h"
+#include "compiler/cpu/segment_prefetch.h"
 #include "compiler/cpu/shorten_sums.h"
 #include "compiler/cpu/split_blocks.h"
 #include "compiler/cpu/streaming_stores.h"
@@ -177,6 +178,7 @@ private:
     verify(entry, "widening");
     optimizer_.run(entry, simplifyEntry);
     if (request_.specialization.exceedsCache) streamStores(entry);
+    prefetchSegments(entry);
     shortenSums(entry);
     splitLongBlocks(entry);
   }
