@@ -16,6 +16,11 @@ namespace {
 /// How long the loop is left to a guest that may come back.
 constexpr std::chrono::milliseconds patience{1};
 
+/// A guest polls for this long before it sleeps, since waking costs as much as a round trip on a fast network. Each
+/// poll in vain doubles the visits until the next: the other side is far away, busy, or needs this core.
+constexpr std::chrono::microseconds pollTime{400};
+constexpr uint64_t maxPollInterval = 256;
+
 } // namespace
 
 struct Loop::State {
@@ -58,6 +63,23 @@ struct Loop::State {
     changed.wait(lock, [&] { return !isKept; });
   }
 
+  /// The body of a guest's visit.
+  void runUntil(const std::function<bool()> &isDone) {
+    guarded([&] { context.poll(); });
+    if (isDone()) return;
+    if (visits >= nextPollingVisit) {
+      for (auto end = std::chrono::steady_clock::now() + pollTime; std::chrono::steady_clock::now() < end;) {
+        if (guarded([&] { context.poll(); }); !isDone()) continue;
+        pollInterval = 1;
+        return;
+      }
+      pollInterval = std::min(2 * pollInterval, maxPollInterval);
+      nextPollingVisit = visits + pollInterval;
+    }
+    do guarded([&] { context.run_one(); });
+    while (!isDone());
+  }
+
   const std::function<void(const std::exception &)> failed;
   asio::io_context context{1};
   asio::executor_work_guard<asio::io_context::executor_type> work{context.get_executor()};
@@ -66,6 +88,7 @@ struct Loop::State {
   std::condition_variable changed;
   std::atomic<bool> hasGuest = false;
   uint64_t visits = 0; ///< That have ended.
+  uint64_t nextPollingVisit = 0, pollInterval = 1;
   bool isKept = false, isAsleep = false, isHurried = false, isStopped = false, isDropped = false;
 };
 
@@ -112,8 +135,7 @@ bool Loop::assist(const std::function<bool()> &isDone) {
   }
   state.enter(lock);
   lock.unlock();
-  state.guarded([&] { state.context.poll(); });
-  while (!isDone()) state.guarded([&] { state.context.run_one(); });
+  state.runUntil(isDone);
   lock.lock();
   state.hasGuest = false;
   ++state.visits;
