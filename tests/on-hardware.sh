@@ -20,7 +20,7 @@ declare -A filters=(
   [cuda math-test]='*'
   [level0 api-test]='On/*-*Spirv*'
   [level0 builtin_tests]='*'
-  [level0 group-test]='*WorkGroup*'
+  [level0 group-test]='WorkGroup*'
   [level0 image-builtin-tests]='*'
   [level0 math-test]='*'
 )
