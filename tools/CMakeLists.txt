@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 
 add_executable(weftc weftc/main.cpp)
 target_link_libraries(weftc PRIVATE weft-compiler CLI11::CLI11)
+target_compile_definitions(weftc PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 # The build id identifies the compiler in the kernel cache. At a fixed address, LLVM's tables need no relocating, which
 # would be most of the start-up time.
 set_target_properties(weftc PROPERTIES POSITION_INDEPENDENT_CODE OFF)
@@ -15,6 +16,9 @@ if(WEFT_SPIRV_TRANSLATOR)
 else()
   message(WARNING "llvm-spirv-19 was not found, so devices will take no SPIR-V. See doc/spirv.md.")
 endif()
+
+add_executable(weft-settings settings/main.cpp)
+target_link_libraries(weft-settings PRIVATE weft-support)
 
 add_subdirectory(bench)
 add_subdirectory(weftd)

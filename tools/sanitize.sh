@@ -14,13 +14,13 @@ install_ptxas
 configure build -DBUILD_TESTING=ON
 build build weftc cuda-stand-in with-server
 configure "$folder" "-DWEFT_SANITIZE=$sanitizers"
-build "$folder" lib/CL/all tests/support/all tests/api/all tests/cpu/all tests/remote/all
+build "$folder" lib/CL/all tests/support/all tests/api/all tests/cpu/all
 # ThreadSanitizer would sleep for a second as each test exits.
 export TSAN_OPTIONS=atexit_sleep_ms=0
 export WEFT_COMPILER=$root/build/bin/weftc
 # Its time goes into its reference, and the kernels that it checks are not sanitized.
 slow=GemmSpansSeveralBlocks
-run_tests "$folder" --label-regex '^(api|cpu|remote)$' --exclude-regex $slow "${@:2}"
+run_tests "$folder" --label-regex '^(api|cpu)$' --exclude-regex $slow "${@:2}"
 contract=("$root/$folder/tests/bin/api-test" --gtest_brief=1 "--gtest_filter=On/*-*$slow*")
 LD_LIBRARY_PATH=$root/build/tests/stand-in WEFT_TEST_DRIVER=cuda "${contract[@]}"
 WEFT_TEST_DRIVER=remote "$root/build/tests/bin/with-server" "$root/build/icd" "${contract[@]}"

@@ -19,7 +19,8 @@ add_library(weft-core STATIC
   core/replay_plan.cpp
   core/shared_memory.cpp
   core/storage.cpp
-  core/tensor.cpp)
+  core/tensor.cpp
+  core/trace_command.cpp)
 target_link_libraries(weft-core PUBLIC weft-devices weft-headers)
 target_precompile_headers(weft-core REUSE_FROM weft-support)
 

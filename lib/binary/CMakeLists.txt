@@ -5,13 +5,13 @@ find_package(Threads REQUIRED)
 add_library(weft-binary STATIC
   channel.cpp
   compiler_client.cpp
+  compiler_limits.cpp
   compiler_pool.cpp
   compiler_process.cpp
   compiler_program.cpp
   compiler_protocol.cpp
   cpu_target.cpp
   cuda_target.cpp
-  descriptor.cpp
   digest.cpp
   kernel_cache.cpp
   language.cpp

@@ -4,7 +4,9 @@
 #include "binary/digest.h"
 #include "binary/kernel_cache.h"
 #include "binary/serialization.h"
+#include "support/clock.h"
 #include "support/thread.h"
+#include "support/trace.h"
 
 #include <cpuid.h>
 #include <fmt/core.h>
@@ -36,16 +38,12 @@ std::string identityOf(const CompilerProgram &program, const Target &target) {
   return digest(pack(program.build, target, cpu && cpu->name.empty() ? hostCpu : ""));
 }
 
-/// The working directory is left out: it matters only through the dependencies, which each lookup checks.
+/// The working directory is left out: it matters only through the dependencies, which each lookup checks. So is the
+/// source's path, which lets a cache be moved.
 std::string cacheKey(const CompilerProgram &program, Request request) {
-  if (auto *compile = std::get_if<CompileRequest>(&request)) compile->directory.clear();
+  if (auto *compile = std::get_if<CompileRequest>(&request)) compile->directory = compile->sourcePath = "";
   auto *generate = std::get_if<GenerateRequest>(&request);
   return digest(pack(generate ? identityOf(program, generate->target) : program.build, request));
-}
-
-std::string directoryOf(const Request &request) {
-  auto *compile = std::get_if<CompileRequest>(&request);
-  return compile ? compile->directory : "";
 }
 
 Reply compile(const CompilerProgram &program, const Request &request) {
@@ -56,19 +54,40 @@ Reply compile(const CompilerProgram &program, const Request &request) {
   }
 }
 
-Reply ask(const CompilerProgram &program, const std::optional<KernelCache> &cache, const Request &request) {
-  if (!cache || program.build.empty()) return compile(program, request);
+/// For the trace.
+struct Step {
+  std::string operator()(const CompileRequest &) const { return "compile"; }
+  std::string operator()(const InspectRequest &) const { return "inspect SPIR-V"; }
+  std::string operator()(const ImportRequest &) const { return "import SPIR-V"; }
+  std::string operator()(const LinkRequest &) const { return "link"; }
+  std::string operator()(const GenerateRequest &request) const { return "generate " + request.kernel; }
+  std::string operator()(const SourceRequest &) const { return "extract source"; }
+};
 
-  std::string key = cacheKey(program, request);
-  if (auto cached = cache->find(key, directoryOf(request))) return std::move(*cached);
-  Reply reply = compile(program, request);
-  if (reply.outcome == Outcome::Success && reply.repeatable) cache->store(key, reply);
+Reply ask(const CompilerProgram &program, const std::optional<KernelCache> &cache, Request request) {
+  // Debuggers take a file's last name for the whole.
+  constexpr std::string_view sourceName = "source.cl";
+  uint64_t start = hostTime();
+  auto *source = std::get_if<CompileRequest>(&request);
+  if (source && cache) source->sourcePath = cache->pathFor(sourceName, source->source);
+
+  std::string key = cache && !program.build.empty() ? cacheKey(program, request) : "";
+  std::optional<Reply> cached = key.empty() ? std::nullopt : cache->find(key, source ? source->directory : "");
+  Reply reply = cached ? std::move(*cached) : compile(program, request);
+  if (!key.empty() && !cached && reply.outcome == Outcome::Success && reply.repeatable) cache->store(key, reply);
+
+  if (source && cache && reply.needsSourceFile) cache->keepFile(sourceName, source->source);
+  if (isTracing())
+    trace({"builds",
+           std::visit(Step(), request),
+           {start, hostTime()},
+           {{"from", cached ? "cache" : "weftc"}, {"log", reply.log}}});
   return reply;
 }
 
 } // namespace
 
-Reply askCompiler(const Request &request) { return ask(findCompiler(), KernelCache::fromSettings(), request); }
+Reply askCompiler(Request request) { return ask(findCompiler(), KernelCache::fromSettings(), std::move(request)); }
 
 std::future<Reply> askCompilerInBackground(Request request) {
   auto task = std::make_shared<std::packaged_task<Reply()>>(

@@ -8,7 +8,7 @@ namespace weft {
 
 /// Answers from the kernel cache, or else from weftc, which is started on demand and kept. If weftc is missing or
 /// dies, the reply is a failure whose log says so, and the next call starts it again. Any thread may call this.
-Reply askCompiler(const Request &request);
+Reply askCompiler(Request request);
 
 /// The same on a thread of its own. The settings are read before this returns.
 std::future<Reply> askCompilerInBackground(Request request);

@@ -1,10 +1,8 @@
 #include "binary/compiler_pool.h"
 
 #include "binary/compiler_process.h"
+#include "support/fork.h"
 
-#include <unistd.h>
-
-#include <atomic>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -20,10 +18,6 @@ using Place = std::unique_ptr<CompilerProcess>;
 
 class Pool {
 public:
-  explicit Pool(const Pool *inherited) : inherited_(inherited) {}
-
-  bool isInherited() const { return owner_ != getpid(); }
-
   Reply ask(const CompilerProgram &program, const Request &request) {
     Place place = take();
     try {
@@ -54,25 +48,17 @@ private:
     available_.notify_one();
   }
 
-  const pid_t owner_ = getpid();
-  [[maybe_unused]] const Pool *inherited_; ///< Stays reachable, for the sake of the application's leak checker.
   std::mutex mutex_;
   std::condition_variable available_;
   std::vector<Place> free_{mostProcesses};
 };
 
-/// A forked process gets a new pool: the old one's processes answer to the parent, and its lock may be held for ever.
-/// No pool is destroyed, since threads may use it during exit; weftc notices the end by itself.
-Pool &currentPool() {
-  static constinit std::atomic<Pool *> current;
-  Pool *pool = current;
-  if (pool && !pool->isInherited()) return *pool;
-  auto fresh = std::make_unique<Pool>(pool);
-  return current.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
-}
+// The processes of an inherited pool answer to the parent. No pool is destroyed, since threads may use it during exit;
+// weftc notices the end by itself.
+PerProcess<Pool> &pool = *new PerProcess<Pool>;
 
 } // namespace
 
-Reply askPool(const CompilerProgram &program, const Request &request) { return currentPool().ask(program, request); }
+Reply askPool(const CompilerProgram &program, const Request &request) { return pool.get().ask(program, request); }
 
 } // namespace weft

@@ -1,6 +1,7 @@
 #include "binary/compiler_process.h"
 
 #include "binary/channel.h"
+#include "binary/compiler_limits.h"
 #include "binary/serialization.h"
 
 #include <fcntl.h>
@@ -146,6 +147,7 @@ void CompilerProcess::stopAndThrow(std::string_view cause) {
   stop();
   std::string message = fmt::format("weftc at {} {}{}", program_.path, cause, describeEnd(status_));
   auto output = output_.isOpen() ? output_.readLast(quotedOutputBytes) : std::nullopt;
+  if (output && status_ == W_EXITCODE(limitExitStatus, 0)) throw std::runtime_error(*output);
   if (output && !output->empty()) message += ". It last printed:\n" + *output;
   throw std::runtime_error(message);
 }

@@ -2,7 +2,7 @@
 
 #include "binary/compiler_program.h"
 #include "binary/compiler_protocol.h"
-#include "binary/descriptor.h"
+#include "support/descriptor.h"
 
 namespace weft {
 

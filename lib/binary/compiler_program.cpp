@@ -1,7 +1,7 @@
 #include "binary/compiler_program.h"
 
-#include "binary/descriptor.h"
 #include "binary/digest.h"
+#include "support/descriptor.h"
 #include "support/settings.h"
 
 #include <dlfcn.h>

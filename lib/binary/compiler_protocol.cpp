@@ -1,6 +1,7 @@
 #include "binary/compiler_protocol.h"
 
 #include "binary/channel.h"
+#include "binary/compiler_limits.h"
 #include "binary/serialization.h"
 
 #include <poll.h>
@@ -27,6 +28,7 @@ Reply replyTo(const Bytes &message, const std::function<Reply(const Request &)> 
   auto request = unpack<Request>(message);
   if (!request) return {.log = "error: weftc cannot read the request; it may be from another build of Weft\n"};
   try {
+    CompileTimer timer;
     return answer(*request);
   } catch (const std::exception &error) {
     return {.log = std::string("error: weftc failed: ") + error.what() + '\n'};
@@ -37,6 +39,7 @@ Reply replyTo(const Bytes &message, const std::function<Reply(const Request &)> 
 
 void serveRequests(int socket, const std::function<Reply(const Request &)> &answer) {
   endWithParent(socket);
+  limitCompilerMemory();
   while (auto message = receiveMessage(socket))
     if (!sendMessage(socket, pack(replyTo(*message, answer)))) return;
 }

@@ -21,6 +21,9 @@ struct Language {
   uint32_t version = 300;            ///< The value of __OPENCL_VERSION__.
 };
 
+/// What a module is to be good for besides running.
+enum class Inspection : uint8_t { None, Report, Checks };
+
 struct CompileRequest {
   std::string source;
   std::string options;   ///< As the application wrote them; weftc parses them.
@@ -29,6 +32,8 @@ struct CompileRequest {
   Language language;
   ModuleKind kind = ModuleKind::Executable; ///< Object for clCompileProgram.
   bool keepsSource = false;                 ///< The module is to hold what a `SourceRequest` asks for.
+  Inspection inspection = Inspection::None;
+  std::string sourcePath; ///< Where a debugger can find the source, if the options have -g.
 };
 
 /// One of a SPIR-V module's.
@@ -99,6 +104,7 @@ struct Reply {
   std::vector<SpecializationConstant> constants;
   std::vector<Dependency> dependencies;
   bool repeatable = true; ///< False if the source used __DATE__ or __TIME__, so that the reply must not be cached.
+  bool needsSourceFile = false; ///< The module names `CompileRequest::sourcePath`.
 };
 
 using Request =

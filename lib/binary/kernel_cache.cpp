@@ -1,8 +1,9 @@
 #include "binary/kernel_cache.h"
 
 #include "binary/checksum.h"
-#include "binary/descriptor.h"
+#include "binary/compiler_limits.h"
 #include "binary/serialization.h"
+#include "support/descriptor.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -34,11 +35,18 @@ std::optional<fs::path> cacheHome() {
 }
 
 bool isUnchanged(const Dependency &dependency, const fs::path &directory) {
-  auto contents = openForReading(directory / dependency.path).readAll();
+  auto contents = openForReading(directory / dependency.path).readLast(maxSourceBytes + 1);
   return contents ? dependency.digest == digest(*contents) : !dependency.digest;
 }
 
 } // namespace
+
+Bytes encodeEntry(const std::string &key, const Reply &reply) { return withChecksum(key + pack(reply)); }
+
+std::optional<Reply> decodeEntry(const std::string &key, std::string_view entry) {
+  auto contents = checkedContents(entry);
+  return contents && contents->starts_with(key) ? unpack<Reply>(contents->substr(key.size())) : std::nullopt;
+}
 
 std::optional<KernelCache> KernelCache::fromSettings() {
   uint64_t megabytes = std::min<uint64_t>(number(Setting::CacheMegabytes), UINT32_MAX);
@@ -51,8 +59,7 @@ std::optional<Reply> KernelCache::find(const std::string &key, const fs::path &d
   Descriptor file = openForReading(folder_ / key);
   auto entry = file.readAll();
   if (!entry) return std::nullopt;
-  auto contents = checkedContents(*entry);
-  auto reply = contents && contents->starts_with(key) ? unpack<Reply>(contents->substr(key.size())) : std::nullopt;
+  auto reply = decodeEntry(key, *entry);
   if (!reply) {
     log(fmt::format("the cache entry {} is damaged and will be rebuilt", (folder_ / key).string()));
     return std::nullopt;
@@ -64,23 +71,40 @@ std::optional<Reply> KernelCache::find(const std::string &key, const fs::path &d
 }
 
 void KernelCache::store(const std::string &key, const Reply &reply) const {
-  Bytes entry = withChecksum(key + pack(reply));
-  if (blocksFor(entry.size()) > mostBlocks_ / 2) return;
-  if (write(key, entry))
-    account(blocksFor(entry.size()));
+  keep(folder_ / key, encodeEntry(key, reply));
+}
+
+fs::path KernelCache::pathFor(std::string_view name, std::string_view contents) const {
+  return folder_ / fmt::format("{}.files", digest(contents)) / name;
+}
+
+fs::path KernelCache::keepFile(std::string_view name, std::string_view contents) const {
+  fs::path path = pathFor(name, contents);
+  if (Descriptor file = openForReading(path); file.readAll() == contents)
+    futimens(file.number(), nullptr);
+  else
+    keep(path, contents);
+  return path;
+}
+
+void KernelCache::keep(const fs::path &path, std::string_view bytes) const {
+  if (blocksFor(bytes.size()) > mostBlocks_ / 2) return;
+  if (write(path, bytes))
+    account(blocksFor(bytes.size()));
   else
     log(fmt::format("cannot write to the kernel cache in {}", folder_.string()));
 }
 
-bool KernelCache::write(const std::string &key, const Bytes &entry) const {
+bool KernelCache::write(const fs::path &path, std::string_view bytes) const {
   std::error_code ignored;
   fs::create_directories(folder_.parent_path(), ignored);
-  mkdir(folder_.c_str(), S_IRWXU); // Whoever can write an entry can run code in the application.
+  // Whoever can write an entry can run code in the application.
+  for (const fs::path &folder : {folder_, path.parent_path()}) mkdir(folder.c_str(), S_IRWXU);
 
-  std::string temporary = folder_ / (key + ".XXXXXX");
+  std::string temporary = path.string() + ".XXXXXX";
   Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
   if (!file.isOpen()) return false;
-  if (file.write(entry) && rename(temporary.c_str(), (folder_ / key).c_str()) == 0) return true;
+  if (file.write(bytes) && rename(temporary.c_str(), path.c_str()) == 0) return true;
   unlink(temporary.c_str());
   return false;
 }
@@ -106,7 +130,7 @@ uint64_t KernelCache::evict() const {
   };
   std::vector<File> files;
   std::error_code error;
-  for (fs::directory_iterator entry(folder_, error); entry != fs::directory_iterator(); entry.increment(error)) {
+  for (fs::recursive_directory_iterator entry(folder_, error); entry != end(entry); entry.increment(error)) {
     uint64_t bytes = entry->file_size(error);
     if (!error && entry->path().filename() != tallyName)
       files.push_back({entry->last_write_time(error), blocksFor(bytes), entry->path()});
@@ -118,8 +142,8 @@ uint64_t KernelCache::evict() const {
     seen += file.blocks;
     if (seen <= mostBlocks_ / 4 * 3)
       kept = seen;
-    else
-      fs::remove(file.path, error);
+    else if (fs::remove(file.path, error) && file.path.parent_path() != folder_)
+      fs::remove(file.path.parent_path(), error);
   }
   return kept;
 }

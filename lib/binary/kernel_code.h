@@ -34,8 +34,9 @@ inline constexpr uint64_t smallBufferLimit = uint64_t{1} << 30;
 inline constexpr std::array<uint32_t, 4> subGroupSizes{4, 8, 16, 32};
 
 struct CpuTarget {
-  std::string name;   ///< An LLVM CPU name, or empty for the machine that weftc runs on.
-  uint32_t lanes = 1; ///< Work-items in a vector and in a sub-group: 16, 8 or 4, or 1 to turn the vectoriser off.
+  std::string name;    ///< An LLVM CPU name, or empty for the machine that weftc runs on.
+  uint32_t lanes = 1;  ///< Work-items in a vector and in a sub-group: 16, 8 or 4, or 1 to turn the vectoriser off.
+  bool checks = false; ///< The code is for checked mode, as check_abi.h says.
 
   /// Work-items in each of a kernel's sub-groups but a group's last. They are consecutive in the linear local id.
   uint32_t subGroupSize(uint32_t required, bool spins) const { return required ? required : spins ? 1 : lanes; }
@@ -68,6 +69,8 @@ struct KernelCode {
   /// The integer arguments that bound loops, divide or scale indices, so that knowing them may give better code.
   std::vector<uint32_t> shapingArguments;
   bool mayInterchange = false; ///< `GenerateRequest::interchanges` would change the code.
+  bool isChecked = false;      ///< Then its tile is one sub-group, or one work-item.
+  bool isDebuggable = false;   ///< The kernel was built with -g.
 
   /// Scratch memory that each thread needs for groups of `items` work-items.
   uint64_t scratchBytes(uint64_t items) const { return scratchFixed + scratchPerItem * (items + abi::scratchPadding); }

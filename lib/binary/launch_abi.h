@@ -40,6 +40,8 @@ inline constexpr unsigned imageTagShift = 48;
 /// The low bytes of the channel order and of the channel data type, whose high bytes are all 0x10. Never zero.
 constexpr uint16_t formatTag(uint32_t order, uint32_t type) { return (order & 0xFF) << 8 | (type & 0xFF); }
 
+struct Checks;
+
 /// Shared by all threads of a launch, and constant during it. Unused dimensions have size 1 and offset 0.
 struct Launch {
   std::array<uint64_t, 3> globalSize;
@@ -55,6 +57,7 @@ struct Launch {
   std::byte *globals; ///< See `Module::globalBytes`.
   Print print;
   void *printSink;
+  Checks *checks; ///< Only in checked mode, where each thread has its own launch.
 };
 
 /// Runs groups `first` up to but not including `last`, numbered with x fastest; there is at least one. `local` and

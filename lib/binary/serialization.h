@@ -28,7 +28,7 @@ void serialize(auto &archive, Module &value) {
 
 /// Stands for the stored form of the next three types; raise it with any change to them. A program binary's machine
 /// code is skipped if it has another number.
-inline constexpr uint32_t codeLayout = 5;
+inline constexpr uint32_t codeLayout = 6;
 
 void serialize(auto &archive, Specialization &value) {
   auto &[localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, manyTinyGroups, tags] = value;
@@ -36,8 +36,8 @@ void serialize(auto &archive, Specialization &value) {
 }
 
 void serialize(auto &archive, KernelCode &value) {
-  auto &[image, tile, scratchFixed, scratchPerItem, shapingArguments, mayInterchange] = value;
-  archive(image, tile, scratchFixed, scratchPerItem, shapingArguments, mayInterchange);
+  auto &[image, tile, scratchFixed, scratchPerItem, shapingArguments, mayInterchange, isChecked, isDebuggable] = value;
+  archive(image, tile, scratchFixed, scratchPerItem, shapingArguments, mayInterchange, isChecked, isDebuggable);
 }
 
 void serialize(auto &archive, StoredCode &value) {
@@ -48,8 +48,8 @@ void serialize(auto &archive, StoredCode &value) {
 // The rest pass only between the library, its cache and one build of weftc, and may change freely.
 
 void serialize(auto &archive, CpuTarget &value) {
-  auto &[name, lanes] = value;
-  archive(name, lanes);
+  auto &[name, lanes, checks] = value;
+  archive(name, lanes, checks);
 }
 
 void serialize(auto &archive, CudaTarget &value) {
@@ -75,8 +75,8 @@ void serialize(auto &archive, Language &value) {
 }
 
 void serialize(auto &archive, CompileRequest &value) {
-  auto &[source, options, directory, headers, language, kind, keepsSource] = value;
-  archive(source, options, directory, headers, language, kind, keepsSource);
+  auto &[source, options, directory, headers, language, kind, keepsSource, inspection, sourcePath] = value;
+  archive(source, options, directory, headers, language, kind, keepsSource, inspection, sourcePath);
 }
 
 void serialize(auto &archive, SpecializationConstant &constant) {
@@ -126,8 +126,8 @@ void serialize(auto &archive, Dependency &value) {
 }
 
 void serialize(auto &archive, Reply &value) {
-  auto &[outcome, log, module, code, sources, constants, dependencies, repeatable] = value;
-  archive(outcome, log, module, code, sources, constants, dependencies, repeatable);
+  auto &[outcome, log, module, code, sources, constants, dependencies, repeatable, needsSourceFile] = value;
+  archive(outcome, log, module, code, sources, constants, dependencies, repeatable, needsSourceFile);
 }
 
 } // namespace weft

@@ -5,7 +5,7 @@ add_library(weft-compiler STATIC
   compiler.cpp single_pass.cpp
   frontend/compile_source.cpp frontend/executable.cpp frontend/kept_source.cpp frontend/kernel_info.cpp
   frontend/options.cpp frontend/source_files.cpp
-  common/bitcode.cpp common/buffer_facts.cpp common/builtin_library.cpp common/conversions.cpp
+  common/bitcode.cpp common/buffer_facts.cpp common/builtin_library.cpp common/conversions.cpp common/debug_info.cpp
   common/embedded_files.cpp common/emit_code.cpp common/inline_calls.cpp common/integer_division.cpp common/ir.cpp
   common/kernel_layout.cpp common/memory_file.cpp common/memory_intrinsics.cpp common/opaque_types.cpp
   common/optimizer.cpp
@@ -17,6 +17,7 @@ add_library(weft-compiler STATIC
   cpu/address_spaces.cpp cpu/barrier_regions.cpp cpu/emit.cpp cpu/fixed_arguments.cpp cpu/group_loops.cpp
   cpu/item_function.cpp cpu/pipeline.cpp cpu/print_calls.cpp cpu/private_arrays.cpp cpu/private_atomics.cpp cpu/rematerialize.cpp
   cpu/segment_prefetch.cpp cpu/shorten_sums.cpp cpu/split_blocks.cpp cpu/streaming_stores.cpp cpu/sub_groups.cpp
+  cpu/checks.cpp cpu/debug_variables.cpp cpu/provenance.cpp cpu/report.cpp
   cpu/target.cpp cpu/tiling.cpp cpu/vectorize_region.cpp cpu/work_item_ids.cpp
   cuda/address_spaces.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp
   cuda/shared_memory.cpp cuda/target.cpp cuda/tensor_cores.cpp cuda/warps.cpp cuda/work_item_ids.cpp

@@ -22,6 +22,11 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
+void reportNoMemory(void *, const char *, bool) {
+  if (std::new_handler handler = std::get_new_handler()) handler();
+  std::abort();
+}
+
 /// Answers one request, in a context of its own so that nothing piles up in a long-lived process.
 class Job {
 public:
@@ -110,6 +115,10 @@ private:
 
 } // namespace
 
-weft::Reply answer(const weft::Request &request, CodeFormat format) { return Job(format).run(request); }
+weft::Reply answer(const weft::Request &request, CodeFormat format) {
+  // LLVM's containers use malloc, and would abort.
+  [[maybe_unused]] static const bool installed = (install_bad_alloc_error_handler(reportNoMemory), true);
+  return Job(format).run(request);
+}
 
 } // namespace weftc

@@ -8,8 +8,8 @@
 namespace weftc {
 
 /// What `KernelCode::image` holds in the reply to a generate request. For CUDA, the first two are PTX.
-/// For SPIR-V, the first is the binary form.
-enum class CodeFormat { SharedObject, Assembly, Ir };
+/// For SPIR-V, the first is the binary form. Only the CPU has a report.
+enum class CodeFormat { SharedObject, Assembly, Ir, Report };
 
 /// Never throws: a failure is in the reply.
 weft::Reply answer(const weft::Request &request, CodeFormat format = CodeFormat::SharedObject);

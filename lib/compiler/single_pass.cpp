@@ -34,7 +34,8 @@ constexpr Tile tile{.lanes = 4, .columns = 1, .rows = 2};
 const Cpu &cpu() { return Cpu::named("x86-64-v4"); }
 
 void widenInPlace(Function &function) {
-  widen(function, tile, cpu().machine().getTargetTransformInfo(function))->takeName(&function);
+  Remarks unused;
+  widen(function, tile, cpu().machine().getTargetTransformInfo(function), unused)->takeName(&function);
   function.eraseFromParent();
 }
 

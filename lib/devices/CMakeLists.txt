@@ -13,11 +13,14 @@ add_library(weft-devices STATIC
   common/kernel_library.cpp
   common/local_size.cpp
   common/specialize.cpp
+  cpu/checker.cpp
   cpu/device.cpp
   cpu/graph.cpp
   cpu/grouping.cpp
   cpu/job.cpp
+  cpu/local_races.cpp
   cpu/machine.cpp
+  cpu/objects.cpp
   cpu/pool.cpp
   cpu/program.cpp
   cpu/shared_object.cpp

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <variant>
+#include <vector>
 
 namespace weft::driver {
 
@@ -69,6 +70,8 @@ struct Launch {
   // What code may assume of the buffer arguments. The defaults allow nothing.
   uint64_t largestBuffer = UINT64_MAX;
   bool buffersOverlap = true;
+  /// Only if the device `checksKernels`: the shared virtual memory that has been allocated, in order.
+  std::vector<Interval> sharedBlocks;
 };
 
 /// Calls a function of this process, under no lock. It may take any time.

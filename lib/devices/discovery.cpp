@@ -13,22 +13,20 @@ namespace {
 
 struct Driver {
   std::string_view name;
-  bool byDefault;
   void (*discover)(Devices &);
 };
 
 constexpr std::array drivers{
-    Driver{"cpu", true, [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Shared)); }},
-    Driver{"cpu-discrete", false, [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Copied)); }},
-    Driver{"cuda", false, cuda::discover},
-    Driver{"level0", false, level0::discover},
-    Driver{"remote", true, remote::discover},
+    Driver{"cpu", [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Shared)); }},
+    Driver{"cpu-discrete", [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Copied)); }},
+    Driver{"cuda", cuda::discover},
+    Driver{"level0", level0::discover},
+    Driver{"remote", remote::discover},
 };
 
 std::vector<Driver> chosenDrivers() {
   std::vector<Driver> chosen;
   std::string names(text(Setting::Devices));
-  if (names.empty()) std::ranges::copy_if(drivers, std::back_inserter(chosen), &Driver::byDefault);
   std::ranges::replace(names, ',', ' ');
   std::istringstream words(names);
   for (std::string name; words >> name;) {
@@ -37,6 +35,9 @@ std::vector<Driver> chosenDrivers() {
     else
       log(fmt::format("WEFT_DEVICES names '{}', which is not a driver", name));
   }
+  if (std::ranges::none_of(chosen,
+                           [](const Driver &driver) { return driver.name == "cuda" || driver.name == "level0"; }))
+    log("no GPU is looked for, because WEFT_DEVICES names neither cuda nor level0");
   return chosen;
 }
 

@@ -119,6 +119,11 @@ public:
   /// changed, whose resources the new one may share. A null result leaves it to core to submit the commands one by one.
   virtual std::unique_ptr<Graph> plan(std::span<const Node> /*nodes*/, const Graph * /*previous*/) { return nullptr; }
 
+  /// Whether kernels run in checked mode, and so want debug information and `Launch::sharedBlocks`.
+  virtual bool checksKernels() const { return false; }
+  /// Whether a forked child can use the device. If not, core calls nothing of it there.
+  virtual bool survivesFork() const { return false; }
+
   /// Tells of a device in the same context. It may block, to find out what `reaches` will say.
   virtual void meet(Device & /*other*/) {}
   /// Whether a `Copy` can go to the other device without passing through the host.

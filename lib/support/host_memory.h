@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 
 namespace weft {
 
@@ -27,6 +28,7 @@ public:
 
   std::byte *data() const { return data_; }
   size_t size() const { return size_; }
+  std::span<std::byte> bytes() const { return {data_, size_}; }
 
 private:
   struct Free {

@@ -7,7 +7,11 @@
 namespace weft {
 
 void log(std::string_view message) noexcept {
-  if (isEnabled(Setting::Log)) std::fprintf(stderr, "weft: %.*s\n", static_cast<int>(message.size()), message.data());
+  if (isEnabled(Setting::Log)) announce(message);
+}
+
+void announce(std::string_view message) noexcept {
+  std::fprintf(stderr, "weft: %.*s\n", static_cast<int>(message.size()), message.data());
 }
 
 } // namespace weft

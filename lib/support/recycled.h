@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/spin_lock.h"
+#include "support/fork.h"
 
 #include <cstddef>
 #include <mutex>
@@ -40,7 +40,7 @@ private:
   /// Covers a deep queue, and bounds what an idle process keeps to a few megabytes.
   static constexpr size_t spareLimit = 4096;
 
-  static inline SpinLock mutex_;
+  static inline ForkSafeLock &mutex_ = *new ForkSafeLock;
   static inline Spare *spare_ = nullptr;
   static inline size_t spareCount_ = 0;
 };

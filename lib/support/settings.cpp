@@ -13,30 +13,42 @@
 namespace weft {
 namespace {
 
-struct Row {
-  Setting setting;
-  const char *variable;
-  std::string_view fallback;
-};
+constexpr auto table = std::to_array<SettingRow>({
+    {Setting::Devices, "WEFT_DEVICES", "cpu remote",
+     "Drivers, separated by spaces or commas: `cpu`, `cpu-discrete`, `cuda`, `level0` and `remote`. Each name adds its "
+     "driver's devices, so `cpu cpu` gives two."},
+    {Setting::Log, "WEFT_LOG", "0", "`1` explains each error and each missing device on standard error."},
+    {Setting::Check, "WEFT_CHECK", "0",
+     "`1` checks kernels on the CPU for accesses out of bounds, barrier divergence and races on local memory."},
+    {Setting::Trace, "WEFT_TRACE", "", "A JSON file that gets a timeline of builds, commands and transfers."},
+    {Setting::Compiler, "WEFT_COMPILER", "", "The `weftc` program, in place of the one beside the library."},
+    {Setting::CompileSeconds, "WEFT_COMPILE_SECONDS", "600",
+     "The time that one compilation may take; `0` is no limit."},
+    {Setting::CompileMegabytes, "WEFT_COMPILE_MB", "8192", "The memory that the compiler may take; `0` is no limit."},
+    {Setting::CacheMegabytes, "WEFT_CACHE_MB", "1024", "The size of the kernel cache; `0` turns it off."},
+    {Setting::CpuThreads, "WEFT_CPU_THREADS", "0",
+     "Threads that run kernels on each CPU device, at most 1024. They are its compute units. `0` is one for each "
+     "processor that the affinity mask and the cgroup v2 quota allow."},
+    {Setting::CpuTarget, "WEFT_CPU_TARGET", "",
+     "An LLVM CPU name to compile for in place of the host's, such as `x86-64-v3`. The host must have its "
+     "instructions."},
+    {Setting::CpuWidth, "WEFT_CPU_WIDTH", "0",
+     "Work-items in a vector and, unless the kernel requires a size, in a sub-group: `4`, `8` or `16`. `1` turns the "
+     "vectoriser off, and `0` follows the target."},
+    {Setting::CpuTier, "WEFT_CPU_TIER", "0",
+     "`0` compiles a kernel again once it is hot, and `1` never. `2` does so at its first launch, waits for that, and "
+     "does not time it."},
+    {Setting::CpuCodeFolder, "WEFT_CPU_CODE_FOLDER", "",
+     "Keeps each kernel's machine code in this folder and loads it from there, for `perf` and `objdump`."},
+    {Setting::Remote, "WEFT_REMOTE", "", "Servers, separated by commas, each as `host:port/device`."},
+    {Setting::RemoteKey, "WEFT_REMOTE_KEY", "",
+     "The file with their key, in place of the one under `XDG_CONFIG_HOME`."},
+    {Setting::CacheHome, "XDG_CACHE_HOME", "", "The kernel cache is in `weft` under this folder."},
+    {Setting::ConfigHome, "XDG_CONFIG_HOME", "", "The servers' key is `weft/key` under this folder."},
+    {Setting::Home, "HOME", "", "Its `.cache` and `.config` stand in for those two folders."},
+});
 
-constexpr std::array table{
-    Row{Setting::Devices, "WEFT_DEVICES", ""},
-    Row{Setting::Log, "WEFT_LOG", "0"},
-    Row{Setting::Compiler, "WEFT_COMPILER", ""},
-    Row{Setting::CacheHome, "XDG_CACHE_HOME", ""},
-    Row{Setting::Home, "HOME", ""},
-    Row{Setting::CacheMegabytes, "WEFT_CACHE_MB", "1024"},
-    Row{Setting::CpuTarget, "WEFT_CPU_TARGET", ""},
-    Row{Setting::CpuThreads, "WEFT_CPU_THREADS", "0"},
-    Row{Setting::CpuWidth, "WEFT_CPU_WIDTH", "0"},
-    Row{Setting::CpuTier, "WEFT_CPU_TIER", "0"},
-    Row{Setting::CpuCodeFolder, "WEFT_CPU_CODE_FOLDER", ""},
-    Row{Setting::Remote, "WEFT_REMOTE", ""},
-    Row{Setting::RemoteKey, "WEFT_REMOTE_KEY", ""},
-    Row{Setting::ConfigHome, "XDG_CONFIG_HOME", ""},
-};
-
-const Row &row(Setting setting) { return *std::ranges::find(table, setting, &Row::setting); }
+const SettingRow &row(Setting setting) { return *std::ranges::find(table, setting, &SettingRow::setting); }
 
 std::optional<uint64_t> parse(std::string_view digits) {
   uint64_t value = 0;
@@ -46,6 +58,8 @@ std::optional<uint64_t> parse(std::string_view digits) {
 }
 
 } // namespace
+
+std::span<const SettingRow> settingsTable() { return table; }
 
 std::string_view text(Setting setting) noexcept {
   const char *value = secure_getenv(row(setting).variable);

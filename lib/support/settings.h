@@ -1,15 +1,20 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace weft {
 
-/// Everything that Weft reads from the environment. doc/settings.md describes each one.
+/// Everything that Weft reads from the environment.
 enum class Setting {
   Devices,
   Log,
+  Check,
+  Trace,
   Compiler,
+  CompileSeconds,
+  CompileMegabytes,
   CacheHome,
   Home,
   CacheMegabytes,
@@ -22,6 +27,16 @@ enum class Setting {
   RemoteKey,
   ConfigHome
 };
+
+struct SettingRow {
+  Setting setting;
+  const char *variable;
+  std::string_view fallback;
+  std::string_view meaning; ///< For the manual, with code in backquotes. It explains a fallback that is empty.
+};
+
+/// doc/settings.md and the manual page are made from this.
+std::span<const SettingRow> settingsTable();
 
 /// The variable's value now, or its default when it is unset or empty.
 std::string_view text(Setting setting) noexcept;

@@ -22,7 +22,7 @@ add_dependencies(api-test weft)
 add_executable(unload-while-busy unload_while_busy.cpp)
 target_link_libraries(unload-while-busy PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(unload-while-busy PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
-add_test(NAME Library.SurvivesUnloadAndExitWithWorkPending COMMAND unload-while-busy $<TARGET_FILE:weft>)
+add_test(NAME Library.SurvivesUnloadReloadAndExitWithWorkPending COMMAND unload-while-busy $<TARGET_FILE:weft>)
 
 add_test(NAME Library.ExportsOnlyOpenClNames COMMAND ${CMAKE_NM} --dynamic --defined-only $<TARGET_FILE:weft>)
 set_tests_properties(Library.ExportsOnlyOpenClNames PROPERTIES PASS_REGULAR_EXPRESSION "^([0-9a-f]+ T cl[A-Za-z]+\n)+$")

@@ -9,6 +9,12 @@ using testing::HasSubstr;
 
 const std::string storeValue = "kernel void test(global int *out) { *out = VALUE; }";
 
+TEST_P(Contract, DebugInformationChangesNoResult) {
+  const char *source = "int next(int x) { return x + 1; }\n"
+                       "kernel void test(global int *x) { x[get_global_id(0)] = next(get_global_id(0)); }";
+  EXPECT_EQ(resultOf(build(source, "-g"), 16), countFrom(1, 16));
+}
+
 TEST_P(Contract, ABuildTakesOptionsNotifiesAndCanBeRepeated) {
   cl::Program program(context, storeValue);
   EXPECT_EQ(program.getBuildInfo<CL_PROGRAM_BUILD_STATUS>(device), CL_BUILD_NONE);

@@ -1,10 +1,11 @@
-// Loads the library given as the argument without the ICD loader, keeps it busy, unloads it, and exits.
+// Loads the library given as the argument without the ICD loader, keeps it busy and unloads it. It does all
+// that twice, and exits.
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
 
 #include <cstdio>
 #include <cstdlib>
-#include <future>
+#include <semaphore>
 
 namespace {
 
@@ -14,10 +15,9 @@ void require(bool holds, const char *step) {
   std::exit(1);
 }
 
-} // namespace
-
-int main(int argc, char **argv) {
-  void *library = argc == 2 ? dlopen(argv[1], RTLD_NOW) : nullptr;
+/// A launch of `items` follows the callback that this waits for.
+void loadAndLeaveBusy(const char *path, size_t items) {
+  void *library = dlopen(path, RTLD_NOW);
   require(library, "load the library");
   cl_platform_id platform = nullptr;
   reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(dlsym(library, "clIcdGetPlatformIDsKHR"))(1, &platform, nullptr);
@@ -34,15 +34,21 @@ int main(int argc, char **argv) {
   cl_mem buffer = api.clCreateBuffer(context, 0, sizeof(cl_uint), nullptr, nullptr);
   api.clSetKernelArg(kernel, 0, sizeof(cl_mem), static_cast<const void *>(&buffer));
 
-  // Far more work than the process will wait for follows the callback.
-  static std::promise<void> reached;
+  static std::binary_semaphore reached(0);
   cl_event gate = api.clCreateUserEvent(context, nullptr), first = nullptr;
   api.clEnqueueTask(queue, kernel, 1, &gate, &first);
-  api.clSetEventCallback(first, CL_COMPLETE, [](cl_event, cl_int, void *) { reached.set_value(); }, nullptr);
-  const size_t items = size_t{1} << 40;
+  api.clSetEventCallback(first, CL_COMPLETE, [](cl_event, cl_int, void *) { reached.release(); }, nullptr);
   require(api.clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &items, nullptr, 0, nullptr, nullptr) == CL_SUCCESS,
           "launch");
   api.clSetUserEventStatus(gate, CL_COMPLETE);
   require(dlclose(library) == 0, "unload the library");
-  reached.get_future().wait();
+  reached.acquire();
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  require(argc == 2, "find the argument");
+  loadAndLeaveBusy(argv[1], 1000);
+  loadAndLeaveBusy(argv[1], size_t{1} << 40);
 }

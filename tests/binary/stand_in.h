@@ -1,6 +1,7 @@
 #pragma once
 
 #include "binary/compiler_client.h"
+#include "harness/child.h"
 #include "harness/scratch_folder.h"
 
 #include <gmock/gmock.h>
@@ -21,9 +22,6 @@ protected:
   static Reply ask(const std::string &order, const std::string &file = "", const std::string &directory = "") {
     return askCompiler(CompileRequest{.source = order, .options = file, .directory = directory});
   }
-
-  /// Runs `body` in a process of its own, where it may change what it likes. Its failures fail the test.
-  static void inChild(const std::function<void()> &body);
 
   ScratchFolder folder;
 

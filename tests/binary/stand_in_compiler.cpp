@@ -2,8 +2,8 @@
 // a success is "<process> <request number>", which tells a new answer from a cached one.
 #include "binary/channel.h"
 #include "binary/compiler_protocol.h"
-#include "binary/descriptor.h"
 #include "binary/digest.h"
+#include "support/descriptor.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -10,3 +10,7 @@ if(WEFT_SPIRV_TRANSLATOR)
   set_tests_properties(Spirv.RandomKernelsComeBackTheSame PROPERTIES LABELS spirv TIMEOUT 900
     ENVIRONMENT "WEFT_TEST_SPIRV=1;WEFT_TEST_DRIVER=cpu;WEFT_TEST_SEEDS=0-7")
 endif()
+
+add_test(NAME Debuggable.RandomKernelsStayTheSame COMMAND differential-tests --gtest_brief=1)
+set_tests_properties(Debuggable.RandomKernelsStayTheSame PROPERTIES LABELS compiler TIMEOUT 900
+  ENVIRONMENT "WEFT_TEST_OPTIONS=-g;WEFT_TEST_DRIVER=cpu;WEFT_TEST_SEEDS=0-7")

@@ -42,6 +42,23 @@ TEST_F(Offline, CodeUsesTheWholeWidthOfEachInstructionSet) {
   }
 }
 
+TEST_F(Offline, TheReportNamesEachKernelsWidthAndTheLinesThatSlowIt) {
+  std::string report = weftc(R"(kernel void plain(global float *x) { x[get_global_id(0)] *= 2; }
+    kernel void slow(global int *x, global int *index, global int *counts) {
+      int i = get_global_id(0);
+      int value = x[index[i]];
+      while (value % 7)
+        value = value * 3 + 1;
+      x[value] = atomic_inc(&counts[value]) / value;
+    })",
+                             "--report --cpu x86-64-v3");
+  EXPECT_THAT(report, testing::ContainsRegex("a kernel.cl:1: kernel 'plain': width 8.*gathers: 0\na kernel.cl:2: "
+                                             "kernel 'slow': width 8[^\n]*gathers: 1\n"));
+  for (const char *line : {":4: gather", ":5: loop", ":7: scatter", ":7: atomic", ":7: division"})
+    EXPECT_THAT(report, HasSubstr(line));
+  EXPECT_THAT(weftc(scale, "--report --options='-g -DFACTOR=2'"), HasSubstr("runs at width 1: it was built with -g"));
+}
+
 TEST_F(Offline, HistogramCountsWithoutLockingUnlessItIsRead) {
   auto code = [&](const std::string &after) {
     return weftc("kernel void test(global int *x, global int *bins) { atomic_inc(bins + x[get_global_id(0)]); " +

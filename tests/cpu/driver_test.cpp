@@ -137,7 +137,8 @@ TEST(Program, VariablesAreInitializedOnceForEachLoadAndSharedByKernels) {
     driver::Launch launch{.arguments = driver::ArgumentBlock(std::as_bytes(std::span(address)))};
     launch.code = &program.prepare(kernel, launch);
     Workspace workspace;
-    Job(launch).run(workspace, {0, 1});
+    std::atomic<bool> hasFault = false;
+    Job(launch).run(workspace, {0, 1}, hasFault);
     return result;
   };
   auto device = createDevice(Buffers::Shared);

@@ -56,7 +56,7 @@ TEST(Process, AThreadWithLittleStackCanWaitForAKernelWithLargeArrays) {
   };
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 128 << 10);
+  pthread_attr_setstacksize(&attributes, 64 << 10);
   pthread_t thread;
   int result = 0;
   ASSERT_EQ(pthread_create(&thread, &attributes, body, &result), 0);

@@ -30,7 +30,7 @@ struct Tiering : testing::Test {
     ASSERT_EQ(reply.outcome, Outcome::Success) << reply.log;
     tiers.reset();
     store.emplace(std::make_shared<Module>(reply.module), std::span<StoredCode>(), CpuTarget{"", lanesOf("")});
-    tiers.emplace(*store, store->module().kernels[0], Specialization{}, nullptr);
+    tiers.emplace(*store, store->module().kernels[0], Specialization{}, std::span<std::byte>());
     first = &tiers->choose(launchOf(0, 1));
   }
 
@@ -45,7 +45,8 @@ struct Tiering : testing::Test {
     const Code &code = tiers->choose(launch);
     launch.code = &code;
     Workspace workspace;
-    Job(launch).run(workspace, {0, 1});
+    std::atomic<bool> hasFault = false;
+    Job(launch).run(workspace, {0, 1}, hasFault);
     // No two readings of a clock are the same.
     code.nanosecondsPerItem = nanoseconds * (1 + static_cast<float>(++launches % 2) / 100);
     return &code;

@@ -12,7 +12,8 @@ cl::Program Device::build(const std::string &source, const std::string &options)
   cl::Program program = std::getenv("WEFT_TEST_SPIRV") ? cl::Program(context, compileToSpirv(source, options))
                                                        : cl::Program(context, source);
   try {
-    program.build(options.c_str());
+    const char *more = std::getenv("WEFT_TEST_OPTIONS");
+    program.build((more ? options + " " + more : options).c_str());
   } catch (const cl::Error &) {
     throw std::runtime_error(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device));
   }

@@ -22,6 +22,7 @@ struct Device {
   explicit Device(const cl::Device &chosen = cl::Device::getDefault());
 
   /// Throws the build log if the build fails. With WEFT_TEST_SPIRV set, the source goes by way of SPIR-V.
+  /// WEFT_TEST_OPTIONS adds to the options.
   cl::Program build(const std::string &source, const std::string &options = "") const;
 
   /// Runs the kernel `test` and waits for it. A vector becomes a buffer, which is read back unless it is const; other

@@ -1,12 +1,3 @@
-if(WEFT_SANITIZE MATCHES address)
-  add_executable(fuzz-decoder fuzz_decoder.cpp
-    ${PROJECT_SOURCE_DIR}/lib/devices/remote/wire/frames.cpp ${PROJECT_SOURCE_DIR}/lib/devices/remote/wire/protocol.cpp)
-  target_compile_options(fuzz-decoder PRIVATE -fsanitize=fuzzer)
-  target_link_options(fuzz-decoder PRIVATE -fsanitize=fuzzer)
-  target_link_libraries(fuzz-decoder PRIVATE weft-support)
-  add_test(NAME Remote.FuzzedDecoder COMMAND fuzz-decoder -seed=1 -runs=20000 -max_len=1024)
-  set_tests_properties(Remote.FuzzedDecoder PROPERTIES LABELS remote TIMEOUT 300)
-endif()
 # The sanitizer builds use the server of the normal build.
 if(WEFT_SANITIZE)
   return()

@@ -1,4 +1,5 @@
 // The compiler: as a server for libweft.so, and offline. See doc/compiler.md.
+#include "binary/compiler_limits.h"
 #include "binary/compiler_program.h"
 #include "binary/cpu_target.h"
 #include "binary/cuda_target.h"
@@ -19,7 +20,7 @@ struct Settings {
   std::string input, output = "-", buildOptions, kernel, pass, cpu, target = "cpu";
   std::vector<uint32_t> localSize;
   uint32_t lanes = 0;
-  bool assembly = false, ir = false;
+  bool assembly = false, ir = false, report = false;
 };
 
 /// The reason has been printed.
@@ -39,6 +40,7 @@ void writeFile(const std::string &path, const std::string &contents) {
 }
 
 weft::Reply ask(const weft::Request &request, weftc::CodeFormat format = weftc::CodeFormat::SharedObject) {
+  weft::CompileTimer timer;
   weft::Reply reply = weftc::answer(request, format);
   std::cerr << reply.log;
   if (reply.outcome != weft::Outcome::Success) throw Refused();
@@ -56,7 +58,7 @@ weft::Target chooseTarget(const Settings &settings) {
 
 weftc::CodeFormat formatOf(const Settings &settings) {
   using enum weftc::CodeFormat;
-  return settings.ir ? Ir : settings.assembly ? Assembly : SharedObject;
+  return settings.report ? Report : settings.ir ? Ir : settings.assembly ? Assembly : SharedObject;
 }
 
 /// The code of a launch with no offset, fewer than 2^31 work-items in each dimension, and small, distinct buffers.
@@ -94,20 +96,26 @@ weft::Module compileInput(const Settings &settings, weft::ModuleKind kind) {
                                   .options = settings.buildOptions,
                                   .directory = std::filesystem::current_path(),
                                   .language = weft::kernelLanguage(),
-                                  .kind = kind})
+                                  .kind = kind,
+                                  .inspection = settings.report ? weft::Inspection::Report : weft::Inspection::None,
+                                  .sourcePath = settings.input})
       .module;
 }
 
 std::string compile(const Settings &settings) {
+  weft::limitCompilerMemory();
   if (!settings.pass.empty()) return weftc::runPass(settings.pass, readFile(settings.input));
   weft::Target target = chooseTarget(settings);
+  if (settings.report && !std::holds_alternative<weft::CpuTarget>(target))
+    throw std::runtime_error("only the target cpu has a report");
   if (std::holds_alternative<weft::SpirvTarget>(target)) {
     if (settings.input.ends_with(".spv")) throw std::runtime_error("'" + settings.input + "' is SPIR-V already");
     weft::Module object = compileInput(settings, weft::ModuleKind::Object);
     return ask(weft::GenerateRequest{.bitcode = object.bitcode, .target = target}, formatOf(settings)).code.image;
   }
   weft::Module module = compileInput(settings, weft::ModuleKind::Executable);
-  return settings.assembly || settings.ir ? listCode(module, target, settings) : weft::encodeBinary({module});
+  if (formatOf(settings) == weftc::CodeFormat::SharedObject) return weft::encodeBinary({module});
+  return listCode(module, target, settings);
 }
 
 int run(int argc, char **argv) {
@@ -115,12 +123,15 @@ int run(int argc, char **argv) {
   int socket = -1;
   CLI::App app(
       "Compiles OpenCL C into a program binary for clCreateProgramWithBinary, or shows the code of its kernels.");
+  app.set_version_flag("-V,--version", WEFT_VERSION);
   auto *input = app.add_option("file", settings.input, "OpenCL C source, or SPIR-V if its name ends in .spv")
                     ->check(CLI::ExistingFile);
   app.add_option("-o,--output", settings.output, "Where to write; by default, to standard output");
   app.add_option("--options", settings.buildOptions, "Build options, as for clBuildProgram");
   app.add_flag("-S", settings.assembly, "Write assembly");
   app.add_flag("--emit-llvm", settings.ir, "Write the LLVM IR that goes to the code generator");
+  app.add_flag("--report", settings.report,
+               "Tell how each kernel is widened, and which lines keep it from being faster");
   app.add_option("--kernel", settings.kernel, "Show only this kernel");
   app.add_option("--local-size", settings.localSize, "Show the code for this local size, as in 16,16")
       ->delimiter(',')

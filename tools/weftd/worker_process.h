@@ -1,7 +1,7 @@
 // A worker is `weftd --worker`. Over a socket pair it gets its assignment, and then the connections of its session.
 #pragma once
 
-#include "binary/descriptor.h"
+#include "support/descriptor.h"
 #include "weftd/options.h"
 
 namespace weftd {

@@ -56,7 +56,7 @@ cl_int clGetEventInfo(cl_event handle, cl_event_info name, size_t capacity, void
 
 cl_int clGetEventProfilingInfo(cl_event handle, cl_profiling_info name, size_t capacity, void *value, size_t *size) {
   return guard(handle, [&](Event &event) {
-    require(event.isTimed(), CL_PROFILING_INFO_NOT_AVAILABLE, "the event is not from a queue with profiling");
+    require(event.isProfiled(), CL_PROFILING_INFO_NOT_AVAILABLE, "the event is not from a queue with profiling");
     require(event.status() == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE, "the command is not complete");
     Answer answer(capacity, value, size);
     switch (name) {

@@ -4,6 +4,7 @@
 
 #include "CL/api/handles.h"
 #include "support/current_error.h"
+#include "support/float_controls.h"
 
 namespace weft {
 
@@ -20,7 +21,10 @@ template <class Subject, class Body>
 cl_int guard(Subject subject, Body &&body, const char *call = __builtin_FUNCTION()) noexcept {
   decltype(resolve(subject)) object;
   try {
+    DefaultFloatControls controls;
     object = resolve(subject);
+    if (forkCount() && object->errorContext()) [[unlikely]]
+      object->errorContext()->requireOwnDevices();
     body(*object);
     return CL_SUCCESS;
   } catch (const std::exception &) {

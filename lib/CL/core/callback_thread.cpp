@@ -1,5 +1,6 @@
 #include "CL/core/callback_thread.h"
 
+#include "support/fork.h"
 #include "support/thread.h"
 
 #include <utility>
@@ -7,15 +8,18 @@
 namespace weft {
 
 CallbackThread &CallbackThread::instance() {
-  static CallbackThread &thread = *new CallbackThread;
-  return thread;
+  static auto &threads = *new PerProcess<CallbackThread>;
+  return threads.get();
 }
 
-CallbackThread::CallbackThread() {
+void CallbackThread::start() {
+  std::lock_guard lock(mutex_);
+  if (isStarted_) return;
   startThread("weft-callbacks", [this] {
     for (;;)
       for (Calls calls = take(); !calls.empty(); calls.pop_front()) calls.front()();
   });
+  isStarted_ = true;
 }
 
 void CallbackThread::post(Calls &calls) noexcept {

@@ -14,18 +14,19 @@ public:
   /// A list, so that posting moves nodes and cannot fail.
   using Calls = std::list<std::function<void()>>;
 
-  /// The first call starts the thread.
   static CallbackThread &instance();
 
+  /// Starts the thread unless it is running.
+  void start();
   void post(Calls &calls) noexcept;
 
 private:
-  CallbackThread();
   Calls take();
 
   std::mutex mutex_;
   std::condition_variable posted_;
   Calls calls_;
+  bool isStarted_ = false;
 };
 
 } // namespace weft

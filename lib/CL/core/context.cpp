@@ -1,5 +1,6 @@
 #include "CL/core/context.h"
 
+#include "support/fork.h"
 #include "support/log.h"
 
 namespace weft {
@@ -7,11 +8,18 @@ namespace weft {
 Context::Context(Devices devices, std::vector<cl_context_properties> properties, ErrorCallback errorCallback)
     : Object(kind), devices_(std::move(devices)), properties_(std::move(properties)),
       errorCallback_(std::move(errorCallback)) {
+  requireOwnDevices();
   for (Device *device : devices_) {
     deviceReferences_.emplace_back(*device);
     for (Device *other : devices_)
       if (other != device) device->driver().meet(other->driver());
   }
+}
+
+void Context::requireOwnDevices() const {
+  for (const Device *device : devices_)
+    require(!forkCount() || device->driver().survivesFork(), CL_DEVICE_NOT_AVAILABLE,
+            "the device {} belongs to the process that this one was forked from", device->capabilities().name);
 }
 
 void Context::addQueue(const Object &queue) {

@@ -19,6 +19,9 @@ public:
   AddressedBuffers &addressedBuffers() { return addressedBuffers_; }
   Context *errorContext() override { return this; }
 
+  /// Throws in a forked child if a device belongs to the parent.
+  void requireOwnDevices() const;
+
   /// The queue must have its handle.
   void addQueue(const Object &queue);
   /// Some may be gone.

@@ -1,6 +1,7 @@
 #include "CL/core/event.h"
 
 #include "CL/core/queue.h"
+#include "CL/core/trace_command.h"
 #include "support/clock.h"
 #include "support/current_error.h"
 
@@ -32,8 +33,8 @@ Event::Event(Context &context) : ContextObject(kind, context), type_(CL_COMMAND_
 
 Event::Event(Queue &queue, cl_command_type type, Work &&work, Events &&prerequisites)
     : ContextObject(kind, queue.context()), queue_(queue), device_(&queue.device()), stream_(&queue.stream()),
-      type_(type), isTimed_(queue.isProfiling()), times_{.queued = isTimed_ ? hostTime() : 0}, work_(std::move(work)),
-      prerequisites_(std::move(prerequisites)), status_(CL_QUEUED) {}
+      type_(type), isProfiled_(queue.isProfiling()), times_{.queued = isProfiled_ ? hostTime() : 0},
+      work_(std::move(work)), prerequisites_(std::move(prerequisites)), status_(CL_QUEUED) {}
 
 Event::Event(Context &context, Device &device, const driver::Copy &copy, Events &&prerequisites)
     : ContextObject(kind, context), device_(&device), stream_(&device.transferStream()),
@@ -70,7 +71,9 @@ bool Event::isHeldBack() {
     Event &earlier = *prerequisites_[clearedPrerequisites_];
     if (earlier.stream_ && (earlier.stream_ != stream_ || !canUseFences) && !earlier.hasEnded())
       earlier.stream_->flush();
-    std::lock_guard lock(earlier.mutex_);
+    // In a forked child, the lock of an event that has ended may be held for ever.
+    std::unique_lock lock(earlier.mutex_, std::defer_lock);
+    if (!earlier.hasEnded()) lock.lock();
     if (earlier.status() < 0 && !failure_) {
       failure_.emplace(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waits for failed");
       clearedPrerequisites_ = 0;
@@ -105,7 +108,7 @@ void Event::submit(Batch &unblocked) {
   SmallVector<driver::Fence *, 4> fences;
   for (const Ref<Event> &earlier : prerequisites_)
     if (earlier->status() != CL_COMPLETE) fences.append(earlier->fence_.get());
-  if (isTimed_) times_.submitted = hostTime();
+  if (isProfiled_) times_.submitted = hostTime();
 
   {
     // The lock keeps the driver's reports waiting until the command counts as submitted.
@@ -128,6 +131,7 @@ void Event::finished(const driver::Completion &completion) noexcept {
   auto driversReference = Ref<Event>::adopt(this);
   times_.started = completion.startTime;
   times_.ended = completion.endTime;
+  if (isTracing()) traceCommand(*device_, queue_ ? type_ : 0, work_, completion);
   Batch unblocked;
   end(completion.error, unblocked);
 }
@@ -168,6 +172,7 @@ void Event::setStatus(cl_int status) noexcept {
 
 void Event::addCallback(cl_int status, std::function<void(cl_int)> callback) {
   CallbackThread &thread = CallbackThread::instance();
+  thread.start();
   std::lock_guard lock(mutex_);
   callbacks_[status].emplace_back([self = Ref<Event>(*this), status, callback = std::move(callback)] {
     cl_int current = self->status();

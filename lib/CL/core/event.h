@@ -4,6 +4,7 @@
 #include "CL/core/content_size.h"
 #include "support/intrusive_list.h"
 #include "support/recycled.h"
+#include "support/trace.h"
 
 namespace weft {
 
@@ -56,11 +57,15 @@ public:
 
   Queue *queue() const { return queue_.get(); }
   cl_command_type type() const { return type_; }
-  cl_int status() const { return status_.load(std::memory_order_acquire); }
+  /// What had not ended at a fork is the parent's, and has failed for the child.
+  cl_int status() const {
+    cl_int status = status_.load(std::memory_order_acquire);
+    return status > CL_COMPLETE && forks_ != forkCount() ? CL_OUT_OF_RESOURCES : status;
+  }
   bool hasEnded() const { return status() <= CL_COMPLETE; }
   /// True if the queue was profiling when it took the command.
-  bool isTimed() const override { return isTimed_; }
-  /// Meaningful once a timed command is complete.
+  bool isProfiled() const { return isProfiled_; }
+  /// Meaningful once a profiled command is complete.
   Times times() const;
   /// For the last event of a replay, before the application has it: the times up to the start are those of the first.
   void countFrom(Event &first) { first_ = first; }
@@ -75,6 +80,7 @@ public:
   cl_int wait();
 
 private:
+  bool isTimed() const override { return isProfiled_ || isTracing(); }
   void started() noexcept override;
   void finished(const driver::Completion &completion) noexcept override;
 
@@ -93,7 +99,8 @@ private:
   Device *const device_ = nullptr;
   driver::Stream *const stream_ = nullptr;
   const cl_command_type type_;
-  const bool isTimed_ = false;
+  const uint32_t forks_ = forkCount();
+  const bool isProfiled_ = false;
   Times times_;
   Ref<Event> first_;
   Work work_;

@@ -2,6 +2,7 @@
 
 #include "CL/core/image.h"
 #include "devices/common/local_size.h"
+#include "support/trace.h"
 
 #include <cstring>
 
@@ -167,6 +168,8 @@ Work Kernel::launch(Device &device, driver::Range range) const {
   Work work{.command = driver::Launch{.localBytes = kernel.localBytes, .arguments = driver::ArgumentBlock(values_)},
             .program = version.executable};
   auto &launch = std::get<driver::Launch>(work.command);
+  if (isTracing()) work.kernel = kernel.name;
+  if (device.driver().checksKernels()) launch.sharedBlocks = context().sharedMemory().blocks();
   BufferSpans buffers;
   // An address that is in no buffer is harmless until the kernel follows it.
   auto reach = [&](uint64_t address) {

@@ -1,7 +1,6 @@
 #include "CL/core/object.h"
 
-#include "support/intrusive_list.h"
-#include "support/spin_lock.h"
+#include "support/fork.h"
 
 #include <array>
 
@@ -76,13 +75,13 @@ private:
   }
 
   std::array<std::atomic<Handle *>, 48> blocks_{}; ///< More than the address space holds, so the last is null.
-  std::mutex mutex_;
+  ForkSafeLock mutex_;
   size_t blockCount_ = 0;
   IntrusiveList<Handle> free_;
   size_t freeCount_ = 0;
 };
 
-constinit HandleTable handles;
+HandleTable &handles = *new HandleTable;
 
 } // namespace
 

@@ -108,7 +108,8 @@ CompileRequest Program::compileRequest(const Device &device, const std::string &
           .directory = workingDirectory(),
           .language = device.language(),
           .kind = kind,
-          .keepsSource = device.capabilities().needsSource};
+          .keepsSource = device.capabilities().needsSource,
+          .inspection = device.driver().checksKernels() ? Inspection::Checks : Inspection::None};
 }
 
 void Program::setConstant(uint32_t id, size_t size, const void *value) {
@@ -126,7 +127,7 @@ Reply Program::import(const Device &device, const std::string &options, ModuleKi
   std::unique_lock lock(mutex_);
   ImportRequest request{spirv_, constants_, options, device.language(), findTranslator(), kind};
   lock.unlock();
-  return askCompiler(request);
+  return askCompiler(std::move(request));
 }
 
 /// The application's options do not apply.
@@ -135,7 +136,7 @@ Reply Program::compileProducts(Build &build) const {
   build.ranges = std::move(source.ranges);
   CompileRequest request = compileRequest(*build.device, "-w", ModuleKind::Executable);
   request.source = std::move(source.text);
-  return askCompiler(request);
+  return askCompiler(std::move(request));
 }
 
 std::optional<Error> Program::build(const Devices &devices, const std::string &options) {
@@ -159,7 +160,7 @@ std::optional<Error> Program::compile(const Devices &devices, const std::string 
     if (origin_ == Origin::Spirv) return import(*build.device, options, ModuleKind::Object);
     CompileRequest request = compileRequest(*build.device, options, ModuleKind::Object);
     request.headers = headers;
-    return askCompiler(request);
+    return askCompiler(std::move(request));
   });
 }
 

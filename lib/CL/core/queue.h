@@ -43,7 +43,7 @@ private:
   std::atomic<cl_command_queue_properties> flags_;
   const std::vector<cl_queue_properties> properties_;
 
-  SpinLock mutex_;
+  ForkSafeLock mutex_;
   /// Commands that have not ended. What they wait for keeps them alive, and they keep the queue alive.
   IntrusiveList<Event> pending_;
   Event *barrier_ = nullptr; ///< The pending command that all later ones follow.

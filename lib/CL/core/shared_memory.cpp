@@ -76,6 +76,14 @@ size_t SharedMemory::bytesFrom(const void *pointer) const {
   return find(reinterpret_cast<uintptr_t>(pointer)).second;
 }
 
+std::vector<Interval> SharedMemory::blocks() const {
+  std::vector<Interval> all;
+  std::lock_guard lock(mutex_);
+  all.reserve(blocks_.size());
+  for (const auto &[start, block] : blocks_) all.push_back({start, start + block.size});
+  return all;
+}
+
 SharedMemory::UnifiedBlock SharedMemory::unifiedBlockAt(const void *pointer) const {
   std::lock_guard lock(mutex_);
   auto [block, rest] = find(reinterpret_cast<uintptr_t>(pointer));

@@ -34,6 +34,9 @@ public:
   /// The bytes from `pointer` to the end of its block, or zero if it is in none.
   size_t bytesFrom(const void *pointer) const;
 
+  /// The addresses of all blocks, in order.
+  std::vector<Interval> blocks() const;
+
   struct UnifiedBlock {
     const void *start = nullptr;
     size_t size = 0;

@@ -14,12 +14,12 @@ namespace weftc {
 namespace {
 
 /// Works from the leaves up, so that each function is tidied once and not once for each copy.
-void flatten(Function &function, Optimizer &optimizer, SmallPtrSetImpl<Function *> &done) {
+void flatten(Function &function, Optimizer &optimizer, const char *passes, SmallPtrSetImpl<Function *> &done) {
   if (!done.insert(&function).second) return;
   for (CallInst *call : instructionsOf<CallInst>(function)) {
     auto *callee = dyn_cast<Function>(call->getCalledOperand());
     if (!callee || callee->isDeclaration()) continue;
-    flatten(*callee, optimizer, done);
+    flatten(*callee, optimizer, passes, done);
     if (callee->hasFnAttribute(Attribute::NoInline)) {
       callee->setCallingConv(CallingConv::C);
       call->setCallingConv(CallingConv::C);
@@ -30,14 +30,14 @@ void flatten(Function &function, Optimizer &optimizer, SmallPtrSetImpl<Function 
     if (!result.isSuccess())
       throw CompileError("cannot inline '" + callee->getName() + "': " + result.getFailureReason());
   }
-  optimizer.run(function, "sroa,early-cse,simplifycfg");
+  optimizer.run(function, passes);
 }
 
 } // namespace
 
-void inlineCalls(Function &root, Optimizer &optimizer) {
+void inlineCalls(Function &root, Optimizer &optimizer, const char *passes) {
   SmallPtrSet<Function *, 32> done;
-  flatten(root, optimizer, done);
+  flatten(root, optimizer, passes, done);
 
   SetVector<GlobalObject *> needed = reachableFrom(root);
   SmallVector<GlobalObject *> unused;
@@ -57,7 +57,7 @@ void vectorizeBuiltins(Module &module, Optimizer &optimizer) {
   SmallPtrSet<Function *, 32> done;
   for (Function &function : module) {
     if (function.isDeclaration() || !function.getReturnType()->isVectorTy() || !isBuiltin(function.getName())) continue;
-    flatten(function, optimizer, done);
+    flatten(function, optimizer, usualTidying, done);
     if (function.size() == 1) optimizer.run(function, "slp-vectorizer,instcombine<no-verify-fixpoint>");
   }
 }

@@ -9,9 +9,12 @@ namespace weftc {
 
 class Optimizer;
 
+inline constexpr const char *usualTidying = "sroa,early-cse,simplifycfg";
+
 /// Inlines every call below `root`, but those to built-ins marked `noinline`, and deletes the functions left unused.
 /// The program has no recursion: `finishExecutable` refuses it.
-void inlineCalls(llvm::Function &root, Optimizer &optimizer);
+/// Each function is tidied with `passes`.
+void inlineCalls(llvm::Function &root, Optimizer &optimizer, const char *passes = usualTidying);
 
 /// Built-ins work on a vector element by element. For code that will not be widened, this makes vector instructions of
 /// them again where it can. It comes before `inlineCalls`, so that each is done once.

@@ -4,6 +4,7 @@
 #include "compiler/common/bitcode.h"
 #include "compiler/common/builtin_library.h"
 #include "compiler/common/conversions.h"
+#include "compiler/common/debug_info.h"
 #include "compiler/common/inline_calls.h"
 #include "compiler/common/integer_division.h"
 #include "compiler/common/ir.h"
@@ -14,11 +15,14 @@
 #include "compiler/common/spin_loops.h"
 #include "compiler/common/votes_in_loops.h"
 #include "compiler/cpu/address_spaces.h"
+#include "compiler/cpu/checks.h"
+#include "compiler/cpu/debug_variables.h"
 #include "compiler/cpu/emit.h"
 #include "compiler/cpu/fixed_arguments.h"
 #include "compiler/cpu/group_loops.h"
 #include "compiler/cpu/print_calls.h"
 #include "compiler/cpu/private_atomics.h"
+#include "compiler/cpu/report.h"
 #include "compiler/cpu/segment_prefetch.h"
 #include "compiler/cpu/shorten_sums.h"
 #include "compiler/cpu/split_blocks.h"
@@ -30,6 +34,8 @@
 #include "compiler/simd/normalize.h"
 #include "compiler/simd/split_vectors.h"
 #include "compiler/simd/wide_values.h"
+
+#include <llvm/IR/DebugInfo.h>
 
 using namespace llvm;
 
@@ -60,6 +66,12 @@ public:
         optimizer_(&cpu_.machine()), module_(extractKernel(request.bitcode, request.kernel, context)) {}
 
   weft::KernelCode run(CodeFormat format, std::string &log) {
+    Function &kernel = *module_->getFunction(request_.kernel);
+    DISubprogram *source = kernel.getSubprogram();
+    if (!target_.checks && source && kernel.hasFnAttribute(debuggableAttribute))
+      variables_ = DebugVariables::pin(*module_);
+    else if (!target_.checks && format != CodeFormat::Report)
+      StripDebugInfo(*module_);
     keepVotesInLoops(*module_);
     linkBuiltins(*module_);
     cpu_.adopt(*module_);
@@ -68,9 +80,9 @@ public:
       defineDivisionByZero(function);
       defineConversions(function);
     }
-    Function &kernel = *module_->getFunction(request_.kernel);
-    flatten(kernel, log);
-    weft::KernelCode result{.shapingArguments = findShapingArguments(kernel)};
+    flatten(kernel);
+    weft::KernelCode result{.isChecked = target_.checks, .isDebuggable = variables_.has_value()};
+    if (!isInspected()) result.shapingArguments = findShapingArguments(kernel);
     fixArguments(kernel, request_.fixedArguments);
     Function &item = createItemFunction(kernel, space_);
     prepare(item);
@@ -95,7 +107,7 @@ public:
       space_.regions = regions.all.size();
       for (const Region &region : regions.all) {
         if (regions.all.size() > 1) optimizer_.run(*region.function, "early-cse,simplifycfg");
-        code.push_back(vectorize(*region.function, log));
+        code.push_back(vectorize(*region.function));
       }
     }
     result.scratchPerItem = groupScratch.bytesPerItem();
@@ -103,40 +115,59 @@ public:
       result.tile = {std::max(result.tile[0], region.tile.span()), std::max(result.tile[1], region.tile.rows)};
       result.scratchFixed = std::max(result.scratchFixed, region.scratchBytes);
     }
-    finish(createEntry(*module_, request_.kernel, space_, regions, code));
+    if (format == CodeFormat::Report) return {.image = writeReport(source, request_.kernel, code, reasons_)};
+    for (const std::string &reason : reasons_) log += "remark: kernel '" + request_.kernel + "' " + reason + "\n";
+
+    Function &entry = createEntry(*module_, request_.kernel, space_, regions, code);
+    finish(entry);
+    if (variables_) {
+      entry.setSubprogram(source);
+      variables_->describe(entry);
+    }
     result.image = emit(*module_, cpu_.machine(), format);
     return result;
   }
 
 private:
+  bool isInspected() const { return target_.checks || variables_; }
+
   /// Inlines all calls, and decides what the lanes of a vector will be.
-  void flatten(Function &kernel, std::string &log) {
+  void flatten(Function &kernel) {
     bool isSerial = kernel.hasFnAttribute(spinsAttribute) || request_.kernel == weft::initializerKernel;
     unsigned lanes = target_.subGroupSize(0, isSerial);
     if (!request_.specialization.manyTinyGroups || hintsFullVectors(kernel, lanes))
       lanes = chooseItemSpace(request_.specialization, lanes, false).lanes;
     bool keepsVectors = lanes > 1 && favorsOwnVectors(kernel, lanes);
-    if (lanes == 1 || keepsVectors) vectorizeBuiltins(*module_, optimizer_);
-    inlineCalls(kernel, optimizer_);
+    if (target_.checks) {
+      inlineCalls(kernel, optimizer_, "mem2reg");
+      insertChecks(kernel);
+      StripDebugInfo(*module_);
+    } else {
+      if (lanes == 1 || keepsVectors) vectorizeBuiltins(*module_, optimizer_);
+      inlineCalls(kernel, optimizer_);
+    }
 
     bool hasSubGroups = usesSubGroups(kernel);
     if (hasSubGroups) {
       lanes = target_.subGroupSize(requiredSubGroupSize(kernel), isSerial);
-    } else if (keepsVectors) {
+    } else if (keepsVectors || isInspected()) {
       lanes = 1;
-      remark(log, "runs at width 1: it is long, and its own vectors fill the registers");
+      remark(Twine("runs at width 1: ") + (target_.checks ? "WEFT_CHECK is set"
+                                           : variables_   ? "it was built with -g"
+                                                          : "it is long, and its own vectors fill the registers"));
     }
     space_ = chooseItemSpace(request_.specialization, lanes, hasSubGroups);
     if (!hasSubGroups) space_ = mergedItemSpace(kernel, request_.specialization, lanes).value_or(space_);
   }
 
-  void remark(std::string &log, const Twine &text) const {
-    std::string line = ("remark: kernel '" + request_.kernel + "' " + text + "\n").str();
-    if (!log.ends_with(line)) log += line;
+  void remark(const Twine &reason) {
+    if (!is_contained(reasons_, reason.str())) reasons_.push_back(reason.str());
   }
 
   /// From the inlined kernel to scalar code that is ready to be split and widened.
   void prepare(Function &item) {
+    connectChecks(item);
+    if (variables_) DebugVariables::spread(item);
     lowerOpaqueTypes(item);
     lowerWorkItemIds(item, space_);
     lowerSubGroups(item, space_);
@@ -156,14 +187,14 @@ private:
     normalizeControlFlow(item, optimizer_);
   }
 
-  RegionCode vectorize(Function &region, std::string &log) {
+  RegionCode vectorize(Function &region) {
     try {
       RegionCode code = vectorizeRegion(region, space_, cpu_, optimizer_);
-      if (code.tile.lanes < space_.lanes) remark(log, "has a loop that runs as scalar code, which beats gathering");
+      if (code.tile.lanes < space_.lanes) remark("has a loop that runs as scalar code, which beats gathering");
       return code;
     } catch (const CannotWiden &reason) {
       if (space_.vectorsAreSubGroups) throw;
-      remark(log, Twine("runs at width 1: ") + reason.what());
+      remark(Twine("runs at width 1: ") + reason.what());
       return vectorizeRegion(region, {space_.specialization, space_.folded}, cpu_, optimizer_);
     }
   }
@@ -189,6 +220,8 @@ private:
   Optimizer optimizer_;
   std::unique_ptr<Module> module_;
   ItemSpace space_;
+  std::optional<DebugVariables> variables_; ///< Of a kernel that was built with -g.
+  std::vector<std::string> reasons_;        ///< Why code is not widened.
 };
 
 } // namespace

@@ -35,10 +35,7 @@ void prefetchBefore(const Loop &loop, LoadInst &load) {
   if (!start) return;
   IRBuilder<> builder(loop.getLoopPredecessor()->getTerminator());
   Value *first = builder.CreateGEP(element->getSourceElementType(), element->getPointerOperand(), start);
-  for (int64_t offset : prefetchedOffsets)
-    builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::prefetch,
-                            {builder.CreatePtrAdd(first, builder.getInt64(offset)), builder.getInt32(0),
-                             builder.getInt32(3), builder.getInt32(1)});
+  for (int64_t offset : prefetchedOffsets) createPrefetch(builder, first, offset);
 }
 
 } // namespace

@@ -9,13 +9,12 @@ namespace weftc {
 namespace {
 
 constexpr StringRef width = "__weft_sub_group_width", id = "__weft_sub_group_id", localId = "__weft_sub_group_local_id",
-                    ballot = "__weft_ballot", shuffle = "__weft_shuffle", shuffleLong = "__weft_shuffle_long",
-                    barrier = "__weft_sub_group_barrier";
+                    ballot = "__weft_ballot", shuffle = "__weft_shuffle", shuffleLong = "__weft_shuffle_long";
 
 } // namespace
 
 bool usesSubGroups(Function &kernel) {
-  return any_of(std::array{width, id, localId, ballot, shuffle, shuffleLong, barrier},
+  return any_of(std::array{width, id, localId, ballot, shuffle, shuffleLong, subGroupBarrierPrimitive},
                 [&](StringRef name) { return !callsTo(kernel, name).empty(); });
 }
 
@@ -28,7 +27,7 @@ void lowerSubGroups(Function &item, const ItemSpace &space) {
                               {ballot, Marker::Ballot},
                               {shuffle, Marker::Shuffle},
                               {shuffleLong, Marker::Shuffle},
-                              {barrier, Marker::Lockstep}})
+                              {subGroupBarrierPrimitive, Marker::Lockstep}})
     lowerCalls(item, name, [&](IRBuilder<> &builder, CallInst &call) -> Value * {
       if (space.vectorsAreSubGroups) return createMarker(builder, marker, SmallVector<Value *>(call.args()));
       return call.arg_empty() ? builder.getInt32(0) : builder.CreateZExt(call.getArgOperand(0), call.getType());

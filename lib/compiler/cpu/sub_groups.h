@@ -5,6 +5,8 @@
 
 namespace weftc {
 
+inline constexpr llvm::StringRef subGroupBarrierPrimitive = "__weft_sub_group_barrier";
+
 /// For a kernel that has been inlined into.
 bool usesSubGroups(llvm::Function &kernel);
 

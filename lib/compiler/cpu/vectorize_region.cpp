@@ -5,6 +5,7 @@
 #include "compiler/common/optimizer.h"
 #include "compiler/cpu/barrier_regions.h"
 #include "compiler/cpu/private_arrays.h"
+#include "compiler/cpu/report.h"
 #include "compiler/cpu/sub_groups.h"
 #include "compiler/cpu/target.h"
 #include "compiler/cpu/tiling.h"
@@ -115,12 +116,16 @@ private:
 
   Function *vectorize(Function &scalar, Tile tile) {
     scope_exit discard([&] { scalar.eraseFromParent(); });
+    Remarks remarks;
+    if (!scalar.getParent()->debug_compile_units().empty()) remarkOnControlFlow(scalar, remarks);
     markStridedAddresses(scalar, tile.span());
     guardDivisions(scalar);
     linearize(scalar);
     optimizer_.run(scalar, "instsimplify,adce");
     normalizeControlFlow(scalar, optimizer_);
-    return widen(scalar, tile, cpu_.machine().getTargetTransformInfo(scalar));
+    Function *wide = widen(scalar, tile, cpu_.machine().getTargetTransformInfo(scalar), remarks);
+    if (!code_.whole) code_.remarks = std::move(remarks);
+    return wide;
   }
 
   Function &region_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/cpu/item_function.h"
+#include "compiler/simd/remarks.h"
 #include "compiler/simd/tile.h"
 
 namespace weftc {
@@ -17,6 +18,7 @@ struct RegionCode {
   llvm::Function *partial = nullptr;
   /// For the private arrays that were still in the region.
   uint64_t scratchBytes = 0;
+  Remarks remarks; ///< On the function that does most of the work.
 };
 
 /// Leaves `region` with the meaning that it had. With one lane the result is plain scalar code. Throws

@@ -24,6 +24,7 @@
 #include "compiler/cuda/work_item_ids.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Passes/PassBuilder.h>
 
@@ -113,6 +114,7 @@ weft::KernelCode generateForCuda(const weft::GenerateRequest &request, CodeForma
   weft::KernelCode code;
   for (const std::string &name : chosenKernels(request, context)) {
     std::unique_ptr<Module> module = extractKernel(request.bitcode, name, context);
+    StripDebugInfo(*module);
     code.scratchFixed = std::max(code.scratchFixed, lower(*module, name, request.specialization, *machine));
     if (Linker::linkModules(all, std::move(module))) throw InternalError("cannot put the kernels together");
   }

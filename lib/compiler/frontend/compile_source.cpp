@@ -1,5 +1,7 @@
 #include "compiler/frontend/compile_source.h"
 
+#include "compiler/common/compile_error.h"
+#include "compiler/common/debug_info.h"
 #include "compiler/frontend/kept_source.h"
 #include "compiler/frontend/options.h"
 #include "compiler/frontend/source_files.h"
@@ -73,6 +75,18 @@ void addLanguageArguments(std::vector<std::string> &arguments, const weft::Langu
   arguments.push_back(extensions);
 }
 
+void addDebugArguments(std::vector<std::string> &arguments, const weft::CompileRequest &request, bool isDebuggable) {
+  bool checks = request.inspection == weft::Inspection::Checks;
+  if (!isDebuggable && request.inspection == weft::Inspection::None) return;
+  append_values(arguments, isDebuggable || checks ? "-debug-info-kind=standalone" : "-debug-info-kind=line-tables-only",
+                "-dwarf-version=5");
+  // An index or a pointer that was never set is then out of bounds, and not whatever suits the optimiser.
+  if (checks) arguments.emplace_back("-ftrivial-auto-var-init=pattern");
+  if (isDebuggable && !checks) arguments.push_back("-fdebug-compilation-dir=" + request.directory);
+  if (!checks && !request.sourcePath.empty())
+    arguments.push_back(std::string("-fdebug-prefix-map=") + sourcePath + "=" + request.sourcePath);
+}
+
 std::vector<std::string> clangArguments(const weft::CompileRequest &request, const CompileOptions &options) {
   // -O2 only makes Clang emit IR that is meant to be optimised. Without it, inline functions would have no body.
   std::vector<std::string> arguments{"-triple",
@@ -99,14 +113,16 @@ std::vector<std::string> clangArguments(const weft::CompileRequest &request, con
     for (const char *warning : {"incompatible-pointer-types", "int-conversion", "implicit-int"})
       arguments.push_back(std::string("-Wno-error=") + warning);
   addLanguageArguments(arguments, request.language, options.standard);
+  addDebugArguments(arguments, request, options.isDebuggable);
   append_range(arguments, options.clangArguments);
   append_values(arguments, "-I.", "-x", options.standard.starts_with("CLC++") ? "clcpp" : "cl", sourcePath);
   return arguments;
 }
 
 /// The targets decide what to inline, and no library offers another definition of a C99 inline function.
-void normalizeFunctions(Module &module) {
+void normalizeFunctions(Module &module, bool isDebuggable) {
   for (Function &function : module) {
+    if (isDebuggable && !function.isDeclaration()) function.addFnAttr(debuggableAttribute);
     if (function.hasAvailableExternallyLinkage()) function.setLinkage(GlobalValue::LinkOnceODRLinkage);
     function.removeFnAttr(Attribute::OptimizeNone);
     function.removeFnAttr(Attribute::NoInline);
@@ -136,7 +152,8 @@ std::unique_ptr<Module> compileSource(const weft::CompileRequest &request, LLVMC
   if (!compiler.ExecuteAction(action)) return nullptr;
   std::unique_ptr<Module> module = action.takeModule();
   if (!module) return nullptr;
-  normalizeFunctions(*module);
+  normalizeFunctions(*module, options.isDebuggable);
+  reply.needsSourceFile = options.isDebuggable;
   if (request.keepsSource) keepSource(*module, wholeText, options);
   return module;
 }

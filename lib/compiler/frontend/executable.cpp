@@ -35,6 +35,26 @@ void checkDefined(const SetVector<GlobalObject *> &needed) {
   }
 }
 
+/// Of instructions once all calls are inlined. It saturates.
+uint64_t inlinedSize(const Function &function, DenseMap<const Function *, uint64_t> &known) {
+  if (auto found = known.find(&function); found != known.end()) return found->second;
+  uint64_t size = function.getInstructionCount();
+  for (const Instruction &instruction : instructions(function))
+    if (const auto *call = dyn_cast<CallInst>(&instruction))
+      size = SaturatingAdd(size, inlinedSize(*call->getCalledFunction(), known));
+  return known[&function] = size;
+}
+
+/// A few lines of nested calls can stand for more code than any memory holds.
+void checkSizes(ArrayRef<Function *> kernels) {
+  constexpr uint64_t limit = 100'000'000;
+  DenseMap<const Function *, uint64_t> known;
+  for (const Function *kernel : kernels)
+    if (inlinedSize(*kernel, known) > limit)
+      throw CompileError("kernel '" + kernel->getName() + "' has more than " + Twine(limit) +
+                         " instructions once its calls are inlined");
+}
+
 /// Judged on a copy, since the stored IR keeps its calls to built-ins.
 bool spins(Function &kernel) {
   if (!mayPollMemory(kernel)) return false;
@@ -80,6 +100,7 @@ weft::Module finishExecutable(Module &module, std::string &log) {
   for (GlobalVariable *variable : variablesIn(module, GlobalSpace)) needed.insert_range(reachableFrom(*variable));
   checkDefined(needed);
   checkCalls(module, needed);
+  checkSizes(kernels);
 
   weft::Module executable{.kind = weft::ModuleKind::Executable, .globalBytes = layOutProgramVariables(module)};
   for (Function *kernel : kernels) {

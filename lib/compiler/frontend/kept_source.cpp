@@ -4,6 +4,8 @@
 #include <clang/Lex/Token.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/common/compile_error.h"
+
 using namespace llvm;
 
 namespace weftc {

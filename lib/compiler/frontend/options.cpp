@@ -25,8 +25,8 @@ constexpr StringRef forwarded[] = {"-w",
                                    "-cl-uniform-work-group-size"};
 
 /// These permit something that Weft has no use for, or ask for what it always does.
-constexpr StringRef withoutEffect[] = {"-cl-denorms-are-zero", "-cl-opt-disable",     "-cl-strict-aliasing",
-                                       "-cl-no-subgroup-ifp",  "-cl-kernel-arg-info", "-g"};
+constexpr StringRef withoutEffect[] = {"-cl-denorms-are-zero", "-cl-opt-disable", "-cl-strict-aliasing",
+                                       "-cl-no-subgroup-ifp", "-cl-kernel-arg-info"};
 
 /// A linker may ignore all of these.
 constexpr StringRef linkerHints[] = {
@@ -43,35 +43,38 @@ std::vector<std::string> words(StringRef text) {
 
 } // namespace
 
-CompileOptions parseCompileOptions(StringRef text) {
+CompileOptions parseCompileOptions(std::string_view text) {
   CompileOptions options;
   std::vector<std::string> all = words(text);
   for (auto next = all.begin(); next != all.end();) {
     StringRef word = *next++;
     if (word.starts_with("-D") || word.starts_with("-U") || word.starts_with("-I")) {
-      if (word.size() == 2 && next == all.end()) throw OptionError("the option '" + word + "' needs a value");
+      if (word.size() == 2 && next == all.end()) throw OptionError("the option '" + word.str() + "' needs a value");
       options.clangArguments.emplace_back(word.take_front(2));
       options.clangArguments.push_back(word.size() == 2 ? *next++ : word.drop_front(2).str());
     } else if (word.consume_front("-cl-std=")) {
       options.standard = word.upper();
-      if (!is_contained(standards, options.standard)) throw OptionError("unknown language version '" + word + "'");
+      if (!is_contained(standards, options.standard))
+        throw OptionError("unknown language version '" + word.str() + "'");
+    } else if (word == "-g") {
+      options.isDebuggable = true;
     } else if (is_contained(forwarded, word)) {
       options.clangArguments.emplace_back(word);
     } else if (!is_contained(withoutEffect, word)) {
-      throw OptionError("unknown build option '" + word + "'");
+      throw OptionError("unknown build option '" + word.str() + "'");
     }
   }
   return options;
 }
 
-LinkOptions parseLinkOptions(StringRef text) {
+LinkOptions parseLinkOptions(std::string_view text) {
   std::vector<std::string> all = words(text);
   LinkOptions options{is_contained(all, "-create-library")};
   for (StringRef word : all) {
     if (word == "-enable-link-options") {
       if (!options.createLibrary) throw OptionError("'-enable-link-options' needs '-create-library'");
     } else if (word != "-create-library" && !is_contained(linkerHints, word)) {
-      throw OptionError("unknown link option '" + word + "'");
+      throw OptionError("unknown link option '" + word.str() + "'");
     }
   }
   return options;

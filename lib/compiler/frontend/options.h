@@ -1,29 +1,29 @@
 // The option strings of clBuildProgram, clCompileProgram and clLinkProgram.
 #pragma once
 
-#include "compiler/common/compile_error.h"
-
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 namespace weftc {
 
-class OptionError : public CompileError {
+class OptionError : public std::runtime_error {
 public:
-  using CompileError::CompileError;
+  using runtime_error::runtime_error;
 };
 
 struct CompileOptions {
   std::string standard = "CL1.2";
   std::vector<std::string> clangArguments;
+  bool isDebuggable = false;
 };
 
-CompileOptions parseCompileOptions(llvm::StringRef text);
+CompileOptions parseCompileOptions(std::string_view text);
 
 struct LinkOptions {
   bool createLibrary = false;
 };
 
-LinkOptions parseLinkOptions(llvm::StringRef text);
+LinkOptions parseLinkOptions(std::string_view text);
 
 } // namespace weftc

@@ -1,6 +1,8 @@
 #include "compiler/frontend/source_files.h"
 
+#include "binary/compiler_limits.h"
 #include "binary/digest.h"
+#include "compiler/common/compile_error.h"
 #include "compiler/common/embedded_files.h"
 
 #include <llvm/ADT/StringSet.h>
@@ -27,13 +29,21 @@ public:
 
   ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const Twine &path) override {
     record(path);
+    if (!isReadable(path)) return std::make_error_code(std::errc::file_too_large);
     return ProxyFileSystem::openFileForRead(path);
   }
 
 private:
+  /// A device or a pipe may never end. A missing file is left to fail in its own way.
+  bool isReadable(const Twine &path) {
+    ErrorOr<vfs::Status> found = ProxyFileSystem::status(path);
+    return !found || found->isDirectory() || (found->isRegularFile() && found->getSize() <= weft::maxSourceBytes);
+  }
+
   void record(const Twine &path) {
     if (!seen_.insert(path.str()).second) return;
     weft::Dependency &dependency = dependencies_.emplace_back(weft::Dependency{path.str()});
+    if (!isReadable(path)) return;
     if (auto contents = getUnderlyingFS().getBufferForFile(path))
       dependency.digest = weft::digest((*contents)->getBuffer());
   }
@@ -52,7 +62,12 @@ IntrusiveRefCntPtr<vfs::FileSystem> sourceFiles(const weft::CompileRequest &requ
   // The application's directory may have been deleted; then no relative path is found, as it would expect.
   if (files->setCurrentWorkingDirectory(request.directory)) std::ignore = files->setCurrentWorkingDirectory("/");
 
-  auto add = [&](StringRef path, StringRef text) { memory->addFile(path, 0, MemoryBuffer::getMemBuffer(text, path)); };
+  auto add = [&](StringRef path, StringRef text) {
+    if (text.size() > weft::maxSourceBytes)
+      throw CompileError(path + " has " + Twine(text.size()) + " bytes, and the limit is " +
+                         Twine(weft::maxSourceBytes));
+    memory->addFile(path, 0, MemoryBuffer::getMemBuffer(text, path));
+  };
   add(sourcePath, request.source);
   add(languageHeaderPath, languageHeader());
   // Of two headers with one name the first stays, as the specification asks.

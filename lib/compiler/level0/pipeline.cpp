@@ -10,6 +10,7 @@
 #include "compiler/spirv/export.h"
 #include "compiler/spirv/workarounds.h"
 
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/Support/Regex.h>
 
 using namespace llvm;
@@ -67,6 +68,7 @@ void fixSubGroupSize(Function &entry, uint32_t size) {
 weft::KernelCode generateForLevel0(const weft::GenerateRequest &request, CodeFormat format, LLVMContext &context) {
   const auto &target = std::get<weft::Level0Target>(request.target);
   std::unique_ptr<Module> module = extractKernel(request.bitcode, request.kernel, context);
+  StripDebugInfo(*module);
   for (GlobalObject &object : module->global_objects())
     if (!object.isDeclaration()) object.setLinkage(GlobalValue::InternalLinkage);
   Function &kernel = *module->getFunction(request.kernel);

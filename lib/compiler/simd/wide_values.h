@@ -2,6 +2,7 @@
 
 #include "compiler/common/compile_error.h"
 #include "compiler/simd/divergence.h"
+#include "compiler/simd/remarks.h"
 #include "compiler/simd/tile.h"
 
 #include <llvm/IR/IRBuilder.h>
@@ -61,6 +62,7 @@ public:
 
   llvm::IRBuilder<> builder;
   const Tile tile;
+  Remarks remarks;
   llvm::Value *mask = nullptr; ///< A value of the scalar function.
 
 private:

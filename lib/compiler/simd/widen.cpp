@@ -27,7 +27,7 @@ public:
       : scalar_(scalar), target_(target), divergence_(scalar), values_(divergence_, tile, scalar.getContext()),
         builder_(values_.builder), memory_(values_, target) {}
 
-  void buildInto(Function &wide) {
+  void buildInto(Function &wide, Remarks &remarks) {
     for (auto [from, to] : zip(scalar_.args(), wide.args())) {
       to.setName(from.getName());
       values_.define(&from, &to);
@@ -42,10 +42,12 @@ public:
     }
     for (BasicBlock *block : blocks)
       for (PHINode &phi : block->phis()) completePhi(phi);
+    append_range(remarks, values_.remarks);
   }
 
 private:
   void widen(Instruction &instruction) {
+    builder_.SetCurrentDebugLocation(instruction.getDebugLoc());
     if (instruction.isTerminator()) return widenTerminator(instruction);
     std::optional<Marker> marker = markerOf(&instruction);
     if (marker == Marker::Mask) values_.mask = instruction.getOperand(0);
@@ -163,9 +165,10 @@ private:
     auto operands = map_to_vector(instruction.operand_values(), [&](Value *operand) {
       return values_.operand(operand, instance, isAddress ? Uniform : divergence_[&instruction]);
     });
-    if (instruction.isIntDivRem() && type->isVectorTy() && type->getScalarSizeInBits() <= 32 &&
-        !isa<Constant>(operands[1]))
-      return divideAsFloats(instruction.getOpcode(), operands[0], operands[1]);
+    if (instruction.isIntDivRem() && type->isVectorTy() && !isa<Constant>(operands[1])) {
+      values_.remarks.push_back({Hindrance::Division, instruction.getDebugLoc()});
+      if (type->getScalarSizeInBits() <= 32) return divideAsFloats(instruction.getOpcode(), operands[0], operands[1]);
+    }
 
     Instruction *wide = instruction.clone();
     wide->mutateType(type);
@@ -225,12 +228,12 @@ private:
 
 } // namespace
 
-Function *widen(Function &scalar, Tile tile, const TargetTransformInfo &target) {
+Function *widen(Function &scalar, Tile tile, const TargetTransformInfo &target, Remarks &remarks) {
   Function *wide =
       Function::Create(scalar.getFunctionType(), scalar.getLinkage(), scalar.getName() + ".wide", scalar.getParent());
   wide->copyAttributesFrom(&scalar);
   try {
-    Widener(scalar, tile, target).buildInto(*wide);
+    Widener(scalar, tile, target).buildInto(*wide, remarks);
   } catch (...) {
     wide->eraseFromParent();
     throw;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/simd/remarks.h"
 #include "compiler/simd/tile.h"
 
 namespace llvm {
@@ -10,7 +11,7 @@ class TargetTransformInfo;
 namespace weftc {
 
 /// Makes a function with the same signature that does for a whole tile what the linearised, normalised `scalar` does
-/// for one work-item. No marker is left in it. Throws CannotWiden.
-llvm::Function *widen(llvm::Function &scalar, Tile tile, const llvm::TargetTransformInfo &target);
+/// for one work-item. No marker is left in it. `remarks` grows. Throws CannotWiden.
+llvm::Function *widen(llvm::Function &scalar, Tile tile, const llvm::TargetTransformInfo &target, Remarks &remarks);
 
 } // namespace weftc

@@ -1,5 +1,6 @@
 #include "compiler/simd/widen_memory.h"
 
+#include "compiler/common/ir.h"
 #include "compiler/simd/markers.h"
 #include "compiler/simd/record_shuffles.h"
 #include "compiler/simd/vector_cover.h"
@@ -125,7 +126,11 @@ bool MemoryWidener::canMaskDense(const Access &access) const {
 /// Emits the dense form, the general form, or both behind a test.
 SmallVector<Parts, 1> MemoryWidener::choose(const Access &access, Emit dense, Emit general) {
   SmallVector<Instance> instances = values_.instances(access.dependence);
-  if (!isDense(access)) return map_to_vector<1>(instances, general);
+  if (!isDense(access)) {
+    values_.remarks.push_back(
+        {access.isStore() ? Hindrance::Scatter : Hindrance::Gather, access.instruction.getDebugLoc()});
+    return map_to_vector<1>(instances, general);
+  }
 
   Value *condition = builder_.getTrue();
   for (Instance instance : values_.instances(values_.dependence(access.holds)))
@@ -168,9 +173,7 @@ void MemoryWidener::prefetch(const Access &access) {
     builder_.CreateStore(now, last);
     Value *ahead = builder_.CreatePtrAdd(base, builder_.CreateMul(leap, builder_.getInt64(prefetchedRounds)));
     for (int64_t offset = 0; offset <= access.offsets.back(); offset += cacheLineBytes)
-      builder_.CreateIntrinsic(builder_.getVoidTy(), Intrinsic::prefetch,
-                               {builder_.CreatePtrAdd(ahead, builder_.getInt64(offset)), builder_.getInt32(0),
-                                builder_.getInt32(3), builder_.getInt32(1)});
+      createPrefetch(builder_, ahead, offset);
   }
 }
 

@@ -150,6 +150,10 @@ void widenSerially(Instruction &instruction, WideValues &values) {
     if (std::optional<Intrinsic::ID> reduction = reductionFor(update->getOperation()))
       return combineUpdates(*update, *reduction, values);
 
+  // Direct calls go to the rare paths of built-ins.
+  auto *call = dyn_cast<CallInst>(&instruction);
+  if (!call || call->isIndirectCall())
+    values.remarks.push_back({call ? Hindrance::Print : Hindrance::Atomic, instruction.getDebugLoc()});
   Dependence dependence = values.dependence(&instruction);
   LaneLoop loop(instruction, values);
   for (Instance instance : values.instances(dependence)) values.define(&instruction, loop.emit(instance, dependence));

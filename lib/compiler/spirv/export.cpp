@@ -22,6 +22,7 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include <llvm/IR/DebugInfo.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -93,6 +94,7 @@ void inlineForSpirv(Function &function) {
 }
 
 weft::Bytes exportSpirv(Module &module, uint32_t minorVersion, CodeFormat format) {
+  StripDebugInfo(module);
   SetVector<Function *> exported;
   for (Function &function : module)
     if (function.hasExternalLinkage() && !function.isDeclaration() &&

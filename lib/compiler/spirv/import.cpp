@@ -1,6 +1,7 @@
 #include "compiler/spirv/import.h"
 
 #include "compiler/common/bitcode.h"
+#include "compiler/common/compile_error.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/memory_file.h"
 #include "compiler/frontend/options.h"

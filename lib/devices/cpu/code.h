@@ -10,15 +10,16 @@ namespace weft::cpu {
 
 /// One version of a kernel, loaded into the process.
 struct Code final : driver::Code {
-  Code(const KernelInfo &kernel, KernelCode generated, std::byte *globals)
-      : kernel(kernel), generated(std::move(generated)), object(kernel.name, this->generated.image),
+  Code(const KernelInfo &kernel, KernelCode generated, std::span<std::byte> globals)
+      : kernel(kernel), generated(std::move(generated)),
+        object(kernel.name, this->generated.image, this->generated.isDebuggable),
         entry(reinterpret_cast<abi::Entry>(object.symbol(abi::entryPrefix + kernel.name))), globals(globals) {}
 
   const KernelInfo &kernel;
   const KernelCode generated;
   const SharedObject object;
   const abi::Entry entry;
-  std::byte *const globals;
+  const std::span<std::byte> globals;
   /// As the last launch measured it; zero before the first.
   mutable std::atomic<float> nanosecondsPerItem = 0;
 };

@@ -8,6 +8,7 @@
 #include "devices/cpu/pool.h"
 #include "devices/cpu/program.h"
 #include "devices/cpu/topology.h"
+#include "support/fork.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -17,12 +18,11 @@ namespace {
 constexpr uint64_t maxThreads = 1024;
 constexpr cl_uint maxGroupSize = 4096;
 
-CpuTarget chooseTarget() {
-  std::string name(text(Setting::CpuTarget));
+uint32_t chooseLanes(const std::string &target) {
   uint64_t width = number(Setting::CpuWidth);
-  if (width == 1 || width == 4 || width == 8 || width == 16) return {name, static_cast<uint32_t>(width)};
+  if (width == 1 || width == 4 || width == 8 || width == 16) return width;
   if (width) log(fmt::format("WEFT_CPU_WIDTH is {}, not 1, 4, 8 or 16; using the processor's width", width));
-  return {name, lanesOf(name)};
+  return lanesOf(target);
 }
 
 uint32_t chooseThreads(const Machine &machine) {
@@ -96,30 +96,44 @@ private:
   const uint64_t argument_;
 };
 
+class RunningPool {
+public:
+  explicit RunningPool(const Allotment &allotment) : pool_(makeRef<Pool>(allotment)) { pool_->start(); }
+  RunningPool(const RunningPool &) = delete;
+  ~RunningPool() { pool_->stop(); }
+
+  Pool *operator->() const { return pool_.get(); }
+
+private:
+  const Ref<Pool> pool_;
+};
+
 class Stream final : public driver::Stream {
 public:
-  explicit Stream(Pool &pool) : pool_(pool) { pool.start(); }
+  Stream(PerProcess<RunningPool> &pool, const Allotment &allotment) : pool_(pool), allotment_(allotment) {
+    pool.get(allotment);
+  }
 
   Ref<driver::Fence> submit(const driver::Command &command, std::span<driver::Fence *const> waits,
                             driver::Observer &observer) override {
-    return pool_.submit(*this, command, waits, observer);
+    return pool_.get(allotment_)->submit(*this, command, waits, observer);
   }
 
-  void flush() noexcept override { pool_.flush(); }
+  void flush() noexcept override {
+    if (RunningPool *pool = pool_.find()) (*pool)->flush();
+  }
 
 private:
-  Pool &pool_;
+  PerProcess<RunningPool> &pool_;
+  const Allotment &allotment_;
 };
 
 class Device final : public driver::Device {
 public:
   Device(CpuTarget target, driver::Capabilities capabilities, const Allotment &allotment)
-      : target_(std::move(target)), capabilities_(std::move(capabilities)), allotment_(allotment),
-        pool_(makeRef<Pool>(allotment)) {
+      : target_(std::move(target)), capabilities_(std::move(capabilities)), allotment_(allotment) {
     capabilities_.computeUnits = capabilities_.maxSubDevices = allotment.threads;
   }
-
-  ~Device() override { pool_->stop(); }
 
   const driver::Capabilities &capabilities() const override { return capabilities_; }
 
@@ -133,11 +147,14 @@ public:
     return makeRef<Program>(std::move(module), stored, target_, capabilities_.computeUnits);
   }
 
-  std::unique_ptr<driver::Stream> createStream() override { return std::make_unique<Stream>(*pool_); }
+  std::unique_ptr<driver::Stream> createStream() override { return std::make_unique<Stream>(pool_, allotment_); }
 
   std::unique_ptr<driver::Graph> plan(std::span<const driver::Node> nodes, const driver::Graph *) override {
     return std::make_unique<Graph>(nodes);
   }
+
+  bool checksKernels() const override { return target_.checks; }
+  bool survivesFork() const override { return true; }
 
   driver::Devices divideByCounts(std::span<const uint32_t> counts) override {
     driver::Devices devices;
@@ -160,14 +177,15 @@ private:
   const CpuTarget target_;
   driver::Capabilities capabilities_;
   const Allotment allotment_;
-  const Ref<Pool> pool_;
+  PerProcess<RunningPool> pool_; ///< It starts with the first stream.
 };
 
 } // namespace
 
 std::unique_ptr<driver::Device> createDevice(Buffers buffers) {
   Machine machine = inspectMachine();
-  CpuTarget target = chooseTarget();
+  std::string name(text(Setting::CpuTarget));
+  CpuTarget target{name, chooseLanes(name), isEnabled(Setting::Check)};
   return std::make_unique<Device>(target, describe(machine, target, buffers), Allotment{chooseThreads(machine)});
 }
 

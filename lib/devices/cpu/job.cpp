@@ -2,6 +2,7 @@
 
 #include "devices/common/host_transfers.h"
 #include "devices/common/print_format.h"
+#include "devices/cpu/checker.h"
 #include "devices/cpu/code.h"
 #include "devices/cpu/tuning.h"
 
@@ -44,7 +45,7 @@ void Job::plan(const driver::Launch &launch) {
              .localBytes = launch.localBytes,
              .scratchBytes = code_->generated.scratchBytes(volume(range.local)),
              .arguments = launch.arguments.begin(),
-             .globals = code_->globals,
+             .globals = code_->globals.data(),
              .print = print,
              .printSink = stdout};
   std::ranges::transform(range.global, range.local, launch_.groupCount.begin(), divideUp);
@@ -65,8 +66,11 @@ uint64_t Job::expectedNanoseconds() const {
 
 bool Job::isOrdered() const { return code_ && code_->kernel.spins; }
 
-void Job::run(Workspace &workspace, Interval units) const {
-  if (code_) workspace.run(code_->entry, launch_, units);
+void Job::run(Workspace &workspace, Interval units, std::atomic<bool> &hasFault) const {
+  if (code_ && code_->generated.isChecked)
+    runChecked(std::get<driver::Launch>(command_), launch_, workspace, units, hasFault);
+  else if (code_)
+    workspace.run(code_->entry, launch_, units);
   if (const auto *copy = std::get_if<driver::Copy>(&command_))
     driver::copyOnHost(copy->source.region, copy->target.region, bytesOf(units, copy->target.region));
   if (const auto *fill = std::get_if<driver::Fill>(&command_))

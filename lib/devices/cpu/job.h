@@ -3,6 +3,8 @@
 #include "devices/command.h"
 #include "devices/cpu/workspace.h"
 
+#include <atomic>
+
 namespace weft::cpu {
 
 struct Code;
@@ -21,8 +23,8 @@ public:
   /// A unit may wait for an earlier one, so units must start in order.
   bool isOrdered() const;
 
-  /// Several threads may call this at once.
-  void run(Workspace &workspace, Interval units) const;
+  /// Several threads may call this at once. In checked mode, the one that sets `hasFault` throws, and the others stop.
+  void run(Workspace &workspace, Interval units, std::atomic<bool> &hasFault) const;
 
   /// Follows the last unit, with the time that all threads spent.
   void conclude(uint64_t nanoseconds) const;

@@ -108,18 +108,18 @@ Pool::Lock Pool::enter() {
   return lock;
 }
 
-void Pool::start() {
-  Lock lock = enter();
-  if (startedThreads_ > seats_.size()) return;
+void Pool::start() try {
   // A worker that stays on its node finds there the pages that it touched first.
   std::vector<Processors> places;
   if (processors_.none() && hasSeveralNodes()) places = machineTopology().place(seats_.size());
   places.resize(seats_.size(), processors_);
-  for (; startedThreads_ < seats_.size(); ++startedThreads_)
-    startThread("weft-worker", [self = Ref<Pool>(*this), &seat = seats_[startedThreads_],
-                                place = places[startedThreads_]] { self->serve(seat, place); });
+  for (size_t index = 0; index < seats_.size(); ++index)
+    startThread("weft-worker",
+                [self = Ref<Pool>(*this), &seat = seats_[index], place = places[index]] { self->serve(seat, place); });
   startThread("weft-watchman", [self = Ref<Pool>(*this)] { self->keepWatch(); });
-  ++startedThreads_;
+} catch (...) {
+  stop();
+  throw;
 }
 
 void Pool::stop() {

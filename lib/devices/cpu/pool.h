@@ -23,7 +23,7 @@ public:
   /// A pool that is bound to processors takes no guests.
   explicit Pool(const Allotment &allotment) : processors_(allotment.processors), seats_(allotment.threads) {}
 
-  /// Starts the threads unless they are running. They keep the pool alive until it is stopped.
+  /// Starts all the threads, or none. They keep the pool alive until it is stopped.
   void start();
   /// Lets the threads end. It does not wait for them, because the caller may be one of them.
   void stop();
@@ -63,7 +63,6 @@ private:
   const Processors processors_;
   std::mutex mutex_; ///< Guards the pool, its seats and its tasks.
   std::vector<Seat> seats_;
-  size_t startedThreads_ = 0;
   IntrusiveList<Task> ready_; ///< Tasks that wait for no other, and may have unclaimed units.
   std::list<Shares> spareShares_;
   uint64_t submitted_ = 0;

@@ -40,7 +40,7 @@ const Code &Program::version(size_t kernel, Specialization specialization, const
   std::lock_guard lock(versions.mutex);
   versions.budget.ration(specialization);
   const KernelInfo &info = code_.module().kernels[kernel];
-  return versions.loaded.try_emplace(specialization, code_, info, specialization, globals_.data())
+  return versions.loaded.try_emplace(specialization, code_, info, specialization, globals_.bytes())
       .first->second.choose(launch);
 }
 
@@ -48,11 +48,12 @@ void Program::initializeGlobals() {
   std::lock_guard lock(initializerMutex_);
   if (initializer_) return;
   static const KernelInfo &info = *new KernelInfo{.name = initializerKernel};
-  auto code = std::make_unique<Code>(info, code_.get(info.name, {}), globals_.data());
-  std::fill_n(globals_.data(), globals_.size(), std::byte{});
+  auto code = std::make_unique<Code>(info, code_.get(info.name, {}), globals_.bytes());
+  std::ranges::fill(globals_.bytes(), std::byte{});
   driver::Command launch = driver::Launch{.code = code.get(), .range = {.local = {1, 1, 1}}};
   Workspace workspace;
-  Job(launch).run(workspace, {0, 1});
+  std::atomic<bool> hasFault = false;
+  Job(launch).run(workspace, {0, 1}, hasFault);
   initializer_ = std::move(code);
 }
 

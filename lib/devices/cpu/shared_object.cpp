@@ -1,6 +1,7 @@
 #include "devices/cpu/shared_object.h"
 
 #include "binary/digest.h"
+#include "binary/kernel_cache.h"
 #include "devices/cpu/tuning.h"
 #include "support/error.h"
 #include "support/log.h"
@@ -43,14 +44,21 @@ void *loadThroughFolder(const std::filesystem::path &folder, const std::string &
   return library;
 }
 
+void *loadThroughCache(std::string_view image) {
+  auto cache = KernelCache::fromSettings();
+  return cache ? dlopen(cache->keepFile("kernel.so", image).c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
+}
+
 } // namespace
 
 void SharedObject::Unload::operator()(void *library) const { dlclose(library); }
 
-SharedObject::SharedObject(const std::string &name, std::string_view image) {
+SharedObject::SharedObject(const std::string &name, std::string_view image, bool needsFile) {
   std::string label = name.substr(0, maxLabelLength);
   if (auto folder = text(Setting::CpuCodeFolder); !folder.empty())
     library_.reset(loadThroughFolder(folder, label, image));
+  else if (needsFile)
+    library_.reset(loadThroughCache(image));
   if (library_) return;
 
   Descriptor file(memfd_create(label.c_str(), MFD_CLOEXEC));

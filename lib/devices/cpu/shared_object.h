@@ -1,6 +1,6 @@
 #pragma once
 
-#include "binary/descriptor.h"
+#include "support/descriptor.h"
 
 #include <memory>
 #include <string>
@@ -12,7 +12,8 @@ namespace weft::cpu {
 class SharedObject {
 public:
   /// `name` labels it in the process's memory map. Throws CL_OUT_OF_RESOURCES, as `symbol` does.
-  SharedObject(const std::string &name, std::string_view image);
+  /// With `needsFile` it is loaded from a file in the kernel cache, if there can be one.
+  SharedObject(const std::string &name, std::string_view image, bool needsFile);
 
   void *symbol(const std::string &name) const;
 

@@ -45,11 +45,11 @@ bool Stage::advance() {
   return true;
 }
 
-void Stage::run(Workspace &workspace, Interval units) const {
+void Stage::run(Workspace &workspace, Interval units) {
   if (isSerial_) {
     uint64_t now = hostTime();
     for (const Job &job : jobs_) {
-      job.run(workspace, {0, job.units()});
+      job.run(workspace, {0, job.units()}, hasFault_);
       uint64_t start = std::exchange(now, hostTime());
       job.conclude(now - start);
     }
@@ -59,7 +59,7 @@ void Stage::run(Workspace &workspace, Interval units) const {
   for (const Job &job : jobs_) {
     Interval own{first, first + job.units()};
     if (own.overlaps(units))
-      job.run(workspace, {std::max(units.begin, first) - first, std::min(units.end, own.end) - first});
+      job.run(workspace, {std::max(units.begin, first) - first, std::min(units.end, own.end) - first}, hasFault_);
     if (own.end >= units.end) break;
     first = own.end;
   }

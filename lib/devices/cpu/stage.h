@@ -16,7 +16,7 @@ public:
   uint64_t expectedNanoseconds() const { return expectedNanoseconds_; }
   bool isWorthWaking() const;
   bool isOrdered() const { return std::ranges::any_of(jobs_, &Job::isOrdered); }
-  void run(Workspace &workspace, Interval units) const;
+  void run(Workspace &workspace, Interval units);
   void conclude(uint64_t nanoseconds) const;
 
   /// Becomes the next stage, if there is one.
@@ -28,6 +28,7 @@ private:
   const Job only_;
   const Graph *graph_ = nullptr;
   size_t nextLevel_ = 0;
+  std::atomic<bool> hasFault_ = false;
 
   std::span<const Job> jobs_;
   bool isSerial_ = false;

@@ -24,7 +24,7 @@ void Tiers::Record::read(const Code &code) {
 }
 
 Tiers::Tiers(driver::CodeStore &store, const KernelInfo &kernel, const Specialization &specialization,
-             std::byte *globals)
+             std::span<std::byte> globals)
     : store_(store), specialization_(specialization), first_(kernel, store.get(kernel.name, specialization), globals),
       demandedTier_(number(Setting::CpuTier)) {}
 

@@ -14,7 +14,8 @@ namespace weft::cpu {
 /// time.
 class Tiers {
 public:
-  Tiers(driver::CodeStore &store, const KernelInfo &kernel, const Specialization &specialization, std::byte *globals);
+  Tiers(driver::CodeStore &store, const KernelInfo &kernel, const Specialization &specialization,
+        std::span<std::byte> globals);
 
   /// The code for a launch. It lives as long as this object.
   const Code &choose(const driver::Launch &launch);

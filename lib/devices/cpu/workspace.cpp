@@ -1,17 +1,14 @@
 #include "devices/cpu/workspace.h"
 
 #include "devices/cpu/tuning.h"
+#include "support/float_controls.h"
 
 #include <sys/mman.h>
-#include <xmmintrin.h>
 
 namespace weft::cpu {
 namespace {
 
 static_assert(HostMemory::alignment % abi::alignment == 0);
-
-/// Round to nearest, keep denormals, mask all exceptions.
-constexpr unsigned defaultFloatControls = 0x1f80;
 
 /// Large, because a kernel's frame may be, and must not step over it.
 constexpr size_t guardBytes = 1 << 20;
@@ -41,13 +38,17 @@ Pages makeStack() {
 
 } // namespace
 
-void Workspace::run(abi::Entry entry, const abi::Launch &launch, Interval groups) {
-  if (!stack_) stack_ = makeStack();
+Workspace::Memory Workspace::memoryFor(const abi::Launch &launch) {
   uint64_t scratchOffset = roundUp(launch.localBytes, abi::alignment);
   if (uint64_t size = saturatingAdd(scratchOffset, launch.scratchBytes); size > memory_.size())
     memory_ = HostMemory(size);
+  return {memory_.data(), memory_.data() + scratchOffset};
+}
 
-  auto call = [&] { entry(&launch, memory_.data(), memory_.data() + scratchOffset, groups.begin, groups.end); };
+void Workspace::run(abi::Entry entry, const abi::Launch &launch, Interval groups) {
+  if (!stack_) stack_ = makeStack();
+  Memory memory = memoryFor(launch);
+  auto call = [&] { entry(&launch, memory.local, memory.scratch, groups.begin, groups.end); };
   unsigned controls = _mm_getcsr();
   _mm_setcsr(defaultFloatControls);
   callOnStack(

@@ -10,6 +10,11 @@ namespace weft::cpu {
 /// very little. All of it is allocated on first use and kept.
 class Workspace {
 public:
+  struct Memory {
+    std::byte *local, *scratch;
+  };
+  Memory memoryFor(const abi::Launch &launch);
+
   /// Runs `groups` with the default floating-point controls, and leaves the thread's own as they were.
   void run(abi::Entry entry, const abi::Launch &launch, Interval groups);
 

@@ -1,7 +1,7 @@
 // Blocking TCP sockets on 127.0.0.1.
 #pragma once
 
-#include "binary/descriptor.h"
+#include "support/descriptor.h"
 
 #include <cstdint>
 

@@ -1,6 +1,6 @@
 #include "devices/remote/wire/key.h"
 
-#include "binary/descriptor.h"
+#include "support/descriptor.h"
 #include "support/error.h"
 #include "support/settings.h"
 

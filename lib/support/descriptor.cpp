@@ -1,4 +1,4 @@
-#include "binary/descriptor.h"
+#include "support/descriptor.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <llvm/IR/DebugLoc.h>
+
+#include <vector>
+
+namespace weftc {
+
+/// What makes widened code slower than it could be.
+enum class Hindrance { Gather, Scatter, Atomic, Print, Division, Branch, Loop };
+
+struct Remark {
+  Hindrance hindrance;
+  llvm::DebugLoc location;
+};
+
+using Remarks = std::vector<Remark>;
+
+} // namespace weftc
