@@ -1,7 +1,8 @@
-// libFuzzer's way into what weftd and the driver read from the network.
+// What weftd and the driver read from the network.
 #include "binary/compiler_protocol.h"
 #include "devices/remote/wire/frames.h"
 #include "devices/remote/wire/protocol.h"
+#include "fuzzer.h"
 #include "support/error.h"
 
 namespace {
@@ -16,7 +17,7 @@ template <class Message> void probe(std::string_view bytes) {
   } catch (const weft::Error &) {
     return;
   }
-  if (encode(decode<Message>(again)) != again) std::abort();
+  insist(encode(decode<Message>(again)) == again);
 }
 
 void probeAll(std::string_view bytes) {
@@ -30,12 +31,10 @@ void probeAll(std::string_view bytes) {
 
 } // namespace
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
-extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
-  std::string_view bytes(data, size);
+void fuzz(std::string_view bytes) {
   probeAll(bytes);
   // As a stream, in portions whose size the last byte picks.
-  size_t portion = size ? 1 + static_cast<uint8_t>(bytes.back()) : 0;
+  size_t portion = bytes.empty() ? 0 : 1 + static_cast<uint8_t>(bytes.back());
   try {
     for (FrameReader reader; !bytes.empty();) {
       std::span<char> room = reader.room();
@@ -44,7 +43,6 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
       reader.commit(taken, [](Frame &frame) { probeAll(frame.message); });
     }
   } catch (const weft::Error &) {
-    return 0;
+    return;
   }
-  return 0;
 }
