@@ -21,7 +21,7 @@ install_packages() {
 # Installs what CMake looks for.
 install_dependencies() {
   install_packages \
-    cmake ninja-build ccache g++ pkg-config python3 \
+    cmake ninja-build ccache g++ pkg-config python3 help2man \
     clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev liblld-22-dev libpolly-22-dev \
     zlib1g-dev libzstd-dev libfmt-dev libcli11-dev libcereal-dev libxxhash-dev libhwloc-dev nlohmann-json3-dev \
     libasio-dev libssl-dev libdlpack-dev libze-dev spirv-headers spirv-tools \

@@ -1,0 +1,6 @@
+add_test(NAME Install.AMovedTreeServesAnotherProject
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/moved_tree.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/examples/conjugate.cpp)
+add_test(NAME Install.ThePageOnSettingsIsUpToDate
+  COMMAND sh -c [["$0" | diff "$1" -]] $<TARGET_FILE:weft-settings> ${PROJECT_SOURCE_DIR}/doc/settings.md)
+get_directory_property(tests TESTS)
+set_tests_properties(${tests} PROPERTIES LABELS install TIMEOUT 300)
