@@ -23,8 +23,8 @@ version=$(bin/weftc --version)
 info=wheel/tree/weft_opencl-$version.dist-info
 cmake --install . --component driver --prefix wheel/tree/weft_opencl --strip
 mkdir -p "$info" wheel/tree/pyopencl/.libs
-# The ICD loader of PyOpenCL's wheels reads this folder, and lies in one beside weft_opencl.
-echo "\$ORIGIN/../weft_opencl/lib/libweft.so" >wheel/tree/pyopencl/.libs/weft.icd
+# The ICD loader of PyOpenCL's wheels lies in this folder, and reads it.
+echo "\$ORIGIN/../../weft_opencl/lib/libweft.so" >wheel/tree/pyopencl/.libs/weft.icd
 cat >"$info/METADATA" <<END
 Metadata-Version: 2.1
 Name: weft-opencl

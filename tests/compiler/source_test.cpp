@@ -64,7 +64,7 @@ TEST_F(Source, WithAnUndefinedVariableIsRefused) {
 }
 
 TEST_F(Source, LooseConversionsOnlyWarn) {
-  std::string source = "constant one = 1; kernel void test(global int *out) { global uint2 *p = out; p->x = one; }";
+  std::string source = "constant one = 1; kernel void test(global int *out) { global ushort *p = out; *p = one; }";
   EXPECT_EQ(evaluate(source), 1);
   EXPECT_THROW(build(source, "-Werror"), std::runtime_error);
 }

@@ -53,7 +53,7 @@ void expectOnlyTheCpu() {
 }
 
 TEST(Absence, WithoutTheSettingTheDriverIsNotEvenOpened) {
-  isolated("^$", [] {
+  isolated("^weft: no GPU is looked for[^\n]*\n$", [] {
     unsetenv("WEFT_DEVICES");
     expectOnlyTheCpu();
     EXPECT_EQ(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), nullptr);

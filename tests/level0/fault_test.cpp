@@ -49,7 +49,7 @@ void expectOnlyTheCpu() {
 }
 
 TEST(Absence, WithoutTheSettingTheLoaderIsNotEvenOpened) {
-  isolated("^$", [] {
+  isolated("^weft: no GPU is looked for[^\n]*\n$", [] {
     unsetenv("WEFT_DEVICES");
     expectOnlyTheCpu();
     EXPECT_EQ(dlopen("libze_loader.so.1", RTLD_NOW | RTLD_NOLOAD), nullptr);
