@@ -23,12 +23,15 @@ endif()
 find_package(ZLIB REQUIRED)
 add_executable(conjugate conjugate.cpp)
 target_link_libraries(conjugate PRIVATE Weft::tensor)
+add_executable(custom-operator custom_operator.cpp)
+target_link_libraries(custom-operator PRIVATE Weft::tensor)
 add_executable(train-digits train_digits.cpp)
 target_link_libraries(train-digits PRIVATE Weft::tensor fmt::fmt ZLIB::ZLIB)
 if(BUILD_TESTING)
   add_test(NAME Examples.conjugate COMMAND conjugate)
+  add_test(NAME Examples.custom-operator COMMAND custom-operator)
   # tools/test.sh fetches the file.
   add_test(NAME Examples.train-digits COMMAND train-digits ${PROJECT_BINARY_DIR}/digits.csv.gz)
-  set_tests_properties(Examples.conjugate Examples.train-digits PROPERTIES LABELS tensor TIMEOUT 300
+  set_tests_properties(Examples.conjugate Examples.custom-operator Examples.train-digits PROPERTIES LABELS tensor TIMEOUT 300
     ENVIRONMENT "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd;WEFT_CACHE_MB=0")
 endif()

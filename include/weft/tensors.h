@@ -3,5 +3,8 @@
 
 #include "weft/creation.h"
 #include "weft/exchange.h"
+#include "weft/library.h"
 #include "weft/operations.h"
 #include "weft/optimizers.h"
+#include "weft/sparse.h"
+#include "weft/strings.h"

@@ -3,6 +3,12 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenCL REQUIRED)
 find_path(WEFT_DLPACK_INCLUDE dlpack/dlpack.h REQUIRED)
 
+find_library(WEFT_UTF8PROC utf8proc REQUIRED)
+add_executable(weft-case-tables strings/case_tables.cpp)
+target_link_libraries(weft-case-tables PRIVATE ${WEFT_UTF8PROC})
+add_custom_command(OUTPUT case_tables.inc COMMAND weft-case-tables > case_tables.inc DEPENDS weft-case-tables)
+set_source_files_properties(strings/string_tensor.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+
 add_library(weft-tensor SHARED
   autograd.cpp dlpack.cpp dtype.cpp optimizers.cpp print.cpp tensor.cpp
   engine/devices.cpp engine/errors.cpp engine/fusion.cpp engine/graph.cpp engine/kernel_types.cpp engine/layout.cpp
@@ -10,7 +16,13 @@ add_library(weft-tensor SHARED
   files/file.cpp files/npy.cpp files/safetensors.cpp
   operations/apply.cpp operations/convolution.cpp operations/copies.cpp operations/creation.cpp
   operations/elementwise.cpp operations/in_place.cpp operations/indexing.cpp operations/products.cpp
-  operations/random.cpp operations/reductions.cpp operations/softmax.cpp operations/solvers.cpp operations/views.cpp)
+  operations/random.cpp operations/reductions.cpp operations/softmax.cpp operations/solvers.cpp operations/views.cpp
+  operations/written_kernels.cpp
+  library/binding.cpp library/ivalue.cpp library/library.cpp library/parse_schema.cpp library/print_schema.cpp
+  library/user_kernels.cpp
+  sparse/arithmetic.cpp sparse/convolution.cpp sparse/pairs.cpp sparse/pattern.cpp sparse/primitives.cpp sparse/rows.cpp
+  sparse/sparse_tensor.cpp
+  strings/string_tensor.cpp case_tables.inc)
 add_library(Weft::tensor ALIAS weft-tensor)
 target_include_directories(weft-tensor PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_include_directories(weft-tensor SYSTEM PRIVATE ${WEFT_DLPACK_INCLUDE})

@@ -28,6 +28,11 @@ Tensor asFresh(Tensor tensor);
 /// Its memory, for a kernel of one's own on the current stream. These need the engine's lock.
 inline const std::shared_ptr<Block> &blockOf(const Tensor &tensor) { return viewOf(tensor).storage->forReading(); }
 void runKernel(Device device, const Recipe &recipe, Launch launch);
+/// Up to three sizes. No local size leaves it to the driver.
+Launch launchOver(const Shape &global, const Shape &local);
+/// Passes each tensor packed, and each number as a `long`. The macros A, B and so on are the tensors' element types.
+/// The kernel may write only new tensors.
+void runWritten(Recipe recipe, const Shape &global, const std::vector<Operand> &arguments, const Shape &local = {});
 /// Row-major from the start of its block, with no history.
 Tensor packed(const Tensor &tensor);
 

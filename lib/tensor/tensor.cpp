@@ -98,10 +98,4 @@ void detail::requireAlike(const char *name, const Tensor &first, const Tensor &s
   require(first.dtype() == second.dtype(), "{}: {} and {} differ in dtype", name, first, second);
 }
 
-void detail::runKernel(Device device, const Recipe &recipe, Launch launch) {
-  if (std::ranges::count(launch.global, 0)) return;
-  launch.kernel = &device.state().kernel(recipe);
-  currentStream(device.state())->run(std::move(launch));
-}
-
 } // namespace weft::tensor

@@ -36,3 +36,5 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/lib/compiler/frontend/options.
 
 weft_fuzzer(tensor_files SEEDS tensor/numpy fuzz/seeds/safetensors
   SOURCES tensor/files/file.cpp tensor/files/npy.cpp tensor/files/safetensors.cpp LIBRARIES Weft::tensor)
+weft_fuzzer(schema SEEDS fuzz/seeds/schema SOURCES tensor/library/parse_schema.cpp tensor/library/print_schema.cpp
+  LIBRARIES Weft::tensor)

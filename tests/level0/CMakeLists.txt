@@ -37,6 +37,7 @@ level0_test(Faults level0-fault-test *)
 level0_test(Contract api-test On/*)
 level0_test(Copies builtin_tests AsyncCopy.*)
 level0_test(Tensors tensor-test -Large.*:TwoDevices.*)
+set_tests_properties(Level0.Tensors PROPERTIES LABELS "level0;tensor")
 
 # An empty file hides the loader.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/no-loader/libze_loader.so.1 "")

@@ -18,6 +18,12 @@ Tensor hermitian(const Tensor &x) {
   return gemm(x, x, {.b = Transform::Adjoint, .beta = 1, .c = eye(x.size(-1), {}, x.options())});
 }
 
+SparseTensor coo(const Tensor &indices, const Tensor &values) { return sparse_coo_tensor(indices, values, {4, 5}); }
+SparseTensor cloud(const Tensor &indices, const Tensor &values) {
+  return sparse_coo_tensor(indices, values, {1, 3, 3, 4, 2});
+}
+Tensor flatIndices(const SparseTensor &csr) { return cat({csr.crow_indices(), csr.col_indices()}); }
+
 } // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -106,7 +112,19 @@ const std::map<std::string, Operation> &operations() {
       CASE(linspace, linspace(-1, 2, 7)),
       CASE(full, cat({full({2}, 7), zeros({1}), ones_like(empty({2}))})),
       CASE(sgd, trained<Sgd>(x[0], SgdOptions{0.1, 0.9, 0.01})),
-      CASE(adam, trained<Adam>(x[0], AdamOptions{.lr = 0.1, .weight_decay = 0.01}))};
+      CASE(adam, trained<Adam>(x[0], AdamOptions{.lr = 0.1, .weight_decay = 0.01})),
+
+      CASE(coalesce, coo(x[0], x[1]).coalesce().values()),
+      CASE(csr_indices, flatIndices(coo(x[0], x[1]).to_sparse_csr())),
+      CASE(csr_to_dense, sparse_csr_tensor(x[0], x[1], x[2], {2, 4, 5}).to_dense()),
+      CASE(sparse_add, (coo(x[0], x[1]) + coo(x[2], x[3])).to_dense()),
+      CASE(sparse_sub, (coo(x[0], x[1]) - coo(x[2], x[3])).to_dense()),
+      CASE(sparse_mul, (coo(x[0], x[1]) * coo(x[2], x[3])).to_dense()),
+      CASE(sparse_div, (coo(x[0], x[1]) / x[2]).to_dense()),
+      CASE(sparse_relu, relu(coo(x[0], x[1])).to_dense()),
+      CASE(sparse_matmul, matmul(coo(x[0], x[1]), x[2])),
+      CASE(sparse_conv3d, sparse_conv3d(cloud(x[0], x[1]), x[2], {}, {{2}, {1}}).to_dense()),
+      CASE(submanifold_conv3d, submanifold_conv3d(cloud(x[0], x[1]), x[2]).values())};
   return all;
 }
 

@@ -1,12 +1,14 @@
-"""Writes cases.safetensors, with PyTorch's results and gradients, and the files in numpy/.
+"""Writes cases.safetensors, with PyTorch's and SciPy's results and gradients, and the files in numpy/.
 
-Run it in this folder, with torch, numpy and safetensors. cases.cpp has the same operations under the same names.
+Run it in this folder, with torch, numpy, scipy and safetensors. cases.cpp has the same operations under the same names.
 """
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import scipy.sparse
 import torch
 import torch.nn.functional as F
 from safetensors.torch import save_file
@@ -168,7 +170,55 @@ case("linspace", lambda: torch.linspace(-1, 2, 7))
 case("full", lambda: torch.cat([torch.full((2,), 7), torch.zeros(1), torch.ones_like(torch.empty(2))]))
 case("sgd", trained(lambda weights: torch.optim.SGD(weights, 0.1, 0.9, weight_decay=0.01)), real(3, 4))
 case("adam", trained(lambda weights: torch.optim.Adam(weights, 0.1, weight_decay=0.01)), real(3, 4))
-save_file(stored, "cases.safetensors", {"torch": torch.__version__})
+
+
+def sites(count: int, *sizes: int) -> Tensor:
+    return torch.stack([torch.randint(size, (count,)) for size in sizes])
+
+
+def coo(indices: Tensor, values: Tensor) -> Tensor:
+    return torch.sparse_coo_tensor(indices, values, (4, 5), check_invariants=True).coalesce()
+
+
+def scipy_csr(indices: Tensor, values: Tensor) -> scipy.sparse.csr_array:
+    return scipy.sparse.coo_array((values.numpy(), tuple(indices.numpy())), (4, 5)).tocsr()
+
+
+def csr_indices(indices: Tensor, values: Tensor) -> Tensor:
+    matrix = scipy_csr(indices, values)
+    return torch.tensor(np.concatenate([matrix.indptr, matrix.indices])).to(indices.dtype)
+
+
+def conv_of_cloud(indices: Tensor, values: Tensor, weight: Tensor, stride: int) -> Tensor:
+    grid = torch.sparse_coo_tensor(indices, values, (1, 3, 3, 4, 2), check_invariants=True).to_dense()
+    return F.conv3d(grid.permute(0, 4, 1, 2, 3), weight.permute(4, 3, 0, 1, 2), None, stride, 1).permute(0, 2, 3, 4, 1)
+
+
+def submanifold(indices: Tensor, values: Tensor, weight: Tensor) -> Tensor:
+    return conv_of_cloud(indices, values, weight, 1)[tuple(indices.unique(dim=1))]
+
+
+first, second = (sites(12, 4, 5), real(12)), (sites(9, 4, 5), real(9))
+single, other = (sites(12, 4, 5).int(), real(12).float()), (sites(9, 4, 5).int(), real(9).float())
+case("coalesce", lambda i, v: coo(i, v).values(), *first)
+case("sparse_add", lambda i, v, j, w: (coo(i, v) + coo(j, w)).to_dense(), *first, *second)
+case("sparse_sub", lambda i, v, j, w: (coo(i, v) - coo(j, w)).to_dense(), *first, *second)
+case("sparse_mul", lambda i, v, j, w: (coo(i, v) * coo(j, w)).to_dense(), *first, *second)
+case("sparse_div", lambda i, v, x: coo(i, v).to_dense() / x, *first, real(4, 5))
+case("sparse_relu", lambda i, v: coo(i, v).to_dense().relu(), *first)
+case("sparse_matmul", lambda i, v, x: torch.sparse.mm(coo(i, v), x), *first, real(5, 3))
+case("sparse_matmul:complex", lambda i, v, x: coo(i, v).to_dense() @ x, first[0], pair(12), pair(5, 3))
+case("sparse_conv3d", partial(conv_of_cloud, stride=2), sites(8, 1, 3, 3, 4), pair(8, 2), pair(3, 3, 3, 2, 2))
+case("submanifold_conv3d", submanifold, sites(14, 1, 3, 3, 4), real(14, 2), real(3, 3, 3, 2, 2))
+batch = (real(2, 4, 5) * (torch.rand(2, 20).argsort() < 6).view(2, 4, 5)).float().to_sparse_csr()
+case("csr_to_dense", lambda *_: batch.to_dense(), batch.crow_indices(), batch.col_indices(), batch.values())
+
+case("coalesce:scipy", lambda i, v: torch.tensor(scipy_csr(i, v).data), *single)
+case("csr_indices:scipy", csr_indices, *single)
+case("sparse_add:scipy", lambda *x: torch.tensor((scipy_csr(*x[:2]) + scipy_csr(*x[2:])).toarray()), *single, *other)
+case("sparse_mul:scipy", lambda *x: torch.tensor((scipy_csr(*x[:2]) * scipy_csr(*x[2:])).toarray()), *single, *other)
+case("sparse_matmul:scipy", lambda i, v, x: torch.tensor(scipy_csr(i, v) @ x.numpy()), *single, real(5).float())
+save_file(stored, "cases.safetensors", {"torch": torch.__version__, "scipy": scipy.__version__})
 
 Path("numpy").mkdir(exist_ok=True)
 values = np.arange(6).reshape(2, 3)

@@ -1,4 +1,4 @@
-#include "tensor/state.h"
+#include "tensor/sparse/primitives.h"
 
 #include <numeric>
 
@@ -31,15 +31,6 @@ Tensor launchOn(const std::string &source, const Tensor &values, const Tensor &p
   for (const Tensor &tensor : {first, second, result}) launch.add(blockOf(tensor));
   runKernel(result.device(), {source}, std::move(launch));
   return result;
-}
-
-/// The positions of a mask's true elements. Their number decides a size, so it waits for the stream.
-Tensor truePositions(const Tensor &mask) {
-  std::vector<uint8_t> flags = mask.to_vector<uint8_t>();
-  std::vector<int64_t> found;
-  for (size_t position = 0; position < flags.size(); ++position)
-    if (flags[position]) found.push_back(position);
-  return from_vector(found, {std::ssize(found)}, {.device = mask.device()});
 }
 
 /// A graph cannot stop to look, so there an index out of range is clamped.
@@ -123,7 +114,7 @@ Tensor Tensor::index(const std::vector<Index> &indices) const {
       require(std::equal(given.sizes().begin(), given.sizes().end(), result.sizes().begin() + dim),
               "index: the mask {} does not fit {}", given, *this);
       result = given.dim() ? result.flatten(dim, dim + given.dim() - 1) : result.unsqueeze(dim);
-      chosen[dim++] = truePositions(given);
+      chosen[dim++] = compact(given.flatten(), DType::Int64);
     }
   }
   return chosen.empty() ? result : gather(result, chosen);

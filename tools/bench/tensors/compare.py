@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np  # type: ignore[import-not-found]
 import torch  # type: ignore[import-not-found]
@@ -23,6 +24,24 @@ Inputs = dict[str, torch.Tensor]
 TURNS, TURN_SECONDS = 5, 0.2
 # The peers' threads spin for a while after their work, and would take processors from whoever is next.
 REST_SECONDS = 0.3
+
+
+class Weft(subprocess.Popen[str]):
+    """One case in a process of weft-tensor-bench."""
+
+    def __init__(self, program: str, name: str, inputs: Inputs, path: Path) -> None:
+        save_file(inputs, path)
+        super().__init__([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.name, self.path = name, path
+
+    def measure(self) -> list[float]:
+        """Seconds, and the most MiB that the process has had."""
+        assert self.stdin and self.stdout
+        print(self.name, self.path, file=self.stdin, flush=True)
+        return [float(word) for word in self.stdout.readline().split()]
+
+    def check(self, expected: Any) -> None:
+        np.testing.assert_allclose(np.load(f"{self.path}.npy"), expected, rtol=0, atol=1e-5 * np.abs(expected).max())
 
 
 def training_step(inputs: Inputs) -> Work:
@@ -74,23 +93,14 @@ def main() -> None:
     options = parser.parse_args()
     torch.set_num_threads(len(os.sched_getaffinity(0)))
     print(f"{'ms':<12}{'Weft':>10}{'PyTorch':>10}{'NumPy':>10}  speed-up")
-    pipe = subprocess.PIPE
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen([options.program], stdin=pipe, stdout=pipe, text=True) as weft,
-    ):
-        assert weft.stdin and weft.stdout
-        path = Path(folder) / "inputs"
+    with tempfile.TemporaryDirectory() as folder:
         for name, inputs, peers in cases():
             if options.only and name not in options.only.split(","):
                 continue
-            save_file(inputs, path)
-            expected = np.asarray(peers[0]())
-            turns = []
-            for _ in range(TURNS):
-                print(name, path, file=weft.stdin, flush=True)
-                turns.append([float(weft.stdout.readline()), *map(time_of, peers)])
-            np.testing.assert_allclose(np.load(f"{path}.npy"), expected, rtol=0, atol=1e-5 * np.abs(expected).max())
+            with Weft(options.program, name, inputs, Path(folder) / "inputs") as weft:
+                expected = np.asarray(peers[0]())
+                turns = [[weft.measure()[0], *map(time_of, peers)] for _ in range(TURNS)]
+                weft.check(expected)
             times = np.median(turns, axis=0) * 1e3
             print(
                 f"{name:<12}{''.join(f'{t:>10.3f}' for t in times):<30}{min(times[1:]) / times[0]:>10.2f}", flush=True

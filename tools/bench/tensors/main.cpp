@@ -1,8 +1,9 @@
-// Weft's side of compare.py. For each line "CASE FILE" it times that case on the file's tensors, and saves the result.
+// Weft's side of the scripts. For each line "CASE FILE" it times that case on the file's tensors, and saves the result.
 #include <weft/tensors.h>
 
 #include <algorithm>
 #include <chrono>
+#include <fstream>
 #include <iostream>
 
 namespace {
@@ -27,7 +28,19 @@ Work trainingStep(const Inputs &in) {
   };
 }
 
+Work sparseWork(const std::string &name, const Inputs &in) {
+  SparseTensor x = sparse_coo_tensor(in.at("indices"), in.at("x"), in.at("sizes").to_vector<int64_t>());
+  Tensor y = in.at("y");
+  if (name == "csr_times_vector") return [y, csr = x.to_sparse_csr()] { return matmul(csr, y); };
+  if (name == "coo_to_csr")
+    return [x, csr = std::make_shared<SparseTensor>(x)] { return (*csr = x.to_sparse_csr()).values(); };
+  if (name != "submanifold") throw std::runtime_error("there is no case " + name);
+  // A new tensor each time, so that its table of pairs is built each time.
+  return [=] { return submanifold_conv3d(sparse_coo_tensor(in.at("indices"), in.at("x"), x.sizes()), y).values(); };
+}
+
 Work workFor(const std::string &name, const Inputs &in) {
+  if (in.contains("indices")) return sparseWork(name, in);
   Tensor x = in.at("x"), y = in.contains("y") ? in.at("y") : Tensor();
   if (name.starts_with("gemm")) return [=] { return matmul(x, y); };
   if (name == "conv2d") return [=] { return conv2d(x, y, {}, {.padding = {1}}); };
@@ -57,13 +70,22 @@ double timeOf(const Work &work) {
   return times[times.size() / 2].count();
 }
 
+/// Unlike getrusage, this leaves out the parent's memory at the fork.
+double peakMebibytes() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != "VmHWM:";) continue;
+  double kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes / 1024;
+}
+
 } // namespace
 
 int main() try {
   for (std::string name, path; std::cin >> name >> std::ws && std::getline(std::cin, path);) {
     Work work = workFor(name, load_safetensors(path));
     save_npy(path + ".npy", work());
-    std::cout << timeOf(work) << "\n" << std::flush;
+    std::cout << timeOf(work) << " " << peakMebibytes() << "\n" << std::flush;
   }
   return 0;
 } catch (const std::exception &error) {
