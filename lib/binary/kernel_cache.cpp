@@ -78,21 +78,22 @@ fs::path KernelCache::pathFor(std::string_view name, std::string_view contents) 
   return folder_ / fmt::format("{}.files", digest(contents)) / name;
 }
 
-fs::path KernelCache::keepFile(std::string_view name, std::string_view contents) const {
+bool KernelCache::keepFile(std::string_view name, std::string_view contents) const {
   fs::path path = pathFor(name, contents);
-  if (Descriptor file = openForReading(path); file.readAll() == contents)
-    futimens(file.number(), nullptr);
-  else
-    keep(path, contents);
-  return path;
+  Descriptor file = openForReading(path);
+  if (file.readAll() != contents) return keep(path, contents);
+  futimens(file.number(), nullptr);
+  return true;
 }
 
-void KernelCache::keep(const fs::path &path, std::string_view bytes) const {
-  if (blocksFor(bytes.size()) > mostBlocks_ / 2) return;
-  if (write(path, bytes))
-    account(blocksFor(bytes.size()));
-  else
+bool KernelCache::keep(const fs::path &path, std::string_view bytes) const {
+  if (blocksFor(bytes.size()) > mostBlocks_ / 2) return false;
+  if (!write(path, bytes)) {
     log(fmt::format("cannot write to the kernel cache in {}", folder_.string()));
+    return false;
+  }
+  account(blocksFor(bytes.size()));
+  return true;
 }
 
 bool KernelCache::write(const fs::path &path, std::string_view bytes) const {

@@ -25,14 +25,14 @@ public:
 
   /// Where `keepFile` puts such a file.
   std::filesystem::path pathFor(std::string_view name, std::string_view contents) const;
-  /// Keeps a plain file, for debuggers and profilers to read, until its room is needed.
-  std::filesystem::path keepFile(std::string_view name, std::string_view contents) const;
+  /// Keeps a plain file, for debuggers and profilers to read, until its room is needed. False if it cannot.
+  bool keepFile(std::string_view name, std::string_view contents) const;
 
 private:
   KernelCache(std::filesystem::path folder, uint64_t mostBlocks)
       : folder_(std::move(folder)), mostBlocks_(mostBlocks) {}
 
-  void keep(const std::filesystem::path &path, std::string_view bytes) const;
+  bool keep(const std::filesystem::path &path, std::string_view bytes) const;
   bool write(const std::filesystem::path &path, std::string_view bytes) const;
   void account(uint64_t blocks) const;
   uint64_t evict() const;

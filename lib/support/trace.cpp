@@ -20,10 +20,8 @@ using Json = nlohmann::json;
 
 constexpr std::string_view ending = "\n]\n";
 
-/// Empties the file, unless another process is tracing to it.
-Descriptor claim(const std::string &path) {
-  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666));
-  return lockf(file.number(), F_TLOCK, 0) == 0 && ftruncate(file.number(), 0) == 0 ? std::move(file) : Descriptor();
+Descriptor openForWriting(const std::string &path) {
+  return Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666));
 }
 
 class Timeline {
@@ -49,8 +47,10 @@ private:
 
   void start() {
     path_ = text(Setting::Trace);
-    file_ = claim(path_);
-    if (!file_.isOpen()) file_ = claim(fmt::format("{}.{}", path_, getpid()));
+    file_ = openForWriting(path_);
+    bool isTaken = lockf(file_.number(), F_TLOCK, 0) != 0 && (errno == EAGAIN || errno == EACCES);
+    if (isTaken) file_ = openForWriting(path_ += fmt::format(".{}", getpid()));
+    if (ftruncate(file_.number(), 0) != 0) file_ = {};
     write({{"ph", "M"}, {"name", "process_name"}, {"args", {{"name", program_invocation_short_name}}}});
   }
 

@@ -4,6 +4,8 @@
 
 #include <fstream>
 
+#include "binary/kernel_cache.h"
+
 namespace weft::test {
 namespace {
 
@@ -150,6 +152,21 @@ TEST_F(Cache, StaysWithinItsSizeAndKeepsWhatIsInUse) {
     EXPECT_TRUE(hits("in use"));
   }
   EXPECT_TRUE(hits(std::string(100'000, 'z')));
+}
+
+TEST_F(Cache, PlainFilesAreMendedAndMakeRoomLikeEntries) {
+  set("WEFT_CACHE_MB", "1");
+  const KernelCache cache = KernelCache::fromSettings().value();
+  ASSERT_TRUE(cache.keepFile("source.cl", "text"));
+  const std::filesystem::path path = cache.pathFor("source.cl", "text");
+  folder.write(path, "damage");
+  ASSERT_TRUE(cache.keepFile("source.cl", "text"));
+  EXPECT_EQ(folder.read(path), "text");
+  EXPECT_FALSE(cache.keepFile("kernel.so", std::string(1 << 20, 'x')));
+
+  std::filesystem::last_write_time(path, std::filesystem::last_write_time(path) - std::chrono::hours(1));
+  for (char letter : {'a', 'b', 'c'}) EXPECT_TRUE(cache.keepFile("kernel.so", std::string(400 << 10, letter)));
+  EXPECT_FALSE(std::filesystem::exists(path.parent_path()));
 }
 
 TEST_F(Cache, SizeZeroTurnsItOff) {

@@ -152,7 +152,7 @@ TEST_F(Checked, SoundSharingOfLocalMemoryIsNoRace) {
         {"((local char *)&t)[i % 4] = 1;", 0x01010101},
         {"volatile local int *p = &t; int old; do old = *p; while (atomic_cmpxchg(p, old, old + 2) != old);", 64},
         {"int sum = work_group_reduce_add(i); if (i == 3) t = sum;", 496}}) {
-    EXPECT_EQ(reportOn(start + middle + end), "") << middle;
+    EXPECT_EQ(reportOn(std::string(start).append(middle).append(end)), "") << middle;
     EXPECT_EQ(x, Ints(32, result)) << middle;
   }
 }

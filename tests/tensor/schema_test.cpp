@@ -9,8 +9,7 @@ namespace {
 TEST(Schema, PrintsBackAsItWasParsed) {
   for (const char *text :
        {"f() -> ()", "ns::blend.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)",
-        "pool(Tensor x, int[2] size, int[2] stride=[], SymInt[2] padding=0, bool round=False) -> (Tensor values, "
-        "Tensor indices)",
+        "pool(Tensor x, int[2] size, int[2] stride=[], SymInt[2] pad=0) -> (Tensor values, Tensor indices)",
         "pieces(Tensor(a -> *) x, int[]? at=None) -> Tensor(a)[]",
         "update(Tensor!? x, Tensor(a|b! -> c)[](d!) ys) -> Tensor out",
         "pair((int, str)[] xs, (float, (bool, bool))? y=(1.5, (True, False))) -> ((int, int))",

@@ -62,7 +62,7 @@ protected:
   }
 
 private:
-  std::mt19937 random_{1};
+  std::mt19937 random_{static_cast<unsigned>(GetParam())};
 };
 
 TEST_P(Sparse, ConversionsKeepValuesAndGradients) {
@@ -99,11 +99,11 @@ TEST_P(Sparse, ArithmeticMatchesDense) {
 }
 
 TEST_P(Sparse, ProductsMatchDense) {
-  for (auto [left, right, count] : {std::tuple{Shape{7, 5}, Shape{5}, 20},
-                                    {{7, 5}, {5, 3}, 20},
-                                    {{2, 4, 5}, {5, 3}, 15},
-                                    {{2, 4, 5}, {2, 5, 3}, 15},
-                                    {{7, 5}, {5}, 0}}) {
+  for (const auto &[left, right, count] : {std::tuple{Shape{7, 5}, Shape{5}, 20},
+                                           {{7, 5}, {5, 3}, 20},
+                                           {{2, 4, 5}, {5, 3}, 15},
+                                           {{2, 4, 5}, {2, 5, 3}, 15},
+                                           {{7, 5}, {5}, 0}}) {
     SparseTensor a = draw(left, std::ssize(left), count);
     Tensor b = reals(right);
     expectSame(matmul(a, b), matmul(densely(a), b), {a.values(), b});
@@ -211,7 +211,7 @@ TEST(SparseTensor, BadInputIsRefused) {
 
 TEST(Large, SparseCoalesceSpansManyChunks) {
   constexpr int64_t count = 300'000, rows = 1000, columns = int64_t{1} << 40;
-  std::mt19937_64 random(2);
+  std::mt19937_64 random(2); // NOLINT(bugprone-random-generator-seed): a failure must come again.
   Longs indices(2 * count), values(count), keys, sums;
   std::map<int64_t, int64_t> expected;
   for (int64_t at = 0; at < count; ++at) {

@@ -45,8 +45,10 @@ void *loadThroughFolder(const std::filesystem::path &folder, const std::string &
 }
 
 void *loadThroughCache(std::string_view image) {
+  constexpr std::string_view name = "kernel.so";
   auto cache = KernelCache::fromSettings();
-  return cache ? dlopen(cache->keepFile("kernel.so", image).c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
+  if (!cache || !cache->keepFile(name, image)) return nullptr;
+  return dlopen(cache->pathFor(name, image).c_str(), RTLD_NOW | RTLD_LOCAL);
 }
 
 } // namespace
