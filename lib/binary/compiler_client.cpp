@@ -77,7 +77,7 @@ Reply ask(const CompilerProgram &program, const std::optional<KernelCache> &cach
   if (!key.empty() && !cached && reply.outcome == Outcome::Success && reply.repeatable) cache->store(key, reply);
 
   if (source && cache && reply.needsSourceFile) cache->keepFile(sourceName, source->source);
-  if (isTracing())
+  if (isTracing)
     trace({"builds",
            std::visit(Step(), request),
            {start, hostTime()},

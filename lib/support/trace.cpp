@@ -97,10 +97,7 @@ PerProcess<Timeline> &timeline = *new PerProcess<Timeline>;
 
 } // namespace
 
-bool isTracing() noexcept {
-  static const bool isWanted = !text(Setting::Trace).empty();
-  return isWanted;
-}
+const bool isTracing = !text(Setting::Trace).empty();
 
 void trace(const TraceSpan &span) { timeline.get().add(span); }
 

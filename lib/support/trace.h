@@ -9,8 +9,8 @@
 
 namespace weft {
 
-/// As the environment was at the first call.
-bool isTracing() noexcept;
+/// As the environment was when the library was loaded.
+extern const bool isTracing;
 
 struct TraceSpan {
   std::string track;

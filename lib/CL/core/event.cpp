@@ -131,7 +131,7 @@ void Event::finished(const driver::Completion &completion) noexcept {
   auto driversReference = Ref<Event>::adopt(this);
   times_.started = completion.startTime;
   times_.ended = completion.endTime;
-  if (isTracing()) traceCommand(*device_, queue_ ? type_ : 0, work_, completion);
+  if (isTracing) traceCommand(*device_, queue_ ? type_ : 0, work_, completion);
   Batch unblocked;
   end(completion.error, unblocked);
 }

@@ -80,7 +80,7 @@ public:
   cl_int wait();
 
 private:
-  bool isTimed() const override { return isProfiled_ || isTracing(); }
+  bool isTimed() const override { return isProfiled_ || isTracing; }
   void started() noexcept override;
   void finished(const driver::Completion &completion) noexcept override;
 

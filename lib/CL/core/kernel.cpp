@@ -46,9 +46,12 @@ private:
   SmallVector<std::pair<uint64_t, uint64_t>, 16> spans_;
 };
 
-uint64_t passBuffer(Work &work, Access access, MemoryObject &buffer, Device &device) {
-  if (buffer.flags() & readOnlyFlags) access = Access::Read;
-  return work.use(buffer, device, Region::linear(0, buffer.size()), access).region.start;
+/// Takes over the reference, which spares each launch two atomic operations for each buffer.
+uint64_t passBuffer(Work &work, Access access, Ref<MemoryObject> buffer, Device &device) {
+  if (buffer->flags() & readOnlyFlags) access = Access::Read;
+  const uint64_t size = buffer->size(), start = buffer->locate(device, Region::linear(0, size)).region.start;
+  work.uses.append({std::move(buffer), {0, size}, access});
+  return start;
 }
 
 uint64_t passImage(Work &work, const ArgumentInfo &argument, Image &image, Device &device) {
@@ -168,19 +171,19 @@ Work Kernel::launch(Device &device, driver::Range range) const {
   Work work{.command = driver::Launch{.localBytes = kernel.localBytes, .arguments = driver::ArgumentBlock(values_)},
             .program = version.executable};
   auto &launch = std::get<driver::Launch>(work.command);
-  if (isTracing()) work.kernel = kernel.name;
+  if (isTracing) work.kernel = kernel.name;
   if (device.driver().checksKernels()) launch.sharedBlocks = context().sharedMemory().blocks();
   BufferSpans buffers;
   // An address that is in no buffer is harmless until the kernel follows it.
   auto reach = [&](uint64_t address) {
     buffers.add(0, UINT64_MAX);
     if (Ref<MemoryObject> buffer = context().addressedBuffers().find(device, address))
-      passBuffer(work, Access::Write, *buffer, device);
+      passBuffer(work, Access::Write, std::move(buffer), device);
   };
   auto share = [&](uint64_t address) {
     buffers.add(0, UINT64_MAX);
     if (Ref<MemoryObject> block = context().sharedMemory().copiesAt(address).block)
-      passBuffer(work, Access::Write, *block, device);
+      passBuffer(work, Access::Write, std::move(block), device);
   };
   std::ranges::for_each(indirectPointers_, reach);
   std::ranges::for_each(indirectSharedPointers_, share);
@@ -208,8 +211,10 @@ Work Kernel::launch(Device &device, driver::Range range) const {
       // The application's `const` promises nothing, since a kernel may cast it away.
       Access access = info.kind == ArgumentKind::Constant || (product_ && info.isConst) ? Access::Read : Access::Write;
       size = memory->size();
-      store(memory->isBuffer() ? buffers.add(passBuffer(work, access, *memory, device), memory->size())
-                               : passImage(work, info, static_cast<Image &>(*memory), device));
+      if (memory->isBuffer())
+        store(buffers.add(passBuffer(work, access, std::move(memory), device), size));
+      else
+        store(passImage(work, info, static_cast<Image &>(*memory), device));
     }
     if (info.kind != ArgumentKind::Value && info.kind != ArgumentKind::Sampler) launch.sizes.append(size);
   }
