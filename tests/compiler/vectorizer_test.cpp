@@ -260,6 +260,25 @@ TEST_F(Vectorizer, LongKernelOfWideVectorsKeepsThemAndToleratesMisalignment) {
   EXPECT_THAT(logOf(program), HasSubstr("its own vectors fill the registers"));
 }
 
+TEST_F(Vectorizer, LongKernelOf64BitVectorsKeepsThemInTinyGroupsToo) {
+  cl::Program program = build(R"(
+    #define FOUR(x) x x x x
+    kernel void test(global ulong8 *data) {
+      size_t i = get_group_id(0);
+      ulong8 x = data[i];
+      FOUR(FOUR(FOUR(x = (x * 3 ^ x >> 7) + x * 5;)))
+      data[i] = x;
+    })");
+  std::vector<uint64_t> data(8 << 16);
+  std::iota(data.begin(), data.end(), 0);
+  std::vector<uint64_t> expected = data;
+  for (uint64_t &x : expected)
+    for (int round = 0; round < 64; round++) x = (x * 3 ^ x >> 7) + x * 5;
+  run(program, {1 << 16}, {1}, data);
+  EXPECT_EQ(data, expected);
+  EXPECT_THAT(logOf(program), HasSubstr("its own vectors fill the registers"));
+}
+
 TEST_F(Vectorizer, OverlappingBuffersSeeEachOthersWrites) {
   cl::Program program = build(R"(kernel void test(global const int *in, global int *out) {
     int row = get_global_id(0) * 9;

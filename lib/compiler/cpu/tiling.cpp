@@ -64,6 +64,7 @@ unsigned knownExtent(const ItemSpace &space, unsigned dimension) {
 /// The arithmetic of a function and all that it calls.
 struct Arithmetic {
   uint64_t operations = 0, elements = 0;
+  uint64_t filledLanes = 0; ///< A 64-bit element of a vector fills two.
 };
 
 Arithmetic countArithmetic(Function &function, DenseMap<Function *, Arithmetic> &known) {
@@ -77,8 +78,10 @@ Arithmetic countArithmetic(Function &function, DenseMap<Function *, Arithmetic> 
       own = countArithmetic(*callee, known);
     else if (auto *vector = dyn_cast<FixedVectorType>(instruction.getType());
              isa<BinaryOperator>(instruction) || (call && !call->getType()->isVoidTy()))
-      own = {1, vector ? vector->getNumElements() : 1};
-    total = {SaturatingAdd(total.operations, own.operations), SaturatingAdd(total.elements, own.elements)};
+      own = {1, vector ? vector->getNumElements() : 1,
+             vector ? vector->getNumElements() * std::max(vector->getScalarSizeInBits() / 32, 1U) : 1};
+    total = {SaturatingAdd(total.operations, own.operations), SaturatingAdd(total.elements, own.elements),
+             SaturatingAdd(total.filledLanes, own.filledLanes)};
   }
   return known[&function] = total;
 }
@@ -257,8 +260,8 @@ private:
 
 bool favorsOwnVectors(Function &kernel, unsigned lanes) {
   DenseMap<Function *, Arithmetic> known;
-  auto [operations, elements] = countArithmetic(kernel, known);
-  return elements > maxSplitOperations && elements / operations >= std::max(lanes / 2, 3U);
+  auto [operations, elements, filledLanes] = countArithmetic(kernel, known);
+  return elements > maxSplitOperations && filledLanes / operations >= std::max(lanes / 2, 3U);
 }
 
 bool hintsFullVectors(const Function &kernel, unsigned lanes) {
