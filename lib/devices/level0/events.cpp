@@ -21,21 +21,24 @@ EventPool::Event EventPool::take() {
     free_.pop_back();
     return {event, {this}};
   }
-  if (!newest_) {
+  if (created_ == pools_.size() * poolSize) {
     // So that returning an event cannot fail.
     free_.reserve(created_ + poolSize);
+    pools_.reserve(pools_.size() + 1);
     ze_event_pool_desc_t pool{
         .stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, .flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE, .count = poolSize};
     if (isTimed_) pool.flags |= ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP;
     ze_device_handle_t device = gpu_.device;
-    check(api().zeEventPoolCreate(gpu_.context, &pool, 1, &device, &newest_), "create events");
+    ze_event_pool_handle_t handle = nullptr;
+    check(api().zeEventPoolCreate(gpu_.context, &pool, 1, &device, &handle), "create events");
+    pools_.push_back(handle);
   }
   ze_event_desc_t description{.stype = ZE_STRUCTURE_TYPE_EVENT_DESC,
                               .index = created_ % poolSize,
                               .signal = ZE_EVENT_SCOPE_FLAG_HOST,
                               .wait = ZE_EVENT_SCOPE_FLAG_HOST};
-  check(api().zeEventCreate(newest_, &description, &event), "create an event");
-  if (++created_ % poolSize == 0) newest_ = nullptr;
+  check(api().zeEventCreate(pools_.back(), &description, &event), "create an event");
+  ++created_;
   return {event, {this}};
 }
 

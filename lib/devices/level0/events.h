@@ -26,8 +26,8 @@ private:
   const bool isTimed_;
 
   std::mutex mutex_;
-  ze_event_pool_handle_t newest_ = nullptr;
-  uint32_t created_ = 0; ///< In all pools.
+  std::vector<ze_event_pool_handle_t> pools_; ///< The full ones stay reachable, for the application's leak checker.
+  uint32_t created_ = 0;                      ///< In all pools.
   std::vector<ze_event_handle_t> free_;
 };
 
