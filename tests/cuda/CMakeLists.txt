@@ -50,8 +50,8 @@ cuda_test(Math math-test *)
 # This architecture mixes half and float in one instruction.
 cuda_test(HalvesOnSm100 builtin_tests */half STAND_IN_CAPABILITY=100)
 cuda_test(RandomKernels differential-tests *)
-# A GPU needs aligned vectors, and the stand-in has too little memory or speed for the two large cases.
-cuda_test(Sources compiler-tests Source.*:Vectorizer.*-*Misalignment:*Gibibytes:*LargeOutput*)
+# The long kernels test a choice of the CPU's, and the stand-in has too little memory or speed for the two large cases.
+cuda_test(Sources compiler-tests Source.*:Vectorizer.*-*LongKernel*:*Gibibytes:*LargeOutput*)
 
 # An empty file hides a driver that the machine may have.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/no-driver/libcuda.so.1 "")
