@@ -2,6 +2,7 @@
 
 #include "binary/digest.h"
 #include "support/descriptor.h"
+#include "support/float_controls.h"
 #include "support/settings.h"
 
 #include <dlfcn.h>
@@ -25,6 +26,7 @@ struct Places {
 };
 
 Places findPlaces() {
+  DefaultFloatControls controls;
   Dl_info library{};
   dladdr(reinterpret_cast<void *>(&findPlaces), &library);
   std::error_code ignored;

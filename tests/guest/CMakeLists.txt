@@ -8,6 +8,7 @@ set(WEFT_OTHER_LLVM libLLVM-15.so.1 CACHE STRING "An LLVM of another version, su
 
 weft_test_program(guest-test fork_test.cpp host_test.cpp limits_test.cpp memory_test.cpp trace_test.cpp)
 target_link_libraries(guest-test PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-set_source_files_properties(host_test.cpp PROPERTIES COMPILE_DEFINITIONS OTHER_LLVM="${WEFT_OTHER_LLVM}")
+set_property(SOURCE host_test.cpp
+  PROPERTY COMPILE_DEFINITIONS OTHER_LLVM="${WEFT_OTHER_LLVM}" WEFT_LIBRARY="$<TARGET_FILE:weft>")
 gtest_discover_tests(guest-test DISCOVERY_MODE PRE_TEST
   PROPERTIES LABELS guest TIMEOUT 300 ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/stand-in)

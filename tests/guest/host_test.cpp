@@ -11,6 +11,7 @@
 #include <csignal>
 #include <fstream>
 #include <thread>
+#include <utility>
 
 namespace weft::test {
 namespace {
@@ -105,6 +106,34 @@ TEST(Host, MayFlushToZeroRoundUpAndTrap) {
     EXPECT_THAT(pixel, testing::ElementsAre(0, 51, 0, 255));
     EXPECT_EQ(_mm_getcsr(), controls);
     EXPECT_EQ(fegetexcept(), FE_ALL_EXCEPT);
+  });
+}
+
+TEST(Host, MayTrapWhileItLoadsTheLibraryFromAnyDepth) {
+  ScratchFolder folder;
+  fs::path library = folder.path() / "libweft.so";
+  fs::copy_file(WEFT_LIBRARY, library);
+  for (int depth = 0; depth < 12; ++depth) {
+    inChild([&] {
+      feenableexcept(FE_ALL_EXCEPT);
+      EXPECT_TRUE(dlopen(library.c_str(), RTLD_NOW)) << dlerror();
+    });
+    fs::path deeper = library.parent_path() / "lib/libweft.so";
+    fs::create_directory(deeper.parent_path());
+    fs::rename(std::exchange(library, deeper), deeper);
+  }
+}
+
+TEST(Host, IsNotTrappedLaterForWhatHappenedInACall) {
+  inChild([] {
+    auto divide = [](const char *, const void *, size_t, void *third) { *static_cast<long double *>(third) /= 3; };
+    long double third = 1;
+    cl::Context context(cl::Device::getDefault(), nullptr, divide, &third);
+    feenableexcept(FE_ALL_EXCEPT);
+    std::feclearexcept(FE_ALL_EXCEPT);
+    EXPECT_CODE(CL_INVALID_BUFFER_SIZE, cl::Buffer(context, 0, 0));
+    EXPECT_EQ(std::fetestexcept(FE_ALL_EXCEPT), 0);
+    EXPECT_EQ(third, 1.L / 3);
   });
 }
 

@@ -19,9 +19,9 @@ inline Ref<Platform> resolve(AnyPlatform platform) {
 
 template <class Subject, class Body>
 cl_int guard(Subject subject, Body &&body, const char *call = __builtin_FUNCTION()) noexcept {
+  DefaultFloatControls controls;
   decltype(resolve(subject)) object;
   try {
-    DefaultFloatControls controls;
     object = resolve(subject);
     if (forkCount() && object->errorContext()) [[unlikely]]
       object->errorContext()->requireOwnDevices();
