@@ -15,12 +15,12 @@ add_library(weft-tensor SHARED
   engine/outline.cpp engine/reduction.cpp engine/runtime.cpp engine/storage.cpp
   files/file.cpp files/npy.cpp files/safetensors.cpp
   operations/apply.cpp operations/convolution.cpp operations/copies.cpp operations/creation.cpp
-  operations/elementwise.cpp operations/in_place.cpp operations/indexing.cpp operations/products.cpp
-  operations/random.cpp operations/reductions.cpp operations/softmax.cpp operations/solvers.cpp operations/views.cpp
-  operations/written_kernels.cpp
+  operations/elementwise.cpp operations/in_place.cpp operations/indexing.cpp operations/primitives.cpp
+  operations/products.cpp operations/random.cpp operations/reductions.cpp operations/softmax.cpp operations/solvers.cpp
+  operations/views.cpp operations/written_kernels.cpp
   library/binding.cpp library/ivalue.cpp library/library.cpp library/parse_schema.cpp library/print_schema.cpp
   library/user_kernels.cpp
-  sparse/arithmetic.cpp sparse/convolution.cpp sparse/pairs.cpp sparse/pattern.cpp sparse/primitives.cpp sparse/rows.cpp
+  sparse/arithmetic.cpp sparse/convolution.cpp sparse/pairs.cpp sparse/pattern.cpp sparse/rows.cpp
   sparse/sparse_tensor.cpp
   strings/string_tensor.cpp case_tables.inc)
 add_library(Weft::tensor ALIAS weft-tensor)

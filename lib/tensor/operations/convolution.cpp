@@ -1,4 +1,4 @@
-#include "tensor/state.h"
+#include "tensor/operations/window.h"
 
 #include <numeric>
 
@@ -80,29 +80,10 @@ Tile tileFor(const DeviceState &device, DType dtype, int64_t outputs) {
   return {width, vectors, vectors == 1 ? 8 : 6};
 }
 
-/// A window with a value for each of the input's last dimensions.
-struct Geometry {
+/// A window over the last dimensions of a dense input.
+struct Geometry : WindowGeometry {
   Geometry(const char *name, const Tensor &input, const Shape &sizes, const Window &window, const Shape &defaultStride)
-      : kernel(sizes) {
-    auto spread = [&](const Shape &given, int64_t least) {
-      require((given.size() == 1 || given.size() == kernel.size()) &&
-                  std::ranges::all_of(given, [&](int64_t value) { return value >= least && value <= INT32_MAX; }),
-              "{}: {} does not suit a window of {} on {}", name, given, kernel, input);
-      return given.size() == 1 ? Shape(kernel.size(), given[0]) : given;
-    };
-    spread(kernel, 1);
-    stride = spread(window.stride.empty() ? defaultStride : window.stride, 1);
-    padding = spread(window.padding, 0);
-    dilation = spread(window.dilation, 1);
-    for (int64_t dim = 0; dim < rank(); ++dim) {
-      int64_t room = input.size(dim - rank()) + 2 * padding[dim] - span(dim);
-      require(room >= 0, "{}: a window of {} does not fit {}", name, kernel, input);
-      output.push_back(room / stride[dim] + 1);
-    }
-  }
-
-  int64_t rank() const { return std::ssize(kernel); }
-  int64_t span(int64_t dim) const { return (kernel[dim] - 1) * dilation[dim] + 1; }
+      : WindowGeometry(name, input, sizes, window, defaultStride), output(placesIn(name, input, input.sizes())) {}
 
   Tensor padded(const Tensor &input, Scalar value) const {
     if (std::ranges::max(padding) == 0) return input;
@@ -126,7 +107,7 @@ struct Geometry {
     return input;
   }
 
-  Shape kernel, stride, padding, dilation, output;
+  Shape output;
 };
 
 Tensor directly(const Tensor &input, const Tensor &weight, const Geometry &geometry) {

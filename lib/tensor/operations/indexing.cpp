@@ -1,4 +1,4 @@
-#include "tensor/sparse/primitives.h"
+#include "tensor/operations/primitives.h"
 
 #include <numeric>
 
@@ -9,29 +9,20 @@ using namespace detail;
 namespace {
 
 constexpr std::string_view takeKernel = R"(
-kernel void run(global const {0} *from, global const long *positions, global {0} *to) {{
+kernel void run(global const {0} *from, global const B *positions, global {0} *to) {{
   to[get_global_id(0)] = from[positions[get_global_id(0)]];
 }})";
 
 /// A complex number is two reals.
 constexpr std::string_view scatterKernel = R"(
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-kernel void run(global const {0} *values, global const long *positions, volatile global {1} *sums) {{
+kernel void run(global const {0} *values, global const B *positions, volatile global {1} *sums) {{
   size_t id = get_global_id(0);
   sums += positions[id / {3}] * {3} + id % {3};
   {1} seen;
   do seen = *sums;
   while ({2}(sums, seen, as_{1}(as_{0}(seen) + values[id])) != seen);
 }})";
-
-Tensor launchOn(const std::string &source, const Tensor &values, const Tensor &positions, Tensor result, size_t items) {
-  EngineLock lock(engineMutex());
-  Launch launch{.global = {items, 1, 1}};
-  Tensor first = packed(values), second = packed(positions);
-  for (const Tensor &tensor : {first, second, result}) launch.add(blockOf(tensor));
-  runKernel(result.device(), {source}, std::move(launch));
-  return result;
-}
 
 /// A graph cannot stop to look, so there an index out of range is clamped.
 Tensor checkedIndex(const Tensor &tensor, const Tensor &index, int64_t size) {
@@ -76,8 +67,8 @@ int64_t dimsTakenBy(const Index &index) {
 Tensor detail::take(const Tensor &tensor, const Tensor &positions) {
   std::string_view bits =
       std::array{"uchar", "ushort", "uint", "ulong", "ulong2"}[std::countr_zero(element_size(tensor.dtype()))];
-  Tensor result = launchOn(fmt::format(takeKernel, bits), tensor, positions, tensor.new_empty(positions.sizes()),
-                           positions.numel());
+  Tensor result = tensor.new_empty(positions.sizes());
+  runWritten({fmt::format(takeKernel, bits)}, {positions.numel()}, {tensor, positions, result});
   return record(result, {{tensor, [sizes = tensor.sizes(), from = Saved(positions)](const Tensor &g) {
                             return scatterSums(g, *from, countOf(sizes)).view(sizes);
                           }}});
@@ -86,12 +77,12 @@ Tensor detail::take(const Tensor &tensor, const Tensor &positions) {
 Tensor detail::scatterSums(const Tensor &values, const Tensor &positions, int64_t count) {
   DType dtype = accumulatorType(values.dtype()), real = realType(dtype);
   bool isWide = real == DType::Float64;
-  size_t parts = is_complex(dtype) ? 2 : 1;
-  std::string source = TypeSet{real}.prelude(values.device().state()) +
-                       fmt::format(scatterKernel, computeType(real), isWide ? "ulong" : "uint",
-                                   isWide ? "atom_cmpxchg" : "atomic_cmpxchg", parts);
-  return launchOn(source, values.to(dtype), positions, values.new_zeros({count}, {dtype}), values.numel() * parts)
-      .to(values.dtype());
+  int64_t parts = is_complex(dtype) ? 2 : 1;
+  Tensor sums = values.new_zeros({count}, {dtype});
+  runWritten({fmt::format(scatterKernel, computeType(real), isWide ? "ulong" : "uint",
+                          isWide ? "atom_cmpxchg" : "atomic_cmpxchg", parts)},
+             {values.numel() * parts}, {values.to(dtype), positions, sums});
+  return sums.to(values.dtype());
 }
 
 Tensor Tensor::index(const std::vector<Index> &indices) const {

@@ -1,5 +1,5 @@
+#include "tensor/operations/primitives.h"
 #include "tensor/sparse/pattern.h"
-#include "tensor/sparse/primitives.h"
 #include "tensor/sparse/rows.h"
 
 namespace weft::tensor {
@@ -34,8 +34,8 @@ SparseTensor combineAt(const Tensor &keys, Binary operation, const SparseTensor 
 SparseTensor onUnion(const char *name, Binary operation, const SparseTensor &first, const SparseTensor &second) {
   auto [a, b] = operands(name, first, second);
   if (a.pattern() == b.pattern()) return a.with_values(operation(a.values(), b.values()));
-  Tensor all = sortKeys(cat({a.pattern()->keys(), b.pattern()->keys()}), countOf(a.pattern()->sizes)).keys;
-  return combineAt(selectRows(all, runStarts(all).slice(0, 0, -1)), operation, a, b);
+  Tensor both = cat({a.pattern()->keys(), b.pattern()->keys()});
+  return combineAt(distinctKeys(both, countOf(a.pattern()->sizes)), operation, a, b);
 }
 
 SparseTensor withDense(const char *name, Binary operation, const SparseTensor &sparse, const Operand &b) {

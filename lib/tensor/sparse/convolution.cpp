@@ -104,13 +104,12 @@ SparseTensor convolution(const char *name, const SparseTensor &given, const Tens
 } // namespace
 
 SparseTensor sparse_conv3d(const SparseTensor &input, const Tensor &weight, const Tensor &bias, const Window &window) {
-  return convolution("sparse_conv3d", input, weight, bias,
-                     {window.stride.empty() ? Shape{1} : window.stride, window.padding, window.dilation}, false);
+  return convolution("sparse_conv3d", input, weight, bias, window, false);
 }
 
 SparseTensor submanifold_conv3d(const SparseTensor &input, const Tensor &weight, const Tensor &bias,
                                 const Shape &dilation) {
-  return convolution("submanifold_conv3d", input, weight, bias, {.stride = {1}, .dilation = dilation}, true);
+  return convolution("submanifold_conv3d", input, weight, bias, {.dilation = dilation}, true);
 }
 
 SparseTensor sparse_max_pool3d(const SparseTensor &input, const Shape &kernel, const Window &window) {

@@ -1,6 +1,6 @@
 #include "tensor/sparse/pattern.h"
 
-#include "tensor/sparse/primitives.h"
+#include "tensor/operations/primitives.h"
 #include "tensor/sparse/rows.h"
 
 namespace weft::tensor::detail {

@@ -1,6 +1,6 @@
 #include "tensor/sparse/rows.h"
 
-#include "tensor/sparse/primitives.h"
+#include "tensor/operations/primitives.h"
 
 namespace weft::tensor::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "tensor/sparse/primitives.h"
+#include "tensor/operations/primitives.h"
 #include "weft/strings.h"
 
 namespace weft::tensor {

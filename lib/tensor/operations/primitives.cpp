@@ -1,4 +1,4 @@
-#include "tensor/sparse/primitives.h"
+#include "tensor/operations/primitives.h"
 
 namespace weft::tensor::detail {
 namespace {
@@ -153,6 +153,11 @@ Tensor runStarts(const Tensor &sorted) {
   Tensor isStart = sorted.new_empty({sorted.numel() + 1}, {DType::Bool});
   runWritten({std::string(boundariesKernel)}, isStart.sizes(), {sorted, isStart});
   return compact(isStart, DType::Int32);
+}
+
+Tensor distinctKeys(const Tensor &keys, int64_t limit) {
+  Tensor sorted = sortKeys(keys, limit).keys;
+  return take(sorted, runStarts(sorted).slice(0, 0, -1));
 }
 
 Tensor keyStarts(const Tensor &sorted, int64_t limit, DType dtype) {

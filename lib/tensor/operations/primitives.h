@@ -25,6 +25,9 @@ Sorted sortKeys(const Tensor &keys, int64_t limit);
 /// Where each run of equal keys starts, and then where the last one ends. It waits for the stream.
 Tensor runStarts(const Tensor &sorted);
 
+/// The keys in order, each once. It waits for the stream.
+Tensor distinctKeys(const Tensor &keys, int64_t limit);
+
 /// For each number from zero up to and including `limit`, how many of the sorted keys are less. All are below that.
 Tensor keyStarts(const Tensor &sorted, int64_t limit, DType dtype);
 
