@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-struct _cl_device_id; // NOLINT(bugprone-reserved-identifier): OpenCL's own name.
+struct _cl_device_id; // NOLINT(clang-diagnostic-reserved-identifier): OpenCL's own name.
 
 namespace weft::tensor {
 
