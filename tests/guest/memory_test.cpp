@@ -110,11 +110,23 @@ public:
       last_ = {done};
     }
     queue_.finish();
+    awaitCallbacks(0);
   }
 
 private:
   using Values = std::array<uint32_t, 256>;
   static constexpr size_t bytes = sizeof(Values);
+
+  /// An event lives until its callback has run. Without a bound, their number would depend on the system's scheduler.
+  void awaitCallbacks(int mayRemain) {
+    queue_.flush();
+    while (callbacksDue_ > mayRemain) std::this_thread::yield();
+  }
+
+  static void onComplete(cl_event, cl_int status, void *workload) {
+    EXPECT_EQ(status, CL_COMPLETE);
+    --static_cast<Workload *>(workload)->callbacksDue_;
+  }
 
   void enqueue(size_t index, cl::Event &done) {
     cl::Buffer &buffer = buffers_[index];
@@ -132,8 +144,9 @@ private:
       return void(queue_.enqueueCopyBuffer(buffers_[index ^ 1], buffer, 0, 0, bytes, &last_, &done));
     case 5:
       queue_.enqueueMarkerWithWaitList(&last_, &done);
-      return void(
-          done.setCallback(CL_COMPLETE, [](cl_event, cl_int status, void *) { EXPECT_EQ(status, CL_COMPLETE); }));
+      ++callbacksDue_;
+      done.setCallback(CL_COMPLETE, onComplete, this);
+      return awaitCallbacks(64);
     case 6: {
       auto *mapped = static_cast<Values *>(queue_.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ, 0, bytes, &last_));
       EXPECT_EQ(*mapped, model);
@@ -160,6 +173,7 @@ private:
   std::array<cl::Buffer, 4> buffers_;
   std::array<Values, 4> models_{};
   std::vector<cl::Event> last_;
+  std::atomic<int> callbacksDue_ = 0;
 };
 
 int64_t residentKibibytes() {
