@@ -4,7 +4,7 @@ find_package(OpenCL REQUIRED)
 foreach(source matrix_product replay_network split_stencil)
   string(REPLACE _ - name ${source})
   add_executable(${name} ${source}.cpp)
-  target_link_libraries(${name} PRIVATE OpenCL::OpenCL fmt::fmt-header-only weft-headers)
+  target_link_libraries(${name} PRIVATE OpenCL::OpenCL fmt::fmt weft-headers)
   if(BUILD_TESTING)
     add_test(NAME Examples.${name} COMMAND ${name})
     set_tests_properties(Examples.${name} PROPERTIES LABELS compiler TIMEOUT 300

@@ -1,4 +1,3 @@
-find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
@@ -18,7 +17,7 @@ add_library(weft-bench-parts STATIC
   runner.cpp table.cpp
   cases/grids.cpp cases/integers.cpp cases/linear_algebra.cpp cases/simulation.cpp cases/statistics.cpp)
 target_include_directories(weft-bench-parts PUBLIC ${PROJECT_SOURCE_DIR}/tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(weft-bench-parts PUBLIC fmt::fmt-header-only nlohmann_json::nlohmann_json
+target_link_libraries(weft-bench-parts PUBLIC weft-fmt nlohmann_json::nlohmann_json
   PRIVATE OpenCL::OpenCL Threads::Threads weft-headers)
 target_precompile_headers(weft-bench-parts PRIVATE <algorithm> <chrono> <functional> <random> <fmt/format.h>)
 # The FMA peak is measured with a * b + c.
