@@ -6,16 +6,22 @@ endif()
 
 set(WEFT_FUZZ_BUDGET -runs=20000 CACHE STRING "How long each fuzzer runs, such as -max_total_time=600")
 
+add_library(fuzzer-entry OBJECT entry.cpp)
+target_compile_options(fuzzer-entry PUBLIC -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -O0 -g1)
+target_link_options(fuzzer-entry PUBLIC -fsanitize=fuzzer,address,undefined)
+
 # weft_fuzzer(<name> [SEEDS <folder>...] SOURCES <file under lib>... [LIBRARIES <target>...])
 # Only <name>.cpp and those sources guide the fuzzer.
 function(weft_fuzzer name)
   cmake_parse_arguments(FUZZER "" "" "SEEDS;SOURCES;LIBRARIES" ${ARGN})
   list(TRANSFORM FUZZER_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/lib/)
   list(TRANSFORM FUZZER_SEEDS PREPEND ${PROJECT_SOURCE_DIR}/tests/)
-  add_executable(fuzz-${name} ${name}.cpp entry.cpp ${FUZZER_SOURCES})
-  target_compile_options(fuzz-${name} PRIVATE -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -O0 -g1)
-  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer,address,undefined)
-  target_link_libraries(fuzz-${name} PRIVATE ${FUZZER_LIBRARIES} weft-support)
+  add_library(fuzzed-${name} OBJECT ${FUZZER_SOURCES})
+  target_link_libraries(fuzzed-${name} PUBLIC fuzzer-entry ${FUZZER_LIBRARIES} weft-support)
+  # clang-tidy checks a file once for each command that compiles it.
+  set_target_properties(fuzzed-${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_executable(fuzz-${name} ${name}.cpp)
+  target_link_libraries(fuzz-${name} PRIVATE fuzzer-entry fuzzed-${name})
   set_target_properties(fuzz-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   # New inputs go to the first folder.
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
