@@ -1,5 +1,7 @@
 #include "harness/command_buffer.h"
 
+#include <algorithm>
+
 namespace weft::test {
 namespace {
 

@@ -12,7 +12,7 @@ namespace weft::test {
 namespace {
 
 constexpr size_t largestVector = 16;
-constexpr size_t groupSize = 64;
+constexpr size_t batchGroupSize = 64;
 
 } // namespace
 
@@ -54,7 +54,7 @@ void ForEachType::SetUp() {
 
 CallBatch::CallBatch(const ScalarType &type, Operands operands)
     : type(type), operands(std::move(operands)),
-      itemCount((this->operands[0].size() + groupSize - 1) / groupSize * groupSize) {
+      itemCount((this->operands[0].size() + batchGroupSize - 1) / batchGroupSize * batchGroupSize) {
   for (std::vector<Number> &list : this->operands) list.resize(itemCount + largestVector);
 }
 
@@ -116,7 +116,7 @@ void CallBatch::check(const std::string &definitions) const {
   Device device;
   std::vector<std::byte> results(resultBytes);
   device.run(device.build("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" + definitions + source(), "-cl-std=CL3.0"),
-             itemCount, groupSize, results, type.pack(operands[0]), type.pack(operands[1]), type.pack(operands[2]),
+             itemCount, batchGroupSize, results, type.pack(operands[0]), type.pack(operands[1]), type.pack(operands[2]),
              std::vector<std::byte>(itemCount * type.bytes()));
   for (const Call &call : calls) compare(call, &results[call.offset]);
 }

@@ -12,6 +12,7 @@ foreach(api ze zes zet)
   endforeach()
 endforeach()
 file(CONFIGURE OUTPUT empty_tables.cpp CONTENT "${empty_tables}")
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/empty_tables.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(level0-stand-in MODULE stand_in/commands.cpp stand_in/devices.cpp stand_in/kernels.cpp stand_in/memory.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/empty_tables.cpp)

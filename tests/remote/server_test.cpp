@@ -5,6 +5,7 @@
 
 #include <sys/socket.h>
 
+#include <fstream>
 #include <future>
 
 namespace weft::test {

@@ -5,7 +5,7 @@ namespace {
 
 using weft::driver::ImageLayout;
 
-constexpr std::array<size_t, 3> zeros{};
+constexpr std::array<size_t, 3> firstPixel{};
 
 /// OpenCL counts the layers of a 1-D array in y.
 weft::Extent extentOf(const ImageLayout &layout) {
@@ -59,14 +59,14 @@ void Image::beforeLaunch(Steps &steps) const {
   if (lastUse_()) steps.follow(lastUse_);
   if (dense_()) copyRows(steps, true);
   steps.add("filling an image", clEnqueueCopyBufferToImage, dense_() ? dense_() : pixels_.buffer, image_(),
-            dense_() ? 0 : pixels_.offset, zeros.data(), extentOf(layout_).data());
+            dense_() ? 0 : pixels_.offset, firstPixel.data(), extentOf(layout_).data());
 }
 
 void Image::afterLaunch(Steps &steps, bool isWritten) {
   if (!isSeparate_) return;
   if (isWritten) {
     steps.add("emptying an image", clEnqueueCopyImageToBuffer, image_(), dense_() ? dense_() : pixels_.buffer,
-              zeros.data(), extentOf(layout_).data(), dense_() ? 0 : pixels_.offset);
+              firstPixel.data(), extentOf(layout_).data(), dense_() ? 0 : pixels_.offset);
     if (dense_()) copyRows(steps, false);
   }
   lastUse_ = steps.last;

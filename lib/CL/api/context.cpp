@@ -8,7 +8,7 @@ using namespace weft;
 
 namespace {
 
-using Notify = void(CL_CALLBACK *)(const char *, const void *, size_t, void *);
+using ErrorCallback = void(CL_CALLBACK *)(const char *, const void *, size_t, void *);
 
 std::vector<cl_context_properties> checkedProperties(const cl_context_properties *list) {
   return readProperties(list, CL_INVALID_PROPERTY, [](cl_context_properties name, cl_context_properties value) {
@@ -21,7 +21,8 @@ std::vector<cl_context_properties> checkedProperties(const cl_context_properties
 }
 
 template <class ChooseDevices>
-cl_context createContext(const cl_context_properties *list, Notify notify, void *userData, ChooseDevices choose) {
+cl_context createContext(const cl_context_properties *list, ErrorCallback notify, void *userData,
+                         ChooseDevices choose) {
   std::vector<cl_context_properties> properties = checkedProperties(list);
   checkCallback(notify, userData);
   Context::ErrorCallback callback;
@@ -32,14 +33,14 @@ cl_context createContext(const cl_context_properties *list, Notify notify, void 
 } // namespace
 
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
-                           Notify notify, void *userData, cl_int *status) {
+                           ErrorCallback notify, void *userData, cl_int *status) {
   return guard(AnyPlatform{}, status, [&](Platform &) {
     return createContext(properties, notify, userData,
                          [&] { return resolveDevices(requiredList(count, devices, "devices")); });
   });
 }
 
-cl_context clCreateContextFromType(const cl_context_properties *properties, cl_device_type type, Notify notify,
+cl_context clCreateContextFromType(const cl_context_properties *properties, cl_device_type type, ErrorCallback notify,
                                    void *userData, cl_int *status) {
   return guard(AnyPlatform{}, status, [&](Platform &platform) {
     return createContext(properties, notify, userData, [&] { return devicesOfType(platform, type); });

@@ -18,6 +18,10 @@ template <class Kind> llvm::SmallVector<Kind *> instructionsOf(llvm::Function &f
   return found;
 }
 
+inline unsigned lengthOf(llvm::Value *vector) {
+  return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
+}
+
 llvm::SmallVector<llvm::CallInst *> callsTo(llvm::Function &caller, llvm::StringRef callee);
 
 /// Replaces each call to `callee` with what `lower` builds in its place; null for a call that returns nothing.

@@ -1,6 +1,7 @@
 #include "compiler/common/votes_in_loops.h"
 
 #include "compiler/common/ir.h"
+#include "compiler/common/sub_group_primitives.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
@@ -28,7 +29,7 @@ void addCallsTo(Function &function, SetVector<CallInst *> &calls) {
 Value *createOpaqueFalse(Instruction &place) {
   IRBuilder<> builder(&place);
   CallInst *ballot = builder.CreateCall(
-      place.getModule()->getOrInsertFunction("__weft_ballot", builder.getInt32Ty(), builder.getInt1Ty()),
+      place.getModule()->getOrInsertFunction(ballotPrimitive, builder.getInt32Ty(), builder.getInt1Ty()),
       builder.getFalse());
   ballot->setConvergent();
   return builder.CreateIsNotNull(ballot);

@@ -4,9 +4,9 @@
 #include "compiler/common/debug_info.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/spin_loops.h"
+#include "compiler/common/sub_group_primitives.h"
 #include "compiler/cpu/barrier_regions.h"
 #include "compiler/cpu/provenance.h"
-#include "compiler/cpu/sub_groups.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/MDBuilder.h>
@@ -21,14 +21,14 @@ namespace {
 
 constexpr StringRef checksPrimitive = "__weft_checks";
 
-struct Access {
+struct CheckedAccess {
   Instruction *instruction;
   Kind kind;
   Value *pointer, *bytes;
   Provenance::Origin origin{};
 };
 
-SmallVector<Access, 2> accessesOf(Instruction &instruction) {
+SmallVector<CheckedAccess, 2> accessesOf(Instruction &instruction) {
   if (auto *copy = dyn_cast<MemTransferInst>(&instruction))
     return {{copy, Kind::Read, copy->getRawSource(), copy->getLength()},
             {copy, Kind::Write, copy->getRawDest(), copy->getLength()}};
@@ -57,10 +57,10 @@ public:
 
   void run() {
     removeUnreachableBlocks(kernel_);
-    SmallVector<Access> accesses;
+    SmallVector<CheckedAccess> accesses;
     for (Instruction &instruction : instructions(kernel_))
       copy_if(accessesOf(instruction), std::back_inserter(accesses),
-              [](const Access &access) { return !isInternal(access.pointer); });
+              [](const CheckedAccess &access) { return !isInternal(access.pointer); });
 
     // A variable that a split leaves outside the first block would be allocated anew each time.
     Instruction &start = newEntryBlock(kernel_);
@@ -69,11 +69,11 @@ public:
     item_ = callPrimitive("__weft_local_linear_id", builder_.getInt64Ty());
     checks_ = callPrimitive(checksPrimitive, builder_.getPtrTy());
     Provenance provenance(kernel_, *checks_);
-    for (Access &access : accesses) access.origin = provenance[access.pointer];
+    for (CheckedAccess &access : accesses) access.origin = provenance[access.pointer];
 
     end_ = BasicBlock::Create(kernel_.getContext(), "", &kernel_);
     ReturnInst::Create(kernel_.getContext(), end_);
-    for (const Access &access : accesses) guard(access);
+    for (const CheckedAccess &access : accesses) guard(access);
     announce(barrierPrimitive, Kind::Barrier);
     announce(subGroupBarrierPrimitive, Kind::SubGroupBarrier);
   }
@@ -105,7 +105,7 @@ private:
     builder_.CreateCondBr(builder_.CreateIsNotNull(answer), next, end_);
   }
 
-  void guard(const Access &access) {
+  void guard(const CheckedAccess &access) {
     auto [object, offset] = access.origin;
     Constant *site = siteOf(*access.instruction, access.kind);
     BasicBlock *sound = splitBefore(*access.instruction),

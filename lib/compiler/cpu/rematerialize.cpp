@@ -16,7 +16,7 @@ namespace {
 constexpr unsigned maxCost = 24;
 
 /// Where a use needs its value: for a phi, at the end of the edge's source.
-Instruction *placeOf(const Use &use) {
+Instruction *pointOfUse(const Use &use) {
   auto *user = cast<Instruction>(use.getUser());
   auto *phi = dyn_cast<PHINode>(user);
   return phi ? phi->getIncomingBlock(use)->getTerminator() : user;
@@ -31,9 +31,9 @@ public:
     for (Instruction *value : crossing.keys())
       if (cost(value) <= maxCost)
         for (Use &use : value->uses())
-          if (placeOf(use)->getParent() != value->getParent()) uses.push_back(&use);
+          if (pointOfUse(use)->getParent() != value->getParent()) uses.push_back(&use);
     // All copies are made before any use changes, so that they are copies of the code that was analysed.
-    auto copies = map_to_vector(uses, [&](Use *use) { return copyInto(*placeOf(*use)->getParent(), use->get()); });
+    auto copies = map_to_vector(uses, [&](Use *use) { return copyInto(*pointOfUse(*use)->getParent(), use->get()); });
     for (auto [use, copy] : zip(uses, copies)) use->set(copy);
   }
 
@@ -83,7 +83,7 @@ CrossingValues findCrossingValues(Function &function, ArrayRef<BasicBlock *> res
     auto need = [&](BasicBlock *block) {
       if (block != value.getParent()) liveIn.insert(block);
     };
-    for (const Use &use : value.uses()) need(placeOf(use)->getParent());
+    for (const Use &use : value.uses()) need(pointOfUse(use)->getParent());
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
     for (size_t next = 0; next < liveIn.size(); next++) for_each(predecessors(liveIn[next]), need);
     if (liveIn.empty()) continue;

@@ -1,6 +1,7 @@
 #include "compiler/cpu/sub_groups.h"
 
 #include "compiler/common/ir.h"
+#include "compiler/common/sub_group_primitives.h"
 #include "compiler/simd/markers.h"
 
 using namespace llvm;
@@ -8,14 +9,14 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-constexpr StringRef width = "__weft_sub_group_width", id = "__weft_sub_group_id", localId = "__weft_sub_group_local_id",
-                    ballot = "__weft_ballot", shuffle = "__weft_shuffle", shuffleLong = "__weft_shuffle_long";
+constexpr StringRef width = "__weft_sub_group_width", id = "__weft_sub_group_id", localId = "__weft_sub_group_local_id";
 
 } // namespace
 
 bool usesSubGroups(Function &kernel) {
-  return any_of(std::array{width, id, localId, ballot, shuffle, shuffleLong, subGroupBarrierPrimitive},
-                [&](StringRef name) { return !callsTo(kernel, name).empty(); });
+  return any_of(
+      std::array{width, id, localId, ballotPrimitive, shufflePrimitive, longShufflePrimitive, subGroupBarrierPrimitive},
+      [&](StringRef name) { return !callsTo(kernel, name).empty(); });
 }
 
 void lowerSubGroups(Function &item, const ItemSpace &space) {
@@ -24,9 +25,9 @@ void lowerSubGroups(Function &item, const ItemSpace &space) {
     return space.vectorsAreSubGroups ? createMarker(builder, Marker::SubGroup) : space.linearId(builder, item);
   });
   for (auto [name, marker] : {std::pair{localId, Marker::Lane},
-                              {ballot, Marker::Ballot},
-                              {shuffle, Marker::Shuffle},
-                              {shuffleLong, Marker::Shuffle},
+                              {ballotPrimitive, Marker::Ballot},
+                              {shufflePrimitive, Marker::Shuffle},
+                              {longShufflePrimitive, Marker::Shuffle},
                               {subGroupBarrierPrimitive, Marker::Lockstep}})
     lowerCalls(item, name, [&](IRBuilder<> &builder, CallInst &call) -> Value * {
       if (space.vectorsAreSubGroups) return createMarker(builder, marker, SmallVector<Value *>(call.args()));

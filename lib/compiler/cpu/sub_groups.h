@@ -5,8 +5,6 @@
 
 namespace weftc {
 
-inline constexpr llvm::StringRef subGroupBarrierPrimitive = "__weft_sub_group_barrier";
-
 /// For a kernel that has been inlined into.
 bool usesSubGroups(llvm::Function &kernel);
 

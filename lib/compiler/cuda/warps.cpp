@@ -3,6 +3,7 @@
 #include "binary/cuda_abi.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/optimizer.h"
+#include "compiler/common/sub_group_primitives.h"
 #include "compiler/simd/normalize.h"
 
 #include <llvm/Analysis/LoopInfo.h>
@@ -16,9 +17,6 @@ using weft::abi::warpSize;
 
 namespace weftc {
 namespace {
-
-constexpr StringRef ballot = "__weft_ballot", shuffle = "__weft_shuffle", shuffleLong = "__weft_shuffle_long",
-                    barrier = "__weft_sub_group_barrier";
 
 Value *createVote(IRBuilder<> &builder, Value *mask, Value *predicate) {
   return builder.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync, {mask, predicate});
@@ -92,20 +90,20 @@ private:
 } // namespace
 
 void lowerWarpPrimitives(Function &entry, const weft::Specialization &specialization, Optimizer &optimizer) {
-  if (all_of(std::array{ballot, shuffle, shuffleLong, barrier},
+  if (all_of(std::array{ballotPrimitive, shufflePrimitive, longShufflePrimitive, subGroupBarrierPrimitive},
              [&](StringRef name) { return callsTo(entry, name).empty(); }))
     return;
   normalizeControlFlow(entry, optimizer);
   optimizer.run(entry, "unify-loop-exits,structurizecfg");
   Masks masks(entry, createWholeWarp(entry, specialization));
 
-  lowerCalls(entry, ballot, [&](IRBuilder<> &builder, CallInst &call) {
+  lowerCalls(entry, ballotPrimitive, [&](IRBuilder<> &builder, CallInst &call) {
     return createVote(builder, masks.of(call.getParent()), call.getArgOperand(0));
   });
-  lowerCalls(entry, shuffle, [&](IRBuilder<> &builder, CallInst &call) {
+  lowerCalls(entry, shufflePrimitive, [&](IRBuilder<> &builder, CallInst &call) {
     return createShuffle(builder, masks.of(call.getParent()), call.getArgOperand(0), call.getArgOperand(1));
   });
-  lowerCalls(entry, shuffleLong, [&](IRBuilder<> &builder, CallInst &call) {
+  lowerCalls(entry, longShufflePrimitive, [&](IRBuilder<> &builder, CallInst &call) {
     Value *halves = builder.CreateBitCast(call.getArgOperand(0), FixedVectorType::get(builder.getInt32Ty(), 2));
     for (uint64_t half : {0, 1}) {
       Value *moved = createShuffle(builder, masks.of(call.getParent()), builder.CreateExtractElement(halves, half),
@@ -114,7 +112,7 @@ void lowerWarpPrimitives(Function &entry, const weft::Specialization &specializa
     }
     return builder.CreateBitCast(halves, call.getType());
   });
-  lowerCalls(entry, barrier, [&](IRBuilder<> &builder, CallInst &call) {
+  lowerCalls(entry, subGroupBarrierPrimitive, [&](IRBuilder<> &builder, CallInst &call) {
     return builder.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {masks.of(call.getParent())});
   });
 }

@@ -22,9 +22,9 @@ constexpr Registers threadId{Intrinsic::nvvm_read_ptx_sreg_tid_x, Intrinsic::nvv
              Intrinsic::nvvm_read_ptx_sreg_nctaid_z};
 
 /// Works out each answer where it is asked for, in 32 bits if it is known to fit.
-class IdBuilder {
+class CudaIdBuilder {
 public:
-  IdBuilder(IRBuilder<> &builder, const weft::Specialization &facts) : builder_(builder), facts_(facts) {}
+  CudaIdBuilder(IRBuilder<> &builder, const weft::Specialization &facts) : builder_(builder), facts_(facts) {}
 
   Value *localId(unsigned axis) { return facts_.localSize[axis] == 1 ? builder_.getInt32(0) : read(threadId[axis]); }
   Value *localSize(unsigned axis) {
@@ -71,22 +71,22 @@ private:
   const weft::Specialization &facts_;
 };
 
-constexpr std::pair<StringRef, Value *(IdBuilder::*)(unsigned)> answers[] = {
-    {"__weft_global_id", &IdBuilder::globalId},       {"__weft_global_size", &IdBuilder::globalSize},
-    {"__weft_global_offset", &IdBuilder::offset},     {"__weft_local_id", &IdBuilder::localId},
-    {"__weft_local_size", &IdBuilder::localSize},     {"__weft_enqueued_local_size", &IdBuilder::enqueuedSize},
-    {"__weft_group_id", &IdBuilder::groupId},         {"__weft_group_count", &IdBuilder::groupCount},
-    {"__weft_local_linear_id", &IdBuilder::linearId}, {"__weft_dimensions", &IdBuilder::dimensions},
-    {"__weft_sub_group_width", &IdBuilder::warpSize}, {"__weft_sub_group_id", &IdBuilder::warpId},
-    {"__weft_sub_group_local_id", &IdBuilder::lane}};
+constexpr std::pair<StringRef, Value *(CudaIdBuilder::*)(unsigned)> cudaAnswers[] = {
+    {"__weft_global_id", &CudaIdBuilder::globalId},       {"__weft_global_size", &CudaIdBuilder::globalSize},
+    {"__weft_global_offset", &CudaIdBuilder::offset},     {"__weft_local_id", &CudaIdBuilder::localId},
+    {"__weft_local_size", &CudaIdBuilder::localSize},     {"__weft_enqueued_local_size", &CudaIdBuilder::enqueuedSize},
+    {"__weft_group_id", &CudaIdBuilder::groupId},         {"__weft_group_count", &CudaIdBuilder::groupCount},
+    {"__weft_local_linear_id", &CudaIdBuilder::linearId}, {"__weft_dimensions", &CudaIdBuilder::dimensions},
+    {"__weft_sub_group_width", &CudaIdBuilder::warpSize}, {"__weft_sub_group_id", &CudaIdBuilder::warpId},
+    {"__weft_sub_group_local_id", &CudaIdBuilder::lane}};
 
 } // namespace
 
 void lowerThreadIds(Function &entry, const weft::Specialization &specialization) {
-  for (auto [primitive, answer] : answers)
+  for (auto [primitive, answer] : cudaAnswers)
     lowerCalls(entry, primitive, [&](IRBuilder<> &builder, CallInst &call) {
       unsigned axis = call.arg_empty() ? 0 : cast<ConstantInt>(call.getArgOperand(0))->getZExtValue();
-      return builder.CreateZExtOrTrunc((IdBuilder(builder, specialization).*answer)(axis), call.getType());
+      return builder.CreateZExtOrTrunc((CudaIdBuilder(builder, specialization).*answer)(axis), call.getType());
     });
 }
 

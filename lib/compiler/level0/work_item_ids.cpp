@@ -10,9 +10,9 @@ using weft::abi::Level0Launch;
 namespace weftc {
 namespace {
 
-class IdBuilder {
+class SpirvIdBuilder {
 public:
-  IdBuilder(IRBuilder<> &builder, bool isOneGrid) : builder_(builder), isOneGrid_(isOneGrid) {}
+  SpirvIdBuilder(IRBuilder<> &builder, bool isOneGrid) : builder_(builder), isOneGrid_(isOneGrid) {}
 
   Value *localId(unsigned axis) { return askGpu("_Z12get_local_idj", axis); }
   Value *enqueuedSize(unsigned axis) { return field(offsetof(Level0Launch, localSize), axis); }
@@ -60,16 +60,16 @@ private:
   const bool isOneGrid_;
 };
 
-constexpr std::pair<StringRef, Value *(IdBuilder::*)(unsigned)> answers[] = {
-    {"__weft_global_id", &IdBuilder::globalId},
-    {"__weft_global_size", &IdBuilder::globalSize},
-    {"__weft_global_offset", &IdBuilder::offset},
-    {"__weft_local_id", &IdBuilder::localId},
-    {"__weft_enqueued_local_size", &IdBuilder::enqueuedSize},
-    {"__weft_group_id", &IdBuilder::groupId},
-    {"__weft_group_count", &IdBuilder::groupCount},
-    {"__weft_dimensions", &IdBuilder::dimensions},
-    {"_Z27get_enqueued_num_sub_groupsv", &IdBuilder::enqueuedSubGroups}};
+constexpr std::pair<StringRef, Value *(SpirvIdBuilder::*)(unsigned)> spirvAnswers[] = {
+    {"__weft_global_id", &SpirvIdBuilder::globalId},
+    {"__weft_global_size", &SpirvIdBuilder::globalSize},
+    {"__weft_global_offset", &SpirvIdBuilder::offset},
+    {"__weft_local_id", &SpirvIdBuilder::localId},
+    {"__weft_enqueued_local_size", &SpirvIdBuilder::enqueuedSize},
+    {"__weft_group_id", &SpirvIdBuilder::groupId},
+    {"__weft_group_count", &SpirvIdBuilder::groupCount},
+    {"__weft_dimensions", &SpirvIdBuilder::dimensions},
+    {"_Z27get_enqueued_num_sub_groupsv", &SpirvIdBuilder::enqueuedSubGroups}};
 
 } // namespace
 
@@ -79,10 +79,10 @@ Value *level0LaunchField(IRBuilderBase &builder, size_t offset, unsigned index) 
 }
 
 void lowerLevel0Ids(Function &entry, bool isOneGrid) {
-  for (auto [primitive, answer] : answers)
+  for (auto [primitive, answer] : spirvAnswers)
     lowerCalls(entry, primitive, [&](IRBuilder<> &builder, CallInst &call) {
       unsigned axis = call.arg_empty() ? 0 : cast<ConstantInt>(call.getArgOperand(0))->getZExtValue();
-      return builder.CreateTrunc((IdBuilder(builder, isOneGrid).*answer)(axis), call.getType());
+      return builder.CreateTrunc((SpirvIdBuilder(builder, isOneGrid).*answer)(axis), call.getType());
     });
 }
 

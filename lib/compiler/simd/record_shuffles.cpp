@@ -2,17 +2,14 @@
 // straight from all vectors needs n².
 #include "compiler/simd/record_shuffles.h"
 
+#include "compiler/common/ir.h"
+
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/VectorUtils.h>
 
 using namespace llvm;
 
 namespace weftc {
-namespace {
-
-unsigned lengthOf(Value *vector) { return cast<FixedVectorType>(vector->getType())->getNumElements(); }
-
-} // namespace
 
 SmallVector<Value *, 4> splitRecords(IRBuilderBase &builder, Value *records, unsigned count) {
   unsigned lanes = lengthOf(records) / count;

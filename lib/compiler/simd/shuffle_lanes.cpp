@@ -1,5 +1,7 @@
 #include "compiler/simd/shuffle_lanes.h"
 
+#include "compiler/common/ir.h"
+
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
@@ -19,8 +21,6 @@ Constant *fold(Value *value, unsigned depth = 0) {
   Constant *a = fold(operation->getOperand(0), depth + 1), *b = fold(operation->getOperand(1), depth + 1);
   return a && b ? ConstantFoldBinaryInstruction(operation->getOpcode(), a, b) : nullptr;
 }
-
-unsigned lengthOf(Value *vector) { return cast<FixedVectorType>(vector->getType())->getNumElements(); }
 
 /// LLVM makes one instruction of these moves if the vector fills at most a register. For a longer one it takes very
 /// long to make poor code.

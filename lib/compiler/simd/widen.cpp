@@ -1,5 +1,6 @@
 #include "compiler/simd/widen.h"
 
+#include "compiler/common/ir.h"
 #include "compiler/simd/markers.h"
 #include "compiler/simd/shuffle_lanes.h"
 #include "compiler/simd/wide_values.h"
@@ -153,7 +154,7 @@ private:
     if (auto *insert = dyn_cast<InsertValueInst>(&access)) return insert->getIndices()[0];
     auto *index = dyn_cast<ConstantInt>(access.getOperand(access.getNumOperands() - 1));
     if (!index) refuse(access);
-    return index->getLimitedValue(cast<FixedVectorType>(access.getOperand(0)->getType())->getNumElements() - 1);
+    return index->getLimitedValue(lengthOf(access.getOperand(0)) - 1);
   }
 
   Value *widenScalar(Instruction &instruction, Instance instance, Type *type) {

@@ -16,7 +16,7 @@ namespace weftc {
 namespace {
 
 /// Dense accesses move the gaps between records too. Beyond this many vectors, single lanes are cheaper.
-unsigned maxVectors(unsigned count) { return std::max(4U, 2 * count); }
+unsigned maxDenseVectors(unsigned count) { return std::max(4U, 2 * count); }
 
 Value *concatenate(IRBuilderBase &builder, ArrayRef<Value *> vectors) {
   return vectors.size() == 1 ? vectors[0] : concatenateVectors(builder, vectors);
@@ -110,7 +110,7 @@ bool MemoryWidener::isDense(const Access &access) const {
   unsigned lanes = values_.tile.lanes;
   return !access.covers.empty() && all_of(access.covers, [&](const VectorCover &cover) {
     unsigned vectors = cover.starts().size();
-    if (vectors > maxVectors(access.count) || 2 * vectors > lanes * access.count) return false;
+    if (vectors > maxDenseVectors(access.count) || 2 * vectors > lanes * access.count) return false;
     return !access.isStore() || (!cover.isShared() && (vectors == access.count || canMaskDense(access)));
   });
 }

@@ -56,7 +56,7 @@ bool selectsFirstMember(const GetElementPtrInst &address) {
 }
 
 /// Null if the instruction can stay.
-Value *replacementFor(Instruction &instruction) {
+Value *workaroundFor(Instruction &instruction) {
   constexpr unsigned firstOrder = 0x10B0, firstType = 0x10D0;
   IRBuilder<> builder(&instruction);
   if (auto *address = dyn_cast<GetElementPtrInst>(&instruction); address && selectsFirstMember(*address))
@@ -116,7 +116,7 @@ void adaptToBackEnd(Function &function, Optimizer &optimizer) {
     if (instruction->isAtomic()) setAtomicSyncScopeID(instruction, device);
     if (isNeedless(*instruction))
       instruction->eraseFromParent();
-    else if (Value *replacement = replacementFor(*instruction))
+    else if (Value *replacement = workaroundFor(*instruction))
       replaceAndErase(*instruction, replacement);
   }
   optimizer.run(function, "dce");

@@ -48,7 +48,7 @@ std::vector<Slot> &slots() {
 
 std::atomic<size_t> defaultIndex = 0;
 
-void finish(StreamState &stream) {
+void drain(StreamState &stream) {
   {
     EngineLock lock(engineMutex());
     stream.queueFor("waiting");
@@ -75,7 +75,7 @@ cl_device_id Device::handle() const { return state_->handle; }
 void set_default_device(Device device) { defaultIndex = device.index(); }
 
 void Device::synchronize() const {
-  for (const std::shared_ptr<StreamState> &stream : state_->liveStreams()) finish(*stream);
+  for (const std::shared_ptr<StreamState> &stream : state_->liveStreams()) drain(*stream);
 }
 
 void Device::empty_cache() const { state_->emptyPools(); }
@@ -88,7 +88,7 @@ Stream::Stream(Device device) : state_(std::make_shared<StreamState>(device.stat
 
 Stream Stream::current(Device device) { return Stream(currentStream(device.state())); }
 Device Stream::device() const { return Device(state_->device.index); }
-void Stream::synchronize() const { finish(*state_); }
+void Stream::synchronize() const { drain(*state_); }
 
 void Stream::wait_event(const Event &event) const {
   if (!event.state_) return;

@@ -13,8 +13,8 @@ constexpr std::string_view magic = "\x93NUMPY";
 constexpr size_t alignment = 64;
 
 /// In the order of the dtypes. NumPy has no bfloat16.
-constexpr std::array<std::string_view, 15> codes{"b1", "u1", "u2", "u4", "u8", "i1", "i2", "i4",
-                                                 "i8", "f2", "",   "f4", "f8", "c8", "c16"};
+constexpr std::array<std::string_view, 15> npyCodes{"b1", "u1", "u2", "u4", "u8", "i1", "i2", "i4",
+                                                    "i8", "f2", "",   "f4", "f8", "c8", "c16"};
 
 /// The header is JSON but for its quotes, tuples, capitals, trailing commas and Python 2's `3L`.
 nlohmann::json parseHeader(std::string_view python) {
@@ -40,9 +40,9 @@ Tensor load_npy(const std::filesystem::path &path, Device device) try {
   nlohmann::json header = parseHeader(file.read(headerBytes));
 
   auto description = header.at("descr").get<std::string>();
-  auto code = std::ranges::find(codes, description.size() > 1 ? description.substr(1) : "none");
-  file.expect(code != codes.end(), fmt::format("no dtype is '{}'", description));
-  auto dtype = static_cast<DType>(code - codes.begin());
+  auto code = std::ranges::find(npyCodes, description.size() > 1 ? description.substr(1) : "none");
+  file.expect(code != npyCodes.end(), fmt::format("no dtype is '{}'", description));
+  auto dtype = static_cast<DType>(code - npyCodes.begin());
   Shape sizes = sizesOf(file, header.at("shape"));
   bool isFortran = header.at("fortran_order").get<bool>();
   std::string bytes = file.read(countOf(sizes) * element_size(dtype));
@@ -60,7 +60,7 @@ Tensor load_npy(const std::filesystem::path &path, Device device) try {
 }
 
 void save_npy(const std::filesystem::path &path, const Tensor &tensor) {
-  std::string_view code = codes[static_cast<size_t>(tensor.dtype())];
+  std::string_view code = npyCodes[static_cast<size_t>(tensor.dtype())];
   require(!code.empty(), "save_npy: NumPy has no dtype for {}", tensor);
   std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                    element_size(tensor.dtype()) == 1 ? '|' : '<', code, fmt::join(tensor.sizes(), ", "),

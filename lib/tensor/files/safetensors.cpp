@@ -13,8 +13,8 @@ namespace {
 constexpr std::string_view metadata = "__metadata__";
 
 /// In the order of the dtypes. The format has no complex128.
-constexpr std::array<std::string_view, 14> codes{"BOOL", "U8",  "U16", "U32",  "U64", "I8",  "I16",
-                                                 "I32",  "I64", "F16", "BF16", "F32", "F64", "C64"};
+constexpr std::array<std::string_view, 14> safetensorsCodes{"BOOL", "U8",  "U16", "U32",  "U64", "I8",  "I16",
+                                                            "I32",  "I64", "F16", "BF16", "F32", "F64", "C64"};
 
 struct Entry {
   std::array<uint64_t, 2> range;
@@ -32,10 +32,10 @@ std::vector<Entry> readEntries(InputFile &file) {
   std::vector<Entry> entries;
   for (const auto &[name, facts] : header.items()) {
     if (name == metadata) continue;
-    auto code = std::ranges::find(codes, facts.at("dtype").get<std::string>());
-    file.expect(code != codes.end(), fmt::format("no dtype is {}", facts.at("dtype").dump()));
-    entries.push_back(
-        {facts.at("data_offsets"), name, static_cast<DType>(code - codes.begin()), sizesOf(file, facts.at("shape"))});
+    auto code = std::ranges::find(safetensorsCodes, facts.at("dtype").get<std::string>());
+    file.expect(code != safetensorsCodes.end(), fmt::format("no dtype is {}", facts.at("dtype").dump()));
+    entries.push_back({facts.at("data_offsets"), name, static_cast<DType>(code - safetensorsCodes.begin()),
+                       sizesOf(file, facts.at("shape"))});
   }
   std::ranges::sort(entries, {}, &Entry::range);
   uint64_t end = 0;
@@ -69,10 +69,10 @@ void save_safetensors(const std::filesystem::path &path, const std::map<std::str
   Json header = Json::object();
   for (uint64_t end = 0; const auto &[name, tensor] : ordered) {
     auto index = static_cast<size_t>(tensor.dtype());
-    require(index < codes.size() && name != metadata, "save_safetensors: the format cannot hold {} as '{}'", tensor,
-            name);
+    require(index < safetensorsCodes.size() && name != metadata, "save_safetensors: the format cannot hold {} as '{}'",
+            tensor, name);
     uint64_t start = std::exchange(end, end + tensor.numel() * element_size(tensor.dtype()));
-    header[name] = {{"dtype", codes[index]}, {"shape", tensor.sizes()}, {"data_offsets", {start, end}}};
+    header[name] = {{"dtype", safetensorsCodes[index]}, {"shape", tensor.sizes()}, {"data_offsets", {start, end}}};
   }
   std::string text = header.dump();
   text.append(-text.size() % 8, ' ');

@@ -5,8 +5,6 @@
 namespace weft::tensor::detail {
 namespace {
 
-using Kind = SchemaType::Kind;
-
 bool fit(IValue &value, const SchemaType &type);
 
 bool fitNamed(IValue &value, std::string_view name) {
@@ -36,9 +34,9 @@ bool fitList(IValue &value, const SchemaType &type) {
 
 /// Also converts the value to the type.
 bool fit(IValue &value, const SchemaType &type) {
-  if (type.kind == Kind::Named) return fitNamed(value, type.name);
-  if (type.kind == Kind::Optional) return value.is<None>() || fit(value, type.elements[0]);
-  if (type.kind == Kind::List) return fitList(value, type);
+  if (type.kind == SchemaType::Kind::Named) return fitNamed(value, type.name);
+  if (type.kind == SchemaType::Kind::Optional) return value.is<None>() || fit(value, type.elements[0]);
+  if (type.kind == SchemaType::Kind::List) return fitList(value, type);
   auto *tuple = std::get_if<IValue::List>(&value.value);
   return tuple && std::ranges::equal(*tuple, type.elements, fit);
 }

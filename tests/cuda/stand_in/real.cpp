@@ -23,12 +23,12 @@ template <class Number> uint64_t toBits(Number value, unsigned bits) {
 
 double smaller(double a, double b) { return a == b ? (std::signbit(a) ? a : b) : std::fmin(a, b); }
 
-using Operation = double (*)(double, double, double);
+using RealOperation = double (*)(double, double, double);
 #define OPERATION(name, ...)                                                                                           \
   {name, [](double a, [[maybe_unused]] double b, [[maybe_unused]] double c) -> double { return __VA_ARGS__; }}
 
 /// Without `.rn`, ptxas could fuse an addition and a multiplication, so those forms are refused.
-const std::map<std::string, Operation> operations{
+const std::map<std::string, RealOperation> realOperations{
     OPERATION("add.rn", a + b),
     OPERATION("sub.rn", a - b),
     OPERATION("mul.rn", (a * b)),
@@ -108,9 +108,9 @@ Step decodeReal(Statement &s) {
   Type type = s.types[0];
   std::string name = s.name;
   for (const std::string &modifier : std::exchange(s.modifiers, {})) name += "." + modifier;
-  auto found = operations.find(name);
-  if (found == operations.end()) return {};
-  Operation operation = s.name == "fma" && type.bits == 32 ? singleFma : found->second;
+  auto found = realOperations.find(name);
+  if (found == realOperations.end()) return {};
+  RealOperation operation = s.name == "fma" && type.bits == 32 ? singleFma : found->second;
   // With a second type, as in fma.rn.f32.f16, all sources but the addend have that one.
   unsigned aBits = s.types.back().bits, bBits = s.name == "fma" ? aBits : type.bits;
   return [=, compares = s.name == "setp", results = s.operands[0], a = s[1], b = s[2], c = s[3]](Thread &thread) {

@@ -3,6 +3,7 @@
 #include "harness/device.h"
 
 #include <cstdint>
+#include <numbers>
 
 namespace weft::test {
 
@@ -10,6 +11,8 @@ using Half = _Float16;
 
 /// Holds any half, float or double exactly, with at least 11 bits to spare for references.
 using Exact = long double;
+
+inline constexpr Exact pi = std::numbers::pi_v<Exact>;
 
 template <class T> struct Format;
 

@@ -5,12 +5,11 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <numbers>
 
 namespace weft::test {
 namespace {
 
-constexpr Exact pi = std::numbers::pi_v<Exact>, infinity = HUGE_VALL;
+constexpr Exact infinity = HUGE_VALL;
 
 struct Case {
   std::string expression;

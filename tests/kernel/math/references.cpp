@@ -3,12 +3,10 @@
 #include "references.h"
 
 #include <cmath>
-#include <numbers>
 
 namespace weft::test {
 namespace {
 
-constexpr Exact pi = std::numbers::pi_v<Exact>;
 constexpr double exact = 0, rounded = 0.5;
 
 Exact sinPi(Exact x) {
