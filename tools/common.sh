@@ -3,6 +3,11 @@
 
 root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 
+# Makes each target one translation unit, which reads its headers and instantiates their templates once. So a name that
+# is local to a file must still be unique in its target.
+# shellcheck disable=SC2034
+unity=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
+
 # install_packages PACKAGE...
 # Installs those of the Debian packages that are missing.
 install_packages() {

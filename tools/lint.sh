@@ -9,6 +9,8 @@ install_packages clang-format-22 clang-tidy-22 shellcheck python3-venv
 configure build -DBUILD_TESTING=ON
 # clang-tidy needs the precompiled headers.
 build build weft-compiler weft-bench-parts weft-test-harness cuda-stand-in weftd weft-tensor
+configure build-lint "${unity[@]}" -DBUILD_TESTING=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+build build-lint lib/tensor/case_tables.inc
 cd "$root"
 
 python_tools=build/python-tools
@@ -27,4 +29,18 @@ sources sh | xargs -0 shellcheck --external-sources --source-path=tools .ci/run
 sources py | xargs -0 $python_tools/bin/ruff check --quiet --no-cache --line-length=120 --extend-select=B,E,I,UP,W
 sources py | xargs -0 $python_tools/bin/ruff format --quiet --no-cache --line-length=120 --diff
 sources py | grep -zv '^./tests/' | xargs -0 $python_tools/bin/mypy --strict --cache-dir=build/mypy --no-error-summary
-sources cpp | xargs -0 --max-args=1 --max-procs="$(nproc)" clang-tidy-22 -p build --quiet
+
+# tidy FOLDER [OPTION...]
+# Checks the files on standard input, one to a line, as they are compiled in that build folder.
+tidy() {
+  xargs --delimiter='\n' --max-args=1 --max-procs="$(nproc)" clang-tidy-22 --quiet -p "$@"
+}
+
+mapfile -t units < <(grep -oP '"file": "\K.*/Unity/[^"]*' build-lint/compile_commands.json)
+sed -i 's|^#include.*"$|& // NOLINT(bugprone-suspicious-include)|' "${units[@]}"
+# The largest go first, so that the cores finish together.
+du --bytes "${units[@]}" | sort -rn | cut -f2- | tidy build-lint
+# The files that are in no unit: those with flags of their own, or that a test compiles.
+comm -23 <(sources cpp | xargs -0 realpath | sort) <(grep -h '^#include' "${units[@]}" | cut -d'"' -f2 | sort) | tidy build
+# This check passes over included files.
+sources cpp | xargs -0 grep -lE '^ *using [A-Za-z0-9_:]+::\w+[,;]' | tidy build '--checks=-*,misc-unused-using-decls'

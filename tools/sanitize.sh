@@ -13,7 +13,7 @@ install_packages clinfo libclang-rt-22-dev
 install_ptxas
 configure build -DBUILD_TESTING=ON
 build build weftc cuda-stand-in with-server
-configure "$folder" "-DWEFT_SANITIZE=$sanitizers"
+configure "$folder" "${unity[@]}" "-DWEFT_SANITIZE=$sanitizers"
 build "$folder" lib/CL/all tests/support/all tests/api/all tests/cpu/all
 # ThreadSanitizer would sleep for a second as each test exits.
 export TSAN_OPTIONS=atexit_sleep_ms=0

@@ -72,6 +72,7 @@ weft::Bytes emitInChild(Module &module, TargetMachine &machine, CodeFormat forma
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(errors.descriptor(), STDERR_FILENO);
     module.getContext().setDiagnosticHandler(std::make_unique<DiagnosticHandler>());
+    // NOLINTNEXTLINE(bugprone-exception-escape): an exception must end the child, not unwind into the parent's code.
     [&]() noexcept { raw_fd_ostream(output.descriptor(), false) << emitCode(module, machine, format); }();
     _exit(EXIT_SUCCESS);
   }
