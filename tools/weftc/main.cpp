@@ -135,7 +135,6 @@ int run(int argc, char **argv) {
   app.add_option("--kernel", settings.kernel, "Show only this kernel");
   app.add_option("--local-size", settings.localSize, "Show the code for this local size, as in 16,16")
       ->delimiter(',')
-      ->expected(1, 3)
       ->allow_extra_args(false)
       ->check(CLI::Range(1, 4096));
   app.add_option("--target", settings.target,
@@ -151,6 +150,8 @@ int run(int argc, char **argv) {
     weft::serveRequests(socket, [](const weft::Request &request) { return weftc::answer(request); });
   else if (settings.input.empty())
     return app.exit(CLI::RequiredError("file"));
+  else if (settings.localSize.size() > 3)
+    return app.exit(CLI::ArgumentMismatch::AtMost("--local-size", 3, settings.localSize.size()));
   else
     writeFile(settings.output, compile(settings));
   return 0;
