@@ -14,7 +14,7 @@ add_library(weft-compiler STATIC
   simd/markers.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp simd/normalize.cpp simd/record_shuffles.cpp
   simd/shuffle_lanes.cpp simd/split_vectors.cpp simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp
   simd/wide_values.cpp simd/widen.cpp simd/widen_memory.cpp simd/widen_serial.cpp
-  cpu/address_spaces.cpp cpu/barrier_regions.cpp cpu/emit.cpp cpu/fixed_arguments.cpp cpu/group_loops.cpp
+  cpu/address_spaces.cpp cpu/barrier_regions.cpp cpu/batch_chains.cpp cpu/emit.cpp cpu/fixed_arguments.cpp cpu/group_loops.cpp
   cpu/item_function.cpp cpu/pipeline.cpp cpu/print_calls.cpp cpu/private_arrays.cpp cpu/private_atomics.cpp cpu/rematerialize.cpp
   cpu/segment_prefetch.cpp cpu/shorten_sums.cpp cpu/split_blocks.cpp cpu/streaming_stores.cpp cpu/sub_groups.cpp
   cpu/checks.cpp cpu/debug_variables.cpp cpu/provenance.cpp cpu/report.cpp

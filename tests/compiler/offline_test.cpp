@@ -4,6 +4,8 @@
 
 #include <gmock/gmock.h>
 
+#include <sstream>
+
 namespace weft::test {
 namespace {
 
@@ -40,6 +42,32 @@ TEST_F(Offline, CodeUsesTheWholeWidthOfEachInstructionSet) {
     EXPECT_THAT(assembly, testing::ContainsRegex(std::string("mulps[^\n]*") + vector));
     EXPECT_THAT(assembly, Not(HasSubstr("gather")));
   }
+}
+
+TEST_F(Offline, ManyChainsOfArithmeticStayInRegistersWithinARound) {
+  std::istringstream assembly(weftc(R"(kernel void test(global float16 *data, int rounds) {
+    float16 x = data[get_global_id(0)], y = -x;
+    while (rounds--) {
+      #pragma unroll
+      for (int step = 0; step < 16; step++) x = fma(x, y, y), y = fma(y, x, x);
+    }
+    data[get_global_id(0)] = y;
+  })",
+                                    "-S --local-size 64 --cpu x86-64-v3"));
+  int steps = 0, stackAccesses = 0;
+  for (std::string line; std::getline(assembly, line);) {
+    steps += line.find("vfmadd") != std::string::npos;
+    stackAccesses += line.find("(%rsp)") != std::string::npos;
+  }
+  EXPECT_LT(stackAccesses, steps / 2);
+}
+
+TEST_F(Offline, TheFileMayFollowTheLocalSize) {
+  std::string expected = weftc(scale, "--options=-DFACTOR=3 -S --local-size 8,2");
+  ASSERT_TRUE(folder.run("\"" WEFTC "\" --options=-DFACTOR=3 --local-size 8,2 'a kernel.cl' -S")) << folder.output();
+  EXPECT_EQ(folder.output(), expected);
+  EXPECT_THAT(weftc(scale, "--options=-DFACTOR=3 -S --local-size 1,2,3,4", false),
+              HasSubstr("--local-size: At Most 3"));
 }
 
 TEST_F(Offline, TheReportNamesEachKernelsWidthAndTheLinesThatSlowIt) {

@@ -304,6 +304,25 @@ TEST_F(Vectorizer, IndicesReachBeyondFourGibibytes) {
   munmap(data, size);
 }
 
+TEST_F(Vectorizer, MoreChainsOfArithmeticThanRegistersAreEachRight) {
+  constexpr int items = 200, rounds = 3, steps = 8;
+  std::vector<uint32_t> data(items * 16);
+  std::iota(data.begin(), data.end(), 1);
+  std::vector<uint32_t> expected = data;
+  for (uint32_t &y : expected) {
+    uint32_t x = ~y;
+    for (int step = 0; step < rounds * steps; step++) x += y >> 3, y ^= x << 5;
+  }
+  run(build(R"(kernel void test(global uint16 *data, int rounds) {
+        uint16 y = data[get_global_id(0)], x = ~y;
+        while (rounds--)
+          for (int step = 0; step < 8; step++) x += y >> 3, y ^= x << 5;
+        data[get_global_id(0)] = y;
+      })"),
+      {items}, cl::NullRange, data, rounds);
+  EXPECT_EQ(data, expected);
+}
+
 TEST_F(Vectorizer, RowWalksOfAnyLengthAddInOrder) {
   cl::Program program = build(R"(kernel void test(global const float *in, global float *out, uint length) {
     uint row = get_global_id(0) * length;

@@ -15,6 +15,7 @@
 #include "compiler/common/spin_loops.h"
 #include "compiler/common/votes_in_loops.h"
 #include "compiler/cpu/address_spaces.h"
+#include "compiler/cpu/batch_chains.h"
 #include "compiler/cpu/checks.h"
 #include "compiler/cpu/debug_variables.h"
 #include "compiler/cpu/emit.h"
@@ -211,6 +212,7 @@ private:
     if (request_.specialization.exceedsCache) streamStores(entry);
     prefetchSegments(entry);
     shortenSums(entry);
+    batchChains(entry, cpu_);
     splitLongBlocks(entry);
   }
 
