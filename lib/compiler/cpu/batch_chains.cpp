@@ -12,6 +12,9 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
+/// A few spills hide behind the arithmetic: the chains must need this many times the registers.
+constexpr unsigned minOverload = 2;
+
 /// Fewer chains side by side would wait on their latency for longer than the spills take.
 constexpr unsigned minChainsInBatch = 4;
 
@@ -36,8 +39,8 @@ public:
   void batchBefore(Instruction &end) const {
     SmallVector<unsigned> needs = registerNeeds();
     unsigned total = sum_of(needs);
-    if (total <= cpu_.vectorRegisters() || *max_element(needs) * minChainsInBatch > cpu_.vectorRegisters() ||
-        steps_.size() < total * minStepsPerRegister)
+    if (total < cpu_.vectorRegisters() * minOverload ||
+        *max_element(needs) * minChainsInBatch > cpu_.vectorRegisters() || steps_.size() < total * minStepsPerRegister)
       return;
 
     // The batches are about equally large, so that none is left with too few chains.
