@@ -62,6 +62,13 @@ TEST_F(Offline, ManyChainsOfArithmeticStayInRegistersWithinARound) {
   EXPECT_LT(stackAccesses, steps / 2);
 }
 
+TEST_F(Offline, RelaxedDivisionUsesNoTwelveBitEstimate) {
+  constexpr const char *divide =
+      "kernel void test(global float *x) { x[get_global_id(0)] /= x[get_global_id(0)] + 1; }";
+  for (std::string cpu : {"x86-64-v2", "x86-64-v3", "znver3"})
+    EXPECT_THAT(weftc(divide, "-S --options=-cl-fast-relaxed-math --cpu " + cpu), Not(HasSubstr("rcpps"))) << cpu;
+}
+
 TEST_F(Offline, TheFileMayFollowTheLocalSize) {
   std::string expected = weftc(scale, "--options=-DFACTOR=3 -S --local-size 8,2");
   ASSERT_TRUE(folder.run("\"" WEFTC "\" --options=-DFACTOR=3 --local-size 8,2 'a kernel.cl' -S")) << folder.output();

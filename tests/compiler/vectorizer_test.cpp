@@ -141,6 +141,15 @@ TEST_F(Vectorizer, DivisionNeverTraps) {
   EXPECT_THAT(out, ElementsAre(100, 100, 3, 7));
 }
 
+TEST_F(Vectorizer, RelaxedDivisionKeepsItsAccuracy) {
+  constexpr float dividend = -0x1.09ce42p-38F, divisor = -0x1.0b2ffap-44F, ulp = 0x1p-18F;
+  std::vector<float> x(256, dividend), y(256, divisor);
+  run(build("kernel void test(global float *x, global float *y) { x[get_global_id(0)] /= y[get_global_id(0)]; }",
+            "-cl-fast-relaxed-math"),
+      {256}, cl::NullRange, x, y);
+  EXPECT_THAT(x, Each(testing::FloatNear(dividend / divisor, 2 * ulp)));
+}
+
 TEST_F(Vectorizer, UnspecifiedResultsAreStillValues) {
   for (std::string value : {"huge", "5 / zero"}) {
     std::vector<int> out(2);

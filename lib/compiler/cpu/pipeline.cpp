@@ -205,8 +205,11 @@ private:
     relaxLocalAtomics(entry);
     privatizeAtomics(entry);
     tolerateMisalignment(entry);
-    for (Function &function : *module_)
-      if (!function.isDeclaration()) cpu_.lowerPrimitives(function);
+    for (Function &function : *module_) {
+      if (function.isDeclaration()) continue;
+      cpu_.lowerPrimitives(function);
+      cpu_.forbidCoarseDivision(function);
+    }
     verify(entry, "widening");
     optimizer_.run(entry, simplifyEntry);
     if (request_.specialization.exceedsCache) streamStores(entry);

@@ -117,6 +117,10 @@ void Cpu::lowerPrimitives(Function &function) const {
   }
 }
 
+void Cpu::forbidCoarseDivision(Function &function) const {
+  if (!hasAvx512_) function.addFnAttr("reciprocal-estimates", "!div,!vec-div");
+}
+
 void Cpu::setAttributes(Function &function) {
   function.removeFnAttr("target-cpu");
   function.removeFnAttr("target-features");

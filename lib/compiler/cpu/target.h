@@ -25,6 +25,10 @@ public:
   /// Turns the element-wise primitives, widened or not, into the CPU's instructions.
   void lowerPrimitives(llvm::Function &function) const;
 
+  /// Relaxed math lets LLVM divide by refining an estimate of the reciprocal. Before AVX-512 that estimate has 12 bits,
+  /// which misses the 2.5 ULP that OpenCL still demands.
+  void forbidCoarseDivision(llvm::Function &function) const;
+
   static void setAttributes(llvm::Function &function);
 
 private:
