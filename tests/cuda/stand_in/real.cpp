@@ -35,6 +35,7 @@ const std::map<std::string, RealOperation> realOperations{
     OPERATION("fma.rn", std::fma(a, b, c)),
     OPERATION("div.rn", a / b),
     OPERATION("div.full", a / b),
+    OPERATION("div.approx", a / b),
     OPERATION("rcp.rn", 1 / a),
     OPERATION("sqrt.rn", std::sqrt(a)),
     OPERATION("sqrt.approx", std::sqrt(a)),
