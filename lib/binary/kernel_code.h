@@ -30,6 +30,9 @@ inline constexpr uint64_t smallIdLimit = (uint64_t{1} << 31) - 4096;
 /// Leaves room below 2^31 for the offsets of idle lanes.
 inline constexpr uint64_t smallBufferLimit = uint64_t{1} << 30;
 
+/// No choice that is made only for speed takes the scratch memory of a thread above this.
+inline constexpr uint64_t optionalScratchBytes = 1 << 20;
+
 /// The sub-group sizes that a kernel may require.
 inline constexpr std::array<uint32_t, 4> subGroupSizes{4, 8, 16, 32};
 
@@ -39,7 +42,7 @@ struct CpuTarget {
   bool checks = false; ///< The code is for checked mode, as check_abi.h says.
 
   /// Work-items in each of a kernel's sub-groups but a group's last. They are consecutive in the linear local id.
-  uint32_t subGroupSize(uint32_t required, bool spins) const { return required ? required : spins ? 1 : lanes; }
+  uint32_t subGroupSize(uint32_t required) const { return required ? required : lanes; }
 
   auto operator<=>(const CpuTarget &) const = default;
 };
@@ -69,6 +72,8 @@ struct KernelCode {
   /// The integer arguments that bound loops, divide or scale indices, so that knowing them may give better code.
   std::vector<uint32_t> shapingArguments;
   bool mayInterchange = false; ///< `GenerateRequest::interchanges` would change the code.
+  bool mayWait = false;        ///< A work-item may wait in a loop for another, which may be of another group.
+  bool mayLock = false;        ///< Only known in checked mode: that may order accesses to other memory, as a lock does.
   bool isChecked = false;      ///< Then its tile is one sub-group, or one work-item.
   bool isDebuggable = false;   ///< The kernel was built with -g.
 

@@ -37,8 +37,6 @@ struct KernelInfo {
   bool needsUniformGroups = true;              ///< The local size must divide the global size.
   /// False if nothing that the kernel does depends on how work-items form groups, so that a driver may regroup them.
   bool observesGroups = true;
-  /// Work-items may wait for each other in a loop, so they cannot run in lockstep.
-  bool spins = false;
   bool prints = false;
 };
 

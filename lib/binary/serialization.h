@@ -16,9 +16,10 @@ void serialize(auto &archive, ArgumentInfo &value) {
 
 void serialize(auto &archive, KernelInfo &value) {
   auto &[name, attributes, arguments, argumentBytes, requiredLocalSize, requiredSubGroupSize, localBytes, privateBytes,
-         needsUniformGroups, observesGroups, spins, prints] = value;
+         needsUniformGroups, observesGroups, prints] = value;
+  bool reserved = false;
   archive(name, attributes, arguments, argumentBytes, requiredLocalSize, requiredSubGroupSize, localBytes, privateBytes,
-          needsUniformGroups, observesGroups, spins, prints);
+          needsUniformGroups, observesGroups, reserved, prints);
 }
 
 void serialize(auto &archive, Module &value) {
@@ -28,7 +29,7 @@ void serialize(auto &archive, Module &value) {
 
 /// Stands for the stored form of the next three types; raise it with any change to them. A program binary's machine
 /// code is skipped if it has another number.
-inline constexpr uint32_t codeLayout = 6;
+inline constexpr uint32_t codeLayout = 7;
 
 void serialize(auto &archive, Specialization &value) {
   auto &[localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, manyTinyGroups, tags] = value;
@@ -36,8 +37,10 @@ void serialize(auto &archive, Specialization &value) {
 }
 
 void serialize(auto &archive, KernelCode &value) {
-  auto &[image, tile, scratchFixed, scratchPerItem, shapingArguments, mayInterchange, isChecked, isDebuggable] = value;
-  archive(image, tile, scratchFixed, scratchPerItem, shapingArguments, mayInterchange, isChecked, isDebuggable);
+  auto &[image, tile, scratchFixed, scratchPerItem, shapingArguments, mayInterchange, mayWait, mayLock, isChecked,
+         isDebuggable] = value;
+  archive(image, tile, scratchFixed, scratchPerItem, shapingArguments, mayInterchange, mayWait, mayLock, isChecked,
+          isDebuggable);
 }
 
 void serialize(auto &archive, StoredCode &value) {

@@ -9,7 +9,7 @@ add_library(weft-compiler STATIC
   common/embedded_files.cpp common/emit_code.cpp common/inline_calls.cpp common/integer_division.cpp common/ir.cpp
   common/kernel_layout.cpp common/memory_file.cpp common/memory_intrinsics.cpp common/opaque_types.cpp
   common/optimizer.cpp
-  common/print_arguments.cpp common/program_variables.cpp common/spin_loops.cpp common/votes_in_loops.cpp
+  common/print_arguments.cpp common/program_variables.cpp common/votes_in_loops.cpp
   simd/assume_guards.cpp simd/block_order.cpp simd/divergence.cpp simd/lane_patterns.cpp simd/linearize.cpp
   simd/markers.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp simd/normalize.cpp simd/record_shuffles.cpp
   simd/shuffle_lanes.cpp simd/split_vectors.cpp simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp
@@ -19,6 +19,7 @@ add_library(weft-compiler STATIC
   cpu/segment_prefetch.cpp cpu/shorten_sums.cpp cpu/split_blocks.cpp cpu/streaming_stores.cpp cpu/sub_groups.cpp
   cpu/checks.cpp cpu/debug_variables.cpp cpu/provenance.cpp cpu/report.cpp
   cpu/target.cpp cpu/tiling.cpp cpu/vectorize_region.cpp cpu/work_item_ids.cpp
+  cpu/crossing_values.cpp cpu/suspension.cpp cpu/waiting_loops.cpp
   cuda/address_spaces.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp
   cuda/shared_memory.cpp cuda/target.cpp cuda/tensor_cores.cpp cuda/warps.cpp cuda/work_item_ids.cpp
   spirv/builtin_calls.cpp spirv/export.cpp spirv/import.cpp spirv/layout.cpp spirv/module.cpp

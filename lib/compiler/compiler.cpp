@@ -102,7 +102,7 @@ private:
 
   void finish(Module &module, weft::ModuleKind kind) {
     if (kind == weft::ModuleKind::Executable)
-      reply_.module = finishExecutable(module, reply_.log);
+      reply_.module = finishExecutable(module);
     else
       reply_.module = {.kind = kind, .bitcode = writeBitcode(module)};
   }

@@ -94,6 +94,21 @@ TEST_F(Offline, TheReportNamesEachKernelsWidthAndTheLinesThatSlowIt) {
   EXPECT_THAT(weftc(scale, "--report --options='-g -DFACTOR=2'"), HasSubstr("runs at width 1: it was built with -g"));
 }
 
+TEST_F(Offline, LoopsThatPollAreWidenedAndTheReportNamesThoseThatMayWait) {
+  std::string report = weftc(R"(kernel void test(volatile global int *x, int n) {
+      local volatile int window[32];
+      for (int i = 0; i < n; i++) x[i] = atomic_inc(x);
+      while (atomic_xchg(x, 1)) {}
+      while (window[0] < n) {
+        window[get_local_id(0)] = x[n];
+        barrier(CLK_LOCAL_MEM_FENCE);
+      }
+    })",
+                             "--report --cpu x86-64-v3");
+  EXPECT_THAT(report, AllOf(HasSubstr("'test': width 8"), Not(HasSubstr("width 1")), HasSubstr(":4: wait")));
+  EXPECT_THAT(report, Not(AnyOf(HasSubstr(":3: wait"), HasSubstr(":5: wait"))));
+}
+
 TEST_F(Offline, HistogramCountsWithoutLockingUnlessItIsRead) {
   auto code = [&](const std::string &after) {
     return weftc("kernel void test(global int *x, global int *bins) { atomic_inc(bins + x[get_global_id(0)]); " +

@@ -23,20 +23,6 @@ struct Vectorizer : testing::Test, Device {
   std::string logOf(const cl::Program &program) const { return program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device); }
 };
 
-TEST_F(Vectorizer, SpinLockRunsAtWidthOneAndTheLogSaysWhy) {
-  cl::Program program = build(R"(
-    void lock(volatile global int *flag) { while (atomic_cmpxchg(flag, 0, 1) != 0) {} }
-    kernel void test(volatile global int *state) {
-      lock(state);
-      state[1]++;
-      atomic_xchg(state, 0);
-    })");
-  EXPECT_THAT(logOf(program), HasSubstr("'test' runs at width 1 on a CPU: a loop in it waits for another work-item"));
-  std::vector<int> state(2);
-  run(program, {1024}, {64}, state);
-  EXPECT_THAT(state, ElementsAre(0, 1024));
-}
-
 TEST_F(Vectorizer, LockFreeRetryLoopIsWidened) {
   cl::Program program = build(R"(kernel void test(volatile global int *sum) {
     int seen;

@@ -39,7 +39,7 @@ TEST(Grouping, AChosenLocalSizeDividesTheRangeAndFillsVectors) {
 
 TEST(Grouping, RegroupingGivesWholeTilesAndWorkForEveryThread) {
   for (const Extent &global : ranges) {
-    Extent local = regroup(global, {32, 4}, 4);
+    Extent local = regroup({.global = global}, {.tile = {32, 4}}, 4);
     EXPECT_TRUE(local[0] % 32 == 0 || local[0] == global[0]);
     EXPECT_TRUE(local[1] % 4 == 0 || local[1] == global[1]);
     EXPECT_GE(groupCount(global, local), std::min<uint64_t>(groupCount(global, {32, 4, 1}), 4 * 8));

@@ -3,6 +3,7 @@
 #include "harness/scratch_folder.h"
 
 #include <gmock/gmock.h>
+#include <sys/mman.h>
 #include <xmmintrin.h>
 
 #include <fstream>
@@ -24,6 +25,30 @@ bool isKernelMapped() {
   std::stringstream maps;
   maps << std::ifstream("/proc/self/maps").rdbuf();
   return maps.str().find("memfd:test") != std::string::npos;
+}
+
+TEST(Process, LargePrivateMemoryIsFreedOnceNoLaunchNeedsIt) {
+  Device device;
+  std::vector<cl_ulong> address(1);
+  device.run(device.build("kernel void test(global ulong *x) { int all[1 << 24]; *x = (ulong)&all[1 << 23]; }"), 1, 1,
+             address);
+  auto isMapped = [&] {
+    unsigned char residence = 0;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return mincore(reinterpret_cast<void *>(address[0] & ~cl_ulong{4095}), 1, &residence) == 0;
+  };
+  for (int attempt = 0; attempt < 3000 && isMapped(); ++attempt)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  EXPECT_FALSE(isMapped());
+}
+
+TEST(Process, PrivateMemoryBeyondTheDevicesIsRefusedAtEnqueue) {
+  Device device;
+  cl::Kernel kernel(
+      device.build("kernel void test(global int *x) { int all[1L << 40]; all[x[0]] = 1; x[0] = all[x[1]]; }"), "test");
+  cl::Buffer buffer(device.context, CL_MEM_READ_WRITE, 8);
+  kernel.setArg(0, buffer);
+  EXPECT_CODE(CL_OUT_OF_RESOURCES, device.queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1));
 }
 
 TEST(Process, KernelsNeitherSeeNorChangeTheCallersFloatingPointControls) {

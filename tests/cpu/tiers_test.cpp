@@ -5,6 +5,7 @@
 #include "devices/cpu/tiers.h"
 #include "devices/cpu/tuning.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <thread>
@@ -109,6 +110,49 @@ TEST_F(Tiering, OnlyALoopThatLeapsThroughUnsharedMemoryMayBeInterchanged) {
   EXPECT_TRUE(mayInterchange("x[k * n + i] * x[k]"));
   EXPECT_FALSE(mayInterchange("x[k * n + i] * x[j * n + k]"));
   EXPECT_FALSE(mayInterchange("x[i * n + k]"));
+}
+
+TEST_F(Tiering, NoTierKeepsManyCopiesOfALargePrivateArray) {
+  setenv("WEFT_CPU_TIER", "2", 1);
+  for (uint64_t bins : {64, 4096, 1 << 22}) {
+    build(fmt::format(R"(kernel void test(global int *x, int n, int d) {{
+      int bins[{0}], id = get_global_id(0);
+      for (int i = id; i < n; i += get_global_size(0)) bins[x[i] % {0}] = i;
+      x[id] = bins[d];
+    }})",
+                      bins));
+    uint64_t oneVector = bins * sizeof(int) * (bins > 4096 ? 1 : lanesOf(""));
+    EXPECT_LE(first->generated.scratchBytes(first->generated.tile[0]), std::max(optionalScratchBytes, oneVector));
+    EXPECT_EQ(first->generated.mayInterchange, bins == 64);
+  }
+  unsetenv("WEFT_CPU_TIER");
+}
+
+TEST_F(Tiering, TheFirstCodeRunsWhereHotCodeGetsNoMemory) {
+  build(sumOfQuotients);
+  KernelCode greedy = first->generated;
+  greedy.scratchFixed = uint64_t{1} << 60;
+  Code hot(first->kernel, greedy, {}, first);
+  driver::Launch launch = launchOf(10, 1);
+  launch.code = &hot;
+  Workspace workspace;
+  std::atomic<bool> hasFault = false;
+  Job(launch).run(workspace, {0, 1}, hasFault);
+  EXPECT_EQ(result, 145);
+}
+
+TEST_F(Tiering, EachTierPicksTheSameOfTwoZeros) {
+  for (const char *tier : {"1", "2"}) {
+    setenv("WEFT_CPU_TIER", tier, 1);
+    build(R"(kernel void test(global int *out, int count, int sign, int zero) {
+      float positive = zero - 100, most = -positive, least = positive;
+      for (int i = 0; i < count; i++) most = fmax(most, (float)(i / sign)), least = fmin(least, -(float)(i / sign));
+      *out = signbit(most) + 2 * signbit(least) + 4 * signbit(fmax(positive, -0.0f)) + 8 * signbit(fmin(-0.0f, positive));
+    })");
+    unsetenv("WEFT_CPU_TIER");
+    run(1, 1, 1);
+    EXPECT_EQ(result, 9) << tier;
+  }
 }
 
 TEST_F(Tiering, AKernelIsCompiledAgainOnlyAFewTimes) {

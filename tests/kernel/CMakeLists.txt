@@ -1,7 +1,7 @@
 find_package(fmt REQUIRED)
 weft_test(builtin_tests LABEL kernel
   SOURCES address_space_test.cpp async_copy_test.cpp atomic_test.cpp call_batch.cpp common_test.cpp convert_test.cpp
-          geometric_test.cpp integer_test.cpp load_store_test.cpp relational_test.cpp scalar_type.cpp shuffle_test.cpp
+          geometric_test.cpp integer_test.cpp load_store_test.cpp lock_test.cpp relational_test.cpp scalar_type.cpp shuffle_test.cpp
           work_item_test.cpp
   LIBRARIES fmt::fmt)
 

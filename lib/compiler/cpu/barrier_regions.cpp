@@ -3,13 +3,14 @@
 #include "compiler/common/ir.h"
 #include "compiler/cpu/private_arrays.h"
 #include "compiler/cpu/rematerialize.h"
+#include "compiler/cpu/waiting_loops.h"
 #include "compiler/simd/normalize.h"
 #include "compiler/simd/strides.h"
 
+#include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
-#include <llvm/Transforms/Utils/SSAUpdater.h>
 
 using namespace llvm;
 
@@ -19,13 +20,13 @@ namespace {
 class Splitter {
 public:
   Splitter(Function &item, const ItemSpace &space, ScratchLayout &layout)
-      : item_(item), space_(space), layout_(layout) {}
+      : item_(item), space_(space), layout_(layout), mayWait_(classifyWaiting(item) == Waiting::ForAnyItem) {}
 
   Regions run() {
     IRBuilder<> builder(&newEntryBlock(item_));
-    placePrivateArrays(builder, scratchUsers(builder), layout_);
+    placePrivateArrays(builder, groupScratchUsers(builder, space_), layout_);
     if (!callsTo(item_, exchangePrimitive).empty()) {
-      Value *block = scratchUsers(builder).block(builder, layout_.reserve(8, Align(8)));
+      Value *block = groupScratchUsers(builder, space_).block(builder, layout_.reserve(8, Align(8)));
       lowerCalls(item_, exchangePrimitive,
                  [&](IRBuilder<> &here, CallInst &call) { return here.CreateAddrSpaceCast(block, call.getType()); });
     }
@@ -33,7 +34,7 @@ public:
       resumptions_.push_back(barrier->getParent()->splitBasicBlock(barrier->getNextNode()));
       barrier->eraseFromParent();
     }
-    rematerialize(findCrossingValues(item_, resumptions_), Divergence(item_, idSeeds(item_)));
+    rematerialize(findCrossingValues(item_, resumptions_), Divergence(item_, seeds()));
     SmallVector<Instruction *> all = instructionsOf<Instruction>(item_);
     for (Instruction *instruction : reverse(all))
       if (isInstructionTriviallyDead(instruction)) instruction->eraseFromParent();
@@ -53,20 +54,26 @@ private:
     std::optional<Stride> stride;
   };
 
-  /// The padding keeps vectors aligned, and arrays from falling into the same cache sets.
-  ScratchUsers scratchUsers(IRBuilder<> &builder) const {
-    Function &function = *builder.GetInsertBlock()->getParent();
-    Triplet sizes = space_.sizes(function);
-    Value *items = builder.CreateMul(builder.CreateMul(sizes[0], sizes[1]), sizes[2]);
-    Value *padded = builder.CreateAnd(builder.CreateAdd(items, builder.getInt32(weft::abi::scratchPadding - 1)), -16U);
-    return {function.getArg(ScratchParameter), padded, space_.linearId(builder, function), space_.lanes > 1};
+  /// What a work-item reads after it has waited, as under a lock, may differ from what another read at that address.
+  SmallVector<Divergence::Seed> seeds() const {
+    SmallVector<Divergence::Seed> all = idSeeds(item_);
+    if (!mayWait_) return all;
+    DominatorTree dominators(item_);
+    LoopInfo loops(dominators);
+    df_iterator_default_set<BasicBlock *> reached;
+    reached.insert(resumptions_.begin(), resumptions_.end());
+    for (const Loop *loop : findWaitingLoops(loops))
+      for (BasicBlock *block : depth_first_ext(loop->getHeader(), reached))
+        for (Instruction &load : *block)
+          if (isa<LoadInst>(load) && !load.hasMetadata(LLVMContext::MD_invariant_load)) all.emplace_back(&load, OnBoth);
+    return all;
   }
 
   void carryValues() {
     CrossingValues crossing = findCrossingValues(item_, resumptions_);
     SmallVector<Slot> slots;
     {
-      Divergence divergence(item_, idSeeds(item_));
+      Divergence divergence(item_, seeds());
       Strides strides(divergence, space_.lanes, item_.getArg(IdParameter));
       for (Instruction *value : crossing.keys())
         slots.push_back(newSlot(value->getType(), divergence[value] == Uniform, strides[value]));
@@ -87,49 +94,20 @@ private:
 
   Value *addressOf(IRBuilder<> &builder, const Slot &slot, bool toWrite) const {
     if (!slot.uniform)
-      return scratchUsers(builder).own(builder, slot.offset, item_.getDataLayout().getTypeAllocSize(slot.type));
-    return builder.CreateConstInBoundsGEP1_64(builder.getInt64Ty(),
-                                              builder.GetInsertBlock()->getParent()->getArg(CarriedParameter),
-                                              1 + slot.offset + (toWrite ? regions_.carriedSlots : 0));
+      return groupScratchUsers(builder, space_)
+          .own(builder, slot.offset, item_.getDataLayout().getTypeAllocSize(slot.type));
+    return carriedSlot(builder, FirstValueSlot + slot.offset + (toWrite ? regions_.carriedSlots : 0));
   }
 
-  /// Makes each reload another definition of the value, and saves it at the barriers where it may have changed.
   void carry(Instruction &value, ArrayRef<BasicBlock *> resumptions, const Slot &slot) {
-    SmallVector<Use *> uses(make_pointer_range(value.uses()));
-    SmallVector<PHINode *> merges;
-    SSAUpdater versions(&merges);
-    versions.Initialize(value.getType(), "");
-    versions.AddAvailableValue(value.getParent(), &value);
-    SmallPtrSet<Value *, 4> reloads;
-    for (BasicBlock *block : resumptions) {
-      IRBuilder<> builder(block, block->begin());
+    auto reload = [&](IRBuilder<> &builder) {
       LoadInst *load = builder.CreateAlignedLoad(slot.type, addressOf(builder, slot, false), Align(4));
       if (slot.stride && slot.type == value.getType()) Strides::hint(*load, slot.stride->step);
-      Value *reload = builder.CreateTrunc(load, value.getType());
-      versions.AddAvailableValue(block, reload);
-      reloads.insert(reload);
-    }
-    for (Use *use : uses) versions.RewriteUseAfterInsertions(*use);
-    for (BasicBlock *block : resumptions) {
-      BasicBlock *before = block->getSinglePredecessor();
-      Value *current = versions.GetValueAtEndOfBlock(before);
-      if (isOnly(current, reloads, merges)) continue;
-      IRBuilder<> builder(before->getTerminator());
+      return builder.CreateTrunc(load, value.getType());
+    };
+    carryThroughMemory(value, resumptions, reload, [&](IRBuilder<> &builder, Value *current) {
       builder.CreateAlignedStore(builder.CreateZExt(current, slot.type), addressOf(builder, slot, true), Align(4));
-    }
-  }
-
-  /// Whether the value is one of `reloads` on every path through `merges`.
-  static bool isOnly(Value *value, const SmallPtrSetImpl<Value *> &reloads, ArrayRef<PHINode *> merges) {
-    SetVector<Value *> sources;
-    sources.insert(value);
-    for (size_t next = 0; next < sources.size(); next++) {
-      if (is_contained(merges, sources[next]))
-        sources.insert_range(cast<PHINode>(sources[next])->incoming_values());
-      else if (!reloads.contains(sources[next]))
-        return false;
-    }
-    return true;
+    });
   }
 
   Region extract(unsigned index) {
@@ -163,7 +141,7 @@ private:
       unsigned successor = successors.lookup(end->getParent());
       region.successors.insert(successor);
       builder.SetInsertPoint(end);
-      if (successor != 0) builder.CreateStore(builder.getInt64(successor), function.getArg(CarriedParameter));
+      if (successor != 0) builder.CreateStore(builder.getInt64(successor), carriedSlot(builder, NextRegionSlot));
       if (awaited_) builder.CreateStore(builder.getInt32(successor), addressOf(builder, *awaited_, true));
     }
     return region;
@@ -172,6 +150,7 @@ private:
   Function &item_;
   const ItemSpace &space_;
   ScratchLayout &layout_;
+  const bool mayWait_;
   SmallVector<BasicBlock *> resumptions_;
   /// The region that each work-item waits to run, if they may not all agree.
   std::optional<Slot> awaited_;

@@ -16,11 +16,9 @@ struct Region {
   llvm::SmallSetVector<unsigned, 2> successors;
 };
 
-/// `CarriedParameter` points to slots of 8 bytes: the region that comes next, which starts as zero; then `carriedSlots`
-/// uniform values as the regions before left them; then the same again, as this region leaves them.
 struct Regions {
   std::vector<Region> all;
-  unsigned carriedSlots = 0;
+  unsigned carriedSlots = 0; ///< That the uniform values need; see `FirstValueSlot`.
 };
 
 /// Puts a barrier on the way back from a loop's latch. Work-items that leave the loop go on to the kernel's end.

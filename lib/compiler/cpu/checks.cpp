@@ -3,7 +3,6 @@
 #include "binary/check_abi.h"
 #include "compiler/common/debug_info.h"
 #include "compiler/common/ir.h"
-#include "compiler/common/spin_loops.h"
 #include "compiler/common/sub_group_primitives.h"
 #include "compiler/cpu/barrier_regions.h"
 #include "compiler/cpu/provenance.h"
@@ -53,7 +52,7 @@ bool mayBeLocal(const Value *pointer) {
 
 class Instrumenter {
 public:
-  explicit Instrumenter(Function &kernel) : kernel_(kernel), builder_(kernel.getContext()) {}
+  Instrumenter(Function &kernel, bool mayWait) : kernel_(kernel), mayWait_(mayWait), builder_(kernel.getContext()) {}
 
   void run() {
     removeUnreachableBlocks(kernel_);
@@ -119,7 +118,7 @@ private:
     ask(offsetof(Checks, stray), site, {object, offset, bytes}, sound);
 
     // A work-item that spins must learn that the one which it waits for has ended with a fault.
-    bool polls = kernel_.hasFnAttribute(spinsAttribute) && access.kind != Kind::Read && access.kind != Kind::Write;
+    bool polls = mayWait_ && access.kind != Kind::Read && access.kind != Kind::Write;
     if (!polls && !mayBeLocal(access.pointer)) return;
     BasicBlock *rest = splitBefore(*access.instruction->getNextNode());
     Value *address = builder_.CreatePtrToInt(access.pointer, bytes->getType());
@@ -134,6 +133,7 @@ private:
   }
 
   Function &kernel_;
+  const bool mayWait_;
   IRBuilder<> builder_;
   CallInst *item_ = nullptr, *checks_ = nullptr;
   BasicBlock *end_ = nullptr;
@@ -141,7 +141,7 @@ private:
 
 } // namespace
 
-void insertChecks(Function &kernel) { Instrumenter(kernel).run(); }
+void insertChecks(Function &kernel, bool mayWait) { Instrumenter(kernel, mayWait).run(); }
 
 void connectChecks(Function &item) {
   lowerCalls(item, checksPrimitive, [](IRBuilder<> &builder, CallInst &call) {

@@ -13,7 +13,8 @@ namespace {
 
 bool mayBeRearranged(const Instruction &instruction) {
   return isa<FPMathOperator>(instruction) &&
-         (instruction.hasAllowReassoc() || instruction.hasAllowReciprocal() || instruction.hasNoSignedZeros());
+         (instruction.hasAllowReassoc() || instruction.hasAllowReciprocal() || instruction.hasNoSignedZeros() ||
+          instruction.hasAllowContract() || instruction.hasApproxFunc());
 }
 
 bool shapesCode(const Use &use, const LoopInfo &loops) {

@@ -14,9 +14,6 @@ using weft::abi::Launch;
 namespace weftc {
 namespace {
 
-/// Keeps the size of a merged group far below what its ids can hold.
-constexpr uint64_t maxMergedGroups = 1 << 16;
-
 class EntryBuilder {
 public:
   EntryBuilder(Function &entry, const ItemSpace &space, const Regions &regions, ArrayRef<RegionCode> code)
@@ -27,7 +24,7 @@ public:
     for (unsigned parameter : {LaunchParameter, LocalParameter, ScratchParameter})
       arguments_[parameter] = entry_.getArg(parameter);
     arguments_[CarriedParameter] =
-        builder_.CreateAlloca(ArrayType::get(builder_.getInt64Ty(), 1 + 2 * regions_.carriedSlots));
+        builder_.CreateAlloca(ArrayType::get(builder_.getInt64Ty(), FirstValueSlot + 2 * regions_.carriedSlots));
 
     // The ids are divided out once, and then count on like an odometer.
     Triplet counts, ids;
@@ -74,7 +71,7 @@ private:
   /// Makes one group of the next ones, up to the end of their row, and returns their number.
   Value *mergeGroups(Value *left, Value *rowLength) {
     Value *groups = builder_.CreateSub(rowLength, arguments_[GroupParameter]);
-    for (Value *limit : {left, static_cast<Value *>(builder_.getInt64(maxMergedGroups))})
+    for (Value *limit : {left, static_cast<Value *>(builder_.getInt64(space_.maxMergedGroups))})
       groups = builder_.CreateBinaryIntrinsic(Intrinsic::umin, groups, limit);
     arguments_[SizeParameter] =
         builder_.CreateMul(builder_.CreateTrunc(groups, builder_.getInt32Ty()), builder_.getInt32(space_.mergedWidth));
@@ -108,12 +105,13 @@ private:
     builder_.CreateBr(starts[0]);
     for (auto [region, code, start] : zip(regions_.all, code_, starts)) {
       builder_.SetInsertPoint(start);
-      builder_.CreateStore(builder_.getInt64(0), slot(0));
+      builder_.CreateStore(builder_.getInt64(0), slot(NextRegionSlot));
       runRegion(code, extents);
-      builder_.CreateMemCpy(slot(1), Align(8), slot(1 + regions_.carriedSlots), Align(8), regions_.carriedSlots * 8);
+      builder_.CreateMemCpy(slot(FirstValueSlot), Align(8), slot(FirstValueSlot + regions_.carriedSlots), Align(8),
+                            regions_.carriedSlots * 8);
 
       bool mayEnd = region.successors.empty() || region.successors.contains(0);
-      SwitchInst *next = builder_.CreateSwitch(builder_.CreateLoad(builder_.getInt64Ty(), slot(0)),
+      SwitchInst *next = builder_.CreateSwitch(builder_.CreateLoad(builder_.getInt64Ty(), slot(NextRegionSlot)),
                                                mayEnd ? end : starts[region.successors[0]]);
       for (unsigned successor : region.successors)
         if (successor != 0) next->addCase(builder_.getInt64(successor), starts[successor]);
@@ -126,12 +124,38 @@ private:
   }
 
   void runRegion(const RegionCode &code, const Triplet &extents) {
+    if (code.resume) builder_.CreateStore(builder_.getInt64(0), slot(SuspendedSlot));
+    forEachTile(code.tile, extents, [&](const Triplet &origin) { runTile(code, origin, extents); });
+    if (code.resume) resumeAll(code, extents);
+  }
+
+  void forEachTile(Tile tile, const Triplet &extents, function_ref<void(const Triplet &)> body) {
     Value *zero = builder_.getInt32(0);
     loop(zero, extents[2], 1, [&](Value *z) {
-      loop(zero, extents[1], code.tile.rows, [&](Value *y) {
-        loop(zero, extents[0], code.tile.span(), [&](Value *x) { runTile(code, {x, y, z}, extents); });
+      loop(zero, extents[1], tile.rows,
+           [&](Value *y) { loop(zero, extents[0], tile.span(), [&](Value *x) { body({x, y, z}); }); });
+    });
+  }
+
+  /// Gives each suspended work-item a turn, over and over, until none is left.
+  void resumeAll(const RegionCode &code, const Triplet &extents) {
+    BasicBlock *test = newBlock(), *pass = newBlock(), *done = newBlock();
+    builder_.CreateBr(test);
+    builder_.SetInsertPoint(test);
+    builder_.CreateCondBr(builder_.CreateIsNull(builder_.CreateLoad(builder_.getInt64Ty(), slot(SuspendedSlot))), done,
+                          pass, MDBuilder(entry_.getContext()).createLikelyBranchWeights());
+    builder_.SetInsertPoint(pass);
+    builder_.CreateStore(builder_.getInt64(0), slot(SuspendedSlot));
+    forEachTile({code.tile.lanes}, extents, [&](const Triplet &origin) {
+      loop(origin[0], builder_.CreateNUWAdd(origin[0], builder_.getInt32(code.tile.lanes)), 1, [&](Value *turn) {
+        builder_.CreateStore(turn, slot(TurnSlot));
+        // No load may move out of these loops.
+        builder_.CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread);
+        call(code.resume, origin);
       });
     });
+    builder_.CreateBr(test);
+    builder_.SetInsertPoint(done);
   }
 
   void runTile(const RegionCode &code, const Triplet &origin, const Triplet &extents) {

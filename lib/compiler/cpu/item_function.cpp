@@ -110,6 +110,20 @@ Value *ItemSpace::linearId(IRBuilderBase &builder, Function &item) const {
   return id;
 }
 
+Value *carriedSlot(IRBuilderBase &builder, uint64_t index) {
+  Value *slots = builder.GetInsertBlock()->getParent()->getArg(CarriedParameter);
+  return index ? builder.CreateConstInBoundsGEP1_64(builder.getInt64Ty(), slots, index) : slots;
+}
+
+ScratchUsers groupScratchUsers(IRBuilderBase &builder, const ItemSpace &space) {
+  Function &function = *builder.GetInsertBlock()->getParent();
+  Triplet sizes = space.sizes(function);
+  Value *items = builder.CreateMul(builder.CreateMul(sizes[0], sizes[1]), sizes[2]);
+  // The padding keeps vectors aligned, and arrays from falling into the same cache sets.
+  Value *padded = builder.CreateAnd(builder.CreateAdd(items, builder.getInt32(weft::abi::scratchPadding - 1)), -16U);
+  return {function.getArg(ScratchParameter), padded, space.linearId(builder, function), space.lanes > 1};
+}
+
 Function &createItemFunction(Function &kernel, const ItemSpace &space) {
   Function &item =
       *Function::Create(itemType(kernel.getContext()), GlobalValue::InternalLinkage, "item", kernel.getParent());

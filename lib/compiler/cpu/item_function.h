@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/kernel_code.h"
+#include "compiler/cpu/scratch.h"
 #include "compiler/simd/divergence.h"
 
 #include <llvm/IR/IRBuilder.h>
@@ -13,12 +14,25 @@ enum Parameter : unsigned {
   LaunchParameter,                    ///< The `abi::Launch`.
   LocalParameter,                     ///< The group's local memory.
   ScratchParameter,                   ///< Private arrays, and values that live across barriers.
-  CarriedParameter,                   ///< Uniform values that live across barriers; see `Regions`.
+  CarriedParameter,                   ///< What the work-items of a group share: see `CarriedSlot`.
   GroupParameter,                     ///< Three i64: the group's id.
   SizeParameter = GroupParameter + 3, ///< Three i32: the size of this group.
   IdParameter = SizeParameter + 3,    ///< Three i32: the position in the loops over work-items.
   ParameterCount = IdParameter + 3,
 };
+
+/// `CarriedParameter` points to slots of 8 bytes.
+enum CarriedSlot : unsigned {
+  NextRegionSlot, ///< The region that comes next. It starts as zero.
+  SuspendedSlot,  ///< Not zero if a work-item has to be resumed.
+  TurnSlot,       ///< i32: the position in x of the idle work-item that may be resumed now.
+  ScatteredSlot,  ///< Not zero if a lane of the running sub-group is suspended.
+  /// The uniform values that live across barriers, as the regions before left them. The same again follows, as this
+  /// region leaves them.
+  FirstValueSlot,
+};
+
+llvm::Value *carriedSlot(llvm::IRBuilderBase &builder, uint64_t index);
 
 using Triplet = std::array<llvm::Value *, 3>;
 
@@ -36,6 +50,8 @@ struct ItemSpace {
   unsigned regions = 1;
   /// If not zero, the kernel's groups are this wide and flat, and the loops take a run of them in x for one group.
   unsigned mergedWidth = 0;
+  /// The most groups in such a run. It keeps the size of a merged group far below what its ids can hold.
+  unsigned maxMergedGroups = 1 << 16;
   /// The kernel itself never asks for its position in y, so its groups are likely to have one row.
   bool isFlat = false;
 
@@ -47,6 +63,9 @@ struct ItemSpace {
   Triplet extents(llvm::IRBuilderBase &builder, const Triplet &sizes) const;
   llvm::Value *linearId(llvm::IRBuilderBase &builder, llvm::Function &item) const;
 };
+
+/// The whole group, as users of the scratch memory of the function that `builder` is in.
+ScratchUsers groupScratchUsers(llvm::IRBuilderBase &builder, const ItemSpace &space);
 
 /// Wraps the kernel, which has been inlined into, and replaces it.
 llvm::Function &createItemFunction(llvm::Function &kernel, const ItemSpace &space);

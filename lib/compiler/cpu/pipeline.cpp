@@ -12,7 +12,6 @@
 #include "compiler/common/memory_intrinsics.h"
 #include "compiler/common/opaque_types.h"
 #include "compiler/common/optimizer.h"
-#include "compiler/common/spin_loops.h"
 #include "compiler/common/votes_in_loops.h"
 #include "compiler/cpu/address_spaces.h"
 #include "compiler/cpu/batch_chains.h"
@@ -29,8 +28,10 @@
 #include "compiler/cpu/split_blocks.h"
 #include "compiler/cpu/streaming_stores.h"
 #include "compiler/cpu/sub_groups.h"
+#include "compiler/cpu/suspension.h"
 #include "compiler/cpu/target.h"
 #include "compiler/cpu/tiling.h"
+#include "compiler/cpu/waiting_loops.h"
 #include "compiler/cpu/work_item_ids.h"
 #include "compiler/simd/normalize.h"
 #include "compiler/simd/split_vectors.h"
@@ -60,6 +61,9 @@ constexpr const char *simplifyEntry =
     "sroa,instcombine<no-verify-fixpoint>,simplifycfg,early-cse<memssa>,sink,loop-mssa(licm),"
     "instcombine<no-verify-fixpoint>,adce,simplifycfg";
 
+/// Work-items in a run of merged groups, if each needs scratch memory.
+constexpr unsigned mergedItemsWithScratch = 128;
+
 class Pipeline {
 public:
   Pipeline(const weft::GenerateRequest &request, LLVMContext &context)
@@ -81,8 +85,8 @@ public:
       defineDivisionByZero(function);
       defineConversions(function);
     }
-    flatten(kernel);
     weft::KernelCode result{.isChecked = target_.checks, .isDebuggable = variables_.has_value()};
+    flatten(kernel, result);
     if (!isInspected()) result.shapingArguments = findShapingArguments(kernel);
     fixArguments(kernel, request_.fixedArguments);
     Function &item = createItemFunction(kernel, space_);
@@ -90,7 +94,9 @@ public:
     space_.isFlat = item.getArg(IdParameter + 1)->use_empty();
 
     bool hasBarriers = !callsTo(item, barrierPrimitive).empty();
-    BasicBlock *latch = hasBarriers ? nullptr : latchToInterchange(item, space_);
+    Waiting waiting = classifyWaiting(item);
+    result.mayWait = waiting != Waiting::Never;
+    BasicBlock *latch = hasBarriers || result.mayWait ? nullptr : latchToInterchange(item, space_);
     result.mayInterchange = latch;
     if (latch && request_.interchanges) {
       insertBarrierAfter(*latch);
@@ -101,20 +107,27 @@ public:
     ScratchLayout groupScratch;
     Regions regions{{{&item}}};
     std::vector<RegionCode> code;
-    if (auto lockstep = hasBarriers ? vectorizeInLockstep(item, space_, cpu_, optimizer_) : std::nullopt) {
+    bool mayRunInLockstep = hasBarriers && waiting != Waiting::ForAnyItem;
+    if (auto lockstep = mayRunInLockstep ? vectorizeInLockstep(item, space_, cpu_, optimizer_) : std::nullopt) {
       code.push_back(*lockstep);
     } else {
       if (!callsTo(item, barrierPrimitive).empty()) regions = splitAtBarriers(item, space_, groupScratch);
       space_.regions = regions.all.size();
       for (const Region &region : regions.all) {
         if (regions.all.size() > 1) optimizer_.run(*region.function, "early-cse,simplifycfg");
-        code.push_back(vectorize(*region.function));
+        code.push_back(waiting == Waiting::ForAnyItem ? suspendAndVectorize(*region.function, groupScratch)
+                                                      : vectorize(*region.function));
       }
     }
     result.scratchPerItem = groupScratch.bytesPerItem();
     for (const RegionCode &region : code) {
       result.tile = {std::max(result.tile[0], region.tile.span()), std::max(result.tile[1], region.tile.rows)};
       result.scratchFixed = std::max(result.scratchFixed, region.scratchBytes);
+    }
+    if (space_.mergedWidth && result.scratchPerItem) {
+      // The driver sizes scratch memory for one of the kernel's own groups.
+      space_.maxMergedGroups = mergedItemsWithScratch / space_.mergedWidth;
+      result.scratchFixed += result.scratchPerItem * mergedItemsWithScratch;
     }
     if (format == CodeFormat::Report) return {.image = writeReport(source, request_.kernel, code, reasons_)};
     for (const std::string &reason : reasons_) log += "remark: kernel '" + request_.kernel + "' " + reason + "\n";
@@ -133,15 +146,17 @@ private:
   bool isInspected() const { return target_.checks || variables_; }
 
   /// Inlines all calls, and decides what the lanes of a vector will be.
-  void flatten(Function &kernel) {
-    bool isSerial = kernel.hasFnAttribute(spinsAttribute) || request_.kernel == weft::initializerKernel;
-    unsigned lanes = target_.subGroupSize(0, isSerial);
+  void flatten(Function &kernel, weft::KernelCode &result) {
+    unsigned lanes = request_.kernel == weft::initializerKernel ? 1 : target_.lanes;
     if (!request_.specialization.manyTinyGroups || hintsFullVectors(kernel, lanes))
       lanes = chooseItemSpace(request_.specialization, lanes, false).lanes;
     bool keepsVectors = lanes > 1 && favorsOwnVectors(kernel, lanes);
     if (target_.checks) {
       inlineCalls(kernel, optimizer_, "mem2reg");
-      insertChecks(kernel);
+      optimizer_.run(kernel, "lower-switch,fix-irreducible");
+      bool mayWait = classifyWaiting(kernel) != Waiting::Never;
+      result.mayLock = mayWait && maySignal(kernel);
+      insertChecks(kernel, mayWait);
       StripDebugInfo(*module_);
     } else {
       if (lanes == 1 || keepsVectors) vectorizeBuiltins(*module_, optimizer_);
@@ -150,7 +165,7 @@ private:
 
     bool hasSubGroups = usesSubGroups(kernel);
     if (hasSubGroups) {
-      lanes = target_.subGroupSize(requiredSubGroupSize(kernel), isSerial);
+      lanes = target_.subGroupSize(requiredSubGroupSize(kernel));
     } else if (keepsVectors || isInspected()) {
       lanes = 1;
       remark(Twine("runs at width 1: ") + (target_.checks ? "WEFT_CHECK is set"
@@ -188,15 +203,26 @@ private:
     normalizeControlFlow(item, optimizer_);
   }
 
-  RegionCode vectorize(Function &region) {
+  RegionCode suspendAndVectorize(Function &region, ScratchLayout &groupScratch) {
+    normalizeControlFlow(region, optimizer_);
+    Suspension suspension = suspendWaitingLoops(region, space_, groupScratch);
+    if (suspension.resume)
+      for (Function *part : {&region, suspension.resume}) optimizer_.run(*part, "simplifycfg,early-cse,adce");
+    RegionCode code = vectorize(region, suspension.resume);
+    for (const DebugLoc &loop : suspension.loops) code.remarks.push_back({Hindrance::Wait, loop});
+    return code;
+  }
+
+  RegionCode vectorize(Function &region, Function *resume = nullptr) {
     try {
-      RegionCode code = vectorizeRegion(region, space_, cpu_, optimizer_);
-      if (code.tile.lanes < space_.lanes) remark("has a loop that runs as scalar code, which beats gathering");
+      RegionCode code = vectorizeRegion(region, resume, space_, cpu_, optimizer_);
+      if (code.tile.lanes < space_.lanes)
+        remark("has a part that runs as scalar code, which beats gathering or copying its private arrays");
       return code;
     } catch (const CannotWiden &reason) {
       if (space_.vectorsAreSubGroups) throw;
       remark(Twine("runs at width 1: ") + reason.what());
-      return vectorizeRegion(region, {space_.specialization, space_.folded}, cpu_, optimizer_);
+      return vectorizeRegion(region, resume, {space_.specialization, space_.folded}, cpu_, optimizer_);
     }
   }
 

@@ -15,13 +15,6 @@ namespace {
 /// Of an expression, counted as a tree.
 constexpr unsigned maxCost = 24;
 
-/// Where a use needs its value: for a phi, at the end of the edge's source.
-Instruction *pointOfUse(const Use &use) {
-  auto *user = cast<Instruction>(use.getUser());
-  auto *phi = dyn_cast<PHINode>(user);
-  return phi ? phi->getIncomingBlock(use)->getTerminator() : user;
-}
-
 class Rematerializer {
 public:
   explicit Rematerializer(const Divergence &divergence) : divergence_(divergence) {}
@@ -75,23 +68,6 @@ private:
 };
 
 } // namespace
-
-CrossingValues findCrossingValues(Function &function, ArrayRef<BasicBlock *> resumptions) {
-  CrossingValues crossing;
-  for (Instruction &value : instructions(function)) {
-    SetVector<BasicBlock *> liveIn;
-    auto need = [&](BasicBlock *block) {
-      if (block != value.getParent()) liveIn.insert(block);
-    };
-    for (const Use &use : value.uses()) need(pointOfUse(use)->getParent());
-    // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
-    for (size_t next = 0; next < liveIn.size(); next++) for_each(predecessors(liveIn[next]), need);
-    if (liveIn.empty()) continue;
-    for (BasicBlock *block : resumptions)
-      if (liveIn.contains(block)) crossing[&value].push_back(block);
-  }
-  return crossing;
-}
 
 void rematerialize(const CrossingValues &crossing, const Divergence &divergence) {
   Rematerializer(divergence).run(crossing);

@@ -21,6 +21,7 @@ const char *explain(Hindrance hindrance) {
   case Hindrance::Division: return "division: there is no vector instruction for an integer divisor that varies";
   case Hindrance::Branch: return "branch: work-items may take different sides, which then run in turn";
   case Hindrance::Loop: return "loop: work-items may leave it at different times, and then their lanes idle";
+  case Hindrance::Wait: return "wait: the loop polls memory, so a work-item that stays in it gives way to the others";
   }
   llvm_unreachable("each hindrance has a text");
 }

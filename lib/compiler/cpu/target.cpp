@@ -65,6 +65,15 @@ Value *estimateRsqrt(IRBuilder<> &builder, Value *operand) {
               : builder.CreateExtractElement(result, uint64_t{0});
 }
 
+/// Of 0.0 and -0.0, LLVM's maxnum and minnum give either, as it suits the optimiser. OpenCL's give the first operand.
+Value *chooseExtreme(IRBuilder<> &builder, CallInst &call) {
+  Value *first = call.getArgOperand(0), *second = call.getArgOperand(1);
+  Value *isBeaten = call.getIntrinsicID() == Intrinsic::maxnum ? builder.CreateFCmpOGT(second, first)
+                                                               : builder.CreateFCmpOLT(second, first);
+  Value *ordered = builder.CreateSelect(isBeaten, second, first);
+  return builder.CreateSelect(builder.CreateFCmpUNO(first, first), second, ordered);
+}
+
 } // namespace
 
 Cpu::Cpu(const std::string &name) : machine_(createMachine(name)), hasAvx512_(has("+avx512f,+avx512vl")) {}
@@ -98,6 +107,8 @@ void Cpu::adopt(Module &module) const {
         replaceAndErase(*call, builder.getInt1(hasAvx512_));
       else if (name == rsqrtEstimate)
         call->setNotConvergent();
+      else if (is_contained({Intrinsic::maxnum, Intrinsic::minnum}, call->getIntrinsicID()))
+        replaceAndErase(*call, chooseExtreme(builder, *call));
       else if (call->getIntrinsicID() == Intrinsic::fmuladd) {
         builder.setFastMathFlags(call->getFastMathFlags());
         Value *a = call->getArgOperand(0), *b = call->getArgOperand(1), *c = call->getArgOperand(2);

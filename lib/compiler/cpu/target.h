@@ -19,7 +19,8 @@ public:
   double vectorIntegerLatency() const { return isZen5() ? 2 : 1; }
 
   /// Retargets the module, answers the built-ins' questions about the target, and decides here, once, which
-  /// multiplications and additions are fused, so that results cannot depend on the width.
+  /// multiplications and additions are fused and which zero is the greater, so that results cannot depend on the width
+  /// or the tier.
   void adopt(llvm::Module &module) const;
 
   /// Turns the element-wise primitives, widened or not, into the CPU's instructions.

@@ -27,6 +27,9 @@ constexpr unsigned maxWidenedInstructions = 1200, maxKernelInstructions = 2400, 
 /// from running the scalar parts on vectors too.
 constexpr uint64_t maxSplitOperations = 2000;
 
+/// A work-item with more bytes of private arrays runs alone, since each lane would need a copy.
+constexpr uint64_t maxWidenedArrayBytes = 1 << 20;
+
 /// A lane that has left a loop idles until the whole tile has, so such loops get small tiles.
 constexpr unsigned maxDivergentVectors = 4;
 
@@ -53,6 +56,14 @@ constexpr double loopRounds = 8, divergentUtilization = 0.5;
 
 /// A larger tile must be this much faster to be worth its code and its coarser edges.
 constexpr double requiredGain = 1.08;
+
+/// Of the arrays that one work-item keeps in scratch memory.
+uint64_t privateBytes(Function &function) {
+  uint64_t bytes = 0;
+  for (AllocaInst *array : instructionsOf<AllocaInst>(function))
+    bytes += array->getAllocationSize(function.getDataLayout()).value_or(TypeSize::getFixed(0));
+  return bytes;
+}
 
 /// The known trip count of the loop over a dimension, or zero.
 unsigned knownExtent(const ItemSpace &space, unsigned dimension) {
@@ -294,7 +305,10 @@ Tile chooseTile(Function &region, const ItemSpace &space, const Cpu &cpu) {
   unsigned lanes = space.lanes;
   unsigned budget = std::min(maxWidenedInstructions, maxKernelInstructions / space.regions);
   Tile best{lanes};
-  if (lanes == 1 || space.vectorsAreSubGroups || region.getInstructionCount() > maxWidenedInstructions) return best;
+  if (lanes == 1 || space.vectorsAreSubGroups) return best;
+  uint64_t arrayBytes = privateBytes(region);
+  if (arrayBytes > maxWidenedArrayBytes) return {};
+  if (region.getInstructionCount() > maxWidenedInstructions) return best;
   RegionModel model(region, cpu);
   double bestCost = model.cost(best);
   // Where each work-item walks its own stretch of memory, lanes idle and every load is a gather.
@@ -305,7 +319,8 @@ Tile chooseTile(Function &region, const ItemSpace &space, const Cpu &cpu) {
       Tile tile{lanes, vectors / rows, rows};
       bool divides = knownExtent(space, 0) % tile.span() == 0 && knownExtent(space, 1) % rows == 0;
       if (usesY && tile.columns > maxColumnsBesideRows) continue;
-      if (!divides || model.instructions(tile) > budget) continue;
+      if (!divides || arrayBytes * tile.items() > weft::optionalScratchBytes || model.instructions(tile) > budget)
+        continue;
       double cost = model.cost(tile);
       if (cost * (best.items() == tile.items() ? 1 : requiredGain) < bestCost)
         std::tie(best, bestCost) = std::pair(tile, cost);
@@ -314,9 +329,11 @@ Tile chooseTile(Function &region, const ItemSpace &space, const Cpu &cpu) {
 }
 
 BasicBlock *latchToInterchange(Function &item, const ItemSpace &space) {
+  const auto &size = space.specialization.localSize;
   if (space.lanes == 1 || space.vectorsAreSubGroups || space.folded || space.mergedWidth ||
       (space.isSizeKnown() && knownExtent(space, 0) < interchangedSpan / 4) ||
-      item.getInstructionCount() > maxWidenedInstructions)
+      item.getInstructionCount() > maxWidenedInstructions ||
+      privateBytes(item) * std::max(interchangedSpan, size[0] * size[1] * size[2]) > weft::optionalScratchBytes)
     return nullptr;
   Divergence divergence(item, idSeeds(item));
   Strides strides(divergence, space.lanes, item.getArg(IdParameter));

@@ -41,9 +41,7 @@ public:
     code_.tile = chooseTile(region_, space_, cpu_);
     unsigned lanes = code_.tile.lanes;
     if (lanes == 1) {
-      code_.whole = &copyFor(code_.tile);
-      guardDivisions(*code_.whole);
-      optimizer_.run(*code_.whole, simplifySerial);
+      code_.whole = scalarCopy();
       return code_;
     }
 
@@ -61,6 +59,12 @@ public:
     return code_;
   }
 
+  /// Only the version that runs one vector under a mask.
+  Function *runMasked(unsigned lanes) {
+    normalizeControlFlow(region_, optimizer_);
+    return lanes == 1 ? scalarCopy() : vectorize(copyFor({lanes}, true), {lanes});
+  }
+
   std::optional<RegionCode> runInLockstep(Tile group) {
     prepare();
     if (!favorsLockstep(region_, group, space_, cpu_)) return std::nullopt;
@@ -76,6 +80,13 @@ private:
     unrollRowWalks(region_, idSeeds(region_), optimizer_);
     if (mergeAccesses(region_, idSeeds(region_))) splitVectors(region_, optimizer_);
     normalizeControlFlow(region_, optimizer_);
+  }
+
+  Function *scalarCopy() {
+    Function &copy = copyFor({});
+    guardDivisions(copy);
+    optimizer_.run(copy, simplifySerial);
+    return &copy;
   }
 
   /// A copy of the region in which the work-item's position is that of the tile plus its place in the tile.
@@ -137,8 +148,11 @@ private:
 
 } // namespace
 
-RegionCode vectorizeRegion(Function &region, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer) {
-  return RegionVectorizer(region, space, cpu, optimizer).run();
+RegionCode vectorizeRegion(Function &region, Function *resume, const ItemSpace &space, const Cpu &cpu,
+                           Optimizer &optimizer) {
+  RegionCode code = RegionVectorizer(region, space, cpu, optimizer).run();
+  if (resume) code.resume = RegionVectorizer(*resume, space, cpu, optimizer).runMasked(code.tile.lanes);
+  return code;
 }
 
 std::optional<RegionCode> vectorizeInLockstep(Function &item, const ItemSpace &space, const Cpu &cpu,

@@ -16,14 +16,17 @@ struct RegionCode {
   llvm::Function *whole = nullptr;
   /// Runs one vector, less the lanes beyond the group's end. Null if `whole` always does.
   llvm::Function *partial = nullptr;
+  /// Resumes the suspended work-items of one vector; see suspension.h. Null if none ever is.
+  llvm::Function *resume = nullptr;
   /// For the private arrays that were still in the region.
   uint64_t scratchBytes = 0;
   Remarks remarks; ///< On the function that does most of the work.
 };
 
-/// Leaves `region` with the meaning that it had. With one lane the result is plain scalar code. Throws
-/// CannotWiden.
-RegionCode vectorizeRegion(llvm::Function &region, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer);
+/// Leaves `region` and `resume`, which may be null, with the meaning that they had. With one lane the result is plain
+/// scalar code. Throws CannotWiden.
+RegionCode vectorizeRegion(llvm::Function &region, llvm::Function *resume, const ItemSpace &space, const Cpu &cpu,
+                           Optimizer &optimizer);
 
 /// Makes one tile of the whole group, if that pays. Its barriers then cost nothing, and values stay in registers across
 /// them. Leaves `item` as it is.

@@ -3,17 +3,13 @@
 #include "compiler/common/bitcode.h"
 #include "compiler/common/builtin_library.h"
 #include "compiler/common/compile_error.h"
-#include "compiler/common/inline_calls.h"
 #include "compiler/common/ir.h"
-#include "compiler/common/optimizer.h"
 #include "compiler/common/program_variables.h"
-#include "compiler/common/spin_loops.h"
 #include "compiler/frontend/kernel_info.h"
 
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/CallGraph.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
 
@@ -55,22 +51,6 @@ void checkSizes(ArrayRef<Function *> kernels) {
                          " instructions once its calls are inlined");
 }
 
-/// Judged on a copy, since the stored IR keeps its calls to built-ins.
-bool spins(Function &kernel) {
-  if (!mayPollMemory(kernel)) return false;
-  SetVector<GlobalObject *> needed = reachableFrom(kernel);
-  ValueToValueMapTy copies;
-  std::unique_ptr<Module> module = CloneModule(*kernel.getParent(), copies, [&](const GlobalValue *value) {
-    return needed.contains(dyn_cast<GlobalObject>(const_cast<GlobalValue *>(value)));
-  });
-  Function &copy = *cast<Function>(copies[&kernel]);
-  linkBuiltins(*module);
-  Optimizer optimizer;
-  inlineCalls(copy, optimizer);
-  optimizer.run(copy, "resolve-generic-pointers,sroa,instsimplify,fix-irreducible");
-  return hasSpinLoop(copy);
-}
-
 } // namespace
 
 void checkCalls(Module &module, const SetVector<GlobalObject *> &needed) {
@@ -89,7 +69,7 @@ void checkCalls(Module &module, const SetVector<GlobalObject *> &needed) {
   }
 }
 
-weft::Module finishExecutable(Module &module, std::string &log) {
+weft::Module finishExecutable(Module &module) {
   SmallVector<Function *> kernels;
   SetVector<GlobalObject *> needed;
   for (Function &function : module) {
@@ -103,14 +83,7 @@ weft::Module finishExecutable(Module &module, std::string &log) {
   checkSizes(kernels);
 
   weft::Module executable{.kind = weft::ModuleKind::Executable, .globalBytes = layOutProgramVariables(module)};
-  for (Function *kernel : kernels) {
-    if (spins(*kernel)) {
-      kernel->addFnAttr(spinsAttribute);
-      log += "remark: kernel '" + kernel->getName().str() +
-             "' runs at width 1 on a CPU: a loop in it waits for another work-item, which would deadlock in lockstep\n";
-    }
-    executable.kernels.push_back(describeKernel(*kernel));
-  }
+  for (Function *kernel : kernels) executable.kernels.push_back(describeKernel(*kernel));
   executable.bitcode = writeBitcode(module);
   return executable;
 }

@@ -10,8 +10,7 @@ namespace weftc {
 /// Throws if one of the `needed` functions is recursive, or makes a call that cannot be inlined.
 void checkCalls(llvm::Module &module, const llvm::SetVector<llvm::GlobalObject *> &needed);
 
-/// Turns a whole program into an executable: checks that every kernel can be compiled later, and describes it. Remarks
-/// for the kernel's author are appended to `log`.
-weft::Module finishExecutable(llvm::Module &module, std::string &log);
+/// Turns a whole program into an executable: checks that every kernel can be compiled later, and describes it.
+weft::Module finishExecutable(llvm::Module &module);
 
 } // namespace weftc

@@ -3,7 +3,6 @@
 #include "compiler/common/ir.h"
 #include "compiler/common/kernel_layout.h"
 #include "compiler/common/opaque_types.h"
-#include "compiler/common/spin_loops.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
@@ -106,9 +105,7 @@ weft::KernelInfo describeKernel(Function &kernel) {
                         .attributes = attributeText(kernel),
                         .requiredSubGroupSize = requiredSubGroupSize(kernel),
                         .needsUniformGroups = kernel.getFnAttribute("uniform-work-group-size").getValueAsBool(),
-                        .spins = kernel.hasFnAttribute(spinsAttribute)};
-  // Work-items that wait for each other count on the groups that the application chose.
-  info.observesGroups = info.spins;
+                        .observesGroups = false};
   for (auto [argument, slot] : zip_equal(kernel.args(), argumentSlots(kernel))) {
     info.arguments.push_back(describeArgument(argument, slot));
     info.argumentBytes = slot.offset + slot.size;

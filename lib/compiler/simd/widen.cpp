@@ -57,6 +57,11 @@ private:
     auto *call = dyn_cast<CallInst>(&instruction);
     if (instruction.isAtomic() || (call && !marker && !hasVectorForm(*call)))
       return widenSerially(instruction, values_);
+    // Vector accesses cannot be volatile. Without the fence, two that another thread is meant to tell apart could
+    // merge.
+    if (instruction.isVolatile() && divergence_.variesInX(&instruction) &&
+        !is_contained({PrivateSpace, LocalSpace}, getLoadStoreAddressSpace(&instruction)))
+      builder_.CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread);
     if (auto *load = dyn_cast<LoadInst>(&instruction)) return memory_.widen(*load);
     if (auto *store = dyn_cast<StoreInst>(&instruction)) return memory_.widen(*store);
 

@@ -22,7 +22,7 @@ public:
       : code_(static_cast<const Code &>(*command.code)), launch_(launch), workspace_(workspace), hasFault_(hasFault),
         memory_(workspace.memoryFor(launch)), objects_(command, launch, memory_),
         // A lock orders the accesses that it guards, which takes more than barriers to see.
-        watchedBytes_(code_.kernel.spins ? 0 : launch.localBytes), races_({memory_.local, watchedBytes_}) {
+        watchedBytes_(code_.generated.mayLock ? 0 : launch.localBytes), races_({memory_.local, watchedBytes_}) {
     launch_.checks = this;
     arguments = objects_.arguments();
     locate = [](Checks *self, uint64_t address) { return &static_cast<Checker *>(self)->objects_.locate(address); };

@@ -65,8 +65,7 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
                                     .preferredGroupMultiple = target.lanes,
                                     .nonUniformGroups = true,
                                     .nativeKernels = true,
-                                    // The sub-groups of a kernel that spins have one work-item.
-                                    .maxSubGroups = maxGroupSize,
+                                    .maxSubGroups = maxGroupSize / std::min(target.lanes, subGroupSizes.front()),
                                     .subGroupSizes = {subGroupSizes.begin(), subGroupSizes.end()}};
   driver::describeKernelLibrary(capabilities);
   capabilities.uuid = uuidOf(machine.vendor + machine.name);
@@ -144,7 +143,7 @@ public:
   }
 
   Ref<driver::Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode> stored) override {
-    return makeRef<Program>(std::move(module), stored, target_, capabilities_.computeUnits);
+    return makeRef<Program>(std::move(module), stored, target_, capabilities_);
   }
 
   std::unique_ptr<driver::Stream> createStream() override { return std::make_unique<Stream>(pool_, allotment_); }

@@ -1,7 +1,8 @@
 // How the CPU driver forms work-groups when the choice is its own.
 #pragma once
 
-#include "support/region.h"
+#include "binary/kernel_code.h"
+#include "devices/command.h"
 
 namespace weft::cpu {
 
@@ -10,6 +11,6 @@ Extent chooseLocalSize(const Extent &global, uint32_t lanes, uint32_t threads);
 
 /// For a kernel that cannot: whole tiles in long rows, and enough groups to keep the threads even. The groups at the
 /// edges may be smaller.
-Extent regroup(const Extent &global, const std::array<uint32_t, 2> &tile, uint32_t threads);
+Extent regroup(const driver::Range &range, const KernelCode &code, uint32_t threads);
 
 } // namespace weft::cpu

@@ -64,18 +64,25 @@ uint64_t Job::expectedNanoseconds() const {
   return expected > 0 && expected < static_cast<float>(overflowed) ? static_cast<uint64_t>(expected) : overflowed;
 }
 
-bool Job::isOrdered() const { return code_ && code_->kernel.spins; }
+bool Job::isOrdered() const { return code_ && code_->generated.mayWait; }
 
 void Job::run(Workspace &workspace, Interval units, std::atomic<bool> &hasFault) const {
   if (code_ && code_->generated.isChecked)
     runChecked(std::get<driver::Launch>(command_), launch_, workspace, units, hasFault);
   else if (code_)
-    workspace.run(code_->entry, launch_, units);
+    runKernel(workspace, units);
   if (const auto *copy = std::get_if<driver::Copy>(&command_))
     driver::copyOnHost(copy->source.region, copy->target.region, bytesOf(units, copy->target.region));
   if (const auto *fill = std::get_if<driver::Fill>(&command_))
     driver::fillOnHost(*fill, bytesOf(units, fill->target.region));
   if (const auto *call = std::get_if<driver::HostCall>(&command_)) call->function(call->argument);
+}
+
+void Job::runKernel(Workspace &workspace, Interval groups) const {
+  if (!code_->fallback || workspace.canHold(launch_)) return workspace.run(code_->entry, launch_, groups);
+  abi::Launch launch = launch_;
+  launch.scratchBytes = code_->fallback->generated.scratchBytes(volume(launch.localSize));
+  workspace.run(code_->fallback->entry, launch, groups);
 }
 
 void Job::conclude(uint64_t nanoseconds) const {

@@ -37,6 +37,7 @@ private:
   void plan(const driver::Launch &launch);
   void plan(const driver::HostCall &call);
   void planPieces(const Region &target);
+  void runKernel(Workspace &workspace, Interval groups) const;
 
   const driver::Command &command_;
   uint64_t units_ = 0;

@@ -38,14 +38,14 @@ template <class Condition> bool spinUntil(std::unique_lock<std::mutex> &lock, Co
 
 Shares::Plan planShares(const Stage &stage, uint32_t threads) {
   uint64_t units = stage.units();
-  if (stage.isOrdered()) return {.units = units, .longestRun = 1};
   // A short stage still has several runs, so that others can help if it turns out long.
   uint64_t halfShare = std::max<uint64_t>(units / (2 * threads), 1);
+  uint64_t worthClaiming =
+      saturatingMultiply(units, tuning::claimNanoseconds) / std::max<uint64_t>(stage.expectedNanoseconds(), 1);
+  uint64_t run = std::clamp<uint64_t>(worthClaiming, 1, halfShare);
+  if (stage.isOrdered()) return {.units = units, .shortestRun = run, .longestRun = run};
   if (units <= 1 || !stage.isWorthWaking()) return {.units = units, .shortestRun = halfShare};
-  uint64_t worthClaiming = saturatingMultiply(units, tuning::claimNanoseconds) / stage.expectedNanoseconds();
-  return {.units = units,
-          .shares = static_cast<uint32_t>(std::min<uint64_t>(units, threads)),
-          .shortestRun = std::clamp<uint64_t>(worthClaiming, 1, halfShare)};
+  return {.units = units, .shares = static_cast<uint32_t>(std::min<uint64_t>(units, threads)), .shortestRun = run};
 }
 
 } // namespace
@@ -214,9 +214,16 @@ Pool::Task *Pool::nextStepTo(Task &goal) const {
 
 void Pool::keepWatch() {
   Lock lock = enter();
+  auto lastTrim = std::chrono::steady_clock::now();
   for (;;) {
-    watchBell_.wait(lock, [&] { return watching_ || stopped_; });
+    watchBell_.wait(lock, [&] { return watching_ || holdsLargeBlock_ || stopped_; });
+    watchBell_.wait_until(lock, lastTrim + tuning::trimInterval, [&] { return watching_ || stopped_; });
     if (stopped_) return;
+    if (auto now = std::chrono::steady_clock::now(); now >= lastTrim + tuning::trimInterval) {
+      trimWorkspaces();
+      lastTrim = now;
+    }
+    if (!watching_) continue;
     uint64_t seen = readied_;
     lock.unlock();
     std::this_thread::sleep_for(tuning::watchInterval);
@@ -226,6 +233,15 @@ void Pool::keepWatch() {
     else if (oldest && std::ranges::all_of(seats_, &Seat::isFree))
       seats_.front().call();
     watching_ = readied_ != seen;
+  }
+}
+
+void Pool::trimWorkspaces() {
+  holdsLargeBlock_ = false;
+  for (Seat &seat : seats_) {
+    if (seat.working) continue;
+    seat.workspace.trim();
+    holdsLargeBlock_ |= seat.workspace.isLarge();
   }
 }
 
@@ -252,6 +268,7 @@ void Pool::work(Lock &lock, Seat &seat, Task &task, const Task *goal) {
   if (!leavesUnits && ready_.contains(task)) ready_.remove(task);
   if (--task.participants == 0 && !ready_.contains(task)) finish(lock, task);
   seat.working = false;
+  if (seat.workspace.isLarge() && !std::exchange(holdsLargeBlock_, true)) watchBell_.notify_one();
 }
 
 void Pool::deal(Task &task) try {

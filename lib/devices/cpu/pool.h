@@ -57,6 +57,7 @@ private:
   void callSeats(size_t count);
   Task *nextStepTo(Task &goal) const;
   void work(Lock &lock, Seat &seat, Task &task, const Task *goal);
+  void trimWorkspaces();
   void deal(Task &task);
   void finish(Lock &lock, Task &task);
 
@@ -68,6 +69,7 @@ private:
   uint64_t submitted_ = 0;
   uint64_t readied_ = 0;
   bool watching_ = false;
+  bool holdsLargeBlock_ = false; ///< Some workspace may, so the watchman stays awake to free it.
   bool stopped_ = false;
   std::condition_variable watchBell_;
 };

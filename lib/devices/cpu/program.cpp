@@ -7,9 +7,10 @@
 namespace weft::cpu {
 
 Program::Program(std::shared_ptr<const Module> module, std::span<const StoredCode> stored, CpuTarget target,
-                 uint32_t threads)
-    : code_(std::move(module), stored, target), lanes_(target.lanes), threads_(threads),
-      globals_(code_.module().globalBytes), versions_(code_.module().kernels.size()) {}
+                 const driver::Capabilities &device)
+    : code_(std::move(module), stored, target), lanes_(target.lanes), threads_(device.computeUnits),
+      maxScratchBytes_(device.maxAllocationBytes), globals_(code_.module().globalBytes),
+      versions_(code_.module().kernels.size()) {}
 
 const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   if (code_.module().globalBytes) initializeGlobals();
@@ -26,13 +27,17 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   specialization.exceedsCache = !info.observesGroups && std::min(volume(range.global) * sizeof(float),
                                                                  launch.largestBuffer) > tuning::streamedBytes;
   const Code &code = version(kernel, specialization, launch);
-  if (!info.observesGroups) range.local = regroup(range.global, code.generated.tile, threads_);
+  if (!info.observesGroups) range.local = regroup(range, code.generated, threads_);
+  uint64_t scratchBytes = code.generated.scratchBytes(volume(range.local));
+  require(scratchBytes <= maxScratchBytes_, CL_OUT_OF_RESOURCES,
+          "a work-group of kernel {} needs {} bytes of private memory, and the device can give it {}", info.name,
+          scratchBytes, maxScratchBytes_);
   return code;
 }
 
 driver::KernelShape Program::shape(size_t kernel) const {
   const KernelInfo &info = code_.module().kernels[kernel];
-  return {.subGroupSize = CpuTarget{.lanes = lanes_}.subGroupSize(info.requiredSubGroupSize, info.spins)};
+  return {.subGroupSize = CpuTarget{.lanes = lanes_}.subGroupSize(info.requiredSubGroupSize)};
 }
 
 const Code &Program::version(size_t kernel, Specialization specialization, const driver::Launch &launch) {

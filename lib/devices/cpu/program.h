@@ -13,7 +13,8 @@ namespace weft::cpu {
 /// Compiles each kernel when it is first launched, in the versions that its launches call for.
 class Program final : public driver::Program {
 public:
-  Program(std::shared_ptr<const Module> module, std::span<const StoredCode> stored, CpuTarget target, uint32_t threads);
+  Program(std::shared_ptr<const Module> module, std::span<const StoredCode> stored, CpuTarget target,
+          const driver::Capabilities &device);
 
   const driver::Code &prepare(size_t kernel, driver::Launch &launch) override;
   driver::KernelShape shape(size_t kernel) const override;
@@ -33,6 +34,7 @@ private:
   driver::CodeStore code_;
   const uint32_t lanes_;
   const uint32_t threads_;
+  const uint64_t maxScratchBytes_;
   const HostMemory globals_;
   std::vector<Versions> versions_; ///< In the order of the module's kernels.
 

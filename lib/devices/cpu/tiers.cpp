@@ -39,7 +39,7 @@ const Code &Tiers::choose(const driver::Launch &launch) try {
   HotCode &hot = hot_.emplace_back(steady_, &first_, record_.best);
   build(hot, steady_.empty() || (demandedTier_ == secondTier && first.mayInterchange));
   return use(hot);
-} catch (const Error &error) {
+} catch (const std::exception &error) {
   log(fmt::format("kernel {} keeps its first code: {}", first_.kernel.name, error.what()));
   return first_;
 }
@@ -81,7 +81,7 @@ const Code &Tiers::use(HotCode &hot) {
       (isDemanded || hot.pending.wait_for(std::chrono::seconds(0)) == std::future_status::ready)) {
     Reply reply = hot.pending.get();
     require(reply.outcome == Outcome::Success, CL_OUT_OF_RESOURCES, "{}", reply.log);
-    hot.candidate = &loaded_.emplace_back(first_.kernel, std::move(reply.code), first_.globals);
+    hot.candidate = &loaded_.emplace_back(first_.kernel, std::move(reply.code), first_.globals, &first_);
     hot.record = {};
   }
   if (!hot.candidate) return *hot.best;

@@ -49,6 +49,10 @@ inline constexpr unsigned trialLaunches = 4;
 /// An output larger than this is unlikely to be in a cache when it is next read, so it is written past the caches.
 inline constexpr uint64_t streamedBytes = 32 << 20;
 
+/// A thread frees local and scratch memory above this size once launches have not needed it for a whole interval.
+inline constexpr uint64_t keptScratchBytes = 4 << 20;
+inline constexpr std::chrono::milliseconds trimInterval{250};
+
 /// Copies and fills are divided among threads in pieces of this size.
 inline constexpr uint64_t pieceBytes = 64 << 10;
 

@@ -1,6 +1,7 @@
 #include "devices/cpu/workspace.h"
 
 #include "devices/cpu/tuning.h"
+#include "support/error.h"
 #include "support/float_controls.h"
 
 #include <sys/mman.h>
@@ -40,9 +41,24 @@ Pages makeStack() {
 
 Workspace::Memory Workspace::memoryFor(const abi::Launch &launch) {
   uint64_t scratchOffset = roundUp(launch.localBytes, abi::alignment);
-  if (uint64_t size = saturatingAdd(scratchOffset, launch.scratchBytes); size > memory_.size())
-    memory_ = HostMemory(size);
+  uint64_t size = saturatingAdd(scratchOffset, launch.scratchBytes);
+  if (size > memory_.size()) memory_ = HostMemory(size);
+  neededBytes_ = std::max(neededBytes_, size);
   return {memory_.data(), memory_.data() + scratchOffset};
+}
+
+bool Workspace::canHold(const abi::Launch &launch) try {
+  memoryFor(launch);
+  return true;
+} catch (const Error &) {
+  return false;
+}
+
+bool Workspace::isLarge() const { return memory_.size() > tuning::keptScratchBytes; }
+
+void Workspace::trim() {
+  if (isLarge() && neededBytes_ <= memory_.size() / 2) memory_ = {};
+  neededBytes_ = 0;
 }
 
 void Workspace::run(abi::Entry entry, const abi::Launch &launch, Interval groups) {

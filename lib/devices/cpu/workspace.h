@@ -7,13 +7,20 @@
 namespace weft::cpu {
 
 /// What one thread needs to run kernels: local and scratch memory, and a stack, since an application's thread may have
-/// very little. All of it is allocated on first use and kept.
+/// very little. All of it is allocated on first use. It is kept, but for a large block that launches no
+/// longer need.
 class Workspace {
 public:
   struct Memory {
     std::byte *local, *scratch;
   };
   Memory memoryFor(const abi::Launch &launch);
+  /// Whether `memoryFor` succeeds.
+  bool canHold(const abi::Launch &launch);
+
+  bool isLarge() const;
+  /// Frees a large block unless a launch has needed most of it since the last call.
+  void trim();
 
   /// Runs `groups` with the default floating-point controls, and leaves the thread's own as they were.
   void run(abi::Entry entry, const abi::Launch &launch, Interval groups);
@@ -21,6 +28,7 @@ public:
 private:
   Pages stack_;
   HostMemory memory_;
+  uint64_t neededBytes_ = 0; ///< The most since the last `trim`.
 };
 
 } // namespace weft::cpu

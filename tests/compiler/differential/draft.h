@@ -62,7 +62,8 @@ inline constexpr int inputLength = 1024; ///< Elements in each input buffer, of 
 inline constexpr int largestCount = 20;  ///< Of the kernel's argument `count`.
 inline constexpr std::array atomicOperations{"add", "sub", "min", "max", "and", "or", "xor"};
 inline constexpr int cellsPerOperation = 4; ///< Each operation has counters of its own, so that its uses commute.
-inline constexpr int counterCount = atomicOperations.size() * cellsPerOperation + 2; ///< The last two count tickets.
+inline constexpr int lockCell = atomicOperations.size() * cellsPerOperation; ///< It guards the next counter.
+inline constexpr int counterCount = lockCell + 4;                            ///< The last two count tickets.
 
 struct Draft {
   explicit Draft(uint64_t seed) : dice(seed) {}

@@ -9,6 +9,7 @@ size_t get_local_id(uint axis);
 size_t get_local_size(uint axis);
 size_t get_group_id(uint axis);
 void barrier(uint flags);
+#define mem_fence(flags)
 
 #define min __builtin_elementwise_min
 #define max __builtin_elementwise_max

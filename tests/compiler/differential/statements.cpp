@@ -51,6 +51,7 @@ std::string Block::statement() {
                                {privateArrays().empty() ? 0 : 2, &Block::declarePointer},
                                {scope_.depth > 0 ? 12 : 4, &Block::assignment},
                                {2, &Block::atomic},
+                               {1, &Block::lockedUpdate},
                                {scope_.depth > 0 ? 6 : 1, &Block::jump},
                                {5 * nests, &Block::branch},
                                {1 * nests, &Block::selection},
@@ -172,6 +173,12 @@ std::string Block::atomic() {
   int operation = dice_.below(atomicOperations.size());
   return format("atomic_{}(&{}[{} + ({})], {});\n", atomicOperations[operation], counters,
                 operation * cellsPerOperation, expressions().index(cellsPerOperation), expressions().value(uintType));
+}
+
+std::string Block::lockedUpdate() {
+  return format("{{ uint term = {2};\nwhile (atomic_or(&{0}[{1}], 0x80u) & 0x80) {{}}\nmem_fence({3});\n"
+                "{0}[{1} + 1] += term;\nmem_fence({3});\natomic_and(&{0}[{1}], ~0x80u); }}\n",
+                "((volatile global uint *)counters)", lockCell, expressions().value(uintType), "CLK_GLOBAL_MEM_FENCE");
 }
 
 std::string Block::branch() {

@@ -23,6 +23,7 @@ private:
   std::string observation(const Storage &storage);
   std::string store(const Partition &partition);
   std::string atomic();
+  std::string lockedUpdate();
 
   std::string branch();
   std::string selection();
