@@ -10,6 +10,7 @@ add_library(weft-binary STATIC
   compiler_process.cpp
   compiler_program.cpp
   compiler_protocol.cpp
+  compiler_supervisor.cpp
   cpu_target.cpp
   cuda_target.cpp
   digest.cpp

@@ -2,6 +2,7 @@
 
 #include "binary/channel.h"
 #include "binary/compiler_limits.h"
+#include "binary/compiler_supervisor.h"
 #include "binary/serialization.h"
 
 #include <fcntl.h>
@@ -83,7 +84,7 @@ std::string describeEnd(std::optional<int> status) {
 
 } // namespace
 
-CompilerProcess::CompilerProcess(CompilerProgram program) : program_(std::move(program)) {
+CompilerProcess::CompilerProcess(CompilerProgram program) : program_(std::move(program)), owner_(getpid()) {
   auto check = [&](int error) {
     if (error) throw std::system_error(error, std::generic_category(), "cannot start weftc at " + program_.path);
   };
@@ -103,7 +104,8 @@ CompilerProcess::CompilerProcess(CompilerProgram program) : program_(std::move(p
 }
 
 bool CompilerProcess::canServe(const CompilerProgram &program) {
-  return program == program_ && socket_.isOpen() && output_.isOpen() && isRunning();
+  pollfd hangUp{.fd = socket_.number(), .events = POLLIN};
+  return getpid() == owner_ && program == program_ && socket_.isOpen() && output_.isOpen() && poll(&hangUp, 1, 0) == 0;
 }
 
 Reply CompilerProcess::ask(const Request &request) {
@@ -112,6 +114,7 @@ Reply CompilerProcess::ask(const Request &request) {
   if (!message) stopAndThrow("crashed or hung up");
   auto reply = unpack<Reply>(*message);
   if (!reply) stopAndThrow("gave an unreadable answer, perhaps as part of another build of Weft, and was stopped");
+  reap(false);
   if (output_.isOpen()) std::ignore = ftruncate(output_.number(), 0);
   return std::move(*reply);
 }
@@ -127,26 +130,30 @@ bool CompilerProcess::reap(bool block) {
 }
 
 void CompilerProcess::stop() {
-  if (!isRunning()) return;
+  if (getpid() != owner_) return;
+  if (socket_.isOpen()) shutdown(socket_.number(), SHUT_RDWR);
+  if (reap(false)) return;
   kill(id_, SIGKILL);
   reap(true);
 }
 
-/// A crash does not close the socket if the application forked just while it held both ends.
+/// The application may close the descriptor meanwhile, and give its number to another file.
 bool CompilerProcess::awaitReply() {
   constexpr int intervalMilliseconds = 500;
   pollfd readable{.fd = socket_.number(), .events = POLLIN};
-  for (bool running = true; running && socket_.isOpen();) {
-    running = isRunning();
-    if (poll(&readable, 1, running ? intervalMilliseconds : 0) > 0) return socket_.isOpen();
-  }
+  while (socket_.isOpen())
+    if (poll(&readable, 1, intervalMilliseconds) > 0) return socket_.isOpen();
   return false;
 }
 
 void CompilerProcess::stopAndThrow(std::string_view cause) {
-  stop();
-  std::string message = fmt::format("weftc at {} {}{}", program_.path, cause, describeEnd(status_));
   auto output = output_.isOpen() ? output_.readLast(quotedOutputBytes) : std::nullopt;
+  stop();
+  if (auto supervised = output ? takeWaitStatus(*output) : std::nullopt)
+    status_ = supervised;
+  else if (status_ == 0)
+    status_.reset();
+  std::string message = fmt::format("weftc at {} {}{}", program_.path, cause, describeEnd(status_));
   if (output && status_ == W_EXITCODE(limitExitStatus, 0)) throw std::runtime_error(*output);
   if (output && !output->empty()) message += ". It last printed:\n" + *output;
   throw std::runtime_error(message);

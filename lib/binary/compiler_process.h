@@ -21,16 +21,16 @@ public:
   Reply ask(const Request &request);
 
 private:
-  bool isRunning() { return !reap(false); }
   bool reap(bool block);
   void stop();
   bool awaitReply();
   [[noreturn]] void stopAndThrow(std::string_view cause);
 
   CompilerProgram program_;
+  const pid_t owner_; ///< A fork of the application must leave the connection alone.
   Descriptor socket_;
   Descriptor output_;         ///< Its standard output and error: a file in memory, which never makes it wait.
-  pid_t id_ = 0;              ///< Zero once it has ended, since the number may then pass to another process.
+  pid_t id_ = 0;              ///< Of the process that was started, which soon leaves the work to another; then zero.
   std::optional<int> status_; ///< Unknown if the application ignores SIGCHLD or has collected it.
 };
 

@@ -76,7 +76,15 @@ TEST_F(CompilerClient, ReportsACrashWithItsLastOutputAndStartsAgain) {
 TEST_F(CompilerClient, StopsACompilerThatHangsUp) {
   pid_t before = server();
   EXPECT_THAT(failureOf("hang up"), HasSubstr("hung up"));
-  EXPECT_EQ(kill(before, 0), -1);
+  EXPECT_TRUE(eventually([&] { return kill(before, 0) != 0; }));
+}
+
+TEST_F(CompilerClient, IsNoChildThatTheApplicationWouldWaitFor) {
+  inChild([] {
+    pid_t compiler = server();
+    while (wait(nullptr) > 0) continue;
+    EXPECT_EQ(server(), compiler);
+  });
 }
 
 TEST_F(CompilerClient, DropsACompilerThatAnswersNonsense) {
@@ -99,7 +107,7 @@ TEST_F(CompilerClient, RaisesNoSigpipeWhenTheCompilerReadsNothing) {
 TEST_F(CompilerClient, ReplacesAProcessThatDiedWhileIdle) {
   pid_t before = server();
   kill(before, SIGKILL);
-  waitpid(before, nullptr, 0);
+  ASSERT_TRUE(eventually([&] { return kill(before, 0) != 0; }));
   EXPECT_NE(server(), before);
 }
 
@@ -199,8 +207,8 @@ TEST_F(CompilerClient, EndsWithTheApplicationThoughBusyAndConnectedToAFork) {
     });
     pid_t compiler = 0;
     std::ifstream(folder.path() / "compiler") >> compiler;
-    EXPECT_EQ(wait(nullptr), compiler);
-    wait(nullptr);
+    for (int status = 0; wait(&status) > 0;) EXPECT_EQ(status, 0);
+    EXPECT_EQ(kill(compiler, 0), -1);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <xmmintrin.h>
 
 #include <cfenv>
@@ -208,6 +209,7 @@ TEST(Host, ThirtyTwoProcessesFillOneColdCache) {
   for (int index = 0; pid_t &child : children) child = startChild(std::bind_front(runAll, index++));
   std::ranges::for_each(children, awaitChild);
   inChild([&] {
+    prctl(PR_SET_CHILD_SUBREAPER, 1); // A compiler would then be a child.
     runAll(0);
     EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1) << "a compiler had to be started";
   });
