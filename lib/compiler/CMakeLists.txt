@@ -14,12 +14,16 @@ add_library(weft-compiler STATIC
   simd/markers.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp simd/normalize.cpp simd/record_shuffles.cpp
   simd/shuffle_lanes.cpp simd/split_vectors.cpp simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp
   simd/wide_values.cpp simd/widen.cpp simd/widen_memory.cpp simd/widen_serial.cpp
-  cpu/address_spaces.cpp cpu/barrier_regions.cpp cpu/batch_chains.cpp cpu/emit.cpp cpu/fixed_arguments.cpp cpu/group_loops.cpp
-  cpu/item_function.cpp cpu/pipeline.cpp cpu/print_calls.cpp cpu/private_arrays.cpp cpu/private_atomics.cpp cpu/rematerialize.cpp
-  cpu/segment_prefetch.cpp cpu/shorten_sums.cpp cpu/split_blocks.cpp cpu/streaming_stores.cpp cpu/sub_groups.cpp
-  cpu/checks.cpp cpu/debug_variables.cpp cpu/provenance.cpp cpu/report.cpp
-  cpu/target.cpp cpu/tiling.cpp cpu/vectorize_region.cpp cpu/work_item_ids.cpp
-  cpu/crossing_values.cpp cpu/suspension.cpp cpu/waiting_loops.cpp
+  cpu/emit.cpp cpu/pipeline.cpp cpu/target.cpp
+  cpu/lower/address_spaces.cpp cpu/lower/fixed_arguments.cpp cpu/lower/item_function.cpp cpu/lower/print_calls.cpp
+  cpu/lower/sub_groups.cpp cpu/lower/work_item_ids.cpp
+  cpu/plan/tiling.cpp
+  cpu/regions/barrier_regions.cpp cpu/regions/crossing_values.cpp cpu/regions/group_loops.cpp
+  cpu/regions/private_arrays.cpp cpu/regions/rematerialize.cpp cpu/regions/suspension.cpp
+  cpu/regions/vectorize_region.cpp cpu/regions/waiting_loops.cpp
+  cpu/tune/batch_chains.cpp cpu/tune/private_atomics.cpp cpu/tune/segment_prefetch.cpp cpu/tune/shorten_sums.cpp
+  cpu/tune/split_blocks.cpp cpu/tune/streaming_stores.cpp
+  cpu/debug/checks.cpp cpu/debug/debug_variables.cpp cpu/debug/provenance.cpp cpu/debug/report.cpp
   cuda/address_spaces.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp
   cuda/shared_memory.cpp cuda/target.cpp cuda/tensor_cores.cpp cuda/warps.cpp cuda/work_item_ids.cpp
   spirv/builtin_calls.cpp spirv/export.cpp spirv/import.cpp spirv/layout.cpp spirv/module.cpp

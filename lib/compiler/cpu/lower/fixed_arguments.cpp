@@ -1,0 +1,58 @@
+#include "compiler/cpu/lower/fixed_arguments.h"
+
+#include "compiler/common/ir.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+bool mayBeRearranged(const Instruction &instruction) {
+  return isa<FPMathOperator>(instruction) &&
+         (instruction.hasAllowReassoc() || instruction.hasAllowReciprocal() || instruction.hasNoSignedZeros() ||
+          instruction.hasAllowContract() || instruction.hasApproxFunc());
+}
+
+bool shapesCode(const Use &use, const LoopInfo &loops) {
+  const auto *user = cast<Instruction>(use.getUser());
+  if (user->isIntDivRem() || user->isShift()) return use.getOperandNo() == 1;
+  if (user->getOpcode() == Instruction::Mul) return !isa<Constant>(user->getOperand(1 - use.getOperandNo()));
+  const Loop *loop = loops.getLoopFor(user->getParent());
+  return user->isTerminator() && loop && loop->isLoopExiting(user->getParent());
+}
+
+bool shapesCode(Argument &argument, const LoopInfo &loops) {
+  SetVector<Value *> derived;
+  derived.insert(&argument);
+  for (size_t next = 0; next < derived.size(); next++)
+    for (const Use &use : derived[next]->uses()) {
+      if (shapesCode(use, loops)) return true;
+      if (isa<BinaryOperator, CastInst, ICmpInst, MinMaxIntrinsic, PHINode>(use.getUser()) &&
+          use.getUser()->getType()->isIntegerTy())
+        derived.insert(use.getUser());
+    }
+  return false;
+}
+
+} // namespace
+
+std::vector<uint32_t> findShapingArguments(Function &kernel) {
+  if (any_of(instructions(kernel), mayBeRearranged)) return {};
+  DominatorTree dominators(kernel);
+  LoopInfo loops(dominators);
+  std::vector<uint32_t> found;
+  for (Argument &argument : kernel.args())
+    if (argument.getType()->isIntegerTy() && shapesCode(argument, loops)) found.push_back(argument.getArgNo());
+  return found;
+}
+
+void fixArguments(Function &kernel, ArrayRef<weft::FixedArgument> arguments) {
+  for (auto [index, value] : arguments)
+    kernel.getArg(index)->replaceAllUsesWith(ConstantInt::get(kernel.getArg(index)->getType(), value));
+}
+
+} // namespace weftc

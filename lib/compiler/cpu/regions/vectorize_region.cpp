@@ -1,0 +1,173 @@
+#include "compiler/cpu/regions/vectorize_region.h"
+
+#include "compiler/common/integer_division.h"
+#include "compiler/common/ir.h"
+#include "compiler/common/optimizer.h"
+#include "compiler/cpu/debug/report.h"
+#include "compiler/cpu/lower/sub_groups.h"
+#include "compiler/cpu/plan/tiling.h"
+#include "compiler/cpu/regions/barrier_regions.h"
+#include "compiler/cpu/regions/private_arrays.h"
+#include "compiler/cpu/target.h"
+#include "compiler/simd/assume_guards.h"
+#include "compiler/simd/linearize.h"
+#include "compiler/simd/markers.h"
+#include "compiler/simd/merge_accesses.h"
+#include "compiler/simd/normalize.h"
+#include "compiler/simd/split_vectors.h"
+#include "compiler/simd/strided_addresses.h"
+#include "compiler/simd/wide_values.h"
+#include "compiler/simd/widen.h"
+
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+/// Without lanes to fill, 64-bit induction variables save a conversion in each round.
+constexpr const char *simplifySerial = "loop-mssa(licm,indvars)";
+
+class RegionVectorizer {
+public:
+  RegionVectorizer(Function &region, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer)
+      : region_(region), space_(space), cpu_(cpu), optimizer_(optimizer) {}
+
+  RegionCode run() {
+    prepare();
+    code_.tile = chooseTile(region_, space_, cpu_);
+    unsigned lanes = code_.tile.lanes;
+    if (lanes == 1) {
+      code_.whole = scalarCopy();
+      return code_;
+    }
+
+    IRBuilder<> folder(region_.getContext());
+    bool hasEdges = !space_.isSizeKnown() ||
+                    cast<ConstantInt>(space_.extents(folder, space_.sizes(region_))[0])->getZExtValue() % lanes != 0;
+    bool mayRefuse = false;
+    if (!hasEdges || deservesTwoVersions(region_)) {
+      Function &whole = copyFor(code_.tile);
+      // Masks cost little on one vector, so guards alone do not justify a second version.
+      if (hasEdges || code_.tile.items() > lanes) mayRefuse = assumeGuards(whole);
+      code_.whole = vectorize(whole, code_.tile);
+    }
+    if (hasEdges || mayRefuse) code_.partial = vectorize(copyFor({lanes}, hasEdges), {lanes});
+    return code_;
+  }
+
+  /// Only the version that runs one vector under a mask.
+  Function *runMasked(unsigned lanes) {
+    normalizeControlFlow(region_, optimizer_);
+    return lanes == 1 ? scalarCopy() : vectorize(copyFor({lanes}, true), {lanes});
+  }
+
+  std::optional<RegionCode> runInLockstep(Tile group) {
+    prepare();
+    if (!favorsLockstep(region_, group, space_, cpu_)) return std::nullopt;
+    code_.tile = group;
+    code_.whole = vectorize(copyFor(group), group);
+    return code_;
+  }
+
+private:
+  void prepare() {
+    normalizeControlFlow(region_, optimizer_);
+    if (space_.lanes == 1) return;
+    unrollRowWalks(region_, idSeeds(region_), optimizer_);
+    if (mergeAccesses(region_, idSeeds(region_))) splitVectors(region_, optimizer_);
+    normalizeControlFlow(region_, optimizer_);
+  }
+
+  Function *scalarCopy() {
+    Function &copy = copyFor({});
+    guardDivisions(copy);
+    optimizer_.run(copy, simplifySerial);
+    return &copy;
+  }
+
+  /// A copy of the region in which the work-item's position is that of the tile plus its place in the tile.
+  Function &copyFor(Tile tile, bool checkBounds = false) {
+    ValueToValueMapTy unused;
+    Function &copy = *CloneFunction(&region_, unused);
+    Instruction &start = newEntryBlock(copy);
+    IRBuilder<> builder(&start);
+    auto place = [&](unsigned dimension, Marker marker, unsigned size) -> std::pair<Value *, Value *> {
+      Value *origin = copy.getArg(IdParameter + dimension);
+      if (size == 1) return {builder.getInt32(0), origin};
+      // The mask changes nothing, but tells which bits are zero.
+      Value *aligned = builder.CreateAnd(origin, -size), *offset = createMarker(builder, marker);
+      Value *position = builder.CreateAdd(aligned, offset, "", true, true);
+      origin->replaceUsesWithIf(position, [&](Use &use) { return use.getUser() != aligned; });
+      return {offset, position};
+    };
+    auto [lane, x] = place(0, Marker::Lane, tile.span());
+    Value *row = place(1, Marker::Row, tile.rows).first;
+    placeSubGroup(copy, space_);
+
+    ScratchLayout layout;
+    Value *index = builder.CreateAdd(lane, builder.CreateMul(row, builder.getInt32(tile.span())), "", true, true);
+    placePrivateArrays(builder, {copy.getArg(ScratchParameter), builder.getInt32(tile.items()), index, tile.lanes > 1},
+                       layout);
+    code_.scratchBytes = std::max(code_.scratchBytes, layout.bytesPerItem() * tile.items());
+
+    if (checkBounds) {
+      BasicBlock *outside = BasicBlock::Create(copy.getContext(), "", &copy);
+      createPlainReturn(*outside);
+      builder.CreateCondBr(builder.CreateICmpSLT(x, space_.extents(builder, space_.sizes(copy))[0]),
+                           start.getSuccessor(0), outside);
+      start.eraseFromParent();
+    }
+    normalizeControlFlow(copy, optimizer_);
+    return copy;
+  }
+
+  Function *vectorize(Function &scalar, Tile tile) {
+    scope_exit discard([&] { scalar.eraseFromParent(); });
+    Remarks remarks;
+    if (!scalar.getParent()->debug_compile_units().empty()) remarkOnControlFlow(scalar, remarks);
+    markStridedAddresses(scalar, tile.span());
+    guardDivisions(scalar);
+    linearize(scalar);
+    optimizer_.run(scalar, "instsimplify,adce");
+    normalizeControlFlow(scalar, optimizer_);
+    Function *wide = widen(scalar, tile, cpu_.machine().getTargetTransformInfo(scalar), remarks);
+    if (!code_.whole) code_.remarks = std::move(remarks);
+    return wide;
+  }
+
+  Function &region_;
+  const ItemSpace &space_;
+  const Cpu &cpu_;
+  Optimizer &optimizer_;
+  RegionCode code_;
+};
+
+} // namespace
+
+RegionCode vectorizeRegion(Function &region, Function *resume, const ItemSpace &space, const Cpu &cpu,
+                           Optimizer &optimizer) {
+  RegionCode code = RegionVectorizer(region, space, cpu, optimizer).run();
+  if (resume) code.resume = RegionVectorizer(*resume, space, cpu, optimizer).runMasked(code.tile.lanes);
+  return code;
+}
+
+std::optional<RegionCode> vectorizeInLockstep(Function &item, const ItemSpace &space, const Cpu &cpu,
+                                              Optimizer &optimizer) try {
+  std::optional<Tile> group = groupTile(item, space);
+  if (!group || !callsTo(item, exchangePrimitive).empty()) return std::nullopt;
+  ValueToValueMapTy unused;
+  Function &copy = *CloneFunction(&item, unused);
+  lowerCalls(copy, barrierPrimitive, [](IRBuilder<> &builder, CallInst &) {
+    createMarker(builder, Marker::Lockstep);
+    return nullptr;
+  });
+  return RegionVectorizer(copy, space, cpu, optimizer).runInLockstep(*group);
+} catch (const CannotWiden &) {
+  return std::nullopt;
+}
+
+} // namespace weftc

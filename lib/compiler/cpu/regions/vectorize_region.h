@@ -1,0 +1,36 @@
+#pragma once
+
+#include "compiler/cpu/lower/item_function.h"
+#include "compiler/simd/remarks.h"
+#include "compiler/simd/tile.h"
+
+namespace weftc {
+
+class Cpu;
+class Optimizer;
+
+/// The code that runs a region. Each function takes the position of its first work-item as `IdParameter`.
+struct RegionCode {
+  Tile tile;
+  /// Runs a tile that lies wholly within the group, or returns false having done nothing. Null if there is none.
+  llvm::Function *whole = nullptr;
+  /// Runs one vector, less the lanes beyond the group's end. Null if `whole` always does.
+  llvm::Function *partial = nullptr;
+  /// Resumes the suspended work-items of one vector; see suspension.h. Null if none ever is.
+  llvm::Function *resume = nullptr;
+  /// For the private arrays that were still in the region.
+  uint64_t scratchBytes = 0;
+  Remarks remarks; ///< On the function that does most of the work.
+};
+
+/// Leaves `region` and `resume`, which may be null, with the meaning that they had. With one lane the result is plain
+/// scalar code. Throws CannotWiden.
+RegionCode vectorizeRegion(llvm::Function &region, llvm::Function *resume, const ItemSpace &space, const Cpu &cpu,
+                           Optimizer &optimizer);
+
+/// Makes one tile of the whole group, if that pays. Its barriers then cost nothing, and values stay in registers across
+/// them. Leaves `item` as it is.
+std::optional<RegionCode> vectorizeInLockstep(llvm::Function &item, const ItemSpace &space, const Cpu &cpu,
+                                              Optimizer &optimizer);
+
+} // namespace weftc
