@@ -97,6 +97,23 @@ std::future<Reply> askCompilerInBackground(Request request) {
   return reply;
 }
 
+void rememberFastest(const GenerateRequest &first, size_t slot, const KernelCode &code) {
+  CompilerProgram program = findCompiler();
+  if (auto cache = KernelCache::fromSettings(); cache && !program.build.empty())
+    cache->store(digest(pack(cacheKey(program, first), slot)), {.outcome = Outcome::Success, .code = code});
+}
+
+std::vector<KernelCode> recallFastest(const GenerateRequest &first) {
+  std::vector<KernelCode> found;
+  CompilerProgram program = findCompiler();
+  auto cache = KernelCache::fromSettings();
+  if (!cache || program.build.empty()) return found;
+  std::string key = cacheKey(program, first);
+  while (std::optional<Reply> reply = cache->find(digest(pack(key, found.size())), ""))
+    found.push_back(std::move(reply->code));
+  return found;
+}
+
 std::string codeIdentity(const Target &target) { return identityOf(findCompiler(), target); }
 
 } // namespace weft

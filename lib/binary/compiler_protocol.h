@@ -63,19 +63,12 @@ struct LinkRequest {
 };
 
 /// The value that an integer argument has in every launch of the code.
-struct FixedArgument {
-  uint32_t index;
-  uint64_t value;
-};
-
 struct GenerateRequest {
   Bytes bitcode; ///< Of an executable, or for SPIR-V of an object.
   std::string kernel;
   Target target;
   Specialization specialization;
-  // For the CPU's second tier:
-  std::vector<FixedArgument> fixedArguments;
-  bool interchanges = false; ///< A whole group takes each round of the main loop before any work-item takes the next.
+  std::vector<FixedArgument> fixedArguments; ///< For the CPU's second tier.
 };
 
 struct SourceRequest {

@@ -4,9 +4,30 @@
 #include "binary/module.h"
 
 #include <compare>
+#include <string_view>
 #include <variant>
 
 namespace weft {
+
+/// A way to run a kernel on the CPU other than the one that the cost model picks. All give the same results.
+enum class Variant : uint8_t {
+  Modelled,
+  Interchanged, ///< A whole group takes each round of the main loop before any work-item takes the next.
+  Serial,       ///< One work-item at a time, with its inner loops vectorised.
+  Lanes,        ///< Work-items in the lanes, where the model picks `Serial`.
+  OtherAxis,    ///< The lanes run along the next best dimension.
+  LargerTile,
+  SmallerTile,
+};
+
+/// For the log and the settings, in the order of the enumerators.
+inline constexpr std::array<std::string_view, 7> variantNames{"modelled",   "interchanged", "serial",      "lanes",
+                                                              "other-axis", "larger-tile",  "smaller-tile"};
+
+struct FixedArgument {
+  uint32_t index;
+  uint64_t value;
+};
 
 /// What the generated code may assume about its launches. The default assumes nothing: the general version.
 struct Specialization {
@@ -17,6 +38,8 @@ struct Specialization {
   bool distinctBuffers = false;        ///< No two buffer arguments overlap.
   bool exceedsCache = false;           ///< A hint: what the launch writes is more than the caches hold.
   bool manyTinyGroups = false;         ///< A hint: each thread gets long runs in x of groups that fill no vector.
+  uint8_t shortAxes = 0; ///< A hint: a bit for each dimension in which the range fills only a small part of a vector.
+  Variant variant = Variant::Modelled;
   /// For the kernel's first image and sampler arguments in order: the `abi::formatTag` or the sampler's bits, or zero
   /// for any. Known tags remove the branches on format, addressing and filter.
   std::array<uint16_t, 8> tags{};
@@ -64,18 +87,20 @@ using Target = std::variant<CpuTarget, CudaTarget, SpirvTarget, Level0Target>;
 
 /// Machine code for one kernel.
 struct KernelCode {
-  Bytes image; ///< An ELF shared object, as launch_abi.h says; PTX, as cuda_abi.h says; or SPIR-V.
+  Bytes image;       ///< An ELF shared object, as launch_abi.h says; PTX, as cuda_abi.h says; or SPIR-V.
+  uint32_t axis = 0; ///< The dimension that lanes run along. It changes places with x in `tile`.
   /// Work-items in x and y that the code runs at once. Local sizes that are multiples of these waste no lanes.
   std::array<uint32_t, 2> tile{1, 1};
   uint64_t scratchFixed = 0;
   uint64_t scratchPerItem = 0;
   /// The integer arguments that bound loops, divide or scale indices, so that knowing them may give better code.
   std::vector<uint32_t> shapingArguments;
-  bool mayInterchange = false; ///< `GenerateRequest::interchanges` would change the code.
-  bool mayWait = false;        ///< A work-item may wait in a loop for another, which may be of another group.
-  bool mayLock = false;        ///< Only known in checked mode: that may order accesses to other memory, as a lock does.
-  bool isChecked = false;      ///< Then its tile is one sub-group, or one work-item.
-  bool isDebuggable = false;   ///< The kernel was built with -g.
+  std::vector<FixedArgument> fixedArguments; ///< The code is only for launches with these values.
+  std::vector<Variant> runnersUp;            ///< Those that may be faster, the most promising first.
+  bool mayWait = false;      ///< A work-item may wait in a loop for another, which may be of another group.
+  bool mayLock = false;      ///< Only known in checked mode: that may order accesses to other memory, as a lock does.
+  bool isChecked = false;    ///< Then its tile is one sub-group, or one work-item.
+  bool isDebuggable = false; ///< The kernel was built with -g.
 
   /// Scratch memory that each thread needs for groups of `items` work-items.
   uint64_t scratchBytes(uint64_t items) const { return scratchFixed + scratchPerItem * (items + abi::scratchPadding); }

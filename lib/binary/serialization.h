@@ -27,20 +27,27 @@ void serialize(auto &archive, Module &value) {
   archive(kind, bitcode, kernels, globalBytes);
 }
 
-/// Stands for the stored form of the next three types; raise it with any change to them. A program binary's machine
+/// Stands for the stored form of the next four types; raise it with any change to them. A program binary's machine
 /// code is skipped if it has another number.
 inline constexpr uint32_t codeLayout = 7;
 
 void serialize(auto &archive, Specialization &value) {
-  auto &[localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, manyTinyGroups, tags] = value;
-  archive(localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, manyTinyGroups, tags);
+  auto &[localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, manyTinyGroups, shortAxes,
+         variant, tags] = value;
+  archive(localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, manyTinyGroups, shortAxes,
+          variant, tags);
+}
+
+void serialize(auto &archive, FixedArgument &value) {
+  auto &[index, bits] = value;
+  archive(index, bits);
 }
 
 void serialize(auto &archive, KernelCode &value) {
-  auto &[image, tile, scratchFixed, scratchPerItem, shapingArguments, mayInterchange, mayWait, mayLock, isChecked,
-         isDebuggable] = value;
-  archive(image, tile, scratchFixed, scratchPerItem, shapingArguments, mayInterchange, mayWait, mayLock, isChecked,
-          isDebuggable);
+  auto &[image, axis, tile, scratchFixed, scratchPerItem, shapingArguments, fixedArguments, runnersUp, mayWait, mayLock,
+         isChecked, isDebuggable] = value;
+  archive(image, axis, tile, scratchFixed, scratchPerItem, shapingArguments, fixedArguments, runnersUp, mayWait,
+          mayLock, isChecked, isDebuggable);
 }
 
 void serialize(auto &archive, StoredCode &value) {
@@ -102,14 +109,9 @@ void serialize(auto &archive, LinkRequest &value) {
   archive(inputs, options);
 }
 
-void serialize(auto &archive, FixedArgument &value) {
-  auto &[index, bits] = value;
-  archive(index, bits);
-}
-
 void serialize(auto &archive, GenerateRequest &value) {
-  auto &[bitcode, kernel, target, specialization, fixedArguments, interchanges] = value;
-  archive(bitcode, kernel, target, specialization, fixedArguments, interchanges);
+  auto &[bitcode, kernel, target, specialization, fixedArguments] = value;
+  archive(bitcode, kernel, target, specialization, fixedArguments);
 }
 
 void serialize(auto &archive, SourceRequest &value) {

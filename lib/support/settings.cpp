@@ -38,6 +38,9 @@ constexpr auto table = std::to_array<SettingRow>({
     {Setting::CpuTier, "WEFT_CPU_TIER", "0",
      "`0` compiles a kernel again once it is hot, and `1` never. `2` does so at its first launch, waits for that, and "
      "does not time it."},
+    {Setting::CpuVariant, "WEFT_CPU_VARIANT", "modelled",
+     "Overrides the cost model where a kernel allows it: `serial`, `lanes`, `other-axis`, `larger-tile`, "
+     "`smaller-tile` or `interchanged`."},
     {Setting::CpuCodeFolder, "WEFT_CPU_CODE_FOLDER", "",
      "Keeps each kernel's machine code in this folder and loads it from there, for `perf` and `objdump`."},
     {Setting::Remote, "WEFT_REMOTE", "", "Servers, separated by commas, each as `host:port/device`."},

@@ -22,6 +22,7 @@ enum class Setting {
   CpuThreads,
   CpuWidth,
   CpuTier,
+  CpuVariant,
   CpuCodeFolder,
   Remote,
   RemoteKey,

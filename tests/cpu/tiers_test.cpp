@@ -63,6 +63,8 @@ struct Tiering : testing::Test {
     return code;
   }
 
+  bool offers(Variant variant) const { return std::ranges::count(first->generated.runnersUp, variant); }
+
   std::optional<driver::CodeStore> store;
   std::optional<Tiers> tiers;
   const Code *first = nullptr;
@@ -105,7 +107,7 @@ TEST_F(Tiering, OnlyALoopThatLeapsThroughUnsharedMemoryMayBeInterchanged) {
     build("kernel void test(global int *x, int n, int d) { int i = get_global_id(0), j = get_global_id(1), sum = 0;"
           "for (int k = 0; k < n; k++) sum += " +
           term + "; x[j * n + i] = sum; }");
-    return first->generated.mayInterchange;
+    return offers(Variant::Interchanged);
   };
   EXPECT_TRUE(mayInterchange("x[k * n + i] * x[k]"));
   EXPECT_FALSE(mayInterchange("x[k * n + i] * x[j * n + k]"));
@@ -123,7 +125,7 @@ TEST_F(Tiering, NoTierKeepsManyCopiesOfALargePrivateArray) {
                       bins));
     uint64_t oneVector = bins * sizeof(int) * (bins > 4096 ? 1 : lanesOf(""));
     EXPECT_LE(first->generated.scratchBytes(first->generated.tile[0]), std::max(optionalScratchBytes, oneVector));
-    EXPECT_EQ(first->generated.mayInterchange, bins == 64);
+    EXPECT_EQ(offers(Variant::Interchanged), bins == 64);
   }
   unsetenv("WEFT_CPU_TIER");
 }

@@ -20,6 +20,7 @@ struct Settings {
   std::string input, output = "-", buildOptions, kernel, pass, cpu, target = "cpu";
   std::vector<uint32_t> localSize;
   uint32_t lanes = 0;
+  weft::Variant variant = weft::Variant::Modelled;
   bool assembly = false, ir = false, report = false;
 };
 
@@ -67,6 +68,7 @@ std::string listCode(const weft::Module &module, const weft::Target &target, con
       .bitcode = module.bitcode,
       .target = target,
       .specialization = {.zeroOffset = true, .smallIds = true, .smallBuffers = true, .distinctBuffers = true}};
+  request.specialization.variant = settings.variant;
   if (!settings.localSize.empty()) request.specialization.localSize = {1, 1, 1};
   std::ranges::copy(settings.localSize, request.specialization.localSize.begin());
 
@@ -142,6 +144,14 @@ int run(int argc, char **argv) {
   app.add_option("--cpu", settings.cpu, "Show the code for this LLVM CPU name, not for this machine");
   app.add_option("--width", settings.lanes, "Show the code for this many work-items in a vector")
       ->check(CLI::IsMember({1, 4, 8, 16}));
+  const std::vector<std::string> variants(weft::variantNames.begin(), weft::variantNames.end());
+  app.add_option_function<std::string>(
+         "--variant",
+         [&](const std::string &name) {
+           settings.variant = static_cast<weft::Variant>(std::ranges::find(variants, name) - variants.begin());
+         },
+         "Show the code for this strategy in place of the cost model's")
+      ->check(CLI::IsMember(variants));
   app.add_option("--pass", settings.pass, "Run this one pass on a file of LLVM IR");
   app.add_option("--serve", socket, "Answer libweft.so on this descriptor")->excludes(input);
   CLI11_PARSE(app, argc, argv);

@@ -22,7 +22,7 @@
 #include "compiler/cpu/lower/print_calls.h"
 #include "compiler/cpu/lower/sub_groups.h"
 #include "compiler/cpu/lower/work_item_ids.h"
-#include "compiler/cpu/plan/tiling.h"
+#include "compiler/cpu/plan/lanes.h"
 #include "compiler/cpu/regions/group_loops.h"
 #include "compiler/cpu/regions/suspension.h"
 #include "compiler/cpu/regions/waiting_loops.h"
@@ -38,6 +38,7 @@
 #include "compiler/simd/wide_values.h"
 
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
 
@@ -64,6 +65,11 @@ constexpr const char *simplifyEntry =
 /// Work-items in a run of merged groups, if each needs scratch memory.
 constexpr unsigned mergedItemsWithScratch = 128;
 
+/// Preparing code for lanes takes these apart, which makes worse scalar code.
+bool suitsScalarCode(const Instruction &instruction) {
+  return instruction.getType()->isVectorTy() || isa<SwitchInst>(instruction);
+}
+
 class Pipeline {
 public:
   Pipeline(const weft::GenerateRequest &request, LLVMContext &context)
@@ -73,80 +79,53 @@ public:
   weft::KernelCode run(CodeFormat format, std::string &log) {
     Function &kernel = *module_->getFunction(request_.kernel);
     DISubprogram *source = kernel.getSubprogram();
+    // The source's own debug information is the only record of variables, so they are pinned before any pass runs.
     if (!target_.checks && source && kernel.hasFnAttribute(debuggableAttribute))
       variables_ = DebugVariables::pin(*module_);
     else if (!target_.checks && format != CodeFormat::Report)
       StripDebugInfo(*module_);
-    keepVotesInLoops(*module_);
-    linkBuiltins(*module_);
-    cpu_.adopt(*module_);
-    // Before any pass can fold them.
-    for (Function &function : *module_) {
-      defineDivisionByZero(function);
-      defineConversions(function);
-    }
-    weft::KernelCode result{.isChecked = target_.checks, .isDebuggable = variables_.has_value()};
-    flatten(kernel, result);
-    if (!isInspected()) result.shapingArguments = findShapingArguments(kernel);
+    result_ = {
+        .fixedArguments = request_.fixedArguments, .isChecked = target_.checks, .isDebuggable = variables_.has_value()};
+
+    defineSemantics();
+    flatten(kernel);
+    // The second tier must give the same results, which the optimiser is free to change in such a kernel.
+    isRetunable_ = !isInspected() && !mayBeRearranged(kernel);
+    if (isRetunable_) result_.shapingArguments = findShapingArguments(kernel);
+    // Before the optimiser, so that short loops unroll and strides fold.
     fixArguments(kernel, request_.fixedArguments);
-    Function &item = createItemFunction(kernel, space_);
-    prepare(item);
-    space_.isFlat = item.getArg(IdParameter + 1)->use_empty();
-
-    bool hasBarriers = !callsTo(item, barrierPrimitive).empty();
-    Waiting waiting = classifyWaiting(item);
-    result.mayWait = waiting != Waiting::Never;
-    BasicBlock *latch = hasBarriers || result.mayWait ? nullptr : latchToInterchange(item, space_);
-    result.mayInterchange = latch;
-    if (latch && request_.interchanges) {
-      insertBarrierAfter(*latch);
-      normalizeControlFlow(item, optimizer_);
-      result.tile[0] = interchangedSpan;
-    }
-
-    ScratchLayout groupScratch;
-    Regions regions{{{&item}}};
-    std::vector<RegionCode> code;
-    bool mayRunInLockstep = hasBarriers && waiting != Waiting::ForAnyItem;
-    if (auto lockstep = mayRunInLockstep ? vectorizeInLockstep(item, space_, cpu_, optimizer_) : std::nullopt) {
-      code.push_back(*lockstep);
-    } else {
-      if (!callsTo(item, barrierPrimitive).empty()) regions = splitAtBarriers(item, space_, groupScratch);
-      space_.regions = regions.all.size();
-      for (const Region &region : regions.all) {
-        if (regions.all.size() > 1) optimizer_.run(*region.function, "early-cse,simplifycfg");
-        code.push_back(waiting == Waiting::ForAnyItem ? suspendAndVectorize(*region.function, groupScratch)
-                                                      : vectorize(*region.function));
-      }
-    }
-    result.scratchPerItem = groupScratch.bytesPerItem();
-    for (const RegionCode &region : code) {
-      result.tile = {std::max(result.tile[0], region.tile.span()), std::max(result.tile[1], region.tile.rows)};
-      result.scratchFixed = std::max(result.scratchFixed, region.scratchBytes);
-    }
-    if (space_.mergedWidth && result.scratchPerItem) {
-      // The driver sizes scratch memory for one of the kernel's own groups.
-      space_.maxMergedGroups = mergedItemsWithScratch / space_.mergedWidth;
-      result.scratchFixed += result.scratchPerItem * mergedItemsWithScratch;
-    }
-    if (format == CodeFormat::Report) return {.image = writeReport(source, request_.kernel, code, reasons_)};
+    vectorizeItem(prepare(createItemFunction(kernel, space_)));
+    describeLaunches();
+    if (format == CodeFormat::Report) return {.image = writeReport(source, request_.kernel, code_, reasons_)};
     for (const std::string &reason : reasons_) log += "remark: kernel '" + request_.kernel + "' " + reason + "\n";
 
-    Function &entry = createEntry(*module_, request_.kernel, space_, regions, code);
+    Function &entry = createEntry(*module_, request_.kernel, space_, regions_, code_);
     finish(entry);
     if (variables_) {
       entry.setSubprogram(source);
       variables_->describe(entry);
     }
-    result.image = emit(*module_, cpu_.machine(), format);
-    return result;
+    result_.image = emit(*module_, cpu_.machine(), format);
+    return std::move(result_);
   }
 
 private:
   bool isInspected() const { return target_.checks || variables_; }
 
+  /// Settles what LLVM leaves open, before any pass can take advantage of it.
+  void defineSemantics() {
+    // It reads the loops off the order of blocks that Clang left.
+    keepVotesInLoops(*module_);
+    linkBuiltins(*module_);
+    cpu_.adopt(*module_);
+    for (Function &function : *module_) {
+      defineDivisionByZero(function);
+      defineConversions(function);
+    }
+  }
+
   /// Inlines all calls, and decides what the lanes of a vector will be.
-  void flatten(Function &kernel, weft::KernelCode &result) {
+  void flatten(Function &kernel) {
     unsigned lanes = request_.kernel == weft::initializerKernel ? 1 : target_.lanes;
     if (!request_.specialization.manyTinyGroups || hintsFullVectors(kernel, lanes))
       lanes = chooseItemSpace(request_.specialization, lanes, false).lanes;
@@ -155,7 +134,7 @@ private:
       inlineCalls(kernel, optimizer_, "mem2reg");
       optimizer_.run(kernel, "lower-switch,fix-irreducible");
       bool mayWait = classifyWaiting(kernel) != Waiting::Never;
-      result.mayLock = mayWait && maySignal(kernel);
+      result_.mayLock = mayWait && maySignal(kernel);
       insertChecks(kernel, mayWait);
       StripDebugInfo(*module_);
     } else {
@@ -174,6 +153,7 @@ private:
     }
     space_ = chooseItemSpace(request_.specialization, lanes, hasSubGroups);
     if (!hasSubGroups) space_ = mergedItemSpace(kernel, request_.specialization, lanes).value_or(space_);
+    space_.vectorizesLoops = target_.lanes > 1 && !isInspected();
   }
 
   void remark(const Twine &reason) {
@@ -181,7 +161,8 @@ private:
   }
 
   /// From the inlined kernel to scalar code that is ready to be split and widened.
-  void prepare(Function &item) {
+  RegionBodies prepare(Function &item) {
+    // These come first, so that the optimiser sees ids and pointers as plain arithmetic.
     connectChecks(item);
     if (variables_) DebugVariables::spread(item);
     lowerOpaqueTypes(item);
@@ -193,41 +174,98 @@ private:
     for (CallInst *barrier : callsTo(item, barrierPrimitive)) barrier->setAAMetadata(AAMDNodes());
 
     optimizer_.run(item, simplifyKernel);
+    // After SROA, which takes most copies of structures apart by itself.
     expandMemoryIntrinsics(item);
+    SmallVector<Function *, 2> forms{&item};
+    if (space_.lanes > 1 && callsTo(item, barrierPrimitive).empty() && any_of(instructions(item), suitsScalarCode)) {
+      ValueToValueMapTy unused;
+      forms.push_back(CloneFunction(&item, unused));
+    }
     if (space_.lanes > 1) splitVectors(item, optimizer_);
     optimizer_.run(item, simplifyScalars);
     // InstCombine puts a few vectors together again.
     if (space_.lanes > 1) splitVectors(item, optimizer_);
-    markPrivateAtomics(item);
-    placeVariables(item);
+    // Alias analysis tells variables apart more easily than offsets in one block, so they are placed last.
+    for (Function *form : forms) markPrivateAtomics(*form);
+    placeVariables(forms);
     normalizeControlFlow(item, optimizer_);
+    space_.isFlat = item.getArg(IdParameter + 1)->use_empty();
+    return {.region = &item, .asWritten = forms.size() > 1 ? forms[1] : nullptr};
   }
 
-  RegionCode suspendAndVectorize(Function &region, ScratchLayout &groupScratch) {
+  /// Divides the kernel into regions, and makes the code for each.
+  void vectorizeItem(const RegionBodies &whole) {
+    Function &item = *whole.region;
+    bool hasBarriers = !callsTo(item, barrierPrimitive).empty();
+    Waiting waiting = classifyWaiting(item);
+    result_.mayWait = waiting != Waiting::Never;
+    regions_ = {{{&item}}};
+    if (hasBarriers && waiting != Waiting::ForAnyItem)
+      if (auto lockstep = vectorizeInLockstep(item, space_, cpu_, optimizer_)) return code_.push_back(*lockstep);
+
+    if (BasicBlock *latch = hasBarriers || result_.mayWait ? nullptr : latchToInterchange(item, space_)) {
+      runnersUp_.emplace_back(0, weft::Variant::Interchanged);
+      if (request_.specialization.variant == weft::Variant::Interchanged) {
+        insertBarrierAfter(*latch);
+        normalizeControlFlow(item, optimizer_);
+        result_.tile[0] = interchangedSpan;
+        hasBarriers = true;
+      }
+    }
+    if (hasBarriers) regions_ = splitAtBarriers(item, space_, groupScratch_);
+    space_.regions = regions_.all.size();
+    for (const Region &region : regions_.all) {
+      if (hasBarriers) optimizer_.run(*region.function, "early-cse,simplifycfg");
+      code_.push_back(waiting == Waiting::ForAnyItem ? suspendAndVectorize(*region.function)
+                                                     : vectorize(hasBarriers ? RegionBodies{region.function} : whole));
+    }
+  }
+
+  RegionCode suspendAndVectorize(Function &region) {
     normalizeControlFlow(region, optimizer_);
-    Suspension suspension = suspendWaitingLoops(region, space_, groupScratch);
+    Suspension suspension = suspendWaitingLoops(region, space_, groupScratch_);
     if (suspension.resume)
       for (Function *part : {&region, suspension.resume}) optimizer_.run(*part, "simplifycfg,early-cse,adce");
-    RegionCode code = vectorize(region, suspension.resume);
+    RegionCode code = vectorize({.region = &region, .resume = suspension.resume});
     for (const DebugLoc &loop : suspension.loops) code.remarks.push_back({Hindrance::Wait, loop});
     return code;
   }
 
-  RegionCode vectorize(Function &region, Function *resume = nullptr) {
+  RegionCode vectorize(const RegionBodies &bodies) {
     try {
-      RegionCode code = vectorizeRegion(region, resume, space_, cpu_, optimizer_);
-      if (code.tile.lanes < space_.lanes)
-        remark("has a part that runs as scalar code, which beats gathering or copying its private arrays");
+      Strategy strategy = chooseStrategy(bodies, space_, cpu_, optimizer_);
+      RegionCode code = vectorizeRegion(strategy, bodies.resume, space_, cpu_, optimizer_);
+      if (strategy.remark) remark(strategy.remark);
+      if (isRetunable_) append_range(runnersUp_, strategy.runnersUp);
       return code;
     } catch (const CannotWiden &reason) {
       if (space_.vectorsAreSubGroups) throw;
       remark(Twine("runs at width 1: ") + reason.what());
-      return vectorizeRegion(region, resume, {space_.specialization, space_.folded}, cpu_, optimizer_);
+      return vectorizeRegion({bodies.region}, bodies.resume, space_, cpu_, optimizer_);
     }
+  }
+
+  /// What the driver must know to launch the code, and to try others.
+  void describeLaunches() {
+    result_.scratchPerItem = groupScratch_.bytesPerItem();
+    result_.axis = code_.front().axis;
+    for (const RegionCode &region : code_) {
+      result_.tile = {std::max(result_.tile[0], region.tile.span()), std::max(result_.tile[1], region.tile.rows)};
+      result_.scratchFixed = std::max(result_.scratchFixed, region.scratchBytes);
+    }
+    if (space_.mergedWidth && result_.scratchPerItem) {
+      // The driver sizes scratch memory for one of the kernel's own groups.
+      space_.maxMergedGroups = mergedItemsWithScratch / space_.mergedWidth;
+      result_.scratchFixed += result_.scratchPerItem * mergedItemsWithScratch;
+    }
+    std::ranges::sort(runnersUp_);
+    for (weft::Variant variant : make_second_range(runnersUp_))
+      if (!is_contained(result_.runnersUp, variant)) result_.runnersUp.push_back(variant);
   }
 
   void finish(Function &entry) {
     inlineCalls(entry, optimizer_);
+    // Widening has run each atomic lane by lane, and needed to see it for that.
     relaxLocalAtomics(entry);
     privatizeAtomics(entry);
     tolerateMisalignment(entry);
@@ -238,6 +276,7 @@ private:
     }
     verify(entry, "widening");
     optimizer_.run(entry, simplifyEntry);
+    // These arrange code for the processor, and the optimiser would undo them.
     if (request_.specialization.exceedsCache) streamStores(entry);
     prefetchSegments(entry);
     shortenSums(entry);
@@ -250,7 +289,13 @@ private:
   const Cpu &cpu_;
   Optimizer optimizer_;
   std::unique_ptr<Module> module_;
+  weft::KernelCode result_;
   ItemSpace space_;
+  Regions regions_;
+  std::vector<RegionCode> code_; ///< For each region.
+  ScratchLayout groupScratch_;
+  bool isRetunable_ = false;
+  SmallVector<std::pair<double, weft::Variant>> runnersUp_;
   std::optional<DebugVariables> variables_; ///< Of a kernel that was built with -g.
   std::vector<std::string> reasons_;        ///< Why code is not widened.
 };

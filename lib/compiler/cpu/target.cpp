@@ -31,6 +31,8 @@ std::unique_ptr<TargetMachine> createMachine(const std::string &name) {
   SubtargetFeatures features;
   if (name.empty())
     for (const auto &[feature, present] : sys::getHostCPUFeatures()) features.AddFeature(feature, present);
+  // Its instructions have no VEX encoding, and legacy SSE among AVX code stalls on the upper halves of the registers.
+  features.AddFeature("sse4a", false);
 
   Triple triple("x86_64-unknown-linux-gnu");
   std::string error;
@@ -76,7 +78,12 @@ Value *chooseExtreme(IRBuilder<> &builder, CallInst &call) {
 
 } // namespace
 
-Cpu::Cpu(const std::string &name) : machine_(createMachine(name)), hasAvx512_(has("+avx512f,+avx512vl")) {}
+Cpu::Cpu(const std::string &name) : machine_(createMachine(name)), hasAvx512_(has("+avx512f,+avx512vl")) {
+  if (machine_->getTargetCPU() == "znver5")
+    costs_.vectorIntegerLatency = 2;
+  else if (hasAvx512_)
+    costs_.vector = 0.5;
+}
 
 const Cpu &Cpu::named(const std::string &name) {
   static std::map<std::string, Cpu> known;
@@ -113,6 +120,8 @@ void Cpu::adopt(Module &module) const {
         builder.setFastMathFlags(call->getFastMathFlags());
         Value *a = call->getArgOperand(0), *b = call->getArgOperand(1), *c = call->getArgOperand(2);
         bool native = fuses && !a->getType()->getScalarType()->isHalfTy();
+        // The loop vectoriser knows a sum only in this form.
+        if (native && call->hasAllowReassoc()) continue;
         replaceAndErase(*call, native ? builder.CreateFMA(a, b, c) : builder.CreateFAdd(builder.CreateFMul(a, b), c));
       }
     }
@@ -121,6 +130,8 @@ void Cpu::adopt(Module &module) const {
 
 void Cpu::lowerPrimitives(Function &function) const {
   for (CallInst *call : instructionsOf<CallInst>(function)) {
+    if (call->getIntrinsicID() == Intrinsic::fmuladd)
+      call->setCalledFunction(Intrinsic::getOrInsertDeclaration(function.getParent(), Intrinsic::fma, call->getType()));
     if (!call->getCalledOperand()->getName().starts_with(rsqrtEstimate)) continue;
     if (!hasAvx512_) throw InternalError("a built-in uses an estimate that this CPU lacks");
     IRBuilder<> builder(call);

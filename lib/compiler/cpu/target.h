@@ -7,6 +7,20 @@ namespace weftc {
 /// An x86-64 CPU, and the parts of the IR that depend on which one it is.
 class Cpu {
 public:
+  /// In cycles. Unless named a latency, each is the time between two such operations that do not depend on each other.
+  /// The defaults are those of a typical core of the last ten years.
+  struct Costs {
+    double scalar = 0.25, vector = 0.33, shuffle = 0.5;
+    double access = 0.6; ///< A load or a store of up to one vector.
+    double gatherLane = 1.1, scatterLane = 1.6;
+    double extractedLane = 1.1; ///< Doing something for one lane of a vector by itself.
+    double spill = 0.75;
+    double misprediction = 15;
+    double floatLatency = 4, loadLatency = 5, vectorIntegerLatency = 1;
+    /// A core overlaps the chain of one round with the next only if about this many instructions reach that far.
+    double schedulerSize = 80;
+  };
+
   /// `name` is LLVM's, or empty for the host. The result lives as long as the process.
   static const Cpu &named(const std::string &name);
 
@@ -14,9 +28,7 @@ public:
   unsigned vectorRegisters() const { return hasAvx512_ ? 32 : 16; }
   unsigned vectorBytes() const { return hasAvx512_ ? 64 : has("+avx2") ? 32 : 16; }
   bool hasMaskRegisters() const { return hasAvx512_; }
-  /// Cycles between two vector operations that do not depend on each other.
-  double vectorCycles() const { return hasAvx512_ && !isZen5() ? 0.5 : 0.33; }
-  double vectorIntegerLatency() const { return isZen5() ? 2 : 1; }
+  const Costs &costs() const { return costs_; }
 
   /// Retargets the module, answers the built-ins' questions about the target, and decides here, once, which
   /// multiplications and additions are fused and which zero is the greater, so that results cannot depend on the width
@@ -35,10 +47,10 @@ public:
 private:
   explicit Cpu(const std::string &name);
   bool has(llvm::StringRef features) const;
-  bool isZen5() const { return machine_->getTargetCPU() == "znver5"; }
 
   std::unique_ptr<llvm::TargetMachine> machine_;
   bool hasAvx512_;
+  Costs costs_;
 };
 
 /// Keeps vector accesses from faulting on an address that is aligned less than its type, as with a cast pointer or

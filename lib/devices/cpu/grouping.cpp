@@ -26,18 +26,26 @@ Extent chooseLocalSize(const Extent &global, uint32_t lanes, uint32_t threads) {
   return driver::uniformLocalSize(global, items, lanes);
 }
 
+uint8_t findShortAxes(const Extent &global, uint32_t lanes) {
+  // x is the usual choice, so it is given up later than the others.
+  return (global[0] * 4 <= lanes) | (global[1] * 2 < lanes) << 1 | (global[2] * 2 < lanes) << 2;
+}
+
 Extent regroup(const driver::Range &range, const KernelCode &code, uint32_t threads) {
-  const Extent &global = range.global, &own = range.local;
+  Extent global = range.global;
+  const Extent &own = range.local;
   const auto &tile = code.tile;
   uint64_t limit = std::min(tuning::hiddenGroupSize, optionalScratchBytes / std::max<uint64_t>(code.scratchPerItem, 1));
   uint64_t items = std::max<uint64_t>(balancedSize(global, threads, limit), tile[0]);
   // A work-item may wait for any other of the application's group, or of an earlier group.
   if (code.mayWait && own != Extent{})
     return {std::max(evenRun(global[0], items / (own[1] * own[2]), own[0]), own[0]), own[1], own[2]};
-  if (volume(global) == global[0]) return {evenRun(global[0], items, tile[0]), 1, 1};
+  std::swap(global[0], global[code.axis]);
   uint64_t x = evenRun(global[0], items / std::min<uint64_t>(tile[1], global[1]), tile[0]);
   uint64_t y = evenRun(global[1], items / x, tile[1]);
-  return {x, y, evenRun(global[2], items / (x * y), 1)};
+  Extent local{x, y, evenRun(global[2], items / (x * y), 1)};
+  std::swap(local[0], local[code.axis]);
+  return local;
 }
 
 } // namespace weft::cpu

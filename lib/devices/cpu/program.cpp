@@ -3,13 +3,26 @@
 #include "devices/cpu/grouping.h"
 #include "devices/cpu/job.h"
 #include "devices/cpu/tuning.h"
+#include "support/log.h"
+#include "support/settings.h"
 
 namespace weft::cpu {
+namespace {
+
+Variant demandedVariant() {
+  std::string_view name = text(Setting::CpuVariant);
+  const auto *found = std::ranges::find(variantNames, name);
+  if (found != variantNames.end()) return static_cast<Variant>(found - variantNames.begin());
+  log(fmt::format("WEFT_CPU_VARIANT is ignored: there is no variant '{}'", name));
+  return Variant::Modelled;
+}
+
+} // namespace
 
 Program::Program(std::shared_ptr<const Module> module, std::span<const StoredCode> stored, CpuTarget target,
                  const driver::Capabilities &device)
     : code_(std::move(module), stored, target), lanes_(target.lanes), threads_(device.computeUnits),
-      maxScratchBytes_(device.maxAllocationBytes), globals_(code_.module().globalBytes),
+      maxScratchBytes_(device.maxAllocationBytes), variant_(demandedVariant()), globals_(code_.module().globalBytes),
       versions_(code_.module().kernels.size()) {}
 
 const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
@@ -23,6 +36,9 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
     specialization.manyTinyGroups =
         volume(range.local) < lanes_ && range.global[0] / range.local[0] >= threads_ * tuning::mergedGroupsPerThread;
   }
+  // Other kernels have their local size to tell.
+  if (!info.observesGroups) specialization.shortAxes = findShortAxes(range.global, lanes_);
+  specialization.variant = variant_;
   // Only a kernel that may be regrouped is sure to write long runs.
   specialization.exceedsCache = !info.observesGroups && std::min(volume(range.global) * sizeof(float),
                                                                  launch.largestBuffer) > tuning::streamedBytes;

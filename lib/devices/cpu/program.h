@@ -35,6 +35,7 @@ private:
   const uint32_t lanes_;
   const uint32_t threads_;
   const uint64_t maxScratchBytes_;
+  const Variant variant_;
   const HostMemory globals_;
   std::vector<Versions> versions_; ///< In the order of the module's kernels.
 

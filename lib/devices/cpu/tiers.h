@@ -10,8 +10,8 @@
 namespace weft::cpu {
 
 /// One version of a kernel: its first code, and what is compiled for it once it is hot. That has the arguments which
-/// have stayed the same as constants, is tried in each loop order, and is kept if it is faster. For one thread at a
-/// time.
+/// have stayed the same as constants, and is tried in each of the cost model's runners-up. The fastest code is kept,
+/// and remembered in the kernel cache. For one thread at a time.
 class Tiers {
 public:
   Tiers(driver::CodeStore &store, const KernelInfo &kernel, const Specialization &specialization,
@@ -21,43 +21,57 @@ public:
   const Code &choose(const driver::Launch &launch);
 
 private:
-  /// The best of the times that some code has reported.
-  struct Record {
-    float best = 0, latest = 0; ///< Nanoseconds for a work-item.
-    unsigned readings = 0;
-
+  /// The times that some code has reported, in nanoseconds for a work-item.
+  class Readings {
+  public:
+    /// Ignores the time that the code reported last.
+    void restart(const Code &code);
     void read(const Code &code);
+    size_t count() const { return times_.size(); }
+    float median() const;
+
+  private:
+    float latest_ = 0;
+    std::vector<float> times_;
   };
 
   /// For one set of argument values.
   struct HotCode {
     std::vector<FixedArgument> arguments;
     const Code *best;
-    float bestTime;
-    bool interchanges = false; ///< Of the latest build.
+    std::vector<Variant> untried; ///< The next one is the last.
+    float nanoseconds = 0;        ///< That launches have taken since the last trial.
+
+    // A trial, in which the candidate and the best code take turns:
+    Variant variant = Variant::Modelled;
     std::future<Reply> pending;
     const Code *candidate = nullptr;
-    Record record; ///< The candidate's.
+    bool isCandidatesTurn = false;
+    Readings ofCandidate, ofBest;
   };
 
+  GenerateRequest request() const;
+  void recall();
   uint64_t valueOf(uint32_t argument, const driver::Launch &launch) const;
-  /// Returns whether the launches since the last such time are worth a build.
+  /// Adds this launch to the profile. True once the kernel has run long enough to repay a build.
   bool observe(const driver::Launch &launch);
-  void build(HotCode &hot, bool interchanges);
-  const Code &use(HotCode &hot);
+  void build(HotCode &hot, Variant variant);
+  const Code &use(HotCode &hot, const driver::Launch &launch);
+  void startTrial(HotCode &hot);
+  void judge(HotCode &hot);
 
   const driver::CodeStore &store_;
   const Specialization specialization_;
   const Code first_;
   const uint64_t demandedTier_;
+  std::optional<size_t> recalled_; ///< How many of `hot_` came from the cache, once it has been asked.
   std::vector<HotCode> hot_;
   std::list<Code> loaded_;
 
   // Of the launches that are being observed:
-  bool isObserving_ = false;
+  unsigned observed_ = 0;
   std::vector<FixedArgument> steady_;
   float nanoseconds_ = 0;
-  Record record_;
 };
 
 } // namespace weft::cpu

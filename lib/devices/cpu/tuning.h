@@ -43,8 +43,16 @@ inline constexpr uint64_t buildNanosecondsPerByte = 10'000;
 /// Sets of argument values that one version of a kernel is compiled again for.
 inline constexpr size_t hotVersions = 4;
 
-/// Launches over which the best time of some code is taken, so that a cold cache or a busy moment does not decide.
-inline constexpr unsigned trialLaunches = 4;
+/// Launches over which the median time of some code is taken, so that a cold cache or a busy moment does not decide.
+inline constexpr unsigned trialLaunches = 5;
+
+/// New code is kept if it takes at most this share of the time. Two launches decide if either code takes the
+/// second share of the other's time.
+inline constexpr float winningShare = 0.97F, hopelessShare = 1.5F;
+
+/// Before each build after its first, a kernel runs for this many times as long as a build takes. That bounds the
+/// share of the machine that tuning takes.
+inline constexpr float runsPerBuild = 4;
 
 /// An output larger than this is unlikely to be in a cache when it is next read, so it is written past the caches.
 inline constexpr uint64_t streamedBytes = 32 << 20;

@@ -26,9 +26,13 @@ const char *explain(Hindrance hindrance) {
   llvm_unreachable("each hindrance has a text");
 }
 
-std::string describe(Tile tile) {
-  if (tile.items() == tile.lanes) return fmt::format("width {}", tile.lanes);
-  return fmt::format("width {} ({} x {} work-items at once)", tile.lanes, tile.span(), tile.rows);
+std::string describe(const RegionCode &code) {
+  Tile tile = code.tile;
+  std::string text = fmt::format("width {}", tile.lanes);
+  if (code.axis != 0) text += fmt::format(" along {}", "xyz"[code.axis]);
+  if (code.hasVectorLoops) text += " with vectorised inner loops";
+  if (tile.items() > tile.lanes) text += fmt::format(" ({} x {} work-items at once)", tile.span(), tile.rows);
+  return text;
 }
 
 } // namespace
@@ -52,7 +56,7 @@ std::string writeReport(const DISubprogram *source, StringRef kernel, ArrayRef<R
   std::vector<std::string> tiles;
   std::map<std::tuple<StringRef, unsigned, Hindrance>, std::string> places;
   for (const RegionCode &region : regions) {
-    if (!is_contained(tiles, describe(region.tile))) tiles.push_back(describe(region.tile));
+    if (!is_contained(tiles, describe(region))) tiles.push_back(describe(region));
     for (const auto &[hindrance, location] : region.remarks)
       places[{location ? location->getFilename() : "", location ? location.getLine() : 0, hindrance}] =
           placeOf(location);

@@ -5,6 +5,7 @@
 #include "compiler/common/program_variables.h"
 #include "compiler/cpu/lower/item_function.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
@@ -36,19 +37,19 @@ void lowerAddressSpaceTests(Function &item) {
   lower("__to_private", PrivateSpace);
 }
 
-void placeVariables(Function &item) {
-  IRBuilder<> builder(&newEntryBlock(item));
+void placeVariables(ArrayRef<Function *> items) {
+  auto starts = map_to_vector(items, [](Function *item) { return &newEntryBlock(*item); });
   uint64_t localEnd = 0;
-  for (GlobalVariable &variable : make_early_inc_range(item.getParent()->globals())) {
-    Value *start = item.getArg(LocalParameter);
-    std::optional<uint64_t> offset = programVariableOffset(variable);
-    if (offset)
-      start = loadLaunchField(builder, variable.getType(), offsetof(Launch, globals));
-    else if (variable.getAddressSpace() == LocalSpace)
-      offset = std::exchange(localEnd, localEnd + localFootprint(variable));
-    else
-      continue;
-    replaceVariable(variable, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), start, *offset), item);
+  for (GlobalVariable &variable : make_early_inc_range(items.front()->getParent()->globals())) {
+    std::optional<uint64_t> programOffset = programVariableOffset(variable);
+    if (!programOffset && variable.getAddressSpace() != LocalSpace) continue;
+    uint64_t offset = programOffset ? *programOffset : std::exchange(localEnd, localEnd + localFootprint(variable));
+    for (auto [item, place] : zip(items, starts)) {
+      IRBuilder<> builder(place);
+      Value *start = item->getArg(LocalParameter);
+      if (programOffset) start = loadLaunchField(builder, variable.getType(), offsetof(Launch, globals));
+      replaceVariable(variable, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), start, offset), *item);
+    }
     variable.replaceAllUsesWith(PoisonValue::get(variable.getType()));
     variable.eraseFromParent();
   }

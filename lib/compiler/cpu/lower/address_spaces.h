@@ -1,6 +1,8 @@
 // OpenCL's address spaces in the CPU's one flat memory.
 #pragma once
 
+#include <llvm/ADT/ArrayRef.h>
+
 namespace llvm {
 class Function;
 }
@@ -12,7 +14,7 @@ void lowerAddressSpaceTests(llvm::Function &item);
 
 /// Moves `local` variables into the group's local memory, and program-scope variables into their block. Comes after
 /// optimisation, which can tell variables apart more easily than offsets.
-void placeVariables(llvm::Function &item);
+void placeVariables(llvm::ArrayRef<llvm::Function *> items);
 
 /// One thread runs a whole group, so atomic operations on local memory need no locking. Comes after widening, which
 /// runs them lane by lane.

@@ -11,12 +11,6 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-bool mayBeRearranged(const Instruction &instruction) {
-  return isa<FPMathOperator>(instruction) &&
-         (instruction.hasAllowReassoc() || instruction.hasAllowReciprocal() || instruction.hasNoSignedZeros() ||
-          instruction.hasAllowContract() || instruction.hasApproxFunc());
-}
-
 bool shapesCode(const Use &use, const LoopInfo &loops) {
   const auto *user = cast<Instruction>(use.getUser());
   if (user->isIntDivRem() || user->isShift()) return use.getOperandNo() == 1;
@@ -40,8 +34,14 @@ bool shapesCode(Argument &argument, const LoopInfo &loops) {
 
 } // namespace
 
+bool mayBeRearranged(Function &kernel) {
+  return any_of(instructions(kernel), [](const Instruction &step) {
+    return isa<FPMathOperator>(step) && (step.hasAllowReassoc() || step.hasAllowReciprocal() ||
+                                         step.hasNoSignedZeros() || step.hasAllowContract() || step.hasApproxFunc());
+  });
+}
+
 std::vector<uint32_t> findShapingArguments(Function &kernel) {
-  if (any_of(instructions(kernel), mayBeRearranged)) return {};
   DominatorTree dominators(kernel);
   LoopInfo loops(dominators);
   std::vector<uint32_t> found;

@@ -7,8 +7,10 @@
 
 namespace weftc {
 
-/// `KernelCode::shapingArguments`, for a kernel that has been inlined into. There are none if the kernel allows
-/// arithmetic to be rearranged, since constants could then change its results.
+/// Whether the kernel lets floating-point arithmetic be rearranged. Other code for it could then give other results.
+bool mayBeRearranged(llvm::Function &kernel);
+
+/// `KernelCode::shapingArguments`, for a kernel that has been inlined into.
 std::vector<uint32_t> findShapingArguments(llvm::Function &kernel);
 
 void fixArguments(llvm::Function &kernel, llvm::ArrayRef<weft::FixedArgument> arguments);

@@ -83,6 +83,19 @@ SmallVector<Value *> loadArguments(IRBuilder<> &builder, Function &kernel, Funct
 
 } // namespace
 
+ItemSpace ItemSpace::along(unsigned dimension) const {
+  ItemSpace turned = *this;
+  turned.axis = dimension;
+  return turned;
+}
+
+unsigned ItemSpace::knownExtent(unsigned loop) const {
+  auto size = specialization.localSize;
+  std::swap(size[0], size[axis]);
+  if (!folded) return size[loop];
+  return loop == 0 ? size[0] * size[1] * size[2] : 1;
+}
+
 Triplet ItemSpace::sizes(Function &item) const {
   Triplet result;
   for (unsigned dimension = 0; dimension < 3; dimension++) {
@@ -95,7 +108,9 @@ Triplet ItemSpace::sizes(Function &item) const {
 }
 
 Triplet ItemSpace::extents(IRBuilderBase &builder, const Triplet &sizes) const {
-  if (!folded) return sizes;
+  Triplet ordered = sizes;
+  std::swap(ordered[0], ordered[axis]);
+  if (!folded) return ordered;
   return {builder.CreateNSWMul(builder.CreateNSWMul(sizes[0], sizes[1]), sizes[2]), builder.getInt32(1),
           builder.getInt32(1)};
 }

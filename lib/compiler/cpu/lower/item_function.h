@@ -54,8 +54,18 @@ struct ItemSpace {
   unsigned maxMergedGroups = 1 << 16;
   /// The kernel itself never asks for its position in y, so its groups are likely to have one row.
   bool isFlat = false;
+  /// Where work-items run one at a time, their inner loops may be vectorised.
+  bool vectorizesLoops = false;
+  /// The dimension of the innermost loop. It changes places with x.
+  unsigned axis = 0;
 
   bool isSizeKnown() const { return specialization.localSize[0] != 0; }
+  /// Whether the range is known to fill only a small part of a vector in that dimension.
+  bool isShort(unsigned dimension) const { return specialization.shortAxes >> dimension & 1; }
+  bool mayHaveRows() const { return axis == 1 ? !isShort(0) : !isFlat; }
+  ItemSpace along(unsigned dimension) const;
+  /// The trip count of one of the three loops, from the innermost, or zero if it is not known.
+  unsigned knownExtent(unsigned loop) const;
 
   /// The group's size: constants if they are known.
   Triplet sizes(llvm::Function &item) const;

@@ -98,15 +98,13 @@ private:
   }
 
   void runGroup() {
-    Triplet extents = space_.extents(
-        builder_, {arguments_[SizeParameter], arguments_[SizeParameter + 1], arguments_[SizeParameter + 2]});
     auto starts = map_to_vector(code_, [&](const RegionCode &) { return newBlock(); });
     BasicBlock *end = newBlock();
     builder_.CreateBr(starts[0]);
     for (auto [region, code, start] : zip(regions_.all, code_, starts)) {
       builder_.SetInsertPoint(start);
       builder_.CreateStore(builder_.getInt64(0), slot(NextRegionSlot));
-      runRegion(code, extents);
+      runRegion(code);
       builder_.CreateMemCpy(slot(FirstValueSlot), Align(8), slot(FirstValueSlot + regions_.carriedSlots), Align(8),
                             regions_.carriedSlots * 8);
 
@@ -123,7 +121,9 @@ private:
     return builder_.CreateConstInBoundsGEP1_64(builder_.getInt64Ty(), arguments_[CarriedParameter], index);
   }
 
-  void runRegion(const RegionCode &code, const Triplet &extents) {
+  void runRegion(const RegionCode &code) {
+    Triplet extents = space_.along(code.axis).extents(
+        builder_, {arguments_[SizeParameter], arguments_[SizeParameter + 1], arguments_[SizeParameter + 2]});
     if (code.resume) builder_.CreateStore(builder_.getInt64(0), slot(SuspendedSlot));
     forEachTile(code.tile, extents, [&](const Triplet &origin) { runTile(code, origin, extents); });
     if (code.resume) resumeAll(code, extents);

@@ -5,16 +5,14 @@
 #include "compiler/common/optimizer.h"
 #include "compiler/cpu/debug/report.h"
 #include "compiler/cpu/lower/sub_groups.h"
-#include "compiler/cpu/plan/tiling.h"
 #include "compiler/cpu/regions/barrier_regions.h"
 #include "compiler/cpu/regions/private_arrays.h"
+#include "compiler/cpu/regions/vectorize_loops.h"
 #include "compiler/cpu/target.h"
 #include "compiler/simd/assume_guards.h"
 #include "compiler/simd/linearize.h"
 #include "compiler/simd/markers.h"
-#include "compiler/simd/merge_accesses.h"
 #include "compiler/simd/normalize.h"
-#include "compiler/simd/split_vectors.h"
 #include "compiler/simd/strided_addresses.h"
 #include "compiler/simd/wide_values.h"
 #include "compiler/simd/widen.h"
@@ -36,18 +34,17 @@ public:
   RegionVectorizer(Function &region, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer)
       : region_(region), space_(space), cpu_(cpu), optimizer_(optimizer) {}
 
-  RegionCode run() {
-    prepare();
-    code_.tile = chooseTile(region_, space_, cpu_);
-    unsigned lanes = code_.tile.lanes;
+  RegionCode run(Tile tile) {
+    code_.tile = tile;
+    code_.axis = space_.axis;
+    unsigned lanes = tile.lanes;
     if (lanes == 1) {
       code_.whole = scalarCopy();
+      code_.hasVectorLoops = space_.vectorizesLoops && vectorizeInnerLoops(*code_.whole, optimizer_);
       return code_;
     }
 
-    IRBuilder<> folder(region_.getContext());
-    bool hasEdges = !space_.isSizeKnown() ||
-                    cast<ConstantInt>(space_.extents(folder, space_.sizes(region_))[0])->getZExtValue() % lanes != 0;
+    bool hasEdges = !space_.isSizeKnown() || space_.knownExtent(0) % lanes != 0;
     bool mayRefuse = false;
     if (!hasEdges || deservesTwoVersions(region_)) {
       Function &whole = copyFor(code_.tile);
@@ -66,7 +63,8 @@ public:
   }
 
   std::optional<RegionCode> runInLockstep(Tile group) {
-    prepare();
+    normalizeControlFlow(region_, optimizer_);
+    mergeNeighbours(region_, optimizer_);
     if (!favorsLockstep(region_, group, space_, cpu_)) return std::nullopt;
     code_.tile = group;
     code_.whole = vectorize(copyFor(group), group);
@@ -74,14 +72,6 @@ public:
   }
 
 private:
-  void prepare() {
-    normalizeControlFlow(region_, optimizer_);
-    if (space_.lanes == 1) return;
-    unrollRowWalks(region_, idSeeds(region_), optimizer_);
-    if (mergeAccesses(region_, idSeeds(region_))) splitVectors(region_, optimizer_);
-    normalizeControlFlow(region_, optimizer_);
-  }
-
   Function *scalarCopy() {
     Function &copy = copyFor({});
     guardDivisions(copy);
@@ -121,7 +111,7 @@ private:
                            start.getSuccessor(0), outside);
       start.eraseFromParent();
     }
-    normalizeControlFlow(copy, optimizer_);
+    if (tile.lanes > 1) normalizeControlFlow(copy, optimizer_);
     return copy;
   }
 
@@ -148,9 +138,9 @@ private:
 
 } // namespace
 
-RegionCode vectorizeRegion(Function &region, Function *resume, const ItemSpace &space, const Cpu &cpu,
+RegionCode vectorizeRegion(const Strategy &strategy, Function *resume, const ItemSpace &space, const Cpu &cpu,
                            Optimizer &optimizer) {
-  RegionCode code = RegionVectorizer(region, space, cpu, optimizer).run();
+  RegionCode code = RegionVectorizer(*strategy.body, space.along(strategy.axis), cpu, optimizer).run(strategy.tile);
   if (resume) code.resume = RegionVectorizer(*resume, space, cpu, optimizer).runMasked(code.tile.lanes);
   return code;
 }

@@ -1,17 +1,14 @@
 #pragma once
 
-#include "compiler/cpu/lower/item_function.h"
+#include "compiler/cpu/plan/strategy.h"
 #include "compiler/simd/remarks.h"
-#include "compiler/simd/tile.h"
 
 namespace weftc {
-
-class Cpu;
-class Optimizer;
 
 /// The code that runs a region. Each function takes the position of its first work-item as `IdParameter`.
 struct RegionCode {
   Tile tile;
+  unsigned axis = 0; ///< See `ItemSpace::axis`.
   /// Runs a tile that lies wholly within the group, or returns false having done nothing. Null if there is none.
   llvm::Function *whole = nullptr;
   /// Runs one vector, less the lanes beyond the group's end. Null if `whole` always does.
@@ -20,12 +17,13 @@ struct RegionCode {
   llvm::Function *resume = nullptr;
   /// For the private arrays that were still in the region.
   uint64_t scratchBytes = 0;
-  Remarks remarks; ///< On the function that does most of the work.
+  bool hasVectorLoops = false; ///< It runs one work-item at a time, with the lanes along inner loops.
+  Remarks remarks;             ///< On the function that does most of the work.
 };
 
-/// Leaves `region` and `resume`, which may be null, with the meaning that they had. With one lane the result is plain
-/// scalar code. Throws CannotWiden.
-RegionCode vectorizeRegion(llvm::Function &region, llvm::Function *resume, const ItemSpace &space, const Cpu &cpu,
+/// Carries out the strategy, and leaves its body and `resume`, which may be null, with the meaning that they had.
+/// Throws CannotWiden.
+RegionCode vectorizeRegion(const Strategy &strategy, llvm::Function *resume, const ItemSpace &space, const Cpu &cpu,
                            Optimizer &optimizer);
 
 /// Makes one tile of the whole group, if that pays. Its barriers then cost nothing, and values stay in registers across

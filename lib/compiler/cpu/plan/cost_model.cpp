@@ -1,0 +1,300 @@
+#include "compiler/cpu/plan/cost_model.h"
+
+#include "compiler/common/ir.h"
+#include "compiler/cpu/lower/item_function.h"
+#include "compiler/cpu/plan/inner_loops.h"
+#include "compiler/cpu/target.h"
+#include "compiler/simd/markers.h"
+#include "compiler/simd/narrow_addresses.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/ProfDataUtils.h>
+
+#include <cmath>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+/// A lane that has left a loop idles until the whole tile has, so such loops get small tiles.
+constexpr unsigned maxDivergentVectors = 4;
+
+// Guesses about what kernels do.
+constexpr double loopRounds = 8;
+/// The share of lanes that are still at work in a loop, if each has its own number of rounds.
+constexpr double divergentUtilization = 0.5;
+/// The share of work-items that enter an `if` without an `else`.
+constexpr double guardedShare = 0.75;
+/// The share of a vectorised inner loop's rounds that are left over for scalar code.
+constexpr double remainderShare = 0.1;
+
+/// Beyond this many vectors of memory for each element of a record, lanes are loaded one by one.
+constexpr unsigned maxDenseSpread = 4;
+
+/// Whether the block runs only after a branch that is marked as unlikely, as in the built-ins' slow paths.
+bool isRare(const BasicBlock *block, const DominatorTree &dominators) {
+  for (const DomTreeNode *node = dominators.getNode(block); node; node = node->getIDom()) {
+    const BasicBlock *from = node->getBlock()->getSinglePredecessor();
+    uint64_t first = 0, second = 0;
+    if (!from || !extractBranchWeights(*from->getTerminator(), first, second)) continue;
+    if ((from->getTerminator()->getSuccessor(0) == node->getBlock() ? first : second) * 100 < first + second)
+      return true;
+  }
+  return false;
+}
+
+bool runsLaneByLane(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallInst>(&instruction);
+  return instruction.isAtomic() ||
+         (call && !isa<IntrinsicInst>(call) && !markerOf(call) && !call->hasFnAttr(elementwiseAttribute));
+}
+
+const AtomicCmpXchgInst *exchangeIn(ArrayRef<const Instruction *> body) {
+  const auto *found = find_if(body, IsaPred<AtomicCmpXchgInst>);
+  return found == body.end() ? nullptr : cast<AtomicCmpXchgInst>(*found);
+}
+
+} // namespace
+
+CostModel::CostModel(Function &region, const Cpu &cpu)
+    : region_(region), cpu_(cpu), divergence_(region, idSeeds(region)) {
+  const BlockOrder &order = divergence_.order();
+  for (unsigned node = 0; node < order.end(); node++)
+    if (order[node].block && !isRare(order[node].block, order.dominators()))
+      append_range(bodies_[order[node].loop], make_pointer_range(*order[node].block));
+  estimateShares();
+}
+
+/// Work-items divide evenly at a divergent branch. Both sides of a uniform branch count in full, since either may be
+/// the one that is always taken.
+void CostModel::estimateShares() {
+  const BlockOrder &order = divergence_.order();
+  shares_.assign(order.end() + 1, 0);
+  shares_[0] = 1;
+  for (unsigned node = 0; node < order.end(); node++) {
+    const BlockOrder::Node &current = order[node];
+    double &share = shares_[node];
+    share = order.postDominates(node, current.dominator) ? shares_[current.dominator]
+                                                         : std::min(share, shares_[current.dominator]);
+    bool divides = current.block && divergence_.splits(node) &&
+                   !(current.loop && current.loop->isLoopExiting(current.block)) &&
+                   !hasBranchWeightMD(*current.block->getTerminator());
+    double part = !divides ? 1 : is_contained(current.successors, current.postDominator) ? guardedShare : 0.5;
+    for (unsigned successor : current.successors) shares_[successor] += share * part;
+  }
+}
+
+double CostModel::cost(Tile tile) const {
+  Strides strides(divergence_, tile.span(), region_.getArg(IdParameter));
+  double total = 0;
+  for (const auto &[loop, body] : bodies_) {
+    if (isDivergent(loop) && tile.columns * tile.rows > maxDivergentVectors) return HUGE_VAL;
+    total += roundCost(loop, body, tile, strides) * rounds(loop, tile);
+  }
+  return total / tile.items();
+}
+
+double CostModel::serialCost(unsigned loopLanes) const {
+  Strides strides(divergence_, loopLanes, region_.getArg(IdParameter));
+  InnerLoops inner(region_);
+  double total = 0;
+  for (const auto &[loop, body] : bodies_) {
+    double cycles = roundCost(loop, body, {}, strides);
+    if (std::optional<InnerLoops::Work> work = loop ? inner.vectorWork(*loop->getHeader(), loopLanes) : std::nullopt) {
+      const Cpu::Costs &costs = cpu_.costs();
+      double vector = (work->operations * costs.vector + work->consecutiveAccesses * costs.access) / loopLanes +
+                      work->scatteredAccesses * costs.gatherLane;
+      cycles = std::min(cycles, vector + cycles * remainderShare);
+    }
+    total += cycles * rounds(loop, {});
+  }
+  return total;
+}
+
+double CostModel::roundCost(const Loop *loop, const Body &body, Tile tile, const Strides &strides) const {
+  double cycles = spills(body, tile, strides);
+  for (const Instruction *instruction : body)
+    cycles += throughput(*instruction, tile, strides) * likelihood(instruction->getParent(), tile);
+  return std::max(cycles, latency(loop, body, tile));
+}
+
+/// How often the loop's body runs, with the loops around it.
+double CostModel::rounds(const Loop *loop, Tile tile) const {
+  if (!loop) return 1;
+  double own = tile.lanes > 1 && isDivergent(loop) ? loopRounds / divergentUtilization : loopRounds;
+  if (const auto *body = bodies_.find(loop); body != bodies_.end() && loop->isInnermost())
+    if (const AtomicCmpXchgInst *exchange = exchangeIn(body->second)) {
+      // Of the lanes that retry on one address, one succeeds in each round. Local memory has few addresses.
+      bool isContended =
+          !divergence_.variesInX(exchange->getPointerOperand()) || exchange->getPointerAddressSpace() == LocalSpace;
+      own = tile.lanes == 1 ? 1 : isContended ? tile.items() / 2.0 : 1.5;
+    }
+  double outer = rounds(loop->getParentLoop(), tile);
+  // Idle lanes are counted once.
+  if (tile.lanes > 1 && isDivergent(loop) && isDivergent(loop->getParentLoop())) outer *= divergentUtilization;
+  return own * outer;
+}
+
+bool CostModel::isDivergent(const Loop *loop) const {
+  return loop && divergence_.splits(divergence_.order().tailOf(loop));
+}
+
+/// That any work-item of the tile needs the block.
+double CostModel::likelihood(const BasicBlock *block, Tile tile) const {
+  return 1 - std::pow(1 - shares_[divergence_.order().indexOf(block)], tile.items());
+}
+
+unsigned CostModel::instructions(Tile tile) const {
+  unsigned total = 0;
+  for (Instruction &instruction : llvm::instructions(region_)) total += copies(&instruction, tile);
+  return total;
+}
+
+unsigned CostModel::carriedRegisters(Tile tile) const {
+  Strides strides(divergence_, tile.span(), region_.getArg(IdParameter));
+  unsigned most = 0;
+  for (const Loop *loop : divergence_.order().loops().getLoopsInPreorder()) {
+    unsigned total = 0;
+    for (const PHINode &phi : loop->getHeader()->phis()) total += registers(&phi, tile, strides);
+    most = std::max(most, total);
+  }
+  return most;
+}
+
+bool CostModel::hasDivergentLoop() const {
+  return any_of(bodies_.keys(), [&](const Loop *loop) { return isDivergent(loop); });
+}
+
+bool CostModel::hasScatteredAccess(unsigned lanes) const {
+  Strides strides(divergence_, lanes, region_.getArg(IdParameter));
+  return any_of(llvm::instructions(region_), [&](const Instruction &access) {
+    return isa<LoadInst, StoreInst>(access) && accessCost(access, lanes, strides) > 2 * cpu_.costs().access;
+  });
+}
+
+unsigned CostModel::copies(const Value *value, Tile tile) const {
+  return (divergence_[value] & OnX ? tile.columns : 1) * (divergence_[value] & OnY ? tile.rows : 1);
+}
+
+/// Uniform values, and addresses with a stride, stay in scalar registers.
+bool CostModel::isVector(const Value *value, Tile tile, const Strides &strides) const {
+  return tile.lanes > 1 && divergence_.variesInX(value) && !(value->getType()->isIntOrPtrTy() && strides[value]);
+}
+
+unsigned CostModel::registers(const Value *value, Tile tile, const Strides &strides) const {
+  if (!isVector(value, tile, strides) || value->getType()->isVoidTy()) return 0;
+  if (value->getType()->isIntegerTy(1) && cpu_.hasMaskRegisters()) return 0;
+  // A pointer is mostly an index that becomes part of a gather.
+  unsigned bytes = value->getType()->isPointerTy() ? 4 : region_.getDataLayout().getTypeStoreSize(value->getType());
+  return copies(value, tile) * divideCeil(bytes * tile.lanes, cpu_.vectorBytes());
+}
+
+double CostModel::throughput(const Instruction &instruction, Tile tile, const Strides &strides) const {
+  const Cpu::Costs &costs = cpu_.costs();
+  unsigned count = copies(&instruction, tile);
+  if (isa<PHINode, ExtractElementInst, InsertElementInst>(instruction)) return 0;
+  if (isa<BranchInst>(instruction)) return branchCost(instruction, tile, strides);
+  if (runsLaneByLane(instruction)) return count * tile.lanes * (tile.lanes > 1 ? costs.extractedLane : costs.access);
+  if (isa<LoadInst, StoreInst>(instruction)) return count * accessCost(instruction, tile.lanes, strides);
+  if (isVector(&instruction, tile, strides))
+    return std::max(registers(&instruction, tile, strides), count) * costs.vector;
+  if (tile.lanes == 1 && instruction.getType()->isFPOrFPVectorTy()) return costs.vector;
+  return costs.scalar * (divergence_[&instruction] & OnY ? tile.rows : 1);
+}
+
+/// For one vector of work-items.
+double CostModel::accessCost(const Instruction &access, unsigned lanes, const Strides &strides) const {
+  const Cpu::Costs &costs = cpu_.costs();
+  const Value *pointer = getLoadStorePointerOperand(&access);
+  if (lanes == 1 || !divergence_.variesInX(pointer)) return costs.access;
+  // Private arrays will be interleaved, so that the same element of all lanes is one vector.
+  AddressSum address = sumOfIndices(access);
+  if (isa<AllocaInst>(getUnderlyingObject(address.start)) &&
+      none_of(address.terms.keys(), [&](Value *index) { return divergence_.variesInX(index); }))
+    return costs.access;
+
+  auto *record = dyn_cast<FixedVectorType>(getLoadStoreType(&access));
+  unsigned elements = record ? record->getNumElements() : 1;
+  uint64_t bytes = region_.getDataLayout().getTypeStoreSize(getLoadStoreType(&access));
+  double transposition = elements * std::log2(elements) * costs.shuffle;
+  std::optional<Stride> stride = strides[pointer];
+  if (uint64_t step = stride ? std::abs(stride->step) : 0; stride && step <= bytes * maxDenseSpread) {
+    double spread = std::max<double>(step / bytes, 1);
+    return elements * (spread * costs.access + (spread - 1) * costs.shuffle) + transposition;
+  }
+  return lanes * (record                  ? costs.extractedLane
+                  : isa<LoadInst>(access) ? costs.gatherLane
+                                          : costs.scatterLane) +
+         transposition;
+}
+
+/// Scalar code mispredicts a branch on data. Vector code tests whether any lane needs a side, and mispredicts that.
+double CostModel::branchCost(const Instruction &branch, Tile tile, const Strides &strides) const {
+  const Cpu::Costs &costs = cpu_.costs();
+  const BlockOrder &order = divergence_.order();
+  unsigned node = order.indexOf(branch.getParent());
+  const auto *test = dyn_cast<ICmpInst>(branch.getOperand(0));
+  bool isBound = test && all_of(test->operand_values(), [&](const Value *side) { return strides[side].has_value(); });
+  if (!divergence_.splits(node) || isBound || hasBranchWeightMD(branch) ||
+      (order[node].loop && order[node].loop->isLoopExiting(branch.getParent())))
+    return costs.scalar;
+  double taken =
+      tile.lanes == 1 ? 0.5 : likelihood(branch.getSuccessor(0), tile) / likelihood(branch.getParent(), tile);
+  return costs.scalar + costs.misprediction * std::max(taken * (1 - taken), 0.0) * (tile.lanes == 1 ? 1 : 4);
+}
+
+/// What the body computes needs registers while it is live; invariants are as good in memory.
+double CostModel::spills(const Body &body, Tile tile, const Strides &strides) const {
+  SmallPtrSet<const Value *, 32> own(from_range, body), live;
+  unsigned current = 0, most = 0;
+  auto need = [&](const Value *value) {
+    if (own.contains(value) && live.insert(value).second) current += registers(value, tile, strides);
+  };
+  for (const Instruction *instruction : body)
+    if (isa<PHINode>(instruction) && divergence_.order().loops().isLoopHeader(instruction->getParent()))
+      for_each(instruction->operand_values(), need);
+  for (const Instruction *instruction : reverse(body)) {
+    if (live.erase(instruction)) current -= registers(instruction, tile, strides);
+    if (!isa<PHINode>(instruction) || !divergence_.order().loops().isLoopHeader(instruction->getParent()))
+      for_each(instruction->operand_values(), need);
+    most = std::max(most, current);
+  }
+  // A few more hold broadcast operands.
+  most += 2 + tile.rows;
+  return most > cpu_.vectorRegisters() ? (most - cpu_.vectorRegisters()) * 2 * cpu_.costs().spill : 0;
+}
+
+/// A round takes as long as the chain from a loop-carried value to the same value in the next round, and a long round
+/// about as long as its longest chain.
+double CostModel::latency(const Loop *loop, const Body &body, Tile tile) const {
+  unsigned size = 0;
+  for (const Instruction *instruction : body) size += divergence_.variesInX(instruction) * copies(instruction, tile);
+  auto chains = chainsFrom(nullptr, body, tile);
+  double longest = *max_element(make_second_range(chains)) * std::min(1.0, size / cpu_.costs().schedulerSize);
+  if (loop)
+    for (const PHINode &phi : loop->getHeader()->phis())
+      if (divergence_.variesInX(&phi))
+        longest =
+            std::max(longest, chainsFrom(&phi, body, tile).lookup(phi.getIncomingValueForBlock(loop->getLoopLatch())));
+  return longest;
+}
+
+/// When each value that depends on `start` is ready; without a start, each value.
+DenseMap<const Value *, double> CostModel::chainsFrom(const Value *start, const Body &body, Tile tile) const {
+  DenseMap<const Value *, double> ready{{start, 0}};
+  for (const Instruction *instruction : body) {
+    double begin = start ? -1 : 0;
+    for (const Value *operand : instruction->operand_values()) begin = std::max(begin, ready.lookup_or(operand, -1));
+    if (begin < 0 || instruction == start || !divergence_.variesInX(instruction)) continue;
+    ready[instruction] = begin + (isa<PHINode, BitCastInst, GetElementPtrInst>(instruction) ? 0
+                                  : isa<LoadInst>(instruction)                              ? cpu_.costs().loadLatency
+                                  : instruction->getType()->isFloatingPointTy()             ? cpu_.costs().floatLatency
+                                  : tile.lanes > 1 ? cpu_.costs().vectorIntegerLatency
+                                                   : 1);
+  }
+  return ready;
+}
+
+} // namespace weftc

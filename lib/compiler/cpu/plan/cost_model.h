@@ -1,0 +1,59 @@
+// The cost model: about how many cycles a region takes for each work-item, in each way of running it.
+#pragma once
+
+#include "compiler/simd/strides.h"
+#include "compiler/simd/tile.h"
+
+#include <llvm/ADT/MapVector.h>
+
+namespace weftc {
+
+class Cpu;
+
+/// For a normalised region whose lanes would run along its first `IdParameter`.
+class CostModel {
+public:
+  CostModel(llvm::Function &region, const Cpu &cpu);
+
+  /// With work-items in the lanes. Infinite for a tile that makes no sense.
+  double cost(Tile tile) const;
+  /// With one work-item at a time, whose inner loops are vectorised `loopLanes` wide where they can be.
+  double serialCost(unsigned loopLanes) const;
+
+  /// The size of the vectorised code, which compile time follows.
+  unsigned instructions(Tile tile) const;
+  /// The most registers that one loop needs from round to round.
+  unsigned carriedRegisters(Tile tile) const;
+  bool hasDivergentLoop() const;
+  /// Whether neighbouring work-items do not always touch neighbouring elements.
+  bool hasScatteredAccess(unsigned lanes) const;
+
+private:
+  using Body = llvm::SmallVector<const llvm::Instruction *, 0>;
+
+  void estimateShares();
+  bool isDivergent(const llvm::Loop *loop) const;
+  double rounds(const llvm::Loop *loop, Tile tile) const;
+  double roundCost(const llvm::Loop *loop, const Body &body, Tile tile, const Strides &strides) const;
+  double likelihood(const llvm::BasicBlock *block, Tile tile) const;
+
+  unsigned copies(const llvm::Value *value, Tile tile) const;
+  bool isVector(const llvm::Value *value, Tile tile, const Strides &strides) const;
+  unsigned registers(const llvm::Value *value, Tile tile, const Strides &strides) const;
+  double throughput(const llvm::Instruction &instruction, Tile tile, const Strides &strides) const;
+  double accessCost(const llvm::Instruction &access, unsigned lanes, const Strides &strides) const;
+  double branchCost(const llvm::Instruction &branch, Tile tile, const Strides &strides) const;
+  double spills(const Body &body, Tile tile, const Strides &strides) const;
+  double latency(const llvm::Loop *loop, const Body &body, Tile tile) const;
+  llvm::DenseMap<const llvm::Value *, double> chainsFrom(const llvm::Value *start, const Body &body, Tile tile) const;
+
+  llvm::Function &region_;
+  const Cpu &cpu_;
+  Divergence divergence_;
+  /// For each loop, and null for the rest: the instructions outside inner loops and rare paths.
+  llvm::MapVector<const llvm::Loop *, Body> bodies_;
+  /// For each node of the block order, the share of the work-items that are expected to come to it.
+  std::vector<double> shares_;
+};
+
+} // namespace weftc

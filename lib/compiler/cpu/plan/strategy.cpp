@@ -1,0 +1,265 @@
+#include "compiler/cpu/plan/strategy.h"
+
+#include "compiler/common/ir.h"
+#include "compiler/cpu/plan/cost_model.h"
+#include "compiler/cpu/target.h"
+#include "compiler/simd/merge_accesses.h"
+#include "compiler/simd/normalize.h"
+#include "compiler/simd/split_vectors.h"
+
+#include <llvm/ADT/SmallSet.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <cmath>
+
+using namespace llvm;
+using weft::Variant;
+
+namespace weftc {
+namespace {
+
+/// Compile time is about proportional to these: for a region, for all of a kernel's, and for a second version of one.
+constexpr unsigned maxWidenedInstructions = 1200, maxKernelInstructions = 2400, maxDuplicatedInstructions = 1500;
+
+/// A tile may exceed those by this factor if it is `largeTileGain` times as fast as any within them.
+constexpr unsigned largeTileFactor = 4;
+constexpr double largeTileGain = 1.7;
+
+/// A work-item with more bytes of private arrays runs alone, since each lane would need a copy.
+constexpr uint64_t maxWidenedArrayBytes = 1 << 20;
+
+/// In two dimensions rows are short, and what is left over beside a wide tile runs one vector at a time.
+constexpr unsigned maxVectors = 16, maxRows = 4, maxColumnsBesideRows = 4;
+
+/// A whole group may be a larger tile, as many of its masks are then constants and leave whole vectors out.
+constexpr unsigned maxLockstepVectors = 32;
+
+/// What its loops carry must leave registers to compute in.
+constexpr double lockstepRegisterShare = 0.75;
+
+/// It may seem this much slower than the best tile, whose cost leaves out the saving and reloading at barriers.
+constexpr double lockstepAllowance = 1.25;
+
+/// How much faster each must seem than what it replaces. A larger tile has more code and coarser edges. The model knows
+/// least about scalar code, except beside a loop in which lanes idle.
+constexpr double largerTileGain = 1.08, otherAxisGain = 1.15, serialGain = 1.3, serialGainOverIdleLanes = 1.08;
+
+/// A strategy is worth timing if it seems no more than this much slower than the best.
+constexpr double otherStrategyDoubt = 2.5, otherTileDoubt = 1.1;
+
+/// Of the arrays that one work-item keeps in scratch memory.
+uint64_t privateBytes(Function &function) {
+  uint64_t bytes = 0;
+  for (AllocaInst *array : instructionsOf<AllocaInst>(function))
+    bytes += array->getAllocationSize(function.getDataLayout()).value_or(TypeSize::getFixed(0));
+  return bytes;
+}
+
+Function &copyOf(Function &function) {
+  ValueToValueMapTy unused;
+  return *CloneFunction(&function, unused);
+}
+
+/// Makes the region take its position along `axis` where it took that along x, and the other way round.
+void exchangeAxes(Function &region, unsigned axis) {
+  Argument *x = region.getArg(IdParameter), *other = region.getArg(IdParameter + axis);
+  SmallVector<Use *> usesOfX(make_pointer_range(x->uses()));
+  other->replaceAllUsesWith(x);
+  for (Use *use : usesOfX) use->set(other);
+  Attribute rangeOfX = x->getAttribute(Attribute::Range);
+  x->addAttr(other->getAttribute(Attribute::Range));
+  other->addAttr(rangeOfX);
+}
+
+struct Candidate {
+  Function *body = nullptr;
+  unsigned axis = 0;
+  Tile tile;
+  double cost = HUGE_VAL;
+};
+
+/// The tiles that fit the groups and the scratch memory, with fewer vectors first.
+SmallVector<Tile> possibleTiles(Function &region, const ItemSpace &space) {
+  bool hasRows = space.mayHaveRows() && !region.getArg(IdParameter + 1)->use_empty();
+  uint64_t arrayBytes = privateBytes(region);
+  SmallVector<Tile> tiles;
+  for (unsigned vectors = 2; vectors <= maxVectors; vectors *= 2)
+    for (unsigned rows = 1; rows <= std::min(vectors, hasRows ? maxRows : 1); rows *= 2) {
+      Tile tile{space.lanes, vectors / rows, rows};
+      if ((!hasRows || tile.columns <= maxColumnsBesideRows) && space.knownExtent(0) % tile.span() == 0 &&
+          space.knownExtent(1) % rows == 0 && arrayBytes * tile.items() <= weft::optionalScratchBytes)
+        tiles.push_back(tile);
+    }
+  return tiles;
+}
+
+/// The best tile along one axis, and the next best with more and with fewer vectors.
+struct TileChoice {
+  Candidate best, larger, smaller;
+
+  TileChoice(Function &region, const ItemSpace &space, const CostModel &model) {
+    unsigned budget = std::min(maxWidenedInstructions, maxKernelInstructions / space.regions);
+    SmallVector<Candidate> all{{&region, space.axis, {space.lanes}, model.cost({space.lanes})}};
+    best = all.front();
+    double withinBudget = best.cost;
+    for (Tile tile : possibleTiles(region, space)) {
+      unsigned size = model.instructions(tile);
+      if (size > budget * largeTileFactor) continue;
+      const Candidate &next = all.emplace_back(Candidate{&region, space.axis, tile, model.cost(tile)});
+      if (size > budget && next.cost * largeTileGain > std::min(withinBudget, best.cost)) continue;
+      if (next.cost * (best.tile.items() == tile.items() ? 1 : largerTileGain) < best.cost) best = next;
+      if (size <= budget) withinBudget = best.cost;
+    }
+    for (const Candidate &other : all) {
+      if (other.tile.items() == best.tile.items() * 2 && other.cost < larger.cost) larger = other;
+      if (other.tile.items() * 2 == best.tile.items() && other.cost < smaller.cost) smaller = other;
+    }
+  }
+};
+
+class Planner {
+public:
+  Planner(const RegionBodies &bodies, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer)
+      : bodies_(bodies), region_(*bodies.region), space_(space), cpu_(cpu), optimizer_(optimizer) {}
+
+  Strategy run() {
+    normalizeControlFlow(region_, optimizer_);
+    Candidate serial{bodies_.asWritten ? bodies_.asWritten : &region_};
+    if (space_.lanes == 1) return {serial.body};
+    if (space_.vectorsAreSubGroups) return {&bodyAlong(0), 0, {space_.lanes}};
+    if (privateBytes(region_) > maxWidenedArrayBytes)
+      return {.body = serial.body, .remark = "runs one work-item at a time: its private arrays are too large to copy"};
+    bool isLong = region_.getInstructionCount() > maxWidenedInstructions * largeTileFactor / 2;
+    if (isLong && !space_.isShort(0)) return {&bodyAlong(0), 0, {space_.lanes}};
+
+    std::optional<TileChoice> lanes = chooseAxis();
+    if (!lanes)
+      return {.body = serial.body, .remark = "runs one work-item at a time: the range is too narrow for a vector"};
+    serial.cost = serialCost();
+    bool isSerial = serial.cost * (hasIdleLanes_ ? serialGainOverIdleLanes : serialGain) < lanes->best.cost;
+    const Candidate *chosen = isSerial ? &serial : &lanes->best;
+
+    Strategy strategy;
+    double bestCost = chosen->cost;
+    auto offer = [&](Variant variant, const Candidate &candidate, double doubt) {
+      if (!candidate.body) return;
+      bool isRival = candidate.cost <= bestCost * doubt;
+      if (isRival) strategy.runnersUp.emplace_back(candidate.cost / bestCost / doubt, variant);
+      // Of several regions, only those change that may gain.
+      if (variant == space_.specialization.variant && (isRival || space_.regions == 1)) chosen = &candidate;
+    };
+    offer(isSerial ? Variant::Lanes : Variant::Serial, isSerial ? lanes->best : serial, otherStrategyDoubt);
+    offer(Variant::OtherAxis, otherAxis_, otherStrategyDoubt / 2);
+    if (!isSerial) {
+      offer(Variant::LargerTile, lanes->larger, otherTileDoubt);
+      offer(Variant::SmallerTile, lanes->smaller, otherTileDoubt);
+    }
+    strategy.body = chosen->body, strategy.axis = chosen->axis, strategy.tile = chosen->tile;
+    if (chosen == &serial) strategy.remark = "has a part that runs one work-item at a time, which is faster there";
+    return strategy;
+  }
+
+private:
+  Function &bodyAlong(unsigned axis) {
+    Function &body = copyOf(region_);
+    if (axis != 0) exchangeAxes(body, axis);
+    mergeNeighbours(body, optimizer_);
+    return body;
+  }
+
+  std::optional<TileChoice> chooseAxis() {
+    std::optional<TileChoice> best;
+    bool isInDoubt = true;
+    for (unsigned axis = 0; axis < (bodies_.resume || space_.folded || space_.mergedWidth ? 1 : 3); axis++) {
+      ItemSpace space = space_.along(axis);
+      bool fits = !space_.isShort(axis) && space.knownExtent(0) % space.lanes == 0;
+      if (axis == 0 ? space_.isShort(0) : !isInDoubt || !fits || region_.getArg(IdParameter + axis)->use_empty())
+        continue;
+      Function &body = bodyAlong(axis);
+      CostModel model(body, cpu_);
+      TileChoice choice(body, space, model);
+      if (best && choice.best.cost * otherAxisGain >= best->best.cost) {
+        if (choice.best.cost < otherAxis_.cost) otherAxis_ = choice.best;
+        continue;
+      }
+      if (best) otherAxis_ = best->best;
+      best = choice;
+      hasIdleLanes_ = model.hasDivergentLoop();
+      isInDoubt = model.hasScatteredAccess(space.lanes) || space_.specialization.variant == Variant::OtherAxis;
+    }
+    return best;
+  }
+
+  double serialCost() {
+    if (!bodies_.asWritten) return CostModel(region_, cpu_).serialCost(space_.lanes);
+    Function &copy = copyOf(*bodies_.asWritten);
+    normalizeControlFlow(copy, optimizer_);
+    return CostModel(copy, cpu_).serialCost(space_.lanes);
+  }
+
+  const RegionBodies &bodies_;
+  Function &region_;
+  const ItemSpace &space_;
+  const Cpu &cpu_;
+  Optimizer &optimizer_;
+  Candidate otherAxis_;
+  bool hasIdleLanes_ = false;
+};
+
+} // namespace
+
+Strategy chooseStrategy(const RegionBodies &bodies, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer) {
+  return Planner(bodies, space, cpu, optimizer).run();
+}
+
+void mergeNeighbours(Function &region, Optimizer &optimizer) {
+  unrollRowWalks(region, idSeeds(region), optimizer);
+  if (mergeAccesses(region, idSeeds(region))) splitVectors(region, optimizer);
+  normalizeControlFlow(region, optimizer);
+}
+
+BasicBlock *latchToInterchange(Function &item, const ItemSpace &space) {
+  const auto &size = space.specialization.localSize;
+  if (space.lanes == 1 || space.vectorsAreSubGroups || space.folded || space.mergedWidth || space.isShort(0) ||
+      (space.isSizeKnown() && space.knownExtent(0) < interchangedSpan / 4) ||
+      item.getInstructionCount() > maxWidenedInstructions ||
+      privateBytes(item) * std::max(interchangedSpan, size[0] * size[1] * size[2]) > weft::optionalScratchBytes)
+    return nullptr;
+  Divergence divergence(item, idSeeds(item));
+  Strides strides(divergence, space.lanes, item.getArg(IdParameter));
+  BasicBlock *latch = nullptr;
+  unsigned most = 0;
+  for (Loop *loop : divergence.order().loops()) {
+    unsigned leaps = 0;
+    SmallSet<Dependence, 3> dependences;
+    for (BasicBlock *block : loop->blocks())
+      for (Instruction &access : *block) {
+        Value *address = getLoadStorePointerOperand(&access);
+        if (!address || getLoadStoreAddressSpace(&access) != GlobalSpace || divergence[address] == Uniform) continue;
+        dependences.insert(divergence[address]);
+        leaps += divergence.variesInX(address) && strides[address] && !loop->isLoopInvariant(address);
+      }
+    if (dependences.size() == 1 && leaps > most) std::tie(latch, most) = std::pair(loop->getLoopLatch(), leaps);
+  }
+  return latch;
+}
+
+std::optional<Tile> groupTile(const Function &item, const ItemSpace &space) {
+  if (!space.isSizeKnown() || space.lanes == 1 || space.vectorsAreSubGroups) return std::nullopt;
+  unsigned x = space.knownExtent(0), y = space.knownExtent(1);
+  if (!isPowerOf2_32(x) || !isPowerOf2_32(y) || space.knownExtent(2) != 1 || x < space.lanes ||
+      x / space.lanes * y > maxLockstepVectors || item.getInstructionCount() > maxKernelInstructions)
+    return std::nullopt;
+  return Tile{space.lanes, x / space.lanes, y};
+}
+
+bool favorsLockstep(Function &item, Tile group, const ItemSpace &space, const Cpu &cpu) {
+  CostModel model(item, cpu);
+  return model.instructions(group) <= maxKernelInstructions &&
+         model.carriedRegisters(group) <= cpu.vectorRegisters() * lockstepRegisterShare &&
+         model.cost(group) <= TileChoice(item, space, model).best.cost * lockstepAllowance;
+}
+
+bool deservesTwoVersions(const Function &region) { return region.getInstructionCount() <= maxDuplicatedInstructions; }
+
+} // namespace weftc

@@ -1,0 +1,53 @@
+// The one place that decides how a region runs: along which axis, how wide, and in what tile.
+#pragma once
+
+#include "compiler/cpu/lower/item_function.h"
+#include "compiler/simd/tile.h"
+
+namespace weftc {
+
+class Cpu;
+class Optimizer;
+
+/// The functions that say what one work-item does in a region.
+struct RegionBodies {
+  llvm::Function *region;
+  /// The same with the vectors and switches that its author wrote, which suit scalar code. It may be null.
+  llvm::Function *asWritten = nullptr;
+  /// See suspension.h. It may be null.
+  llvm::Function *resume = nullptr;
+};
+
+struct Strategy {
+  llvm::Function *body = nullptr; ///< The region in the form that suits the strategy.
+  unsigned axis = 0;              ///< The dimension that the lanes run along. `body` takes it in place of x.
+  /// With one lane, work-items run one at a time, and their inner loops are vectorised.
+  Tile tile;
+  const char *remark = nullptr; ///< For the kernel's author.
+  /// What the second tier might time. A lower number promises more.
+  llvm::SmallVector<std::pair<double, weft::Variant>, 4> runnersUp;
+};
+
+/// Takes the cheapest strategy by the cost model, or else the variant that the specialisation asks for.
+Strategy chooseStrategy(const RegionBodies &bodies, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer);
+
+/// Prepares a normalised region for lanes: neighbouring elements of one work-item become one record.
+void mergeNeighbours(llvm::Function &region, Optimizer &optimizer);
+
+/// The latch of the loop that may be faster outside the loops over work-items: one that leaps through memory which no
+/// other row shares, as a grid-stride loop or a walk down a column does. Null if the barrier-free kernel has none.
+llvm::BasicBlock *latchToInterchange(llvm::Function &item, const ItemSpace &space);
+
+/// The groups of such a kernel should be this wide, so that each round covers a page.
+inline constexpr unsigned interchangedSpan = 1024;
+
+/// The tile that is a whole group, if there is one of a size that the kernel could be widened to.
+std::optional<Tile> groupTile(const llvm::Function &item, const ItemSpace &space);
+
+/// Whether a kernel runs better as that one tile than split at its barriers.
+bool favorsLockstep(llvm::Function &item, Tile group, const ItemSpace &space, const Cpu &cpu);
+
+/// Whether a version for whole tiles, beside the masked one, repays the time to compile it.
+bool deservesTwoVersions(const llvm::Function &region);
+
+} // namespace weftc
