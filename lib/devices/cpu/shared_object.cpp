@@ -2,12 +2,13 @@
 
 #include "binary/digest.h"
 #include "binary/kernel_cache.h"
-#include "devices/cpu/tuning.h"
+#include "support/descriptor.h"
 #include "support/error.h"
 #include "support/log.h"
 #include "support/settings.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -21,11 +22,13 @@ namespace {
 /// File names have a limit that kernel names do not.
 constexpr size_t maxLabelLength = 128;
 
-/// A path to the descriptor that no earlier call gave.
-std::string uniquePath(const Descriptor &file) {
+/// A path to `file` that no earlier call gave. It leads through `folder`, the list of the process's descriptors, and so
+/// to nothing once both are closed. A debugger that attaches later would otherwise read whatever has taken the file's
+/// number, and hang if that is a pipe.
+std::string uniquePath(const Descriptor &folder, const Descriptor &file) {
   static std::atomic<uint64_t> count;
   // To a debugger, "self" would be the debugger.
-  std::string path = std::filesystem::canonical("/proc/self") / "fd/";
+  std::string path = std::filesystem::canonical("/proc/self") / fmt::format("fd/{}/", folder.number());
   // dlopen answers a path that it knows with the old object, and descriptor numbers come round again. So a serial
   // number is spelt out in binary, with steps that lead nowhere.
   for (uint64_t serial = count++; serial; serial /= 2) path += serial % 2 ? "./" : "/";
@@ -44,6 +47,14 @@ void *loadThroughFolder(const std::filesystem::path &folder, const std::string &
   return library;
 }
 
+/// A debugger opens the file again whenever it needs another section.
+bool hasDebugger() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;)
+    if (word == "TracerPid:") return status >> word && word != "0";
+  return false;
+}
+
 void *loadThroughCache(std::string_view image) {
   constexpr std::string_view name = "kernel.so";
   auto cache = KernelCache::fromSettings();
@@ -59,16 +70,18 @@ SharedObject::SharedObject(const std::string &name, std::string_view image, bool
   std::string label = name.substr(0, maxLabelLength);
   if (auto folder = text(Setting::CpuCodeFolder); !folder.empty())
     library_.reset(loadThroughFolder(folder, label, image));
-  else if (needsFile)
+  else if (needsFile || hasDebugger())
     library_.reset(loadThroughCache(image));
   if (library_) return;
 
   Descriptor file(memfd_create(label.c_str(), MFD_CLOEXEC));
   if (!file.isOpen() || !file.write(image))
     fail(CL_OUT_OF_RESOURCES, "cannot make a file in memory for {}: {}", name, std::generic_category().message(errno));
-  library_.reset(dlopen(uniquePath(file).c_str(), RTLD_NOW | RTLD_LOCAL));
+  Descriptor folder(open("/proc/self/fd", O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (!folder.isOpen())
+    fail(CL_OUT_OF_RESOURCES, "cannot open /proc/self/fd to load {}: {}", name, std::generic_category().message(errno));
+  library_.reset(dlopen(uniquePath(folder, file).c_str(), RTLD_NOW | RTLD_LOCAL));
   if (!library_) fail(CL_OUT_OF_RESOURCES, "cannot load the code of {}: {}", name, dlerror());
-  if (file.number() < tuning::debuggerDescriptors) file_ = std::move(file);
 }
 
 void *SharedObject::symbol(const std::string &name) const {

@@ -70,8 +70,4 @@ inline constexpr uint64_t copiedBytesPerNanosecond = 16;
 /// Address space for a kernel's stack; only the pages that it touches cost memory.
 inline constexpr size_t stackBytes = 64 << 20;
 
-/// A kernel's descriptor stays open for debuggers if its number is below this. More would eat into the application's
-/// limit on open files.
-inline constexpr int debuggerDescriptors = 128;
-
 } // namespace weft::cpu::tuning
