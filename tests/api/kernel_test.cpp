@@ -216,5 +216,23 @@ TEST_P(Contract, ANativeKernelGetsHostPointersForBuffersInACopyOfItsArguments) {
   EXPECT_THAT(read(data), ElementsAre(1, isReported ? 11 : 1));
 }
 
+TEST_P(Contract, ArgumentsMayTakeTheStatedSizeAndNoMore) {
+  const size_t limit = device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>(), size = limit - sizeof(cl_mem);
+  const std::string source = "typedef struct { char bytes[SIZE]; } Block;"
+                             "kernel void test(global int *out, Block block) { *out = block.bytes[SIZE - 1]; }";
+  cl::Kernel largest = kernel(source, "-DSIZE=" + std::to_string(size));
+  cl::Buffer out = buffer({0});
+  largest.setArg(0, out);
+  largest.setArg(1, size, std::string(size, 7).data());
+  queue.enqueueNDRangeKernel(largest, cl::NullRange, 1);
+  EXPECT_EQ(read(out), Ints{7});
+
+  cl::Program program(context, source);
+  EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, program.build(("-DSIZE=" + std::to_string(size + 1)).c_str()));
+  EXPECT_THAT(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device),
+              testing::HasSubstr("kernel 'test' take " + std::to_string(limit + 1) + " bytes, and the limit is " +
+                                 std::to_string(limit)));
+}
+
 } // namespace
 } // namespace weft::test

@@ -31,6 +31,18 @@ std::vector<Bytes> linkInputs(std::span<const Ref<Program>> inputs, const Device
   return bitcode;
 }
 
+/// Machine code for a kernel far past the limit would take minutes to make. Padding does not count.
+void checkArgumentSizes(const Module &module, const Device &device) {
+  const size_t limit = device.capabilities().maxArgumentBytes;
+  for (const KernelInfo &kernel : module.kernels) {
+    uint64_t bytes = 0;
+    for (const ArgumentInfo &argument : kernel.arguments) bytes += argument.size;
+    require(bytes <= limit, CL_BUILD_PROGRAM_FAILURE,
+            "the arguments of kernel '{}' take {} bytes, and the limit is {} (CL_DEVICE_MAX_PARAMETER_SIZE)",
+            kernel.name, bytes, limit);
+  }
+}
+
 /// The generated kernels as the application sees them: under its names, and fit for any range.
 std::shared_ptr<const Module> publicModule(const Module &generated, const std::vector<Product> &products) {
   auto module = std::make_shared<Module>(Module{.kernels = generated.kernels});
@@ -197,6 +209,7 @@ std::optional<Error> Program::run(const Devices &devices, const std::string &opt
       build.log = std::move(reply.log);
       if (reply.outcome != Outcome::Success)
         throw Error(reply.outcome == Outcome::InvalidOptions ? codes.invalidOptions : codes.failure, build.log);
+      checkArgumentSizes(reply.module, *device);
       build.module = std::make_shared<Module>(std::move(reply.module));
       if (build.module->kind == ModuleKind::Executable)
         build.executable =
@@ -225,7 +238,12 @@ std::vector<Build> Program::executables() const {
   std::vector<Build> builds;
   std::lock_guard lock(mutex_);
   for (const Slot &slot : slots_)
-    if (slot.build.executable) builds.push_back(slot.build);
+    if (const Build &build = slot.build; build.executable)
+      builds.push_back({.device = build.device,
+                        .status = build.status,
+                        .module = build.module,
+                        .executable = build.executable,
+                        .ranges = build.ranges});
   require(!builds.empty(), CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built into an executable");
   return builds;
 }

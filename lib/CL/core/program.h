@@ -61,7 +61,7 @@ public:
 
   /// The state now. A sub-device that has not been built for has its parent's.
   Build buildFor(const Device &device) const;
-  /// Throws if no device has an executable.
+  /// Without their options and logs. Throws if no device has an executable.
   std::vector<Build> executables() const;
 
   /// Empty if there is none. It stays the same until the next build, so that it fits the size that was reported.
