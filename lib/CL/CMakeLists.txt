@@ -16,6 +16,7 @@ add_library(weft-core STATIC
   core/pixel.cpp
   core/program.cpp
   core/queue.cpp
+  core/queue_faults.cpp
   core/replay_plan.cpp
   core/shared_memory.cpp
   core/storage.cpp

@@ -9,7 +9,8 @@ namespace weft::abi {
 struct Object {
   uint64_t start; ///< Zero for a variable, whose address only the code knows.
   uint64_t size;
-  const char *name; ///< As a report has it: "argument 'x'".
+  uint64_t isTracked; ///< Not zero if some of it may be unwritten, so that accesses go to `Checks::track`.
+  const char *name;   ///< As a report has it: "argument 'x'".
 };
 
 /// An access or a barrier in the code.
@@ -18,6 +19,9 @@ struct Site {
   enum class Kind : uint64_t { Read, Write, AtomicRead, AtomicWrite, Barrier, SubGroupBarrier };
 
   Kind kind;
+  /// Not zero if the kernel uses what the memory held. An atomic addition does, and a store to one component of a
+  /// vector does not, though it starts with a load.
+  uint64_t usesContents;
   const char *place; ///< The file and line.
 
   bool writes() const { return kind == Kind::Write || kind == Kind::AtomicWrite; }
@@ -35,6 +39,10 @@ struct Checks {
   uint32_t (*touch)(Checks *, const Site *, uint64_t item, const Object *, uint64_t offset, uint64_t address,
                     uint64_t bytes);
   uint32_t (*arrive)(Checks *, const Site *, uint64_t item);
+  /// Comes before each permitted access to an object that `isTracked`.
+  uint32_t (*track)(Checks *, const Site *, uint64_t item, const Object *, uint64_t address, uint64_t bytes);
+  /// Stands for the pixels of all images, which are tracked but need no bounds.
+  const Object *pixels;
 };
 
 } // namespace weft::abi

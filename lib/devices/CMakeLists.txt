@@ -12,6 +12,7 @@ add_library(weft-devices STATIC
   common/host_transfers.cpp
   common/kernel_library.cpp
   common/local_size.cpp
+  common/shadow_memory.cpp
   common/specialize.cpp
   cpu/checker.cpp
   cpu/device.cpp
@@ -28,6 +29,7 @@ add_library(weft-devices STATIC
   cpu/stage.cpp
   cpu/tiers.cpp
   cpu/topology.cpp
+  cpu/unwritten_reads.cpp
   cpu/workspace.cpp
   cuda/code.cpp
   cuda/device.cpp

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <variant>
 #include <vector>
 
@@ -71,7 +72,7 @@ struct Launch {
   uint64_t largestBuffer = UINT64_MAX;
   bool buffersOverlap = true;
   /// Only if the device `checksKernels`: the shared virtual memory that has been allocated, in order.
-  std::vector<Interval> sharedBlocks;
+  std::shared_ptr<const std::vector<Interval>> sharedBlocks;
 };
 
 /// Calls a function of this process, under no lock. It may take any time.

@@ -53,6 +53,10 @@ public:
   virtual ~Graph() = default;
 };
 
+/// Of a command that did not run. Made ahead of need, so that passing a failure on cannot itself fail.
+inline const Error &failedWait =
+    *new Error(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "a command or an event that it waits for failed");
+
 struct Completion {
   std::optional<Error> error;
   uint64_t startTime = 0; ///< On the clock of `hostTime`.
@@ -65,6 +69,8 @@ public:
   /// Whether the times of the `Completion` are wanted. The driver may ask this at any time.
   virtual bool isTimed() const = 0;
   virtual void started() noexcept = 0;
+  /// Something went wrong that does not fail the command.
+  virtual void warn(const char * /*message*/) noexcept {}
   /// The driver's last use of the command and the observer. The call may destroy the stream and the program.
   virtual void finished(const Completion &completion) noexcept = 0;
 

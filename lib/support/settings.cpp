@@ -19,7 +19,8 @@ constexpr auto table = std::to_array<SettingRow>({
      "driver's devices, so `cpu cpu` gives two."},
     {Setting::Log, "WEFT_LOG", "0", "`1` explains each error and each missing device on standard error."},
     {Setting::Check, "WEFT_CHECK", "0",
-     "`1` checks kernels on the CPU for accesses out of bounds, barrier divergence and races on local memory."},
+     "`1` checks kernels on the CPU for accesses out of bounds, reads of unwritten memory, barrier divergence and "
+     "races on local memory."},
     {Setting::Trace, "WEFT_TRACE", "", "A JSON file that gets a timeline of builds, commands and transfers."},
     {Setting::Compiler, "WEFT_COMPILER", "", "The `weftc` program, in place of the one beside the library."},
     {Setting::CompileSeconds, "WEFT_COMPILE_SECONDS", "600",

@@ -199,6 +199,44 @@ TEST_P(Contract, AVeryLongChainEndsWithoutRecursion) {
   }
 }
 
+TEST_P(Contract, AMarkerFollowsAllThatAnEarlierMarkerDoesAndAllSince) {
+  cl::CommandQueue loose(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  std::array gates{cl::UserEvent(context), cl::UserEvent(context), cl::UserEvent(context)};
+  std::array<cl::Event, 3> held, markers;
+  for (size_t index = 0; index < gates.size(); ++index) {
+    Waits waits{gates[index]};
+    loose.enqueueMarkerWithWaitList(&waits, &held[index]);
+    loose.enqueueMarkerWithWaitList(nullptr, &markers[index]);
+  }
+  gates[2].setStatus(CL_COMPLETE);
+  gates[0].setStatus(CL_COMPLETE);
+  cl::WaitForEvents({held[2], markers[0]});
+  EXPECT_GT(statusOf(markers[2]), CL_COMPLETE);
+  gates[1].setStatus(CL_COMPLETE);
+  loose.finish();
+  for (const cl::Event &marker : markers) EXPECT_EQ(statusOf(marker), CL_COMPLETE);
+}
+
+TEST_P(Contract, ACallbackMayWaitForALockThatIsHeldWhileThousandsMoreAreRegistered) {
+  struct Count {
+    std::mutex mutex;
+    int calls = 0;
+  } count;
+  cl::UserEvent event(context);
+  event.setStatus(CL_COMPLETE);
+  auto add = [](cl_event, cl_int, void *state) {
+    std::lock_guard lock(static_cast<Count *>(state)->mutex);
+    ++static_cast<Count *>(state)->calls;
+  };
+  std::unique_lock lock(count.mutex);
+  for (int index = 0; index < 10'000; ++index) event.setCallback(CL_COMPLETE, add, &count);
+  lock.unlock();
+  Witness witness;
+  witness.watch(event, CL_COMPLETE);
+  witness.seen();
+  EXPECT_EQ(count.calls, 10'000);
+}
+
 TEST_P(Contract, ManyThreadsShareAQueueOrUseTheirOwn) {
   std::vector<std::jthread> threads;
   threads.reserve(6);

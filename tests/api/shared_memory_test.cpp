@@ -1,6 +1,7 @@
 #include "api/contract.h"
 
 #include <atomic>
+#include <future>
 #include <thread>
 
 namespace weft::test {
@@ -48,6 +49,28 @@ TEST_P(Contract, CoarseSharedMemoryIsFilledCopiedComputedOnAndMapped) {
   EXPECT_THAT(Ints(shared.get(), shared.get() + 4), ElementsAre(1, 11, 12, 1));
   queue.enqueueUnmapSVM(shared.get());
   queue.finish();
+}
+
+TEST_P(Contract, SharedMemoryThatIsNotFreedGoesWithItsContext) {
+  if (!hasSharing(device)) GTEST_SKIP();
+  std::promise<void> destroyed;
+  std::future<void> end = destroyed.get_future();
+  {
+    cl::Context own(device);
+    auto tell = [](cl_context, void *promise) {
+      std::exchange(*static_cast<std::promise<void> *>(promise), {}).set_value();
+    };
+    ASSERT_EQ(clSetContextDestructorCallback(own(), tell, &destroyed), CL_SUCCESS);
+    cl::CommandQueue ownQueue(own, device);
+    auto *shared = static_cast<int *>(clSVMAlloc(own(), 0, 8, 0));
+    const int one = 1;
+    ASSERT_EQ(clEnqueueSVMMemFill(ownQueue(), shared, &one, 4, 8, 0, nullptr, nullptr), CL_SUCCESS);
+    ownQueue.enqueueMapSVM(shared, CL_TRUE, CL_MAP_READ, 8);
+    EXPECT_EQ(shared[1], 1);
+    void *inside = shared + 1;
+    EXPECT_EQ(clEnqueueSVMFree(ownQueue(), 1, &inside, nullptr, nullptr, 0, nullptr, nullptr), CL_INVALID_VALUE);
+  }
+  EXPECT_EQ(end.wait_for(std::chrono::minutes(1)), std::future_status::ready);
 }
 
 TEST_P(Contract, OnePartOfSharedMemoryCanBeMappedWhileAKernelUsesAnother) {

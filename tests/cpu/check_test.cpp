@@ -1,5 +1,6 @@
 // Checked mode. Each kernel's first line is line 1.
-#include "harness/device.h"
+#include "harness/command_buffer.h"
+#include "harness/failures.h"
 
 #include <gmock/gmock.h>
 
@@ -9,11 +10,17 @@ namespace {
 using testing::HasSubstr;
 
 // Before the library reads it.
-const int setting = setenv("WEFT_CHECK", "1", 1);
+const int setting = setenv("WEFT_CHECK", "1", 1) + setenv("WEFT_DEVICES", "cpu cpu-discrete", 1);
+
+cl::Device discreteDevice() {
+  std::vector<cl::Device> devices;
+  cl::Platform::getDefault().getDevices(CL_DEVICE_TYPE_ALL, &devices);
+  return devices.at(1);
+}
 
 class Checked : public testing::Test {
 protected:
-  Checked() {
+  explicit Checked(const cl::Device &chosen = cl::Device::getDefault()) : device(chosen) {
     auto note = [](const char *message, const void *, size_t, void *all) {
       *static_cast<std::string *>(all) += message;
     };
@@ -183,6 +190,138 @@ TEST_F(Checked, ABinaryKeepsItsLinesAndReportsGoToStandardError) {
   testing::internal::CaptureStderr();
   EXPECT_THROW(device.run(loaded, 1, 1, few), cl::Error);
   EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::StartsWith("weft: <source>:2: out of bounds"));
+}
+
+TEST_F(Checked, TheQueueReportsALaunchOrAReplayThatFailed) {
+  for (bool replays : {false, true})
+    expectFailuresToBeReported(device.device, "out of bounds", [&](const Device &cpu) {
+      cl::Kernel kernel(cpu.build("kernel void test(global int *x) { *x = 1; }"), "test");
+      kernel.setArg(0, cl::Buffer());
+      CommandBuffer commands({cpu.queue});
+      commands.launch(kernel, 1);
+      commands.finalize();
+      return Sabotage{[=](const cl::CommandQueue &queue) {
+        if (replays) return commands.enqueue({}, {queue});
+        cl::Event event;
+        queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1, cl::NullRange, nullptr, &event);
+        return event;
+      }};
+    });
+}
+
+/// On a device that shares the host's memory, and on one that has its own.
+class Unwritten : public Checked, public testing::WithParamInterface<bool> {
+protected:
+  Unwritten() : Checked(GetParam() ? discreteDevice() : cl::Device::getDefault()) {}
+
+  cl::Buffer fresh() const { return {device.context, 0, 256}; }
+
+  /// Runs the body in one group, with `p` pointing to the memory and `x` to 64 integers that are set.
+  template <class Memory>
+  std::string use(const Memory &memory, const std::string &body, const std::string &type = "int", size_t items = 1) {
+    x.assign(64, 0);
+    return report("kernel void test(global " + type + " *p, global int *x) { int i = get_global_id(0); " + body + "}",
+                  items, items, memory, x);
+  }
+
+  /// The integers from `first` up to `end` can be read, and the next one cannot.
+  template <class Memory> void expectWritten(const Memory &memory, int first, int end) {
+    const char *source = "kernel void test(global int *p, global int *x, int first) {"
+                         "  x[get_global_id(0)] = p[first + get_global_id(0)]; }";
+    x.assign(64, 0);
+    EXPECT_EQ(report(source, end - first, cl::NullRange, memory, x, first), "");
+    EXPECT_THAT(report(source, 1, 1, memory, x, end),
+                HasSubstr("offset " + std::to_string(4 * end) + " of argument 'p', which nothing"));
+  }
+};
+INSTANTIATE_TEST_SUITE_P(Discrete, Unwritten, testing::Bool());
+
+TEST_P(Unwritten, EveryKindOfReadIsReported) {
+  EXPECT_THAT(use(fresh(), "\nx[0] = p[3];"),
+              HasSubstr("<source>:2: uninitialized read in kernel 'test': work-item (0) reads 4 bytes at offset 12 of "
+                        "argument 'p', which nothing has written"));
+  for (const char *body : {"p[0] += 1;", "atomic_inc(p);", "x[0] = atomic_xchg(p, 1);", "x[0] = vload4(1, p).y;",
+                           "x[0] = ((global char *)p)[5];", "p[0] = 1; x[0] = p[1];",
+                           "typedef struct { int a[9]; } S; *(global S *)x = *(global S *)p;",
+                           "global int *q[2] = {p, x}; x[0] = *q[x[1]];"})
+    EXPECT_THAT(use(fresh(), body), HasSubstr("uninitialized read")) << body;
+}
+
+TEST_P(Unwritten, AKernelMayReadWhatItHasWritten) {
+  for (const char *body :
+       {"p[i] = i; barrier(CLK_GLOBAL_MEM_FENCE); x[i] = p[7 - i];", "atomic_xchg(p + i, 1); x[i] = atomic_inc(p + i);",
+        "global int4 *v = (global int4 *)p + i; v->x = 1; v[8].zw = 2; x[i] = v->x + v[8].w;",
+        "global int3 *v = (global int3 *)p + i; v->y = 1; vstore3((int3)1, 0, p + 32 + 4 * i); x[i] = v->y + v[8].z;",
+        "global struct S { char c; int n; } *s = (global void *)p; s[i].c = s[i].n = 1; s[8 + i] = s[i];",
+        "global int *q[2] = {p, x}; q[x[63]][i] = 1; x[i] = p[i];", "x[i] = i < 0 ? p[i] : 0;",
+        // This writes the value that a new byte has.
+        "global uchar *b = (global uchar *)p + 32 * i; *b = 0xC5; x[i] = *b;"})
+    EXPECT_EQ(use(fresh(), body, "int", 8), "") << body;
+}
+
+TEST_P(Unwritten, EachCommandWritesExactlyItsOwnBytes) {
+  const cl::CommandQueue &queue = device.queue;
+  cl::Buffer data = fresh(), other = fresh();
+  const Ints values = countFrom(0, 4);
+  queue.enqueueWriteBuffer(data, CL_TRUE, 0, 8, values.data());
+  expectWritten(data, 0, 2);
+  queue.enqueueFillBuffer(data, 0, 8, 8);
+  expectWritten(data, 0, 4);
+  EXPECT_EQ(use(data, "p[4] = 1;"), "");
+  expectWritten(data, 0, 5);
+  queue.enqueueCopyBuffer(data, other, 0, 4, 128);
+  expectWritten(other, 1, 6);
+  queue.enqueueWriteBufferRect(data, CL_TRUE, {0, 1, 0}, {0, 0, 0}, {8, 2, 1}, 32, 0, 0, 0, values.data());
+  expectWritten(data, 8, 10);
+
+  cl_buffer_region region{128, 128};
+  cl::Buffer half = data.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+  CommandBuffer commands({queue});
+  commands.fill(half, 1, 0, 12);
+  commands.finalize();
+  EXPECT_THAT(use(half, "x[0] = p[0];"), HasSubstr("uninitialized read"));
+  commands.enqueue();
+  expectWritten(data, 32, 35);
+}
+
+TEST_P(Unwritten, TheHostWritesThroughAMappingOrItsOwnPointer) {
+  cl::Buffer data = fresh();
+  auto *mapped = static_cast<int *>(device.queue.enqueueMapBuffer(data, CL_TRUE, CL_MAP_WRITE, 0, 256));
+  std::fill_n(mapped, 8, 0);
+  // Even a write that changes nothing.
+  *reinterpret_cast<volatile char *>(mapped + 32) = *reinterpret_cast<char *>(mapped + 32);
+  device.queue.enqueueUnmapMemObject(data, mapped);
+  expectWritten(data, 0, 8);
+  EXPECT_EQ(use(data, "x[0] = p[128];", "char"), "");
+  Ints own(64);
+  for (cl_mem_flags flags : {CL_MEM_USE_HOST_PTR, CL_MEM_COPY_HOST_PTR})
+    EXPECT_EQ(use(cl::Buffer(device.context, flags, 256, own.data()), "x[0] = p[63];"), "");
+}
+
+TEST_P(Unwritten, SharedMemoryIsWrittenByCommandsAndByTheHost) {
+  if (GetParam()) GTEST_SKIP();
+  for (cl_svm_mem_flags flags : {0, CL_MEM_SVM_FINE_GRAIN_BUFFER}) {
+    auto *block = static_cast<int *>(clSVMAlloc(device.context(), flags, 256, 0));
+    if (!flags) device.queue.enqueueMapSVM(block, CL_TRUE, CL_MAP_WRITE, 16);
+    std::fill_n(block, 4, 0);
+    if (!flags) device.queue.enqueueUnmapSVM(block);
+    expectWritten(block, 0, 4);
+    check(clEnqueueSVMMemcpy(device.queue(), CL_TRUE, block + 4, block, 16, 0, nullptr, nullptr));
+    expectWritten(block, 0, 8);
+    clSVMFree(device.context(), block);
+  }
+}
+
+TEST_P(Unwritten, AnImageIsReportedIfNoPixelOfItIsWritten) {
+  const char *sample = "constant sampler_t how = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;"
+                       "kernel void test(read_only image2d_t in, global float *out) {"
+                       "  *out = read_imagef(in, how, (float2)(0.5f)).x; }";
+  cl::Image2D image(device.context, 0, cl::ImageFormat(CL_RGBA, CL_FLOAT), 8, 8);
+  std::vector<float> out(1);
+  EXPECT_THAT(report(sample, 1, 1, image, out), HasSubstr("reads a pixel of argument 'in', which nothing has written"));
+  EXPECT_EQ(report("kernel void test(write_only image2d_t out) { write_imagef(out, (int2)0, 3); }", 1, 1, image), "");
+  EXPECT_EQ(report(sample, 1, 1, image, out), "");
+  EXPECT_EQ(out[0], 3);
 }
 
 } // namespace

@@ -108,6 +108,9 @@ TEST_F(Gpu, RectanglesLargerThanAStagingBufferArriveWhole) {
 }
 
 TEST_F(Gpu, PrintfStopsWhenItsBufferIsFullAndSaysSo) {
+  static std::string heard;
+  context = cl::Context(device, nullptr, [](const char *message, const void *, size_t, void *) { heard += message; });
+  queue = cl::CommandQueue(context, device);
   cl::Program program = build(R"(
     kernel void test(global int *refused) {
       long16 many = 0;
@@ -117,6 +120,7 @@ TEST_F(Gpu, PrintfStopsWhenItsBufferIsFullAndSaysSo) {
   Ints refused(1);
   run(program, 32, 32, refused);
   EXPECT_THAT(refused[0], testing::AllOf(testing::Gt(0), testing::Lt(16'000)));
+  EXPECT_THAT(heard, testing::HasSubstr("filled printf's buffer"));
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 // What goes wrong on the stand-in. Each test has a process of its own, since devices are found once and faults last.
 #include "devices/cuda/api.h"
 #include "harness/command_buffer.h"
+#include "harness/failures.h"
 
 #include <dlfcn.h>
 #include <gmock/gmock.h>
@@ -129,6 +130,34 @@ TEST(Faults, AnyCallMayFailWithoutHarmToLaterCommands) {
       inject(function, Result::Success);
       expectToWork(allDevices()[0]);
     });
+}
+
+TEST(Faults, TheQueueReportsAFailedLaunch) {
+  isolated("", [] {
+    expectFailuresToBeReported(allDevices()[0], "cannot launch a kernel", [](const Device &gpu) {
+      cl::KernelFunctor<cl::Buffer, cl_long> kernel(gpu.build(store), "test");
+      auto enqueue = [kernel, buffer = cl::Buffer(gpu.context, 0, 4)](cl::CommandQueue queue) mutable {
+        inject("cuLaunchKernel", Result::OutOfMemory);
+        return kernel({queue, 1}, buffer, 0);
+      };
+      return Sabotage{enqueue, [] { inject("cuLaunchKernel", Result::Success); }};
+    });
+  });
+}
+
+TEST(Faults, TheQueueReportsAFailedMoveOfABufferAndLosesNoByte) {
+  isolated("clFinish: .*cannot .*CUDA_ERROR_OUT_OF_MEMORY", [] {
+    Device gpu;
+    int value = 5;
+    cl::Buffer buffer(gpu.context, CL_MEM_COPY_HOST_PTR, sizeof value, &value);
+    inject("cuMemcpyAsync", Result::OutOfMemory);
+    gpu.queue.enqueueMigrateMemObjects({buffer}, 0);
+    EXPECT_CODE(CL_OUT_OF_RESOURCES, gpu.queue.finish());
+    inject("cuMemcpyAsync", Result::Success);
+    value = 0;
+    gpu.queue.enqueueReadBuffer(buffer, CL_TRUE, 0, sizeof value, &value);
+    EXPECT_EQ(value, 5);
+  });
 }
 
 TEST(Graphs, AnUpdateNeedsNoNewInstanceAndAFailedPlanCanBeTriedAgain) {

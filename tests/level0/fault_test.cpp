@@ -1,5 +1,6 @@
 // What goes wrong on the stand-in. Each test has a process of its own, since devices are found once.
 #include "harness/command_buffer.h"
+#include "harness/failures.h"
 
 #include <dlfcn.h>
 #include <gmock/gmock.h>
@@ -124,6 +125,19 @@ TEST(Faults, AnyCallMayFailWithoutHarmToLaterCommands) {
       set("FAIL_" + function, ZE_RESULT_SUCCESS);
       expectToWork(allDevices()[0]);
     });
+}
+
+TEST(Faults, TheQueueReportsAFailedLaunch) {
+  isolated("", [] {
+    expectFailuresToBeReported(allDevices()[0], "the GPU is out of memory", [](const Device &gpu) {
+      cl::KernelFunctor<cl::Buffer> kernel(gpu.build(store), "test");
+      auto enqueue = [kernel, buffer = cl::Buffer(gpu.context, 0, 4)](cl::CommandQueue queue) mutable {
+        set("FAIL_zeCommandListAppendLaunchKernel", ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+        return kernel({queue, 1}, buffer);
+      };
+      return Sabotage{enqueue, [] { set("FAIL_zeCommandListAppendLaunchKernel", ZE_RESULT_SUCCESS); }};
+    });
+  });
 }
 
 TEST(Graphs, ACommandBufferIsRecordedOnce) {

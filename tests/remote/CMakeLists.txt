@@ -27,5 +27,7 @@ weft_test(remote-test LABEL remote SOURCES fault_test.cpp server_test.cpp transf
   LIBRARIES weft-loopback weft-wire)
 target_compile_definitions(remote-test PRIVATE WEFTD="$<TARGET_FILE:weftd>" OTHER_ICD="${WEFT_OTHER_ICD}")
 
+target_sources(remote-test PRIVATE queue_report_test.cpp)
+
 add_test(NAME Remote.BenchmarkChecksItsResults COMMAND weft-remote-bench --seconds 0 --megabytes 2)
 set_tests_properties(Remote.BenchmarkChecksItsResults PROPERTIES LABELS remote ENVIRONMENT OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd)

@@ -1,6 +1,24 @@
 #include "CL/api/checks.h"
 
 namespace weft {
+namespace {
+
+Ref<Event> enqueueAndWait(Queue &queue, cl_command_type type, Work &&work, const Events &waits) {
+  Ref<Event> event = queue.enqueue(type, std::move(work), Events(waits), true);
+  if (event->wait() == CL_COMPLETE) return event;
+  const Error *fault = event->markReported();
+  // The specification keeps this code for the events that the application listed.
+  if (fault && std::ranges::none_of(waits, [](const Ref<Event> &earlier) { return earlier->status() < 0; }))
+    throw asResultOfCall(*fault);
+  failForEvent(fault);
+}
+
+} // namespace
+
+void failForEvent(const Error *fault) {
+  fail(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waits for failed{}{}", fault ? ": " : "",
+       fault ? fault->what() : "");
+}
 
 Devices resolveDevices(std::span<const cl_device_id> handles) {
   Devices devices;
@@ -52,11 +70,8 @@ Events Ordering::waitList(const Queue &queue) const {
 }
 
 void enqueue(Queue &queue, cl_command_type type, Work &&work, const Ordering &ordering) {
-  Ref<Event> event = queue.enqueue(type, std::move(work), ordering.waitList(queue));
-  if (ordering.blocking) {
-    cl_int status = event->wait();
-    require(status == CL_COMPLETE, status, "the command failed");
-  }
+  Ref<Event> event = ordering.blocking ? enqueueAndWait(queue, type, std::move(work), ordering.waitList(queue))
+                                       : queue.enqueue(type, std::move(work), ordering.waitList(queue));
   if (ordering.event) *ordering.event = publish<cl_event>(event);
 }
 

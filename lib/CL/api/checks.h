@@ -56,6 +56,9 @@ void requireSharedMemory(const Context &context);
 /// Throws `code` for an invalid event.
 Events resolveEvents(const Context &context, std::span<const cl_event> handles, cl_int code);
 
+/// For a call that has waited for an event which failed. `fault` is what `Event::markReported` gave.
+[[noreturn]] void failForEvent(const Error *fault);
+
 /// The arguments that end every `clEnqueue*` call.
 struct Ordering {
   cl_uint waitCount = 0;

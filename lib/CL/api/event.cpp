@@ -20,9 +20,14 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *handles) {
   if (!count || !handles) return guard(AnyPlatform{}, [&](Platform &) { requiredList(count, handles, "events"); });
   return guard(*handles, [&](Event &first) {
     bool allComplete = true;
-    for (const Ref<Event> &event : resolveEvents(first.context(), {handles, count}, CL_INVALID_EVENT))
-      allComplete &= event->wait() == CL_COMPLETE;
-    require(allComplete, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "one of the events failed");
+    const Error *firstFault = nullptr;
+    const Events events = resolveEvents(first.context(), {handles, count}, CL_INVALID_EVENT);
+    for (const Ref<Event> &event : events) {
+      if (event->wait() == CL_COMPLETE) continue;
+      allComplete = false;
+      if (const Error *fault = event->markReported(); !firstFault) firstFault = fault;
+    }
+    if (!allComplete) failForEvent(firstFault);
   });
 }
 
@@ -47,7 +52,7 @@ cl_int clGetEventInfo(cl_event handle, cl_event_info name, size_t capacity, void
     case CL_EVENT_COMMAND_QUEUE: return answer.set<cl_command_queue>(handleOf<cl_command_queue>(event.queue()));
     case CL_EVENT_CONTEXT: return answer.set<cl_context>(handleOf<cl_context>(&event.context()));
     case CL_EVENT_COMMAND_TYPE: return answer.set<cl_command_type>(event.type());
-    case CL_EVENT_COMMAND_EXECUTION_STATUS: return answer.set<cl_int>(event.status());
+    case CL_EVENT_COMMAND_EXECUTION_STATUS: return answer.set<cl_int>(event.revealStatus());
     case CL_EVENT_REFERENCE_COUNT: return answer.set<cl_uint>(event.referenceCount());
     default: unknownQuery(name);
     }

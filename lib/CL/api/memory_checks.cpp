@@ -139,7 +139,7 @@ void *enqueueMap(Queue &queue, cl_command_type type, const MemoryRegion &mapped,
   try {
     enqueue(queue, type, std::move(work), ordering);
   } catch (...) {
-    mapped.memory->removeMapping(address);
+    mapped.memory->cancelMapping(mapped.region, flags & ~CL_MAP_READ);
     throw;
   }
   return address;

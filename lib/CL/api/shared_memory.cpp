@@ -86,7 +86,7 @@ void *clSVMAlloc(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint
       require(size && size <= device->capabilities().maxAllocationBytes, CL_INVALID_BUFFER_SIZE,
               "shared virtual memory has 1 to {} bytes, not {}", device->capabilities().maxAllocationBytes, size);
     require(std::popcount(alignment) <= 1, CL_INVALID_VALUE, "the alignment {} is not a power of two", alignment);
-    return context.sharedMemory().allocate(size, alignment);
+    return context.sharedMemory().allocate(size, alignment, flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
   });
 }
 
@@ -99,6 +99,8 @@ cl_int clEnqueueSVMFree(cl_command_queue handle, cl_uint count, void **pointers,
   return guard(handle, [&](Queue &queue) {
     requireSharedMemoryOn(queue);
     std::span<void *> list = optionalList(count, pointers, "pointers");
+    for (void *pointer : list)
+      if (!function) queue.context().sharedMemory().requireBlock(pointer);
     auto state =
         std::make_shared<Freeing>(Freeing{handle, &queue.context(), {list.begin(), list.end()}, function, userData});
     enqueue(queue, CL_COMMAND_SVM_FREE, {.command = driver::HostCall{Freeing::run, state.get()}, .state = state},
@@ -140,6 +142,8 @@ cl_int clEnqueueSVMMap(cl_command_queue handle, cl_bool blocking, cl_map_flags f
     require(pointer && size, CL_INVALID_VALUE, "the region is null or empty");
     checkMapFlags(flags);
     Ordering ordering{waitCount, waits, event, blocking};
+    if (auto start = reinterpret_cast<uintptr_t>(pointer); flags != CL_MAP_READ)
+      driver::exposeToHost({start, saturatingAdd(start, size)});
     if (MemoryRegion copied = copiedRegion(queue, pointer, size); copied.memory)
       enqueueMap(queue, CL_COMMAND_SVM_MAP, copied, flags, ordering);
     else

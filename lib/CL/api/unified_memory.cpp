@@ -37,7 +37,7 @@ void *allocate(Context &context, cl_unified_shared_memory_type_intel type, cl_de
   for (const Device *device : users)
     require(size && size <= device->capabilities().maxAllocationBytes, CL_INVALID_BUFFER_SIZE,
             "an allocation has 1 to {} bytes, not {}", device->capabilities().maxAllocationBytes, size);
-  return context.sharedMemory().allocate(size, alignment, use);
+  return context.sharedMemory().allocate(size, alignment, type != CL_MEM_TYPE_DEVICE_INTEL, use);
 }
 
 void requireAllocation(Context &context, const void *pointer) {
@@ -81,7 +81,7 @@ cl_int clMemBlockingFreeINTEL(cl_context handle, void *pointer) {
     if (!pointer) return;
     // Any kernel may have got the pointer from memory.
     for (const WeakReference &reference : context.queues())
-      if (Ref<Queue> queue = reference.lock<Queue>()) queue->finish();
+      if (Ref<Queue> queue = reference.lock<Queue>()) queue->drain();
     context.sharedMemory().free(pointer);
   });
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <list>
 #include <mutex>
+#include <thread>
 
 namespace weft {
 
@@ -18,15 +19,20 @@ public:
 
   /// Starts the thread unless it is running.
   void start();
+  /// Comes before a callback is registered, under no lock. Each call that is due keeps an event alive, so this waits
+  /// while thousands are due. It gives up if no callback returns, since that one may be waiting for the caller.
+  void limitBacklog();
   void post(Calls &calls) noexcept;
 
 private:
-  Calls take();
+  void serve();
 
   std::mutex mutex_;
-  std::condition_variable posted_;
+  std::condition_variable posted_, shrunk_;
   Calls calls_;
+  std::thread::id thread_;
   bool isStarted_ = false;
+  bool isStuck_ = false; ///< A caller has given up waiting, and no callback has returned since.
 };
 
 } // namespace weft

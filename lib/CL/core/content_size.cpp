@@ -30,7 +30,9 @@ bool ContentSizes::find(const Work &work, cl_command_type type, const Device &de
 }
 
 void ContentSizes::fetch(Events &prerequisites) const {
-  for (const Count &count : counts_) count.buffer->acquire(nullptr, {0, sizeof(uint64_t)}, Access::Read, prerequisites);
+  // The command's own prerequisites have ended by now.
+  for (const Count &count : counts_)
+    count.buffer->acquire(nullptr, {0, sizeof(uint64_t)}, Access::Read, prerequisites, 0);
 }
 
 void ContentSizes::apply(Work &work, cl_command_type type) {

@@ -24,8 +24,11 @@ void Context::requireOwnDevices() const {
 
 void Context::addQueue(const Object &queue) {
   std::lock_guard lock(queuesMutex_);
-  if (queues_.size() == queues_.capacity())
+  if (queues_.size() == queues_.capacity()) {
     std::erase_if(queues_, [](const WeakReference &earlier) { return !earlier.lock<Object>(); });
+    // The next sweep comes after at least as many additions as this one kept.
+    queues_.reserve(2 * queues_.size());
+  }
   queues_.emplace_back(queue);
 }
 
@@ -34,15 +37,16 @@ std::vector<WeakReference> Context::queues() const {
   return queues_;
 }
 
+void report(const Context *context, const char *message) noexcept {
+  log(message);
+  if (context) context->notify(message);
+}
+
 void report(const Context *context, const char *action, const Error &error) noexcept {
-  auto tell = [&](const char *message) {
-    log(message);
-    if (context) context->notify(message);
-  };
   try {
-    tell(fmt::format("{}: {} (error {})", action, error.what(), error.code()).c_str());
+    report(context, fmt::format("{}: {} (error {})", action, error.what(), error.code()).c_str());
   } catch (const std::exception &) {
-    tell(error.what());
+    report(context, error.what());
   }
 }
 

@@ -22,6 +22,11 @@ public:
   /// Throws in a forked child if a device belongs to the parent.
   void requireOwnDevices() const;
 
+  /// Whether new memory gets a `driver::Shadow`. A device that does not check kernels would write it unseen.
+  bool shadowsMemory() const {
+    return std::ranges::all_of(devices_, [](const Device *device) { return device->driver().checksKernels(); });
+  }
+
   /// The queue must have its handle.
   void addQueue(const Object &queue);
   /// Some may be gone.
@@ -52,17 +57,23 @@ private:
 /// An object that belongs to a context, and keeps it alive.
 class ContextObject : public Object {
 public:
-  Context &context() const { return *context_; }
-  Context *errorContext() override { return context_.get(); }
+  Context &context() const { return context_; }
+  Context *errorContext() override { return &context_; }
+
+  /// For an object that the context itself owns, which would otherwise keep both alive for ever.
+  void disownContext() { ownedContext_ = {}; }
 
 protected:
-  ContextObject(ObjectKind kind, Context &context) : Object(kind), context_(context) {}
+  ContextObject(ObjectKind kind, Context &context) : Object(kind), context_(context), ownedContext_(context) {}
 
 private:
-  const Ref<Context> context_;
+  Context &context_;
+  Ref<Context> ownedContext_;
 };
 
-/// Tells the log, and the context's callback if there is one, why `action` failed. Call it under no lock.
+/// Tells the log, and the context's callback if there is one. Call it under no lock.
+void report(const Context *context, const char *message) noexcept;
+/// Tells them why `action` failed.
 void report(const Context *context, const char *action, const Error &error) noexcept;
 
 } // namespace weft

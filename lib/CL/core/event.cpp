@@ -23,6 +23,8 @@ Event::Batch::~Batch() {
   while (first_) {
     auto event = Ref<Event>::adopt(first_);
     first_ = std::exchange(event->nextInBatch_, nullptr);
+    // A transfer lets go of its context when it ends, and its stream could go with that.
+    Ref<Context> context = event->queue_ ? Ref<Context>() : event->context();
     event->advance(*this);
     // The application's own flush may have come while the command was held back.
     event->stream_->flush();
@@ -50,15 +52,12 @@ void Event::start() noexcept {
 
 void Event::advance(Batch &unblocked) noexcept {
   while (!isHeldBack()) {
-    if (failure_) {
-      prerequisites_.clear();
-      return end(failure_, unblocked);
-    }
+    if (failure_) return end(failure_, unblocked);
     try {
       if (step_ == Step::Submit) return submit(unblocked);
       prepare();
     } catch (const std::exception &) {
-      failure_ = currentError();
+      fault_ = failure_ = currentError();
       clearedPrerequisites_ = 0;
     }
   }
@@ -74,9 +73,10 @@ bool Event::isHeldBack() {
     // In a forked child, the lock of an event that has ended may be held for ever.
     std::unique_lock lock(earlier.mutex_, std::defer_lock);
     if (!earlier.hasEnded()) lock.lock();
-    if (earlier.status() < 0 && !failure_) {
-      failure_.emplace(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waits for failed");
-      clearedPrerequisites_ = 0;
+    if (earlier.status() < 0) {
+      // Those that were cleared as fences have to end as well now.
+      clearedPrerequisites_ = failure_ ? clearedPrerequisites_ + 1 : 0;
+      inheritFailure(earlier.fault());
     } else if (earlier.hasEnded() || (earlier.fence_ && earlier.device_ == device_ && canUseFences && !failure_)) {
       ++clearedPrerequisites_;
     } else {
@@ -85,6 +85,11 @@ bool Event::isHeldBack() {
     }
   }
   return false;
+}
+
+void Event::inheritFailure(const Error *fault) noexcept {
+  if (!failure_) failure_ = driver::failedWait;
+  if (fault && !fault_) fault_ = *fault;
 }
 
 /// This happens as late as it can, because the order of enqueueing is not the order of execution.
@@ -98,8 +103,9 @@ void Event::prepare() {
     step_ = Step::ApplyContentSizes;
   } else {
     contentSizes_.apply(work_, type_);
+    const size_t waits = prerequisites_.size();
     for (const Use &use : work_.uses)
-      use.memory->acquire(use.onHost ? nullptr : device_, use.bytes, use.access, prerequisites_);
+      use.memory->acquire(use.onHost ? nullptr : device_, use.bytes, use.access, prerequisites_, waits);
     step_ = Step::Submit;
   }
 }
@@ -110,16 +116,13 @@ void Event::submit(Batch &unblocked) {
     if (earlier->status() != CL_COMPLETE) fences.append(earlier->fence_.get());
   if (isProfiled_) times_.submitted = hostTime();
 
-  {
-    // The lock keeps the driver's reports waiting until the command counts as submitted.
-    std::lock_guard lock(mutex_);
-    Ref<Event> driversReference(*this);
-    fence_ = stream_->submit(work_.command, {fences.begin(), fences.end()}, *this);
-    driversReference.detach();
-    setStatus(CL_SUBMITTED);
-    heldBack_.passTo(unblocked);
-  }
-  prerequisites_.clear();
+  // The lock keeps the driver's reports waiting until the command counts as submitted.
+  std::lock_guard lock(mutex_);
+  Ref<Event> driversReference(*this);
+  fence_ = stream_->submit(work_.command, {fences.begin(), fences.end()}, *this);
+  driversReference.detach();
+  setStatus(CL_SUBMITTED);
+  heldBack_.passTo(unblocked);
 }
 
 void Event::started() noexcept {
@@ -132,21 +135,41 @@ void Event::finished(const driver::Completion &completion) noexcept {
   times_.started = completion.startTime;
   times_.ended = completion.endTime;
   if (isTracing) traceCommand(*device_, queue_ ? type_ : 0, work_, completion);
+  if (completion.error) {
+    // A user event never reaches a driver, so every failure there is a fault. One that it passed on names no cause.
+    auto cause = std::ranges::find_if(prerequisites_, [](const Ref<Event> &earlier) { return earlier->fault(); });
+    fault_ = cause == prerequisites_.end() ? *completion.error : *(*cause)->fault();
+  }
   Batch unblocked;
   end(completion.error, unblocked);
 }
 
 void Event::end(const std::optional<Error> &error, Batch &unblocked) noexcept {
   if (error) report(&context(), "a command did not complete", *error);
-  // First, so that an application that has waited holds the last references to its buffers.
+  // Before the status, so that a command which finds this one ended also finds the fault.
+  if (fault_ && queue_) queue_->noteFault(*fault_, *this, error->code() == driver::failedWait.code());
+  // Likewise, so that an application that has waited holds the last references to its buffers.
   work_.clear();
+  prerequisites_.clear();
   contentSizes_ = {};
   {
     std::lock_guard lock(mutex_);
     setStatus(error ? error->code() : CL_COMPLETE);
     heldBack_.passTo(unblocked);
   }
-  if (queue_) queue_->forget(*this);
+  // The context may own the storage that remembers a transfer.
+  queue_ ? queue_->forget(*this) : disownContext();
+}
+
+cl_int Event::revealStatus() {
+  const cl_int current = status();
+  if (current < 0 && fault()) queue_->markFaultSeen();
+  return current;
+}
+
+const Error *Event::markReported() {
+  if (fault()) queue_->markFaultReported(position_);
+  return fault();
 }
 
 Event::Times Event::times() const {
@@ -173,9 +196,10 @@ void Event::setStatus(cl_int status) noexcept {
 void Event::addCallback(cl_int status, std::function<void(cl_int)> callback) {
   CallbackThread &thread = CallbackThread::instance();
   thread.start();
+  thread.limitBacklog();
   std::lock_guard lock(mutex_);
   callbacks_[status].emplace_back([self = Ref<Event>(*this), status, callback = std::move(callback)] {
-    cl_int current = self->status();
+    cl_int current = self->revealStatus();
     callback(current < 0 ? current : status);
   });
   if (this->status() <= status) thread.post(callbacks_[status]);

@@ -51,18 +51,31 @@ public:
   Event(Context &context, Device &device, const driver::Copy &copy, Events &&prerequisites);
   ~Event() override;
 
-  /// Only before `start`.
+  // Only before `start`.
   void addPrerequisite(Event &earlier) { prerequisites_.append(earlier); }
+  /// Unless `fault` is null, the command fails because of it.
+  void takePlace(uint64_t position, const Error *fault) noexcept {
+    position_ = position;
+    if (fault) inheritFailure(fault);
+  }
   void start() noexcept;
 
   Queue *queue() const { return queue_.get(); }
   cl_command_type type() const { return type_; }
+  /// Among the commands of its queue, from 1. Zero for a part of a replay.
+  uint64_t position() const { return position_; }
   /// What had not ended at a fork is the parent's, and has failed for the child.
   cl_int status() const {
     cl_int status = status_.load(std::memory_order_acquire);
     return status > CL_COMPLETE && forks_ != forkCount() ? CL_OUT_OF_RESOURCES : status;
   }
   bool hasEnded() const { return status() <= CL_COMPLETE; }
+  /// `status`, on its way to the application.
+  cl_int revealStatus();
+  /// Null unless the command has failed because of a device. See `QueueFaults`.
+  const Error *fault() const { return status_.load(std::memory_order_acquire) < 0 && fault_ ? &*fault_ : nullptr; }
+  /// For a call that returns an error because this event has failed. Gives its `fault`.
+  const Error *markReported();
   /// True if the queue was profiling when it took the command.
   bool isProfiled() const { return isProfiled_; }
   /// Meaningful once a profiled command is complete.
@@ -82,6 +95,7 @@ public:
 private:
   bool isTimed() const override { return isProfiled_ || isTracing; }
   void started() noexcept override;
+  void warn(const char *message) noexcept override { report(&context(), message); }
   void finished(const driver::Completion &completion) noexcept override;
 
   /// What a command does next, each time that no prerequisite holds it back.
@@ -89,6 +103,8 @@ private:
 
   void advance(Batch &unblocked) noexcept;
   bool isHeldBack();
+  /// `fault` is null if the cause is a user event.
+  void inheritFailure(const Error *fault) noexcept;
   void prepare();
   void submit(Batch &unblocked);
   void end(const std::optional<Error> &error, Batch &unblocked) noexcept;
@@ -101,16 +117,18 @@ private:
   const cl_command_type type_;
   const uint32_t forks_ = forkCount();
   const bool isProfiled_ = false;
+  uint64_t position_ = 0;
   Times times_;
   Ref<Event> first_;
   Work work_;
 
-  // Only the thread that is advancing the command uses these.
+  // Only the thread that is advancing the command uses these, and then the one that ends it.
   Events prerequisites_;
   size_t clearedPrerequisites_ = 0;
   Step step_ = Step::Begin;
   ContentSizes contentSizes_;
   std::optional<Error> failure_;
+  std::optional<Error> fault_; ///< Any thread may read it once the command has ended.
   Event *nextInBatch_ = nullptr;
 
   std::mutex mutex_;

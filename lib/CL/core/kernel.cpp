@@ -64,11 +64,14 @@ uint64_t passImage(Work &work, const ArgumentInfo &argument, Image &image, Devic
 
 } // namespace
 
-Kernel::Kernel(Program &program, std::string_view name) : ContextObject(kind, program.context()), attachment_(program) {
+Kernel::Kernel(Program &program, std::string_view name, size_t likelyIndex)
+    : ContextObject(kind, program.context()), attachment_(program) {
   std::vector<Build> builds = program.executables();
   for (const Build &build : builds) {
     const std::vector<KernelInfo> &kernels = build.module->kernels;
-    size_t index = std::ranges::find(kernels, name, &KernelInfo::name) - kernels.begin();
+    size_t index = likelyIndex;
+    if (index >= kernels.size() || kernels[index].name != name)
+      index = std::ranges::find(kernels, name, &KernelInfo::name) - kernels.begin();
     if (index == kernels.size()) continue;
     versions_.push_back({build.device, build.executable, index, &kernels[index], subGroupCountOf(kernels[index])});
     if (!build.ranges.empty()) versions_.back().ownRange = build.ranges[index];
@@ -94,9 +97,9 @@ Kernel::Kernel(const Kernel &other)
 std::vector<Ref<Kernel>> Kernel::createAll(Program &program) {
   std::vector<Ref<Kernel>> kernels;
   std::shared_ptr<const Module> module = program.executables().front().module;
-  for (const KernelInfo &info : module->kernels) {
+  for (size_t index = 0; index < module->kernels.size(); ++index) {
     try {
-      kernels.push_back(makeRef<Kernel>(program, info.name));
+      kernels.push_back(makeRef<Kernel>(program, module->kernels[index].name, index));
     } catch (const Error &error) {
       if (error.code() != CL_INVALID_KERNEL_DEFINITION) throw;
     }
@@ -164,8 +167,9 @@ Work Kernel::launch(Device &device, driver::Range range) const {
   if (product_) checkOperands();
   range = version.ownRange.value_or(range);
   const KernelInfo &kernel = *version.info;
-  require(localBytes(device) <= device.capabilities().localBytes, CL_OUT_OF_RESOURCES,
-          "kernel {} needs {} bytes of local memory, and the device has {}", kernel.name, localBytes(device),
+  const uint64_t neededLocalBytes = localBytes(device);
+  require(neededLocalBytes <= device.capabilities().localBytes, CL_OUT_OF_RESOURCES,
+          "kernel {} needs {} bytes of local memory, and the device has {}", kernel.name, neededLocalBytes,
           device.capabilities().localBytes);
 
   Work work{.command = driver::Launch{.localBytes = kernel.localBytes, .arguments = driver::ArgumentBlock(values_)},
@@ -228,8 +232,9 @@ Work Kernel::launch(Device &device, driver::Range range) const {
       require(divideUp(volume(range.local), width) == count, CL_INVALID_WORK_GROUP_SIZE,
               "kernel {} requires {} sub-groups of {} work-items in a group", kernel.name, count, width);
     }
-    require(volume(range.local) <= shapeOn(device).maxGroupSize, CL_INVALID_WORK_GROUP_SIZE,
-            "kernel {} cannot run in groups of {} work-items", kernel.name, volume(range.local));
+    if (uint64_t items = volume(range.local))
+      require(items <= shapeOn(device).maxGroupSize, CL_INVALID_WORK_GROUP_SIZE,
+              "kernel {} cannot run in groups of {} work-items", kernel.name, items);
     launch.range = range;
     buffers.describe(launch);
     launch.code = &version.executable->prepare(version.index, launch);

@@ -10,7 +10,8 @@ class Kernel final : public ContextObject {
 public:
   static constexpr ObjectKind kind = ObjectKind::Kernel;
 
-  Kernel(Program &program, std::string_view name);
+  /// If the program has the kernel at `likelyIndex`, that spares a search.
+  Kernel(Program &program, std::string_view name, size_t likelyIndex = 0);
   Kernel(const Kernel &other);
 
   /// In source order. Kernels that are not declared alike on all devices are left out.

@@ -42,21 +42,35 @@ Ref<MemoryObject> MemoryObject::contentSize() const {
 
 void *MemoryObject::addMapping(const Region &region, bool writes) {
   std::lock_guard lock(mutex_);
-  for (const Mapping &mapping : mappings_)
-    require(!(writes && mapping.writes && mapping.region.overlaps(region)), CL_INVALID_OPERATION,
-            "bytes {} to {} are already mapped for writing", mapping.region.start, mapping.region.bounds().end);
-  mappings_.push_back({region, writes});
+  if (mappings_.empty()) longestMapping_ = 0;
+  if (writes) {
+    const Interval bytes = region.bounds();
+    for (auto near = mappings_.lower_bound(bytes.begin - std::min(bytes.begin, longestMapping_));
+         near != mappings_.end() && near->first < bytes.end; ++near)
+      require(!near->second.writes || !near->second.region.overlaps(region), CL_INVALID_OPERATION,
+              "bytes {} to {} are already mapped for writing", near->first, near->second.region.bounds().end);
+    longestMapping_ = std::max(longestMapping_, bytes.size());
+  }
+  mappings_.emplace(region.start, Mapping{region, writes});
   return host() + region.start;
 }
 
 MemoryObject::Mapping MemoryObject::removeMapping(const void *address) {
   std::lock_guard lock(mutex_);
-  auto found =
-      std::ranges::find_if(mappings_, [&](const Mapping &mapping) { return host() + mapping.region.start == address; });
-  require(found != mappings_.end(), CL_INVALID_VALUE, "{} is not the address of a mapping of this object", address);
-  Mapping removed = *found;
-  mappings_.erase(found);
-  return removed;
+  const uint64_t start = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(host());
+  auto found = mappings_.lower_bound(start);
+  require(found != mappings_.end() && found->first == start, CL_INVALID_VALUE,
+          "{} is not the address of a mapping of this object", address);
+  return mappings_.extract(found).mapped();
+}
+
+void MemoryObject::cancelMapping(const Region &region, bool writes) {
+  std::lock_guard lock(mutex_);
+  auto [first, last] = mappings_.equal_range(region.start);
+  auto own = std::find_if(first, last, [&](const auto &entry) {
+    return entry.second.writes == writes && entry.second.region.extent == region.extent;
+  });
+  if (own != last) mappings_.erase(own);
 }
 
 size_t MemoryObject::mappingCount() const {

@@ -48,8 +48,8 @@ public:
   driver::Endpoint locate(Device &device, const Region &region) {
     return storage_.locate(device, region.shifted(origin_));
   }
-  void acquire(const Device *device, Interval bytes, Access access, Events &prerequisites) {
-    storage_.acquire(device, {origin_ + bytes.begin, origin_ + bytes.end}, access, prerequisites);
+  void acquire(const Device *device, Interval bytes, Access access, Events &prerequisites, size_t waits) {
+    storage_.acquire(device, {origin_ + bytes.begin, origin_ + bytes.end}, access, prerequisites, waits);
   }
   void adopt(const Device &device, std::shared_ptr<driver::Memory> memory) {
     storage_.adopt(device, std::move(memory));
@@ -82,6 +82,8 @@ public:
   void *addMapping(const Region &region, bool writes);
   /// Throws if `address` is not that of a mapping.
   Mapping removeMapping(const void *address);
+  /// Undoes `addMapping`, though other mappings may have the same address.
+  void cancelMapping(const Region &region, bool writes);
   size_t mappingCount() const;
 
 private:
@@ -99,7 +101,8 @@ private:
   std::unique_ptr<const Tensor> tensor_;
 
   mutable std::mutex mutex_;
-  std::vector<Mapping> mappings_;
+  std::multimap<uint64_t, Mapping> mappings_; ///< By their starts.
+  uint64_t longestMapping_ = 0;               ///< At least that of any mapping for writing, which bounds a search.
   WeakReference contentSize_;
   std::atomic<bool> hasContentSize_ = false; ///< Spares each command the lock.
 };

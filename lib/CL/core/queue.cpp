@@ -8,11 +8,13 @@ Queue::Queue(Context &context, Device &device, cl_command_queue_properties flags
       properties_(std::move(properties)) {}
 
 template <class Visit> void Queue::forEachOutstanding(Visit visit) const {
-  for (Event *event = isInOrder() ? pending_.last() : pending_.first(); event; event = pending_.after(*event))
+  Event *event = isInOrder() ? pending_.last() : summary_;
+  for (event = event ? event : pending_.first(); event; event = pending_.after(*event))
     if (!event->hasEnded()) visit(*event);
 }
 
-Ref<Event> Queue::enqueue(cl_command_type type, Work &&work, Events &&waits) {
+Ref<Event> Queue::enqueue(cl_command_type type, Work &&work, Events &&waits, bool isBlocking) {
+  using Reach = QueueFaults::Reach;
   bool followsAll = (type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER) && waits.empty();
   Ref<Event> event = makeRef<Event>(*this, type, std::move(work), std::move(waits));
   {
@@ -21,6 +23,9 @@ Ref<Event> Queue::enqueue(cl_command_type type, Work &&work, Events &&waits) {
       forEachOutstanding([&](Event &earlier) { event->addPrerequisite(earlier); });
     else if (barrier_ && !barrier_->hasEnded())
       event->addPrerequisite(*barrier_);
+    const Reach needed = isBlocking ? Reach::Blocking : followsAll ? Reach::Markers : Reach::All;
+    event->takePlace(faults_.nextPosition(), faults_.inheritedBy(needed));
+    if (followsAll) summary_ = event.get();
     if (isInOrder() || type == CL_COMMAND_BARRIER) barrier_ = event.get();
     pending_.append(*event);
   }
@@ -33,7 +38,7 @@ void Queue::setFlags(cl_command_queue_properties flags) {
   flags_ = flags;
 }
 
-void Queue::finish() {
+void Queue::drain() {
   Events outstanding;
   {
     std::lock_guard lock(mutex_);
@@ -42,10 +47,33 @@ void Queue::finish() {
   for (const Ref<Event> &event : outstanding) event->wait();
 }
 
+void Queue::finish() {
+  drain();
+  if (std::optional<Error> fault = markFaultReported(UINT64_MAX)) throw asResultOfCall(*fault);
+}
+
+void Queue::noteFault(const Error &fault, const Event &event, bool isInherited) noexcept {
+  bool precedesAll = isInOrder() || event.type() == CL_COMMAND_BARRIER;
+  std::lock_guard lock(mutex_);
+  faults_.note(fault, event.position(), isInherited,
+               precedesAll ? QueueFaults::Reach::All : QueueFaults::Reach::Markers);
+}
+
+void Queue::markFaultSeen() {
+  std::lock_guard lock(mutex_);
+  faults_.markSeen();
+}
+
+std::optional<Error> Queue::markFaultReported(uint64_t position) {
+  std::lock_guard lock(mutex_);
+  return faults_.markReported(position);
+}
+
 void Queue::forget(Event &event) noexcept {
   std::lock_guard lock(mutex_);
   if (pending_.contains(event)) pending_.remove(event);
   if (barrier_ == &event) barrier_ = nullptr;
+  if (summary_ == &event) summary_ = nullptr;
 }
 
 } // namespace weft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "CL/core/event.h"
+#include "CL/core/queue_faults.h"
 
 namespace weft {
 
@@ -22,14 +23,23 @@ public:
   bool isProfiling() const { return flags_ & CL_QUEUE_PROFILING_ENABLE; }
 
   /// The command follows `waits` and what the queue's order demands. A marker or barrier without `waits` follows all
-  /// earlier commands. Earlier commands that have already failed do not count, so the queue outlives a failure.
-  Ref<Event> enqueue(cl_command_type type, Work &&work, Events &&waits);
+  /// earlier commands. Those that have already failed count only as `QueueFaults` says, so the queue outlives a
+  /// failure.
+  Ref<Event> enqueue(cl_command_type type, Work &&work, Events &&waits, bool isBlocking = false);
 
   /// Earlier commands come before all later ones if the order changes. No other thread may be enqueueing.
   void setFlags(cl_command_queue_properties flags);
 
   void flush() { stream_->flush(); }
+  /// Waits for all commands so far.
+  void drain();
+  /// The same, and then throws a fault that no call has reported yet.
   void finish();
+
+  // See `QueueFaults`.
+  void noteFault(const Error &fault, const Event &event, bool isInherited) noexcept;
+  void markFaultSeen();
+  std::optional<Error> markFaultReported(uint64_t position);
 
   /// A command calls this when it has ended.
   void forget(Event &event) noexcept;
@@ -47,6 +57,8 @@ private:
   /// Commands that have not ended. What they wait for keeps them alive, and they keep the queue alive.
   IntrusiveList<Event> pending_;
   Event *barrier_ = nullptr; ///< The pending command that all later ones follow.
+  Event *summary_ = nullptr; ///< The last pending command that follows all earlier ones, and so can stand for them.
+  QueueFaults faults_;
 };
 
 } // namespace weft

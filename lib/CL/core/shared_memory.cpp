@@ -20,7 +20,7 @@ SharedMemory::SharedMemory(Context &context) : context_(context) {
 
 SharedMemory::~SharedMemory() = default;
 
-void *SharedMemory::allocate(size_t size, size_t alignment, const UnifiedUse &use) {
+void *SharedMemory::allocate(size_t size, size_t alignment, bool isFineGrained, const UnifiedUse &use) {
   alignment = std::max(alignment, HostMemory::alignment);
   size_t room = saturatingAdd(size, alignment - HostMemory::alignment);
   Block block{.size = size, .use = use};
@@ -40,8 +40,11 @@ void *SharedMemory::allocate(size_t size, size_t alignment, const UnifiedUse &us
   }
   if (isCopied_) block.copies = makeCopies(start, room, provided);
   start = roundUp(start, alignment);
+  if (context_.shadowsMemory()) block.shadow = std::make_unique<driver::ShadowedMemory>(start, size);
+  if (isFineGrained) driver::exposeToHost({start, start + size});
   std::lock_guard lock(mutex_);
   blocks_.emplace(start, std::move(block));
+  listed_ = nullptr;
   return std::bit_cast<void *>(start);
 }
 
@@ -52,15 +55,23 @@ Ref<MemoryObject> SharedMemory::makeCopies(uintptr_t start, size_t size,
   for (Device *device : context_.devices())
     if (device->capabilities().copiesSharedMemory)
       copies->adopt(*device, device == provider_ ? provided : device->driver().mirrorShared(start, size));
+  copies->disownContext();
   return copies;
 }
 
 void SharedMemory::free(const void *pointer) {
-  // The block goes after the lock is released, since it may take the context with it.
+  requireBlock(pointer);
+  // The block goes after the lock is released, since a driver may take long to free it.
   decltype(blocks_)::node_type block;
   std::lock_guard lock(mutex_);
   block = blocks_.extract(reinterpret_cast<uintptr_t>(pointer));
-  require(!pointer || block, CL_INVALID_VALUE, "{} is not the start of shared virtual memory of this context", pointer);
+  listed_ = nullptr;
+}
+
+void SharedMemory::requireBlock(const void *pointer) const {
+  std::lock_guard lock(mutex_);
+  require(!pointer || blocks_.contains(reinterpret_cast<uintptr_t>(pointer)), CL_INVALID_VALUE,
+          "{} is not the start of shared virtual memory of this context", pointer);
 }
 
 std::pair<const SharedMemory::Block *, size_t> SharedMemory::find(uintptr_t address) const {
@@ -76,12 +87,13 @@ size_t SharedMemory::bytesFrom(const void *pointer) const {
   return find(reinterpret_cast<uintptr_t>(pointer)).second;
 }
 
-std::vector<Interval> SharedMemory::blocks() const {
-  std::vector<Interval> all;
+std::shared_ptr<const std::vector<Interval>> SharedMemory::blocks() const {
   std::lock_guard lock(mutex_);
+  if (listed_) return listed_;
+  std::vector<Interval> all;
   all.reserve(blocks_.size());
   for (const auto &[start, block] : blocks_) all.push_back({start, start + block.size});
-  return all;
+  return listed_ = std::make_shared<std::vector<Interval>>(std::move(all));
 }
 
 SharedMemory::UnifiedBlock SharedMemory::unifiedBlockAt(const void *pointer) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "CL/core/device.h"
+#include "devices/common/shadow_memory.h"
 
 #include <CL/cl_ext.h>
 
@@ -26,16 +27,19 @@ public:
   explicit SharedMemory(Context &context);
   ~SharedMemory();
 
-  /// `alignment` is a power of two, or zero for that of the largest type.
-  void *allocate(size_t size, size_t alignment, const UnifiedUse &use = {});
+  /// `alignment` is a power of two, or zero for that of the largest type. The host needs no mapping to write a block
+  /// that `isFineGrained`.
+  void *allocate(size_t size, size_t alignment, bool isFineGrained, const UnifiedUse &use = {});
   /// Throws unless `allocate` gave the pointer. Null does nothing.
   void free(const void *pointer);
+  /// Throws where `free` would.
+  void requireBlock(const void *pointer) const;
 
   /// The bytes from `pointer` to the end of its block, or zero if it is in none.
   size_t bytesFrom(const void *pointer) const;
 
   /// The addresses of all blocks, in order.
-  std::vector<Interval> blocks() const;
+  std::shared_ptr<const std::vector<Interval>> blocks() const;
 
   struct UnifiedBlock {
     const void *start = nullptr;
@@ -49,8 +53,8 @@ public:
     Ref<MemoryObject> block;
     uint64_t offset = 0;
   };
-  /// If a device copies shared memory: the object that tracks the copies of the block around `address`. It keeps the
-  /// context alive until the block is freed. Otherwise, or outside the blocks, null.
+  /// If a device copies shared memory: the object that tracks the copies of the block around `address`. Otherwise, or
+  /// outside the blocks, null. It does not keep the context alive.
   Copies copiesAt(uint64_t address) const;
 
 private:
@@ -59,6 +63,7 @@ private:
     size_t size; ///< As it was asked for.
     UnifiedUse use;
     Ref<MemoryObject> copies;
+    std::unique_ptr<driver::ShadowedMemory> shadow;
   };
 
   Ref<MemoryObject> makeCopies(uintptr_t start, size_t size, const std::shared_ptr<driver::Memory> &provided);
@@ -70,7 +75,8 @@ private:
   Device *provider_ = nullptr;
   bool isCopied_ = false;
   mutable std::mutex mutex_;
-  std::map<uintptr_t, Block> blocks_; ///< By the address that was given out.
+  std::map<uintptr_t, Block> blocks_;                           ///< By the address that was given out.
+  mutable std::shared_ptr<const std::vector<Interval>> listed_; ///< What `blocks` gave, until they change.
 };
 
 } // namespace weft

@@ -9,7 +9,6 @@ namespace weft {
 namespace {
 
 constexpr uint64_t onHost = uint64_t{1} << Storage::maxDiscreteDevices;
-constexpr uint64_t everywhere = ~uint64_t{0};
 
 driver::Endpoint hostEndpoint(const std::byte *base, const Region &region) {
   return {driver::AddressSpace::Host, region.shifted(reinterpret_cast<uintptr_t>(base))};
@@ -28,16 +27,19 @@ Storage::Storage(Context &context, size_t size, cl_mem_flags flags, std::span<st
     host_ = owned_.data();
   }
   if (flags & CL_MEM_COPY_HOST_PTR) std::memcpy(host_, given.data(), given.size());
+  if (!given.data() && context.shadowsMemory()) shadow_.emplace(reinterpret_cast<uintptr_t>(host_), size);
   bool isShared = flags & sharedBlockFlag || (flags & CL_MEM_USE_HOST_PTR && context.sharedMemory().bytesFrom(host_));
   for (Device *device : context.devices()) {
     const driver::Capabilities &has = device->capabilities();
     if (!has.sharesHostMemory && (!isShared || !has.sharedVirtualMemory || has.copiesSharedMemory))
-      replicas_.push_back({device, nullptr});
+      replicas_.push_back({.device = device});
   }
   require(replicas_.size() <= maxDiscreteDevices, CL_OUT_OF_RESOURCES,
           "a buffer can be shared by at most {} devices with their own memory", maxDiscreteDevices);
   // Undefined contents need no copying.
-  if (!replicas_.empty()) valid_ = {{0, given.data() ? onHost : everywhere}, {size, 0}};
+  const Places everywhere = onHost | ((Places{1} << replicas_.size()) - 1);
+  complete_ = given.data() ? onHost : everywhere;
+  if (!replicas_.empty()) valid_ = {{0, complete_}, {size, 0}};
 }
 
 Storage::~Storage() = default;
@@ -45,6 +47,11 @@ Storage::~Storage() = default;
 Storage::Replica *Storage::replicaOn(const Device *device) {
   auto replica = std::ranges::find(replicas_, device, &Replica::device);
   return replica == replicas_.end() ? nullptr : &*replica;
+}
+
+void Storage::install(Replica &replica, std::unique_ptr<driver::Memory> memory) const {
+  if (shadow_) replica.shadow = std::make_unique<driver::ShadowedMemory>(memory->address(), size_);
+  replica.memory = std::move(memory);
 }
 
 Storage::Places Storage::place(const Replica *replica) const {
@@ -55,24 +62,33 @@ driver::Endpoint Storage::locate(Device &device, const Region &region) {
   Replica *replica = replicaOn(&device);
   if (!replica) return hostEndpoint(host_, region);
   std::lock_guard lock(mutex_);
-  if (!replica->memory) replica->memory = device.driver().allocate(size_);
+  if (!replica->memory) install(*replica, device.driver().allocate(size_));
   return deviceEndpoint(*replica->memory, region);
 }
 
 void Storage::allocateAddressed() {
   for (Replica &replica : replicas_)
-    if (!replica.memory) replica.memory = replica.device->driver().allocateAddressed(size_);
+    if (!replica.memory) install(replica, replica.device->driver().allocateAddressed(size_));
 }
 
 std::map<uint64_t, Storage::Places>::iterator Storage::splitAt(uint64_t position) {
   return valid_.try_emplace(position, std::prev(valid_.upper_bound(position))->second).first;
 }
 
-Ref<Event> Storage::planTransfer(const Replica *source, const Replica *target, Interval bytes, Events prerequisites) {
+void Storage::mergeSegments(Interval bytes) {
+  // The first segment has no predecessor, and the last entry only marks the end.
+  for (auto segment = valid_.lower_bound(std::max<uint64_t>(bytes.begin, 1));
+       segment->first <= bytes.end && segment->first < size_;)
+    segment = segment->second == std::prev(segment)->second ? valid_.erase(segment) : std::next(segment);
+}
+
+Ref<Event> Storage::planTransfer(const Replica *source, const Replica *target, Interval bytes,
+                                 std::span<const Ref<Event>> waits) {
   auto endpoint = [&, region = Region::linear(bytes.begin, bytes.size())](const Replica *replica) {
     return replica ? deviceEndpoint(*replica->memory, region) : hostEndpoint(host_, region);
   };
   driver::Copy copy{endpoint(source), endpoint(target), source && target ? &target->device->driver() : nullptr};
+  Events prerequisites(waits);
   if (!transfers_.empty()) prerequisites.append(transfers_.back().event);
   auto event = makeRef<Event>(context_, *(source ? source : target)->device, copy, std::move(prerequisites));
   transfers_.push_back({event, bytes, place(source), place(target)});
@@ -86,6 +102,7 @@ void Storage::forgetEndedTransfers() {
                      return transfer.event->status() != CL_COMPLETE;
                    }));
   if (transfers_.empty() || transfers_.front().event->status() >= 0) return;
+  complete_ = 0;
   for (; !transfers_.empty(); transfers_.pop_back()) {
     const Transfer &undone = transfers_.back();
     for (auto segment = splitAt(undone.bytes.begin), end = splitAt(undone.bytes.end); segment != end; ++segment) {
@@ -95,13 +112,19 @@ void Storage::forgetEndedTransfers() {
   }
 }
 
-void Storage::acquire(const Device *device, Interval bytes, Access access, Events &prerequisites) {
+void Storage::acquire(const Device *device, Interval bytes, Access access, Events &prerequisites, size_t waits) {
   if (replicas_.empty() || bytes.size() == 0) return;
   // Starting a transfer can end in the application's error callback, so it waits until the lock is released.
   Event::Batch transfers;
   std::lock_guard lock(mutex_);
   forgetEndedTransfers();
   Replica *target = replicaOn(device);
+  if (access == Access::Read && complete_ & place(target)) {
+    if (!transfers_.empty()) prerequisites.append(transfers_.back().event);
+    return;
+  }
+  // Each transfer follows the one before, so only the first needs the command's waits.
+  std::span<const Ref<Event>> unmet(prerequisites.begin(), waits);
   auto first = splitAt(bytes.begin), last = splitAt(bytes.end);
   for (auto segment = first; segment != last; ++segment) {
     Interval part{segment->first, std::next(segment)->first};
@@ -109,16 +132,19 @@ void Storage::acquire(const Device *device, Interval bytes, Access access, Event
     if (access == Access::Overwrite || valid & place(target)) continue;
     const Replica *source = valid & onHost ? nullptr : &replicas_[std::countr_zero(valid)];
     if (source && target && !source->device->driver().reaches(target->device->driver())) {
-      transfers.add(planTransfer(std::exchange(source, nullptr), nullptr, part, prerequisites));
+      transfers.add(planTransfer(std::exchange(source, nullptr), nullptr, part, std::exchange(unmet, {})));
       valid |= onHost;
     }
-    transfers.add(planTransfer(source, target, part, prerequisites));
+    transfers.add(planTransfer(source, target, part, std::exchange(unmet, {})));
     valid |= place(target);
   }
   if (access != Access::Read) {
     first->second = place(target);
     valid_.erase(std::next(first), last);
+    complete_ &= place(target);
   }
+  if (bytes.size() == size_) complete_ |= place(target);
+  mergeSegments(bytes);
   if (!transfers_.empty()) prerequisites.append(transfers_.back().event);
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "CL/core/context.h"
+#include "devices/common/shadow_memory.h"
 #include "support/host_memory.h"
 
+#include <list>
 #include <map>
 
 namespace weft {
@@ -39,8 +41,8 @@ public:
   }
 
   /// Readies `bytes` for a command that is about to be submitted, on `device` or, if that is null, on the host. Any
-  /// copying follows the command's `prerequisites`, and is added to them.
-  void acquire(const Device *device, Interval bytes, Access access, Events &prerequisites);
+  /// copying follows the first `waits` of the command's `prerequisites`, and is added behind them.
+  void acquire(const Device *device, Interval bytes, Access access, Events &prerequisites, size_t waits);
 
   /// True if `acquire` would copy nothing.
   bool isValidOn(const Device *device, Interval bytes);
@@ -51,6 +53,7 @@ private:
   struct Replica {
     Device *device;
     std::shared_ptr<driver::Memory> memory;
+    std::unique_ptr<driver::ShadowedMemory> shadow;
   };
 
   struct Transfer {
@@ -60,21 +63,27 @@ private:
   };
 
   Replica *replicaOn(const Device *device);
+  void install(Replica &replica, std::unique_ptr<driver::Memory> memory) const;
   Places place(const Replica *replica) const;
   std::map<uint64_t, Places>::iterator splitAt(uint64_t position);
+  /// Joins neighbours that are valid in the same places, among the segments that start in `bytes` or at their end.
+  void mergeSegments(Interval bytes);
   /// Null stands for the host.
-  Ref<Event> planTransfer(const Replica *source, const Replica *target, Interval bytes, Events prerequisites);
+  Ref<Event> planTransfer(const Replica *source, const Replica *target, Interval bytes,
+                          std::span<const Ref<Event>> waits);
   void forgetEndedTransfers();
 
   Context &context_;
   const size_t size_;
   HostMemory owned_;
   std::byte *host_;
+  std::optional<driver::ShadowedMemory> shadow_; ///< Of the host's copy. If it has one, so has each other copy.
   std::vector<Replica> replicas_; ///< Empty if all devices share the host's memory; nothing is tracked then.
 
   std::mutex mutex_;
   std::map<uint64_t, Places> valid_; ///< Where the bytes from each key up to the next are valid, or soon will be.
-  std::vector<Transfer> transfers_;  ///< Not yet seen to end. Each follows the one before.
+  Places complete_ = 0; ///< Places that are known to have all bytes, which spares a reader the walk over `valid_`.
+  std::list<Transfer> transfers_; ///< Not yet seen to end. Each follows the one before.
 };
 
 } // namespace weft

@@ -34,6 +34,8 @@ struct Work {
   /// The same for the host's copy.
   void useOnHost(MemoryObject &memory, const Region &region, Access access) {
     uses.append({memory, region.bounds(), accessToBounds(region, access), true});
+    if (access != Access::Read)
+      driver::exposeToHost(region.shifted(reinterpret_cast<uintptr_t>(memory.host())).bounds());
   }
 
   void clear() {

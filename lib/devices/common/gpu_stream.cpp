@@ -20,6 +20,7 @@ struct Task final : Fence {
   Observer &observer;
   const bool needsHost;
   SmallVector<Ref<Task>, 4> waits;
+  size_t issuedWaits = 0; ///< Those at the front of `waits` that are known to have left `State::Waiting`.
   State state = State::Waiting;
   Completion completion; ///< Its error may be set before it has finished.
   std::shared_ptr<Issued> issued;
@@ -60,10 +61,11 @@ public:
   }
 
 private:
-  static bool isReady(const Task &task) {
-    return !task.needsHost && std::ranges::all_of(task.waits, [](const Ref<Task> &earlier) {
-      return earlier->state != Task::State::Waiting && !earlier->completion.error;
-    });
+  static bool isReady(Task &task) {
+    if (task.needsHost) return false;
+    for (; task.issuedWaits < task.waits.size(); ++task.issuedWaits)
+      if (task.waits[task.issuedWaits]->state == Task::State::Waiting) return false;
+    return std::ranges::none_of(task.waits, [](const Ref<Task> &earlier) { return bool(earlier->completion.error); });
   }
 
   void issueWhatIsReady() noexcept {
@@ -111,8 +113,7 @@ private:
     completion.startTime = std::max(completion.startTime, lastEnd_);
     for (const Ref<Task> &earlier : task.waits) {
       completion.startTime = std::max(completion.startTime, earlier->completion.endTime);
-      if (earlier->completion.error)
-        completion.error.emplace(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waits for failed");
+      if (earlier->completion.error) completion.error = failedWait;
     }
     return completion;
   }
@@ -139,7 +140,7 @@ private:
   void runWithHost(const Task &task, Completion &completion) {
     queue_->drain();
     completion.startTime = hostTime();
-    queue_->runWithHost(task.command);
+    if (const char *warning = queue_->runWithHost(task.command)) task.observer.warn(warning);
     completion.endTime = hostTime();
   }
 
@@ -148,7 +149,7 @@ private:
 
   std::condition_variable changed_;
   std::deque<Ref<Task>> tasks_;
-  size_t issued_ = 0; ///< How many of the first tasks are.
+  size_t issued_ = 0; ///< Tasks at the front of `tasks_` that were already sent to the GPU.
   uint64_t lastEnd_ = 0;
   bool isClosed_ = false;
 };

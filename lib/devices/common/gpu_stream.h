@@ -31,8 +31,8 @@ public:
   virtual std::unique_ptr<Issued> issue(const Command &command, Waits waits, bool isTimed) = 0;
   /// Blocks until all that was issued has ended. Fails after a fault.
   virtual void drain() = 0;
-  /// The queue has been drained. Returns when the command has ended.
-  virtual void runWithHost(const Command &command) = 0;
+  /// The queue has been drained. Returns when the command has ended, with null or a literal for `Observer::warn`.
+  virtual const char *runWithHost(const Command &command) = 0;
 };
 
 /// What the streams of one GPU share. It is never destroyed.

@@ -1,5 +1,7 @@
 #include "devices/common/host_transfers.h"
 
+#include "devices/common/shadow_memory.h"
+
 #include <bit>
 #include <cstring>
 
@@ -19,9 +21,24 @@ template <class Visit> void forEachRun(const Region &region, Interval bytes, Vis
 
 std::byte *rowPointer(const Region &region, uint64_t row) { return std::bit_cast<std::byte *>(region.rowStart(row)); }
 
+/// Tells checked mode of a write to `target`. `source` is null unless it is a copy.
+void shadowWrite(const Region *source, const Region &target, Interval bytes) {
+  std::shared_ptr<Shadow> to = Shadow::at(target.start).shadow;
+  if (!to) return;
+  std::shared_ptr<Shadow> from = source ? Shadow::at(source->start).shadow : nullptr;
+  forEachRun(target, bytes, [&](uint64_t row, uint64_t offset, uint64_t size) {
+    const uint64_t start = target.rowStart(row) + offset;
+    if (from)
+      to->markCopied({start, start + size}, *from, source->rowStart(row) + offset);
+    else
+      to->markWritten({start, start + size});
+  });
+}
+
 } // namespace
 
 void copyOnHost(const Region &source, const Region &target, Interval bytes) {
+  if (Shadow::isInUse()) shadowWrite(&source, target, bytes);
   forEachRun(target, bytes, [&](uint64_t row, uint64_t offset, uint64_t size) {
     // A buffer may be read into the very host memory that it uses.
     std::memmove(rowPointer(target, row) + offset, rowPointer(source, row) + offset, size);
@@ -29,6 +46,7 @@ void copyOnHost(const Region &source, const Region &target, Interval bytes) {
 }
 
 void fillOnHost(const Fill &fill, Interval bytes) {
+  if (Shadow::isInUse()) shadowWrite(nullptr, fill.target.region, bytes);
   // Every pattern size divides this block, and a copy of constant size becomes vector stores.
   std::array<std::byte, Fill::maxPatternSize> block;
   for (size_t index = 0; index < block.size(); ++index) block[index] = fill.pattern[index & (fill.patternSize - 1)];

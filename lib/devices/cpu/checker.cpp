@@ -2,6 +2,7 @@
 
 #include "devices/cpu/local_races.h"
 #include "devices/cpu/objects.h"
+#include "devices/cpu/unwritten_reads.h"
 #include "support/current_error.h"
 #include "support/log.h"
 #include "support/settings.h"
@@ -25,10 +26,12 @@ public:
         watchedBytes_(code_.generated.mayLock ? 0 : launch.localBytes), races_({memory_.local, watchedBytes_}) {
     launch_.checks = this;
     arguments = objects_.arguments();
-    locate = [](Checks *self, uint64_t address) { return &static_cast<Checker *>(self)->objects_.locate(address); };
+    pixels = &objects_.pixels();
+    locate = onLocate;
     stray = call<&Checker::onStray>;
     touch = call<&Checker::onTouch>;
     arrive = call<&Checker::onArrival>;
+    track = call<&Checker::onTrack>;
   }
 
   void run(Interval groups) {
@@ -61,6 +64,19 @@ private:
     return !self.hasFault_;
   }
 
+  /// After a failure, the empty object leads to `stray`, which ends the work-item.
+  static const abi::Object *onLocate(Checks *checks, uint64_t address) noexcept {
+    static constexpr abi::Object empty{};
+    auto &self = *static_cast<Checker *>(checks);
+    try {
+      return &self.objects_.locate(address);
+    } catch (const std::exception &) {
+      self.hasFault_ = true;
+      self.fault_ = currentError();
+      return &empty;
+    }
+  }
+
   void begin(uint64_t group) {
     for (size_t axis = 0; axis < 3; ++axis) {
       uint64_t start = group % launch_.groupCount[axis] * launch_.localSize[axis];
@@ -75,12 +91,33 @@ private:
 
   void onStray(const Site *site, uint64_t item, const abi::Object *object, uint64_t offset, uint64_t bytes) {
     uint64_t address = object->start + offset;
-    if (!bytes || objects_.permits(*object, {address, saturatingAdd(address, bytes)}, site->writes())) return;
+    if (!bytes) return;
+    if (objects_.permits(*object, {address, saturatingAdd(address, bytes)}, site->writes())) {
+      // The bytes are in some other memory, which may be tracked though `object` is not.
+      if (!object->isTracked) onTrack(site, item, object, address, bytes);
+      return;
+    }
     std::string where = !object->name   ? fmt::format("address {:#x}, which is in none of the kernel's memory", address)
                         : !object->size ? fmt::format("{}, which is null", object->name)
                                         : fmt::format("offset {} of {}, which has {} bytes",
                                                       static_cast<int64_t>(offset), object->name, object->size);
     report("out of bounds", *site, item, fmt::format("{} {} bytes at {}", verb(*site), bytes, where));
+  }
+
+  void onTrack(const Site *site, uint64_t item, const abi::Object *object, uint64_t address, uint64_t bytes) {
+    if (!unwrittenReads_.visit(*site, {address, address + bytes})) return;
+    std::string what;
+    if (object == pixels) {
+      const abi::Object *image = objects_.imageAt(address);
+      if (!image || !unwrittenReads_.isBlank({image->start, image->start + image->size})) return;
+      what = fmt::format("a pixel of {}", image->name);
+    } else if (const abi::Object &home = address - object->start < object->size ? *object : objects_.locate(address);
+               home.name) {
+      what = fmt::format("{} bytes at offset {} of {}", bytes, address - home.start, home.name);
+    } else {
+      what = fmt::format("{} bytes at address {:#x}", bytes, address);
+    }
+    report("uninitialized read", *site, item, fmt::format("reads {}, which nothing has written", what));
   }
 
   void onTouch(const Site *site, uint64_t item, const abi::Object *object, uint64_t offset, uint64_t address,
@@ -144,6 +181,7 @@ private:
   Objects objects_;
   const uint64_t watchedBytes_;
   LocalRaces races_;
+  UnwrittenReads unwrittenReads_;
   std::optional<Error> fault_;
 
   // Of the group that is running:

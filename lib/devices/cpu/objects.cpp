@@ -1,5 +1,7 @@
 #include "devices/cpu/objects.h"
 
+#include "devices/common/shadow_memory.h"
+
 #include <dlfcn.h>
 #include <sys/mman.h>
 
@@ -18,6 +20,16 @@ bool contains(Interval outer, Interval inner) { return outer.begin <= inner.begi
 
 Interval bytesOf(const abi::Object &object) { return {object.start, object.start + object.size}; }
 
+bool mayBeUnwritten(Interval bytes) {
+  std::shared_ptr<driver::Shadow> shadow = bytes.size() ? driver::Shadow::at(bytes.begin).shadow : nullptr;
+  return shadow && !shadow->isComplete();
+}
+
+uint64_t firstPixelOf(uint64_t imageArgument) {
+  constexpr uint64_t addressBits = (uint64_t{1} << abi::imageTagShift) - 1;
+  return addressOf(std::bit_cast<const abi::Image *>(imageArgument & addressBits)->pixels);
+}
+
 /// Null if the address is in no program or library.
 const void *libraryAt(const void *address) {
   dl_find_object found{};
@@ -28,6 +40,7 @@ const void *libraryAt(const void *address) {
 
 Objects::Objects(const driver::Launch &command, const abi::Launch &launch, Workspace::Memory memory)
     : code_(static_cast<const Code &>(*command.code)), reachesSystem_(command.largestBuffer == UINT64_MAX) {
+  if (command.sharedBlocks) sharedBlocks_ = *command.sharedBlocks;
   std::vector<std::pair<size_t, uint64_t>> barePointers;
   const uint64_t *nextSize = command.sizes.begin();
   for (const ArgumentInfo &info : code_.kernel.arguments) {
@@ -35,45 +48,65 @@ Objects::Objects(const driver::Launch &command, const abi::Launch &launch, Works
     if (info.kind == ArgumentKind::Value || info.kind == ArgumentKind::Sampler) continue;
     uint64_t size = *nextSize++, value = 0;
     std::memcpy(&value, launch.arguments + info.offset, sizeof value);
-    if (info.kind == ArgumentKind::Local)
-      arguments_.back() = &argument(info, addressOf(memory.local) + value, size);
-    else if (value && !size)
+    if (info.kind == ArgumentKind::Local) value += addressOf(memory.local);
+    if (info.kind == ArgumentKind::Image) {
+      uint64_t start = firstPixelOf(value);
+      pixels_.isTracked |= images_.emplace_back(describe(info, {start, start + size})).isTracked;
+    } else if (value && !size && info.kind != ArgumentKind::Local) {
       barePointers.emplace_back(arguments_.size() - 1, value);
-    else if (info.kind != ArgumentKind::Image)
-      arguments_.back() = &argument(info, value, size);
+    } else {
+      arguments_.back() = &exact_.emplace_back(describe(info, {value, value + size}));
+    }
   }
   known_.assign(exact_.begin(), exact_.end());
-  known_.push_back({addressOf(memory.local), code_.kernel.localBytes, "the local variables"});
-  known_.push_back({addressOf(memory.scratch), launch.scratchBytes, "private memory"});
-  known_.push_back({addressOf(code_.globals.data()), code_.globals.size(), "the program's variables"});
-  for (Interval block : command.sharedBlocks) known_.push_back({block.begin, block.size(), "shared virtual memory"});
+  known_.push_back({addressOf(memory.local), code_.kernel.localBytes, false, "the local variables"});
+  known_.push_back({addressOf(memory.scratch), launch.scratchBytes, false, "private memory"});
+  known_.push_back({addressOf(code_.globals.data()), code_.globals.size(), false, "the program's variables"});
 
   for (auto [index, address] : barePointers) {
-    const abi::Object &block = *(arguments_[index] = &locate(address));
-    if (&block == &nowhere) continue;
-    known_[&block - known_.data()].name = argument(code_.kernel.arguments[index], block.start, block.size).name;
+    const abi::Object &found = *(arguments_[index] = &locate(address));
+    if (&found == &nowhere) continue;
+    abi::Object *block = blockAt(address);
+    (&found == block ? *block : known_[&found - known_.data()]).name = describe(code_.kernel.arguments[index], {}).name;
   }
 }
 
-const abi::Object &Objects::argument(const ArgumentInfo &info, uint64_t start, uint64_t size) {
+abi::Object Objects::describe(const ArgumentInfo &info, Interval bytes) {
   names_.push_back(fmt::format("argument '{}'", info.name));
-  return exact_.emplace_back(abi::Object{start, size, names_.back().c_str()});
+  return {bytes.begin, bytes.size(), mayBeUnwritten(bytes), names_.back().c_str()};
 }
 
-const abi::Object &Objects::locate(uint64_t address) const {
+abi::Object *Objects::blockAt(uint64_t address) {
+  auto after = std::ranges::upper_bound(sharedBlocks_, address, {}, &Interval::begin);
+  if (after == sharedBlocks_.begin() || address > std::prev(after)->end) return nullptr;
+  const Interval &bytes = *std::prev(after);
+  auto [entry, isNew] = usedBlocks_.try_emplace(bytes.begin);
+  if (isNew) entry->second = {bytes.begin, bytes.size(), mayBeUnwritten(bytes), "shared virtual memory"};
+  return &entry->second;
+}
+
+const abi::Object *Objects::imageAt(uint64_t address) const {
+  auto image = std::ranges::find_if(images_, [&](const abi::Object &one) { return address - one.start < one.size; });
+  return image == images_.end() ? nullptr : &*image;
+}
+
+const abi::Object &Objects::locate(uint64_t address) {
   const abi::Object *behind = &nowhere;
   for (const abi::Object &object : known_) {
     if (address - object.start < object.size) return object;
     if (object.size && address == bytesOf(object).end) behind = &object;
   }
-  return *behind;
+  const abi::Object *block = blockAt(address);
+  return block ? *block : *behind;
 }
 
 bool Objects::permits(const abi::Object &object, Interval bytes, bool writes) {
-  bool wasLocated = &object == &nowhere || std::ranges::any_of(known_, [&](auto &one) { return &one == &object; });
+  bool wasLocated = &object == &nowhere || &object == blockAt(object.start) ||
+                    std::ranges::any_of(known_, [&](auto &one) { return &one == &object; });
   if (!wasLocated) return false;
   if (std::ranges::any_of(known_, [&](const abi::Object &other) { return contains(bytesOf(other), bytes); }))
     return true;
+  if (const abi::Object *block = blockAt(bytes.begin); block && contains(bytesOf(*block), bytes)) return true;
   if (&object != &nowhere) return false;
   // The code's own constants are in its library.
   bool isOwn = libraryAt(std::bit_cast<void *>(bytes.begin)) == libraryAt(reinterpret_cast<void *>(code_.entry));

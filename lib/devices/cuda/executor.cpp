@@ -34,10 +34,10 @@ void Executor::carryOut(const driver::Copy &copy) {
 void Executor::carryOut(const driver::Fill &fill) { transfers_.enqueueFill(fill); }
 
 void Executor::carryOut(const driver::Launch &launch) {
-  if (codeOf(launch).kernel().prints)
-    printer_.run(codeOf(launch), launch);
-  else
+  if (!codeOf(launch).kernel().prints)
     codeOf(launch).enqueue(launch, stream());
+  else if (!printer_.run(codeOf(launch), launch))
+    warning_ = "a kernel filled printf's buffer: its later calls returned -1, and their text is missing";
 }
 
 void Executor::carryOut(const driver::Replay &replay) const {

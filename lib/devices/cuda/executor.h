@@ -18,6 +18,9 @@ public:
   /// other is only enqueued.
   void execute(const driver::Command &command);
 
+  /// Null, or a warning about the command that has just ended.
+  const char *takeWarning() { return std::exchange(warning_, nullptr); }
+
 private:
   void carryOut(const driver::Marker &) {}
   void carryOut(const driver::Copy &copy);
@@ -29,6 +32,7 @@ private:
   const OwnedStream stream_;
   Transfers transfers_;
   Printer printer_;
+  const char *warning_ = nullptr;
 };
 
 } // namespace weft::cuda

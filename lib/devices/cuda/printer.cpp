@@ -40,12 +40,12 @@ void print(Words record, const Code &code) {
 
 } // namespace
 
-void Printer::run(const Code &code, const driver::Launch &launch) {
+bool Printer::run(const Code &code, const driver::Launch &launch) {
   if (!records_.get()) records_ = allocateOn(gpu_, countBytes + abi::printRecordBytes);
   check(api().memsetD8Async(records_.get(), 0, countBytes + abi::printRecordBytes, stream_), "clear printf's buffer");
   code.enqueue(launch, stream_, records_.get());
 
-  uint64_t used = std::min(download(0, countBytes).front(), abi::printRecordBytes);
+  const uint64_t wanted = download(0, countBytes).front(), used = std::min(wanted, abi::printRecordBytes);
   std::vector<uint64_t> words = download(countBytes, roundUp(used, sizeof(uint64_t)));
   // The first record that did not fit left a size of zero.
   for (Words rest = words; !rest.empty();) {
@@ -55,6 +55,7 @@ void Printer::run(const Code &code, const driver::Launch &launch) {
     rest = rest.subspan(length);
   }
   std::fflush(stdout);
+  return used == wanted;
 }
 
 std::vector<uint64_t> Printer::download(uint64_t offset, uint64_t size) {

@@ -11,7 +11,8 @@ public:
   Printer(Gpu &gpu, StreamHandle stream, Transfers &transfers) : gpu_(gpu), stream_(stream), transfers_(transfers) {}
 
   /// Returns when the kernel has ended and its text is on standard output. The GPU's context must be current.
-  void run(const Code &code, const driver::Launch &launch);
+  /// False if some records did not fit.
+  bool run(const Code &code, const driver::Launch &launch);
 
 private:
   std::vector<uint64_t> download(uint64_t offset, uint64_t size);

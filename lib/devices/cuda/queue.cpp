@@ -48,9 +48,10 @@ public:
     check(api().streamSynchronize(executor_.stream()), "use the GPU");
   }
 
-  void runWithHost(const driver::Command &command) override {
+  const char *runWithHost(const driver::Command &command) override {
     Current current(gpu_);
     executor_.execute(command);
+    return executor_.takeWarning();
   }
 
 private:

@@ -62,11 +62,14 @@ void Queue::drain() {
   barrier.await();
 }
 
-void Queue::runWithHost(const driver::Command &command) {
-  if (driver::isForHost(command)) return driver::runOnHost(command);
-  if (const auto *replay = std::get_if<driver::Replay>(&command))
-    return static_cast<const Graph *>(replay->graph)->run();
-  issue(command, {}, false)->await();
+const char *Queue::runWithHost(const driver::Command &command) {
+  if (driver::isForHost(command))
+    driver::runOnHost(command);
+  else if (const auto *replay = std::get_if<driver::Replay>(&command))
+    static_cast<const Graph *>(replay->graph)->run();
+  else
+    issue(command, {}, false)->await();
+  return nullptr;
 }
 
 } // namespace weft::level0

@@ -19,7 +19,7 @@ public:
   bool needsHost(const driver::Command &command) const override;
   std::unique_ptr<driver::Issued> issue(const driver::Command &command, Waits waits, bool isTimed) override;
   void drain() override;
-  void runWithHost(const driver::Command &command) override;
+  const char *runWithHost(const driver::Command &command) override;
 
 private:
   const Gpu &gpu_;

@@ -24,12 +24,36 @@ struct CheckedAccess {
   Instruction *instruction;
   Kind kind;
   Value *pointer, *bytes;
+  bool usesContents = false;
   Provenance::Origin origin{};
 };
 
+/// Whether the value is only stored back, perhaps with some components replaced. Clang does so for `p[i].x = 1`.
+bool isOnlyStoredTo(const Value &value, const Value *pointer) {
+  return all_of(value.users(), [&](const User *user) {
+    if (const auto *store = dyn_cast<StoreInst>(user))
+      return store->getPointerOperand() == pointer && store->getValueOperand() == &value;
+    return isa<ShuffleVectorInst, InsertElementInst>(user) && isOnlyStoredTo(*user, pointer);
+  });
+}
+
+bool usesContents(const Instruction &access) {
+  if (const auto *load = dyn_cast<LoadInst>(&access)) return !isOnlyStoredTo(*load, load->getPointerOperand());
+  if (const auto *update = dyn_cast<AtomicRMWInst>(&access))
+    return update->getOperation() != AtomicRMWInst::Xchg || !update->use_empty();
+  return isa<AtomicCmpXchgInst>(access);
+}
+
+/// Of the pointers that are `isInternal`, only one to pixels comes from memory.
+bool isToPixels(const Value *pointer) {
+  SmallVector<const Value *, 2> roots;
+  getUnderlyingObjects(pointer, roots, nullptr, 0);
+  return all_of(roots, IsaPred<LoadInst>);
+}
+
 SmallVector<CheckedAccess, 2> accessesOf(Instruction &instruction) {
   if (auto *copy = dyn_cast<MemTransferInst>(&instruction))
-    return {{copy, Kind::Read, copy->getRawSource(), copy->getLength()},
+    return {{copy, Kind::Read, copy->getRawSource(), copy->getLength(), true},
             {copy, Kind::Write, copy->getRawDest(), copy->getLength()}};
   if (auto *fill = dyn_cast<MemSetInst>(&instruction))
     return {{fill, Kind::Write, fill->getRawDest(), fill->getLength()}};
@@ -39,7 +63,8 @@ SmallVector<CheckedAccess, 2> accessesOf(Instruction &instruction) {
     kind = instruction.isAtomic() || instruction.isVolatile() ? Kind::AtomicRead : Kind::Read;
   return {{&instruction, kind, instruction.getOperand(isa<StoreInst>(instruction) ? 1 : 0),
            ConstantInt::get(Type::getInt64Ty(instruction.getContext()),
-                            instruction.getDataLayout().getTypeStoreSize(instruction.getAccessType()))}};
+                            instruction.getDataLayout().getTypeStoreSize(instruction.getAccessType())),
+           usesContents(instruction)}};
 }
 
 bool mayBeLocal(const Value *pointer) {
@@ -56,10 +81,14 @@ public:
 
   void run() {
     removeUnreachableBlocks(kernel_);
-    SmallVector<CheckedAccess> accesses;
+    SmallVector<CheckedAccess> accesses, pixelAccesses;
     for (Instruction &instruction : instructions(kernel_))
-      copy_if(accessesOf(instruction), std::back_inserter(accesses),
-              [](const CheckedAccess &access) { return !isInternal(access.pointer); });
+      for (const CheckedAccess &access : accessesOf(instruction)) {
+        if (!isInternal(access.pointer))
+          accesses.push_back(access);
+        else if (isToPixels(access.pointer))
+          pixelAccesses.push_back(access);
+      }
 
     // A variable that a split leaves outside the first block would be allocated anew each time.
     Instruction &start = newEntryBlock(kernel_);
@@ -67,12 +96,15 @@ public:
     builder_.SetInsertPoint(&start);
     item_ = callPrimitive("__weft_local_linear_id", builder_.getInt64Ty());
     checks_ = callPrimitive(checksPrimitive, builder_.getPtrTy());
+    Value *pixels = loadMember(builder_, builder_.getPtrTy(), checks_, offsetof(Checks, pixels));
     Provenance provenance(kernel_, *checks_);
     for (CheckedAccess &access : accesses) access.origin = provenance[access.pointer];
 
     end_ = BasicBlock::Create(kernel_.getContext(), "", &kernel_);
     ReturnInst::Create(kernel_.getContext(), end_);
     for (const CheckedAccess &access : accesses) guard(access);
+    for (const CheckedAccess &access : pixelAccesses)
+      track(access, siteOf(*access.instruction, access.kind, access.usesContents), pixels);
     announce(barrierPrimitive, Kind::Barrier);
     announce(subGroupBarrierPrimitive, Kind::SubGroupBarrier);
   }
@@ -82,8 +114,9 @@ private:
     return builder_.CreateCall(kernel_.getParent()->getOrInsertFunction(name, result));
   }
 
-  Constant *siteOf(const Instruction &instruction, Kind kind) const {
-    return createRecord(*kernel_.getParent(), {static_cast<uint64_t>(kind)}, placeOf(instruction.getDebugLoc()));
+  Constant *siteOf(const Instruction &instruction, Kind kind, bool usesContents = false) const {
+    return createRecord(*kernel_.getParent(), {static_cast<uint64_t>(kind), usesContents},
+                        placeOf(instruction.getDebugLoc()));
   }
 
   /// Leaves the builder at the end of a block without a terminator, and returns the block that starts with `first`.
@@ -106,7 +139,7 @@ private:
 
   void guard(const CheckedAccess &access) {
     auto [object, offset] = access.origin;
-    Constant *site = siteOf(*access.instruction, access.kind);
+    Constant *site = siteOf(*access.instruction, access.kind, access.usesContents);
     BasicBlock *sound = splitBefore(*access.instruction),
                *stray = BasicBlock::Create(kernel_.getContext(), "", &kernel_);
     Value *bytes = builder_.CreateZExt(access.bytes, builder_.getInt64Ty());
@@ -116,6 +149,9 @@ private:
                           sound, stray, MDBuilder(kernel_.getContext()).createLikelyBranchWeights());
     builder_.SetInsertPoint(stray);
     ask(offsetof(Checks, stray), site, {object, offset, bytes}, sound);
+    // A constant describes a variable, and those are not tracked.
+    if (!isa<Constant>(object) && access.pointer->getType()->getPointerAddressSpace() != LocalSpace)
+      track(access, site, object);
 
     // A work-item that spins must learn that the one which it waits for has ended with a fault.
     bool polls = mayWait_ && access.kind != Kind::Read && access.kind != Kind::Write;
@@ -123,6 +159,17 @@ private:
     BasicBlock *rest = splitBefore(*access.instruction->getNextNode());
     Value *address = builder_.CreatePtrToInt(access.pointer, bytes->getType());
     ask(offsetof(Checks, touch), site, {object, offset, address, bytes}, rest);
+  }
+
+  void track(const CheckedAccess &access, Constant *site, Value *object) {
+    Type *integer = builder_.getInt64Ty();
+    BasicBlock *next = splitBefore(*access.instruction),
+               *tracked = BasicBlock::Create(kernel_.getContext(), "", &kernel_);
+    Value *isTracked = loadMember(builder_, integer, object, offsetof(weft::abi::Object, isTracked));
+    builder_.CreateCondBr(builder_.CreateIsNotNull(isTracked), tracked, next);
+    builder_.SetInsertPoint(tracked);
+    ask(offsetof(Checks, track), site,
+        {object, builder_.CreatePtrToInt(access.pointer, integer), builder_.CreateZExt(access.bytes, integer)}, next);
   }
 
   void announce(StringRef primitive, Kind kind) {

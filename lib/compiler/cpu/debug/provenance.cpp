@@ -88,7 +88,7 @@ Provenance::Origin Provenance::merge(PHINode &phi) {
 Provenance::Origin Provenance::inVariable(Value &variable, Type *type, StringRef kind) {
   StringRef name = sourceName(variable);
   std::string text = (name.empty() ? "a " + kind + " variable" : kind + " variable '" + name + "'").str();
-  return {createRecord(*kernel_.getParent(), {0, kernel_.getDataLayout().getTypeAllocSize(type)}, text),
+  return {createRecord(*kernel_.getParent(), {0, kernel_.getDataLayout().getTypeAllocSize(type), 0}, text),
           ConstantInt::get(Type::getInt64Ty(type->getContext()), 0)};
 }
 
