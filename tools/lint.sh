@@ -10,7 +10,6 @@ configure build -DBUILD_TESTING=ON
 # clang-tidy needs the precompiled headers.
 build build weft-compiler weft-bench-parts weft-test-harness cuda-stand-in weftd weft-tensor
 configure build-lint "${unity[@]}" -DBUILD_TESTING=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
-build build-lint lib/tensor/case_tables.inc
 cd "$root"
 
 python_tools=build/python-tools

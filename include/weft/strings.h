@@ -4,7 +4,8 @@
 
 namespace weft::tensor {
 
-/// `Ascii` changes only the 26 letters. `Utf8` maps each code point to one, and leaves invalid bytes as they are.
+/// `Ascii` changes only the 26 letters. `Utf8` is Unicode's full case mapping, as in Python's `str.upper` and
+/// `str.lower`, and leaves invalid bytes as they are.
 enum class Encoding { Ascii, Utf8 };
 
 /// Strings of any bytes, on a device. It never changes.
@@ -31,7 +32,7 @@ public:
   StringTensor to(Device device) const { return {sizes_, offsets_.to(device), bytes_.to(device)}; }
   StringTensor reshape(const Shape &sizes) const;
 
-  // With `Utf8` they wait for the current stream, to learn the result's length.
+  // With `Utf8` they wait for the current stream, and work on the host.
   StringTensor lower(Encoding encoding = Encoding::Ascii) const { return withCase(false, encoding); }
   StringTensor upper(Encoding encoding = Encoding::Ascii) const { return withCase(true, encoding); }
 

@@ -2,18 +2,15 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenCL REQUIRED)
 find_path(WEFT_DLPACK_INCLUDE dlpack/dlpack.h REQUIRED)
-
-find_library(WEFT_UTF8PROC utf8proc REQUIRED)
-add_executable(weft-case-tables strings/case_tables.cpp)
-target_link_libraries(weft-case-tables PRIVATE ${WEFT_UTF8PROC})
-add_custom_command(OUTPUT case_tables.inc COMMAND weft-case-tables > case_tables.inc DEPENDS weft-case-tables)
-set_source_files_properties(strings/string_tensor.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+find_package(ICU REQUIRED COMPONENTS uc)
 
 add_library(weft-tensor SHARED
   autograd.cpp dlpack.cpp dtype.cpp optimizers.cpp print.cpp tensor.cpp
-  engine/devices.cpp engine/errors.cpp engine/fusion.cpp engine/graph.cpp engine/kernel_types.cpp engine/layout.cpp
+  engine/devices.cpp engine/errors.cpp engine/fusion.cpp engine/graph.cpp engine/kernel_types.cpp
+  engine/layout.cpp
   engine/outline.cpp engine/reduction.cpp engine/runtime.cpp engine/storage.cpp
-  files/file.cpp files/npy.cpp files/safetensors.cpp
+  files/file.cpp files/npy.cpp
+  files/safetensors.cpp
   operations/apply.cpp operations/convolution.cpp operations/copies.cpp operations/creation.cpp
   operations/elementwise.cpp operations/in_place.cpp operations/indexing.cpp operations/primitives.cpp
   operations/products.cpp operations/random.cpp operations/reductions.cpp operations/softmax.cpp operations/solvers.cpp
@@ -22,14 +19,14 @@ add_library(weft-tensor SHARED
   library/user_kernels.cpp
   sparse/arithmetic.cpp sparse/convolution.cpp sparse/pairs.cpp sparse/pattern.cpp sparse/rows.cpp
   sparse/sparse_tensor.cpp
-  strings/string_tensor.cpp case_tables.inc)
+  strings/string_tensor.cpp)
 add_library(Weft::tensor ALIAS weft-tensor)
 target_include_directories(weft-tensor PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_include_directories(weft-tensor SYSTEM PRIVATE ${WEFT_DLPACK_INCLUDE})
 target_compile_features(weft-tensor PUBLIC cxx_std_20)
 # It keeps to what every platform has.
 target_compile_definitions(weft-tensor PRIVATE CL_USE_DEPRECATED_OPENCL_1_2_APIS)
-target_link_libraries(weft-tensor PRIVATE OpenCL::OpenCL fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(weft-tensor PRIVATE OpenCL::OpenCL fmt::fmt nlohmann_json::nlohmann_json ICU::uc)
 target_precompile_headers(weft-tensor PRIVATE <algorithm> <complex> <filesystem> <functional> <list> <map> <mutex> <fmt/ranges.h>)
 set_target_properties(weft-tensor PROPERTIES CXX_VISIBILITY_PRESET default EXPORT_NAME tensor SOVERSION 0)
 

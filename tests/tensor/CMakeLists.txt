@@ -5,7 +5,7 @@ endif()
 
 weft_test_program(tensor-test cases.cpp exchange_test.cpp operator_test.cpp schema_test.cpp semantics_test.cpp
   sparse_test.cpp string_test.cpp)
-target_link_libraries(tensor-test PRIVATE Weft::tensor ${WEFT_UTF8PROC})
+target_link_libraries(tensor-test PRIVATE Weft::tensor)
 set_source_files_properties(exchange_test.cpp operator_test.cpp PROPERTIES COMPILE_DEFINITIONS CASES="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(tensor-test weft)
 

@@ -1,7 +1,5 @@
 #include "tensor/expectations.h"
 
-#include <utf8proc.h>
-
 namespace weft::tensor::test {
 namespace {
 
@@ -44,34 +42,22 @@ TEST(String, InvalidUtf8AndZerosPassThrough) {
               ElementsAre("X\xc3Y\xc3\xc3\x89\0Z"s));
 }
 
-/// In strings of 64.
-void expectCasesOf(const std::function<bool(int32_t)> &isChosen) {
-  std::array<Strings, 3> texts;
-  for (int32_t point = 0, count = 0; point < 0x110000; ++point) {
-    if (!isChosen(point)) continue;
-    for (size_t index = 0; int32_t variant : {point, utf8proc_tolower(point), utf8proc_toupper(point)}) {
-      std::array<uint8_t, 4> bytes{};
-      texts[index].resize(count / 64 + 1);
-      texts[index++].back().append(bytes.begin(), bytes.begin() + utf8proc_encode_char(variant, bytes.data()));
-    }
-    ++count;
-  }
-  EXPECT_EQ(vectorOf(texts[0]).lower(Encoding::Utf8).to_vector(), texts[1]);
-  EXPECT_EQ(vectorOf(texts[0]).upper(Encoding::Utf8).to_vector(), texts[2]);
+// The expected strings are Python's.
+TEST(String, Utf8MapsOneCodePointToSeveral) {
+  EXPECT_THAT(vectorOf({"straße", "ﬁn", "ŉ", "ΐ", "ᾳ", "ǆ"}).upper(Encoding::Utf8).to_vector(),
+              ElementsAre("STRASSE", "FIN", "\u02bcN", "\u0399\u0308\u0301", "\u0391\u0399", "Ǆ"));
+  EXPECT_THAT(vectorOf({"İI", "ẞ"}).lower(Encoding::Utf8).to_vector(), ElementsAre("i\u0307i", "ß"));
 }
 
-TEST(String, CasesMatchUtf8procWhereverItHasOne) {
-  expectCasesOf([](int32_t point) { return utf8proc_tolower(point) != utf8proc_toupper(point) || point % 1009 == 0; });
-}
-
-TEST(Large, StringCasesMatchUtf8procForEveryCodePoint) {
-  expectCasesOf([](int32_t) { return true; });
+TEST(String, SigmaIsFinalOnlyAtTheEndOfAWord) {
+  EXPECT_THAT(vectorOf({"ΟΔΟΣ ΟΔΟΣ.", "Σ", "ΑΣ'Α", "Α'Σ", "ΑΣ", "Α"}).lower(Encoding::Utf8).to_vector(),
+              ElementsAre("οδος οδος.", "σ", "ασ'α", "α'ς", "ας", "α"));
 }
 
 TEST(TwoDevices, StringsCross) {
   StringTensor moved = vectorOf({"größe", ""}).to(Device(1)).upper(Encoding::Utf8);
   EXPECT_EQ(moved.device(), Device(1));
-  EXPECT_THAT(moved.to(Device(0)).to_vector(), ElementsAre("GRÖẞE", ""));
+  EXPECT_THAT(moved.to(Device(0)).to_vector(), ElementsAre("GRÖSSE", ""));
 }
 
 } // namespace
