@@ -28,9 +28,9 @@ template <class T> Tensor from_vector(const std::vector<T> &values, const Shape 
   }
 }
 
-/// Uses the memory itself, until `deleter` is called on some thread. A CPU device works on it in place. Another device
-/// may keep a copy, so the host should go through `accessor`. No strides means row-major.
-/// Without a deleter, the last handle's end waits for the work that uses the memory.
+/// Uses the memory itself. An operation has read and written it by the time that it returns; on a device with its own
+/// memory, that takes a copy each time. No strides means row-major.
+/// The thread that lets go of the memory last, by ending a tensor, a history or a `Graph`, calls `deleter`.
 Tensor from_blob(void *data, const Shape &sizes, const Shape &strides = {}, std::function<void(void *)> deleter = {},
                  const Options &options = {});
 

@@ -1,4 +1,5 @@
-// Devices, and the order of work on them. Operations return before their work is done.
+// Devices, and the order of work on them. Operations return before their work is done. An error that a device finds
+// later is thrown once, by the next read or synchronisation that waits for that work.
 #pragma once
 
 #include <functional>
@@ -62,6 +63,7 @@ public:
   const std::shared_ptr<detail::StreamState> &state() const { return state_; }
 
 private:
+  friend class Graph;
   explicit Stream(std::shared_ptr<detail::StreamState> state) : state_(std::move(state)) {}
   std::shared_ptr<detail::StreamState> state_;
 };
@@ -92,9 +94,11 @@ private:
 /// buffer where the device has those.
 class Graph {
 public:
-  /// Calls `step`, and records its work on the stream without running it. The step cannot copy to or from the host, or
-  /// draw random numbers. Tensors that it makes get their values from each replay.
+  /// Calls `step`, and records its work on the stream without running it. The step cannot read tensors on the host,
+  /// draw random numbers, or use another stream. What it copies from the host is a constant of the graph. Tensors that
+  /// it makes get their values from each replay.
   explicit Graph(const std::function<void()> &step, const Stream &stream = Stream::current());
+  /// It takes its place in the current stream, as an operation does.
   void replay() const;
 
 private:

@@ -108,6 +108,7 @@ private:
 /// `T` is the element type of the first output. The kernel's parameters are the outputs, which must be contiguous from
 /// the start of their storage, and then the inputs. A tensor arrives as a `global` pointer to its elements in row-major
 /// order. A whole number arrives as a `long`, and any other as a `T` if that is `float` or wider, or else as a `float`.
+/// If an input requires a gradient, a backward pass through an output throws; `with_gradient` supplies the derivative.
 void run_kernel(const std::string &source, const Shape &global_size, const std::vector<Tensor> &outputs,
                 const std::vector<Operand> &inputs, const Shape &local_size = {});
 

@@ -13,8 +13,8 @@ Tensor eq(const Operand &a, const Operand &b);
 Tensor ne(const Operand &a, const Operand &b);
 Tensor lt(const Operand &a, const Operand &b);
 Tensor le(const Operand &a, const Operand &b);
-inline Tensor gt(const Operand &a, const Operand &b) { return lt(b, a); }
-inline Tensor ge(const Operand &a, const Operand &b) { return le(b, a); }
+Tensor gt(const Operand &a, const Operand &b);
+Tensor ge(const Operand &a, const Operand &b);
 Tensor where(const Tensor &condition, const Operand &a, const Operand &b);
 
 /// x * factor + bias
@@ -34,7 +34,7 @@ Tensor relu(const Tensor &x);
 Tensor conj(const Tensor &x);
 
 /// Evaluates an expression of OpenCL C in `x` for each element. A complex `x` is a `float2` or a `double2`, and a
-/// 16-bit real one a `float`. A `derivative` is another such expression; without one the result has no gradient.
+/// 16-bit real one a `float`. A `derivative` is another such expression; without one a backward pass through it throws.
 Tensor map(const Tensor &x, const std::string &expression, const std::string &derivative = "");
 
 inline Tensor operator+(const Operand &a, const Operand &b) { return add(a, b); }
@@ -47,7 +47,8 @@ inline Tensor operator-(const Tensor &x) { return neg(x); }
 bool equal(const Tensor &a, const Tensor &b);
 Tensor softmax(const Tensor &x, int64_t dim);
 Tensor log_softmax(const Tensor &x, int64_t dim);
-/// The mean over rows of `logits`, against one class index for each.
+/// The mean over rows of `logits`, against one class index for each. Rows of class -100 are padding, and do not
+/// count. Any other class that does not exist is thrown by the next read or synchronisation.
 Tensor cross_entropy(const Tensor &logits, const Tensor &classes);
 
 Tensor cat(const std::vector<Tensor> &tensors, int64_t dim = 0);
@@ -68,7 +69,8 @@ Tensor gemm(const Tensor &a, const Tensor &b, const GemmOptions &options = {});
 /// The same with a batch of vectors for `b`.
 Tensor gemv(const Tensor &a, const Tensor &b, const GemmOptions &options = {});
 
-// These three wait for the current stream, to throw if a matrix is singular or not positive definite.
+// These three wait for the current stream, to throw if a matrix is singular or not positive definite. In a
+// `Graph`, the next read or synchronisation after the replay throws.
 Tensor inv(const Tensor &a);
 Tensor solve(const Tensor &a, const Tensor &b);
 Tensor cholesky(const Tensor &a, bool upper = false);

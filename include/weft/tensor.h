@@ -43,8 +43,9 @@ public:
   Tensor(Tensor &&) = default;
   Tensor &operator=(const Tensor &) & = default;
   Tensor &operator=(Tensor &&) & = default;
-  /// As in `t[0] = x`, it copies the elements.
-  void operator=(const Tensor &source) && { copy_(source); } // NOLINT(bugprone-unhandled-self-assignment)
+  /// Assigning to a temporary writes the elements that it came from, as in `t[0] = x` and `t.index({ids}) = 0`.
+  void operator=(const Tensor &source) &&;
+  void operator=(Scalar value) &&;
   bool defined() const { return state_ != nullptr; }
 
   Device device() const;
@@ -52,7 +53,7 @@ public:
   const Shape &sizes() const;
   const Shape &strides() const;
   int64_t size(int64_t dim) const;
-  int64_t dim() const { return static_cast<int64_t>(sizes().size()); }
+  int64_t dim() const;
   int64_t numel() const;
   int64_t storage_offset() const;
   Options options() const { return {dtype(), device()}; }
@@ -66,11 +67,11 @@ public:
   // Reading waits for the current stream. Elements are converted to `T`, and come in row-major order.
   template <class T> T item() const {
     T value{};
-    read(dtype_of<T>(), &value, 1);
+    read(dtype_of<T>(), &value, count_for("item", true));
     return value;
   }
   template <class T> std::vector<T> to_vector() const {
-    std::vector<std::conditional_t<std::same_as<T, bool>, uint8_t, T>> values(numel());
+    std::vector<std::conditional_t<std::same_as<T, bool>, uint8_t, T>> values(count_for("to_vector"));
     read(dtype_of<T>(), values.data(), numel());
     if constexpr (std::same_as<T, bool>)
       return {values.begin(), values.end()};
@@ -78,10 +79,12 @@ public:
       return values;
   }
   void read(DType dtype, void *elements, int64_t count) const;
-  /// Maps the tensor into the host's memory for as long as the result lives; no operation may use it meanwhile. `T` is
-  /// its own element type, and const unless the host writes.
+  /// Maps the tensor into the host's memory for as long as the result lives. `T` is its own element type, and const
+  /// unless the host writes. Meanwhile operations on the tensor are synchronous. On a device with its own memory they
+  /// throw instead, unless both they and the accessor only read.
   template <class T, size_t Rank> Accessor<T, Rank> accessor() const {
-    return Accessor<T, Rank>(map_to_host(dtype_of<std::remove_const_t<T>>(), Rank, !std::is_const_v<T>), strides());
+    std::shared_ptr<void> mapping = map_to_host(dtype_of<std::remove_const_t<T>>(), Rank, !std::is_const_v<T>);
+    return Accessor<T, Rank>(std::move(mapping), strides());
   }
 
   Tensor new_empty(const Shape &sizes, const Options &options = {}) const;
@@ -92,7 +95,7 @@ public:
   // Views share the storage. `reshape` and `flatten` copy if they must, and `index` does if it is given a tensor.
   Tensor as_strided(const Shape &sizes, const Shape &strides, std::optional<int64_t> storage_offset = {}) const;
   Tensor view(const Shape &sizes) const;
-  Tensor view_as(const Tensor &other) const { return view(other.sizes()); }
+  Tensor view_as(const Tensor &other) const;
   Tensor reshape(const Shape &sizes) const;
   Tensor flatten(int64_t start_dim = 0, int64_t end_dim = -1) const;
   Tensor squeeze(std::optional<int64_t> dim = {}) const;
@@ -125,7 +128,9 @@ public:
   // In place.
   const Tensor &copy_(const Tensor &source) const;
   const Tensor &fill_(Scalar value) const;
-  const Tensor &zero_() const { return fill_(0); }
+  const Tensor &zero_() const;
+  /// Python's `t[indices] = values`. Where an index repeats, the last value stays; with `accumulate`, all are added.
+  const Tensor &index_put_(const std::vector<Index> &indices, const Operand &values, bool accumulate = false) const;
   const Tensor &add_(const Operand &other) const;
   const Tensor &sub_(const Operand &other) const;
   const Tensor &mul_(const Operand &other) const;
@@ -181,8 +186,12 @@ public:
 
   /// Throws if it is undefined.
   detail::TensorState &state() const;
+  std::weak_ptr<detail::TensorState> weak_state() const { return state_; }
 
 private:
+  /// `numel`, for an operation that reads them all or a single one.
+  int64_t count_for(const char *operation, bool is_single = false) const;
+  void assign(const Operand &values);
   std::shared_ptr<void> map_to_host(DType dtype, size_t rank, bool writes) const;
 
   std::shared_ptr<detail::TensorState> state_;
@@ -209,7 +218,7 @@ struct Slice {
 struct None {};
 struct Ellipsis {};
 
-/// What stands between two commas in Python's brackets. A tensor holds integers, or is a mask.
+/// What stands between two commas in Python's brackets. A tensor holds integers, or is a mask of `Bool`.
 class Index : public std::variant<int64_t, Slice, None, Ellipsis, Tensor> {
 public:
   using variant::variant;

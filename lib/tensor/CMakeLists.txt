@@ -6,15 +6,15 @@ find_package(ICU REQUIRED COMPONENTS uc)
 
 add_library(weft-tensor SHARED
   autograd.cpp dlpack.cpp dtype.cpp optimizers.cpp print.cpp tensor.cpp
-  engine/devices.cpp engine/errors.cpp engine/fusion.cpp engine/graph.cpp engine/kernel_types.cpp
-  engine/layout.cpp
+  engine/devices.cpp engine/errors.cpp engine/faults.cpp engine/fusion.cpp engine/graph.cpp engine/kernel_types.cpp
+  engine/layout.cpp engine/lock.cpp engine/user_memory.cpp
   engine/outline.cpp engine/reduction.cpp engine/runtime.cpp engine/storage.cpp
   files/file.cpp files/npy.cpp
   files/safetensors.cpp
   operations/apply.cpp operations/convolution.cpp operations/copies.cpp operations/creation.cpp
   operations/elementwise.cpp operations/in_place.cpp operations/indexing.cpp operations/primitives.cpp
   operations/products.cpp operations/random.cpp operations/reductions.cpp operations/softmax.cpp operations/solvers.cpp
-  operations/views.cpp operations/written_kernels.cpp
+  operations/checks.cpp operations/take.cpp operations/views.cpp operations/written_kernels.cpp
   library/binding.cpp library/ivalue.cpp library/library.cpp library/parse_schema.cpp library/print_schema.cpp
   library/user_kernels.cpp
   sparse/arithmetic.cpp sparse/convolution.cpp sparse/pairs.cpp sparse/pattern.cpp sparse/rows.cpp

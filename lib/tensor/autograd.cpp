@@ -1,3 +1,4 @@
+#include "tensor/engine/recording.h"
 #include "tensor/state.h"
 
 #include <atomic>
@@ -55,26 +56,45 @@ Tensor detail::record(Tensor result, std::span<const Dependence> dependences) {
   return result;
 }
 
+Derivative detail::noDerivative(std::string cause) {
+  return [cause = std::move(cause)](const Tensor &) -> Tensor { fail("backward: {}", cause); };
+}
+
 Saved::Saved(const Operand &operand) : operand_(operand) {
   auto *tensor = std::get_if<Tensor>(&operand_.value);
   if (!tensor || !recordsHistory) return;
   *tensor = tensor->detach();
-  version_ = viewOf(*tensor).storage->version;
+  const std::shared_ptr<Storage> &storage = viewOf(*tensor).storage;
+  version_ = std::make_shared<uint64_t>(storage->version);
+  if (Recording *recording = currentRecording()) recording->savedVersions.push_back({storage, version_});
 }
 
 const Operand &Saved::operand() const {
-  if (const auto *tensor = std::get_if<Tensor>(&operand_.value))
-    require(viewOf(*tensor).storage->version == version_, "backward: {} is needed, and has been changed in place",
-            *tensor);
+  if (const auto *tensor = std::get_if<Tensor>(&operand_.value); tensor && version_)
+    require(viewOf(*tensor).storage->version == *version_,
+            "backward: {} is needed, and has been changed in place or by a graph", *tensor);
   return operand_;
 }
 
-bool Tensor::requires_grad() const { return state().node != nullptr; }
-bool Tensor::is_leaf() const { return !requires_grad() || state().node->isLeaf; }
-Tensor Tensor::grad() const { return requires_grad() ? state().node->grad : Tensor(); }
-Tensor Tensor::detach() const { return Tensor(std::make_shared<TensorState>(viewOf(*this), state().names)); }
+bool Tensor::requires_grad() const {
+  requireDefined("requires_grad", *this);
+  return state().node != nullptr;
+}
+bool Tensor::is_leaf() const {
+  requireDefined("is_leaf", *this);
+  return !requires_grad() || state().node->isLeaf;
+}
+Tensor Tensor::grad() const {
+  requireDefined("grad", *this);
+  return requires_grad() ? state().node->grad : Tensor();
+}
+Tensor Tensor::detach() const {
+  requireDefined("detach", *this);
+  return Tensor(std::make_shared<TensorState>(viewOf(*this), state().names));
+}
 
 const Tensor &Tensor::requires_grad_(bool requires_grad) const {
+  requireDefined("requires_grad_", *this);
   if (requires_grad == this->requires_grad()) return *this;
   require(is_leaf() && canHaveGradient(dtype()), "requires_grad_: {} is not a floating-point or complex leaf", *this);
   state().node = requires_grad ? std::make_shared<Node>(*this, true) : nullptr;
@@ -82,6 +102,7 @@ const Tensor &Tensor::requires_grad_(bool requires_grad) const {
 }
 
 void Tensor::set_grad(Tensor grad) const {
+  requireDefined("set_grad", *this);
   require(requires_grad() && is_leaf(), "set_grad: {} is not a leaf that requires a gradient", *this);
   if (grad.defined()) {
     requireAlike("set_grad", *this, grad);
@@ -91,17 +112,20 @@ void Tensor::set_grad(Tensor grad) const {
 }
 
 void Tensor::register_hook(std::function<Tensor(const Tensor &)> hook) const {
+  requireDefined("register_hook", *this);
   require(requires_grad(), "register_hook: {} requires no gradient", *this);
   state().node->hooks.push_back(std::move(hook));
 }
 
 void Tensor::backward(const Tensor &gradient, bool retain_graph) const {
+  requireDefined("backward", *this);
   require(requires_grad(), "backward: {} requires no gradient", *this);
   require(gradient.defined() ? gradient.sizes() == sizes() && gradient.device() == device() : numel() == 1,
           "backward: {} needs a gradient of its sizes, and has {}", *this, gradient);
   NoGradGuard guard;
   std::map<uint64_t, std::pair<std::shared_ptr<Node>, Tensor>> reached;
   auto send = [&](const std::shared_ptr<Node> &node, const Tensor &part) {
+    require(part.defined(), "backward: a derivative returned an undefined tensor");
     Tensor fitted = part.sum_to_size(node->sizes).to(node->dtype);
     auto [entry, isNew] = reached.try_emplace(node->order, node, fitted);
     if (!isNew) entry->second.second = entry->second.second + fitted;
@@ -112,7 +136,11 @@ void Tensor::backward(const Tensor &gradient, bool retain_graph) const {
   while (!reached.empty()) {
     auto [node, sum] = std::move(reached.extract(std::prev(reached.end())).mapped());
     for (const Derivative &hook : node->hooks)
-      if (Tensor changed = hook(sum); changed.defined()) sum = changed;
+      if (Tensor changed = hook(sum); changed.defined()) {
+        requireAlike("backward: a hook", sum, changed);
+        require(changed.sizes() == sum.sizes(), "backward: a hook returned {} for {}", changed, sum);
+        sum = changed;
+      }
     if (node->isLeaf) {
       if (node->grad.defined())
         node->grad.add_(sum);

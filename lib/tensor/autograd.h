@@ -35,6 +35,9 @@ struct Dependence {
   Derivative derivative;
 };
 
+/// For an operation that has none. It throws, since a missing term would make the gradient wrong without a sign.
+Derivative noDerivative(std::string cause);
+
 /// Gives a new tensor its history, if it can have a gradient and any input is tracked.
 Tensor record(Tensor result, std::span<const Dependence> dependences);
 inline Tensor record(Tensor result, std::initializer_list<Dependence> dependences) {
@@ -52,7 +55,7 @@ public:
 
 private:
   Operand operand_;
-  uint64_t version_ = 0;
+  std::shared_ptr<uint64_t> version_; ///< Shared with a graph that saves the value anew at each replay.
 };
 
 } // namespace weft::tensor::detail

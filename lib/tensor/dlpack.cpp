@@ -1,3 +1,4 @@
+#include "tensor/engine/user_memory.h"
 #include "tensor/state.h"
 #include "weft/exchange.h"
 
@@ -33,10 +34,12 @@ DType typeOf(DLDataType given) {
 struct Export {
   DLManagedTensor managed;
   View view;
+  std::shared_ptr<void> loan = {};
 };
 
 /// Where a CPU's driver keeps the buffer, which is what it maps.
 void *addressOf(const Block &block, cl_command_queue queue) {
+  if (block.host) return block.host;
   cl_int code = CL_SUCCESS;
   void *address =
       clEnqueueMapBuffer(queue, block.buffer.get(), CL_TRUE, CL_MAP_READ, 0, block.bytes, 0, nullptr, nullptr, &code);
@@ -48,16 +51,17 @@ void *addressOf(const Block &block, cl_command_queue queue) {
 } // namespace
 
 DLManagedTensor *to_dlpack(const Tensor &tensor) {
+  requireDefined("to_dlpack", tensor);
   auto made = std::make_unique<Export>(Export{{.dl_tensor = {.device = {kDLCPU}}}, viewOf(tensor)});
   auto &[storage, dtype, layout] = made->view;
-  std::unique_lock lock(engineMutex());
-  std::shared_ptr<Block> block = storage->forWriting();
-  storage->isExternal = true;
+  EngineLock lock(engineMutex());
+  std::shared_ptr<Block> block = storage->prepareWrite();
+  made->loan = lend(storage);
   lock.unlock();
   Stream stream = Stream::current(tensor.device());
   stream.synchronize();
   DeviceState &device = storage->device();
-  bool isHost = device.isCpu && device.info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY);
+  bool isHost = device.sharesHostMemory || block->host;
   made->managed = {{.data = isHost ? addressOf(*block, stream.state()->queue.get()) : block->buffer.get(),
                     .device = {isHost ? kDLCPU : kDLOpenCL, isHost ? 0 : static_cast<int>(device.index)},
                     .ndim = static_cast<int>(tensor.dim()),
@@ -79,11 +83,12 @@ Tensor from_dlpack(DLManagedTensor *managed, Device device) {
   DType dtype = typeOf(given.dtype);
   Shape sizes(given.shape, given.shape + given.ndim);
   Shape strides = given.strides ? Shape(given.strides, given.strides + given.ndim) : denseStrides(sizes);
-  auto release = [managed](void *) {
+  auto release = [managed] {
     if (managed->deleter) managed->deleter(managed);
   };
   if (given.device.device_type == kDLCPU)
-    return from_blob(static_cast<char *>(given.data) + given.byte_offset, sizes, strides, release, {dtype, device});
+    return from_blob(static_cast<char *>(given.data) + given.byte_offset, sizes, strides,
+                     [release](void *) { release(); }, {dtype, device});
 
   require(given.device.device_type == kDLOpenCL, "from_dlpack: the memory of device type {} is out of reach",
           static_cast<int>(given.device.device_type));
@@ -98,9 +103,7 @@ Tensor from_dlpack(DLManagedTensor *managed, Device device) {
           "from_dlpack: the buffer is of another context, or misaligned");
   Tensor whole = wrap(allocateView(owner, dtype, Layout::dense({static_cast<int64_t>(bytes / element_size(dtype))})));
   Tensor result = whole.as_strided(sizes, strides, given.byte_offset / element_size(dtype)).detach();
-  Storage &storage = *viewOf(result).storage;
-  storage.isExternal = true;
-  storage.block = borrow(owner, {buffer, release}, bytes);
+  adopt(*viewOf(result).storage, {Shared<cl_mem>(buffer, [](cl_mem) {}), bytes}, release);
   return result;
 }
 

@@ -23,7 +23,8 @@ Tensor decayed(const Tensor &gradient, const Tensor &parameter, double decay) {
 
 Optimizer::Optimizer(std::vector<Tensor> parameters) : parameters_(std::move(parameters)) {
   for (const Tensor &parameter : parameters_)
-    require(parameter.requires_grad() && parameter.is_leaf() && is_floating_point(parameter.dtype()),
+    require(parameter.defined() && parameter.requires_grad() && parameter.is_leaf() &&
+                is_floating_point(parameter.dtype()),
             "an optimizer's parameter is {}, not a real leaf that requires a gradient", parameter);
 }
 
@@ -39,6 +40,9 @@ void Optimizer::step() const {
 
 Sgd::Sgd(std::vector<Tensor> parameters, const SgdOptions &options)
     : Optimizer(std::move(parameters)), options_(options) {
+  require(options.lr >= 0 && options.momentum >= 0 && options.weight_decay >= 0,
+          "Sgd: one of lr {}, momentum {} and weight_decay {} is negative", options.lr, options.momentum,
+          options.weight_decay);
   if (options.momentum == 0) return;
   for (const Tensor &parameter : parameters_) velocities_.push_back(zeros_like(parameter));
 }
@@ -54,6 +58,10 @@ void Sgd::update(size_t index, const Tensor &parameter, const Tensor &gradient) 
 
 Adam::Adam(std::vector<Tensor> parameters, const AdamOptions &options)
     : Optimizer(std::move(parameters)), options_(options) {
+  require(options.lr >= 0 && options.eps >= 0 && options.weight_decay >= 0,
+          "Adam: one of lr {}, eps {} and weight_decay {} is negative", options.lr, options.eps, options.weight_decay);
+  for (double beta : {options.beta1, options.beta2})
+    require(beta >= 0 && beta < 1, "Adam: the beta {} is outside [0, 1)", beta);
   for (const Tensor &parameter : parameters_) {
     Options wide{accumulatorType(parameter.dtype())};
     moments_.push_back({parameter.new_zeros({}, wide), zeros_like(parameter, wide), zeros_like(parameter, wide)});

@@ -7,13 +7,19 @@
 
 namespace weft::tensor::detail {
 
+/// Shared by a tensor and the views that were made from it, which an operation in place would all have to rewrite.
+struct Family {
+  std::weak_ptr<TensorState> base;
+};
+
 struct TensorState {
   View view;
   std::vector<std::string> names = {};
   std::shared_ptr<Node> node = {}; ///< Set if it requires a gradient.
-  /// Shared by a tensor and the views that were made from it, which an operation in place would all have to rewrite.
-  std::shared_ptr<std::monostate> family = {};
+  std::shared_ptr<Family> family = {};
   bool isView = false;
+  /// Set on the copy that `index` returns: it writes to the elements that were copied.
+  std::function<void(const Operand &)> assignToSource = {};
 };
 
 inline const View &viewOf(const Tensor &tensor) { return tensor.state().view; }
@@ -26,7 +32,7 @@ Tensor alias(const Tensor &tensor, Layout layout);
 Tensor asFresh(Tensor tensor);
 
 /// Its memory, for a kernel of one's own on the current stream. These need the engine's lock.
-inline const std::shared_ptr<Block> &blockOf(const Tensor &tensor) { return viewOf(tensor).storage->forReading(); }
+inline const std::shared_ptr<Block> &blockOf(const Tensor &tensor) { return viewOf(tensor).forReading(); }
 void runKernel(Device device, const Recipe &recipe, Launch launch);
 /// Up to three sizes. No local size leaves it to the driver.
 Launch launchOver(const Shape &global, const Shape &local);
@@ -59,6 +65,24 @@ void overwrite(const char *name, const Tensor &target, const Tensor &fresh);
 /// Replaces the target's values, and if need be its history, by `operation` of it.
 const Tensor &inPlace(const char *name, const Tensor &target, bool hasHistory,
                       const std::function<Tensor(const Tensor &)> &operation);
+
+/// The right side of an assignment to elements of `target` that have these sizes. The result broadcasts to them. As in
+/// Python, it may have more dimensions if those have a size of one.
+Tensor valuesFor(const char *name, const Tensor &target, const Shape &sizes, const Operand &values);
+/// Throws if elements of the target share their memory, as after `expand`.
+void requireWritable(const char *name, const Tensor &target);
+
+/// Throws if an operand of the operation `name` is an undefined tensor.
+void requireDefined(const char *name, const Tensor &operand);
+void requireDefined(const char *name, const Operand &operand);
+template <class... More>
+void requireDefined(const char *name, const auto &first, const auto &second, const More &...more) {
+  requireDefined(name, first);
+  requireDefined(name, second, more...);
+}
+
+/// How often this thread has handed a tensor's values to the host, where no history can follow them.
+uint64_t hostReadCount();
 
 /// Throws for a whole number that an integer dtype cannot hold.
 void requireFits(const char *name, Scalar value, DType dtype);

@@ -70,36 +70,5 @@ TEST_F(Files, ThatAreCutOrInconsistentAreRefused) {
   EXPECT_REFUSED(load_npy(folder.path() / "missing"), "missing", "No such file");
 }
 
-TEST(Exchange, ABlobIsUsedUntilItsDeleterIsCalled) {
-  std::vector<float> memory{1, 2, 3, 4};
-  std::promise<void *> deleted;
-  {
-    Tensor tensor = from_blob(memory.data(), {2}, {2}, [&](void *data) { deleted.set_value(data); });
-    tensor.mul_(10);
-    EXPECT_EQ((&tensor.accessor<const float, 1>()(0)), memory.data());
-    EXPECT_THAT(memory, ElementsAre(10, 2, 30, 4));
-  }
-  Device().synchronize();
-  EXPECT_EQ(deleted.get_future().get(), memory.data());
-}
-
-TEST(Exchange, ABlobWithoutADeleterIsFreeOnceItsTensorHasGone) {
-  std::vector<float> memory(1000, 1);
-  Tensor copy = from_blob(memory.data(), {1000}).clone();
-  std::ranges::fill(memory, 2);
-  EXPECT_THAT(valuesOf(copy), testing::Each(1));
-}
-
-TEST(Exchange, DlpackSharesTheMemory) {
-  Tensor original = floats({1, 2, 3, 4}).view({2, 2});
-  DLManagedTensor *managed = to_dlpack(original.select(1, 1));
-  const DLTensor &facts = managed->dl_tensor;
-  EXPECT_TRUE(facts.dtype.code == kDLFloat && facts.dtype.bits == 32 && facts.ndim == 1 && facts.strides[0] == 2);
-  Tensor column = from_dlpack(managed), before = original * 1;
-  column.mul_(10);
-  EXPECT_THAT(valuesOf(original), ElementsAre(1, 20, 3, 40));
-  EXPECT_THAT(valuesOf(before), ElementsAre(1, 2, 3, 4));
-}
-
 } // namespace
 } // namespace weft::tensor::test

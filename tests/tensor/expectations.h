@@ -11,6 +11,7 @@ using testing::ElementsAre;
 using testing::FloatNear;
 
 inline Tensor floats(const std::vector<float> &values) { return from_vector(values, {std::ssize(values)}); }
+inline Tensor integers(const std::vector<int64_t> &values) { return from_vector(values, {std::ssize(values)}); }
 inline std::vector<float> valuesOf(const Tensor &tensor) { return tensor.to_vector<float>(); }
 
 inline testing::AssertionResult isRefused(const std::function<void()> &action,

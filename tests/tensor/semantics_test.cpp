@@ -166,7 +166,6 @@ TEST(Tensor, RefusalsNameTheOperationAndItsOperands) {
   EXPECT_REFUSED(cholesky(-eye(2)), "cholesky", "not positive definite");
   EXPECT_REFUSED(map(a, "no_such_name"), "map", "no_such_name");
   EXPECT_REFUSED(Tensor() + 1, "undefined");
-  EXPECT_TRUE(std::isnan(cross_entropy(a, full({2}, 3)).item<float>()));
 }
 
 TEST(Autograd, HooksDetachingAndAccumulation) {

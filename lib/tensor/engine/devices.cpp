@@ -1,5 +1,5 @@
 // The public faces of devices, streams and events.
-#include "tensor/engine/storage.h"
+#include "tensor/engine/recording.h"
 
 #include <atomic>
 
@@ -10,6 +10,7 @@ using namespace detail;
 struct detail::EventState {
   Shared<cl_event> handle;
   DeviceState &device;
+  FaultReports faults; ///< Of the work before it.
 };
 
 namespace {
@@ -25,11 +26,7 @@ std::vector<Slot> findDevices() {
   clGetPlatformIDs(0, nullptr, &count);
   std::vector<cl_platform_id> platforms(count);
   if (count) clGetPlatformIDs(count, platforms.data(), nullptr);
-  auto weft = std::ranges::find_if(platforms, [](cl_platform_id platform) {
-    std::array<char, 256> name{};
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size() - 1, name.data(), nullptr);
-    return std::string_view(name.data()) == "Weft";
-  });
+  auto weft = std::ranges::find_if(platforms, isWeft);
   if (weft != platforms.end()) std::rotate(platforms.begin(), weft, weft + 1);
   std::vector<Slot> slots;
   for (cl_platform_id platform : platforms) {
@@ -48,13 +45,15 @@ std::vector<Slot> &slots() {
 
 std::atomic<size_t> defaultIndex = 0;
 
-void drain(StreamState &stream) {
-  {
-    EngineLock lock(engineMutex());
-    stream.queueFor("waiting");
-    computeDeferred(stream);
-  }
-  check(clFinish(stream.queue.get()), "waiting for a stream");
+/// Returns the faults of all that it waited for.
+FaultReports drain(StreamState &stream) {
+  EngineLock lock(engineMutex());
+  require(!currentRecording(), "waiting cannot be part of a graph");
+  computeDeferred(stream);
+  FaultReports faults = collectFaults(stream);
+  lock.unlock();
+  check(clFinish(stream.queue.get()), "work on a stream");
+  return faults;
 }
 
 } // namespace
@@ -75,7 +74,10 @@ cl_device_id Device::handle() const { return state_->handle; }
 void set_default_device(Device device) { defaultIndex = device.index(); }
 
 void Device::synchronize() const {
-  for (const std::shared_ptr<StreamState> &stream : state_->liveStreams()) drain(*stream);
+  FaultReports faults;
+  for (const std::shared_ptr<StreamState> &stream : state_->liveStreams())
+    std::ranges::move(drain(*stream), std::back_inserter(faults));
+  throwFault(faults);
 }
 
 void Device::empty_cache() const { state_->emptyPools(); }
@@ -88,15 +90,22 @@ Stream::Stream(Device device) : state_(std::make_shared<StreamState>(device.stat
 
 Stream Stream::current(Device device) { return Stream(currentStream(device.state())); }
 Device Stream::device() const { return Device(state_->device.index); }
-void Stream::synchronize() const { drain(*state_); }
+void Stream::synchronize() const { throwFault(drain(*state_)); }
 
 void Stream::wait_event(const Event &event) const {
   if (!event.state_) return;
   // Devices have no context in common.
   if (&event.state_->device != &state_->device) return event.synchronize();
+  EngineLock lock(engineMutex());
   cl_event handle = event.state_->handle.get();
   check(clEnqueueBarrierWithWaitList(state_->queueFor("waiting for an event"), 1, &handle, nullptr),
         "waiting for an event");
+  state_->addBacklog(1);
+  // Whoever reads this stream's results may be reading what the other one made.
+  FaultReports &own = state_->faults.reports;
+  for (const std::shared_ptr<FaultReport> &report : event.state_->faults)
+    if (std::ranges::count(own, report) == 0) own.push_back(report);
+  dropSettled(own);
 }
 
 void Stream::wait_stream(const Stream &other) const {
@@ -115,19 +124,24 @@ void Event::record(const Stream &stream) {
   StreamState &state = *stream.state();
   state.queueFor("recording an event");
   computeDeferred(state);
-  state_ = std::make_shared<EventState>(EventState{state.mark(), state.device});
+  FaultReports faults = collectFaults(state);
+  state_ = std::make_shared<EventState>(EventState{state.mark(), state.device, std::move(faults)});
+  state.addBacklog(1);
 }
 
 bool Event::query() const {
   cl_int status = CL_COMPLETE;
   if (state_) clGetEventInfo(state_->handle.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-  check(std::min(status, CL_SUCCESS), "a stream");
+  check(std::min(status, CL_SUCCESS), "work on a stream");
+  if (state_ && status == CL_COMPLETE) throwFault(state_->faults);
   return status == CL_COMPLETE;
 }
 
 void Event::synchronize() const {
-  if (cl_event handle = state_ ? state_->handle.get() : nullptr)
-    check(clWaitForEvents(1, &handle), "waiting for an event");
+  if (!state_) return;
+  cl_event handle = state_->handle.get();
+  check(clWaitForEvents(1, &handle), "waiting for an event");
+  throwFault(state_->faults);
 }
 
 } // namespace weft::tensor

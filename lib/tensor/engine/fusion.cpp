@@ -92,7 +92,7 @@ size_t Fusion::evaluate(const View &view, DType as) {
   if (known != fused_.end() && storage.expression && view.layout == storage.expression->layout)
     return converted(known->second, as);
   if (!shouldFuse(view)) {
-    uint16_t pointer = addPointer(storage.forReading(), view.dtype);
+    uint16_t pointer = addPointer(view.forReading(), view.dtype);
     return converted(add({Kind::Load, view.dtype, 1, {addAccess(view.layout)}, pointer}), as);
   }
   if (storage.expression->code.empty()) return converted(position(view.layout, view.dtype), as);

@@ -1,20 +1,12 @@
-#include "tensor/engine/storage.h"
-
-#include <CL/cl_ext_weft.h>
+#include "tensor/engine/recording.h"
 
 namespace weft::tensor {
 
 using namespace detail;
 
-/// Its launches keep their blocks out of the pool.
-struct detail::Recording {
-  std::shared_ptr<StreamState> stream;
-  std::vector<Launch> launches;
-  Shared<cl_command_buffer_khr> commands;
-  clEnqueueCommandBufferKHR_t *enqueue = nullptr;
-};
-
 namespace {
+
+thread_local Recording *recordingOfThread = nullptr;
 
 /// Since revision 0.9.8 a command buffer may be enqueued while it is pending.
 bool hasCommandBuffers(const DeviceState &device) {
@@ -46,30 +38,75 @@ void makeCommandBuffer(Recording &recording) {
 #undef WEFT_FIND
 }
 
+/// Does for all launches at once what each operation does for its own.
+void announceUses(const Recording &recording) {
+  for (const auto &[used, use] : recording.uses) {
+    std::shared_ptr<Storage> storage = used.lock();
+    if (!storage) continue;
+    require(storage->block == use.block.lock(), "replay: resize_ has moved a tensor of the graph to other memory");
+    if (use.writes) storage->prepareWrite();
+    storage->announceUse(use.range, use.writes);
+  }
+  for (const auto &[saved, version] : recording.savedVersions)
+    if (auto storage = saved.lock())
+      if (auto expected = version.lock()) *expected = storage->version;
+  for (const auto &[identifier, message] : recording.expectedFaults) expectFault(*recording.stream, message);
+}
+
 } // namespace
+
+Recording *detail::currentRecording() { return recordingOfThread; }
+
+Recording::Use &Recording::note(Storage &storage, ByteRange range, bool writes) {
+  Use &use = uses.try_emplace(storage.weak_from_this(), Use{storage.block, range}).first->second;
+  use.range = {std::min(use.range.begin, range.begin), std::max(use.range.end, range.end)};
+  use.writes |= writes;
+  if (storage.isExternal) use.keep = storage.shared_from_this();
+  return use;
+}
 
 Graph::Graph(const std::function<void()> &step, const Stream &stream) : recording_(std::make_shared<Recording>()) {
   // Other threads wait, so that none of their work is recorded.
   EngineLock lock(engineMutex());
+  require(!recordingOfThread, "making a graph cannot be part of a graph");
   StreamState &state = *(recording_->stream = stream.state());
   StreamGuard guard(stream);
-  state.queueFor("making a graph");
   computeDeferred(state);
-  state.recording = &recording_->launches;
-  std::shared_ptr<void> stop(nullptr, [&](void *) { state.recording = nullptr; });
+  recordingOfThread = state.recording = recording_.get();
+  std::shared_ptr<void> stop(nullptr, [&](void *) { recordingOfThread = state.recording = nullptr; });
   step();
   computeDeferred(state);
+  for (auto &[used, use] : recording_->uses)
+    if (std::shared_ptr<Storage> storage = used.lock(); storage && use.isMadeHere) use.block = storage->block;
+  // What the step itself overwrites after saving it stays invalid.
+  std::erase_if(recording_->savedVersions, [](const Recording::SavedVersion &saved) {
+    auto storage = saved.storage.lock();
+    auto version = saved.version.lock();
+    return !storage || !version || *version != storage->version;
+  });
   if (hasCommandBuffers(state.device)) makeCommandBuffer(*recording_);
 }
 
 void Graph::replay() const {
   EngineLock lock(engineMutex());
-  const auto &[stream, launches, commands, enqueue] = *recording_;
-  // What is deferred may read what the graph writes.
-  computeDeferred(*stream);
-  if (commands && !stream->recording)
-    return check(enqueue(0, nullptr, commands.get(), 0, nullptr, nullptr), "replaying a graph");
-  for (const Launch &launch : launches) stream->run(launch);
+  const Recording &recording = *recording_;
+  StreamState &stream = *recording.stream;
+  // A command buffer belongs to its queue, so events put it in its place in another stream.
+  const Stream own(recording.stream), current = Stream::current(own.device());
+  if (own != current) own.wait_stream(current);
+  {
+    StreamGuard guard(own);
+    // What is deferred may read what the graph writes.
+    computeDeferred(stream);
+    announceUses(recording);
+    if (recording.commands && !stream.recording) {
+      check(recording.enqueue(0, nullptr, recording.commands.get(), 0, nullptr, nullptr), "replaying a graph");
+      stream.addBacklog(recording.launches.size() + 1);
+    } else {
+      for (const Launch &launch : recording.launches) stream.run(launch);
+    }
+  }
+  if (own != current) current.wait_stream(own);
 }
 
 } // namespace weft::tensor

@@ -55,7 +55,7 @@ View reduce(const View &input, const std::vector<bool> &dims, DType dtype, std::
                                std::move(reduced)};
   View partial = allocateView(device, dtype, Layout::dense({parts, results}));
   size_t width = reduction.across() ? axes[reduction.kept[0]].size : 1;
-  fusion.runReduction(value, partial.storage->forReading(), std::move(reduction),
+  fusion.runReduction(value, partial.storage->materialize(), std::move(reduction),
                       {results, innerParts, outerShare, outer, innerShare, inner},
                       {width * lanes, results / width, static_cast<size_t>(parts)});
   return {(parts == 1 ? partial : reduce(partial, {true, false}, dtype, combine, neutral)).storage, dtype, layout};

@@ -1,9 +1,17 @@
 #include "tensor/engine/runtime.h"
 
 #include "tensor/engine/kernel_types.h"
+#include "tensor/engine/recording.h"
 
 namespace weft::tensor::detail {
 namespace {
+
+/// The host runs at most two such windows ahead of the device. One is enough work to hide the cost of a wait, and its
+/// commands take well under a megabyte.
+constexpr size_t windowCommands = 256;
+
+/// So a window also ends after 32 MiB of new buffers, such as the batches that a loop copies from the host.
+constexpr size_t bytesPerCommand = (size_t{32} << 20) / windowCommands;
 
 /// Sizes step by an eighth, so that a block suits tensors of nearly its size.
 size_t sizeClass(size_t bytes) {
@@ -33,20 +41,17 @@ std::vector<std::shared_ptr<StreamState>> &chosenStreams() {
 
 } // namespace
 
-std::recursive_mutex &engineMutex() {
-  static std::recursive_mutex &mutex = *new std::recursive_mutex;
-  return mutex;
-}
-
 void check(cl_int code, const char *action) {
-  require(code == CL_SUCCESS, "{} failed with OpenCL error {}", action, code);
+  bool lacksMemory =
+      code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY;
+  require(code == CL_SUCCESS, "{} failed with OpenCL error {}{}", action, code,
+          lacksMemory ? " (out of memory or other resources)" : "");
 }
 
-std::shared_ptr<Block> borrow(DeviceState &device, Shared<cl_mem> buffer, size_t bytes) {
-  return {new Block{std::move(buffer), bytes}, [&device](Block *block) {
-            for (const std::shared_ptr<StreamState> &stream : device.liveStreams()) clFinish(stream->queue.get());
-            delete block;
-          }};
+bool isWeft(cl_platform_id platform) {
+  std::array<char, 256> name{};
+  clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size() - 1, name.data(), nullptr);
+  return std::string_view(name.data()) == "Weft";
 }
 
 void Launch::setArguments(cl_kernel handle) const {
@@ -146,6 +151,7 @@ std::shared_ptr<Block> StreamState::allocate(size_t bytes) {
     pooledBytes -= size;
   } else {
     buffer = device.createBuffer(CL_MEM_READ_WRITE, size);
+    addBacklog(0, size);
   }
   return {new Block{std::move(buffer), size}, [stream = shared_from_this()](Block *block) {
             std::unique_ptr<Block> owner(block);
@@ -158,12 +164,13 @@ std::shared_ptr<Block> StreamState::allocate(size_t bytes) {
 }
 
 void StreamState::run(Launch launch) {
-  if (recording) return recording->push_back(std::move(launch));
+  if (recording) return recording->launches.push_back(std::move(launch));
   cl_kernel kernel = launch.kernel->handle.get();
   launch.setArguments(kernel);
   check(clEnqueueNDRangeKernel(queue.get(), kernel, 3, nullptr, launch.global.data(),
                                launch.local[0] ? launch.local.data() : nullptr, 0, nullptr, nullptr),
         "launching a kernel");
+  addBacklog(1);
 }
 
 cl_command_queue StreamState::queueFor(const char *action) const {
@@ -179,9 +186,24 @@ Shared<cl_event> StreamState::mark() const {
   return owner;
 }
 
+void StreamState::addBacklog(size_t commands, size_t bytes) {
+  if (recording) return;
+  backlog += commands + bytes / bytesPerCommand;
+  // Only a launch ends a window, so that an allocation never waits.
+  if (commands == 0 || backlog < windowCommands) return;
+  backlog = 0;
+  if (Shared<cl_event> previous = std::exchange(checkpoint, mark()))
+    EngineLock::afterUnlock([previous] {
+      cl_event handle = previous.get();
+      check(clWaitForEvents(1, &handle), "work on a stream");
+    });
+}
+
 const std::shared_ptr<StreamState> &currentStream(DeviceState &device) {
   const std::shared_ptr<StreamState> &chosen = chosenStreams()[device.index];
-  return chosen ? chosen : device.defaultStream;
+  const std::shared_ptr<StreamState> &stream = chosen ? chosen : device.defaultStream;
+  require(!currentRecording() || stream->recording, "work on another stream or device cannot be part of a graph");
+  return stream;
 }
 
 void setCurrentStream(const std::shared_ptr<StreamState> &stream) { chosenStreams()[stream->device.index] = stream; }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "tensor/engine/errors.h"
+#include "tensor/engine/faults.h"
+#include "tensor/engine/lock.h"
 #include "tensor/engine/outline.h"
 #include "weft/creation.h"
 
@@ -11,15 +13,11 @@
 #include <bit>
 #include <list>
 #include <map>
-#include <mutex>
 
 namespace weft::tensor::detail {
 
-/// Guards the state of devices, streams and storages. Nothing waits for a device while it holds this.
-std::recursive_mutex &engineMutex();
-using EngineLock = std::lock_guard<std::recursive_mutex>;
-
 void check(cl_int code, const char *action);
+bool isWeft(cl_platform_id platform);
 
 /// Owns a reference to an OpenCL object.
 template <class Handle> using Shared = std::shared_ptr<std::remove_pointer_t<Handle>>;
@@ -40,11 +38,9 @@ struct Block {
   Shared<cl_mem> buffer;
   size_t bytes = 0;
   std::vector<std::shared_ptr<StreamState>> otherStreams;
+  std::byte *host = nullptr; ///< The application's memory, if the block stands for that.
+  bool isCopy = false;       ///< The buffer is only a copy of `host`.
 };
-
-/// For memory that its owner may free or reuse as soon as the block ends, which therefore waits for the device's
-/// streams.
-std::shared_ptr<Block> borrow(DeviceState &device, Shared<cl_mem> buffer, size_t bytes);
 
 struct Kernel {
   Shared<cl_program> program;
@@ -102,6 +98,7 @@ struct DeviceState {
   const Shared<cl_context> context;
   const std::string extensions = " " + text(CL_DEVICE_EXTENSIONS) + " ";
   const bool isCpu = info<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+  const bool sharesHostMemory = isCpu && info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY);
   const bool hasBuiltInKernels = offers("cl_exp_defined_builtin_kernels");
   const size_t vectorBytes =
       std::bit_floor(std::clamp(info<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 4U, 16U)) * sizeof(float);
@@ -127,15 +124,22 @@ struct StreamState : std::enable_shared_from_this<StreamState> {
   cl_command_queue queueFor(const char *action) const;
   /// An event at the present end of the queue.
   Shared<cl_event> mark() const;
+  /// Back-pressure. Counts commands that were enqueued, and new memory that they may keep alive. If the host is far
+  /// ahead of the device, it waits when the engine's lock is released.
+  void addBacklog(size_t commands, size_t bytes = 0);
 
   DeviceState &device;
   const Shared<cl_command_queue> queue;
   std::multimap<size_t, Shared<cl_mem>> pool; ///< By size.
   size_t pooledBytes = 0;
-  std::list<Storage *> deferred;            ///< Those whose values are still to be computed, oldest first.
-  std::vector<Launch> *recording = nullptr; ///< If set, launches go here.
+  std::list<Storage *> deferred;  ///< Those whose values are still to be computed, oldest first.
+  Recording *recording = nullptr; ///< If set, launches go here.
+  Faults faults;
+  size_t backlog = 0;          ///< Since `checkpoint`, in commands.
+  Shared<cl_event> checkpoint; ///< The end of the previous window of commands.
 };
 
+/// Throws if this thread is recording a graph on another stream.
 const std::shared_ptr<StreamState> &currentStream(DeviceState &device);
 void setCurrentStream(const std::shared_ptr<StreamState> &stream);
 

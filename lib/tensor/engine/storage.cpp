@@ -1,6 +1,8 @@
 #include "tensor/engine/storage.h"
 
 #include "tensor/engine/fusion.h"
+#include "tensor/engine/recording.h"
+#include "tensor/engine/user_memory.h"
 
 namespace weft::tensor::detail {
 namespace {
@@ -16,6 +18,23 @@ void addReader(Storage &storage, const std::shared_ptr<Storage> &reader) {
 
 } // namespace
 
+ByteRange View::range() const {
+  auto end = static_cast<size_t>(layout.end());
+  return {end ? layout.offset * element_size(dtype) : 0, end * element_size(dtype)};
+}
+
+const std::shared_ptr<Block> &View::forReading() const {
+  storage->materialize();
+  if (storage->isExternal || currentRecording()) storage->announceUse(range(), false);
+  return storage->block;
+}
+
+const std::shared_ptr<Block> &View::forWriting() const {
+  storage->prepareWrite();
+  storage->announceUse(range(), true);
+  return storage->block;
+}
+
 Storage::~Storage() {
   EngineLock lock(engineMutex());
   if (expression) stream->deferred.erase(amongDeferred);
@@ -28,8 +47,10 @@ std::shared_ptr<const Expression> Storage::takeExpression() {
   return std::exchange(expression, nullptr);
 }
 
-const std::shared_ptr<Block> &Storage::forReading() {
+const std::shared_ptr<Block> &Storage::materialize() {
+  if (block && !expression) return block;
   if (!block) block = stream->allocate(bytes);
+  if (stream->recording) stream->recording->note(*this, {0, bytes}, true).isMadeHere = true;
   if (!expression) return block;
   // It stays deferred if this throws.
   runElementwise(*stream, {block, expression->dtype, expression->layout}, *expression);
@@ -37,13 +58,21 @@ const std::shared_ptr<Block> &Storage::forReading() {
   return block;
 }
 
-const std::shared_ptr<Block> &Storage::forWriting() {
-  forReading();
+const std::shared_ptr<Block> &Storage::prepareWrite() {
+  materialize();
   for (const std::weak_ptr<Storage> &reader : std::vector(readers))
-    if (std::shared_ptr alive = reader.lock(); alive && alive->expression) alive->forReading();
+    if (std::shared_ptr alive = reader.lock(); alive && alive->expression) alive->materialize();
   readers.clear();
   ++version;
   return block;
+}
+
+void Storage::announceUse(ByteRange range, bool writes) {
+  if (range.begin == range.end) return;
+  if (Recording *recording = currentRecording())
+    recording->note(*this, range, writes);
+  else if (isExternal)
+    synchronizeAround(*this, range, writes);
 }
 
 View allocateView(DeviceState &device, DType dtype, Layout layout) {
@@ -59,7 +88,7 @@ View defer(DeviceState &device, Expression expression) {
   bool readsExternal = false;
   for (const Expression::Input &input : expression.inputs) {
     const auto *view = std::get_if<View>(&input.value);
-    if (view && own.weight + view->storage->weight > maxWeight) view->storage->forReading();
+    if (view && own.weight + view->storage->weight > maxWeight) view->storage->materialize();
     own.weight += view ? view->storage->weight : 1;
     if (!view) continue;
     own.isUniform = false;
@@ -68,19 +97,19 @@ View defer(DeviceState &device, Expression expression) {
   }
   own.amongDeferred = own.stream->deferred.insert(own.stream->deferred.end(), &own);
   own.expression = std::make_shared<Expression>(std::move(expression));
-  if (readsExternal) own.forReading();
+  if (readsExternal) own.materialize();
   return result;
 }
 
 /// The newest first: it takes in the temporaries before it, which then go away.
 void computeDeferred(StreamState &stream) {
-  while (!stream.deferred.empty()) stream.deferred.back()->forReading();
+  while (!stream.deferred.empty()) stream.deferred.back()->materialize();
 }
 
 void assign(const View &target, const Expression &expression) {
   EngineLock lock(engineMutex());
   StreamState &stream = *currentStream(target.storage->device());
-  Target place{target.storage->forWriting(), target.dtype, target.layout};
+  Target place{target.forWriting(), target.dtype, target.layout};
   // Each work-item may read only the element that it writes.
   bool overlaps = std::ranges::any_of(expression.inputs, [&](const Expression::Input &input) {
     const auto *view = std::get_if<View>(&input.value);

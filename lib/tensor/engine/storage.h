@@ -7,7 +7,17 @@
 
 namespace weft::tensor::detail {
 
+struct ByteRange {
+  size_t begin = 0, end = 0;
+};
+
 struct View {
+  /// The storage's memory, for a launch on the current stream that uses these elements. Both need the engine's lock,
+  /// until the work has been enqueued.
+  const std::shared_ptr<Block> &forReading() const;
+  const std::shared_ptr<Block> &forWriting() const;
+  ByteRange range() const;
+
   std::shared_ptr<Storage> storage;
   DType dtype;
   Layout layout;
@@ -27,14 +37,18 @@ struct Expression {
   std::string_view helpers = {}; ///< Functions that the code calls.
 };
 
-struct Storage {
+struct Storage : std::enable_shared_from_this<Storage> {
   Storage(std::shared_ptr<StreamState> stream, size_t bytes) : stream(std::move(stream)), bytes(bytes) {}
   Storage(const Storage &) = delete;
   ~Storage();
 
-  /// Computes or allocates it if need be. These two need the engine's lock, until the work has been enqueued.
-  const std::shared_ptr<Block> &forReading();
-  const std::shared_ptr<Block> &forWriting();
+  // These three need the engine's lock.
+  /// Computes or allocates it if need be.
+  const std::shared_ptr<Block> &materialize();
+  /// Also computes all that still reads it, and counts a write.
+  const std::shared_ptr<Block> &prepareWrite();
+  /// Precedes each launch on a materialised storage, for what graphs and external memory need around it.
+  void announceUse(ByteRange range, bool writes);
 
   /// Gives up the expression, for the caller to compute.
   std::shared_ptr<const Expression> takeExpression();
@@ -45,6 +59,8 @@ struct Storage {
   size_t bytes;
   std::shared_ptr<Block> block;
   bool isExternal = false; ///< It may change behind the library's back, so nothing that reads it is deferred.
+  unsigned loans = 0;      ///< The owners, exports and accessors that make it external.
+  unsigned readingMaps = 0, writingMaps = 0; ///< Accessors that hold a copy of a device's own memory.
   bool isPinned = false;
   uint64_t version = 0; ///< Counts the writes.
   std::vector<std::weak_ptr<Storage>> readers;

@@ -52,7 +52,8 @@ Registry &registry() {
 
 /// What the tensors among a call's arguments are like.
 struct Traits {
-  bool needsGradient = false, hasSparse = false, hasStrings = false;
+  std::vector<Tensor> tracked;
+  bool hasSparse = false, hasStrings = false;
   std::optional<Device> device;
 
   void add(const IValue &value) {
@@ -60,25 +61,50 @@ struct Traits {
     if (const auto *sparse = std::get_if<SparseTensor>(&value.value)) tensor = &sparse->values();
     hasSparse |= value.is<SparseTensor>();
     hasStrings |= value.is<StringTensor>();
-    needsGradient |= tensor && isTracked(*tensor);
-    if (tensor && !device) device = tensor->device();
+    if (tensor && isTracked(*tensor)) tracked.push_back(*tensor);
+    if (tensor && tensor->defined() && !device) device = tensor->device();
     if (const auto *list = std::get_if<IValue::List>(&value.value))
       for (const IValue &element : *list) add(element);
   }
 };
 
-std::shared_ptr<const BoxedFunction> dispatch(const OperatorEntry &entry, const IValue::List &arguments) {
-  Traits traits;
-  for (const IValue &argument : arguments) traits.add(argument);
+std::shared_ptr<const BoxedFunction> dispatch(const OperatorEntry &entry, const Traits &traits) {
   using enum DispatchKey;
   const DispatchKey own = traits.hasSparse                                            ? Sparse
                           : traits.hasStrings                                         ? String
                           : (traits.device ? *traits.device : Device()).state().isCpu ? Cpu
                                                                                       : Gpu;
   std::lock_guard lock(registry().mutex);
-  for (DispatchKey key : {traits.needsGradient ? Autograd : own, own, Default})
+  for (DispatchKey key : {traits.tracked.empty() ? own : Autograd, own, Default})
     if (const auto &function = entry.functions[static_cast<size_t>(key)]) return function;
   fail("it has no implementation for {}, and no Default", keyNames[static_cast<size_t>(own)]);
+}
+
+/// Gives the tensors that have no history one that refuses a backward pass.
+void refuseBackward(IValue &result, std::span<const Dependence> dependences) {
+  auto refusing = [&](const Tensor &tensor) {
+    return tensor.defined() && !tensor.requires_grad() ? record(tensor.detach(), dependences) : tensor;
+  };
+  if (auto *tensor = std::get_if<Tensor>(&result.value)) *tensor = refusing(*tensor);
+  if (auto *sparse = std::get_if<SparseTensor>(&result.value))
+    *sparse = sparse->with_values(refusing(sparse->values()));
+  if (auto *list = std::get_if<IValue::List>(&result.value))
+    for (IValue &element : *list) refuseBackward(element, dependences);
+}
+
+IValue::List callImplementation(const OperatorEntry &entry, const IValue::List &arguments) {
+  Traits traits;
+  for (const IValue &argument : arguments) traits.add(argument);
+  const uint64_t reads = hostReadCount();
+  IValue::List results = (*dispatch(entry, traits))(arguments);
+  // A result without a history is a constant, unless the implementation may have computed it on the host.
+  if (traits.tracked.empty() || hostReadCount() == reads) return results;
+  std::vector<Dependence> dependences;
+  dependences.reserve(traits.tracked.size());
+  for (const Tensor &input : traits.tracked)
+    dependences.push_back({input, noDerivative(entry.schema.name + " has no derivative; see with_gradient")});
+  for (IValue &result : results) refuseBackward(result, dependences);
+  return results;
 }
 
 } // namespace
@@ -100,7 +126,7 @@ IValue::List OperatorHandle::call_boxed(const IValue::List &arguments, const Key
     std::optional<IValue::List> bound;
     try {
       bound = bindArguments(entry->schema, arguments, keywords);
-      return bindResults(entry->schema, (*dispatch(*entry, *bound))(*bound));
+      return bindResults(entry->schema, callImplementation(*entry, *bound));
     } catch (const Error &error) {
       if (bound) tensor::refuse(entry->schema, error.what());
       mismatches.push_back(fmt::format("{}: {}", to_string(entry->schema), error.what()));

@@ -15,6 +15,7 @@ Tensor apply(const char *name, std::string code, DType dtype, std::initializer_l
       expression.inputs.push_back({std::get<Scalar>(operand.value), as});
       continue;
     }
+    requireDefined(name, *tensor);
     if (largest) requireSameDevice(name, *largest, *tensor);
     if (!largest || tensor->sizes() != sizes) {
       std::optional<Shape> common = broadcast(sizes, tensor->sizes());
@@ -31,12 +32,17 @@ Tensor apply(const char *name, std::string code, DType dtype, std::initializer_l
   return wrap(defer(viewOf(*largest).storage->device(), std::move(expression)));
 }
 
+void requireWritable(const char *name, const Tensor &target) {
+  const Layout &layout = viewOf(target).layout;
+  for (size_t dim = 0; dim < layout.sizes.size(); ++dim)
+    require(layout.strides[dim] || layout.sizes[dim] <= 1, "{}: several elements of {} are in one place", name, target);
+}
+
 void overwrite(const char *name, const Tensor &target, const Tensor &fresh) {
   requireSameDevice(name, target, fresh);
   const Layout &layout = viewOf(target).layout;
   require(broadcast(layout.sizes, fresh.sizes()) == layout.sizes, "{}: {} cannot hold {}", name, target, fresh);
-  for (size_t dim = 0; dim < layout.sizes.size(); ++dim)
-    require(layout.strides[dim] || layout.sizes[dim] <= 1, "{}: several elements of {} are in one place", name, target);
+  requireWritable(name, target);
   EngineLock lock(engineMutex());
   const View &source = viewOf(fresh);
   Storage &storage = *source.storage;
@@ -48,6 +54,7 @@ void overwrite(const char *name, const Tensor &target, const Tensor &fresh) {
 
 const Tensor &inPlace(const char *name, const Tensor &target, bool hasHistory,
                       const std::function<Tensor(const Tensor &)> &operation) {
+  requireDefined(name, target);
   TensorState &state = target.state();
   hasHistory |= isTracked(target);
   if (hasHistory) {

@@ -10,6 +10,7 @@ Tensor detail::packed(const Tensor &tensor) {
 }
 
 Tensor Tensor::clone(std::optional<MemoryFormat> format) const {
+  requireDefined("clone", *this);
   const View &own = viewOf(*this);
   Tensor copy =
       format ? wrap(defer(own.storage->device(), {"x", {{own, dtype()}}, dtype(), Layout::dense(sizes(), *format)}))
@@ -18,14 +19,19 @@ Tensor Tensor::clone(std::optional<MemoryFormat> format) const {
   return record(copy, {{*this, std::identity()}});
 }
 
-Tensor Tensor::contiguous(MemoryFormat format) const { return is_contiguous(format) ? *this : clone(format); }
+Tensor Tensor::contiguous(MemoryFormat format) const {
+  requireDefined("contiguous", *this);
+  return is_contiguous(format) ? *this : clone(format);
+}
 
 Tensor Tensor::to(DType dtype) const {
+  requireDefined("to", *this);
   return dtype == this->dtype() ? *this : record(apply("to", "x", dtype, {{*this, dtype}}), {{*this, std::identity()}});
 }
 
 /// Devices have no context in common, so the bytes pass through the host.
 Tensor Tensor::to(Device device) const {
+  requireDefined("to", *this);
   Device own = this->device();
   if (device == own) return *this;
   std::vector<std::byte> bytes(numel() * element_size(dtype()));
@@ -35,12 +41,14 @@ Tensor Tensor::to(Device device) const {
 }
 
 Tensor Tensor::pin_memory() const {
+  requireDefined("pin_memory", *this);
   if (is_pinned()) return *this;
   Tensor pinned = empty_like(*this, {.pin_memory = true});
   return pinned.copy_(*this);
 }
 
 Tensor Tensor::tile(const Shape &repeats) const {
+  requireDefined("tile", *this);
   countOf(repeats);
   size_t rank = std::max(repeats.size(), sizes().size());
   Shape own = sizes(), times = repeats, spaced, expanded, result;
@@ -54,6 +62,7 @@ Tensor Tensor::tile(const Shape &repeats) const {
 }
 
 Tensor cat(const std::vector<Tensor> &tensors, int64_t dim) {
+  for (const Tensor &tensor : tensors) requireDefined("cat", tensor);
   require(!tensors.empty() && tensors[0].dim() > 0, "cat: the first tensor is missing, or has no dimensions");
   const Tensor &first = tensors[0];
   size_t axis = wrapDim(dim, first.dim(), "cat");

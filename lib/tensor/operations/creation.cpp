@@ -1,3 +1,5 @@
+#include "tensor/engine/recording.h"
+#include "tensor/engine/user_memory.h"
 #include "tensor/state.h"
 
 namespace weft::tensor {
@@ -21,8 +23,10 @@ DeviceState &deviceFor(const Options &options) { return (options.device ? *optio
 
 View withBuffer(View view, cl_mem_flags flags, void *host) {
   Storage &storage = *view.storage;
-  if (storage.bytes)
-    storage.block = std::make_shared<Block>(storage.device().createBuffer(flags, storage.bytes, host), storage.bytes);
+  if (!storage.bytes) return view;
+  storage.block = std::make_shared<Block>(storage.device().createBuffer(flags, storage.bytes, host), storage.bytes);
+  EngineLock lock(engineMutex());
+  storage.stream->addBacklog(0, storage.bytes);
   return view;
 }
 
@@ -32,7 +36,7 @@ Tensor allocate(Layout layout, const Options &options) {
   if (options.pin_memory) withBuffer(view, CL_MEM_ALLOC_HOST_PTR, nullptr);
   // Now, since by the time that another stream writes it, the pool may hold blocks that this one still uses.
   EngineLock lock(engineMutex());
-  view.storage->forReading();
+  view.storage->materialize();
   return wrap(view).requires_grad_(options.requires_grad);
 }
 
@@ -77,15 +81,19 @@ Tensor full(const Shape &sizes, Scalar value, const Options &options) {
 Tensor zeros(const Shape &sizes, const Options &options) { return full(sizes, 0, withDefaultType(options)); }
 Tensor ones(const Shape &sizes, const Options &options) { return full(sizes, 1, withDefaultType(options)); }
 Tensor empty_like(const Tensor &other, const Options &options) {
+  requireDefined("empty_like", other);
   return allocate(layoutLike(other, options), optionsLike(other, options));
 }
 Tensor full_like(const Tensor &other, Scalar value, const Options &options) {
+  requireDefined("full_like", other);
   return uniform(layoutLike(other, options), value, optionsLike(other, options));
 }
 Tensor Tensor::new_empty(const Shape &sizes, const Options &options) const {
+  requireDefined("new_empty", *this);
   return empty(sizes, optionsLike(*this, options));
 }
 Tensor Tensor::new_full(const Shape &sizes, Scalar value, const Options &options) const {
+  requireDefined("new_full", *this);
   return full(sizes, value, optionsLike(*this, options));
 }
 
@@ -120,10 +128,12 @@ Tensor linspace(double start, double end, int64_t steps, const Options &options)
 }
 
 Tensor from_bytes(std::span<const std::byte> bytes, DType dtype, const Shape &sizes, const Options &options) {
-  require(bytes.size() == countOf(sizes) * element_size(dtype), "{} bytes are not the elements of {}{}", bytes.size(),
-          dtype, sizes);
+  require(bytes.size() == countOf(sizes) * element_size(dtype), "from_bytes: {} bytes are not the elements of {}{}",
+          bytes.size(), dtype, sizes);
   View view = allocateView(deviceFor(options), dtype, Layout::dense(sizes));
-  return finish(wrap(withBuffer(view, CL_MEM_COPY_HOST_PTR, const_cast<std::byte *>(bytes.data()))), options);
+  Tensor made = wrap(withBuffer(view, CL_MEM_COPY_HOST_PTR, const_cast<std::byte *>(bytes.data())));
+  // Each replay starts from these values, even if the step changes the tensor.
+  return finish(currentRecording() ? made.clone() : made, options);
 }
 
 Tensor from_blob(void *data, const Shape &sizes, const Shape &strides, std::function<void(void *)> deleter,
@@ -132,19 +142,15 @@ Tensor from_blob(void *data, const Shape &sizes, const Shape &strides, std::func
   require(layout.strides.size() == sizes.size() &&
               std::ranges::all_of(strides, [](int64_t stride) { return stride >= 0; }) && (data || !countOf(sizes)),
           "from_blob: cannot lay the sizes {} with the strides {} over {}", sizes, strides, data);
-  View view = withBuffer(allocateView(deviceFor(options), options.dtype.value_or(get_default_dtype()), layout),
-                         CL_MEM_USE_HOST_PTR, data);
-  view.storage->isExternal = true;
+  View view = allocateView(deviceFor(options), options.dtype.value_or(get_default_dtype()), layout);
   Tensor tensor = wrap(view).requires_grad_(options.requires_grad);
-  std::shared_ptr<Block> &block = view.storage->block;
-  if (!block && deleter) deleter(data);
-  if (block && !deleter) block = borrow(view.storage->device(), block->buffer, block->bytes);
-  if (!block || !deleter) return tensor;
-  using Release = std::function<void()>;
-  auto release = std::make_unique<Release>(std::bind_front(std::move(deleter), data));
-  auto call = [](cl_mem, void *state) { (*std::unique_ptr<Release>(static_cast<Release *>(state)))(); };
-  check(clSetMemObjectDestructorCallback(block->buffer.get(), call, release.get()), "from_blob");
-  std::ignore = release.release();
+  auto release = [data, deleter = std::move(deleter)] {
+    if (deleter) deleter(data);
+  };
+  if (Storage &storage = *view.storage; storage.bytes)
+    adopt(storage, blockOver(storage.device(), data, storage.bytes), std::move(release));
+  else
+    release();
   return tensor;
 }
 

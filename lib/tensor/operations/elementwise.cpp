@@ -10,7 +10,8 @@ using namespace detail;
 namespace {
 
 /// Tensors with dimensions decide first, then those without, then numbers. Each counts only if its kind is higher.
-DType resultType(const Operand &a, const Operand &b) {
+DType resultType(const char *name, const Operand &a, const Operand &b) {
+  requireDefined(name, a, b);
   auto rank = [](const Operand &operand) -> std::pair<int, DType> {
     const auto *tensor = std::get_if<Tensor>(&operand.value);
     return tensor ? std::pair(tensor->dim() > 0 ? 2 : 1, tensor->dtype())
@@ -45,12 +46,13 @@ Tensor binary(const char *name, const std::string &real, const char *complex, co
 
 Tensor comparison(const char *name, const char *relation, const char *complex, const Operand &a, const Operand &b) {
   // A number arrives unrounded.
-  DType dtype = resultType(a, b);
+  DType dtype = resultType(name, a, b);
   return binary(name, narrow("x", dtype) + relation + narrow("y", dtype), complex, a, b, dtype, DType::Bool);
 }
 
 /// A function that makes integers into reals. For complex numbers the kernels' prelude has it under its name.
 Tensor analytic(const char *name, const char *real, const Tensor &x) {
+  requireDefined(name, x);
   DType dtype = inexact(x.dtype());
   return apply(name, is_complex(dtype) ? fmt::format("{}_{}(x)", computeType(dtype), name) : real, dtype, {{x, dtype}});
 }
@@ -88,17 +90,18 @@ Tensor applyUsers(const Tensor &x, const std::string &expression) {
 } // namespace
 
 Tensor add(const Operand &a, const Operand &b) {
-  return record(binary("add", "x + y", "x + y", a, b, resultType(a, b)), {{a, std::identity()}, {b, std::identity()}});
+  return record(binary("add", "x + y", "x + y", a, b, resultType("add", a, b)),
+                {{a, std::identity()}, {b, std::identity()}});
 }
 
 Tensor sub(const Operand &a, const Operand &b) {
-  DType dtype = resultType(a, b);
+  DType dtype = resultType("sub", a, b);
   if (dtype == DType::Bool) fail("sub: {} and {} are truth values", textOf(a), textOf(b));
   return record(binary("sub", "x - y", "x - y", a, b, dtype), {{a, std::identity()}, {b, neg}});
 }
 
 Tensor mul(const Operand &a, const Operand &b) {
-  Tensor result = binary("mul", "x * y", "{}_mul(x, y)", a, b, resultType(a, b));
+  Tensor result = binary("mul", "x * y", "{}_mul(x, y)", a, b, resultType("mul", a, b));
   if (!isTracked(a) && !isTracked(b)) return result;
   auto times = [](Saved other) {
     return [other = std::move(other)](const Tensor &g) { return g * conjugated(other.operand()); };
@@ -107,7 +110,7 @@ Tensor mul(const Operand &a, const Operand &b) {
 }
 
 Tensor div(const Operand &a, const Operand &b) {
-  Tensor result = binary("div", "x / y", "{}_div(x, y)", a, b, inexact(resultType(a, b)));
+  Tensor result = binary("div", "x / y", "{}_div(x, y)", a, b, inexact(resultType("div", a, b)));
   if (!isTracked(a) && !isTracked(b)) return result;
   Saved x = a, y = b;
   return record(result, {{a, [=](const Tensor &g) { return g / conjugated(y.operand()); }},
@@ -116,12 +119,15 @@ Tensor div(const Operand &a, const Operand &b) {
 
 Tensor eq(const Operand &a, const Operand &b) { return comparison("eq", "==", "all(x == y)", a, b); }
 Tensor ne(const Operand &a, const Operand &b) { return comparison("ne", "!=", "any(x != y)", a, b); }
-Tensor lt(const Operand &a, const Operand &b) { return comparison("comparison", "<", nullptr, a, b); }
-Tensor le(const Operand &a, const Operand &b) { return comparison("comparison", "<=", nullptr, a, b); }
+Tensor lt(const Operand &a, const Operand &b) { return comparison("lt", "<", nullptr, a, b); }
+Tensor le(const Operand &a, const Operand &b) { return comparison("le", "<=", nullptr, a, b); }
+Tensor gt(const Operand &a, const Operand &b) { return comparison("gt", ">", nullptr, a, b); }
+Tensor ge(const Operand &a, const Operand &b) { return comparison("ge", ">=", nullptr, a, b); }
 
 Tensor where(const Tensor &condition, const Operand &a, const Operand &b) {
+  requireDefined("where", condition);
   require(condition.dtype() == DType::Bool, "where: the condition is {}", condition);
-  DType dtype = resultType(a, b);
+  DType dtype = resultType("where", a, b);
   Tensor result = apply("where", "x ? y : z", dtype, {{condition, DType::Bool}, {a, dtype}, {b, dtype}});
   if (!isTracked(a) && !isTracked(b)) return result;
   Saved chosen = condition;
@@ -130,10 +136,12 @@ Tensor where(const Tensor &condition, const Operand &a, const Operand &b) {
 }
 
 Tensor scale(const Tensor &x, Scalar factor, Scalar bias) {
+  requireDefined("scale", x);
   return bias.to_complex() == 0.0 ? x * factor : x * factor + bias;
 }
 
 Tensor clamp(const Tensor &x, std::optional<Scalar> min, std::optional<Scalar> max) {
+  requireDefined("clamp", x);
   require(min || max, "clamp: there is no bound for {}", x);
   for (const std::optional<Scalar> &bound : {min, max})
     if (bound) requireFits("clamp", *bound, x.dtype());
@@ -142,6 +150,7 @@ Tensor clamp(const Tensor &x, std::optional<Scalar> min, std::optional<Scalar> m
 }
 
 Tensor relu(const Tensor &x) {
+  requireDefined("relu", x);
   require(!is_complex(x.dtype()), "relu: {} has no order", x);
   auto unlessNegative = [dtype = x.dtype()](const Tensor &at, const Tensor &value) {
     return apply("relu", "x <= 0 ? 0 : y", dtype, {{at, dtype}, {value, dtype}});
@@ -151,14 +160,21 @@ Tensor relu(const Tensor &x) {
                       : result;
 }
 
-Tensor square(const Tensor &x) { return x * x; }
+Tensor square(const Tensor &x) {
+  requireDefined("square", x);
+  return x * x;
+}
 
 Tensor neg(const Tensor &x) {
+  requireDefined("neg", x);
   require(x.dtype() != DType::Bool, "neg: {} has truth values", x);
   return record(apply("neg", "-x", x.dtype(), {{x, x.dtype()}}), {{x, neg}});
 }
 
-Tensor conj(const Tensor &x) { return is_complex(x.dtype()) ? record(analytic("conj", nullptr, x), {{x, conj}}) : x; }
+Tensor conj(const Tensor &x) {
+  requireDefined("conj", x);
+  return is_complex(x.dtype()) ? record(analytic("conj", nullptr, x), {{x, conj}}) : x;
+}
 
 Tensor reciprocal(const Tensor &x) {
   Tensor result = analytic("reciprocal", "1 / x", x);
@@ -192,9 +208,11 @@ Tensor cos(const Tensor &x) {
 }
 
 Tensor map(const Tensor &x, const std::string &expression, const std::string &derivative) {
+  requireDefined("map", x);
   Tensor result = applyUsers(x, expression);
-  return derivative.empty() ? result
-                            : withSlope(result, x, x, [=](const Tensor &at) { return applyUsers(at, derivative); });
+  if (derivative.empty())
+    return record(result, {{x, noDerivative(fmt::format("map was given no derivative for '{}'", expression))}});
+  return withSlope(result, x, x, [=](const Tensor &at) { return applyUsers(at, derivative); });
 }
 
 } // namespace weft::tensor

@@ -1,6 +1,6 @@
 // Philox 4x32-10, of Salmon, Moraes, Dror and Shaw (2011). Number n of a sequence comes from the block with the counter
 // n.
-#include "tensor/state.h"
+#include "tensor/operations/checks.h"
 
 namespace weft::tensor {
 
@@ -61,17 +61,27 @@ Tensor randn(const Shape &sizes, const Options &options, Generator *generator) {
 }
 
 Tensor normal(const Operand &mean, const Operand &std, Generator *generator) {
+  requireDefined("normal", mean, std);
   NoGradGuard guard;
+  if (const auto *spread = std::get_if<Tensor>(&std.value)) {
+    Tensor isBad = eq(ge(*spread, 0), false);
+    refuseAny(isBad, isBad, "normal: element {1} of the deviations is negative or NaN", Verdict::Later);
+  } else {
+    double deviation = std::get<Scalar>(std.value).to_double();
+    require(deviation >= 0, "normal: the deviation {} is negative or NaN", deviation);
+  }
   Tensor like = mean + std;
   return mean + std * randn(like.sizes(), like.options(), generator);
 }
 
 const Tensor &Tensor::uniform_(double from, double to, Generator *generator) const {
+  requireDefined("uniform_", *this);
   require(from <= to, "uniform_: the range from {} to {} for {} is empty", from, to, *this);
   return copy_(scale(rand(sizes(), options(), generator), to - from, from));
 }
 
 const Tensor &Tensor::normal_(double mean, double std, Generator *generator) const {
+  requireDefined("normal_", *this);
   require(std >= 0, "normal_: the deviation {} for {} is negative", std, *this);
   return copy_(scale(randn(sizes(), options(), generator), std, mean));
 }

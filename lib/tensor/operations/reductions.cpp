@@ -9,8 +9,9 @@ namespace {
 /// The dimensions that an operation reduces.
 class Reduction {
 public:
-  Reduction(const char *name, const Tensor &x, const Shape &dims, bool keepdim)
-      : name_(name), chosen_(std::max<int64_t>(x.dim(), 1), dims.empty()) {
+  Reduction(const char *name, const Tensor &x, const Shape &dims, bool keepdim) : name_(name) {
+    requireDefined(name, x);
+    chosen_.assign(std::max<int64_t>(x.dim(), 1), dims.empty());
     for (int64_t dim : dims) {
       auto flag = chosen_[wrapDim(dim, x.dim(), name)];
       require(!flag, "{}: {} repeats a dimension of {}", name, dims, x);
@@ -91,6 +92,7 @@ Tensor Tensor::sum(const Shape &dims, bool keepdim) const {
 }
 
 Tensor Tensor::sum_to_size(const Shape &sizes) const {
+  requireDefined("sum_to_size", *this);
   if (sizes == this->sizes()) return *this;
   require(broadcast(sizes, this->sizes()) == this->sizes(), "sum_to_size: {} do not broadcast to {}", sizes, *this);
   Shape dims;
@@ -155,6 +157,7 @@ Tensor Tensor::var(const Shape &dims, double correction, bool keepdim) const {
 }
 
 Tensor Tensor::std(const Shape &dims, double correction, bool keepdim) const {
+  requireDefined("std", *this);
   // As in PyTorch, the gradient is zero where there is no spread.
   Tensor variance = widened("std", *this).var(dims, correction, keepdim);
   return sqrt(isTracked(variance) ? where(eq(variance, 0), 0, variance) : variance).to(realType(dtype()));

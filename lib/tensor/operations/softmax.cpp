@@ -1,4 +1,4 @@
-#include "tensor/state.h"
+#include "tensor/operations/checks.h"
 
 #include <bit>
 
@@ -36,7 +36,11 @@ kernel void run(global const T *x, global T *y, long length) {
   EACH y[at] = LOGARITHM ? x[at] - greatest - factor : y[at] * factor;
 })";
 
+/// PyTorch's default `ignore_index`, the usual label of padding.
+constexpr int64_t ignoredClass = -100;
+
 Tensor normalized(const char *name, const Tensor &x, int64_t dim, bool isLogarithm) {
+  requireDefined(name, x);
   require(is_floating_point(x.dtype()), "{}: {} is not floating-point", name, x);
   Shape sizes = x.dim() ? x.sizes() : Shape{1};
   auto axis = sizes.begin() + wrapDim(dim, x.dim(), name);
@@ -74,19 +78,28 @@ Tensor log_softmax(const Tensor &x, int64_t dim) {
   return record(result, {{x, [dim, y = Saved(result)](const Tensor &g) { return g - exp(*y) * g.sum({dim}, true); }}});
 }
 
-/// A class that does not exist gives NaN, since looking for one would mean waiting for the stream.
 Tensor cross_entropy(const Tensor &logits, const Tensor &classes) {
+  requireSameDevice("cross_entropy", logits, classes);
   require(logits.dim() == 2 && classes.sizes() == Shape{logits.size(0)} && classes.dtype() < DType::Float16,
           "cross_entropy: {} is not a matrix with an integer of {} for each row", logits, classes);
   DType dtype = logits.dtype(), wide = DType::Int64;
+  const int64_t count = logits.size(1);
   Tensor logs = normalized("cross_entropy", logits, 1, true), column = classes.unsqueeze(1),
-         all = positions({logits.size(1)}, logits.device());
-  Tensor terms = apply("cross_entropy", "y < 0 || y >= w ? NAN : y == z ? x : 0", accumulatorType(dtype),
-                       {{logs, dtype}, {column, wide}, {all, wide}, {logits.size(1), wide}});
-  auto derivative = [all, y = Saved(logs), chosen = Saved(column)](const Tensor &g) {
-    return (exp(*y) - eq(all, *chosen)) * g / y->size(0);
+         all = positions({count}, logits.device());
+  refuseAny(apply("cross_entropy", "x != y && (x < 0 || x >= z)", DType::Bool,
+                  {{classes, wide}, {ignoredClass, wide}, {count, wide}}),
+            classes, fmt::format("cross_entropy: the class {{0}} of row {{1}} is not among the {} classes", count),
+            Verdict::Later);
+  // A bad class also gives NaN, so that no later read takes the loss for a real one.
+  const std::string term = fmt::format("y == {} ? 0 : y < 0 || y >= w ? NAN : y == z ? -x : 0", ignoredClass);
+  Tensor total =
+      apply("cross_entropy", term, accumulatorType(dtype), {{logs, dtype}, {column, wide}, {all, wide}, {count, wide}})
+          .sum();
+  Tensor rows = ne(classes.to(wide), ignoredClass).sum();
+  auto derivative = [all, rows, y = Saved(logs), chosen = Saved(column)](const Tensor &g) {
+    return where(eq(chosen->to(DType::Int64), ignoredClass), 0, (exp(*y) - eq(all, *chosen)) * g / rows);
   };
-  return record((terms.sum() / -logits.size(0)).to(dtype), {{logits, derivative}});
+  return record((total / rows).to(dtype), {{logits, derivative}});
 }
 
 } // namespace weft::tensor

@@ -1,5 +1,5 @@
 // A work-group takes one matrix, so these suit batches and matrices of up to some hundred rows.
-#include "tensor/state.h"
+#include "tensor/operations/checks.h"
 
 namespace weft::tensor {
 
@@ -11,7 +11,7 @@ namespace {
 constexpr const char *eliminate = R"(
 kernel void run(global T *all, global int *faults, int n, int width) {
   global T *m = all + get_group_id(1) * n * width;
-  int id = get_local_id(0), step = get_local_size(0), fault = 0;
+  int id = get_local_id(0), step = get_local_size(0), fault = -1;
   for (long k = 0; k < n; k++) {
     long pivot = k;
     for (long row = k + 1; row < n; row++)
@@ -23,7 +23,7 @@ kernel void run(global T *all, global int *faults, int n, int width) {
       m[k * width + column] = upper;
     }
     barrier(CLK_GLOBAL_MEM_FENCE);
-    if (!fault && MAGNITUDE(m[k * width + k]) == 0) fault = k + 1;
+    if (fault < 0 && MAGNITUDE(m[k * width + k]) == 0) fault = k;
     for (long row = k + 1; row < n; row++) {
       T factor = DIV(m[row * width + k], m[k * width + k]);
       for (int column = k + 1 + id; column < width; column += step) m[row * width + column] -= MUL(factor, m[k * width + column]);
@@ -37,10 +37,10 @@ kernel void run(global T *all, global int *faults, int n, int width) {
 constexpr const char *factorize = R"(
 kernel void run(global T *all, global int *faults, int n, int width) {
   global T *m = all + get_group_id(1) * n * width;
-  int id = get_local_id(0), step = get_local_size(0), fault = 0;
+  int id = get_local_id(0), step = get_local_size(0), fault = -1;
   for (long k = 0; k < n; k++) {
     T diagonal = m[k * n + k];
-    if (!fault && !(REAL(diagonal) > 0)) fault = k + 1;
+    if (fault < 0 && !(REAL(diagonal) > 0)) fault = k;
     barrier(CLK_GLOBAL_MEM_FENCE);
     for (int column = k + id; column < n; column += step)
       m[k * n + column] = (column == k ? ONE * REAL(diagonal) : m[k * n + column]) / sqrt(REAL(diagonal));
@@ -75,6 +75,7 @@ Tensor triangle(const Tensor &x, bool upper, int64_t diagonal = 0) {
 }
 
 void requireSquare(const char *name, const Tensor &a) {
+  requireDefined(name, a);
   require(a.dim() >= 2 && a.size(-1) == a.size(-2) && a.dtype() >= DType::Float32,
           "{}: {} is not a square matrix of 32- or 64-bit reals, or complex", name, a);
 }
@@ -93,9 +94,9 @@ std::pair<Tensor, Tensor> system(const char *name, const Tensor &a, const Tensor
 
 size_t batchCount(const Tensor &x) { return countOf({x.sizes().begin(), x.sizes().end() - 2}); }
 
-/// Runs one of the first two kernels on a fresh tensor.
+/// Runs one of the first two kernels on a fresh tensor. Each gives the first bad row of each matrix, or -1.
 Tensor decomposed(const char *name, const Tensor &given, const char *kernel, Tensor work, const char *defect) {
-  Tensor faults = work.new_zeros({static_cast<int64_t>(batchCount(work))}, {DType::Int32});
+  Tensor faults = work.new_empty({static_cast<int64_t>(batchCount(work))}, {DType::Int32});
   {
     EngineLock lock(engineMutex());
     size_t width = std::min<size_t>(64, work.device().state().maxGroupSize);
@@ -103,10 +104,9 @@ Tensor decomposed(const char *name, const Tensor &given, const char *kernel, Ten
     for (const Tensor &tensor : {work, faults}) launch.add(blockOf(tensor));
     for (int64_t dim : {-2, -1}) launch.addValue<cl_int>(work.size(dim));
     runKernel(work.device(), {kernel, work.dtype()}, std::move(launch));
-    if (Stream::current(work.device()).state()->recording) return work;
   }
-  for (size_t index = 0; int fault : faults.to_vector<int>())
-    require(fault == 0, "{}: matrix {} of {} is {}, as its row {} shows", name, index++, given, defect, fault - 1);
+  refuseAny(ge(faults, 0), faults,
+            fmt::format("{}: matrix {{1}} of {} is {}, as its row {{0}} shows", name, given, defect), Verdict::Now);
   return work;
 }
 
@@ -133,6 +133,7 @@ Tensor solved(const char *name, const Tensor &a, const Tensor &b) {
 
 Tensor solve(const Tensor &a, const Tensor &b) {
   requireSquare("solve", a);
+  requireDefined("solve", b);
   bool isVector = b.dim() == 1 || b.sizes() == Shape(a.sizes().begin(), a.sizes().end() - 1);
   return isVector ? asFresh(solved("solve", a, b.unsqueeze(-1)).squeeze(-1)) : solved("solve", a, b);
 }

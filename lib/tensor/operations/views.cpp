@@ -30,6 +30,7 @@ Layout without(Layout layout, size_t dim) {
 }
 
 size_t existingDim(const Tensor &tensor, int64_t dim, const char *name) {
+  requireDefined(name, tensor);
   require(tensor.dim() > 0, "{}: {} has no dimensions", name, tensor);
   return wrapDim(dim, tensor.dim(), name);
 }
@@ -70,7 +71,7 @@ std::optional<Layout> relaid(const Layout &old, const Shape &sizes) {
 Tensor detail::alias(const Tensor &tensor, Layout layout) {
   TensorState &base = tensor.state();
   EngineLock lock(engineMutex());
-  if (!base.family) base.family = std::make_shared<std::monostate>();
+  if (!base.family) base.family = std::make_shared<Family>(tensor.weak_state());
   return Tensor(std::make_shared<TensorState>(TensorState{
       .view = {base.view.storage, base.view.dtype, std::move(layout)}, .family = base.family, .isView = true}));
 }
@@ -82,6 +83,7 @@ Tensor detail::asFresh(Tensor tensor) {
 }
 
 Tensor Tensor::as_strided(const Shape &sizes, const Shape &strides, std::optional<int64_t> storage_offset) const {
+  requireDefined("as_strided", *this);
   Layout layout{sizes, strides, storage_offset.value_or(this->storage_offset())};
   int64_t count = viewOf(*this).storage->bytes / element_size(dtype());
   require(sizes.size() == strides.size() && layout.offset >= 0 &&
@@ -97,18 +99,26 @@ Tensor Tensor::as_strided(const Shape &sizes, const Shape &strides, std::optiona
 }
 
 Tensor Tensor::view(const Shape &sizes) const {
+  requireDefined("view", *this);
   std::optional<Layout> layout = relaid(viewOf(*this).layout, inferred(*this, sizes, "view"));
   require(layout.has_value(), "view: {} with the strides {} needs a copy to have the sizes {}", *this, strides(),
           sizes);
   return reshaped(*this, std::move(*layout));
 }
 
+Tensor Tensor::view_as(const Tensor &other) const {
+  requireDefined("view_as", *this, other);
+  return view(other.sizes());
+}
+
 Tensor Tensor::reshape(const Shape &sizes) const {
+  requireDefined("reshape", *this);
   std::optional<Layout> layout = relaid(viewOf(*this).layout, inferred(*this, sizes, "reshape"));
   return layout ? reshaped(*this, std::move(*layout)) : asFresh(contiguous().view(sizes));
 }
 
 Tensor Tensor::flatten(int64_t start_dim, int64_t end_dim) const {
+  requireDefined("flatten", *this);
   size_t first = wrapDim(start_dim, dim(), "flatten"), last = wrapDim(end_dim, dim(), "flatten");
   require(first <= last, "flatten: dimension {} of {} is after {}", start_dim, *this, end_dim);
   Shape merged = dim() ? sizes() : Shape{1};
@@ -118,6 +128,7 @@ Tensor Tensor::flatten(int64_t start_dim, int64_t end_dim) const {
 }
 
 Tensor Tensor::squeeze(std::optional<int64_t> dim) const {
+  requireDefined("squeeze", *this);
   Layout layout = viewOf(*this).layout;
   size_t chosen = wrapDim(dim.value_or(0), this->dim(), "squeeze");
   for (size_t axis = layout.sizes.size(); axis-- > 0;)
@@ -126,6 +137,7 @@ Tensor Tensor::squeeze(std::optional<int64_t> dim) const {
 }
 
 Tensor Tensor::unsqueeze(int64_t dim) const {
+  requireDefined("unsqueeze", *this);
   Layout layout = viewOf(*this).layout;
   size_t axis = wrapDim(dim, this->dim() + 1, "unsqueeze");
   layout.strides.insert(layout.strides.begin() + axis, axis < sizes().size() ? sizes()[axis] * strides()[axis] : 1);
@@ -134,6 +146,7 @@ Tensor Tensor::unsqueeze(int64_t dim) const {
 }
 
 Tensor Tensor::expand(const Shape &sizes) const {
+  requireDefined("expand", *this);
   require(sizes.size() >= this->sizes().size(), "expand: {} cannot have the sizes {}", *this, sizes);
   Layout layout{sizes, Shape(sizes.size()), storage_offset()};
   for (size_t dim = sizes.size() - this->dim(), own = 0; dim < sizes.size(); ++dim, ++own) {
@@ -147,6 +160,7 @@ Tensor Tensor::expand(const Shape &sizes) const {
 }
 
 Tensor Tensor::permute(const Shape &dims) const {
+  requireDefined("permute", *this);
   require(dims.size() == sizes().size(), "permute: {} is not an order of the dimensions of {}", dims, *this);
   Layout layout{.offset = storage_offset()};
   Shape inverse(dims.size(), -1);
@@ -161,6 +175,7 @@ Tensor Tensor::permute(const Shape &dims) const {
 }
 
 Tensor Tensor::transpose(int64_t dim0, int64_t dim1) const {
+  requireDefined("transpose", *this);
   size_t first = wrapDim(dim0, dim(), "transpose"), second = wrapDim(dim1, dim(), "transpose");
   Layout layout = viewOf(*this).layout;
   if (first != second)
@@ -169,6 +184,7 @@ Tensor Tensor::transpose(int64_t dim0, int64_t dim1) const {
 }
 
 Tensor Tensor::t() const {
+  requireDefined("t", *this);
   require(dim() <= 2, "t: {} has more than two dimensions", *this);
   return transpose(0, -1);
 }
@@ -232,6 +248,7 @@ Tensor Tensor::unfold(int64_t dim, int64_t size, int64_t step) const {
 }
 
 std::vector<Tensor> Tensor::split(const Shape &sizes, int64_t dim) const {
+  requireDefined("split", *this);
   std::vector<Tensor> parts;
   parts.reserve(sizes.size());
   int64_t start = 0;
@@ -241,6 +258,7 @@ std::vector<Tensor> Tensor::split(const Shape &sizes, int64_t dim) const {
 }
 
 std::vector<Tensor> Tensor::split(int64_t size, int64_t dim) const {
+  requireDefined("split", *this);
   int64_t total = this->size(dim);
   require(size > 0 || (size == 0 && total == 0), "split: parts of {} cannot make up {}", size, *this);
   Shape lengths(total ? total / size : 1, total ? size : 0);
@@ -249,11 +267,13 @@ std::vector<Tensor> Tensor::split(int64_t size, int64_t dim) const {
 }
 
 std::vector<Tensor> Tensor::chunk(int64_t chunks, int64_t dim) const {
+  requireDefined("chunk", *this);
   require(chunks > 0, "chunk: {} cannot have {} parts", *this, chunks);
   return size(dim) ? split((size(dim) - 1) / chunks + 1, dim) : split(Shape(chunks, 0), dim);
 }
 
 Tensor Tensor::rename(const std::vector<std::string> &names) const {
+  requireDefined("rename", *this);
   bool areDistinct = std::ranges::all_of(
       names, [&](const std::string &name) { return name.empty() || std::ranges::count(names, name) == 1; });
   require(areDistinct && (names.empty() || names.size() == sizes().size()), "rename: {} cannot have the names {}",
@@ -264,18 +284,19 @@ Tensor Tensor::rename(const std::vector<std::string> &names) const {
 }
 
 const Tensor &Tensor::resize_(const Shape &sizes) const {
+  requireDefined("resize_", *this);
   if (sizes == this->sizes()) return *this;
   require(!requires_grad(), "resize_: {} requires a gradient", *this);
   Layout layout{sizes, denseStrides(sizes), storage_offset()};
   EngineLock lock(engineMutex());
   Storage &storage = *viewOf(*this).storage;
   if (size_t bytes = layout.end() * element_size(dtype()); bytes > storage.bytes) {
-    require(!storage.isExternal, "resize_: the memory of {} is not the library's", *this);
+    require(!storage.isExternal, "resize_: the memory of {} is shared with the application, and cannot move", *this);
     // All views of the storage move with it.
     int64_t count = storage.bytes / element_size(dtype());
     Tensor larger = new_empty({layout.end()}, {.pin_memory = is_pinned()});
     larger.narrow(0, 0, count).copy_(as_strided({count}, {1}, 0));
-    storage.forWriting();
+    storage.prepareWrite();
     storage.block = blockOf(larger);
     storage.bytes = bytes;
   }

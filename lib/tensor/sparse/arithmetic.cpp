@@ -39,6 +39,7 @@ SparseTensor onUnion(const char *name, Binary operation, const SparseTensor &fir
 }
 
 SparseTensor withDense(const char *name, Binary operation, const SparseTensor &sparse, const Operand &b) {
+  requireDefined(name, b);
   SparseTensor a = sparse.coalesce();
   const auto *dense = std::get_if<Tensor>(&b.value);
   if (!dense || dense->dim() == 0) return a.with_values(operation(a.values(), b));

@@ -60,7 +60,7 @@ void runOnRows(std::string_view kernel, int64_t rows, int64_t width, const std::
 Tensor asBits(const Tensor &x) {
   View view = viewOf(packed(x));
   EngineLock lock(engineMutex());
-  view.storage->forReading();
+  view.storage->materialize();
   if (view.dtype == DType::Float16) view.dtype = DType::UInt16;
   return wrap(view);
 }

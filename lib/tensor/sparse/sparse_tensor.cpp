@@ -1,4 +1,5 @@
 // Making sparse tensors, and converting them.
+#include "tensor/operations/checks.h"
 #include "tensor/operations/primitives.h"
 #include "tensor/sparse/pattern.h"
 #include "tensor/sparse/rows.h"
@@ -13,8 +14,8 @@ bool allOf(const Tensor &truths) { return truths.all().item<bool>(); }
 
 void requireWithin(const char *name, const Tensor &indices, int64_t dim, const Shape &sizes) {
   constexpr DType wide = DType::Int64;
-  require(allOf(apply(name, "x >= 0 && x < y", DType::Bool, {{indices, wide}, {sizes[dim], wide}})),
-          "{}: an index is outside dimension {} of {}", name, dim, sizes);
+  refuseAny(apply(name, "x < 0 || x >= y", DType::Bool, {{indices, wide}, {sizes[dim], wide}}), indices,
+            fmt::format("{}: the index {{0}} is outside dimension {} of {}", name, dim, sizes), Verdict::Now);
 }
 
 SparseTensor finishPattern(Pattern pattern, const Tensor &values) {
@@ -90,12 +91,14 @@ SparseTensor sparse_csr_tensor(const Tensor &crow_indices, const Tensor &col_ind
 }
 
 SparseTensor to_sparse(const Tensor &dense, std::optional<int64_t> sparse_dim, DType index_dtype) {
+  requireDefined("to_sparse", dense);
   const int64_t dims = sparse_dim.value_or(dense.dim());
   require(dims >= 0 && dims <= dense.dim(), "to_sparse: {} does not have {} dimensions", dense, dims);
   return fromDense("to_sparse", dense, dims, SparseFormat::Coo, index_dtype);
 }
 
 SparseTensor to_sparse_csr(const Tensor &dense, DType index_dtype) {
+  requireDefined("to_sparse_csr", dense);
   require(dense.dim() >= 2, "to_sparse_csr: {} is not a matrix", dense);
   return fromDense("to_sparse_csr", dense, dense.dim(), SparseFormat::Csr, index_dtype);
 }
@@ -144,7 +147,10 @@ Tensor SparseTensor::crow_indices() const {
   return (starts - starts.narrow(1, 0, 1)).reshape(sizes);
 }
 
-SparseTensor SparseTensor::with_values(const Tensor &values) const { return {pattern_, values}; }
+SparseTensor SparseTensor::with_values(const Tensor &values) const {
+  requireDefined("with_values", values);
+  return {pattern_, values};
+}
 SparseTensor SparseTensor::coalesce() const { return coalesced(*this, format()); }
 
 SparseTensor SparseTensor::to_sparse_coo() const {
