@@ -29,7 +29,7 @@ install_dependencies() {
     cmake ninja-build ccache g++ pkg-config python3 help2man \
     clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev liblld-22-dev libpolly-22-dev \
     zlib1g-dev libzstd-dev libfmt-dev libcli11-dev libcereal-dev libxxhash-dev libhwloc-dev nlohmann-json3-dev \
-    libasio-dev libssl-dev libdlpack-dev libicu-dev libze-dev spirv-headers spirv-tools \
+    libasio-dev libssl-dev libdlpack-dev libicu-dev libzip-dev libze-dev spirv-headers spirv-tools \
     opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev
   install_translator
 }

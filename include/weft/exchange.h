@@ -1,4 +1,5 @@
-// Tensors in files, and in other libraries. A file is checked before anything is allocated, and saved by rename.
+// Tensors in files, and in other libraries. A file is checked before anything is allocated. A save that fails leaves
+// the old file whole; one that succeeds follows symbolic links, and keeps the old file's permissions.
 #pragma once
 
 #include "weft/tensor.h"
@@ -13,11 +14,22 @@ namespace weft::tensor {
 Tensor load_npy(const std::filesystem::path &path, Device device = {});
 void save_npy(const std::filesystem::path &path, const Tensor &tensor);
 
-std::map<std::string, Tensor> load_safetensors(const std::filesystem::path &path, Device device = {});
-void save_safetensors(const std::filesystem::path &path, const std::map<std::string, Tensor> &tensors);
+/// The arrays of `numpy.savez` or `savez_compressed`, by their names.
+std::map<std::string, Tensor> load_npz(const std::filesystem::path &path, Device device = {});
 
-/// Shares the tensor's memory, once the current stream's work is done: as kDLCPU on a local CPU device, and elsewhere
-/// as kDLOpenCL with a `cl_mem`. The receiver calls the deleter.
+using Metadata = std::map<std::string, std::string>;
+
+/// A tensor of 8-bit floating-point numbers loads as `BFloat16`, with exactly the same values.
+std::map<std::string, Tensor> load_safetensors(const std::filesystem::path &path, Device device = {});
+/// Reads only the header.
+Metadata load_safetensors_metadata(const std::filesystem::path &path);
+void save_safetensors(const std::filesystem::path &path, const std::map<std::string, Tensor> &tensors);
+void save_safetensors(const std::filesystem::path &path, const std::map<std::string, Tensor> &tensors,
+                      const Metadata &metadata);
+
+/// Shares the tensor's memory, once the current stream's work is done: as kDLCPU on a local CPU device or if it came
+/// from `from_blob`, and otherwise as kDLOpenCL with a `cl_mem`. Until the receiver calls the deleter, operations on
+/// the tensor are synchronous.
 DLManagedTensor *to_dlpack(const Tensor &tensor);
 /// Takes over the other library's tensor, unless it throws. Host memory is used on `device`, as by `from_blob`.
 Tensor from_dlpack(DLManagedTensor *managed, Device device = {});

@@ -3,13 +3,15 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenCL REQUIRED)
 find_path(WEFT_DLPACK_INCLUDE dlpack/dlpack.h REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
+# Debian's CMake package for libzip refers to programs that its library package lacks.
+find_library(WEFT_LIBZIP zip REQUIRED)
 
 add_library(weft-tensor SHARED
   autograd.cpp dlpack.cpp dtype.cpp optimizers.cpp print.cpp tensor.cpp
   engine/devices.cpp engine/errors.cpp engine/faults.cpp engine/fusion.cpp engine/graph.cpp engine/kernel_types.cpp
   engine/layout.cpp engine/lock.cpp engine/user_memory.cpp
   engine/outline.cpp engine/reduction.cpp engine/runtime.cpp engine/storage.cpp
-  files/file.cpp files/npy.cpp
+  files/file.cpp files/float8.cpp files/foreign.cpp files/npy.cpp files/npz.cpp files/output_file.cpp
   files/safetensors.cpp
   operations/apply.cpp operations/convolution.cpp operations/copies.cpp operations/creation.cpp
   operations/elementwise.cpp operations/in_place.cpp operations/indexing.cpp operations/primitives.cpp
@@ -26,7 +28,7 @@ target_include_directories(weft-tensor SYSTEM PRIVATE ${WEFT_DLPACK_INCLUDE})
 target_compile_features(weft-tensor PUBLIC cxx_std_20)
 # It keeps to what every platform has.
 target_compile_definitions(weft-tensor PRIVATE CL_USE_DEPRECATED_OPENCL_1_2_APIS)
-target_link_libraries(weft-tensor PRIVATE OpenCL::OpenCL fmt::fmt nlohmann_json::nlohmann_json ICU::uc)
+target_link_libraries(weft-tensor PRIVATE OpenCL::OpenCL fmt::fmt nlohmann_json::nlohmann_json ICU::uc ${WEFT_LIBZIP})
 target_precompile_headers(weft-tensor PRIVATE <algorithm> <complex> <filesystem> <functional> <list> <map> <mutex> <fmt/ranges.h>)
 set_target_properties(weft-tensor PROPERTIES CXX_VISIBILITY_PRESET default EXPORT_NAME tensor SOVERSION 0)
 

@@ -41,6 +41,7 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/lib/compiler/frontend/options.
   COMPILE_OPTIONS "-isystem;${WEFT_LLVM_ROOT}/include")
 
 weft_fuzzer(tensor_files SEEDS tensor/numpy fuzz/seeds/safetensors
-  SOURCES tensor/files/file.cpp tensor/files/npy.cpp tensor/files/safetensors.cpp LIBRARIES Weft::tensor)
+  SOURCES tensor/files/file.cpp tensor/files/float8.cpp tensor/files/foreign.cpp tensor/files/npy.cpp
+  tensor/files/npz.cpp tensor/files/safetensors.cpp LIBRARIES Weft::tensor ${WEFT_LIBZIP})
 weft_fuzzer(schema SEEDS fuzz/seeds/schema SOURCES tensor/library/parse_schema.cpp tensor/library/print_schema.cpp
   LIBRARIES Weft::tensor)

@@ -1,4 +1,4 @@
-"""Writes cases.safetensors, with PyTorch's and SciPy's results and gradients, and the files in numpy/.
+"""Writes cases.safetensors, with PyTorch's and SciPy's results and gradients, float8.safetensors and numpy/.
 
 Run it in this folder, with torch, numpy, scipy and safetensors. cases.cpp has the same operations under the same names.
 """
@@ -230,3 +230,11 @@ for name, array, version in [
 ]:
     with open(f"numpy/{name}.npy", "wb") as file:
         np.lib.format.write_array(file, array, (version, 0))
+for name, save in ("stored", np.savez), ("deflated", np.savez_compressed):
+    save(f"numpy/{name}.npz", values.astype("<f4"), **{"layer/größe": np.asfortranarray(values.astype(">i2"))})
+
+narrow = {}
+for name in "e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu":
+    narrow[name] = torch.arange(256).to(torch.uint8).view(getattr(torch, f"float8_{name}"))
+    narrow[f"{name} widened"] = narrow[name].float()
+save_file(narrow, "float8.safetensors", {"format": "pt"})

@@ -1,5 +1,6 @@
 // NumPy's format, versions 1 to 3: a magic string, a Python dictionary, and the elements.
 #include "tensor/files/file.h"
+#include "tensor/files/output_file.h"
 
 #include <nlohmann/json.hpp>
 
@@ -30,8 +31,7 @@ nlohmann::json parseHeader(std::string_view python) {
 
 } // namespace
 
-Tensor load_npy(const std::filesystem::path &path, Device device) try {
-  InputFile file(path);
+Tensor detail::readNpy(Input &file, Device device) try {
   file.expect(file.read(magic.size()) == magic, "it is not an .npy file");
   uint64_t version = file.readNumber(2);
   file.expect(version >= 1 && version <= 3, "its version is not 1.0, 2.0 or 3.0");
@@ -39,8 +39,11 @@ Tensor load_npy(const std::filesystem::path &path, Device device) try {
   file.expect(headerBytes <= maxHeaderBytes, "its header is over 100 MB");
   nlohmann::json header = parseHeader(file.read(headerBytes));
 
+  file.expect(!header.at("descr").is_array(), "its elements are records, which no dtype holds");
   auto description = header.at("descr").get<std::string>();
   auto code = std::ranges::find(npyCodes, description.size() > 1 ? description.substr(1) : "none");
+  file.expect(!description.starts_with("|O"),
+              fmt::format("its elements are pickled Python objects, '{}'", description));
   file.expect(code != npyCodes.end(), fmt::format("no dtype is '{}'", description));
   auto dtype = static_cast<DType>(code - npyCodes.begin());
   Shape sizes = sizesOf(file, header.at("shape"));
@@ -56,10 +59,18 @@ Tensor load_npy(const std::filesystem::path &path, Device device) try {
   }
   return tensor;
 } catch (const nlohmann::json::exception &error) {
-  fail("cannot load {}: its header is malformed: {}", path.string(), error.what());
+  fail("cannot load {}: its header is malformed: {}", file.name(), error.what());
+}
+
+Tensor load_npy(const std::filesystem::path &path, Device device) {
+  InputFile file("load_npy", path);
+  if (!file.start().starts_with(magic))
+    file.refuseAsForeign(magic.starts_with(file.start()) ? "it is truncated" : "it is not an .npy file");
+  return readNpy(file, device);
 }
 
 void save_npy(const std::filesystem::path &path, const Tensor &tensor) {
+  requireDefined("save_npy", tensor);
   std::string_view code = npyCodes[static_cast<size_t>(tensor.dtype())];
   require(!code.empty(), "save_npy: NumPy has no dtype for {}", tensor);
   std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
@@ -68,7 +79,7 @@ void save_npy(const std::filesystem::path &path, const Tensor &tensor) {
   size_t lead = magic.size() + 4;
   header.append(alignment - 1 - (lead + header.size()) % alignment, ' ').append("\n");
   require(header.size() <= UINT16_MAX, "save_npy: {} has too many dimensions", tensor);
-  OutputFile file(path);
+  OutputFile file("save_npy", path);
   file.write(magic);
   file.writeNumber(1, 2);
   file.writeNumber(header.size(), 2);
