@@ -1,5 +1,7 @@
 add_library(weft-core STATIC
   core/addressed_buffers.cpp
+  core/built_in/code.cpp
+  core/built_in/overlap.cpp
   core/built_in/product.cpp
   core/built_in/source.cpp
   core/built_in/tiling.cpp

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <fstream>
 #include <random>
 
 using testing::HasSubstr;
@@ -269,6 +270,8 @@ TEST_P(Contract, GemmSpansSeveralBlocks) {
     expectRight(context, queue,
                 {.rows = 1, .depth = isCpu ? 50U : 3U, .columns = isCpu ? 4099U : 150U, .transposesB = transposes});
   expectRight(context, queue, {.batch = isCpu ? 700U : 7U, .rows = 3, .depth = 5, .columns = 17});
+  // This many get code for their own shape.
+  if (isCpu) expectRight(context, queue, {.batch = 1100, .rows = 5, .depth = 3, .columns = 6, .c = paddedColumns});
 }
 
 TEST_P(Contract, GemmIsRightForRandomShapesAndLayouts) {
@@ -331,9 +334,124 @@ TEST_P(Contract, GemmSpreadsANanOnlyWhereItsFormulaDoes) {
     EXPECT_THAT(readFloats(queue, c), testing::Pointwise(testing::NanSensitiveFloatEq(), expected));
   };
   expect(1, 1, {NAN, NAN, 46, 54});
-  expect(0, 2, {NAN, NAN, 6, 8});
+  expect(0, 2, {2, 4, 6, 8});
   expect(NAN, 0, Floats(4, NAN));
   expect(1, NAN, Floats(4, NAN));
+}
+
+TEST_P(Contract, GemmReadsNeitherMatrixForAZeroAlpha) {
+  // Each of the CPU's kernels, with and without a copy of `a`, and the tensor cores.
+  for (auto [type, rows, transposes] :
+       {std::tuple{f32, 17UL, false}, {f16, 17UL, true}, {f32, 1UL, false}, {f32, 1UL, true}}) {
+    const cl_tensor_desc_exp result = tensorOf(f32, {rows, 17});
+    const cl_dbk_attributes_gemm_exp attributes{
+        tensorOf(type, {rows, 17}), tensorOf(type, {17, 17}), result, result, CL_FALSE, transposes};
+    cl::Kernel gemm = builtIn(context, CL_DBK_GEMM_EXP, &attributes);
+    cl::Buffer nans = buffer(Ints(17 * 17, -1)), c = floats(context, Floats(rows * 17, 5));
+    for (const cl::Buffer &matrix : {nans, cl::Buffer()}) {
+      setArguments(gemm, matrix, matrix, c, c, 0.0F, 2.0F);
+      queue.enqueueNDRangeKernel(gemm, cl::NullRange, 1);
+    }
+    EXPECT_EQ(readFloats(queue, c), Floats(rows * 17, 20));
+  }
+}
+
+TEST_P(Contract, MatmulAddsALongSumInBlocks) {
+  // One running sum that starts at 2^24 takes no notice of a 1. A GPU may be a slow stand-in.
+  const bool isCpu = device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU;
+  const cl_ulong depth = isCpu ? 70'000 : 2100;
+  for (auto [type, rows, transposes] :
+       {std::tuple{f32, 16UL, false}, {bf16, 16UL, false}, {f32, 1UL, false}, {f32, 1UL, true}}) {
+    if (rows == 1 && !isCpu) continue;
+    const cl_dbk_attributes_matmul_exp attributes{
+        tensorOf(type, {rows, depth}), transposes ? tensorOf(type, {16, depth}) : tensorOf(type, {depth, 16}),
+        tensorOf(f32, {rows, 16}), CL_FALSE, transposes};
+    const std::string one = encode(type, 1);
+    std::string ones;
+    for (size_t count = 0; count < 16 * depth; ++count) ones += one;
+    std::string first = encode(type, 1 << 24) + ones.substr(one.size());
+    cl::Buffer a(context, CL_MEM_COPY_HOST_PTR, first.size(), first.data());
+    cl::Buffer b(context, CL_MEM_COPY_HOST_PTR, ones.size(), ones.data()), c = floats(context, Floats(rows * 16));
+    cl::Kernel matmul = builtIn(context, CL_DBK_MATMUL_EXP, &attributes);
+    setArguments(matmul, a, b, c);
+    queue.enqueueNDRangeKernel(matmul, cl::NullRange, 1);
+    const Floats sums = readFloats(queue, c);
+    // Only the ones in the first block may be lost.
+    EXPECT_NEAR(sums.front(), (1 << 24) + depth, 1026);
+    if (rows > 1) EXPECT_EQ(sums.back(), depth);
+  }
+}
+
+TEST_P(Contract, BuiltInKernelsOfManyShapesShareTheirCode) {
+  auto mappings = [] {
+    std::ifstream maps("/proc/self/maps");
+    return std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
+  };
+  std::vector<cl::Kernel> kernels;
+  cl::Buffer ones = floats(context, Floats(256, 1)), c = floats(context, Floats(256));
+  auto multiply = [&](cl_ulong rows, cl_ulong depth) {
+    const cl_dbk_attributes_matmul_exp attributes{tensorOf(f32, {rows, depth}), tensorOf(f32, {depth, 3}),
+                                                  tensorOf(f32, {rows, 3})};
+    setArguments(kernels.emplace_back(builtIn(context, CL_DBK_MATMUL_EXP, &attributes)), ones, ones, c);
+    queue.enqueueNDRangeKernel(kernels.back(), cl::NullRange, 1);
+    Floats sums = readFloats(queue, c);
+    sums.resize(rows * 3);
+    EXPECT_EQ(sums, Floats(rows * 3, depth));
+  };
+  multiply(4, 2);
+  const auto before = mappings();
+  for (cl_ulong rows = 5; rows < 15; ++rows)
+    for (cl_ulong depth : {3, 5, 8}) multiply(rows, depth);
+  // Each piece of code is several mappings.
+  EXPECT_LT(mappings() - before, 60);
+}
+
+TEST_P(Contract, GemmRefusesToOverwriteAnInput) {
+  cl::Buffer a = floats(context, left), b = floats(context, right);
+  auto run = [&](cl::Kernel kernel, const auto &...arguments) {
+    setArguments(kernel, arguments...);
+    return codeOf([&] { queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1); });
+  };
+  EXPECT_EQ(run(builtIn(context, CL_DBK_MATMUL_EXP, &squareMatmul), a, b, b), CL_MEM_COPY_OVERLAP);
+  EXPECT_THAT(messages(), HasSubstr("kernel product would overwrite b"));
+  const cl_tensor_layout_blas_exp columns{{0}};
+  const cl_dbk_attributes_gemm_exp turning{square, square, laidOut(square, CL_TENSOR_LAYOUT_BLAS_EXP, &columns),
+                                           square};
+  EXPECT_EQ(run(builtIn(context, CL_DBK_GEMM_EXP, &turning), a, a, b, b, 1.0F, 1.0F), CL_MEM_COPY_OVERLAP);
+  EXPECT_EQ(readFloats(queue, b), right);
+
+  // Blocks of one matrix, side by side and then one row apart.
+  const size_t half = device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8 / sizeof(float);
+  const cl_tensor_layout_blas_pitched_exp layout{{1}, {2 * half}};
+  const cl_tensor_desc_exp block = laidOut(square, CL_TENSOR_LAYOUT_BLAS_PITCHED_EXP, &layout);
+  const cl_dbk_attributes_matmul_exp blocks{block, block, block};
+  cl::Kernel matmul = builtIn(context, CL_DBK_MATMUL_EXP, &blocks);
+  cl::Buffer whole = floats(context, Floats(6 * half, 3));
+  auto at = [&](size_t element) { return tensorView(whole, element * sizeof(float), block); };
+  EXPECT_EQ(run(matmul, at(0), at(0), at(half)), CL_SUCCESS);
+  EXPECT_EQ(run(matmul, at(3 * half), at(2 * half), at(0)), CL_MEM_COPY_OVERLAP);
+  EXPECT_EQ(run(matmul, at(0), at(half), at(2 * half)), CL_MEM_COPY_OVERLAP);
+  EXPECT_EQ(readFloats(queue, whole).at(3 * half + 1), 18);
+}
+
+TEST_P(Contract, MatmulRefusesSharedMemoryThatIsTooSmall) {
+  if (!device.getInfo<CL_DEVICE_SVM_CAPABILITIES>()) GTEST_SKIP() << "the device has no shared virtual memory";
+  cl::Kernel matmul = builtIn(context, CL_DBK_MATMUL_EXP, &squareMatmul);
+  auto *shared = static_cast<float *>(clSVMAlloc(context(), CL_MEM_READ_WRITE, 5 * sizeof(float), 0));
+  EXPECT_EQ(clSetKernelArgSVMPointer(matmul(), 0, shared + 1), CL_SUCCESS);
+  EXPECT_EQ(clSetKernelArgSVMPointer(matmul(), 0, shared + 2), CL_INVALID_ARG_VALUE);
+  EXPECT_THAT(messages(), HasSubstr("a of kernel product needs 16 bytes, and the buffer has 12"));
+  clSVMFree(context(), shared);
+}
+
+TEST_P(Contract, MatmulRefusesADevicePointerThatIsTooNearTheEnd) {
+  if (!offers("cl_ext_buffer_device_address")) GTEST_SKIP() << "the device has no device pointers";
+  cl::Kernel matmul = builtIn(context, CL_DBK_MATMUL_EXP, &squareMatmul);
+  cl::Buffer five = buffer(Ints(5), CL_MEM_READ_WRITE | CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT);
+  cl_ulong address = 0;
+  five.getInfo(CL_MEM_DEVICE_ADDRESS_EXT, &address);
+  EXPECT_EQ(extensions().clSetKernelArgDevicePointerEXT(matmul(), 0, address + 4), CL_SUCCESS);
+  EXPECT_EQ(extensions().clSetKernelArgDevicePointerEXT(matmul(), 0, address + 8), CL_INVALID_ARG_VALUE);
 }
 
 TEST_P(Contract, GemmKeepsNanAndInfinityInBfloat16) {

@@ -59,6 +59,15 @@ void requirePointer(const Kernel &kernel, cl_uint index, cl_int code) {
           "argument {} is not a global or constant pointer", argument.name);
 }
 
+/// To the end of its buffer, on the device where that is furthest. Zero if it is in none.
+uint64_t bytesFromDevicePointer(Context &context, uint64_t address) {
+  uint64_t most = 0;
+  for (size_t index = 0; index < context.devices().size(); ++index)
+    if (Ref<MemoryObject> buffer = context.addressedBuffers().find(*context.devices()[index], address))
+      most = std::max(most, buffer->addresses()[index] + buffer->size() - address);
+  return most;
+}
+
 std::vector<uint64_t> pointerList(size_t size, const void *value) {
   require(size % sizeof(uint64_t) == 0, CL_INVALID_VALUE, "{} bytes are not a list of pointers", size);
   std::vector<uint64_t> pointers(size / sizeof(uint64_t));
@@ -106,6 +115,9 @@ void weft::setArgument(Kernel &kernel, cl_uint index, size_t size, const void *v
 void weft::setSharedPointer(Kernel &kernel, cl_uint index, const void *pointer) {
   requireSharedMemory(kernel.context());
   requirePointer(kernel, index, CL_INVALID_ARG_VALUE);
+  // Any other memory of the host has no known size.
+  if (size_t room = kernel.product() ? kernel.context().sharedMemory().bytesFrom(pointer) : 0)
+    kernel.product()->checkRoom(index, room);
   kernel.setSharedPointer(index, pointer);
 }
 
@@ -141,6 +153,8 @@ cl_int clSetKernelArgMemPointerINTEL(cl_kernel handle, cl_uint index, const void
 cl_int extension::clSetKernelArgDevicePointerEXT(cl_kernel handle, cl_uint index, cl_ulong address) {
   return guard(handle, [&](Kernel &kernel) {
     requirePointer(kernel, index, CL_INVALID_ARG_INDEX);
+    if (uint64_t room = kernel.product() ? bytesFromDevicePointer(kernel.context(), address) : 0)
+      kernel.product()->checkRoom(index, room);
     kernel.setDevicePointer(index, address);
   });
 }

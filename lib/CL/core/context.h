@@ -1,6 +1,7 @@
 #pragma once
 
 #include "CL/core/addressed_buffers.h"
+#include "CL/core/built_in/code.h"
 #include "CL/core/shared_memory.h"
 
 namespace weft {
@@ -17,6 +18,7 @@ public:
   DestructorCallbacks &destructorCallbacks() { return destructorCallbacks_; }
   SharedMemory &sharedMemory() { return sharedMemory_; }
   AddressedBuffers &addressedBuffers() { return addressedBuffers_; }
+  BuiltInCode &builtInCode() { return builtInCode_; }
   Context *errorContext() override { return this; }
 
   /// Throws in a forked child if a device belongs to the parent.
@@ -50,6 +52,7 @@ private:
   const ErrorCallback errorCallback_;
   SharedMemory sharedMemory_{*this};
   AddressedBuffers addressedBuffers_;
+  BuiltInCode builtInCode_;
   mutable std::mutex queuesMutex_;
   std::vector<WeakReference> queues_;
 };

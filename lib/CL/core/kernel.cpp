@@ -74,7 +74,12 @@ Kernel::Kernel(Program &program, std::string_view name, size_t likelyIndex)
       index = std::ranges::find(kernels, name, &KernelInfo::name) - kernels.begin();
     if (index == kernels.size()) continue;
     versions_.push_back({build.device, build.executable, index, &kernels[index], subGroupCountOf(kernels[index])});
-    if (!build.ranges.empty()) versions_.back().ownRange = build.ranges[index];
+    if (build.products.empty()) continue;
+    product_ = &program.products()[index];
+    Version &version = versions_.back();
+    version.product = build.products[index];
+    version.executable = version.product->executable;
+    version.index = 0;
   }
   require(!versions_.empty(), CL_INVALID_KERNEL_NAME, "the program has no kernel named '{}'", name);
   for (const Version &version : versions_)
@@ -82,7 +87,6 @@ Kernel::Kernel(Program &program, std::string_view name, size_t likelyIndex)
             CL_INVALID_KERNEL_DEFINITION, "kernel {} is not declared alike on all devices", name);
   arguments_.resize(signature().arguments.size());
   values_.resize(signature().argumentBytes);
-  if (!program.products().empty()) product_ = &program.products()[versions_.front().index];
   if (product_ && product_->isGemm()) {
     setValue(Product::alphaIndex, &product_->alpha);
     setValue(Product::betaIndex, &product_->beta);
@@ -150,22 +154,8 @@ uint64_t Kernel::localBytes(const Device &device) const {
   return total;
 }
 
-/// Buffers were checked when they were set.
-void Kernel::checkOperands() const {
-  for (size_t index = 0; index < product_->operands.size(); ++index) {
-    const Argument &argument = arguments_[index];
-    if (!argument.isSet || !argument.memory.empty() || argument.sharedPointer || argument.devicePointer) continue;
-    bool isUnread = product_->isGemm() && index == Product::addendIndex &&
-                    product_->isZero(&values_[signature().arguments[Product::betaIndex].offset]);
-    require(isUnread, CL_INVALID_KERNEL_ARGS, "{} of kernel {} is null", product_->operands[index].name,
-            product_->name);
-  }
-}
-
 Work Kernel::launch(Device &device, driver::Range range) const {
   const Version &version = versionFor(device);
-  if (product_) checkOperands();
-  range = version.ownRange.value_or(range);
   const KernelInfo &kernel = *version.info;
   const uint64_t neededLocalBytes = localBytes(device);
   require(neededLocalBytes <= device.capabilities().localBytes, CL_OUT_OF_RESOURCES,
@@ -223,6 +213,12 @@ Work Kernel::launch(Device &device, driver::Range range) const {
     if (info.kind != ArgumentKind::Value && info.kind != ArgumentKind::Sampler) launch.sizes.append(size);
   }
 
+  if (const std::optional<BuiltProduct> &built = version.product) {
+    product_->checkLaunch(kernel, launch.arguments);
+    const uint32_t offset = built->module->kernels.front().arguments.back().offset;
+    std::memcpy(&launch.arguments[offset], &built->shape, sizeof built->shape);
+    range = built->range;
+  }
   if (volume(range.global) == 0) {
     work.command.emplace<driver::Marker>();
   } else {

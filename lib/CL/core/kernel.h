@@ -64,7 +64,7 @@ private:
     size_t index;
     const KernelInfo *info; ///< The attached program keeps it alive.
     uint64_t requiredSubGroups;
-    std::optional<driver::Range> ownRange;
+    std::optional<BuiltProduct> product;
   };
 
   struct Argument {
@@ -76,7 +76,6 @@ private:
   };
 
   const Version &versionFor(const Device &device) const;
-  void checkOperands() const;
 
   const Program::Attachment attachment_;
   std::vector<Version> versions_;

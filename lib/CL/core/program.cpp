@@ -1,6 +1,5 @@
 #include "CL/core/program.h"
 
-#include "CL/core/built_in/source.h"
 #include "binary/compiler_client.h"
 #include "binary/compiler_program.h"
 #include "support/current_error.h"
@@ -43,17 +42,15 @@ void checkArgumentSizes(const Module &module, const Device &device) {
   }
 }
 
-/// The generated kernels as the application sees them: under its names, and fit for any range.
-std::shared_ptr<const Module> publicModule(const Module &generated, const std::vector<Product> &products) {
-  auto module = std::make_shared<Module>(Module{.kernels = generated.kernels});
-  for (size_t index = 0; index < products.size(); ++index) {
-    KernelInfo &kernel = module->kernels.at(index);
-    kernel.name = products[index].name;
-    kernel.attributes.clear();
-    kernel.requiredLocalSize = {};
-    kernel.needsUniformGroups = false;
-  }
-  return module;
+/// A generated kernel as the application sees it: under its name, without the shape, and fit for any range. The
+/// argument block keeps its room for the shape.
+KernelInfo publicKernel(KernelInfo kernel, const Product &product) {
+  kernel.name = product.name;
+  kernel.arguments.pop_back();
+  kernel.attributes.clear();
+  kernel.requiredLocalSize = {};
+  kernel.needsUniformGroups = false;
+  return kernel;
 }
 
 } // namespace
@@ -143,19 +140,21 @@ Reply Program::import(const Device &device, const std::string &options, ModuleKi
 }
 
 /// The application's options do not apply.
-Reply Program::compileProducts(Build &build) const {
-  ProductSource source = generateSource(products_, build.device->capabilities());
-  build.ranges = std::move(source.ranges);
-  CompileRequest request = compileRequest(*build.device, "-w", ModuleKind::Executable);
-  request.source = std::move(source.text);
-  return askCompiler(std::move(request));
+Reply Program::buildProducts(Build &build) const {
+  Reply reply{.outcome = Outcome::Success};
+  for (const Product &product : products_) {
+    build.products.push_back(context().builtInCode().build(product, *build.device));
+    reply.module.kernels.push_back(publicKernel(build.products.back().module->kernels.front(), product));
+  }
+  build.executable = build.products.front().executable;
+  return reply;
 }
 
 std::optional<Error> Program::build(const Devices &devices, const std::string &options) {
   require(origin_ != Origin::Link, CL_INVALID_OPERATION, "a linked program cannot be built");
   return run(devices, options, {CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE}, [&](Build &build) {
     const Device &device = *build.device;
-    if (origin_ == Origin::BuiltIn) return compileProducts(build);
+    if (origin_ == Origin::BuiltIn) return buildProducts(build);
     if (origin_ == Origin::Source) return askCompiler(compileRequest(device, options, ModuleKind::Executable));
     if (origin_ == Origin::Spirv) return import(device, options, ModuleKind::Executable);
     const Module &given = slots_[indexOf(device)].given->module;
@@ -211,10 +210,9 @@ std::optional<Error> Program::run(const Devices &devices, const std::string &opt
         throw Error(reply.outcome == Outcome::InvalidOptions ? codes.invalidOptions : codes.failure, build.log);
       checkArgumentSizes(reply.module, *device);
       build.module = std::make_shared<Module>(std::move(reply.module));
-      if (build.module->kind == ModuleKind::Executable)
+      if (build.module->kind == ModuleKind::Executable && !build.executable)
         build.executable =
             device->driver().load(build.module, slot.given ? slot.given->code : std::span<const StoredCode>());
-      if (origin_ == Origin::BuiltIn) build.module = publicModule(*build.module, products_);
       build.status = CL_BUILD_SUCCESS;
     } catch (const std::exception &error) {
       if (!build.log.ends_with(error.what())) build.log += error.what();

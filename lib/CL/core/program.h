@@ -1,6 +1,5 @@
 #pragma once
 
-#include "CL/core/built_in/product.h"
 #include "CL/core/context.h"
 
 namespace weft {
@@ -12,8 +11,8 @@ struct Build {
   std::string options;
   std::string log;
   std::shared_ptr<const Module> module;
-  Ref<driver::Program> executable;   ///< Set when an executable module has been built.
-  std::vector<driver::Range> ranges; ///< For each built-in kernel, in place of the application's.
+  Ref<driver::Program> executable;    ///< Set when an executable module has been built.
+  std::vector<BuiltProduct> products; ///< Built-in kernels, each with its own executable. The first is also above.
 };
 
 class Program final : public ContextObject {
@@ -86,7 +85,7 @@ private:
   size_t effectiveIndexOf(const Device &device) const;
   CompileRequest compileRequest(const Device &device, const std::string &options, ModuleKind kind) const;
   Reply import(const Device &device, const std::string &options, ModuleKind kind) const;
-  Reply compileProducts(Build &build) const;
+  Reply buildProducts(Build &build) const;
   std::optional<Error> run(const Devices &devices, const std::string &options, Codes codes,
                            const std::function<Reply(Build &)> &produce);
   void begin(const Devices &devices, const std::string &options);

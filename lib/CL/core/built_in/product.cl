@@ -1,19 +1,14 @@
-// What the CPU's and the GPU's matrix products share. A program has a copy for each kernel, between the definitions of:
+// What the CPU's and the GPU's matrix products share. Sizes and strides are an argument, so one kernel serves many
+// shapes. The text follows the definitions of:
 //
-//   NUMBER                  which kernel it is
-//   ROWS, COLUMNS, DEPTH    the result is ROWS x COLUMNS, and each element a sum of DEPTH products
-//   A_BATCH, A_ROW, ...     the strides of A, B, ADDEND and C, in elements
 //   Input, Output           the types in memory, with INPUT and OUTPUT naming their LOAD_ and STORE_ macros
 //   Sum, Factor, Index      the types of sums, of alpha and beta, and of offsets
-//   IS_GEMM, IS_REVERSED    whether there are c_in, alpha and beta, and whether A is the argument b
-//   BLOCK_ROWS, _COLUMNS    the part of the result that one work-group computes, BLOCK_DEPTH products at a time
+//   IS_GEMM                 whether there are c_in, alpha and beta
 
 #define PASTE(left, right) left##right
 #define JOIN(left, right) PASTE(left, right)
-#define OWN(name) JOIN(name, NUMBER)
 #define HELPER static inline __attribute__((always_inline))
-// Of a positive value, which may be an `int` constant with no room above it.
-#define DIVIDE_UP(value, divisor) (((value) - 1) / (divisor) + 1)
+#define UNROLLED(name, count) _Pragma("unroll") for (int name = 0; name < (count); name++)
 
 // `n` is the length of a vector, or nothing for a scalar.
 #define vload(offset, p) (p)[offset]
@@ -32,40 +27,77 @@
 #define LOAD(format, n, p) JOIN(LOAD_, format)(n, p)
 #define STORE(format, n, value, p) JOIN(STORE_, format)(n, value, p)
 
-#undef PARAMETERS
-#undef OUTPUTS
+// Blocked summation. One running `float` stops growing at 2^24 ones, so a long sum is cut into parts that each start
+// from zero. Level 0 adds up 256 parts, level 1 adds up 256 of those totals, and the last level takes the rest.
+#define LEVELS 3
+
+/// Follows part number `part`. After the last, `sum` is the whole sum. `each` is a loop over `sum` and `kept`, and
+/// `kept` is indexed by `level`. It needs no initial value: the digits of `part` in base 256 say which levels are in
+/// use.
+#define CARRY(each, sum, kept, part, isLast)                                                                           \
+  do {                                                                                                                 \
+    int level = 0;                                                                                                     \
+    _Pragma("nounroll") for (Index rest = (part);; rest >>= 8, level++) {                                              \
+      const bool isTop = level == LEVELS - 1;                                                                          \
+      if (isTop ? rest : rest & 255) each sum += kept;                                                                 \
+      if (isTop || ((isLast) ? rest < 256 : (rest & 255) != 255)) break;                                               \
+    }                                                                                                                  \
+    if (!(isLast)) each kept = sum;                                                                                    \
+  } while (0)
+
+/// In elements.
+typedef struct {
+  long batch, row, column;
+} Strides;
+
+/// `ShapeArgument` in source.h has the same layout.
+typedef struct {
+  long rows, columns, depth; ///< The result is rows x columns, and each element a sum of `depth` products.
+  Strides a, b, addend, c;
+  long blockRows, blockColumns, blockDepth; ///< A work-group's part of the result, and the products taken at a time.
+  long isReversed;                          ///< A is the argument b, and B the argument a.
+} Shape;
+
 #if IS_GEMM
 #define PARAMETERS                                                                                                     \
   const global Input *a, const global Input *b, const global Output *c_in, global Output *c_out, Factor alpha,         \
-      Factor beta
-#define OUTPUTS c_in, c_out, alpha, beta
+      Factor beta, Shape shape
+#define ARGUMENTS a, b, c_in, c_out, alpha, beta, &shape
 #else
-#define PARAMETERS const global Input *a, const global Input *b, global Output *c
-#define OUTPUTS c, c, 1, 0
+#define PARAMETERS const global Input *a, const global Input *b, global Output *c, Shape shape
+#define ARGUMENTS a, b, c, c, 1, 0, &shape
 #endif
 
-/// A work-group's matrices, and where its block starts in the result.
-#define Block OWN(Block)
+/// A work-group's part of the product. Each pointer is to the first element that the group needs.
 typedef struct {
   const global Input *a, *b;
   const global Output *addend;
   global Output *c;
+  Index aRow, aColumn, bRow, bColumn, addendRow, addendColumn, cRow, cColumn; ///< Strides.
+  Index rows, columns, depth;
   Sum alpha, beta;
-  Index top, left;
 } Block;
 
-#define findBlock OWN(findBlock)
+/// The groups count the blocks down, the blocks across and the batch.
 HELPER Block findBlock(const global Input *a, const global Input *b, const global Output *addend, global Output *c,
-                       Sum alpha, Sum beta) {
-  const size_t down = DIVIDE_UP(ROWS, BLOCK_ROWS), across = DIVIDE_UP(COLUMNS, BLOCK_COLUMNS), group = get_group_id(0);
-  const Index batch = group / (down * across);
-  Block block = {(IS_REVERSED ? b : a) + batch * A_BATCH,
-                 (IS_REVERSED ? a : b) + batch * B_BATCH,
-                 addend + (beta != 0 ? batch * ADDEND_BATCH : 0),
-                 c + batch * C_BATCH,
-                 alpha,
-                 beta,
-                 group % down * BLOCK_ROWS,
-                 group / down % across * BLOCK_COLUMNS};
+                       Sum alpha, Sum beta, const Shape *shape) {
+  const long top = get_group_id(0) * shape->blockRows, left = get_group_id(1) * shape->blockColumns;
+  const long batch = get_group_id(2);
+  Block block = {
+      (shape->isReversed ? b : a) + batch * shape->a.batch + top * shape->a.row,
+      (shape->isReversed ? a : b) + batch * shape->b.batch + left * shape->b.column,
+      addend + (beta != 0 ? batch * shape->addend.batch + top * shape->addend.row + left * shape->addend.column : 0),
+      c + batch * shape->c.batch + top * shape->c.row + left * shape->c.column, shape->a.row, shape->a.column,
+      shape->b.row, shape->b.column, shape->addend.row, shape->addend.column, shape->c.row, shape->c.column,
+      min(shape->rows - top, shape->blockRows), min(shape->columns - left, shape->blockColumns),
+      // As in BLAS, an alpha of 0 leaves A and B unread, so that no NaN of theirs reaches the result.
+      alpha != 0 ? shape->depth : 0, alpha, beta};
   return block;
+}
+
+HELPER void finishElement(const Block *block, Sum sum, Index row, Index column) {
+  Sum value = block->alpha * sum;
+  if (block->beta != 0)
+    value += block->beta * LOAD(OUTPUT, , block->addend + row * block->addendRow + column * block->addendColumn);
+  STORE(OUTPUT, , value, block->c + row * block->cRow + column * block->cColumn);
 }

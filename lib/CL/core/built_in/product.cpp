@@ -1,5 +1,6 @@
 #include "CL/core/built_in/product.h"
 
+#include "CL/core/built_in/overlap.h"
 #include "CL/core/memory_object.h"
 
 #include <CL/cl_half.h>
@@ -15,6 +16,13 @@ template <class T> T read(const void *bytes) {
   T value;
   std::memcpy(&value, bytes, sizeof value);
   return value;
+}
+
+/// `factor` is the value in an argument block.
+bool isZeroFactor(cl_tensor_datatype_exp type, const std::byte *factor) {
+  if (type == CL_TENSOR_DTYPE_INT32_EXP) return read<cl_int>(factor) == 0;
+  // By the bits, since the application's thread may treat subnormal numbers as zero.
+  return type == CL_TENSOR_DTYPE_FP64_EXP ? read<uint64_t>(factor) << 1 == 0 : read<uint32_t>(factor) << 1 == 0;
 }
 
 } // namespace
@@ -47,13 +55,6 @@ Product::Factor Product::factor(size_t size, const void *value) const {
                                                           : std::bit_cast<float>(uint32_t{bits} << 16)};
 }
 
-bool Product::isZero(const std::byte *factor) const {
-  if (result().type == CL_TENSOR_DTYPE_INT32_EXP) return read<cl_int>(factor) == 0;
-  // By the bits, since the application's thread may treat subnormal numbers as zero.
-  return result().type == CL_TENSOR_DTYPE_FP64_EXP ? read<uint64_t>(factor) << 1 == 0
-                                                   : read<uint32_t>(factor) << 1 == 0;
-}
-
 void Product::checkOperand(size_t index, const MemoryObject &buffer) const {
   const auto &[operand, wanted] = operands[index];
   if (const Tensor *given = buffer.tensor()) {
@@ -66,10 +67,32 @@ void Product::checkOperand(size_t index, const MemoryObject &buffer) const {
     require(given->axes == wanted.axes, CL_INVALID_TENSOR_LAYOUT_EXP,
             "{} of kernel {} has another layout than the tensor", operand, name);
   }
-  require(buffer.size() >= wanted.bytes(), CL_INVALID_ARG_VALUE,
-          "{} of kernel {} needs {} bytes, and the buffer has {}", operand, name, wanted.bytes(), buffer.size());
+  checkRoom(index, buffer.size());
   require(&wanted != &result() || !(buffer.flags() & readOnlyFlags), CL_INVALID_ARG_VALUE,
           "kernel {} writes {}, and the buffer is read-only", name, operand);
+}
+
+void Product::checkRoom(size_t index, uint64_t bytes) const {
+  const auto &[operand, wanted] = operands[index];
+  require(bytes >= wanted.bytes(), CL_INVALID_ARG_VALUE, "{} of kernel {} needs {} bytes, and the buffer has {}",
+          operand, name, wanted.bytes(), bytes);
+}
+
+void Product::checkLaunch(const KernelInfo &kernel, const driver::ArgumentBlock &arguments) const {
+  auto valueOf = [&](size_t index) { return arguments.begin() + kernel.arguments[index].offset; };
+  const auto target = read<uint64_t>(valueOf(operands.size() - 1));
+  require(target != 0, CL_INVALID_KERNEL_ARGS, "{} of kernel {} is null", operands.back().name, name);
+  for (size_t index = 0; index + 1 < operands.size(); ++index) {
+    const auto &[operand, tensor] = operands[index];
+    const bool isAddend = index == addendIndex;
+    if (isGemm() && isZeroFactor(result().type, valueOf(isAddend ? betaIndex : alphaIndex))) continue;
+    const auto address = read<uint64_t>(valueOf(index));
+    require(address != 0, CL_INVALID_KERNEL_ARGS, "{} of kernel {} is null", operand, name);
+    if (isAddend && address == target && tensor.axes == result().axes) continue;
+    require(!shareBytes(tensor, address, result(), target), CL_MEM_COPY_OVERLAP,
+            "kernel {} would overwrite {} while it reads it, since {} overlaps it", name, operand,
+            operands.back().name);
+  }
 }
 
 } // namespace weft

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "CL/core/tensor.h"
+#include "binary/module.h"
 #include "devices/capabilities.h"
+#include "devices/command.h"
 
 namespace weft {
 
@@ -46,11 +48,13 @@ struct Product {
 
   /// From the application's bytes. Throws if their size fits no form of a factor.
   Factor factor(size_t size, const void *value) const;
-  /// `factor` is the value in an argument block.
-  bool isZero(const std::byte *factor) const;
 
   /// Throws unless the buffer can be that operand.
   void checkOperand(size_t index, const MemoryObject &buffer) const;
+  /// The same for a pointer with that many bytes behind it.
+  void checkRoom(size_t index, uint64_t bytes) const;
+  /// Throws if an operand that the launch uses is null, or if the result would overwrite an input.
+  void checkLaunch(const KernelInfo &kernel, const driver::ArgumentBlock &arguments) const;
 };
 
 } // namespace weft

@@ -1,185 +1,168 @@
-// The matrix product on a CPU. One work-item computes a block. For each BLOCK_DEPTH it packs B
-// into panels, which stay in the second-level cache. TILE_ROWS of A then stay in the first while they meet each panel,
-// with TILE_ROWS x TILE_VECTORS sums in registers. If PACKS_A, A is first copied STRIPE_ROWS at a time.
+// The matrix product on a CPU. One work-item computes a block, of up to MAX_ROWS x MAX_VECTORS vectors. For each part
+// of the depth, of up to MAX_DEPTH, it packs B into panels, which stay in the second-level cache. TILE_ROWS of A then
+// stay in the first while they meet each panel, with TILE_ROWS x TILE_VECTORS sums in registers. If PACKS_A, A is first
+// copied STRIPE_ROWS at a time, column by column if IS_A_BY_COLUMNS.
 //
-// The last tile of rows overlaps the one before it, and the last panel is padded, so that one inner loop does all.
+// The last tile of rows and the last panel are padded, so that one inner loop does all. The padding's sums are dropped.
+// It is still given values, since subnormal leftovers would slow the loop.
+//
+// FIXED_SHAPE, if it is defined, lists the members of the only `Shape` that the kernel will get.
 
 #define TILE_COLUMNS (TILE_VECTORS * WIDTH)
-#define PANELS (BLOCK_COLUMNS / TILE_COLUMNS)
-#define IS_DEEP (DEPTH > BLOCK_DEPTH)
 
-// A stripe keeps the order that A has. The padding keeps rows out of each other's cache sets.
-#define IS_A_BY_COLUMNS (A_ROW == 1)
-#define STRIPE_ROW (IS_A_BY_COLUMNS ? 1 : BLOCK_DEPTH + WIDTH)
+// The padding keeps rows out of each other's cache sets.
+#define STRIPE_ROW (IS_A_BY_COLUMNS ? 1 : MAX_DEPTH + WIDTH)
 #define STRIPE_COLUMN (IS_A_BY_COLUMNS ? STRIPE_ROWS : 1)
 
-#define transpose OWN(transpose)
 HELPER void transpose(Vector *square) {
 #pragma unroll
   for (int round = 1; round < WIDTH; round *= 2) {
     Vector next[WIDTH];
-#pragma unroll
-    for (int i = 0; i < WIDTH / 2; i++) {
+    UNROLLED(i, WIDTH / 2) {
       next[i] = (Vector)(square[2 * i].even, square[2 * i + 1].even);
       next[i + WIDTH / 2] = (Vector)(square[2 * i].odd, square[2 * i + 1].odd);
     }
-#pragma unroll
-    for (int i = 0; i < WIDTH; i++) square[i] = next[i];
+    UNROLLED(i, WIDTH) square[i] = next[i];
   }
 }
 
 /// Where vector `v` of row `k` of the block of B goes.
-#define PACKED(k, v) panels[((v) / TILE_VECTORS * BLOCK_DEPTH + (k)) * TILE_VECTORS + (v) % TILE_VECTORS]
+#define PACKED(k, v) panels[((v) / TILE_VECTORS * depth + (k)) * TILE_VECTORS + (v) % TILE_VECTORS]
 
-#define packPanels OWN(packPanels)
-HELPER void packPanels(Vector *panels, const global Input *b, long depth, long columns) {
-  const size_t whole = columns / WIDTH, used = DIVIDE_UP(columns, WIDTH);
-  long done = 0;
-#if B_ROW == 1 && B_COLUMN != 1 && DEPTH >= WIDTH
-  done = depth / WIDTH * WIDTH;
+/// `end` is behind the last element of the whole of B.
+HELPER void packPanels(Vector *panels, const Block *block, const global Input *end, long front, long depth) {
+  const global Input *b = block->b + front * block->bRow;
+  const size_t columns = block->columns, used = (columns + WIDTH - 1) / WIDTH;
+  // What has been moved in vectors: the first `doneVectors` of each row, and the rest of the first `doneRows`.
+  long doneRows = 0;
+  size_t doneVectors = 0;
+  if (block->bColumn == 1) {
+    doneVectors = columns / WIDTH;
 #pragma nounroll
-  for (size_t v = 0; v < used; v++)
+    for (long k = 0; k < depth && doneVectors; k++) {
+      const global Input *row = b + k * block->bRow;
+      size_t v = 0;
 #pragma nounroll
-    for (long k = 0; k < done; k += WIDTH) {
-      Vector square[WIDTH];
-#pragma unroll
-      for (int i = 0; i < WIDTH; i++)
-        square[i] = !LAST_COLUMNS || i < LAST_COLUMNS || v < whole
-                        ? loadInput(b + (v * WIDTH + i) * B_COLUMN + k, 1, WIDTH)
-                        : 0;
-      transpose(square);
-#pragma unroll
-      for (int i = 0; i < WIDTH; i++) PACKED(k + i, v) = square[i];
+      for (; v + TILE_VECTORS <= doneVectors; v += TILE_VECTORS)
+        UNROLLED(j, TILE_VECTORS) panels[v * depth + k * TILE_VECTORS + j] = LOAD_INPUTS(row + (v + j) * WIDTH);
+#pragma nounroll
+      for (; v < doneVectors; v++) PACKED(k, v) = LOAD_INPUTS(row + v * WIDTH);
     }
-#endif
-#if B_ROW != 1 || B_COLUMN == 1 || DEPTH % WIDTH
+    // A row's last vector reaches into whatever follows it, as long as that is still B.
+    const global Input *rest = b + doneVectors * WIDTH;
 #pragma nounroll
-  for (long k = done; k < depth; k++) {
-    const global Input *row = b + k * B_ROW;
-    size_t v = 0;
-#if B_COLUMN == 1
+    for (; doneVectors < used && doneRows < depth && end - rest >= WIDTH; doneRows++, rest += block->bRow)
+      PACKED(doneRows, doneVectors) = laneNumbers() < (Sum)(columns % WIDTH) ? LOAD_INPUTS(rest) : 0;
+  } else if (block->bRow == 1 && depth >= WIDTH) {
+    doneRows = depth;
 #pragma nounroll
-    for (; v + TILE_VECTORS <= whole; v += TILE_VECTORS)
-#pragma unroll
-      for (int j = 0; j < TILE_VECTORS; j++)
-        panels[v * BLOCK_DEPTH + k * TILE_VECTORS + j] = loadInput(row + (v + j) * WIDTH, 1, WIDTH);
-#endif
-#if B_COLUMN != 1 || COLUMNS % TILE_COLUMNS
+    for (size_t v = 0; v < used; v++)
 #pragma nounroll
-    for (; v < whole; v++) PACKED(k, v) = loadInput(row + v * WIDTH * B_COLUMN, B_COLUMN, WIDTH);
-    if (LAST_COLUMNS && whole < used)
-      PACKED(k, whole) = loadInput(row + whole * WIDTH * B_COLUMN, B_COLUMN, LAST_COLUMNS);
-#endif
+      for (long next = 0; next < depth; next += WIDTH) {
+        // The last square overlaps the one before it.
+        const long k = min(next, depth - WIDTH);
+        Vector square[WIDTH];
+        UNROLLED(i, WIDTH) square[i] = LOAD_INPUTS(b + min(v * WIDTH + i, columns - 1) * block->bColumn + k);
+        transpose(square);
+        UNROLLED(i, WIDTH) PACKED(k + i, v) = square[i];
+      }
   }
-#endif
-#if DIVIDE_UP(COLUMNS, WIDTH) % TILE_VECTORS
-  // Their sums are dropped, but subnormal leftovers would slow them.
-  for (size_t v = used; v % TILE_VECTORS; v++)
 #pragma nounroll
-    for (long k = 0; k < depth; k++) PACKED(k, v) = 0;
-#endif
+  for (size_t v = doneVectors; v < used || v % TILE_VECTORS; v++) {
+#pragma nounroll
+    for (long k = v < used ? doneRows : 0; k < depth; k++) {
+      PACKED(k, v) = 0;
+      Sum *lanes = (Sum *)&PACKED(k, v);
+#pragma nounroll
+      for (size_t column = v * WIDTH; column < min((v + 1) * WIDTH, columns); column++)
+        *lanes++ = LOAD(INPUT, , b + k * block->bRow + column * block->bColumn);
+    }
+  }
 }
 
 #if PACKS_A
-#define packStripe OWN(packStripe)
-HELPER void packStripe(Sum *stripe, const global Input *a, long rows, long depth) {
+HELPER void packStripe(Sum *stripe, const Block *block, long top, long front, long depth) {
+  const global Input *a = block->a + top * block->aRow + front * block->aColumn;
+  const long rows = min(block->rows - top, (long)STRIPE_ROWS);
   const long lines = IS_A_BY_COLUMNS ? depth : rows, length = IS_A_BY_COLUMNS ? rows : depth;
-  const long step = IS_A_BY_COLUMNS ? A_ROW : A_COLUMN;
+  const long step = IS_A_BY_COLUMNS ? block->aRow : block->aColumn;
 #pragma nounroll
   for (long line = 0; line < lines; line++) {
-    const global Input *from = a + line * (IS_A_BY_COLUMNS ? A_COLUMN : A_ROW);
+    const global Input *from = a + line * (IS_A_BY_COLUMNS ? block->aColumn : block->aRow);
     Sum *to = stripe + line * (IS_A_BY_COLUMNS ? STRIPE_COLUMN : STRIPE_ROW);
     if (step == 1 && length >= WIDTH) {
 #pragma nounroll
-      for (long i = 0; i < length - WIDTH; i += WIDTH) STORE_REAL(WIDTH, loadInput(from + i, 1, WIDTH), to + i);
-      STORE_REAL(WIDTH, loadInput(from + length - WIDTH, 1, WIDTH), to + length - WIDTH);
+      for (long i = 0; i < length - WIDTH; i += WIDTH) STORE_REAL(WIDTH, LOAD_INPUTS(from + i), to + i);
+      STORE_REAL(WIDTH, LOAD_INPUTS(from + length - WIDTH), to + length - WIDTH);
     } else {
 #pragma nounroll
       for (long i = 0; i < length; i++) to[i] = LOAD(INPUT, , from + i * step);
     }
   }
+#pragma nounroll
+  for (long row = rows; row % TILE_ROWS; row++)
+#pragma nounroll
+    for (long k = 0; k < depth; k++) stripe[row * STRIPE_ROW + k * STRIPE_COLUMN] = 0;
 }
 #endif
 
-#undef TileOfA
-#undef ELEMENT_OF_A
-#if PACKS_A
-#define TileOfA const Sum *
-#define ELEMENT_OF_A(i, k) a[(i) * STRIPE_ROW + (k) * STRIPE_COLUMN]
-#else
-#define TileOfA const global Sum *
-#define ELEMENT_OF_A(i, k) a[(i) * (long)A_ROW + (k) * A_COLUMN]
-#endif
+#define EACH_SUM UNROLLED(i, TILE_ROWS) UNROLLED(j, TILE_VECTORS)
+typedef Vector Tile[TILE_ROWS][TILE_VECTORS];
 
-#define EACH_SUM                                                                                                       \
-  _Pragma("unroll") for (int i = 0; i < TILE_ROWS; i++) _Pragma("unroll") for (int j = 0; j < TILE_VECTORS; j++)
-
-#define multiplyTile OWN(multiplyTile)
-HELPER void multiplyTile(Vector *tile, bool continues, TileOfA a, const Vector *panel, long depth) {
-  Vector sums[TILE_ROWS][TILE_VECTORS];
-  EACH_SUM sums[i][j] = 0;
-  if (continues) EACH_SUM sums[i][j] = tile[i * TILE_VECTORS + j];
-  long k = 0;
-#pragma unroll 2
-  do {
-    EACH_SUM sums[i][j] += ELEMENT_OF_A(i, k) * panel[k * TILE_VECTORS + j];
-  } while (++k < depth);
-  EACH_SUM tile[i * TILE_VECTORS + j] = sums[i][j];
-}
-
-#define finishRow OWN(finishRow)
-HELPER void finishRow(const Block *block, const Vector *sums, long row, long column) {
-  int whole = 0;
-  if (C_COLUMN == 1 && (!IS_GEMM || ADDEND_COLUMN == 1) &&
-      (COLUMNS % TILE_COLUMNS == 0 || column + TILE_COLUMNS <= COLUMNS)) {
-#pragma unroll
-    for (int j = 0; j < TILE_VECTORS; j++) finishVector(block, sums[j], row, column + j * WIDTH, WIDTH);
-    return;
+HELPER void finishTile(const Block *block, Tile sums, long row, long column) {
+  const long rows = min(block->rows - row, (long)TILE_ROWS), columns = min(block->columns - column, (long)TILE_COLUMNS);
+  // A copy that can be indexed at run time, which leaves the sums in registers.
+  Tile tile;
+  EACH_SUM tile[i][j] = sums[i][j];
+  if (columns == TILE_COLUMNS && hasDenseRows(block)) {
+#pragma nounroll
+    for (long i = 0; i < rows; i++)
+      UNROLLED(j, TILE_VECTORS) finishVector(block, tile[i][j], row + i, column + j * WIDTH);
+  } else {
+#pragma nounroll
+    for (long i = 0; i < rows; i++) finishRun(block, (const Sum *)tile[i], row + i, column, columns);
   }
-#pragma nounroll
-  for (; whole < TILE_VECTORS && column + WIDTH <= COLUMNS; whole++, column += WIDTH)
-    finishVector(block, sums[whole], row, column, WIDTH);
-  if (LAST_COLUMNS && whole < TILE_VECTORS) finishVector(block, sums[whole], row, column, LAST_COLUMNS);
 }
 
-CPU_KERNEL void OWN(product)(PARAMETERS) {
-  Vector panels[PANELS * BLOCK_DEPTH * TILE_VECTORS];
-  // Sums wait here for the next BLOCK_DEPTH, so that the result is written and rounded once.
-  Vector tiles[IS_DEEP ? BLOCK_ROWS / TILE_ROWS * PANELS : 1][TILE_ROWS * TILE_VECTORS];
-  const Block block = findBlock(a, b, OUTPUTS);
-  const long bottom = min((long)block.top + BLOCK_ROWS, (long)ROWS);
-  const long columns = COLUMNS % BLOCK_COLUMNS ? min((long)COLUMNS - block.left, (long)BLOCK_COLUMNS) : BLOCK_COLUMNS;
+CPU_KERNEL void product(PARAMETERS) {
+  Vector panels[MAX_VECTORS * MAX_DEPTH];
+  // Sums wait here for the next part, so that the result is written and rounded once.
+  Tile kept[LEVELS][MAX_ROWS / TILE_ROWS * (MAX_VECTORS / TILE_VECTORS)];
+#if PACKS_A
+  Sum stripe[STRIPE_ROWS * (MAX_DEPTH + WIDTH)] __attribute__((aligned(64)));
+#endif
+#ifdef FIXED_SHAPE
+  shape = (Shape){FIXED_SHAPE};
+#endif
+  const Block block = findBlock(ARGUMENTS);
+  const global Input *endOfB = (shape.isReversed ? a : b) + (get_num_groups(2) - 1) * shape.b.batch +
+                               (shape.depth - 1) * shape.b.row + (shape.columns - 1) * shape.b.column + 1;
 
 #pragma nounroll
-  for (long front = 0; front < DEPTH; front += BLOCK_DEPTH) {
-    const long depth = DEPTH % BLOCK_DEPTH ? min(DEPTH - front, (long)BLOCK_DEPTH) : BLOCK_DEPTH;
-    packPanels(panels, block.b + front * B_ROW + block.left * B_COLUMN, depth, columns);
-    long visited = 0;
+  for (long part = 0, front = 0; part == 0 || front < block.depth; part++, front += shape.blockDepth) {
+    const long depth = min(block.depth - front, shape.blockDepth);
+    const bool isLast = front + depth == block.depth;
+    packPanels(panels, &block, endOfB, front, depth);
 #pragma nounroll
-    for (long top = block.top; top < bottom; top += STRIPE_ROWS) {
+    for (long row = 0, visited = 0; row < block.rows; row += TILE_ROWS) {
 #if PACKS_A
-      Sum stripe[STRIPE_ROWS * (BLOCK_DEPTH + WIDTH)] __attribute__((aligned(64)));
-      const long stripeTop = min(top, (long)ROWS - TILE_ROWS);
-      packStripe(stripe, block.a + stripeTop * A_ROW + front * A_COLUMN, min(bottom - stripeTop, (long)STRIPE_ROWS),
-                 depth);
-#endif
-#pragma nounroll
-      for (long row = top; row < min(top + STRIPE_ROWS, bottom); row += TILE_ROWS) {
-        const long tileTop = ROWS % TILE_ROWS ? min(row, (long)ROWS - TILE_ROWS) : row;
-#if PACKS_A
-        TileOfA rows = stripe + (tileTop - stripeTop) * STRIPE_ROW;
+      if (row % STRIPE_ROWS == 0) packStripe(stripe, &block, row, front, depth);
+      const Sum *rows = stripe + row % STRIPE_ROWS * STRIPE_ROW;
+#define ELEMENT_OF_A(i, k) rows[(i) * STRIPE_ROW + (k) * STRIPE_COLUMN]
 #else
-        TileOfA rows = block.a + tileTop * A_ROW + front * A_COLUMN;
+      const global Sum *rows[TILE_ROWS];
+      UNROLLED(i, TILE_ROWS) rows[i] = block.a + min(row + i, block.rows - 1) * block.aRow + front;
+#define ELEMENT_OF_A(i, k) rows[i][k]
 #endif
 #pragma nounroll
-        for (long column = 0; column < columns; column += TILE_COLUMNS) {
-          Vector *tile = tiles[IS_DEEP ? visited++ : 0];
-          multiplyTile(tile, front != 0, rows, panels + column / WIDTH * BLOCK_DEPTH, depth);
-          if (front + depth < DEPTH) continue;
-#pragma nounroll
-          for (long i = row - tileTop; i < TILE_ROWS; i++)
-            finishRow(&block, tile + i * TILE_VECTORS, tileTop + i, block.left + column);
-        }
+      for (long column = 0; column < block.columns; column += TILE_COLUMNS, visited++) {
+        const Vector *panel = panels + (size_t)column / WIDTH * depth;
+        Tile sums;
+        EACH_SUM sums[i][j] = 0;
+#pragma unroll 2
+        for (long k = 0; k < depth; k++) EACH_SUM sums[i][j] += ELEMENT_OF_A(i, k) * panel[k * TILE_VECTORS + j];
+        CARRY(EACH_SUM, sums[i][j], kept[level][visited][i][j], part, isLast);
+        if (isLast) finishTile(&block, sums, row, column);
       }
     }
   }

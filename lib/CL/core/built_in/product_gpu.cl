@@ -10,10 +10,10 @@ HELPER void multiplySlices(Sum sums[][TILE_COLUMNS], const local Sum *sliceA, co
     EACH_TOTAL sums[i][j] += sliceA[k * PITCH_A + ROW_OF(i)] * sliceB[k * PITCH_B + COLUMN_OF(j)];
 }
 
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void OWN(product)(PARAMETERS) {
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(PARAMETERS) {
   local Sum sliceA[BLOCK_DEPTH * PITCH_A], sliceB[BLOCK_DEPTH * PITCH_B];
-  const Block block = findBlock(a, b, OUTPUTS);
+  const Block block = findBlock(ARGUMENTS);
   Sum sums[TILE_ROWS][TILE_COLUMNS];
   multiplyBlock(sums, sliceA, sliceB, &block);
-  EACH_TOTAL finishElement(&block, sums[i][j], ROW_OF(i), COLUMN_OF(j));
+  EACH_TOTAL finishIfInside(&block, sums[i][j], ROW_OF(i), COLUMN_OF(j));
 }

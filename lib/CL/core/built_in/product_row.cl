@@ -1,75 +1,90 @@
 // A product of one row on a CPU. Each element of B is used once, so nothing is packed, and the kernel reads STREAMS of
-// B's columns at a time if BY_COLUMNS, and otherwise as many of its rows.
+// B's columns at a time if BY_COLUMNS, and otherwise as many of its rows. A block has up to MAX_COLUMNS. IS_A_DENSE
+// says that A's elements are adjacent.
 
 #if BY_COLUMNS
 
-#define sumOfLanes OWN(sumOfLanes)
 HELPER Sum sumOfLanes(Vector sums) {
 #pragma unroll
   for (int round = 1; round < WIDTH; round *= 2) sums.lo = sums.even + sums.odd;
   return sums.s0;
 }
 
-#define addProducts OWN(addProducts)
-HELPER void addProducts(Vector *sums, const Block *block, long column, long k, int count) {
-  const Vector a = loadInput(block->a + k * A_COLUMN, A_COLUMN, count);
-#pragma unroll
-  for (int i = 0; i < STREAMS; i++) sums[i] += a * loadInput(block->b + (column + i) * B_COLUMN + k, 1, count);
+HELPER Vector loadA(const Block *block, long k) {
+  if (IS_A_DENSE) return LOAD_INPUTS(block->a + k);
+  Vector result;
+  UNROLLED(lane, WIDTH) result[lane] = LOAD(INPUT, , block->a + (k + lane) * block->aColumn);
+  return result;
 }
 
-CPU_KERNEL void OWN(product)(PARAMETERS) {
-  const Block block = findBlock(a, b, OUTPUTS);
+#define EACH_STREAM UNROLLED(i, STREAMS)
+
+CPU_KERNEL void product(PARAMETERS) {
+  const Block block = findBlock(ARGUMENTS);
+  const long whole = block.depth / WIDTH * WIDTH;
 #pragma nounroll
-  for (long column = block.left; column < min((long)block.left + BLOCK_COLUMNS, (long)COLUMNS); column += STREAMS) {
-    // The last columns overlap those before them.
-    const long first = min(column, (long)COLUMNS - STREAMS);
-    Vector sums[STREAMS];
-#pragma unroll
-    for (int i = 0; i < STREAMS; i++) sums[i] = 0;
+  for (long column = 0; column < block.columns; column += STREAMS) {
+    // The last columns overlap those before them, perhaps of another block.
+    const long first = min(column, block.columns - STREAMS);
+    const global Input *columns = block.b + first * block.bColumn;
+    Vector sums[STREAMS], kept[LEVELS][STREAMS];
 #pragma nounroll
-    for (long k = 0; k + WIDTH <= DEPTH; k += WIDTH) addProducts(sums, &block, first, k, WIDTH);
-    if (DEPTH % WIDTH) addProducts(sums, &block, first, DEPTH / WIDTH * WIDTH, DEPTH % WIDTH);
-#pragma unroll
-    for (int i = 0; i < STREAMS; i++)
-      if (first + i >= column) finishVector(&block, sumOfLanes(sums[i]), 0, first + i, 1);
+    for (long part = 0, k = 0; part == 0 || k < whole; part++) {
+      const long end = min(k + shape.blockDepth, whole);
+      EACH_STREAM sums[i] = 0;
+#pragma nounroll
+      for (; k < end; k += WIDTH) {
+        const Vector row = loadA(&block, k);
+        EACH_STREAM sums[i] += row * LOAD_INPUTS(columns + i * block.bColumn + k);
+      }
+      CARRY(EACH_STREAM, sums[i], kept[level][i], part, end == whole);
+    }
+    if (whole < block.depth) {
+      // So does the last vector, whose first lanes have been counted.
+      const long k = block.depth - WIDTH;
+      const Vector row = loadA(&block, k);
+      EACH_STREAM sums[i] =
+          laneNumbers() < (Sum)(whole - k) ? sums[i] : sums[i] + row * LOAD_INPUTS(columns + i * block.bColumn + k);
+    }
+    EACH_STREAM if (first + i >= column) finishElement(&block, sumOfLanes(sums[i]), 0, first + i);
   }
 }
 
 #else
 
-#define addRows OWN(addRows)
-HELPER void addRows(Vector *sums, const Block *block, long k, int rows, long columns) {
-  const global Input *b = block->b + k * B_ROW + block->left;
+/// `rows` is a constant.
+HELPER void addRows(Vector *sums, const Block *block, long k, int rows) {
+  const global Input *b = block->b + k * block->bRow;
   Sum a[STREAMS];
-#pragma unroll
-  for (int i = 0; i < STREAMS; i++) a[i] = i < rows ? LOAD(INPUT, , block->a + (k + i) * A_COLUMN) : 0;
-  // The last vector overlaps the one before it.
+  UNROLLED(i, STREAMS) a[i] = i < rows ? LOAD(INPUT, , block->a + (k + i) * block->aColumn) : 0;
+  // The last vector overlaps the one before it, perhaps of another block.
 #pragma nounroll
-  for (long column = 0; column < columns; column += WIDTH, sums++) {
+  for (long column = 0; column < block->columns; column += WIDTH, sums++) {
     Vector sum = 0;
-#pragma unroll
-    for (int i = 0; i < STREAMS; i++)
-      if (i < rows) sum += a[i] * loadInput(b + i * (long)B_ROW + min(column, columns - WIDTH), 1, WIDTH);
+    UNROLLED(i, STREAMS)
+    if (i < rows) sum += a[i] * LOAD_INPUTS(b + i * block->bRow + min(column, block->columns - WIDTH));
     *sums += sum;
   }
 }
 
-CPU_KERNEL void OWN(product)(PARAMETERS) {
-  const Block block = findBlock(a, b, OUTPUTS);
-  const long columns = min((long)COLUMNS - block.left, (long)BLOCK_COLUMNS), whole = columns / WIDTH;
-  Vector sums[BLOCK_COLUMNS / WIDTH];
+#define EACH_VECTOR _Pragma("nounroll") for (long v = 0; v * WIDTH < block.columns; v++)
+
+CPU_KERNEL void product(PARAMETERS) {
+  const Block block = findBlock(ARGUMENTS);
+  Vector sums[MAX_COLUMNS / WIDTH], kept[LEVELS][MAX_COLUMNS / WIDTH];
 #pragma nounroll
-  for (long v = 0; v * WIDTH < columns; v++) sums[v] = 0;
+  for (long part = 0, k = 0; part == 0 || k < block.depth; part++) {
+    const long end = min(k + shape.blockDepth, block.depth);
+    EACH_VECTOR sums[v] = 0;
 #pragma nounroll
-  for (long k = 0; k + STREAMS <= DEPTH; k += STREAMS) addRows(sums, &block, k, STREAMS, columns);
-  if (DEPTH % STREAMS) addRows(sums, &block, DEPTH / STREAMS * STREAMS, DEPTH % STREAMS, columns);
+    for (; k + STREAMS <= end; k += STREAMS) addRows(sums, &block, k, STREAMS);
 #pragma nounroll
-  for (long v = 0; v < whole; v++) finishVector(&block, sums[v], 0, block.left + v * WIDTH, WIDTH);
-  if (!LAST_COLUMNS || whole * WIDTH == columns) return;
-  Vector last = 0;
-#pragma unroll
-  for (int lane = 0; lane < LAST_COLUMNS; lane++) last[lane] = sums[whole][WIDTH - LAST_COLUMNS + lane];
-  finishVector(&block, last, 0, COLUMNS - LAST_COLUMNS, LAST_COLUMNS);
+    for (; k < end; k++) addRows(sums, &block, k, 1);
+    CARRY(EACH_VECTOR, sums[v], kept[level][v], part, end == block.depth);
+  }
+  const long rest = block.columns % WIDTH, whole = block.columns - rest;
+  finishRun(&block, (const Sum *)sums, 0, 0, whole);
+  finishRun(&block, (const Sum *)sums + whole + WIDTH - rest, 0, whole, rest);
 }
 
 #endif

@@ -26,11 +26,11 @@ HELPER void multiplySlices(float8 sums[][TILE_COLUMNS], const local ushort *slic
   }
 }
 
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void OWN(product)(PARAMETERS) {
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(PARAMETERS) {
   local ushort sliceA[BLOCK_DEPTH * PITCH_A] __attribute__((aligned(32)));
   local ushort sliceB[BLOCK_DEPTH * PITCH_B] __attribute__((aligned(32)));
   local float results[ITEMS / 32][16 * 16] __attribute__((aligned(32)));
-  const Block block = findBlock(a, b, OUTPUTS);
+  const Block block = findBlock(ARGUMENTS);
   float8 sums[TILE_ROWS][TILE_COLUMNS];
   multiplyBlock(sums, sliceA, sliceB, &block);
   EACH_TOTAL {
@@ -38,7 +38,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void OWN(product)(PARA
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma nounroll
     for (int index = get_local_id(0) % 32; index < 16 * 16; index += 32)
-      finishElement(&block, results[WARP][index], TOP_OF(i) + index / 16, LEFT_OF(j) + index % 16);
+      finishIfInside(&block, results[WARP][index], TOP_OF(i) + index / 16, LEFT_OF(j) + index % 16);
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 }

@@ -2,7 +2,9 @@
 
 #include "CL/core/built_in/tiling.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <bit>
 
 namespace weft {
 namespace {
@@ -55,26 +57,6 @@ Spelling spellingOf(cl_tensor_datatype_exp type) {
   }
 }
 
-/// Macros that hold for one kernel.
-class Macros {
-public:
-  template <class Value> void define(std::string_view name, const Value &value) {
-    before_ += fmt::format("#define {} {}\n", name, value);
-    after_ += fmt::format("#undef {}\n", name);
-  }
-
-  void defineStrides(std::string_view name, const Matrices &matrices) {
-    define(fmt::format("{}_BATCH", name), matrices.batch.stride);
-    define(fmt::format("{}_ROW", name), matrices.rows.stride);
-    define(fmt::format("{}_COLUMN", name), matrices.columns.stride);
-  }
-
-  std::string around(const std::string &text) const { return before_ + text + after_; }
-
-private:
-  std::string before_, after_;
-};
-
 /// Kernels write along rows, so a column-major result is computed as its transpose, from the operands in reverse.
 bool isReversed(const Matrices &c) {
   return c.rows.size > 1 && (c.columns.size == 1 || c.rows.stride < c.columns.stride);
@@ -88,45 +70,50 @@ ProductShape shapeOf(const Product &product) {
   return {b.transposed(), a.transposed(), addend.transposed(), c.transposed(), input};
 }
 
-Macros describe(const Product &product, const ProductShape &shape) {
-  Macros macros;
+std::string macrosOf(const Product &product, const Tiling &tiling, const driver::Capabilities &device) {
+  std::string text;
+  auto define = [&](const char *name, const auto &value) { text += fmt::format("#define {} {}\n", name, value); };
   Spelling input = spellingOf(product.operands[0].tensor.type), output = spellingOf(product.result().type);
-  macros.define("Input", input.stored);
-  macros.define("INPUT", input.format);
-  macros.define("Output", output.stored);
-  macros.define("OUTPUT", output.format);
-  macros.define("Factor", output.factor);
-  macros.define("Sum", output.sum);
+  define("Input", input.stored);
+  define("INPUT", input.format);
+  define("Output", output.stored);
+  define("OUTPUT", output.format);
+  define("Factor", output.factor);
+  define("Sum", output.sum);
   bool isSmall = std::ranges::all_of(product.operands, [](const Product::Operand &operand) {
     return operand.tensor.bytes() < 1 << 30 && std::ranges::max(operand.tensor.shape()) < 1 << 30;
   });
-  macros.define("Index", isSmall ? "int" : "long");
-  macros.define("IS_GEMM", int{product.isGemm()});
-  macros.define("IS_REVERSED", int{isReversed(Matrices::of(product.result()))});
-  macros.define("ROWS", shape.c.rows.size);
-  macros.define("COLUMNS", shape.c.columns.size);
-  macros.define("DEPTH", shape.a.columns.size);
-  macros.defineStrides("A", shape.a);
-  macros.defineStrides("B", shape.b);
-  macros.defineStrides("ADDEND", shape.addend);
-  macros.defineStrides("C", shape.c);
-  return macros;
+  // Only a GPU gains from 32-bit offsets.
+  define("Index", isSmall && !(device.type & CL_DEVICE_TYPE_CPU) ? "int" : "long");
+  define("IS_GEMM", int{product.isGemm()});
+  for (auto [name, value] : tiling.macros) define(name, value);
+  return text;
+}
+
+ShapeArgument::Strides stridesOf(const Matrices &matrices) {
+  return {matrices.batch.stride, matrices.rows.stride, matrices.columns.stride};
 }
 
 } // namespace
 
-ProductSource generateSource(const std::vector<Product> &products, const driver::Capabilities &device) {
-  ProductSource source;
-  for (const Product &product : products) {
-    ProductShape shape = shapeOf(product);
-    Tiling tiling = chooseTiling(shape, device);
-    Macros macros = describe(product, shape);
-    macros.define("NUMBER", source.ranges.size());
-    for (auto [name, value] : tiling.macros) macros.define(name, value);
-    source.text += macros.around(textOf(tiling.kernel));
-    source.ranges.push_back(tiling.range);
-  }
-  return source;
+std::string ProductPlan::fixedSource() const {
+  auto members = std::bit_cast<std::array<uint64_t, sizeof shape / sizeof(uint64_t)>>(shape);
+  return fmt::format("#define FIXED_SHAPE {}\n{}", fmt::join(members, ", "), source);
+}
+
+ProductPlan planProduct(const Product &product, const driver::Capabilities &device) {
+  const ProductShape shape = shapeOf(product);
+  const Tiling tiling = chooseTiling(shape, device);
+  const auto [batch, rows, columns] = shape.c;
+  return {.source = macrosOf(product, tiling, device) + textOf(tiling.kernel),
+          .range = {.dimensions = 3,
+                    .global = {divideUp(rows.size, tiling.blockRows) * tiling.items,
+                               divideUp(columns.size, tiling.blockColumns), batch.size},
+                    .local = {tiling.items, 1, 1}},
+          .shape = {rows.size, columns.size, shape.a.columns.size, stridesOf(shape.a), stridesOf(shape.b),
+                    stridesOf(shape.addend), stridesOf(shape.c), tiling.blockRows, tiling.blockColumns,
+                    tiling.blockDepth, isReversed(Matrices::of(product.result()))},
+          .gainsFromFixedShape = tiling.gainsFromFixedShape};
 }
 
 } // namespace weft

@@ -5,12 +5,29 @@
 
 namespace weft {
 
-/// OpenCL C 1.2 for one device, with a kernel for each product, in order. The kernels do not have the products' names.
-struct ProductSource {
-  std::string text;
-  std::vector<driver::Range> ranges; ///< The one that each kernel must run on.
+/// The last argument of a generated kernel, which the application does not see. It is `Shape` in product.cl.
+struct ShapeArgument {
+  struct Strides {
+    uint64_t batch, row, column;
+  };
+
+  uint64_t rows, columns, depth;
+  Strides a, b, addend, c;
+  uint64_t blockRows, blockColumns, blockDepth;
+  uint64_t isReversed;
 };
 
-ProductSource generateSource(const std::vector<Product> &products, const driver::Capabilities &device);
+/// How one device computes a product.
+struct ProductPlan {
+  std::string source; ///< OpenCL C 1.2 with one kernel. It has no size in it, so a device has a fixed set of them.
+  driver::Range range;
+  ShapeArgument shape;
+  bool gainsFromFixedShape; ///< Whether `fixedSource` is much faster.
+
+  /// The source with the shape as constants. It gives the same bits, for a batch of any size.
+  std::string fixedSource() const;
+};
+
+ProductPlan planProduct(const Product &product, const driver::Capabilities &device);
 
 } // namespace weft

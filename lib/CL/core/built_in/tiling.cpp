@@ -1,8 +1,10 @@
 #include "CL/core/built_in/tiling.h"
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <optional>
+#include <span>
 
 namespace weft {
 namespace {
@@ -13,18 +15,22 @@ constexpr uint64_t blockDepth = 256;
 /// With that depth, the packed block of `b` takes a quarter to a half of a second-level cache.
 constexpr uint64_t blockRowBytes = 1024;
 
-/// A block packs `b` for itself, which this many rows repay.
-constexpr uint64_t blockRows = 512;
+/// A block packs `b` for itself, which this many rows repay. It is a multiple of each tile's rows.
+constexpr uint64_t blockRows = 504;
 
-/// Rows of `a` that are packed at once. If it is column-major, that reads whole cache lines.
+/// Rows of `a` that are packed at once, also such a multiple. If it is column-major, that reads whole cache lines.
 constexpr uint64_t stripeRows = 48;
 
 /// For a product of one row: runs of memory that the hardware can prefetch at once, and sums that fit the first-level
 /// cache.
 constexpr uint64_t rowStreams = 8, rowBlockColumns = 4096;
 
-/// Multiply-adds that are in flight on a core with two units.
-constexpr uint64_t multiplyAddsInFlight = 8;
+/// Additions to one running sum before it is carried, in the kernels that have no other reason to cut a sum. A GPU
+/// carries through memory, so it does that less often.
+constexpr uint64_t rowPartSteps = 256, gpuPartDepth = 1024;
+
+/// In such a batch of such matrices, a kernel that reads its sizes spends more on them than on the products.
+constexpr uint64_t largeBatch = 1024, tinySide = 32;
 
 /// What packing a vector of `b`, and fetching a vector's worth of `a`, cost in multiply-adds of vectors.
 constexpr double packCost = 6, fetchCost = 4;
@@ -43,19 +49,19 @@ struct Tile {
 };
 
 /// The tile of sums in registers that covers the matrix in the least time, counting the idle part of the last ones.
+/// Each tile is a build, so there are few, and all matrices of more than `fewRows` choose alike.
 Tile chooseTile(Tile matrix, uint64_t registers) {
-  Tile best{1, 1};
-  double least = INFINITY;
-  for (uint64_t vectors = 1; vectors <= std::min(matrix.vectors, registers / 4); ++vectors)
-    // Beside the sums, the registers hold a row of `b` and elements of `a`. More rows than 12 would thrash a cache set.
-    for (uint64_t rows = 1; rows <= std::min<uint64_t>(matrix.rows, 12) && (rows + 1) * vectors + 2 <= registers;
-         ++rows) {
-      uint64_t loads = rows + vectors;
-      double step = double(std::max({rows * vectors, loads, multiplyAddsInFlight})) + double(rows + 2 * vectors) / 4;
-      double cost = step * double(divideUp(matrix.rows, rows)) * double(divideUp(matrix.vectors, vectors));
-      if (cost < least) least = cost, best = {rows, vectors};
-    }
-  return best;
+  constexpr uint64_t fewRows = 4;
+  // Beside the sums, the registers hold a row of `b` and elements of `a`. Each row of `a` takes a general register.
+  constexpr std::array<Tile, 4> for32{{{6, 4}, {8, 3}, {8, 2}, {8, 1}}};
+  constexpr std::array<Tile, 2> for16{{{6, 2}, {8, 1}}};
+  const std::span<const Tile> tiles = registers == 32 ? std::span<const Tile>(for32) : for16;
+  if (matrix.rows <= fewRows) return {fewRows, matrix.vectors == 1 ? 1 : tiles.front().vectors};
+  return std::ranges::min(tiles, {}, [&](Tile tile) {
+    auto [rows, vectors] = tile;
+    double step = double(std::max(rows * vectors, rows + vectors)) + double(rows + 2 * vectors) / 4;
+    return step / double(rows) * double(divideUp(matrix.vectors, vectors));
+  });
 }
 
 /// The block of whole tiles, at most `limit`, with which the last thread ends soonest.
@@ -90,10 +96,6 @@ uint64_t vectorBytesOf(const driver::Capabilities &device) {
 /// The search for a block takes the square of this in steps.
 uint64_t threadsOf(const driver::Capabilities &device) { return std::clamp(device.computeUnits, 1U, 512U); }
 
-driver::Range groupsOf(uint64_t items, uint64_t groups) {
-  return {.global = {groups * items, 1, 1}, .local = {items, 1, 1}};
-}
-
 /// Nothing unless the result is one row, and `b` can be read in whole vectors.
 std::optional<Tiling> tileRow(const ProductShape &shape, const driver::Capabilities &device) {
   const uint64_t width = vectorBytesOf(device) / shape.sumBytes();
@@ -101,36 +103,47 @@ std::optional<Tiling> tileRow(const ProductShape &shape, const driver::Capabilit
   const bool byColumns = depth.stride == 1 && depth.size >= width;
   const bool byRows = columns.stride == 1 && columns.size >= width;
   if (shape.c.rows.size != 1 || (!byColumns && !byRows)) return std::nullopt;
-  const uint64_t streams = std::min(rowStreams, byColumns ? columns.size : depth.size);
+  const uint64_t streams = byColumns && columns.size < rowStreams ? 1 : rowStreams;
   const bool isWorthSharing = double(depth.size) * double(columns.size) / double(width) > threadCost;
   const uint64_t parts = isWorthSharing ? divideUp(threadsOf(device), shape.c.batch.size) : 1;
   const uint64_t block = roundUp(evenPart(columns.size, std::min(divideUp(columns.size, parts), rowBlockColumns)),
                                  byColumns ? streams : width);
-  return Tiling{
-      Tiling::Kernel::Row,
-      {{"WIDTH", width}, {"BY_COLUMNS", byColumns}, {"STREAMS", streams}, {"BLOCK_ROWS", 1}, {"BLOCK_COLUMNS", block}},
-      groupsOf(1, blockCount(shape.c, 1, block))};
+  return Tiling{.kernel = Tiling::Kernel::Row,
+                .macros = {{"WIDTH", width},
+                           {"BY_COLUMNS", byColumns},
+                           {"IS_A_DENSE", byColumns && shape.a.columns.stride == 1},
+                           {"STREAMS", streams},
+                           {"MAX_COLUMNS", rowBlockColumns}},
+                .items = 1,
+                .blockRows = 1,
+                .blockColumns = block,
+                .blockDepth = rowPartSteps * (byColumns ? width : streams)};
 }
 
 Tiling tileForCpu(const ProductShape &shape, const driver::Capabilities &device) {
   const uint64_t vectorBytes = vectorBytesOf(device);
   const uint64_t width = vectorBytes / shape.sumBytes(), registers = vectorBytes == 64 ? 32 : 16;
   const Tile matrix{shape.c.rows.size, divideUp(shape.c.columns.size, width)};
-  const Tile tile = chooseTile(matrix, registers);
-  const Tile block =
-      chooseBlock(matrix, tile, {blockRows, blockRowBytes / vectorBytes}, shape, width, threadsOf(device));
-  const uint64_t depth = roundUp(evenPart(shape.a.columns.size, blockDepth), width);
-  const bool packsA = elementType(shape.input).bits < 32 || shape.a.columns.stride > 1;
-  return {Tiling::Kernel::Cpu,
-          {{"WIDTH", width},
-           {"TILE_ROWS", tile.rows},
-           {"TILE_VECTORS", tile.vectors},
-           {"BLOCK_ROWS", block.rows},
-           {"BLOCK_COLUMNS", block.vectors * width},
-           {"BLOCK_DEPTH", depth},
-           {"STRIPE_ROWS", packsA ? std::min(roundUp(stripeRows, tile.rows), block.rows) : block.rows},
-           {"PACKS_A", packsA}},
-          groupsOf(1, blockCount(shape.c, block.rows, block.vectors * width))};
+  const Tile tile = chooseTile(matrix, registers), limit{blockRows, blockRowBytes / vectorBytes};
+  const Tile block = chooseBlock(matrix, tile, limit, shape, width, threadsOf(device));
+  const bool hasDenseRows = shape.a.columns.stride == 1 || shape.a.columns.size == 1;
+  const bool packsA = elementType(shape.input).bits < 32 || !hasDenseRows;
+  return {.kernel = Tiling::Kernel::Cpu,
+          .macros = {{"WIDTH", width},
+                     {"TILE_ROWS", tile.rows},
+                     {"TILE_VECTORS", tile.vectors},
+                     {"MAX_ROWS", limit.rows},
+                     {"MAX_VECTORS", limit.vectors},
+                     {"MAX_DEPTH", blockDepth},
+                     {"STRIPE_ROWS", stripeRows},
+                     {"PACKS_A", packsA},
+                     {"IS_A_BY_COLUMNS", packsA && shape.a.rows.stride == 1}},
+          .items = 1,
+          .blockRows = block.rows,
+          .blockColumns = block.vectors * width,
+          .blockDepth = roundUp(evenPart(shape.a.columns.size, blockDepth), width),
+          .gainsFromFixedShape = shape.c.batch.size >= largeBatch &&
+                                 std::max({matrix.rows, shape.c.columns.size, shape.a.columns.size}) <= tinySide};
 }
 
 /// Rows and columns of a group's block on a GPU: powers of two from `least` to `most`. A larger block loads less for
@@ -144,22 +157,35 @@ std::pair<uint64_t, uint64_t> chooseGroupBlock(const Matrices &c, uint64_t least
   return {rows, columns};
 }
 
+/// Adds what slices.cl needs.
+Tiling sliced(Tiling tiling, const ProductShape &shape) {
+  auto isAlongDepth = [](Tensor::Axis line, Tensor::Axis depth) {
+    return depth.stride != 0 && (line.stride == 0 || depth.stride < line.stride);
+  };
+  tiling.macros.insert(tiling.macros.end(), {{"USES_TENSOR_CORES", tiling.kernel == Tiling::Kernel::TensorCores},
+                                             {"ITEMS", tiling.items},
+                                             {"BLOCK_ROWS", tiling.blockRows},
+                                             {"BLOCK_COLUMNS", tiling.blockColumns},
+                                             {"BLOCK_DEPTH", tiling.blockDepth},
+                                             {"PART_DEPTH", gpuPartDepth},
+                                             {"A_ALONG_DEPTH", isAlongDepth(shape.a.rows, shape.a.columns)},
+                                             {"B_ALONG_DEPTH", isAlongDepth(shape.b.columns, shape.b.rows)}});
+  return tiling;
+}
+
 Tiling tileForGpu(const ProductShape &shape, const driver::Capabilities &device) {
   uint64_t side = 16;
   while (side > 1 && side * side > std::min<uint64_t>(device.maxGroupSize, device.maxGroupExtent[0])) side /= 2;
   // The sums take up to 64 registers, and the slices about half of the least local memory that a device may have.
   const auto [rows, columns] = chooseGroupBlock(shape.c, side, side * 32 / shape.sumBytes(), device.computeUnits);
-  return {Tiling::Kernel::Gpu,
-          {{"USES_TENSOR_CORES", false},
-           {"ITEMS", side * side},
-           {"SIDE", side},
-           {"TILE_ROWS", rows / side},
-           {"TILE_COLUMNS", columns / side},
-           {"BLOCK_ROWS", rows},
-           {"BLOCK_COLUMNS", columns},
-           {"BLOCK_DEPTH", side},
-           {"PADDING", 2}},
-          groupsOf(side * side, blockCount(shape.c, rows, columns))};
+  return sliced(
+      {.kernel = Tiling::Kernel::Gpu,
+       .macros = {{"SIDE", side}, {"TILE_ROWS", rows / side}, {"TILE_COLUMNS", columns / side}, {"PADDING", 2}},
+       .items = side * side,
+       .blockRows = rows,
+       .blockColumns = columns,
+       .blockDepth = side},
+      shape);
 }
 
 /// Nothing unless the device has them for the type, and the result fills a fragment.
@@ -169,16 +195,15 @@ std::optional<Tiling> tileForTensorCores(const ProductShape &shape, const driver
                  (shape.input == CL_TENSOR_DTYPE_BFLOAT16_EXP && device.offers(driver::bfloatTensorCores));
   if (!hasThem || std::min(shape.c.rows.size, shape.c.columns.size) < fragment) return std::nullopt;
   const auto [rows, columns] = chooseGroupBlock(shape.c, warpRows * fragment, 128, device.computeUnits);
-  return Tiling{Tiling::Kernel::TensorCores,
-                {{"USES_TENSOR_CORES", true},
-                 {"ITEMS", items},
-                 {"TILE_ROWS", rows / fragment / warpRows},
-                 {"TILE_COLUMNS", columns / fragment / warpColumns},
-                 {"BLOCK_ROWS", rows},
-                 {"BLOCK_COLUMNS", columns},
-                 {"BLOCK_DEPTH", 2 * fragment},
-                 {"PADDING", 8}},
-                groupsOf(items, blockCount(shape.c, rows, columns))};
+  return sliced({.kernel = Tiling::Kernel::TensorCores,
+                 .macros = {{"TILE_ROWS", rows / fragment / warpRows},
+                            {"TILE_COLUMNS", columns / fragment / warpColumns},
+                            {"PADDING", 8}},
+                 .items = items,
+                 .blockRows = rows,
+                 .blockColumns = columns,
+                 .blockDepth = 2 * fragment},
+                shape);
 }
 
 } // namespace

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "CL/core/built_in/product.h"
-#include "devices/command.h"
 
 namespace weft {
 
@@ -20,8 +19,11 @@ struct Tiling {
   enum class Kernel { Cpu, Row, Gpu, TensorCores };
 
   Kernel kernel;
-  std::vector<std::pair<const char *, uint64_t>> macros; ///< The kernel's source explains each.
-  driver::Range range;
+  /// The kernel's source explains each. Every combination is a build, so each has only a few values.
+  std::vector<std::pair<const char *, uint64_t>> macros;
+  uint64_t items;                               ///< In a work-group.
+  uint64_t blockRows, blockColumns, blockDepth; ///< As `Shape` in product.cl has them.
+  bool gainsFromFixedShape = false;             ///< Enough to be worth a build of its own.
 };
 
 Tiling chooseTiling(const ProductShape &shape, const driver::Capabilities &device);

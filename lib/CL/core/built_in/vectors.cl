@@ -1,35 +1,40 @@
 // What the CPU's kernels share. They compute on vectors of WIDTH sums, in groups of one work-item.
 
 #define Vector JOIN(Sum, WIDTH)
-#define LAST_COLUMNS (COLUMNS % WIDTH)
 #define CPU_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Vector)))
+#define LOAD_INPUTS(p) LOAD(INPUT, WIDTH, p)
 
-/// Defines a function that loads `count` elements and pads them with zeros. `stride` and `count` are constants.
-#define DEFINE_LOAD(name, Stored, format)                                                                              \
-  HELPER Vector name(const global Stored *from, long stride, int count) {                                              \
-    if (stride == 1 && count == WIDTH) return LOAD(format, WIDTH, from);                                               \
-    Vector result = 0;                                                                                                 \
-    _Pragma("unroll") for (int lane = 0; lane < WIDTH; lane++) if (lane < count) result[lane] =                        \
-        LOAD(format, , from + lane * stride);                                                                          \
-    return result;                                                                                                     \
-  }
-#define loadInput OWN(loadInput)
-#define loadOutput OWN(loadOutput)
-DEFINE_LOAD(loadInput, Input, INPUT)
-DEFINE_LOAD(loadOutput, Output, OUTPUT)
+/// 0, 1, 2 and so on.
+HELPER Vector laneNumbers(void) {
+  Vector lanes;
+  UNROLLED(lane, WIDTH) lanes[lane] = lane;
+  return lanes;
+}
 
-/// Writes the first `count` sums to the result. `count` is a constant.
-#define finishVector OWN(finishVector)
-HELPER void finishVector(const Block *block, Vector sums, long row, long column, int count) {
-  Vector value = block->alpha * sums;
-  if (block->beta != 0)
-    value += block->beta * loadOutput(block->addend + row * ADDEND_ROW + column * ADDEND_COLUMN, ADDEND_COLUMN, count);
-  global Output *to = block->c + row * C_ROW + column * C_COLUMN;
-  if (C_COLUMN == 1 && count == WIDTH) {
-    STORE(OUTPUT, WIDTH, value, to);
-    return;
+/// Whether the next two functions can be used.
+HELPER bool hasDenseRows(const Block *block) {
+  return block->cColumn == 1 && (block->beta == 0 || block->addendColumn == 1);
+}
+
+/// Defines a function that writes `n` sums to a row of the result.
+#define DEFINE_FINISH(name, n)                                                                                         \
+  HELPER void name(const Block *block, JOIN(Sum, n) sums, long row, long column) {                                     \
+    JOIN(Sum, n) value = block->alpha * sums;                                                                          \
+    if (block->beta != 0) value += block->beta * LOAD(OUTPUT, n, block->addend + row * block->addendRow + column);     \
+    STORE(OUTPUT, n, value, block->c + row * block->cRow + column);                                                    \
   }
-#pragma unroll
-  for (int lane = 0; lane < WIDTH; lane++)
-    if (lane < count) STORE(OUTPUT, , (Sum)value[lane], to + lane * (long)C_COLUMN);
+DEFINE_FINISH(finishVector, WIDTH)
+DEFINE_FINISH(finishFour, 4)
+
+/// Writes `count` sums to a row of the result, in any layout.
+HELPER void finishRun(const Block *block, const Sum *sums, long row, long column, long count) {
+  long done = 0;
+  if (hasDenseRows(block)) {
+#pragma nounroll
+    for (; done + WIDTH <= count; done += WIDTH) finishVector(block, LOAD_REAL(WIDTH, sums + done), row, column + done);
+#pragma nounroll
+    for (; done + 4 <= count; done += 4) finishFour(block, LOAD_REAL(4, sums + done), row, column + done);
+  }
+#pragma nounroll
+  for (; done < count; done++) finishElement(block, sums[done], row, column + done);
 }
