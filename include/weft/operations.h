@@ -64,7 +64,7 @@ struct GemmOptions {
   Scalar alpha = 1, beta = 0;
   Tensor c = {}; ///< Not read if beta is zero.
 };
-/// alpha * a * b + beta * c
+/// alpha * a * b + beta * c. As in BLAS, an alpha of zero leaves `a` and `b` unread, even if they hold a NaN.
 Tensor gemm(const Tensor &a, const Tensor &b, const GemmOptions &options = {});
 /// The same with a batch of vectors for `b`.
 Tensor gemv(const Tensor &a, const Tensor &b, const GemmOptions &options = {});

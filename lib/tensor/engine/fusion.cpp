@@ -163,7 +163,7 @@ void Fusion::run(size_t result, const std::shared_ptr<Block> &output, std::initi
   }
   for (const Axis &axis : axes_) addNumber(axis.size);
   for (int64_t number : numbers) addNumber(number);
-  launch_.kernel = &stream_.device.kernel(outline_);
+  launch_.kernel = stream_.device.kernel(outline_);
   stream_.run(std::move(launch_));
 }
 

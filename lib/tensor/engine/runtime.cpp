@@ -106,17 +106,17 @@ Shared<cl_mem> DeviceState::createBuffer(cl_mem_flags flags, size_t bytes, void 
   return create("allocating memory", clReleaseMemObject, clCreateBuffer, context.get(), flags, bytes, host);
 }
 
-const Kernel &DeviceState::kernel(const Outline &outline) {
-  if (auto found = fusedKernels.find(outline); found != fusedKernels.end()) return found->second;
-  return fusedKernels.emplace(outline, build(sourceOf(outline, *this))).first->second;
+std::shared_ptr<const Kernel> DeviceState::kernel(const Outline &outline) {
+  return fusedKernels.find(outline, [&] { return build(sourceOf(outline, *this)); });
 }
 
-const Kernel &DeviceState::kernel(const Recipe &recipe) {
-  if (auto found = writtenKernels.find(recipe); found != writtenKernels.end()) return found->second;
-  std::string source = recipe.dtype ? arithmeticOn(*this, *recipe.dtype) : "";
-  for (const auto &[name, values] : recipe.macros)
-    source += fmt::format("#define {} {}\n", name, fmt::join(values, ", "));
-  return writtenKernels.emplace(recipe, build(source + recipe.text)).first->second;
+std::shared_ptr<const Kernel> DeviceState::kernel(const Recipe &recipe) {
+  return writtenKernels.find(recipe, [&] {
+    std::string source = recipe.dtype ? arithmeticOn(*this, *recipe.dtype) : "";
+    for (const auto &[name, values] : recipe.macros)
+      source += fmt::format("#define {} {}\n", name, fmt::join(values, ", "));
+    return build(source + recipe.text);
+  });
 }
 
 Kernel DeviceState::build(const std::string &source) const {

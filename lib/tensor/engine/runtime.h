@@ -3,6 +3,7 @@
 
 #include "tensor/engine/errors.h"
 #include "tensor/engine/faults.h"
+#include "tensor/engine/kernel_cache.h"
 #include "tensor/engine/lock.h"
 #include "tensor/engine/outline.h"
 #include "weft/creation.h"
@@ -66,7 +67,7 @@ struct Launch {
   }
   void setArguments(cl_kernel handle) const;
 
-  const Kernel *kernel = nullptr;
+  std::shared_ptr<const Kernel> kernel;
   std::vector<std::variant<std::shared_ptr<Block>, Bytes>> arguments;
   std::array<size_t, 3> global{1, 1, 1};
   std::array<size_t, 3> local{}; ///< Zeros leave it to the driver.
@@ -76,8 +77,8 @@ struct DeviceState {
   DeviceState(size_t index, cl_platform_id platform, cl_device_id handle);
 
   // These two build it the first time.
-  const Kernel &kernel(const Outline &outline);
-  const Kernel &kernel(const Recipe &recipe);
+  std::shared_ptr<const Kernel> kernel(const Outline &outline);
+  std::shared_ptr<const Kernel> kernel(const Recipe &recipe);
   Kernel build(const std::string &source) const;
   Kernel build(Shared<cl_program> program) const;
   std::vector<std::shared_ptr<StreamState>> liveStreams() const;
@@ -108,9 +109,9 @@ struct DeviceState {
 
   std::shared_ptr<StreamState> defaultStream;
   std::vector<std::weak_ptr<StreamState>> streams;
-  std::map<Outline, Kernel> fusedKernels;
-  std::map<Recipe, Kernel> writtenKernels;
-  std::map<Shape, Kernel> productKernels; ///< By the type, sizes and strides. One that the device lacks is empty.
+  KernelCache<Outline> fusedKernels;
+  KernelCache<Recipe> writtenKernels;
+  KernelCache<Shape> productKernels; ///< By the type, sizes and strides. One that the device lacks is empty.
   Generator generator;
 };
 

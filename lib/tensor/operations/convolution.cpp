@@ -1,3 +1,4 @@
+#include "tensor/operations/blocked_sum.h"
 #include "tensor/operations/window.h"
 
 #include <numeric>
@@ -9,7 +10,7 @@ using namespace detail;
 namespace {
 
 /// A work-item makes VECTORS x WIDTH output channels at SPOTS positions. The weights are [block][channel][tap][BLOCK].
-/// SIZES and STEPS are, from the last dimension, those of the output and what each moves in the input.
+/// `starts` has where each position's window begins in an image, and `offsets` where each channel's tap is from there.
 constexpr const char *directKernel = R"(
 #define BLOCK (VECTORS * WIDTH)
 #define EACH(name, count) _Pragma("unroll") for (int name = 0; name < (count); name++)
@@ -29,43 +30,42 @@ typedef T Vector;
 #define ATTRIBUTES
 #define ITEM get_global_id(0)
 #endif
-constant int offsets[] = {OFFSETS}, sizes[] = {SIZES}, steps[] = {STEPS};
+#define EACH_SUM EACH(spot, SPOTS) EACH(v, VECTORS)
 
-kernel ATTRIBUTES void run(global const T *input, global const T *weights, global T *output) {
-  const int first = ITEM * SPOTS;
-  if (first >= POSITIONS) return;
+kernel ATTRIBUTES void run(global const T *input, global const T *weights, global const long *starts,
+                           global const long *offsets, long image, long terms, long outputs, long positions,
+                           global T *output) {
+  const long first = ITEM * SPOTS;
+  if (first >= positions) return;
   global const T *windows[SPOTS];
-  EACH(spot, SPOTS) {
-    windows[spot] = input + get_global_id(2) * CHANNELS * PLANE;
-    uint rest = min(first + spot, POSITIONS - 1);
-    EACH(dim, RANK) {
-      windows[spot] += rest % sizes[dim] * steps[dim];
-      rest /= sizes[dim];
+  EACH(spot, SPOTS) windows[spot] = input + get_global_id(2) * image + starts[min(first + spot, positions - 1)];
+  weights += get_global_id(1) * terms * BLOCK;
+  Vector totals[SPOTS][VECTORS], runs[SPOTS][VECTORS], sums[SPOTS][VECTORS];
+  EACH_SUM totals[spot][v] = (Vector)0;
+  EACH_RUN(0, terms) {
+    EACH_SUM runs[spot][v] = (Vector)0;
+    EACH_PART(terms) {
+      EACH_SUM sums[spot][v] = (Vector)0;
+      _Pragma("nounroll") EACH_TERM(term, terms)
+        EACH_SUM sums[spot][v] += MUL(windows[spot][offsets[term]], LOAD(v, weights + term * BLOCK));
+      EACH_SUM runs[spot][v] += sums[spot][v];
     }
+    EACH_SUM totals[spot][v] += runs[spot][v];
   }
-  weights += get_global_id(1) * CHANNELS * TAPS * BLOCK;
-  Vector sums[SPOTS][VECTORS];
-  EACH(spot, SPOTS) EACH(v, VECTORS) sums[spot][v] = (Vector)0;
-  _Pragma("nounroll") for (long plane = 0; plane < (long)CHANNELS * PLANE; plane += PLANE)
-    _Pragma("unroll UNROLLED") for (int tap = 0; tap < TAPS; tap++, weights += BLOCK)
-      EACH(spot, SPOTS) EACH(v, VECTORS) sums[spot][v] += MUL(windows[spot][plane + offsets[tap]], LOAD(v, weights));
 
   T tile[SPOTS][BLOCK];
-  EACH(spot, SPOTS) EACH(v, VECTORS) STORE(sums[spot][v], v, tile[spot]);
-  const long top = get_global_id(1) * BLOCK, count = OUTPUTS % BLOCK ? min(OUTPUTS - top, (long)BLOCK) : BLOCK;
-  output += (get_global_id(2) * OUTPUTS + top) * POSITIONS + first;
-  for (long out = 0; out < count; out++, output += POSITIONS)
-    EACH(spot, SPOTS) if (POSITIONS % SPOTS == 0 || first + spot < POSITIONS) output[spot] = tile[spot][out];
+  EACH_SUM STORE(totals[spot][v], v, tile[spot]);
+  const long top = get_global_id(1) * BLOCK, count = min(outputs - top, (long)BLOCK);
+  output += (get_global_id(2) * outputs + top) * positions + first;
+  if (first + SPOTS <= positions)
+    for (long out = 0; out < count; out++) EACH(spot, SPOTS) output[out * positions + spot] = tile[spot][out];
+  else
+    for (long out = 0; out < count; out++)
+      for (long spot = 0; first + spot < positions; spot++) output[out * positions + spot] = tile[spot][out];
 })";
-
-/// Keeps positions and offsets within an `int`.
-constexpr int64_t maxPlane = INT32_MAX - 1024;
 
 /// A GPU's driver picks groups that divide the range.
 constexpr int64_t groupMultiple = 64;
-
-/// Windows up to this size are unrolled.
-constexpr int64_t maxUnrolledTaps = 9;
 
 /// The sums of one work-item.
 struct Tile {
@@ -74,7 +74,7 @@ struct Tile {
 
 /// On a CPU they take three quarters of the vector registers, of which there are 32 if they have 64 bytes, else 16.
 Tile tileFor(const DeviceState &device, DType dtype, int64_t outputs) {
-  if (!device.isCpu || is_complex(dtype)) return {1, std::clamp<int64_t>(outputs, 1, 8), 1};
+  if (!device.isCpu || is_complex(dtype)) return {1, outputs > 4 ? 8 : outputs > 1 ? 4 : 1, 1};
   int64_t bytes = device.vectorBytes, width = bytes / element_size(dtype);
   int64_t all = divideUp(outputs, width), vectors = divideUp(all, divideUp(all, bytes == 64 ? 4 : 2));
   return {width, vectors, vectors == 1 ? 8 : 6};
@@ -110,50 +110,39 @@ struct Geometry : WindowGeometry {
   Shape output;
 };
 
+/// The offset of each element of such a layout, in row-major order.
+Tensor offsetsOf(const Shape &sizes, const Shape &strides, Device device) {
+  Layout layout{sizes, strides};
+  return packed(alias(positions({layout.end()}, device), layout));
+}
+
 Tensor directly(const Tensor &input, const Tensor &weight, const Geometry &geometry) {
   int64_t batch = input.size(0), channels = input.size(1), outputs = weight.size(0), taps = countOf(geometry.kernel);
-  Shape planeSizes(input.sizes().begin() + 2, input.sizes().end()), sizes = geometry.output;
-  int64_t plane = countOf(planeSizes), positions = countOf(sizes);
-  require(plane <= maxPlane, "conv: a channel of {} is too large", input);
+  Shape sizes = geometry.output, imageSizes(input.sizes().begin() + 1, input.sizes().end());
+  int64_t places = countOf(sizes);
   sizes.insert(sizes.begin(), {batch, outputs});
   if (weight.numel() == 0) return input.new_zeros(sizes);
 
-  Shape steps = denseStrides(planeSizes), offsets{0};
+  Shape termSteps = denseStrides(imageSizes), placeSteps(geometry.rank());
   for (int64_t dim = 0; dim < geometry.rank(); ++dim) {
-    for (int64_t offset : std::exchange(offsets, {}))
-      for (int64_t tap = 0; tap < geometry.kernel[dim]; ++tap)
-        offsets.push_back(offset + tap * geometry.dilation[dim] * steps[dim]);
-    steps[dim] *= geometry.output[dim] > 1 ? geometry.stride[dim] : 0;
+    placeSteps[dim] = geometry.output[dim] > 1 ? termSteps[dim + 1] * geometry.stride[dim] : 0;
+    termSteps[dim + 1] *= geometry.kernel[dim] > 1 ? geometry.dilation[dim] : 0;
   }
+  Tensor starts = offsetsOf(geometry.output, placeSteps, input.device());
+  Tensor offsets = offsetsOf({weight.sizes().begin() + 1, weight.sizes().end()}, termSteps, input.device());
 
-  EngineLock lock(engineMutex());
   const auto [width, vectors, spots] = tileFor(input.device().state(), input.dtype(), outputs);
   int64_t block = width * vectors, blocks = divideUp(outputs, block);
   Tensor filters = weight.detach().reshape({outputs, channels * taps});
   if (outputs % block) filters = cat({filters, filters.new_zeros({blocks * block - outputs, channels * taps})});
-  filters = packed(filters.reshape({blocks, block, channels * taps}).transpose(1, 2));
-  Tensor source = packed(input), result = input.new_empty(sizes);
-  size_t items = width > 1 ? divideUp(positions, spots) : divideUp(positions, groupMultiple) * groupMultiple;
-  Launch launch{.global = {items, static_cast<size_t>(blocks), static_cast<size_t>(batch)}};
-  if (width > 1) launch.local = {1, 1, 1};
-  for (const Tensor &tensor : {source, filters, result}) launch.add(blockOf(tensor));
-  runKernel(input.device(),
-            {directKernel,
-             input.dtype(),
-             {{"WIDTH", {width}},
-              {"VECTORS", {vectors}},
-              {"SPOTS", {spots}},
-              {"CHANNELS", {channels}},
-              {"OUTPUTS", {outputs}},
-              {"PLANE", {plane}},
-              {"POSITIONS", {positions}},
-              {"RANK", {geometry.rank()}},
-              {"TAPS", {taps}},
-              {"UNROLLED", {taps <= maxUnrolledTaps ? taps : 1}},
-              {"OFFSETS", offsets},
-              {"SIZES", {geometry.output.rbegin(), geometry.output.rend()}},
-              {"STEPS", {steps.rbegin(), steps.rend()}}}},
-            std::move(launch));
+  filters = filters.reshape({blocks, block, channels * taps}).transpose(1, 2);
+  Tensor result = input.new_empty(sizes);
+  int64_t items = width > 1 ? divideUp(places, spots) : divideUp(places, groupMultiple) * groupMultiple;
+  runWritten(
+      {withBlockedSums(directKernel), input.dtype(), {{"WIDTH", {width}}, {"VECTORS", {vectors}}, {"SPOTS", {spots}}}},
+      {items, blocks, batch},
+      {input, filters, starts, offsets, countOf(imageSizes), channels * taps, outputs, places, result},
+      width > 1 ? Shape{1} : Shape{});
   return result;
 }
 
@@ -183,38 +172,67 @@ Tensor convolved(const Tensor &input, const Tensor &weight, const Geometry &geom
   return record(result, {{input, toInput}, {weight, toWeight}});
 }
 
-} // namespace
+void checkOperands(const char *name, const Tensor &input, const Tensor &weight, const Tensor &bias, int64_t groups) {
+  require(input.dtype() >= DType::Float16, "{}: the input {} is not floating-point or complex", name, input);
+  require(weight.dim() >= 3, "{}: the weight {} lacks a dimension of (outputs, channels, kernel...)", name, weight);
+  const int64_t rank = weight.dim() - 2;
+  require(input.dim() == rank + 2 || input.dim() == rank + 1,
+          "{}: the input {} has {} dimensions, and the weight {} takes {}, or {} without a batch", name, input,
+          input.dim(), weight, rank + 2, rank + 1);
+  require(groups > 0, "{}: the number of groups is {}, and must be positive", name, groups);
+  const int64_t channels = input.size(-rank - 1), outputs = weight.size(0);
+  require(channels % groups == 0 && channels / groups == weight.size(1),
+          "{}: the input {} has {} channels, and the weight {} takes {}{}", name, input, channels, weight,
+          weight.size(1), groups == 1 ? "" : fmt::format(" in each of {} groups", groups));
+  require(outputs % groups == 0, "{}: the weight {} has {} output channels, which do not divide into {} groups", name,
+          weight, outputs, groups);
+  if (!bias.defined()) return;
+  requireAlike(name, weight, bias);
+  require(bias.sizes() == Shape{outputs}, "{}: the bias {} is not a vector of the weight's {} output channels", name,
+          bias, outputs);
+}
 
-Tensor conv(const Tensor &input, const Tensor &weight, const Tensor &bias, const Window &window, int64_t groups) {
-  requireAlike("conv", input, weight);
-  if (input.dim() >= 2 && input.dim() == weight.dim() - 1)
-    return asFresh(conv(input.unsqueeze(0), weight, bias, window, groups).squeeze(0));
-  require(input.dim() >= 3 && input.dim() == weight.dim() && groups > 0 && input.size(1) == weight.size(1) * groups &&
-              weight.size(0) % groups == 0 && input.dtype() >= DType::Float16,
-          "conv: {} and {} are not a floating-point input and its weight in {} groups", input, weight, groups);
-  Geometry geometry("conv", input, {weight.sizes().begin() + 2, weight.sizes().end()}, window, {1});
+Tensor denseConvolution(const char *name, const Tensor &given, const Tensor &weight, const Tensor &bias,
+                        const Window &window, int64_t groups) {
+  checkOperands(name, given, weight, bias, groups);
+  Geometry geometry(name, given, {weight.sizes().begin() + 2, weight.sizes().end()}, window, {1});
+  const bool isBatched = given.dim() == weight.dim();
+  Tensor input = isBatched ? given : given.unsqueeze(0);
   DType wide = accumulatorType(input.dtype());
   std::vector<Tensor> inputs = geometry.padded(input.to(wide), 0).chunk(groups, 1),
                       parts = weight.to(wide).chunk(groups);
   std::ranges::transform(inputs, parts, parts.begin(),
                          [&](const Tensor &x, const Tensor &w) { return convolved(x, w, geometry); });
   Tensor result = groups == 1 ? parts[0] : cat(parts, 1);
-  if (!bias.defined()) return result.to(input.dtype());
-  requireAlike("conv", weight, bias);
-  require(bias.sizes() == Shape{weight.size(0)}, "conv: {} is not a bias for {}", bias, weight);
-  Shape sizes(input.dim() - 1, 1);
-  sizes[0] = bias.size(0);
-  return (result + bias.view(sizes)).to(input.dtype());
+  if (bias.defined()) {
+    Shape sizes(input.dim() - 1, 1);
+    sizes[0] = bias.size(0);
+    result = result + bias.view(sizes);
+  }
+  result = result.to(input.dtype());
+  return isBatched ? result : asFresh(result.squeeze(0));
+}
+
+} // namespace
+
+Tensor conv(const Tensor &input, const Tensor &weight, const Tensor &bias, const Window &window, int64_t groups) {
+  requireAlike("conv", input, weight);
+  return denseConvolution("conv", input, weight, bias, window, groups);
 }
 
 Tensor conv2d(const Tensor &input, const Tensor &weight, const Tensor &bias, const Window &window, int64_t groups) {
-  require(weight.dim() == 4, "conv2d: {} is not a weight of two spatial dimensions for {}", weight, input);
-  return conv(input, weight, bias, window, groups);
+  requireAlike("conv2d", input, weight);
+  require(weight.dim() == 4, "conv2d: the weight {} has {} dimensions, not the 4 of (outputs, channels, height, width)",
+          weight, weight.dim());
+  return denseConvolution("conv2d", input, weight, bias, window, groups);
 }
 
 Tensor max_pool(const Tensor &input, const Shape &kernel, const Window &window) {
-  require(!kernel.empty() && input.dim() >= std::ssize(kernel) && is_floating_point(input.dtype()),
-          "max_pool: a window of {} does not suit {}", kernel, input);
+  require(input.defined(), "max_pool: the input is an undefined tensor");
+  require(is_floating_point(input.dtype()), "max_pool: the input {} is not floating-point", input);
+  require(!kernel.empty(), "max_pool: the kernel has no sizes");
+  require(input.dim() >= std::ssize(kernel), "max_pool: the input {} has fewer dimensions than the kernel {}", input,
+          kernel);
   Geometry geometry("max_pool", input, kernel, window, kernel);
   Tensor windows = geometry.windows(geometry.padded(input, -HUGE_VAL));
   // Only the gradient needs to know which element it was.

@@ -46,8 +46,8 @@ Tensor builtInProduct(const Tensor &a, const Tensor &b, cl_tensor_datatype_exp t
     for (const Shape *list : {&operand.tensor.sizes(), &operand.tensor.strides()})
       key.insert(key.end(), list->begin(), list->end());
   }
-  auto known = device.productKernels.find(key);
-  if (known == device.productKernels.end()) {
+  // Weft shares one piece of code among the programs of many shapes, so this seldom compiles anything.
+  launch.kernel = device.productKernels.find(key, [&] {
     cl_dbk_attributes_matmul_exp attributes{operands[0].describe(type), operands[1].describe(type),
                                             operands[2].describe(type)};
     auto *make = reinterpret_cast<clCreateProgramWithDefinedBuiltInKernelsEXP_t *>(
@@ -58,10 +58,8 @@ Tensor builtInProduct(const Tensor &a, const Tensor &b, cl_tensor_datatype_exp t
     cl_int code = CL_SUCCESS;
     cl_program program = make(device.context.get(), 1, &device.handle, 1, &id, &name, &address, nullptr, &code);
     // Another vendor's may lack a type or a layout.
-    Kernel kernel = code == CL_SUCCESS ? device.build(Shared<cl_program>(program, clReleaseProgram)) : Kernel{};
-    known = device.productKernels.emplace(key, std::move(kernel)).first;
-  }
-  launch.kernel = &known->second;
+    return code == CL_SUCCESS ? device.build(Shared<cl_program>(program, clReleaseProgram)) : Kernel{};
+  });
   if (!launch.kernel->handle) return {};
   StreamState &stream = *currentStream(device);
   stream.run(std::move(launch));
@@ -79,8 +77,6 @@ Tensor product(const Tensor &a, const Tensor &b) {
   auto own = [&](const Tensor &x) { return (viewOf(x).storage->isExternal ? x.clone() : x).to(wide); };
   return (own(a).unsqueeze(3) * own(b).unsqueeze(1)).sum({2}).to(a.dtype());
 }
-
-Shape batchOf(const Tensor &matrices) { return {matrices.sizes().begin(), matrices.sizes().end() - 2}; }
 
 Shape followedBy(Shape sizes, int64_t rows, int64_t columns) {
   sizes.insert(sizes.end(), {rows, columns});
@@ -122,17 +118,43 @@ Tensor matrixProduct(const Tensor &a, const Tensor &b, const Shape &batch) {
                   }}});
 }
 
-/// 16-bit reals are rounded only at the end.
-Tensor blended(Tensor (*multiply)(const Tensor &, const Tensor &), const Tensor &a, const Tensor &b,
+/// `shared` is the dimension of `b` that the product sums over, as it does over the last of `a`.
+void requireOneDepth(const char *name, const Tensor &a, const Tensor &b, int64_t shared) {
+  require(a.size(-1) == b.size(shared),
+          "{}: {} and {} do not fit together: the first has rows of {}, and the second {} of {}", name, a, b,
+          a.size(-1), shared == -1 ? "vectors" : "columns", b.size(shared));
+}
+
+/// Each operand has so many last dimensions that are not of its batch.
+Shape commonBatch(const char *name, const Tensor &a, int64_t rankOfA, const Tensor &b, int64_t rankOfB) {
+  Shape left(a.sizes().begin(), a.sizes().end() - rankOfA), right(b.sizes().begin(), b.sizes().end() - rankOfB);
+  std::optional<Shape> batch = broadcast(left, right);
+  require(batch.has_value(), "{}: the batches of {} and {} do not broadcast: they are {} and {}", name, a, b, left,
+          right);
+  return *std::move(batch);
+}
+
+/// `multiply` sums over the last dimension of `a` and over `shared` of `b`. 16-bit reals are rounded only at the end.
+Tensor blended(const char *name, Tensor (*multiply)(const Tensor &, const Tensor &), Tensor a, Tensor b, int64_t shared,
                const GemmOptions &options) {
   bool scales = options.alpha.to_complex() != 1.0, adds = options.beta.to_complex() != 0.0;
   if (!scales && !adds) return multiply(a, b);
-  requireAlike("gemm", a, b);
+  require(!adds || options.c.defined(), "{}: beta is not zero, and c is undefined", name);
+  // As in BLAS, no NaN of theirs reaches the result. A sum of no terms still has its sizes and its gradients.
+  if (options.alpha.to_complex() == 0.0) {
+    a = a.narrow(-1, 0, 0);
+    b = b.narrow(shared, 0, 0);
+  }
   bool isNarrow = a.dtype() == DType::Float16 || a.dtype() == DType::BFloat16;
   auto wide = [&](const Tensor &x) { return isNarrow ? x.to(DType::Float32) : x; };
   Tensor result = multiply(wide(a), wide(b));
   if (scales) result = result * options.alpha;
-  if (adds) result = result + wide(options.c) * options.beta;
+  if (adds) {
+    if (options.c.dim()) requireSameDevice(name, a, options.c);
+    require(broadcast(result.sizes(), options.c.sizes()).has_value(),
+            "{}: c is {}, which does not broadcast with the product's sizes {}", name, options.c, result.sizes());
+    result = result + wide(options.c) * options.beta;
+  }
   return isNarrow ? result.to(a.dtype()) : result;
 }
 
@@ -140,32 +162,39 @@ Tensor blended(Tensor (*multiply)(const Tensor &, const Tensor &), const Tensor 
 
 Tensor matmul(const Tensor &a, const Tensor &b) {
   requireAlike("matmul", a, b);
-  require(a.dim() && b.dim() && a.size(-1) == b.size(b.dim() == 1 ? 0 : -2), "matmul: {} and {} do not fit together", a,
-          b);
+  require(a.dim() && b.dim(), "matmul: {} and {} must each have a dimension", a, b);
+  requireOneDepth("matmul", a, b, b.dim() == 1 ? -1 : -2);
   if (a.dim() == 1) return asFresh(matmul(a.unsqueeze(0), b).squeeze(b.dim() == 1 ? 0 : -2));
   if (b.dim() == 1) return asFresh(matmul(a, b.unsqueeze(1)).squeeze(-1));
-  std::optional<Shape> batch = broadcast(batchOf(a), batchOf(b));
-  require(batch.has_value(), "matmul: the batches of {} and {} do not broadcast", a, b);
-  return matrixProduct(a, b, *batch);
+  return matrixProduct(a, b, commonBatch("matmul", a, 2, b, 2));
 }
 
 Tensor dot(const Tensor &a, const Tensor &b) {
   requireAlike("dot", a, b);
-  require(a.dim() && b.dim() && a.size(-1) == b.size(-1) && broadcast(a.sizes(), b.sizes()),
-          "dot: {} and {} do not fit together", a, b);
+  require(a.dim() && b.dim(), "dot: {} and {} must each have a dimension", a, b);
+  require(a.size(-1) == b.size(-1), "dot: {} and {} do not fit together: their vectors have {} and {} elements", a, b,
+          a.size(-1), b.size(-1));
+  commonBatch("dot", a, 1, b, 1);
   DType wide = accumulatorType(a.dtype());
   return (a.to(wide) * b.to(wide)).sum({-1}).to(a.dtype());
 }
 
 Tensor gemm(const Tensor &a, const Tensor &b, const GemmOptions &options) {
+  requireAlike("gemm", a, b);
   require(a.dim() >= 2 && b.dim() >= 2, "gemm: {} and {} are not both matrices", a, b);
-  return blended(matmul, transformed(a, options.a), transformed(b, options.b), options);
+  Tensor left = transformed(a, options.a), right = transformed(b, options.b);
+  requireOneDepth("gemm", left, right, -2);
+  commonBatch("gemm", a, 2, b, 2);
+  return blended("gemm", matmul, left, right, -2, options);
 }
 
 Tensor gemv(const Tensor &a, const Tensor &b, const GemmOptions &options) {
+  requireAlike("gemv", a, b);
   require(a.dim() >= 2 && b.dim() >= 1, "gemv: {} and {} are not a matrix and a vector", a, b);
-  return blended(dot, transformed(a, options.a), (options.b >= Transform::Conjugate ? conj(b) : b).unsqueeze(-2),
-                 options);
+  Tensor matrices = transformed(a, options.a);
+  requireOneDepth("gemv", matrices, b, -1);
+  commonBatch("gemv", a, 2, b, 1);
+  return blended("gemv", dot, matrices, (options.b >= Transform::Conjugate ? conj(b) : b).unsqueeze(-2), -1, options);
 }
 
 } // namespace weft::tensor

@@ -4,7 +4,7 @@ namespace weft::tensor::detail {
 
 void runKernel(Device device, const Recipe &recipe, Launch launch) {
   if (std::ranges::count(launch.global, 0)) return;
-  launch.kernel = &device.state().kernel(recipe);
+  launch.kernel = device.state().kernel(recipe);
   currentStream(device.state())->run(std::move(launch));
 }
 

@@ -74,12 +74,17 @@ SparseTensor relu(const SparseTensor &x) {
 }
 
 Tensor matmul(const SparseTensor &a, const Tensor &b) {
+  requireAlike("matmul", a.values(), b);
   Shape sizes = a.sizes();
   const bool isBatched = b.dim() > 2;
-  require(a.sparse_dim() >= 2 && a.dense_dim() == 0 && b.dim() > 0 && sizes.back() == b.size(b.dim() == 1 ? 0 : -2) &&
-              (!isBatched || std::equal(sizes.begin(), sizes.end() - 2, b.sizes().begin(), b.sizes().end() - 2)) &&
-              a.dtype() == b.dtype() && a.device() == b.device(),
-          "matmul: {} and {} do not fit together", a, b);
+  require(a.sparse_dim() >= 2 && a.dense_dim() == 0, "matmul: {} is not sparse in both its rows and its columns", a);
+  require(b.dim() > 0, "matmul: {} has no dimension to multiply {} by", b, a);
+  const int64_t depth = b.size(b.dim() == 1 ? 0 : -2);
+  require(sizes.back() == depth,
+          "matmul: {} and {} do not fit together: the first has rows of {}, and the second {} of {}", a, b,
+          sizes.back(), b.dim() == 1 ? "vectors" : "columns", depth);
+  require(!isBatched || std::equal(sizes.begin(), sizes.end() - 2, b.sizes().begin(), b.sizes().end() - 2),
+          "matmul: {} and {} differ in their batches, which a sparse product does not broadcast", a, b);
   SparseTensor matrix = a.to_sparse_csr();
   RowSums sums{matrix.pattern()->starts, matrix.pattern()->indices, matrix.values()};
   // The matrices of `b` become one, and each batch's columns move to its own part.

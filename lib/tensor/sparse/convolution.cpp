@@ -1,4 +1,5 @@
 // Each output gathers its inputs through the table of pairs.
+#include "tensor/operations/blocked_sum.h"
 #include "tensor/sparse/pairs.h"
 #include "tensor/sparse/rows.h"
 
@@ -15,13 +16,14 @@ kernel void run(global const int *table, global const T *x, global const T *weig
   for (long tap = 0; tap < taps; tap++) {
     long from = table[site * taps + tap];
     if (from < 0) continue;
-    for (long channel = 0; channel < channels; channel++)
-      sum += MUL(x[from * channels + channel], weights[(tap * channels + channel) * outputs + output]);
+    T ofTap = 0;
+    SUM(ofTap, channel, 0, channels, MUL(x[from * channels + channel], weights[(tap * channels + channel) * outputs + output]))
+    sum += ofTap;
   }
   y[site * outputs + output] = sum;
 })";
 
-/// Each part sums over `length` sites, so that there are work-items enough, and the sums stay short.
+/// Each part sums over `length` sites, so that there are work-items enough.
 constexpr std::string_view weightGradientKernel = R"(
 kernel void run(global const int *table, global const T *x, global const T *g, long taps, long sites, long length,
                 global T *parts) {
@@ -29,10 +31,9 @@ kernel void run(global const int *table, global const T *x, global const T *g, l
   const size_t channel = get_global_id(1), channels = get_global_size(1);
   const long tap = get_global_id(2) % taps, first = get_global_id(2) / taps * length;
   T sum = 0;
-  for (long site = first; site < min(first + length, sites); site++) {
-    long from = table[site * taps + tap];
-    if (from >= 0) sum += MUL(CONJ(x[from * channels + channel]), g[site * outputs + output]);
-  }
+  long from;
+  SUM(sum, site, first, min(first + length, sites),
+      (from = table[site * taps + tap]) < 0 ? (T)0 : MUL(CONJ(x[from * channels + channel]), g[site * outputs + output]))
   parts[(get_global_id(2) * channels + channel) * outputs + output] = sum;
 })";
 
@@ -53,7 +54,7 @@ kernel void run(global const int *table, global const T *x, long taps, global lo
 /// The weight is (taps, channels, outputs).
 Tensor convolve(const Tensor &table, const Tensor &x, const Tensor &weight) {
   Tensor y = x.new_empty({table.size(0), weight.size(2)});
-  runWritten({std::string(convolveKernel), x.dtype()}, {y.size(1), y.size(0)},
+  runWritten({withBlockedSums(convolveKernel), x.dtype()}, {y.size(1), y.size(0)},
              {table, x, weight, weight.size(0), weight.size(1), y});
   return y;
 }
@@ -70,7 +71,7 @@ Tensor weightGradient(const Tensor &table, const Tensor &x, const Tensor &g) {
   constexpr int64_t shortest = 1024, mostParts = 64;
   const int64_t sites = table.size(0), taps = table.size(1), length = std::max(shortest, divideUp(sites, mostParts));
   Tensor parts = g.new_empty({divideUp(sites, length), taps, x.size(1), g.size(1)});
-  runWritten({std::string(weightGradientKernel), g.dtype()}, {g.size(1), x.size(1), parts.size(0) * taps},
+  runWritten({withBlockedSums(weightGradientKernel), g.dtype()}, {g.size(1), x.size(1), parts.size(0) * taps},
              {table, x, g, taps, sites, length, parts});
   return parts.sum({0});
 }
@@ -85,10 +86,16 @@ SparseTensor convolution(const char *name, const SparseTensor &given, const Tens
                          const Window &window, bool isSubmanifold) {
   SparseTensor input = sitesOf(name, given);
   requireAlike(name, input.values(), weight);
-  require(weight.dim() == 5 && weight.size(3) == input.values().size(1), "{}: {} is not a weight for {}", name, weight,
-          input);
-  require(!bias.defined() || (bias.sizes() == Shape{weight.size(4)} && bias.dtype() == weight.dtype()),
-          "{}: {} is not a bias for {}", name, bias, weight);
+  require(weight.dim() == 5,
+          "{}: the weight {} has {} dimensions, not the 5 of (depth, height, width, channels, outputs)", name, weight,
+          weight.dim());
+  require(weight.size(3) == input.values().size(1), "{}: the input {} has {} channels, and the weight {} takes {}",
+          name, input, input.values().size(1), weight, weight.size(3));
+  if (bias.defined()) {
+    requireAlike(name, weight, bias);
+    require(bias.sizes() == Shape{weight.size(4)}, "{}: the bias {} is not a vector of the weight's {} output channels",
+            name, bias, weight.size(4));
+  }
   Pairs pairs = pairsOf(name, input, {weight.sizes().begin(), weight.sizes().begin() + 3}, window, isSubmanifold);
 
   const DType wide = accumulatorType(weight.dtype());

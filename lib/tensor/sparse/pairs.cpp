@@ -8,11 +8,13 @@ namespace {
 
 /// For each site and tap, the key of the site on the other side, or -1. FORWARD goes from inputs to outputs.
 constexpr std::string_view partnersKernel = R"(
-constant long sizes[] = {KERNEL}, strides[] = {STRIDE}, paddings[] = {PADDING}, dilations[] = {DILATION};
+#define EACH_DIM(name) long name##0, long name##1, long name##2
+#define LIST(name) name[] = {name##0, name##1, name##2}
 
-kernel void run(global const A *sites, long depth, long height, long width, global long *keys) {
+kernel void run(global const A *sites, global long *keys, EACH_DIM(limits), EACH_DIM(sizes), EACH_DIM(strides),
+                EACH_DIM(paddings), EACH_DIM(dilations)) {
   const size_t site = get_global_id(0), count = get_global_size(0);
-  const long tap = get_global_id(1), limits[] = {depth, height, width};
+  const long tap = get_global_id(1), LIST(limits), LIST(sizes), LIST(strides), LIST(paddings), LIST(dilations);
   const long taps[] = {tap / sizes[2] / sizes[1], tap / sizes[2] % sizes[1], tap % sizes[2]};
   long key = sites[site];
   bool exists = true;
@@ -34,14 +36,10 @@ void centre(const char *name, WindowGeometry &window) {
 
 Tensor partners(const WindowGeometry &window, const Pattern &sites, const Shape &otherSizes, bool isForward) {
   Tensor keys = sites.indices.new_empty({sites.count(), countOf(window.kernel)}, {DType::Int64});
-  runWritten({std::string(partnersKernel),
-              {},
-              {{"KERNEL", window.kernel},
-               {"STRIDE", window.stride},
-               {"PADDING", window.padding},
-               {"DILATION", window.dilation},
-               {"FORWARD", {isForward}}}},
-             keys.sizes(), {sites.indices, otherSizes[1], otherSizes[2], otherSizes[3], keys});
+  std::vector<Operand> arguments{sites.indices, keys, otherSizes[1], otherSizes[2], otherSizes[3]};
+  for (const Shape *list : {&window.kernel, &window.stride, &window.padding, &window.dilation})
+    arguments.insert(arguments.end(), list->begin(), list->end());
+  runWritten({std::string(partnersKernel), {}, {{"FORWARD", {isForward}}}}, keys.sizes(), arguments);
   return keys;
 }
 

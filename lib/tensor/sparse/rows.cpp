@@ -1,5 +1,6 @@
 #include "tensor/sparse/rows.h"
 
+#include "tensor/operations/blocked_sum.h"
 #include "tensor/operations/primitives.h"
 
 namespace weft::tensor::detail {
@@ -26,7 +27,8 @@ kernel void run(global const A *x, global const B *positions, global A *rows) {
 constexpr std::string_view sumKernel = R"(
 kernel void run(global const A *starts, global const B *positions, global const T *x, global T *sums WEIGHTS) {
   T sum = 0;
-  for (A j = starts[ROW], end = starts[ROW + 1]; j < end; j++) sum += WEIGHED(x[AT(positions[j])]);
+  const A first = starts[ROW], end = starts[ROW + 1];
+  SUM(sum, j, first, end, WEIGHED(x[AT(positions[j])]))
   sums[AT(ROW)] = sum;
 })";
 
@@ -39,7 +41,7 @@ kernel void run(global const A *owners, global const B *positions, global const 
                 global T *products) {
   size_t j = get_global_id(0);
   T sum = 0;
-  for (long at = 0; at < width; at++) sum += MUL(g[owners[j] * width + at], CONJ(x[positions[j] * width + at]));
+  SUM(sum, at, 0, width, MUL(g[owners[j] * width + at], CONJ(x[positions[j] * width + at])))
   products[j] = sum;
 })";
 
@@ -99,7 +101,8 @@ Tensor sumRows(const RowSums &sums, const Tensor &x) {
   Tensor result = x.new_empty(withRows(x, sums.starts.numel() - 1), {wide});
   std::vector<Operand> arguments{sums.starts, sums.positions, x.detach().to(wide), result};
   if (hasWeights) arguments.emplace_back(sums.weights.detach().to(wide));
-  runOnRows(std::string(hasWeights ? weighed : unweighed).append(sumKernel), result.size(0), width, arguments, wide);
+  runOnRows(withBlockedSums(hasWeights ? weighed : unweighed).append(sumKernel), result.size(0), width, arguments,
+            wide);
 
   Tensor starts = sums.starts, positions = sums.positions;
   std::optional<Saved> weights;
@@ -112,7 +115,7 @@ Tensor sumRows(const RowSums &sums, const Tensor &x) {
   };
   auto byWeights = [=, rows = Saved(x)](const Tensor &g) {
     Tensor products = g.new_empty({terms}, {wide});
-    runWritten({std::string(productsKernel), wide}, {terms},
+    runWritten({withBlockedSums(productsKernel), wide}, {terms},
                {ownersOf(starts, terms), positions, g.to(wide), rows->to(wide), width, products});
     return products;
   };
