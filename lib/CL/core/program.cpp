@@ -241,7 +241,7 @@ std::vector<Build> Program::executables() const {
                         .status = build.status,
                         .module = build.module,
                         .executable = build.executable,
-                        .ranges = build.ranges});
+                        .products = build.products});
   require(!builds.empty(), CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built into an executable");
   return builds;
 }

@@ -12,12 +12,13 @@ namespace weftc {
 
 SmallVector<ArgumentSlot> argumentSlots(const Function &kernel) {
   SmallVector<ArgumentSlot> slots;
-  uint32_t end = 0;
+  uint64_t end = 0;
   for (const Argument &argument : kernel.args()) {
     Type *type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
-    uint32_t size = kernel.getDataLayout().getTypeAllocSize(type);
-    slots.push_back({static_cast<uint32_t>(alignTo(end, 8)), size});
-    end = slots.back().offset + size;
+    uint64_t offset = alignTo(end, 8), size = kernel.getDataLayout().getTypeAllocSize(type);
+    end = offset + size;
+    if (end > UINT32_MAX) throw CompileError("the arguments of kernel '" + kernel.getName() + "' take more than 4 GiB");
+    slots.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
   }
   return slots;
 }

@@ -3,6 +3,7 @@
 #include "compiler/common/compile_error.h"
 #include "compiler/common/ir.h"
 #include "compiler/simd/markers.h"
+#include "compiler/simd/word_gather.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -65,6 +66,17 @@ Value *estimateRsqrt(IRBuilder<> &builder, Value *operand) {
                                             Constant::getAllOnesValue(builder.getIntNTy(std::max(width, 8U)))});
   return type ? builder.CreateShuffleVector(result, createSequentialMask(0, lanes, 0))
               : builder.CreateExtractElement(result, uint64_t{0});
+}
+
+Value *permuteWords(IRBuilder<> &builder, CallInst &call, bool hasAvx512) {
+  Value *low = call.getArgOperand(0), *high = call.getArgOperand(1), *indices = call.getArgOperand(2);
+  if (hasAvx512)
+    return builder.CreateIntrinsic(lengthOf(low) == 16 ? Intrinsic::x86_avx512_vpermi2var_d_512
+                                                       : Intrinsic::x86_avx512_vpermi2var_d_256,
+                                   {low, indices, high});
+  auto from = [&](Value *half) { return builder.CreateIntrinsic(Intrinsic::x86_avx2_permd, {half, indices}); };
+  Value *fromLow = from(low), *fromHigh = from(high);
+  return builder.CreateSelect(builder.CreateIsNeg(builder.CreateShl(indices, 28)), fromHigh, fromLow);
 }
 
 /// Of 0.0 and -0.0, LLVM's maxnum and minnum give either, as it suits the optimiser. OpenCL's give the first operand.
@@ -130,12 +142,16 @@ void Cpu::adopt(Module &module) const {
 
 void Cpu::lowerPrimitives(Function &function) const {
   for (CallInst *call : instructionsOf<CallInst>(function)) {
-    if (call->getIntrinsicID() == Intrinsic::fmuladd)
-      call->setCalledFunction(Intrinsic::getOrInsertDeclaration(function.getParent(), Intrinsic::fma, call->getType()));
-    if (!call->getCalledOperand()->getName().starts_with(rsqrtEstimate)) continue;
-    if (!hasAvx512_) throw InternalError("a built-in uses an estimate that this CPU lacks");
     IRBuilder<> builder(call);
-    replaceAndErase(*call, estimateRsqrt(builder, call->getArgOperand(0)));
+    StringRef name = call->getCalledOperand()->getName();
+    if (call->getIntrinsicID() == Intrinsic::fmuladd) {
+      call->setCalledFunction(Intrinsic::getOrInsertDeclaration(function.getParent(), Intrinsic::fma, call->getType()));
+    } else if (name.starts_with(permutePrimitive)) {
+      replaceAndErase(*call, permuteWords(builder, *call, hasAvx512_));
+    } else if (name.starts_with(rsqrtEstimate)) {
+      if (!hasAvx512_) throw InternalError("a built-in uses an estimate that this CPU lacks");
+      replaceAndErase(*call, estimateRsqrt(builder, call->getArgOperand(0)));
+    }
   }
 }
 

@@ -43,9 +43,10 @@ public:
     if (!stride) return narrowGather(access, divergence_);
     if (isa<LoadInst>(access) && isInGridStrideLoop(access))
       access.setMetadata(leapsMetadata, MDNode::get(access.getContext(), {}));
+    Value *first = base(address, Form::Native), *condition = holds(address);
+    if (stride->conditional) narrowGather(access, divergence_);
     Value *perLane = stride->conditional ? address.get() : PoisonValue::get(address->getType());
-    address.set(createMarker(builder, Marker::Strided,
-                             {perLane, base(address, Form::Native), builder.getInt64(stride->step), holds(address)}));
+    address.set(createMarker(builder, Marker::Strided, {perLane, first, builder.getInt64(stride->step), condition}));
   }
 
 private:

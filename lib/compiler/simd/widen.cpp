@@ -9,8 +9,10 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Support/KnownBits.h>
 
 using namespace llvm;
 
@@ -172,6 +174,10 @@ private:
       return values_.operand(operand, instance, isAddress ? Uniform : divergence_[&instruction]);
     });
     if (instruction.isIntDivRem() && type->isVectorTy() && !isa<Constant>(operands[1])) {
+      if (!divergence_.variesInX(instruction.getOperand(1)) &&
+          computeKnownBits(instruction.getOperand(0), instruction.getDataLayout()).countMaxActiveBits() <= 32)
+        return divideByReciprocal(instruction.getOpcode(), operands[0],
+                                  values_.get(instruction.getOperand(1), instance));
       values_.remarks.push_back({Hindrance::Division, instruction.getDebugLoc()});
       if (type->getScalarSizeInBits() <= 32) return divideAsFloats(instruction.getOpcode(), operands[0], operands[1]);
     }
@@ -196,6 +202,23 @@ private:
                             builder_.CreateFDiv(numerator, builder_.CreateCast(toReal, divisor, real)), type);
     if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
     return builder_.CreateSub(dividend, builder_.CreateMul(quotient, divisor));
+  }
+
+  /// For a dividend of up to 32 bits and a uniform divisor, whose reciprocal is computed once. That is made a little
+  /// too large, so that an exact quotient is not missed. No other quotient is so close to the next integer.
+  Value *divideByReciprocal(unsigned opcode, Value *dividend, Value *divisor) {
+    constexpr double littleMoreThanOne = 1 + 0x1p-48;
+    Type *type = dividend->getType(), *real = builder_.getDoubleTy();
+    bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
+    Instruction::CastOps toReal = isSigned ? Instruction::SIToFP : Instruction::UIToFP;
+    Value *reciprocal =
+        builder_.CreateFDiv(ConstantFP::get(real, littleMoreThanOne), builder_.CreateCast(toReal, divisor, real));
+    Value *product = builder_.CreateFMul(builder_.CreateCast(toReal, dividend, type->getWithNewType(real)),
+                                         builder_.CreateVectorSplat(values_.tile.lanes, reciprocal));
+    Value *quotient = builder_.CreateCast(isSigned ? Instruction::FPToSI : Instruction::FPToUI, product, type);
+    if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
+    return builder_.CreateSub(dividend,
+                              builder_.CreateMul(quotient, builder_.CreateVectorSplat(values_.tile.lanes, divisor)));
   }
 
   void completePhi(PHINode &phi) {

@@ -4,6 +4,7 @@
 #include "compiler/simd/markers.h"
 #include "compiler/simd/record_shuffles.h"
 #include "compiler/simd/vector_cover.h"
+#include "compiler/simd/word_gather.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
@@ -24,6 +25,9 @@ Value *concatenate(IRBuilderBase &builder, ArrayRef<Value *> vectors) {
 
 /// Rounds that are a power of two apart share a cache set, so more of them would push each other out.
 constexpr int64_t prefetchedRounds = 4, cacheLineBytes = 64;
+
+/// Each window costs a test and a second version of the load, and so compile time.
+constexpr unsigned maxWindows = 48;
 
 /// The largest record: long16.
 constexpr unsigned scrapBytes = 128;
@@ -89,8 +93,8 @@ void MemoryWidener::widen(LoadInst &load) {
     return;
   }
   if (load.getMetadata(leapsMetadata) && isDense(access)) prefetch(access);
-  auto dense = [&](Instance instance) { return loadDense(access, instance); };
-  auto general = [&](Instance instance) { return loadGeneral(access, instance); };
+  auto dense = [&] { return forEach(access, [&](Instance instance) { return loadDense(access, instance); }); };
+  auto general = [&] { return loadScattered(access); };
   for (const Parts &parts : choose(access, dense, general)) values_.define(&load, parts);
 }
 
@@ -100,8 +104,12 @@ void MemoryWidener::widen(StoreInst &store) {
     for (Instance instance : values_.instances(access.dependence)) storeScalars(access, instance);
     return;
   }
-  auto dense = [&](Instance instance) { return storeDense(access, instance), Parts(); };
-  auto general = [&](Instance instance) { return storeGeneral(access, instance), Parts(); };
+  auto dense = [&] {
+    return forEach(access, [&](Instance instance) { return storeDense(access, instance), Parts(); });
+  };
+  auto general = [&] {
+    return forEach(access, [&](Instance instance) { return storeGeneral(access, instance), Parts(); });
+  };
   choose(access, dense, general);
 }
 
@@ -124,12 +132,12 @@ bool MemoryWidener::canMaskDense(const Access &access) const {
 }
 
 /// Emits the dense form, the general form, or both behind a test.
-SmallVector<Parts, 1> MemoryWidener::choose(const Access &access, Emit dense, Emit general) {
+MemoryWidener::Results MemoryWidener::choose(const Access &access, Emit dense, Emit general) {
   SmallVector<Instance> instances = values_.instances(access.dependence);
   if (!isDense(access)) {
     values_.remarks.push_back(
         {access.isStore() ? Hindrance::Scatter : Hindrance::Gather, access.instruction.getDebugLoc()});
-    return map_to_vector<1>(instances, general);
+    return general();
   }
 
   Value *condition = builder_.getTrue();
@@ -140,24 +148,31 @@ SmallVector<Parts, 1> MemoryWidener::choose(const Access &access, Emit dense, Em
       Value *active = values_.active(instance, access.dependence);
       if (!isAllTrue(active)) condition = builder_.CreateAnd(builder_.CreateAndReduce(active), condition);
     }
-  if (isAllTrue(condition)) return map_to_vector<1>(instances, dense);
+  return isAllTrue(condition) ? dense() : branch(condition, dense, general);
+}
 
+MemoryWidener::Results MemoryWidener::forEach(const Access &access, function_ref<Parts(Instance)> emit) const {
+  return map_to_vector<1>(values_.instances(access.dependence), emit);
+}
+
+MemoryWidener::Results MemoryWidener::branch(Value *condition, Emit usually, Emit otherwise) {
   BasicBlock *join = values_.newBlock(), *rare = values_.newBlock(), *usual = values_.newBlock();
   builder_.CreateCondBr(builder_.CreateFreeze(condition), usual, rare,
                         MDBuilder(builder_.getContext()).createBranchWeights(31, 1));
   auto emitIn = [&](BasicBlock *block, Emit emit) {
     builder_.SetInsertPoint(block);
-    SmallVector<Parts, 1> results = map_to_vector<1>(instances, emit);
+    Results results = emit();
     builder_.CreateBr(join);
-    return results;
+    return std::pair(results, builder_.GetInsertBlock());
   };
-  SmallVector<Parts, 1> results = emitIn(usual, dense), others = emitIn(rare, general);
+  auto [results, usualEnd] = emitIn(usual, usually);
+  auto [others, rareEnd] = emitIn(rare, otherwise);
   builder_.SetInsertPoint(join);
   for (auto [parts, otherParts] : zip(results, others))
     for (auto [part, other] : zip(parts, otherParts)) {
       PHINode *phi = builder_.CreatePHI(part->getType(), 2);
-      phi->addIncoming(part, usual);
-      phi->addIncoming(other, rare);
+      phi->addIncoming(part, usualEnd);
+      phi->addIncoming(other, rareEnd);
       part = phi;
     }
   return results;
@@ -210,6 +225,31 @@ Parts MemoryWidener::loadDense(const Access &access, Instance instance) {
     return builder_.CreateShuffleVector(
         all, map_to_vector(seq(lanes), [&](unsigned lane) { return places[lane * access.count + part]; }));
   });
+}
+
+MemoryWidener::Results MemoryWidener::loadScattered(const Access &access) {
+  auto general = [&] { return forEach(access, [&](Instance instance) { return loadGeneral(access, instance); }); };
+  std::optional<WordGather> words =
+      WordGather::match(access.address, access.count * access.elementBytes, values_, target_);
+  if (!words) return general();
+  auto through = [&](Value *(WordGather::*read)(Instance)) {
+    return forEach(access, [&](Instance instance) {
+      Value *word = (*words.*read)(instance);
+      return map_to_vector<4>(seq(access.count), [&](unsigned part) {
+        Value *bits = builder_.CreateTrunc(builder_.CreateLShr(word, part * access.elementBytes * 8),
+                                           values_.vectorType(builder_.getIntNTy(access.elementBytes * 8)));
+        return builder_.CreateBitCast(bits, values_.vectorType(access.element));
+      });
+    });
+  };
+  // There is no instruction that gathers anything smaller than a word.
+  Type *wordVector = values_.vectorType(builder_.getInt32Ty());
+  bool gathersWords = access.elementBytes < 4 && target_.isLegalMaskedGather(wordVector, Align(4));
+  auto scattered = [&] { return gathersWords ? through(&WordGather::gather) : general(); };
+  SmallVector<Instance> instances = values_.instances(access.dependence);
+  if (!words->mayFitWindow() || (windows_ += instances.size()) > maxWindows) return scattered();
+  Value *fits = builder_.CreateAnd(map_to_vector(instances, [&](Instance one) { return words->fitsWindow(one); }));
+  return branch(fits, [&] { return through(&WordGather::loadFromWindow); }, scattered);
 }
 
 Parts MemoryWidener::loadGeneral(const Access &access, Instance instance) {

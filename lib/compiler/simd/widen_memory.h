@@ -9,7 +9,8 @@ class TargetTransformInfo;
 namespace weftc {
 
 /// Widens loads and stores, each in the cheapest way that its address allows: as a scalar, as consecutive vectors with
-/// shuffles, as a gather or scatter, or lane by lane. Idle lanes never touch the kernel's memory.
+/// shuffles, as a gather or scatter, or lane by lane. Idle lanes never write, and never cause a read of a page that no
+/// other lane reads.
 class MemoryWidener {
 public:
   MemoryWidener(WideValues &values, const llvm::TargetTransformInfo &target)
@@ -20,16 +21,20 @@ public:
 
 private:
   struct Access;
-  using Emit = llvm::function_ref<Parts(Instance)>;
+  using Results = llvm::SmallVector<Parts, 1>; ///< For each instance.
+  using Emit = llvm::function_ref<Results()>;
 
   Access describe(llvm::Instruction &instruction, llvm::Type *type, Dependence dependence) const;
   bool isDense(const Access &access) const;
   bool canMaskDense(const Access &access) const;
-  llvm::SmallVector<Parts, 1> choose(const Access &access, Emit dense, Emit general);
+  Results choose(const Access &access, Emit dense, Emit general);
+  Results forEach(const Access &access, llvm::function_ref<Parts(Instance)> emit) const;
+  Results branch(llvm::Value *condition, Emit usually, Emit otherwise);
 
   void prefetch(const Access &access);
   Parts loadScalars(const Access &access, llvm::Value *address, Instance instance);
   Parts loadDense(const Access &access, Instance instance);
+  Results loadScattered(const Access &access);
   Parts loadGeneral(const Access &access, Instance instance);
   void storeScalars(const Access &access, Instance instance);
   void storeDense(const Access &access, Instance instance);
@@ -48,6 +53,7 @@ private:
   llvm::IRBuilder<> &builder_;
   const llvm::TargetTransformInfo &target_;
   llvm::AllocaInst *scrap_ = nullptr;
+  unsigned windows_ = 0;
 };
 
 } // namespace weftc

@@ -16,10 +16,6 @@
 namespace weft::cpu {
 namespace {
 
-// Made ahead of need, so that passing a failure on cannot itself fail.
-const Error &earlierFailure =
-    *new Error(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "a command before this one failed");
-
 void relock(std::unique_lock<std::mutex> &lock) {
   for (int attempt = 0; attempt < tuning::lockAttempts; ++attempt) {
     if (lock.try_lock()) return;
@@ -58,7 +54,7 @@ struct Pool::Task final : driver::Fence, IntrusiveList<Task>::Link, Recycled<Tas
   void assist() override { pool.assist(*this); }
 
   void inheritFailure(const Task &earlier) {
-    if (earlier.completion.error) completion.error = earlierFailure;
+    if (earlier.completion.error) completion.error = driver::failedWait;
   }
 
   /// Runs units until none is left to claim. False if it stopped sooner, because a guest's goal was done.

@@ -117,7 +117,7 @@ double CostModel::roundCost(const Loop *loop, const Body &body, Tile tile, const
   double cycles = spills(body, tile, strides);
   for (const Instruction *instruction : body)
     cycles += throughput(*instruction, tile, strides) * likelihood(instruction->getParent(), tile);
-  return std::max(cycles, latency(loop, body, tile));
+  return std::max(cycles, latency(loop, body, tile, strides));
 }
 
 /// How often the loop's body runs, with the loops around it.
@@ -196,7 +196,12 @@ double CostModel::throughput(const Instruction &instruction, Tile tile, const St
   unsigned count = copies(&instruction, tile);
   if (isa<PHINode, ExtractElementInst, InsertElementInst>(instruction)) return 0;
   if (isa<BranchInst>(instruction)) return branchCost(instruction, tile, strides);
-  if (runsLaneByLane(instruction)) return count * tile.lanes * (tile.lanes > 1 ? costs.extractedLane : costs.access);
+  if (runsLaneByLane(instruction)) {
+    if (tile.lanes == 1) return 2 * costs.access;
+    // Results come back through memory, which the next vector load has to wait for.
+    return count * (instruction.use_empty() ? tile.lanes * costs.extractedLane
+                                            : tile.lanes * 3 * costs.extractedLane + costs.misprediction);
+  }
   if (isa<LoadInst, StoreInst>(instruction)) return count * accessCost(instruction, tile.lanes, strides);
   if (isVector(&instruction, tile, strides))
     return std::max(registers(&instruction, tile, strides), count) * costs.vector;
@@ -268,31 +273,37 @@ double CostModel::spills(const Body &body, Tile tile, const Strides &strides) co
 
 /// A round takes as long as the chain from a loop-carried value to the same value in the next round, and a long round
 /// about as long as its longest chain.
-double CostModel::latency(const Loop *loop, const Body &body, Tile tile) const {
+double CostModel::latency(const Loop *loop, const Body &body, Tile tile, const Strides &strides) const {
   unsigned size = 0;
   for (const Instruction *instruction : body) size += divergence_.variesInX(instruction) * copies(instruction, tile);
-  auto chains = chainsFrom(nullptr, body, tile);
+  auto chains = chainsFrom(nullptr, body, tile, strides);
   double longest = *max_element(make_second_range(chains)) * std::min(1.0, size / cpu_.costs().schedulerSize);
   if (loop)
     for (const PHINode &phi : loop->getHeader()->phis())
       if (divergence_.variesInX(&phi))
-        longest =
-            std::max(longest, chainsFrom(&phi, body, tile).lookup(phi.getIncomingValueForBlock(loop->getLoopLatch())));
+        longest = std::max(
+            longest, chainsFrom(&phi, body, tile, strides).lookup(phi.getIncomingValueForBlock(loop->getLoopLatch())));
   return longest;
 }
 
+double CostModel::delay(const Instruction &instruction, Tile tile, const Strides &strides) const {
+  const Cpu::Costs &costs = cpu_.costs();
+  if (isa<PHINode, BitCastInst, GetElementPtrInst, ExtractElementInst, InsertElementInst>(instruction)) return 0;
+  if (isa<LoadInst>(instruction))
+    return costs.loadLatency + accessCost(instruction, tile.lanes, strides) - costs.access;
+  if (instruction.getType()->isFPOrFPVectorTy()) return costs.floatLatency;
+  return tile.lanes > 1 ? costs.vectorIntegerLatency : 1;
+}
+
 /// When each value that depends on `start` is ready; without a start, each value.
-DenseMap<const Value *, double> CostModel::chainsFrom(const Value *start, const Body &body, Tile tile) const {
+DenseMap<const Value *, double> CostModel::chainsFrom(const Value *start, const Body &body, Tile tile,
+                                                      const Strides &strides) const {
   DenseMap<const Value *, double> ready{{start, 0}};
   for (const Instruction *instruction : body) {
     double begin = start ? -1 : 0;
     for (const Value *operand : instruction->operand_values()) begin = std::max(begin, ready.lookup_or(operand, -1));
     if (begin < 0 || instruction == start || !divergence_.variesInX(instruction)) continue;
-    ready[instruction] = begin + (isa<PHINode, BitCastInst, GetElementPtrInst>(instruction) ? 0
-                                  : isa<LoadInst>(instruction)                              ? cpu_.costs().loadLatency
-                                  : instruction->getType()->isFloatingPointTy()             ? cpu_.costs().floatLatency
-                                  : tile.lanes > 1 ? cpu_.costs().vectorIntegerLatency
-                                                   : 1);
+    ready[instruction] = begin + delay(*instruction, tile, strides);
   }
   return ready;
 }

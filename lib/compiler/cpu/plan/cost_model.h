@@ -44,8 +44,10 @@ private:
   double accessCost(const llvm::Instruction &access, unsigned lanes, const Strides &strides) const;
   double branchCost(const llvm::Instruction &branch, Tile tile, const Strides &strides) const;
   double spills(const Body &body, Tile tile, const Strides &strides) const;
-  double latency(const llvm::Loop *loop, const Body &body, Tile tile) const;
-  llvm::DenseMap<const llvm::Value *, double> chainsFrom(const llvm::Value *start, const Body &body, Tile tile) const;
+  double latency(const llvm::Loop *loop, const Body &body, Tile tile, const Strides &strides) const;
+  double delay(const llvm::Instruction &instruction, Tile tile, const Strides &strides) const;
+  llvm::DenseMap<const llvm::Value *, double> chainsFrom(const llvm::Value *start, const Body &body, Tile tile,
+                                                         const Strides &strides) const;
 
   llvm::Function &region_;
   const Cpu &cpu_;

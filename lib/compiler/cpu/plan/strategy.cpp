@@ -21,8 +21,9 @@ namespace {
 /// Compile time is about proportional to these: for a region, for all of a kernel's, and for a second version of one.
 constexpr unsigned maxWidenedInstructions = 1200, maxKernelInstructions = 2400, maxDuplicatedInstructions = 1500;
 
-/// A tile may exceed those by this factor if it is `largeTileGain` times as fast as any within them.
-constexpr unsigned largeTileFactor = 4;
+/// A tile may exceed those by this factor if it is `largeTileGain` times as fast as any within them. The second tier
+/// may try one that is twice as large again.
+constexpr unsigned largeTileFactor = 5;
 constexpr double largeTileGain = 1.7;
 
 /// A work-item with more bytes of private arrays runs alone, since each lane would need a copy.
@@ -104,8 +105,9 @@ struct TileChoice {
     double withinBudget = best.cost;
     for (Tile tile : possibleTiles(region, space)) {
       unsigned size = model.instructions(tile);
-      if (size > budget * largeTileFactor) continue;
+      if (size > budget * largeTileFactor * 2) continue;
       const Candidate &next = all.emplace_back(Candidate{&region, space.axis, tile, model.cost(tile)});
+      if (size > budget * largeTileFactor) continue;
       if (size > budget && next.cost * largeTileGain > std::min(withinBudget, best.cost)) continue;
       if (next.cost * (best.tile.items() == tile.items() ? 1 : largerTileGain) < best.cost) best = next;
       if (size <= budget) withinBudget = best.cost;
@@ -129,7 +131,7 @@ public:
     if (space_.vectorsAreSubGroups) return {&bodyAlong(0), 0, {space_.lanes}};
     if (privateBytes(region_) > maxWidenedArrayBytes)
       return {.body = serial.body, .remark = "runs one work-item at a time: its private arrays are too large to copy"};
-    bool isLong = region_.getInstructionCount() > maxWidenedInstructions * largeTileFactor / 2;
+    bool isLong = region_.getInstructionCount() > maxWidenedInstructions * largeTileFactor;
     if (isLong && !space_.isShort(0)) return {&bodyAlong(0), 0, {space_.lanes}};
 
     std::optional<TileChoice> lanes = chooseAxis();

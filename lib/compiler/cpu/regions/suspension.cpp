@@ -10,6 +10,7 @@
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
@@ -181,7 +182,8 @@ private:
     }
 
     BasicBlock *head = point.place->getParent();
-    Instruction *detour = SplitBlockAndInsertIfThen(suspends, point.place, false);
+    Instruction *detour = SplitBlockAndInsertIfThen(suspends, point.place, false,
+                                                    MDBuilder(region_.getContext()).createUnlikelyBranchWeights());
     point.test = cast<BranchInst>(head->getTerminator());
     builder_.SetInsertPoint(detour);
     Value *flag = builder_.CreateSelect(idle, builder_.getInt32(idleBit), builder_.getInt32(0));

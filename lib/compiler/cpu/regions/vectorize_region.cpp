@@ -16,6 +16,7 @@
 #include "compiler/simd/strided_addresses.h"
 #include "compiler/simd/wide_values.h"
 #include "compiler/simd/widen.h"
+#include "compiler/simd/word_gather.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
@@ -45,13 +46,14 @@ public:
     }
 
     bool hasEdges = !space_.isSizeKnown() || space_.knownExtent(0) % lanes != 0;
-    bool mayRefuse = false;
-    if (!hasEdges || deservesTwoVersions(region_)) {
-      Function &whole = copyFor(code_.tile);
-      // Masks cost little on one vector, so guards alone do not justify a second version.
-      if (hasEdges || code_.tile.items() > lanes) mayRefuse = assumeGuards(whole);
-      code_.whole = vectorize(whole, code_.tile);
+    if (!deservesTwoVersions(region_)) {
+      (hasEdges ? code_.partial : code_.whole) = vectorize(copyFor(tile, hasEdges), tile);
+      return code_;
     }
+    Function &whole = copyFor(tile);
+    // Masks cost little on one vector, so guards alone do not justify a second version.
+    bool mayRefuse = (hasEdges || tile.items() > lanes) && assumeGuards(whole);
+    code_.whole = vectorize(whole, tile);
     if (hasEdges || mayRefuse) code_.partial = vectorize(copyFor({lanes}, hasEdges), {lanes});
     return code_;
   }
@@ -95,7 +97,7 @@ private:
       return {offset, position};
     };
     auto [lane, x] = place(0, Marker::Lane, tile.span());
-    Value *row = place(1, Marker::Row, tile.rows).first;
+    auto [row, y] = place(1, Marker::Row, tile.rows);
     placeSubGroup(copy, space_);
 
     ScratchLayout layout;
@@ -107,8 +109,10 @@ private:
     if (checkBounds) {
       BasicBlock *outside = BasicBlock::Create(copy.getContext(), "", &copy);
       createPlainReturn(*outside);
-      builder.CreateCondBr(builder.CreateICmpSLT(x, space_.extents(builder, space_.sizes(copy))[0]),
-                           start.getSuccessor(0), outside);
+      Triplet extents = space_.extents(builder, space_.sizes(copy));
+      Value *isInside = builder.CreateICmpSLT(x, extents[0]);
+      if (tile.rows > 1) isInside = builder.CreateAnd(isInside, builder.CreateICmpSLT(y, extents[1]));
+      builder.CreateCondBr(isInside, start.getSuccessor(0), outside);
       start.eraseFromParent();
     }
     if (tile.lanes > 1) normalizeControlFlow(copy, optimizer_);
@@ -124,6 +128,7 @@ private:
     linearize(scalar);
     optimizer_.run(scalar, "instsimplify,adce");
     normalizeControlFlow(scalar, optimizer_);
+    if (cpu_.vectorBytes() >= 32) scalar.addFnAttr(permutesAttribute);
     Function *wide = widen(scalar, tile, cpu_.machine().getTargetTransformInfo(scalar), remarks);
     if (!code_.whole) code_.remarks = std::move(remarks);
     return wide;

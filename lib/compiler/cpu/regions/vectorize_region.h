@@ -11,7 +11,8 @@ struct RegionCode {
   unsigned axis = 0; ///< See `ItemSpace::axis`.
   /// Runs a tile that lies wholly within the group, or returns false having done nothing. Null if there is none.
   llvm::Function *whole = nullptr;
-  /// Runs one vector, less the lanes beyond the group's end. Null if `whole` always does.
+  /// Runs one vector, or the tile if there is no `whole`, less the lanes beyond the group's end. Null if `whole` always
+  /// does.
   llvm::Function *partial = nullptr;
   /// Resumes the suspended work-items of one vector; see suspension.h. Null if none ever is.
   llvm::Function *resume = nullptr;

@@ -1,0 +1,54 @@
+// Gathers of up to four bytes for each lane, done as gathers of whole words.
+//
+// The lanes of a gather often read close together: a small table, a clamped neighbour, a resampled row. Two vector
+// loads and a permutation then replace it, at a fraction of the cost. That is tested at run time.
+#pragma once
+
+#include "compiler/simd/wide_values.h"
+
+namespace llvm {
+class TargetTransformInfo;
+}
+
+namespace weftc {
+
+/// <N x i32> (low, high, indices): each lane gets the word that its index names among the 2 N of `low` and `high`. The
+/// name ends in N. The target lowers it.
+inline constexpr llvm::StringRef permutePrimitive = "__weft_permute.";
+
+/// On a function whose target has that primitive, for vectors from 8 words up to a register.
+inline constexpr llvm::StringRef permutesAttribute = "weft.permutes";
+
+class WordGather {
+public:
+  /// Nothing unless `address` has the form that `narrowGather` gives, and the target can permute a vector.
+  static std::optional<WordGather> match(llvm::Value *address, unsigned bytes, WideValues &values,
+                                         const llvm::TargetTransformInfo &target);
+
+  /// False for an index that is cut out of a number, as in a cipher's table. That is spread over its whole range.
+  bool mayFitWindow() const;
+  /// Whether the instance's active lanes lie in one window, all of which can be read.
+  llvm::Value *fitsWindow(Instance instance);
+
+  // Each gives a word for each lane, whose low bytes are the ones that it reads.
+  llvm::Value *loadFromWindow(Instance instance);
+  llvm::Value *gather(Instance instance);
+
+private:
+  WordGather(llvm::Value *base, llvm::Value *index, unsigned scale, unsigned bytes, WideValues &values)
+      : base_(base), index_(index), scale_(scale), bytes_(bytes), values_(values), builder_(values.builder) {}
+
+  unsigned windowBytes() const { return values_.tile.lanes * 8; }
+  llvm::Value *splat(llvm::Value *scalar) { return builder_.CreateVectorSplat(values_.tile.lanes, scalar); }
+  llvm::Value *byteOffsets(Instance instance);
+  llvm::Value *windowStart(Instance instance);
+  llvm::Value *readWords(llvm::Value *offsets, unsigned alignment,
+                         llvm::function_ref<llvm::Value *(llvm::Value *)> read);
+
+  llvm::Value *base_, *index_; ///< Of the scalar function.
+  unsigned scale_, bytes_;
+  WideValues &values_;
+  llvm::IRBuilder<> &builder_;
+};
+
+} // namespace weftc
