@@ -29,15 +29,19 @@ struct FixedArgument {
   uint64_t value;
 };
 
+/// Stands for the argument at that offset of the argument block. The last bit is shared by all further ones.
+constexpr uint64_t argumentBit(uint64_t offset) { return uint64_t{1} << (offset / 8 < 63 ? offset / 8 : 63); }
+
 /// What the generated code may assume about its launches. The default assumes nothing: the general version.
 struct Specialization {
   std::array<uint32_t, 3> localSize{}; ///< Zeros for any. Otherwise every group has exactly this size.
-  bool zeroOffset = false;             ///< For a GPU, also that the range is a single grid.
-  bool smallIds = false;               ///< In each dimension, offset plus global size is at most `smallIdLimit`.
-  bool smallBuffers = false;           ///< No buffer argument, nor the program's variables, exceeds `smallBufferLimit`.
-  bool distinctBuffers = false;        ///< No two buffer arguments overlap.
-  bool exceedsCache = false;           ///< A hint: what the launch writes is more than the caches hold.
-  bool manyTinyGroups = false;         ///< A hint: each thread gets long runs in x of groups that fill no vector.
+  /// The `argumentBit` of each buffer argument that may overlap another.
+  uint64_t overlappingArguments = UINT64_MAX;
+  bool zeroOffset = false;     ///< For a GPU, also that the range is a single grid.
+  bool smallIds = false;       ///< In each dimension, offset plus global size is at most `smallIdLimit`.
+  bool smallBuffers = false;   ///< No buffer argument, nor the program's variables, exceeds `smallBufferLimit`.
+  bool exceedsCache = false;   ///< A hint: what the launch writes is more than the caches hold.
+  bool manyTinyGroups = false; ///< A hint: each thread gets long runs in x of groups that fill no vector.
   uint8_t shortAxes = 0; ///< A hint: a bit for each dimension in which the range fills only a small part of a vector.
   Variant variant = Variant::Modelled;
   /// For the kernel's first image and sampler arguments in order: the `abi::formatTag` or the sampler's bits, or zero

@@ -32,9 +32,9 @@ void serialize(auto &archive, Module &value) {
 inline constexpr uint32_t codeLayout = 7;
 
 void serialize(auto &archive, Specialization &value) {
-  auto &[localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, manyTinyGroups, shortAxes,
+  auto &[localSize, overlappingArguments, zeroOffset, smallIds, smallBuffers, exceedsCache, manyTinyGroups, shortAxes,
          variant, tags] = value;
-  archive(localSize, zeroOffset, smallIds, smallBuffers, distinctBuffers, exceedsCache, manyTinyGroups, shortAxes,
+  archive(localSize, overlappingArguments, zeroOffset, smallIds, smallBuffers, exceedsCache, manyTinyGroups, shortAxes,
           variant, tags);
 }
 

@@ -13,11 +13,11 @@ add_library(weft-compiler STATIC
   simd/assume_guards.cpp simd/block_order.cpp simd/divergence.cpp simd/lane_patterns.cpp simd/linearize.cpp
   simd/markers.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp simd/normalize.cpp simd/record_shuffles.cpp
   simd/shuffle_lanes.cpp simd/split_vectors.cpp simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp
-  simd/wide_values.cpp simd/widen.cpp simd/widen_memory.cpp simd/widen_serial.cpp simd/word_gather.cpp
+  simd/wide_values.cpp simd/widen.cpp simd/widen_calls.cpp simd/widen_memory.cpp simd/widen_serial.cpp simd/word_gather.cpp
   cpu/emit.cpp cpu/pipeline.cpp cpu/target.cpp
   cpu/lower/address_spaces.cpp cpu/lower/fixed_arguments.cpp cpu/lower/item_function.cpp cpu/lower/print_calls.cpp
   cpu/lower/sub_groups.cpp cpu/lower/work_item_ids.cpp
-  cpu/plan/cost_model.cpp cpu/plan/inner_loops.cpp cpu/plan/lanes.cpp cpu/plan/strategy.cpp
+  cpu/plan/calls.cpp cpu/plan/cost_model.cpp cpu/plan/inner_loops.cpp cpu/plan/lanes.cpp cpu/plan/strategy.cpp
   cpu/regions/barrier_regions.cpp cpu/regions/crossing_values.cpp cpu/regions/group_loops.cpp
   cpu/regions/private_arrays.cpp cpu/regions/rematerialize.cpp cpu/regions/suspension.cpp
   cpu/regions/vectorize_loops.cpp cpu/regions/vectorize_region.cpp cpu/regions/waiting_loops.cpp

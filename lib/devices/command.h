@@ -70,7 +70,8 @@ struct Launch {
       sizes; ///< The bytes of each argument that is neither a value nor a sampler; zero for a bare pointer.
   // What code may assume of the buffer arguments. The defaults allow nothing.
   uint64_t largestBuffer = UINT64_MAX;
-  bool buffersOverlap = true;
+  uint64_t overlappingArguments = UINT64_MAX; ///< See `argumentBit`.
+  bool hasBarePointers = true; ///< The kernel gets shared or device pointers, as arguments or beside them.
   /// Only if the device `checksKernels`: the shared virtual memory that has been allocated, in order.
   std::shared_ptr<const std::vector<Interval>> sharedBlocks;
 };

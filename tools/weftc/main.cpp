@@ -67,7 +67,7 @@ std::string listCode(const weft::Module &module, const weft::Target &target, con
   weft::GenerateRequest request{
       .bitcode = module.bitcode,
       .target = target,
-      .specialization = {.zeroOffset = true, .smallIds = true, .smallBuffers = true, .distinctBuffers = true}};
+      .specialization = {.overlappingArguments = 0, .zeroOffset = true, .smallIds = true, .smallBuffers = true}};
   request.specialization.variant = settings.variant;
   if (!settings.localSize.empty()) request.specialization.localSize = {1, 1, 1};
   std::ranges::copy(settings.localSize, request.specialization.localSize.begin());

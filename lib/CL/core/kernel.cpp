@@ -25,26 +25,28 @@ uint64_t subGroupCountOf(const KernelInfo &kernel) {
 /// The addresses that a launch's buffer arguments reach.
 class BufferSpans {
 public:
-  /// Returns `start`.
-  uint64_t add(uint64_t start, uint64_t size) {
-    spans_.append({start, saturatingAdd(start, size)});
-    return start;
-  }
+  void add(const ArgumentInfo &argument, Interval bytes) { spans_.append({bytes, argumentBit(argument.offset)}); }
 
   void describe(driver::Launch &launch) {
-    std::ranges::sort(spans_);
-    launch.largestBuffer = 0;
-    launch.buffersOverlap = false;
-    uint64_t reached = 0;
-    for (auto [start, end] : spans_) {
-      launch.largestBuffer = std::max(launch.largestBuffer, end - start);
-      launch.buffersOverlap |= start < std::exchange(reached, end);
+    std::ranges::sort(spans_, {}, [](const Span &span) { return span.bytes.begin; });
+    launch.largestBuffer = launch.overlappingArguments = 0;
+    Span furthest{};
+    for (const Span &span : spans_) {
+      launch.largestBuffer = std::max(launch.largestBuffer, span.bytes.end - span.bytes.begin);
+      if (span.bytes.begin < furthest.bytes.end) launch.overlappingArguments |= span.bit | furthest.bit;
+      if (span.bytes.end > furthest.bytes.end) furthest = span;
     }
   }
 
 private:
-  SmallVector<std::pair<uint64_t, uint64_t>, 16> spans_;
+  struct Span {
+    Interval bytes;
+    uint64_t bit;
+  };
+  SmallVector<Span, 16> spans_;
 };
+
+constexpr Interval allAddresses{0, UINT64_MAX};
 
 /// Takes over the reference, which spares each launch two atomic operations for each buffer.
 uint64_t passBuffer(Work &work, Access access, Ref<MemoryObject> buffer, Device &device) {
@@ -170,15 +172,14 @@ Work Kernel::launch(Device &device, driver::Range range) const {
   BufferSpans buffers;
   // An address that is in no buffer is harmless until the kernel follows it.
   auto reach = [&](uint64_t address) {
-    buffers.add(0, UINT64_MAX);
     if (Ref<MemoryObject> buffer = context().addressedBuffers().find(device, address))
       passBuffer(work, Access::Write, std::move(buffer), device);
   };
   auto share = [&](uint64_t address) {
-    buffers.add(0, UINT64_MAX);
     if (Ref<MemoryObject> block = context().sharedMemory().copiesAt(address).block)
       passBuffer(work, Access::Write, std::move(block), device);
   };
+  launch.hasBarePointers = !indirectPointers_.empty() || !indirectSharedPointers_.empty();
   std::ranges::for_each(indirectPointers_, reach);
   std::ranges::for_each(indirectSharedPointers_, share);
   for (size_t index = 0; index < arguments_.size(); ++index) {
@@ -196,8 +197,12 @@ Work Kernel::launch(Device &device, driver::Range range) const {
       launch.localBytes = offset + argument.localBytes;
     } else if (argument.devicePointer) {
       reach(*argument.devicePointer);
+      buffers.add(info, allAddresses);
+      launch.hasBarePointers = true;
     } else if (argument.sharedPointer) {
       share(argument.sharedPointer);
+      buffers.add(info, context().sharedMemory().reachOf(argument.sharedPointer).value_or(allAddresses));
+      launch.hasBarePointers = true;
     } else if (!argument.memory.empty()) {
       Ref<MemoryObject> memory = argument.memory.lock<MemoryObject>();
       require(bool(memory), CL_INVALID_KERNEL_ARGS,
@@ -205,10 +210,13 @@ Work Kernel::launch(Device &device, driver::Range range) const {
       // The application's `const` promises nothing, since a kernel may cast it away.
       Access access = info.kind == ArgumentKind::Constant || (product_ && info.isConst) ? Access::Read : Access::Write;
       size = memory->size();
-      if (memory->isBuffer())
-        store(buffers.add(passBuffer(work, access, std::move(memory), device), size));
-      else
+      if (memory->isBuffer()) {
+        uint64_t start = passBuffer(work, access, std::move(memory), device);
+        store(start);
+        buffers.add(info, {start, start + size});
+      } else {
         store(passImage(work, info, static_cast<Image &>(*memory), device));
+      }
     }
     if (info.kind != ArgumentKind::Value && info.kind != ArgumentKind::Sampler) launch.sizes.append(size);
   }

@@ -87,6 +87,17 @@ size_t SharedMemory::bytesFrom(const void *pointer) const {
   return find(reinterpret_cast<uintptr_t>(pointer)).second;
 }
 
+std::optional<Interval> SharedMemory::reachOf(uint64_t address) const {
+  std::lock_guard lock(mutex_);
+  auto [block, bytesAhead] = find(address);
+  if (!block) return std::nullopt;
+  Interval reach{address + bytesAhead - block->size, address + bytesAhead};
+  // The start of one block may also be the end of another.
+  if (auto [before, last] = find(reach.begin - 1); address == reach.begin && before && last == 1)
+    reach.begin -= before->size;
+  return reach;
+}
+
 std::shared_ptr<const std::vector<Interval>> SharedMemory::blocks() const {
   std::lock_guard lock(mutex_);
   if (listed_) return listed_;

@@ -10,7 +10,7 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-constexpr StringRef smallAttribute = "weft.small-buffers", distinctAttribute = "weft.distinct-buffers";
+constexpr StringRef smallAttribute = "weft.small-buffers", overlapAttribute = "weft.overlapping-arguments";
 
 /// One buffer may be passed as both global and constant.
 unsigned memoryOf(const Value *pointer) {
@@ -29,7 +29,7 @@ const LoadInst *asBuffer(const Value *object, StringRef fact) {
 
 void recordBufferFacts(Function &function, const weft::Specialization &specialization) {
   if (specialization.smallBuffers) function.addFnAttr(smallAttribute);
-  if (specialization.distinctBuffers) function.addFnAttr(distinctAttribute);
+  function.addFnAttr(overlapAttribute, std::to_string(specialization.overlappingArguments));
 }
 
 bool isInSmallObject(const Value *pointer) {
@@ -45,10 +45,17 @@ bool isInSmallObject(const Value *pointer) {
 
 bool areInDifferentObjects(const Value *first, const Value *second) {
   if (memoryOf(first) != memoryOf(second)) return memoryOf(first) != GenericSpace && memoryOf(second) != GenericSpace;
-  const LoadInst *a = asBuffer(getUnderlyingObject(first), distinctAttribute),
-                 *b = asBuffer(getUnderlyingObject(second), distinctAttribute);
+  const LoadInst *a = asBuffer(getUnderlyingObject(first), overlapAttribute),
+                 *b = asBuffer(getUnderlyingObject(second), overlapAttribute);
+  if (!a || !b) return false;
+  int64_t offsetOfA = 0, offsetOfB = 0;
+  const Value *block = GetPointerBaseWithConstantOffset(a->getPointerOperand(), offsetOfA, a->getDataLayout());
   // There may be several loads of one argument.
-  return a && b && a->getPointerOperand()->getPointerOffsetFrom(b->getPointerOperand(), a->getDataLayout()).value_or(0);
+  if (block != GetPointerBaseWithConstantOffset(b->getPointerOperand(), offsetOfB, a->getDataLayout()) ||
+      offsetOfA == offsetOfB)
+    return false;
+  uint64_t overlapping = a->getFunction()->getFnAttributeAsParsedInteger(overlapAttribute);
+  return !(overlapping & weft::argumentBit(offsetOfA)) || !(overlapping & weft::argumentBit(offsetOfB));
 }
 
 } // namespace weftc

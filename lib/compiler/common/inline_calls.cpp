@@ -53,6 +53,10 @@ void inlineCalls(Function &root, Optimizer &optimizer, const char *passes) {
   }
 }
 
+void inlineInto(Function &function, Optimizer &optimizer, SmallPtrSetImpl<Function *> &done) {
+  flatten(function, optimizer, usualTidying, done);
+}
+
 void vectorizeBuiltins(Module &module, Optimizer &optimizer) {
   SmallPtrSet<Function *, 32> done;
   for (Function &function : module) {

@@ -22,6 +22,7 @@
 #include "compiler/cpu/lower/print_calls.h"
 #include "compiler/cpu/lower/sub_groups.h"
 #include "compiler/cpu/lower/work_item_ids.h"
+#include "compiler/cpu/plan/calls.h"
 #include "compiler/cpu/plan/lanes.h"
 #include "compiler/cpu/regions/group_loops.h"
 #include "compiler/cpu/regions/suspension.h"
@@ -35,7 +36,7 @@
 #include "compiler/cpu/tune/streaming_stores.h"
 #include "compiler/simd/normalize.h"
 #include "compiler/simd/split_vectors.h"
-#include "compiler/simd/wide_values.h"
+#include "compiler/simd/widen_calls.h"
 
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -138,7 +139,10 @@ private:
       insertChecks(kernel, mayWait);
       StripDebugInfo(*module_);
     } else {
-      if (lanes == 1 || keepsVectors) vectorizeBuiltins(*module_, optimizer_);
+      if (lanes == 1 || keepsVectors)
+        vectorizeBuiltins(*module_, optimizer_);
+      else if (!isInspected())
+        keepLargeCalls(kernel, optimizer_);
       inlineCalls(kernel, optimizer_);
     }
 
@@ -264,24 +268,29 @@ private:
   }
 
   void finish(Function &entry) {
+    vectorizeCallees(*module_, cpu_, optimizer_);
     inlineCalls(entry, optimizer_);
     // Widening has run each atomic lane by lane, and needed to see it for that.
     relaxLocalAtomics(entry);
     privatizeAtomics(entry);
-    tolerateMisalignment(entry);
     for (Function &function : *module_) {
       if (function.isDeclaration()) continue;
       cpu_.lowerPrimitives(function);
       cpu_.forbidCoarseDivision(function);
+      if (&function == &entry || tileOfStub(function)) polish(function);
     }
-    verify(entry, "widening");
-    optimizer_.run(entry, simplifyEntry);
+  }
+
+  void polish(Function &function) {
+    tolerateMisalignment(function);
+    verify(function, "widening");
+    optimizer_.run(function, simplifyEntry);
     // These arrange code for the processor, and the optimiser would undo them.
-    if (request_.specialization.exceedsCache) streamStores(entry);
-    prefetchSegments(entry);
-    shortenSums(entry);
-    batchChains(entry, cpu_);
-    splitLongBlocks(entry);
+    if (request_.specialization.exceedsCache) streamStores(function);
+    prefetchSegments(function);
+    shortenSums(function);
+    batchChains(function, cpu_);
+    splitLongBlocks(function);
   }
 
   const weft::GenerateRequest &request_;

@@ -78,7 +78,7 @@ uint64_t lower(Module &module, const std::string &name, const weft::Specializati
   lowerOpaqueTypes(entry);
   prepareSharedMemory(entry, facts);
   optimizer.run(entry, "sroa,resolve-generic-pointers,sroa,dce");
-  if (facts.distinctBuffers) markDistinctBuffers(entry);
+  if (!facts.overlappingArguments) markDistinctBuffers(entry);
   placeProgramVariables(entry, [](IRBuilderBase &builder, Type *pointer) {
     return loadCudaLaunchField(builder, pointer, offsetof(weft::abi::CudaLaunch, globals));
   });

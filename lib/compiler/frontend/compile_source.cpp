@@ -2,6 +2,7 @@
 
 #include "compiler/common/compile_error.h"
 #include "compiler/common/debug_info.h"
+#include "compiler/common/inline_calls.h"
 #include "compiler/frontend/kept_source.h"
 #include "compiler/frontend/options.h"
 #include "compiler/frontend/source_files.h"
@@ -124,6 +125,8 @@ void normalizeFunctions(Module &module, bool isDebuggable) {
   for (Function &function : module) {
     if (isDebuggable && !function.isDeclaration()) function.addFnAttr(debuggableAttribute);
     if (function.hasAvailableExternallyLinkage()) function.setLinkage(GlobalValue::LinkOnceODRLinkage);
+    if (function.hasFnAttribute(Attribute::NoInline) && !function.hasOptNone())
+      function.addFnAttr(noInlineHintAttribute);
     function.removeFnAttr(Attribute::OptimizeNone);
     function.removeFnAttr(Attribute::NoInline);
   }

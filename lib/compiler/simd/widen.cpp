@@ -4,6 +4,7 @@
 #include "compiler/simd/markers.h"
 #include "compiler/simd/shuffle_lanes.h"
 #include "compiler/simd/wide_values.h"
+#include "compiler/simd/widen_calls.h"
 #include "compiler/simd/widen_memory.h"
 #include "compiler/simd/widen_serial.h"
 
@@ -57,6 +58,7 @@ private:
     if (marker == Marker::Mask || marker == Marker::Strided || marker == Marker::Lockstep) return;
     if (isa<FenceInst>(instruction)) return void(builder_.Insert(instruction.clone()));
     auto *call = dyn_cast<CallInst>(&instruction);
+    if (call && call->hasFnAttr(vectorCallAttribute) && divergence_.variesInX(call)) return widenCall(*call, values_);
     if (instruction.isAtomic() || (call && !marker && !hasVectorForm(*call)))
       return widenSerially(instruction, values_);
     // Vector accesses cannot be volatile. Without the fence, two that another thread is meant to tell apart could
@@ -71,7 +73,7 @@ private:
       if (marker)
         values_.define(call, widenMarker(*marker, *call, instance));
       else if (call)
-        values_.define(call, widenCall(*call, instance));
+        values_.define(call, widenElementwise(*call, instance));
       else
         values_.define(&instruction, widenParts(instruction, instance));
     }
@@ -101,7 +103,7 @@ private:
     return builder_.CreateZExt(values_.bits(votes), call.getType());
   }
 
-  Parts widenCall(CallInst &call, Instance instance) {
+  Parts widenElementwise(CallInst &call, Instance instance) {
     Dependence dependence = divergence_[&call];
     Intrinsic::ID intrinsic = call.getIntrinsicID();
     SmallVector<Value *> arguments;

@@ -13,6 +13,9 @@ constexpr size_t specializedLocalSizes = 4;
 /// others.
 constexpr size_t specializedTags = 8;
 
+/// The same for sets of arguments that overlap.
+constexpr size_t specializedOverlaps = 3;
+
 decltype(Specialization::tags) tagsOf(const KernelInfo &kernel, const ArgumentBlock &arguments) {
   decltype(Specialization::tags) tags{};
   size_t count = 0;
@@ -39,10 +42,10 @@ template <class Assumption> void rationAmong(Assumption &assumption, std::set<As
 
 Specialization specialize(const KernelInfo &kernel, const Launch &launch, uint64_t globalBytes) {
   const Range &range = launch.range;
-  Specialization specialization{.zeroOffset = range.offset == Extent{},
+  Specialization specialization{.overlappingArguments = launch.overlappingArguments,
+                                .zeroOffset = range.offset == Extent{},
                                 .smallIds = true,
                                 .smallBuffers = std::max(launch.largestBuffer, globalBytes) <= smallBufferLimit,
-                                .distinctBuffers = !launch.buffersOverlap,
                                 .tags = tagsOf(kernel, launch.arguments)};
   for (size_t axis = 0; axis < 3; ++axis)
     specialization.smallIds &= range.offset[axis] + range.global[axis] <= smallIdLimit;
@@ -52,6 +55,9 @@ Specialization specialize(const KernelInfo &kernel, const Launch &launch, uint64
 void VersionBudget::ration(Specialization &specialization) {
   rationAmong(specialization.localSize, localSizes_, specializedLocalSizes);
   rationAmong(specialization.tags, tags_, specializedTags);
+  uint64_t &overlap = specialization.overlappingArguments;
+  if (overlap && overlaps_.size() < specializedOverlaps) overlaps_.insert(overlap);
+  if (overlap && !overlaps_.contains(overlap)) overlap = UINT64_MAX;
 }
 
 } // namespace weft::driver

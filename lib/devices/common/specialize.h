@@ -21,6 +21,7 @@ public:
 private:
   std::set<decltype(Specialization::localSize)> localSizes_;
   std::set<decltype(Specialization::tags)> tags_;
+  std::set<uint64_t> overlaps_;
 };
 
 } // namespace weft::driver

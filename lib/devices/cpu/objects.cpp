@@ -39,7 +39,7 @@ const void *libraryAt(const void *address) {
 } // namespace
 
 Objects::Objects(const driver::Launch &command, const abi::Launch &launch, Workspace::Memory memory)
-    : code_(static_cast<const Code &>(*command.code)), reachesSystem_(command.largestBuffer == UINT64_MAX) {
+    : code_(static_cast<const Code &>(*command.code)), reachesSystem_(command.hasBarePointers) {
   if (command.sharedBlocks) sharedBlocks_ = *command.sharedBlocks;
   std::vector<std::pair<size_t, uint64_t>> barePointers;
   const uint64_t *nextSize = command.sizes.begin();

@@ -1,6 +1,7 @@
 #include "compiler/cpu/lower/fixed_arguments.h"
 
 #include "compiler/common/ir.h"
+#include "compiler/simd/widen_calls.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
@@ -35,7 +36,9 @@ bool shapesCode(Argument &argument, const LoopInfo &loops) {
 } // namespace
 
 bool mayBeRearranged(Function &kernel) {
-  return any_of(instructions(kernel), [](const Instruction &step) {
+  return any_of(instructions(kernel), [](Instruction &step) {
+    auto *call = dyn_cast<CallInst>(&step);
+    if (call && call->hasFnAttr(vectorCallAttribute) && mayBeRearranged(*call->getCalledFunction())) return true;
     return isa<FPMathOperator>(step) && (step.hasAllowReassoc() || step.hasAllowReciprocal() ||
                                          step.hasNoSignedZeros() || step.hasAllowContract() || step.hasApproxFunc());
   });

@@ -6,6 +6,7 @@
 #include "compiler/cpu/target.h"
 #include "compiler/simd/markers.h"
 #include "compiler/simd/narrow_addresses.h"
+#include "compiler/simd/widen_calls.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -43,6 +44,11 @@ bool isRare(const BasicBlock *block, const DominatorTree &dominators) {
       return true;
   }
   return false;
+}
+
+const Function *vectorCallee(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallInst>(&instruction);
+  return call && call->hasFnAttr(vectorCallAttribute) ? call->getCalledFunction() : nullptr;
 }
 
 bool runsLaneByLane(const Instruction &instruction) {
@@ -148,7 +154,11 @@ double CostModel::likelihood(const BasicBlock *block, Tile tile) const {
 
 unsigned CostModel::instructions(Tile tile) const {
   unsigned total = 0;
-  for (Instruction &instruction : llvm::instructions(region_)) total += copies(&instruction, tile);
+  SmallPtrSet<const Function *, 4> callees;
+  for (Instruction &instruction : llvm::instructions(region_)) {
+    const Function *callee = vectorCallee(instruction);
+    total += copies(&instruction, tile) * (callee && callees.insert(callee).second ? callee->getInstructionCount() : 1);
+  }
   return total;
 }
 
@@ -196,6 +206,7 @@ double CostModel::throughput(const Instruction &instruction, Tile tile, const St
   unsigned count = copies(&instruction, tile);
   if (isa<PHINode, ExtractElementInst, InsertElementInst>(instruction)) return 0;
   if (isa<BranchInst>(instruction)) return branchCost(instruction, tile, strides);
+  if (const Function *callee = vectorCallee(instruction)) return count * callee->getInstructionCount() * costs.vector;
   if (runsLaneByLane(instruction)) {
     if (tile.lanes == 1) return 2 * costs.access;
     // Results come back through memory, which the next vector load has to wait for.
@@ -275,7 +286,9 @@ double CostModel::spills(const Body &body, Tile tile, const Strides &strides) co
 /// about as long as its longest chain.
 double CostModel::latency(const Loop *loop, const Body &body, Tile tile, const Strides &strides) const {
   unsigned size = 0;
-  for (const Instruction *instruction : body) size += divergence_.variesInX(instruction) * copies(instruction, tile);
+  for (const Instruction *instruction : body)
+    size += divergence_.variesInX(instruction) * copies(instruction, tile) *
+            (vectorCallee(*instruction) ? cpu_.costs().schedulerSize : 1);
   auto chains = chainsFrom(nullptr, body, tile, strides);
   double longest = *max_element(make_second_range(chains)) * std::min(1.0, size / cpu_.costs().schedulerSize);
   if (loop)
@@ -289,6 +302,13 @@ double CostModel::latency(const Loop *loop, const Body &body, Tile tile, const S
 double CostModel::delay(const Instruction &instruction, Tile tile, const Strides &strides) const {
   const Cpu::Costs &costs = cpu_.costs();
   if (isa<PHINode, BitCastInst, GetElementPtrInst, ExtractElementInst, InsertElementInst>(instruction)) return 0;
+  if (const Function *callee = vectorCallee(instruction)) {
+    auto [known, isNew] = calleeDelays_.try_emplace({callee, tile.lanes > 1});
+    if (!isNew) return known->second;
+    Body body(make_pointer_range(llvm::instructions(*callee)));
+    auto chains = chainsFrom(nullptr, body, tile, strides);
+    return known->second = *max_element(make_second_range(chains));
+  }
   if (isa<LoadInst>(instruction))
     return costs.loadLatency + accessCost(instruction, tile.lanes, strides) - costs.access;
   if (instruction.getType()->isFPOrFPVectorTy()) return costs.floatLatency;
@@ -302,7 +322,8 @@ DenseMap<const Value *, double> CostModel::chainsFrom(const Value *start, const 
   for (const Instruction *instruction : body) {
     double begin = start ? -1 : 0;
     for (const Value *operand : instruction->operand_values()) begin = std::max(begin, ready.lookup_or(operand, -1));
-    if (begin < 0 || instruction == start || !divergence_.variesInX(instruction)) continue;
+    bool isUniform = instruction->getFunction() == &region_ && !divergence_.variesInX(instruction);
+    if (begin < 0 || instruction == start || isUniform) continue;
     ready[instruction] = begin + delay(*instruction, tile, strides);
   }
   return ready;

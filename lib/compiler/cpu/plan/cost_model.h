@@ -6,6 +6,8 @@
 
 #include <llvm/ADT/MapVector.h>
 
+#include <map>
+
 namespace weftc {
 
 class Cpu;
@@ -56,6 +58,8 @@ private:
   llvm::MapVector<const llvm::Loop *, Body> bodies_;
   /// For each node of the block order, the share of the work-items that are expected to come to it.
   std::vector<double> shares_;
+  /// By whether the code is vectorised.
+  mutable std::map<std::pair<const llvm::Function *, bool>, double> calleeDelays_;
 };
 
 } // namespace weftc

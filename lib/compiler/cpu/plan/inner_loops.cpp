@@ -1,6 +1,7 @@
 #include "compiler/cpu/plan/inner_loops.h"
 
 #include "compiler/common/buffer_facts.h"
+#include "compiler/simd/widen_calls.h"
 
 #include <llvm/Analysis/IVDescriptors.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
@@ -44,7 +45,9 @@ std::optional<InnerLoops::Work> InnerLoops::vectorWork(BasicBlock &header, unsig
   for (BasicBlock *block : loop.blocks())
     for (Instruction &instruction : *block) {
       Value *address = getLoadStorePointerOperand(&instruction);
-      if (instruction.getType()->isVectorTy() || instruction.isAtomic() || instruction.isVolatile() ||
+      auto *call = dyn_cast<CallInst>(&instruction);
+      if ((call && call->hasFnAttr(vectorCallAttribute)) || instruction.getType()->isVectorTy() ||
+          instruction.isAtomic() || instruction.isVolatile() ||
           (address ? getLoadStoreType(&instruction)->isVectorTy() : instruction.mayReadOrWriteMemory()))
         return std::nullopt;
       if (!address) {

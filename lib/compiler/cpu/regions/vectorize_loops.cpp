@@ -3,6 +3,7 @@
 #include "compiler/common/ir.h"
 #include "compiler/common/optimizer.h"
 #include "compiler/simd/markers.h"
+#include "compiler/simd/widen_calls.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -53,6 +54,7 @@ void offerVectorForms(CallInst &call) {
   Function &scalar = *call.getCalledFunction();
   bool isMasked = !scalar.isDeclaration();
   if (!VectorType::isValidElementType(call.getType()) || !call.doesNotAccessMemory() ||
+      scalar.hasFnAttribute(vectorCallAttribute) ||
       !all_of(scalar.getFunctionType()->params(), VectorType::isValidElementType) ||
       (!isMasked && !scalar.hasFnAttribute(elementwiseAttribute)))
     return;

@@ -16,6 +16,7 @@
 #include "compiler/simd/strided_addresses.h"
 #include "compiler/simd/wide_values.h"
 #include "compiler/simd/widen.h"
+#include "compiler/simd/widen_calls.h"
 #include "compiler/simd/word_gather.h"
 
 #include <llvm/ADT/ScopeExit.h>
@@ -29,6 +30,17 @@ namespace {
 
 /// Without lanes to fill, 64-bit induction variables save a conversion in each round.
 constexpr const char *simplifySerial = "loop-mssa(licm,indvars)";
+
+/// `scalar` is normalised, and has the markers of its place in the tile.
+Function *vectorizeTile(Function &scalar, Tile tile, const Cpu &cpu, Optimizer &optimizer, Remarks &remarks) {
+  markStridedAddresses(scalar, tile.span());
+  guardDivisions(scalar);
+  linearize(scalar);
+  optimizer.run(scalar, "instsimplify,adce");
+  normalizeControlFlow(scalar, optimizer);
+  if (cpu.vectorBytes() >= 32) scalar.addFnAttr(permutesAttribute);
+  return widen(scalar, tile, cpu.machine().getTargetTransformInfo(scalar), remarks);
+}
 
 class RegionVectorizer {
 public:
@@ -123,13 +135,7 @@ private:
     scope_exit discard([&] { scalar.eraseFromParent(); });
     Remarks remarks;
     if (!scalar.getParent()->debug_compile_units().empty()) remarkOnControlFlow(scalar, remarks);
-    markStridedAddresses(scalar, tile.span());
-    guardDivisions(scalar);
-    linearize(scalar);
-    optimizer_.run(scalar, "instsimplify,adce");
-    normalizeControlFlow(scalar, optimizer_);
-    if (cpu_.vectorBytes() >= 32) scalar.addFnAttr(permutesAttribute);
-    Function *wide = widen(scalar, tile, cpu_.machine().getTargetTransformInfo(scalar), remarks);
+    Function *wide = vectorizeTile(scalar, tile, cpu_, optimizer_, remarks);
     if (!code_.whole) code_.remarks = std::move(remarks);
     return wide;
   }
@@ -148,6 +154,22 @@ RegionCode vectorizeRegion(const Strategy &strategy, Function *resume, const Ite
   RegionCode code = RegionVectorizer(*strategy.body, space.along(strategy.axis), cpu, optimizer).run(strategy.tile);
   if (resume) code.resume = RegionVectorizer(*resume, space, cpu, optimizer).runMasked(code.tile.lanes);
   return code;
+}
+
+void vectorizeCallees(Module &module, const Cpu &cpu, Optimizer &optimizer) {
+  // Vectorising one stub may add others to the end of the list.
+  SmallPtrSet<Function *, 4> done;
+  for (Function &stub : module) {
+    std::optional<Tile> tile = tileOfStub(stub);
+    if (!tile || stub.use_empty() || done.contains(&stub)) continue;
+    InlineFunctionInfo info;
+    std::ignore = InlineFunction(*instructionsOf<CallInst>(stub).back(), info);
+    normalizeControlFlow(stub, optimizer);
+    Remarks unused;
+    Function *wide = vectorizeTile(stub, *tile, cpu, optimizer, unused);
+    stub.replaceAllUsesWith(wide);
+    done.insert(wide);
+  }
 }
 
 std::optional<RegionCode> vectorizeInLockstep(Function &item, const ItemSpace &space, const Cpu &cpu,

@@ -27,6 +27,9 @@ struct RegionCode {
 RegionCode vectorizeRegion(const Strategy &strategy, llvm::Function *resume, const ItemSpace &space, const Cpu &cpu,
                            Optimizer &optimizer);
 
+/// Vectorises the functions that vectorised code calls; see widen_calls.h.
+void vectorizeCallees(llvm::Module &module, const Cpu &cpu, Optimizer &optimizer);
+
 /// Makes one tile of the whole group, if that pays. Its barriers then cost nothing, and values stay in registers across
 /// them. Leaves `item` as it is.
 std::optional<RegionCode> vectorizeInLockstep(llvm::Function &item, const ItemSpace &space, const Cpu &cpu,
