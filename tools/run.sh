@@ -6,7 +6,7 @@ source "$(dirname "$(realpath "$0")")/common.sh"
 
 install_dependencies
 configure build
-build build lib/CL/all tools/all examples/all
+build build lib/CL/all tools/all examples/all weft-manual
 
 (($# > 0)) || set -- "$root/build/bin/matrix-product"
 export OCL_ICD_VENDORS=$root/build/icd

@@ -1,5 +1,9 @@
 add_test(NAME Install.AMovedTreeServesAnotherProject
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/moved_tree.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/examples/conjugate.cpp)
+if(CMAKE_GENERATOR STREQUAL Ninja)
+  add_test(NAME Install.TheRunScriptBuildsAllThatIsInstalled
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/built_by_run.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/tools/run.sh)
+endif()
 add_test(NAME Install.ThePageOnSettingsIsUpToDate
   COMMAND sh -c [["$0" | diff "$1" -]] $<TARGET_FILE:weft-settings> ${PROJECT_SOURCE_DIR}/doc/settings.md)
 get_directory_property(tests TESTS)
