@@ -8,7 +8,9 @@ namespace {
 
 class TlsTransport final : public Transport {
 public:
-  explicit TlsTransport(std::shared_ptr<TlsSocket> tls) : tls_(std::move(tls)) {}
+  explicit TlsTransport(std::shared_ptr<TlsSocket> tls) : tls_(std::move(tls)) {
+    tls_->closeIfSilentFor(limits::silenceTime);
+  }
   ~TlsTransport() override { tls_->close(); }
 
   void read(std::span<char> room, Handler handler) override { tls_->read(room, std::move(handler)); }

@@ -28,6 +28,15 @@ inline constexpr std::chrono::milliseconds redialInterval = 100ms;
 /// How long a process that exits waits to be sure that the server knows.
 inline constexpr std::chrono::milliseconds farewellTime = 200ms;
 
+/// How long a worker that ends waits to be sure that its client knows.
+inline constexpr std::chrono::milliseconds stopTime = 1s;
+
+/// A connection is broken once the other side's kernel has owed an acknowledgement for this long.
+inline constexpr std::chrono::seconds silenceTime = 25s;
+
+/// TLS records that one key encrypts: at most 16 MiB. RFC 8446, section 5.5, allows AES-GCM 2^24.5 of them.
+inline constexpr uint64_t recordsPerKey = 1024;
+
 /// Shared virtual memory starts at a multiple of this, so that the client can map it.
 inline constexpr uint64_t pageBytes = 4096;
 

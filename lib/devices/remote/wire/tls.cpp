@@ -57,6 +57,17 @@ void tune(Socket &socket) {
   set(IPPROTO_TCP, TCP_KEEPCNT, 3);
 }
 
+/// Keep-alive probes stop while bytes are under way, and Linux then retransmits for some 15 minutes. TCP_USER_TIMEOUT
+/// would shorten that, but would also drop a peer that a debugger holds, whose window is closed.
+bool hasBeenSilent(Socket &socket, std::chrono::milliseconds time) {
+  tcp_info state{};
+  socklen_t size = sizeof state;
+  getsockopt(socket.native_handle(), IPPROTO_TCP, TCP_INFO, &state, &size);
+  // The answer to the latest probe may be on its way.
+  bool isOwed = state.tcpi_retransmits > 0 || state.tcpi_probes > 1;
+  return isOwed && std::chrono::milliseconds(state.tcpi_last_ack_recv) >= time;
+}
+
 /// What a call that did not succeed means: nothing if OpenSSL only waits for the network. The thread's queue
 /// of errors must have been empty before the call, and is so afterwards.
 std::error_code verdict(SSL *ssl) {
@@ -72,6 +83,14 @@ void TlsSocket::close() {
   ignored = socket_.close(ignored);
 }
 
+void TlsSocket::closeIfSilentFor(std::chrono::milliseconds time) {
+  watchdog_.expires_after(time / 5);
+  watchdog_.async_wait([weak = weak_from_this(), time](std::error_code) {
+    if (std::shared_ptr self = weak.lock(); self && self->socket_.is_open())
+      hasBeenSilent(self->socket_, time) ? self->close() : self->closeIfSilentFor(time);
+  });
+}
+
 void TlsSocket::secure(Side side, Handler handler) {
   static SSL_CTX *const context = createContext();
   tune(socket_);
@@ -79,6 +98,7 @@ void TlsSocket::secure(Side side, Handler handler) {
   ssl_.reset(SSL_new(context));
   if (!ssl_ || !BIO_new_bio_pair(&inner, bufferBytes, &outer, bufferBytes)) throw std::bad_alloc();
   network_.reset(outer);
+  records_ = 0;
   SSL_set_bio(ssl_.get(), inner, inner);
   SSL_set_app_data(ssl_.get(), &key_);
   if (side == Side::Client) {
@@ -118,13 +138,26 @@ void TlsSocket::read(std::span<char> room, Handler handler) {
   });
 }
 
+/// Each side updates the key that it sends with. Asking the other to follow would make its reads write.
+bool TlsSocket::updateKey() {
+  records_ = 0;
+  return SSL_key_update(ssl_.get(), SSL_KEY_UPDATE_NOT_REQUESTED) == 1 && SSL_do_handshake(ssl_.get()) == 1;
+}
+
 void TlsSocket::writeFrom(std::string_view bytes, size_t done, Handler handler) {
   ERR_clear_error();
   std::error_code refusal;
-  for (size_t size = 0; done < bytes.size(); done += size) {
-    if (SSL_write_ex(ssl_.get(), &bytes[done], bytes.size() - done, &size)) continue;
-    refusal = verdict(ssl_.get());
-    break;
+  // The loop stops right after a key's last record, and all that it wrote has been drained since.
+  if (records_ >= limits::recordsPerKey && !updateKey()) {
+    ERR_clear_error();
+    refusal = std::make_error_code(std::errc::protocol_error);
+  }
+  for (size_t size = 0; !refusal && done < bytes.size() && records_ < limits::recordsPerKey; done += size) {
+    if (!SSL_write_ex(ssl_.get(), &bytes[done], bytes.size() - done, &size)) {
+      refusal = verdict(ssl_.get());
+      break;
+    }
+    records_ += (size + SSL3_RT_MAX_PLAIN_LENGTH - 1) / SSL3_RT_MAX_PLAIN_LENGTH;
   }
   drain([=, this, handler = std::move(handler)](std::error_code error) mutable {
     if (refusal || error || done == bytes.size()) return handler(refusal ? refusal : error, done);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <asio/ip/tcp.hpp>
+#include <asio/steady_timer.hpp>
 #include <openssl/ssl.h>
 
 namespace weft::remote {
@@ -28,6 +29,9 @@ public:
   /// Starts TLS, anew if it has run before. It fails with `protocol_error` if the other side lacks the key.
   void secure(Side side, Handler handler);
 
+  /// Closes the socket once bytes that it sent have gone unacknowledged for `time`.
+  void closeIfSilentFor(std::chrono::milliseconds time);
+
   // As in `Transport`.
   void read(std::span<char> room, Handler handler);
   void write(std::string_view bytes, Handler handler) { writeFrom(bytes, 0, std::move(handler)); }
@@ -35,6 +39,8 @@ public:
 private:
   void shakeHands(Handler handler);
   void writeFrom(std::string_view bytes, size_t done, Handler handler);
+  /// Sends a KeyUpdate. OpenSSL must have no record half written, and room for this one.
+  bool updateKey();
   /// Gives no error and no bytes if it needs more from the socket.
   std::pair<std::error_code, size_t> decrypt(std::span<char> room);
 
@@ -43,7 +49,9 @@ private:
   void drain(std::function<void(std::error_code)> next);
 
   Socket socket_;
+  asio::steady_timer watchdog_{socket_.get_executor()};
   Key key_;
+  uint64_t records_ = 0; ///< Sent with the present key.
   std::unique_ptr<SSL, decltype(&SSL_free)> ssl_{nullptr, SSL_free};
   std::unique_ptr<BIO, decltype(&BIO_free)> network_{nullptr, BIO_free};
 };
