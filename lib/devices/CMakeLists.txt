@@ -54,6 +54,7 @@ add_library(weft-devices STATIC
   remote/discovery.cpp
   remote/memory.cpp
   remote/operations.cpp
+  remote/peer.cpp
   remote/program.cpp
   remote/scheduler.cpp
   remote/session.cpp)

@@ -130,6 +130,13 @@ public:
   /// Whether a forked child can use the device. If not, core calls nothing of it there.
   virtual bool survivesFork() const { return false; }
 
+  /// Whether this object has stopped working for good. It may block to find out, and throws CL_DEVICE_NOT_AVAILABLE if
+  /// the device cannot be reached for now.
+  virtual bool isLost() { return false; }
+  /// Only once it is lost: a new object for the same device, which shares nothing with this one. Once the new one
+  /// is lost too, it may be destroyed from inside `Observer::finished`. Throws CL_DEVICE_NOT_AVAILABLE.
+  virtual std::unique_ptr<Device> reopen() { return nullptr; }
+
   /// Tells of a device in the same context. It may block, to find out what `reaches` will say.
   virtual void meet(Device & /*other*/) {}
   /// Whether a `Copy` can go to the other device without passing through the host.

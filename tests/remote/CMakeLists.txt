@@ -23,9 +23,15 @@ set(lacking *AFillConverts* *ImagesShareTheBytes* *SmallerGroupsAtTheEdge* *SubG
 list(JOIN lacking : lacking)
 served_test(ContractOnAnotherVendor ${WEFT_OTHER_ICD} ${contract} --gtest_filter=On/*-${lacking})
 
-weft_test(remote-test LABEL remote SOURCES fault_test.cpp server_test.cpp transfer_test.cpp vendor_test.cpp
+weft_test(remote-test LABEL remote SOURCES
+  fault_test.cpp restart_test.cpp server_failure_test.cpp server_test.cpp tls_test.cpp transfer_test.cpp vendor_test.cpp
   LIBRARIES weft-loopback weft-wire)
-target_compile_definitions(remote-test PRIVATE WEFTD="$<TARGET_FILE:weftd>" OTHER_ICD="${WEFT_OTHER_ICD}")
+target_compile_definitions(remote-test PRIVATE WEFTD="$<TARGET_FILE:weftd>" OTHER_ICD="${WEFT_OTHER_ICD}"
+  FAILING_DRIVER="$<TARGET_FILE:failing-driver>")
+
+add_library(failing-driver MODULE failing_driver.cpp)
+set_target_properties(failing-driver PROPERTIES POSITION_INDEPENDENT_CODE ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib)
+add_dependencies(remote-test failing-driver)
 
 target_sources(remote-test PRIVATE queue_report_test.cpp)
 

@@ -6,14 +6,6 @@
 namespace weft::test {
 namespace {
 
-/// Ends with its worker.
-constexpr const char *endless = "kernel void test(volatile global int *x) { while (*x == 0) {} }";
-
-cl_int finalStatus(const cl::Event &event) {
-  clWaitForEvents(1, &event());
-  return event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
-}
-
 TEST_F(Remote, ACutLinkLosesNoCommandAndRunsNoneTwice) {
   LocalServer server(folder.path());
   Relay relay(server.port(), 1ms);
@@ -73,17 +65,19 @@ TEST_F(Remote, AfterTheGracePeriodBothSidesGiveUp) {
 TEST_F(Remote, AKilledWorkerOrACrashingKernelFailsOnlyItsOwnSession) {
   LocalServer server(folder.path(), {"--grace", "1000"});
   std::vector<cl::Device> devices = connect({server.port(), server.port(), server.port()});
-  Device crashing(devices.at(0));
+  Listening crashing(devices.at(0));
   cl::Kernel wild = kernelOf(crashing.context, "kernel void test(ulong at) { *(global int *)at = 1; }", cl_ulong{8});
   EXPECT_LT(finalStatus(launch(crashing.queue, wild, 1)), 0);
   EXPECT_THAT(server.log(), HasSubstr("Segmentation fault"));
+  EXPECT_THAT(crashing.messages(), HasSubstr("Segmentation fault"));
+  std::array others{Device(devices.at(1)), Device(devices.at(2))};
 
   kill(server.workers().at(0), SIGKILL);
   ASSERT_TRUE(eventually([&] { return server.workers().size() == 1; }));
   std::vector<cl_int> statuses;
-  for (size_t index : {1, 2}) {
+  for (const Device &other : others) {
     cl::Event marker;
-    Device(devices[index]).queue.enqueueMarkerWithWaitList(nullptr, &marker);
+    other.queue.enqueueMarkerWithWaitList(nullptr, &marker);
     statuses.push_back(finalStatus(marker));
   }
   EXPECT_THAT(statuses, testing::UnorderedElementsAre(CL_COMPLETE, CL_OUT_OF_RESOURCES));

@@ -66,6 +66,38 @@ inline cl::Event launch(const cl::CommandQueue &queue, const cl::Kernel &kernel,
   return event;
 }
 
+/// A context and a queue, with all that the context's callback has heard.
+class Listening {
+  std::mutex mutex_;
+  std::string messages_;
+
+  static void hear(const char *message, const void *, size_t, void *state) {
+    auto &self = *static_cast<Listening *>(state);
+    std::lock_guard lock(self.mutex_);
+    self.messages_.append(message).append("\n");
+  }
+
+public:
+  explicit Listening(const cl::Device &device, cl_command_queue_properties properties = 0)
+      : context(device, nullptr, hear, this), queue(context, device, properties) {}
+
+  std::string messages() {
+    std::lock_guard lock(mutex_);
+    return messages_;
+  }
+
+  cl::Context context;
+  cl::CommandQueue queue;
+};
+
+/// Ends with its worker.
+inline constexpr const char *endless = "kernel void test(volatile global int *x) { while (*x == 0) {} }";
+
+inline cl_int finalStatus(const cl::Event &event) {
+  clWaitForEvents(1, &event());
+  return event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
+}
+
 inline constexpr const char *addOne = "kernel void test(global int *x) { x[get_global_id(0)]++; }";
 
 } // namespace weft::test

@@ -34,6 +34,47 @@ TEST_F(TwoServers, ThatCannotReachEachOtherPassItThroughTheClient) {
   EXPECT_GT(passOn(devices), 2 * largeBytes);
 }
 
+/// The servers' own link goes down when `bytesUntilLoss` have passed the second server's relay.
+struct LinkBetweenServers : Remote {
+  void tap(std::string_view bytes) {
+    if (bytesUntilLoss <= 0) return;
+    bytesUntilLoss -= bytes.size();
+    if (bytesUntilLoss <= 0) loseLink();
+  }
+
+  void loseLink() {
+    toSecond.setRefusing(true);
+    toSecond.cut(1);
+  }
+
+  std::atomic<int64_t> bytesUntilLoss = 0;
+  LocalServer first{folder.path()}, second{folder.path(), {"--grace", "1"}};
+  Relay toSecond{second.port(), {}, [this] { return std::bind_front(&LinkBetweenServers::tap, this); }};
+  std::vector<cl::Device> devices = connect({first.port(), toSecond.port()});
+  cl::Context context{devices};
+  cl::CommandQueue one{context, devices.at(0)}, other{context, devices.at(1)};
+};
+
+TEST_F(LinkBetweenServers, IsReplacedByTheClientInTheMidstOfATransfer) {
+  // More than can be under way at once.
+  constexpr size_t count = 2 * largeCount;
+  cl::Buffer data = bufferOf(context, countFrom(0, count));
+  cl::Kernel add = kernelOf(context, addOne, data);
+  launch(one, add, count).wait();
+  bytesUntilLoss = 1 << 20;
+  for (const cl::CommandQueue &queue : {other, one, other}) launch(queue, add, count).wait();
+  EXPECT_LE(bytesUntilLoss, 0);
+  EXPECT_TRUE(contentsOf(other, data) == countFrom(4, count));
+}
+
+TEST_F(LinkBetweenServers, IsReplacedByTheClientIfItWasLostWhileIdle) {
+  cl::Buffer data = bufferOf(context, {1});
+  launch(one, kernelOf(context, addOne, data), 1).wait();
+  loseLink();
+  std::this_thread::sleep_for(1500ms);
+  EXPECT_EQ(contentsOf(other, data), Ints{2});
+}
+
 TEST_F(TwoServers, FailATransferWhoseTargetHasDiedAndKeepItsSource) {
   std::vector<cl::Device> devices = connect({first.port(), second.port()});
   cl::Context context(devices);
@@ -41,7 +82,7 @@ TEST_F(TwoServers, FailATransferWhoseTargetHasDiedAndKeepItsSource) {
   cl::Buffer data = bufferOf(context, countFrom(0, largeCount));
   launch(one, kernelOf(context, addOne, data), largeCount).wait();
   kill(second.workers().at(0), SIGKILL);
-  EXPECT_CODE(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, contentsOf(other, data));
+  EXPECT_CODE(CL_OUT_OF_RESOURCES, contentsOf(other, data));
   EXPECT_TRUE(contentsOf(one, data) == countFrom(1, largeCount));
 }
 
@@ -53,7 +94,7 @@ TEST_F(TwoServers, KeepACopyWhoseOriginalHasDied) {
   launch(one, kernelOf(context, addOne, data), 1).wait();
   EXPECT_EQ(contentsOf(other, data), Ints{2});
   kill(first.workers().at(0), SIGKILL);
-  EXPECT_CODE(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, contentsOf(local, data));
+  EXPECT_CODE(CL_OUT_OF_RESOURCES, contentsOf(local, data));
   EXPECT_EQ(contentsOf(local, data), Ints{2});
 }
 
@@ -98,6 +139,24 @@ TEST_F(Remote, LargeBoxesOfEveryShapeArriveWhole) {
     remote.queue.enqueueReadBuffer(data, CL_TRUE, 0, whole.size(), whole.data());
     EXPECT_TRUE(back == sent && whole == expected) << "with rows of " << box[0];
   }
+}
+
+TEST_F(Remote, MoreSubBuffersThanTheServerKeepsAllGetTheirLaunch) {
+  LocalServer server(folder.path());
+  Device remote(connect({server.port()}).at(0));
+  constexpr size_t parts = 2500;
+  const size_t stride = remote.device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8;
+  Ints expected(parts * stride / sizeof(int));
+  cl::Buffer whole = bufferOf(remote.context, expected);
+  cl::Kernel add = kernelOf(remote.context, addOne, whole);
+  for (size_t part = 0; part < parts; ++part) {
+    cl_buffer_region region{part * stride, sizeof(int)};
+    cl::Buffer window = whole.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+    add.setArg(0, window);
+    launch(remote.queue, add, 1);
+    expected[region.origin / sizeof(int)] = 1;
+  }
+  EXPECT_TRUE(contentsOf(remote.queue, whole) == expected);
 }
 
 TEST_F(Remote, AWriteSendsWhatAnEarlierReadPutInItsMemory) {

@@ -49,7 +49,10 @@ Description Device::description() const {
   return {capabilities_, static_cast<uint32_t>(all_.size()), weft::hostTime()};
 }
 
-cl::CommandQueue Device::createQueue() const { return {context_, device_, CL_QUEUE_PROFILING_ENABLE}; }
+cl::CommandQueue Device::createQueue() const {
+  cl_command_queue_properties order = hasInOrderQueues() ? 0 : CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+  return {context_, device_, CL_QUEUE_PROFILING_ENABLE | order};
+}
 
 void Device::add(Plan plan) { plans_[plan.id].operations = std::move(plan.operations); }
 
@@ -65,9 +68,7 @@ void Device::enqueue(const Operation &operation, Command &command) {
   std::visit([&](const auto &alternative) { this->run(alternative, command); }, operation);
 }
 
-void Device::run(const operation::Mark &, Command &command) {
-  command.steps.add("a marker", clEnqueueMarkerWithWaitList);
-}
+void Device::run(const operation::Mark &, Command &command) { command.steps.mark(); }
 
 template <class Linear, class Rectangular>
 void Device::transfer(Linear *linear, Rectangular *rectangular, const Region &region, Command &command) {
@@ -173,6 +174,7 @@ void Device::run(const operation::Launch &launch, Command &command) {
     check(present.empty() ? CL_SUCCESS : code, "naming shared virtual memory");
     pointers = std::move(present);
   }
+  memory_.trimWindows();
   std::map<Image *, bool> images;
   std::span<const uint64_t> sizes = launch.sizes;
   for (cl_uint index = 0; const weft::ArgumentInfo &argument : info.arguments)

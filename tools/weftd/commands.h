@@ -7,8 +7,6 @@ namespace weftd {
 
 /// A command on its way through the device.
 struct Command {
-  explicit Command(cl::CommandQueue queue) : steps(std::move(queue)) {}
-
   Steps steps;
   Bytes bytes; ///< What it writes to the device, or reads from it.
   bool prints = false;
@@ -25,6 +23,9 @@ public:
 
   Description description() const;
   cl::CommandQueue createQueue() const;
+  /// In order, a command fails with an unrelated one before it. So Weft's queues are out of order; what a failure does
+  /// to a vendor's queue is not specified either way.
+  bool hasInOrderQueues() const { return capabilities_.needsSource; }
 
   Memory &memory() { return memory_; }
   void add(const CreateImage &request) { images_.try_emplace(request.id, request, std::nullopt); }

@@ -19,75 +19,84 @@ cl_ulong timeOf(const cl::Event &event, cl_profiling_info name) {
 } // namespace
 
 void Executor::submit(Id link, Submit request, Bytes payload) {
+  if (jobs_.empty()) forgetDriverMessages();
   Name name{link, request.id};
-  cl::CommandQueue &queue = queues_[{link, request.stream}];
-  if (!queue()) queue = device_.createQueue();
-  auto [entry, isNew] = jobs_.try_emplace(name, Job{*this, link, std::move(request), Command(queue)});
+  auto [entry, isNew] = jobs_.try_emplace(name, Job{*this, link, std::move(request)});
   require(isNew, CL_INVALID_VALUE, "command {} is submitted twice", name.second);
   Job &job = entry->second;
   job.command.bytes = std::move(payload);
   try {
-    for (Id earlier : job.request.waits) {
-      require(!failed_.contains({link, earlier}), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-              "an event that it waits for failed");
-      auto found = jobs_.find({link, earlier});
-      if (found != jobs_.end() && found->second.request.stream != job.request.stream)
-        job.command.steps.follow(found->second.command.steps.last);
-    }
-    device_.enqueue(job.request.operation, job.command);
-    require(job.command.steps.last(), CL_INVALID_VALUE, "the command is empty");
-    job.enqueueTime = weft::hostTime();
-    fresh_.push_back(&job);
+    enqueue(job);
   } catch (const std::exception &) {
     Failure failure = currentFailure();
     // The client may free what the earlier steps use as soon as it hears of the failure.
-    if (job.command.steps.last()) clWaitForEvents(1, &job.command.steps.last());
+    job.command.steps.wait();
     finish(job, std::move(failure));
   }
+}
+
+void Executor::enqueue(Job &job) {
+  cl::CommandQueue &queue = queues_[{job.link, job.request.stream}];
+  if (!queue()) queue = device_.createQueue();
+  Steps &steps = job.command.steps;
+  steps.setQueue(queue, device_.hasInOrderQueues());
+  for (Id id : job.request.waits) {
+    auto earlier = jobs_.find({job.link, id});
+    const cl::Event *event = earlier == jobs_.end() ? nullptr : &earlier->second.command.steps.last();
+    require(event ? statusOf(*event) >= CL_COMPLETE : !failed_.contains({job.link, id}),
+            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waits for failed");
+    if (event) steps.follow(*event);
+  }
+  device_.enqueue(job.request.operation, job.command);
+  require(!steps.isEmpty(), CL_INVALID_VALUE, "the command is empty");
+  job.enqueueTime = weft::hostTime();
+  fresh_.push_back(&job);
+}
+
+void Executor::drain(Id link) {
+  for (auto &[name, job] : jobs_)
+    if (job.link == link) job.command.steps.wait();
 }
 
 void Executor::settle() {
   std::vector<Job *> fresh = std::exchange(fresh_, {});
   double expected = 0;
   for (const Job *job : fresh) expected += job->command.expectedNanoseconds;
-  if (fresh.size() == jobs_.size() && expected < shortNanoseconds) {
-    // From the end, since a driver may wake a thread for each event that is waited for.
-    std::for_each(fresh.rbegin(), fresh.rend(), [](Job *job) { clWaitForEvents(1, &job->command.steps.last()); });
-    for (Job *job : fresh) finish(*job);
-    return;
+  if (fresh.size() < jobs_.size() || expected >= shortNanoseconds) {
+    std::map<Name, bool> isFlushed;
+    std::erase_if(fresh, [&](Job *job) {
+      auto [stream, isNew] = isFlushed.try_emplace({job->link, job->request.stream});
+      if (isNew) stream->second = job->command.steps.flush();
+      return stream->second && watch(*job);
+    });
   }
-  std::set<Name> streams;
-  for (Job *job : fresh) {
-    streams.emplace(job->link, job->request.stream);
-    watch(*job);
-  }
-  for (const Name &stream : streams)
-    if (auto queue = queues_.find(stream); queue != queues_.end()) queue->second.flush();
+  // From the end, since a driver may wake a thread for each event that is waited for.
+  std::for_each(fresh.rbegin(), fresh.rend(), [](Job *job) { job->command.steps.wait(); });
+  for (Job *job : fresh) finish(*job);
 }
 
-void Executor::watch(Job &job) {
+bool Executor::watch(Job &job) {
   auto ended = [](cl_event, cl_int, void *state) {
     Job &job = *static_cast<Job *>(state);
     job.executor.post_([&job] { job.executor.finish(job); });
   };
-  job.command.steps.last.setCallback(CL_COMPLETE, ended, &job);
+  return clSetEventCallback(job.command.steps.last()(), CL_COMPLETE, ended, &job) == CL_SUCCESS;
 }
 
 void Executor::finish(Job &job, std::optional<Failure> failure) {
   auto &[steps, bytes, prints, expected, pace, items] = job.command;
   Name name{job.link, job.request.id};
   Done done{job.request.id, std::move(failure)};
-  if (cl_int status = done.failure ? 0 : steps.last.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(); status < 0)
-    done.failure = failureOf(status, "the command");
+  if (!done.failure) done.failure = steps.failure();
   if (done.failure) {
     failed_.insert(name);
     failures_.push_back(name);
     for (; failures_.size() > limits::commands; failures_.pop_front()) failed_.erase(failures_.front());
   } else {
     // The last step was queued just before `enqueueTime`, which ties the device's clock to the host's.
-    uint64_t offset = job.enqueueTime - timeOf(steps.last, CL_PROFILING_COMMAND_QUEUED);
-    done.started = timeOf(steps.first, CL_PROFILING_COMMAND_START) + offset;
-    done.ended = std::max(timeOf(steps.last, CL_PROFILING_COMMAND_END) + offset, done.started);
+    uint64_t offset = job.enqueueTime - timeOf(steps.last(), CL_PROFILING_COMMAND_QUEUED);
+    done.started = timeOf(steps.first(), CL_PROFILING_COMMAND_START) + offset;
+    done.ended = std::max(timeOf(steps.last(), CL_PROFILING_COMMAND_END) + offset, done.started);
     if (pace) *pace = (done.ended - done.started) / items;
   }
   bool hasRead = !done.failure && !std::holds_alternative<operation::Write>(job.request.operation);

@@ -25,6 +25,9 @@ public:
   void submit(Id link, Submit request, Bytes payload);
   void releaseStream(Id link, Id stream) { queues_.erase({link, stream}); }
 
+  /// Waits until the device has ended the commands of that link.
+  void drain(Id link);
+
   /// Starts what was submitted since the last call. It waits for that if it is expected to be short, since handing over
   /// to another thread would take longer.
   void settle();
@@ -40,7 +43,9 @@ private:
     uint64_t enqueueTime = 0;
   };
 
-  void watch(Job &job);
+  void enqueue(Job &job);
+  /// Has the driver report the job's end. False if it will not.
+  static bool watch(Job &job);
   void finish(Job &job, std::optional<Failure> failure = {});
 
   Device &device_;

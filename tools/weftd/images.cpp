@@ -56,7 +56,8 @@ void Image::copyRows(Steps &steps, bool toDense) const {
 
 void Image::beforeLaunch(Steps &steps) const {
   if (!isSeparate_) return;
-  if (lastUse_()) steps.follow(lastUse_);
+  // A launch that has failed must not fail this one.
+  if (lastUse_() && statusOf(lastUse_) > CL_COMPLETE) steps.follow(lastUse_);
   if (dense_()) copyRows(steps, true);
   steps.add("filling an image", clEnqueueCopyBufferToImage, dense_() ? dense_() : pixels_.buffer, image_(),
             dense_() ? 0 : pixels_.offset, firstPixel.data(), extentOf(layout_).data());
@@ -69,7 +70,7 @@ void Image::afterLaunch(Steps &steps, bool isWritten) {
               firstPixel.data(), extentOf(layout_).data(), dense_() ? 0 : pixels_.offset);
     if (dense_()) copyRows(steps, false);
   }
-  lastUse_ = steps.last;
+  lastUse_ = steps.last();
 }
 
 cl::Sampler createSampler(const cl::Context &context, uint64_t bits) {

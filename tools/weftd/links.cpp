@@ -12,11 +12,6 @@ constexpr Id clientLink = 0;
 
 } // namespace
 
-void endSession(Level level, std::string_view cause) {
-  log(level, fmt::format("worker {} ends: {}", getpid(), cause));
-  _exit(level == Level::Error ? EXIT_FAILURE : EXIT_SUCCESS);
-}
-
 Links::Links(Loop &loop, const Assignment &assignment, Receiver receive)
     : loop_(loop), assignment_(assignment), receive_(std::move(receive)) {
   loop.post([this] { awaitClient(limits::handshakeTime); });
@@ -24,13 +19,32 @@ Links::Links(Loop &loop, const Assignment &assignment, Receiver receive)
 
 void Links::awaitClient(std::chrono::seconds time) {
   loop_.postAfter(time, [this, visits = clientVisits_] {
-    if (visits == clientVisits_) endSession(Level::Warning, "the client has gone");
+    if (visits == clientVisits_) end(Level::Warning, "the client has gone");
   });
+}
+
+void Links::end(Level level, const std::string &cause) {
+  if (exitStatus_) return;
+  log(level, fmt::format("worker {} ends: {}", getpid(), cause));
+  exitStatus_ = level == Level::Error ? EXIT_FAILURE : EXIT_SUCCESS;
+  // Exiting with bytes unread would reset the connection, and could lose the farewell.
+  loop_.postAfter(limits::stopTime, [this] { _exit(*exitStatus_); });
+  for (auto &[link, caller] : callers_) {
+    caller.link->send(encode<Reply>(Farewell{cause}));
+    caller.link->flush();
+  }
+  exitIfAlone();
+}
+
+void Links::exitIfAlone() const {
+  if (exitStatus_ && std::ranges::none_of(callers_, [](const auto &entry) { return entry.second.link->isAttached(); }))
+    _exit(*exitStatus_);
 }
 
 Links::Caller &Links::caller(Id link) {
   Caller &caller = callers_[link];
   auto interrupted = [=, this](const std::string &cause) {
+    exitIfAlone();
     if (link != clientLink) return;
     log(Level::Info, fmt::format("worker {} waits for its client: {}", getpid(), cause));
     awaitClient(std::chrono::seconds(assignment_.policy.graceSeconds));
@@ -55,6 +69,7 @@ void Links::accept(int socket) {
     if (!dialed.transport)
       return log(Level::Warning, fmt::format("worker {} refused a caller: {}", getpid(), dialed.failure));
     Caller &own = caller(dialed.join.link);
+    if (own.isDismissed) return;
     // Of two calls at once, the caller has kept at most one.
     if (own.link->isAttached()) return own.link->interrupt("it has called twice");
     own.link->attach(std::move(dialed.transport), dialed.join.received);
@@ -64,9 +79,20 @@ void Links::accept(int socket) {
 }
 
 void Links::receive(Id link, std::string_view message, Bytes &payload) {
+  if (exitStatus_) return;
   auto request = decode<Request>(message);
-  if (std::holds_alternative<Goodbye>(request)) endSession(Level::Info, "the client has left");
+  if (std::holds_alternative<Goodbye>(request)) {
+    // The process is gone by the time that the client hears, and so has made room for another session.
+    for (auto &[id, caller] : callers_) caller.link->detach();
+    return end(Level::Info, "the client has left");
+  }
+  if (const auto *ping = std::get_if<Ping>(&request)) return caller(link).link->send(encode<Reply>(Answer{ping->id}));
   if (const auto *meeting = std::get_if<Meet>(&request)) return meet(*meeting);
+  if (const auto *dismissal = std::get_if<Dismiss>(&request)) {
+    weft::require(dismissal->link != clientLink, CL_INVALID_VALUE, "only a peer can be dismissed");
+    caller(dismissal->link).isDismissed = true;
+    caller(dismissal->link).link->detach();
+  }
   receive_(link, std::move(request), std::move(payload));
 }
 
@@ -83,7 +109,7 @@ void Links::send(std::vector<Outgoing> replies) {
 }
 
 void Links::flush(Caller &caller) {
-  for (auto &[link, bulk] = caller; !bulk.empty() && !link->isBacklogged(); bulk.pop_front())
+  for (auto &[link, bulk, isDismissed] = caller; !bulk.empty() && !link->isBacklogged(); bulk.pop_front())
     link->send(encode(bulk.front().reply), std::move(bulk.front().payload));
   caller.link->flush();
 }
@@ -98,20 +124,24 @@ void Links::meet(const Meet &request) {
       conclude(std::move(waiting.mapped()), done ? done->failure : std::nullopt);
   };
   auto lost = [this, &peer, server = request.server](const std::string &cause) {
-    peer.loss = {CL_OUT_OF_RESOURCES,
+    Failure loss{CL_OUT_OF_RESOURCES,
                  fmt::format("one server cannot reach the other at {}: {}", toText(server), cause)};
-    for (auto &[id, reply] : std::exchange(peer.pending, {})) conclude(std::move(reply), peer.loss);
+    log(Level::Info, loss.cause);
+    for (auto &[id, reply] : std::exchange(peer.pending, {})) {
+      bool isTransfer = std::holds_alternative<Done>(reply);
+      conclude(std::move(reply), isTransfer ? std::nullopt : std::optional(loss), isTransfer);
+    }
   };
   peer.connection.emplace(loop_, request.server, assignment_.policy.key, Hello{.session = request.session}, request.id,
                           Connection::Handlers{received, [] {}, [&peer] { return !peer.pending.empty(); }, lost});
   // Its answer shows that the link works.
   peer.pending.emplace(0, Answer{request.id});
-  peer.connection->send(encode<Request>(Describe{}));
+  peer.connection->send(encode<Request>(Ping{}));
 }
 
 void Links::forward(const operation::Forward &forward, Outgoing &outgoing) {
   Peer &peer = peers_.at(forward.peer);
-  if (peer.connection->isLost()) return conclude(std::move(outgoing.reply), peer.loss);
+  if (peer.connection->isLost()) return conclude(std::move(outgoing.reply), std::nullopt, true);
   peer.pending.emplace(++peer.lastId, std::move(outgoing.reply));
   peer.connection->send(encode<Request>(forward.allocation));
   peer.connection->send(encode<Request>(Submit{.id = peer.lastId, .operation = operation::Write{forward.target}}),
@@ -119,11 +149,13 @@ void Links::forward(const operation::Forward &forward, Outgoing &outgoing) {
   peer.connection->flush();
 }
 
-void Links::conclude(Reply reply, const std::optional<Failure> &failure) {
-  if (auto *done = std::get_if<Done>(&reply))
+void Links::conclude(Reply reply, const std::optional<Failure> &failure, bool isUndelivered) {
+  if (auto *done = std::get_if<Done>(&reply)) {
     done->failure = failure;
-  else if (failure)
+    done->isUndelivered = isUndelivered;
+  } else if (failure) {
     std::get<Answer>(reply).value = *failure;
+  }
   Link &client = *caller(clientLink).link;
   client.send(encode(reply));
   client.flush();

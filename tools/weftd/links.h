@@ -7,9 +7,6 @@
 
 namespace weftd {
 
-/// Ends the worker's process.
-[[noreturn]] void endSession(Level level, std::string_view cause);
-
 struct Outgoing {
   Id link = 0;
   Reply reply;
@@ -30,28 +27,32 @@ public:
 
   void accept(int socket);
   void send(std::vector<Outgoing> replies);
+  /// Tells each caller why the session ends. The process ends when they have hung up, or after `limits::stopTime`.
+  void end(Level level, const std::string &cause);
 
 private:
   struct Caller {
     std::shared_ptr<Link> link;
     std::deque<Outgoing> bulk; ///< They wait here, where others can overtake them.
+    bool isDismissed = false;
   };
 
   struct Peer {
     std::optional<Connection> connection;
     Id lastId = 0;
     std::map<Id, Reply> pending; ///< What the client gets once the peer has replied.
-    Failure loss;
   };
 
   Caller &caller(Id link);
   void receive(Id link, std::string_view message, Bytes &payload);
   void flush(Caller &caller);
   void awaitClient(std::chrono::seconds time);
+  void exitIfAlone() const;
 
   void meet(const Meet &request);
   void forward(const operation::Forward &forward, Outgoing &outgoing);
-  void conclude(Reply reply, const std::optional<Failure> &failure);
+  /// Passes on what the peer has replied, or that it never will.
+  void conclude(Reply reply, const std::optional<Failure> &failure, bool isUndelivered = false);
 
   Loop &loop_;
   const Assignment assignment_;
@@ -59,6 +60,7 @@ private:
   std::map<Id, Caller> callers_;
   std::map<Id, Peer> peers_;
   uint64_t clientVisits_ = 0;
+  std::optional<int> exitStatus_; ///< Set once the session is ending.
 };
 
 } // namespace weftd

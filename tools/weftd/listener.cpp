@@ -10,6 +10,7 @@
 #include <asio/redirect_error.hpp>
 #include <asio/signal_set.hpp>
 
+#include <cstring>
 #include <list>
 #include <map>
 
@@ -42,9 +43,24 @@ public:
 
 private:
   asio::awaitable<void> watchSignals() {
-    while (co_await signals_.async_wait(use_awaitable) == SIGCHLD)
-      std::erase_if(workers_, [](const auto &entry) { return entry.second->hasEnded(); });
+    while (co_await signals_.async_wait(use_awaitable) == SIGCHLD) reap();
+    isStopping_ = true;
+    for (const auto &[session, worker] : workers_) worker->stop();
+    // Those that are left then are killed.
+    asio::steady_timer deadline(context_, 2 * limits::stopTime);
+    deadline.async_wait([this](std::error_code) { context_.stop(); });
+    for (; !workers_.empty(); reap()) co_await signals_.async_wait(use_awaitable);
     context_.stop();
+  }
+
+  void reap() {
+    std::erase_if(workers_, [this](const auto &entry) {
+      const auto &[session, worker] = entry;
+      if (!worker->hasEnded()) return false;
+      if (worker->fatalSignal()) deaths_.emplace_back(session, worker->fatalSignal());
+      if (deaths_.size() > options_.maxSessions) deaths_.pop_front();
+      return true;
+    });
   }
 
   asio::awaitable<void> accept() {
@@ -94,9 +110,13 @@ private:
     weft::require(hello.version == protocolVersion, CL_DEVICE_NOT_FOUND,
                   "the server speaks version {} of the protocol, and the client version {}", protocolVersion,
                   hello.version);
+    weft::require(!isStopping_, CL_DEVICE_NOT_FOUND, "weftd is stopping");
     if (hello.session) {
+      for (const auto &[session, signal] : deaths_)
+        weft::require(session != *hello.session, CL_DEVICE_NOT_FOUND, "the session has ended: its worker died: {}",
+                      strsignal(signal));
       weft::require(workers_.contains(*hello.session), CL_DEVICE_NOT_FOUND,
-                    "the session has ended: its worker crashed, was stopped, or gave up waiting");
+                    "the session has ended: weftd has restarted, or the worker gave up waiting");
       return *hello.session;
     }
     weft::require(workers_.size() < options_.maxSessions, CL_DEVICE_NOT_FOUND,
@@ -113,6 +133,8 @@ private:
   tcp::acceptor acceptor_{context_};
   std::list<Handshake> handshakes_; ///< Oldest first.
   std::map<Token, std::unique_ptr<WorkerProcess>> workers_;
+  std::list<std::pair<Token, int>> deaths_; ///< The latest sessions that a signal ended, for their clients to learn.
+  bool isStopping_ = false;
 };
 
 } // namespace

@@ -7,6 +7,11 @@
 #include <bit>
 
 namespace weftd {
+namespace {
+
+constexpr size_t keptWindows = 1024;
+
+} // namespace
 
 void Memory::checkRoom(uint64_t size) const {
   require(size <= limit_ - used_, CL_MEM_OBJECT_ALLOCATION_FAILURE,
@@ -37,7 +42,10 @@ uint64_t Memory::reserve(const Allocate &allocation) {
 }
 
 void Memory::release(uint64_t address) {
-  if (auto block = blocks_.extract(address); block && block.mapped().buffer()) used_ -= block.mapped().size;
+  auto block = blocks_.extract(address);
+  if (!block || !block.mapped().buffer()) return;
+  used_ -= block.mapped().size;
+  windows_.erase(windows_.lower_bound({address, 0}), windows_.lower_bound({address + block.mapped().size, 0}));
 }
 
 std::pair<Memory::Block &, size_t> Memory::find(uint64_t address) {
@@ -61,10 +69,14 @@ Memory::Place Memory::locate(uint64_t address) {
 cl_mem Memory::window(uint64_t address, size_t size) {
   auto [block, offset] = find(address);
   if (size == block.size) return block.buffer();
-  cl::Buffer &window = block.windows[{offset, size}];
+  cl::Buffer &window = windows_[{address, size}];
   cl_buffer_region region{offset, size};
   if (!window()) window = block.buffer.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
   return window();
+}
+
+void Memory::trimWindows() {
+  if (windows_.size() > keptWindows) windows_.clear();
 }
 
 std::vector<void *> Memory::sharedPointers() const {

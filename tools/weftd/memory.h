@@ -25,8 +25,10 @@ public:
   };
   Place locate(uint64_t address);
 
-  /// A buffer of just these bytes.
+  /// A buffer of just these bytes. It is valid until `trimWindows`, and for the commands that are enqueued by then.
   cl_mem window(uint64_t address, size_t size);
+  /// Releases the windows if there are many, since the client does not say when its sub-buffers go.
+  void trimWindows();
 
   std::vector<void *> sharedPointers() const;
 
@@ -35,7 +37,6 @@ private:
     uint64_t size = 0;
     std::shared_ptr<void> shared;
     cl::Buffer buffer;
-    std::map<std::pair<size_t, size_t>, cl::Buffer> windows; ///< By offset and size.
   };
 
   std::pair<Block &, size_t> find(uint64_t address);
@@ -45,6 +46,7 @@ private:
   const uint64_t limit_;
   uint64_t used_ = 0;
   std::map<uint64_t, Block> blocks_;
+  std::map<std::pair<uint64_t, size_t>, cl::Buffer> windows_; ///< By address and size.
 };
 
 } // namespace weftd

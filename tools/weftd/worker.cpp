@@ -11,7 +11,10 @@
 #include <malloc.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
+
+#include <csignal>
 
 namespace weftd {
 namespace {
@@ -44,7 +47,7 @@ private:
 class Worker {
 public:
   Worker(int control, const Assignment &assignment)
-      : loop_([](const std::exception &error) { endSession(Level::Error, error.what()); }),
+      : loop_([this](const std::exception &error) { end(Level::Error, error.what()); }),
         links_(loop_, assignment, [this](Id link, Request request, Bytes payload) {
           inbox_.emplace_back([this, link, request = std::move(request), payload = std::move(payload)]() mutable {
             serve(link, request, payload);
@@ -53,7 +56,7 @@ public:
     weft::startThread("weftd-control", [this, control] {
       for (int socket = 0; (socket = receiveSocket(control)) >= 0; loop_.hurry())
         loop_.post([=, this] { links_.accept(socket); });
-      endSession(Level::Info, "the listener has gone");
+      end(Level::Info, "weftd was stopped");
     });
     try {
       device_.emplace(assignment.device, assignment.policy.memoryBytes);
@@ -63,16 +66,24 @@ public:
     }
   }
 
-  [[noreturn]] void run() {
+  [[noreturn]] void run() try {
     for (std::vector<std::function<void()>> work;; work.clear()) {
       loop_.assist([&] { return work.swap(inbox_), !work.empty(); });
       for (std::function<void()> &step : work) std::exchange(step, nullptr)();
       if (executor_) executor_->settle();
       sendReplies();
     }
+  } catch (const std::exception &) {
+    end(Level::Error, currentFailure().cause);
+    while (true) pause();
   }
 
 private:
+  /// Any thread may call it.
+  void end(Level level, const std::string &cause) {
+    loop_.hurry([=, this] { links_.end(level, cause); });
+  }
+
   void post(std::function<void()> step) {
     loop_.post([this, step = std::move(step)] { inbox_.push_back(step); });
   }
@@ -95,6 +106,7 @@ private:
       executor_->releaseStream(link, release->id);
       return device_->release(release->id);
     }
+    if (const auto *dismissal = std::get_if<Dismiss>(&request)) return executor_->drain(dismissal->link);
     if (const auto *load = std::get_if<Load>(&request)) {
       // A build is long, and need not hold up what came before it.
       executor_->settle();
@@ -142,13 +154,12 @@ void runWorker(int control) {
   mallopt(M_TRIM_THRESHOLD, 2 * limits::windowBytes);
   Assignment assignment = receiveAssignment(control);
   setLogLevel(assignment.policy.logLevel);
+  // A terminal or a service manager signals the workers too. They then stop as if the listener had gone.
+  static const int controlSocket = control;
+  for (int number : {SIGINT, SIGTERM, SIGHUP})
+    if (std::signal(number, [](int) { shutdown(controlSocket, SHUT_RD); }) == SIG_IGN) std::signal(number, SIG_IGN);
   // It is never destroyed, since the driver's threads and the loop's go on until the process ends.
-  Worker &worker = *new Worker(control, assignment);
-  try {
-    worker.run();
-  } catch (const std::exception &) {
-    endSession(Level::Error, currentFailure().cause);
-  }
+  (new Worker(control, assignment))->run();
 }
 
 } // namespace weftd

@@ -59,8 +59,9 @@ WorkerProcess::~WorkerProcess() {
 bool WorkerProcess::hasEnded() {
   int status = 0;
   if (waitpid(id_, &status, WNOHANG) == 0) return false;
-  if (WIFSIGNALED(status))
-    log(Level::Error, fmt::format("worker {} of {} died: {}", id_, client_, strsignal(WTERMSIG(status))));
+  fatalSignal_ = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  if (fatalSignal_)
+    log(Level::Error, fmt::format("worker {} of {} died: {}", id_, client_, strsignal(fatalSignal_)));
   else
     log(Level::Info, fmt::format("worker {} of {} has ended", id_, client_));
   id_ = 0;

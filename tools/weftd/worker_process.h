@@ -22,12 +22,17 @@ public:
 
   /// The caller still closes its own descriptor.
   void hand(int socket) const;
+  /// Has it say farewell to its client and end.
+  void stop() { control_ = {}; }
   bool hasEnded();
+  /// The signal that it died of, or zero.
+  int fatalSignal() const { return fatalSignal_; }
 
 private:
   const std::string client_;
   weft::Descriptor control_;
   pid_t id_ = 0;
+  int fatalSignal_ = 0;
 };
 
 // The worker's side.

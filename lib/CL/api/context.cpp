@@ -20,6 +20,14 @@ std::vector<cl_context_properties> checkedProperties(const cl_context_properties
   });
 }
 
+Devices availableDevices(const Platform &platform, cl_device_type type) {
+  Devices devices = devicesOfType(platform, type);
+  // If it is the only one, the context says why it is not available.
+  if (devices.size() > 1) std::erase_if(devices, [](Device *device) { return !device->isAvailable(); });
+  require(!devices.empty(), CL_DEVICE_NOT_AVAILABLE, "no device of type {:#x} is available", type);
+  return devices;
+}
+
 template <class ChooseDevices>
 cl_context createContext(const cl_context_properties *list, ErrorCallback notify, void *userData,
                          ChooseDevices choose) {
@@ -43,7 +51,7 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint coun
 cl_context clCreateContextFromType(const cl_context_properties *properties, cl_device_type type, ErrorCallback notify,
                                    void *userData, cl_int *status) {
   return guard(AnyPlatform{}, status, [&](Platform &platform) {
-    return createContext(properties, notify, userData, [&] { return devicesOfType(platform, type); });
+    return createContext(properties, notify, userData, [&] { return availableDevices(platform, type); });
   });
 }
 

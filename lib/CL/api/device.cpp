@@ -95,7 +95,7 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return answer.setText("v0000-01-01-00");
   case CL_DEVICE_EXTENSIONS: return answer.setNames(device.extensions(), " ");
   case CL_DEVICE_EXTENSIONS_WITH_VERSION: return answer.setVersions(device.extensions());
-  case CL_DEVICE_AVAILABLE:
+  case CL_DEVICE_AVAILABLE: return answer.set<cl_bool>(device.isAvailable());
   case CL_DEVICE_COMPILER_AVAILABLE:
   case CL_DEVICE_LINKER_AVAILABLE:
   case CL_DEVICE_ENDIAN_LITTLE:

@@ -9,10 +9,11 @@ Context::Context(Devices devices, std::vector<cl_context_properties> properties,
     : Object(kind), devices_(std::move(devices)), properties_(std::move(properties)),
       errorCallback_(std::move(errorCallback)) {
   requireOwnDevices();
+  for (Device *device : devices_) instances_.emplace(device, device->open());
   for (Device *device : devices_) {
     deviceReferences_.emplace_back(*device);
     for (Device *other : devices_)
-      if (other != device) device->driver().meet(other->driver());
+      if (other != device) driverOf(*device).meet(driverOf(*other));
   }
 }
 

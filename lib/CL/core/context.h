@@ -21,6 +21,10 @@ public:
   BuiltInCode &builtInCode() { return builtInCode_; }
   Context *errorContext() override { return this; }
 
+  /// The device must be one of the context's.
+  const std::shared_ptr<DeviceInstance> &instanceOf(const Device &device) const { return instances_.at(&device); }
+  driver::Device &driverOf(const Device &device) const { return instanceOf(device)->driver(); }
+
   /// Throws in a forked child if a device belongs to the parent.
   void requireOwnDevices() const;
 
@@ -48,6 +52,7 @@ private:
   DestructorCallbacks destructorCallbacks_;
   const Devices devices_;
   std::vector<Ref<Device>> deviceReferences_;
+  std::map<const Device *, std::shared_ptr<DeviceInstance>> instances_;
   const std::vector<cl_context_properties> properties_;
   const ErrorCallback errorCallback_;
   SharedMemory sharedMemory_{*this};

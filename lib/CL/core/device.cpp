@@ -1,6 +1,8 @@
 #include "CL/core/device.h"
 
 #include "binary/compiler_program.h"
+#include "support/fork.h"
+#include "support/log.h"
 
 namespace weft {
 namespace {
@@ -23,8 +25,8 @@ std::vector<driver::Feature> coreExtensions() {
 } // namespace
 
 Device::Device(std::unique_ptr<driver::Device> driver, Ref<Device> parent, Partition partition)
-    : Object(kind), parent_(std::move(parent)), partition_(std::move(partition)), driver_(std::move(driver)),
-      capabilities_(driver_->capabilities()),
+    : Object(kind), parent_(std::move(parent)), partition_(std::move(partition)),
+      first_(std::make_shared<DeviceInstance>(std::move(driver))), capabilities_(first_->driver().capabilities()),
       takesSpirv_(parent_ ? parent_->takesSpirv_ : !capabilities_.needsSource && !findTranslator().empty()) {}
 
 std::vector<driver::Feature> Device::extensions() const {
@@ -43,7 +45,7 @@ cl_device_affinity_domain Device::affinityDomains() const {
   cl_device_affinity_domain domains = 0;
   for (cl_device_affinity_domain domain = CL_DEVICE_AFFINITY_DOMAIN_NUMA; domain <= CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE;
        domain <<= 1)
-    if (!driver_->divideByDomain(domain).empty()) domains |= domain;
+    if (!driver().divideByDomain(domain).empty()) domains |= domain;
   return domains;
 }
 
@@ -69,10 +71,23 @@ Language Device::language() const {
   return language;
 }
 
-driver::Stream &Device::transferStream() {
-  std::lock_guard lock(mutex_);
-  if (!transferStream_) transferStream_ = driver_->createStream();
-  return *transferStream_;
+std::shared_ptr<DeviceInstance> Device::open() {
+  if (!driver().isLost()) return first_;
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<DeviceInstance> seen = latest_;
+  // The answer may come through a thread that is in a callback, and asks the same.
+  lock.unlock();
+  if (!seen->driver().isLost()) return seen;
+  lock.lock();
+  if (latest_ == seen) latest_ = std::make_shared<DeviceInstance>(seen->driver().reopen());
+  return latest_;
+}
+
+bool Device::isAvailable() try {
+  return (!forkCount() || driver().survivesFork()) && open();
+} catch (const Error &error) {
+  log(error.what());
+  return false;
 }
 
 Platform::Platform() : Object(kind) {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "CL/core/device_instance.h"
 #include "CL/core/object.h"
 #include "binary/compiler_protocol.h"
-#include "devices/driver.h"
 
 namespace weft {
 
@@ -23,7 +23,8 @@ public:
   /// Those along which the device can be divided, without CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE.
   cl_device_affinity_domain affinityDomains() const;
 
-  driver::Device &driver() const { return *driver_; }
+  /// For what never changes. Memory, programs and commands go to `Context::driverOf`.
+  driver::Device &driver() const { return first_->driver(); }
   const driver::Capabilities &capabilities() const { return capabilities_; }
 
   /// The driver's extensions, and those that core provides for every device.
@@ -35,17 +36,18 @@ public:
   /// As cl_intel_unified_shared_memory has it: pointers that are good without mapping.
   bool hasUnifiedMemory() const { return capabilities_.sharedVirtualMemory && !capabilities_.copiesSharedMemory; }
 
-  /// Carries the copies that bring buffers to where they are needed.
-  driver::Stream &transferStream();
+  /// The instance for a new context, which works now. It may block, and throws CL_DEVICE_NOT_AVAILABLE.
+  std::shared_ptr<DeviceInstance> open();
+  bool isAvailable();
 
 private:
   const Ref<Device> parent_;
   const Partition partition_;
-  const std::unique_ptr<driver::Device> driver_;
+  const std::shared_ptr<DeviceInstance> first_;
   const driver::Capabilities &capabilities_;
   const bool takesSpirv_;
   std::mutex mutex_;
-  std::unique_ptr<driver::Stream> transferStream_;
+  std::shared_ptr<DeviceInstance> latest_ = first_;
 };
 
 /// Root devices live as long as the process, and a context keeps its sub-devices alive.

@@ -39,9 +39,9 @@ Event::Event(Queue &queue, cl_command_type type, Work &&work, Events &&prerequis
       work_(std::move(work)), prerequisites_(std::move(prerequisites)), status_(CL_QUEUED) {}
 
 Event::Event(Context &context, Device &device, const driver::Copy &copy, Events &&prerequisites)
-    : ContextObject(kind, context), device_(&device), stream_(&device.transferStream()),
-      type_(CL_COMMAND_MIGRATE_MEM_OBJECTS), work_{.command = copy}, prerequisites_(std::move(prerequisites)),
-      status_(CL_QUEUED) {}
+    : ContextObject(kind, context), device_(&device), streamOwner_(context.instanceOf(device)),
+      stream_(&streamOwner_->transferStream()), type_(CL_COMMAND_MIGRATE_MEM_OBJECTS), work_{.command = copy},
+      prerequisites_(std::move(prerequisites)), status_(CL_QUEUED) {}
 
 Event::~Event() = default;
 

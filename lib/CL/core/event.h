@@ -113,6 +113,7 @@ private:
 
   const Ref<Queue> queue_;
   Device *const device_ = nullptr;
+  const std::shared_ptr<DeviceInstance> streamOwner_; ///< Of a transfer, which has no queue.
   driver::Stream *const stream_ = nullptr;
   const cl_command_type type_;
   const uint32_t forks_ = forkCount();

@@ -143,7 +143,7 @@ Reply Program::import(const Device &device, const std::string &options, ModuleKi
 Reply Program::buildProducts(Build &build) const {
   Reply reply{.outcome = Outcome::Success};
   for (const Product &product : products_) {
-    build.products.push_back(context().builtInCode().build(product, *build.device));
+    build.products.push_back(context().builtInCode().build(product, *build.device, context().driverOf(*build.device)));
     reply.module.kernels.push_back(publicKernel(build.products.back().module->kernels.front(), product));
   }
   build.executable = build.products.front().executable;
@@ -211,8 +211,8 @@ std::optional<Error> Program::run(const Devices &devices, const std::string &opt
       checkArgumentSizes(reply.module, *device);
       build.module = std::make_shared<Module>(std::move(reply.module));
       if (build.module->kind == ModuleKind::Executable && !build.executable)
-        build.executable =
-            device->driver().load(build.module, slot.given ? slot.given->code : std::span<const StoredCode>());
+        build.executable = context().driverOf(*device).load(build.module, slot.given ? slot.given->code
+                                                                                     : std::span<const StoredCode>());
       build.status = CL_BUILD_SUCCESS;
     } catch (const std::exception &error) {
       if (!build.log.ends_with(error.what())) build.log += error.what();

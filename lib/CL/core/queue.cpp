@@ -4,7 +4,7 @@ namespace weft {
 
 Queue::Queue(Context &context, Device &device, cl_command_queue_properties flags,
              std::vector<cl_queue_properties> properties)
-    : ContextObject(kind, context), device_(device), stream_(device.driver().createStream()), flags_(flags),
+    : ContextObject(kind, context), device_(device), stream_(context.driverOf(device).createStream()), flags_(flags),
       properties_(std::move(properties)) {}
 
 template <class Visit> void Queue::forEachOutstanding(Visit visit) const {

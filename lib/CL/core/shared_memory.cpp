@@ -31,7 +31,7 @@ void *SharedMemory::allocate(size_t size, size_t alignment, bool isFineGrained, 
       require(!device->hasUnifiedMemory() || device->capabilities().sharesHostMemory ||
                   device->capabilities().vendorId == provider_->capabilities().vendorId,
               CL_INVALID_OPERATION, "GPUs of two vendors cannot share virtual memory");
-    block.memory = provided = provider_->driver().allocateShared(room);
+    block.memory = provided = context_.driverOf(*provider_).allocateShared(room);
     start = provided->address();
   } else {
     auto memory = std::make_shared<HostMemory>(room);
@@ -54,7 +54,7 @@ Ref<MemoryObject> SharedMemory::makeCopies(uintptr_t start, size_t size,
                                       givenBytes(std::bit_cast<void *>(start), size), std::vector<cl_mem_properties>());
   for (Device *device : context_.devices())
     if (device->capabilities().copiesSharedMemory)
-      copies->adopt(*device, device == provider_ ? provided : device->driver().mirrorShared(start, size));
+      copies->adopt(*device, device == provider_ ? provided : context_.driverOf(*device).mirrorShared(start, size));
   copies->disownContext();
   return copies;
 }

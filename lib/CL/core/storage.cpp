@@ -62,13 +62,13 @@ driver::Endpoint Storage::locate(Device &device, const Region &region) {
   Replica *replica = replicaOn(&device);
   if (!replica) return hostEndpoint(host_, region);
   std::lock_guard lock(mutex_);
-  if (!replica->memory) install(*replica, device.driver().allocate(size_));
+  if (!replica->memory) install(*replica, context_.driverOf(device).allocate(size_));
   return deviceEndpoint(*replica->memory, region);
 }
 
 void Storage::allocateAddressed() {
   for (Replica &replica : replicas_)
-    if (!replica.memory) install(replica, replica.device->driver().allocateAddressed(size_));
+    if (!replica.memory) install(replica, context_.driverOf(*replica.device).allocateAddressed(size_));
 }
 
 std::map<uint64_t, Storage::Places>::iterator Storage::splitAt(uint64_t position) {
@@ -87,7 +87,8 @@ Ref<Event> Storage::planTransfer(const Replica *source, const Replica *target, I
   auto endpoint = [&, region = Region::linear(bytes.begin, bytes.size())](const Replica *replica) {
     return replica ? deviceEndpoint(*replica->memory, region) : hostEndpoint(host_, region);
   };
-  driver::Copy copy{endpoint(source), endpoint(target), source && target ? &target->device->driver() : nullptr};
+  driver::Copy copy{endpoint(source), endpoint(target),
+                    source && target ? &context_.driverOf(*target->device) : nullptr};
   Events prerequisites(waits);
   if (!transfers_.empty()) prerequisites.append(transfers_.back().event);
   auto event = makeRef<Event>(context_, *(source ? source : target)->device, copy, std::move(prerequisites));
@@ -131,7 +132,7 @@ void Storage::acquire(const Device *device, Interval bytes, Access access, Event
     Places &valid = segment->second;
     if (access == Access::Overwrite || valid & place(target)) continue;
     const Replica *source = valid & onHost ? nullptr : &replicas_[std::countr_zero(valid)];
-    if (source && target && !source->device->driver().reaches(target->device->driver())) {
+    if (source && target && !context_.driverOf(*source->device).reaches(context_.driverOf(*target->device))) {
       transfers.add(planTransfer(std::exchange(source, nullptr), nullptr, part, std::exchange(unmet, {})));
       valid |= onHost;
     }

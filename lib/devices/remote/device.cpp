@@ -5,6 +5,7 @@
 #include "devices/remote/program.h"
 #include "support/clock.h"
 #include "support/log.h"
+#include "support/thread.h"
 
 namespace weft::remote {
 namespace {
@@ -59,10 +60,20 @@ struct Fence final : Task {
   Session &session;
 };
 
+/// The last context of a lost session may end on that session's loop, which cannot stop itself.
+struct Retire {
+  void operator()(Session *session) const try {
+    startThread("weft-network", [session] { delete session; });
+  } catch (const std::exception &error) {
+    log(error.what());
+  }
+};
+
+/// One session with a server's device. Once that is lost, `reopen` makes another of these.
 class Device final : public driver::Device {
 public:
   Device(std::unique_ptr<Session> session, driver::Capabilities served)
-      : session_(std::move(session)),
+      : session_(session.release()),
         allocator_(*session_, served.globalBytes, served.sharedVirtualMemory & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM),
         capabilities_(offered(std::move(served))) {}
 
@@ -104,23 +115,27 @@ public:
   }
 
   void meet(driver::Device &other) override {
-    static std::atomic<Id> meetings = firstMeetingId;
-    const auto *peer = dynamic_cast<const Device *>(&other);
-    if (!peer) return;
-    std::lock_guard oneAtATime(meetingMutex_);
-    Peer &entry = peerOf(other);
-    if (entry.id) return;
-    try {
-      entry.id = meetings++;
-      session_->ask<std::monostate>(Meet{entry.id, peer->session_->server(), peer->session_->token()});
-      entry.isReachable = true;
-    } catch (const Error &error) {
-      log(fmt::format("buffers go from {} to {} by way of the client: {}", toText(session_->server()),
-                      toText(peer->session_->server()), error.what()));
-    }
+    if (Peer *peer = peerOf(other)) peer->introduceTo(*session_);
   }
 
-  bool reaches(const driver::Device &other) const override { return peerOf(other).isReachable; }
+  bool reaches(const driver::Device &other) const override {
+    const Peer *peer = peerOf(other);
+    return peer && peer->isReachable();
+  }
+
+  bool isLost() override { return session_->isLost(); }
+
+  std::unique_ptr<driver::Device> reopen() override try {
+    std::unique_ptr<Session> session = session_->successor();
+    driver::Capabilities served = session->describe().capabilities;
+    // The application has chosen the device, and built its programs, by what the first session said.
+    require(served.name == capabilities_.name && served.vendor == capabilities_.vendor &&
+                served.needsSource == capabilities_.needsSource,
+            CL_DEVICE_NOT_AVAILABLE, "it now has {} in place of {}", served.name, capabilities_.name);
+    return createDevice(std::move(session), std::move(served));
+  } catch (const Error &error) {
+    fail(CL_DEVICE_NOT_AVAILABLE, "the server {} gives no new session: {}", toText(session_->server()), error.what());
+  }
 
 private:
   class Stream final : public driver::Stream {
@@ -134,7 +149,7 @@ private:
       if (observer.isTimed()) task->submitTime = hostTime();
       for (driver::Fence *earlier : waits) task->waits.append(Ref<Task>(static_cast<Task &>(*earlier)));
       if (const auto *copy = std::get_if<driver::Copy>(&command); copy && copy->peer) {
-        task->peer = &device_.peerOf(*copy->peer);
+        task->peer = device_.peerOf(*copy->peer);
         task->peerAllocation = static_cast<const Device *>(copy->peer)->allocator_.find(copy->target.region.start);
       }
       lease_.session.submit(task);
@@ -148,20 +163,19 @@ private:
     Lease lease_;
   };
 
-  /// A meeting's id is known to two sessions, so it must differ from those of both.
-  static constexpr Id firstMeetingId = Id{1} << 60;
-
-  Peer &peerOf(const driver::Device &other) const {
+  /// Null unless it is a remote device.
+  Peer *peerOf(const driver::Device &other) const {
+    const auto *remote = dynamic_cast<const Device *>(&other);
+    if (!remote) return nullptr;
     std::lock_guard lock(peersMutex_);
-    return peers_[&other];
+    return &peers_.try_emplace(remote->session_->token(), *remote->session_).first->second;
   }
 
-  const std::unique_ptr<Session> session_;
+  const std::unique_ptr<Session, Retire> session_;
   Allocator allocator_;
   const driver::Capabilities capabilities_;
-  std::mutex meetingMutex_;
   mutable std::mutex peersMutex_;
-  mutable std::map<const driver::Device *, Peer> peers_;
+  mutable std::map<Token, Peer> peers_;
 };
 
 } // namespace

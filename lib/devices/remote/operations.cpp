@@ -14,12 +14,6 @@ operation::Launch launchOf(const driver::Launch &launch) {
           {launch.sizes.begin(), launch.sizes.end()}};
 }
 
-/// Has the shape of `like`, no gaps, and `bytes` at `position`.
-Region packed(const Region &like, std::string_view bytes, uint64_t position) {
-  return {reinterpret_cast<uintptr_t>(bytes.data()) - position, like.extent, like.extent[0],
-          like.extent[0] * like.extent[1]};
-}
-
 } // namespace
 
 const driver::Copy *asTransfer(const driver::Command &command) {
@@ -50,6 +44,11 @@ Region pieceOf(const Region &region, uint64_t position, uint64_t limit) {
   Extent extent{width, std::min(height - row % height, rows), 1};
   if (extent[1] == height) extent[2] = std::min(depth - row / height, rows / height);
   return {region.rowStart(row), extent, region.rowPitch, region.slicePitch};
+}
+
+Region packed(const Region &like, std::string_view bytes, uint64_t position) {
+  return {reinterpret_cast<uintptr_t>(bytes.data()) - position, like.extent, like.extent[0],
+          like.extent[0] * like.extent[1]};
 }
 
 Bytes gather(const Region &host, Interval piece) {

@@ -26,6 +26,9 @@ Operation operationOf(const driver::Command &command);
 /// The longest box of at most `limit` bytes that starts `position` bytes into the region, counted through its rows.
 Region pieceOf(const Region &region, uint64_t position, uint64_t limit);
 
+/// Has the shape of `like`, no gaps, and `bytes` at `position`.
+Region packed(const Region &like, std::string_view bytes, uint64_t position);
+
 // A piece's bytes on the host, and the same without gaps.
 Bytes gather(const Region &host, Interval piece);
 void scatter(std::string_view bytes, const Region &host, uint64_t position);

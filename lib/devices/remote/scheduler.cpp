@@ -22,10 +22,19 @@ uint64_t transferredBytes(const driver::Command &command) {
   return copy ? volume(copy->source.region.extent) : 0;
 }
 
+/// The message names the first cause, which may be a transfer that the application has no event for.
 void failIfWaitFailed(Task &task) {
-  if (!task.completion.error &&
-      std::ranges::any_of(task.waits, [](auto &earlier) { return bool(earlier->completion.error); }))
-    task.completion.error.emplace(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waits for failed");
+  constexpr cl_int inherited = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  std::optional<Error> &own = task.completion.error;
+  if (own && own->code() != inherited) return;
+  for (const Ref<Task> &earlier : task.waits) {
+    const std::optional<Error> &cause = earlier->completion.error;
+    if (!cause) continue;
+    own = cause->code() == inherited
+              ? *cause
+              : Error(inherited, fmt::format("an event that it waits for failed: {}", cause->what()));
+    return;
+  }
 }
 
 } // namespace
@@ -74,7 +83,7 @@ void Scheduler::advance(const Ref<Task> &task) {
     if (Task *obstacle = obstacleTo(*task)) return obstacle->watchers.push_back(task);
     start(task);
   }
-  if (task->state != State::Sent || task->unanswered) return;
+  if (task->state != State::Sent || task->unanswered || task->relayed) return;
   for (const Ref<Task> &earlier : task->waits)
     if (earlier->state != State::Finished) return earlier->watchers.push_back(task);
   finish(*task);
@@ -117,8 +126,7 @@ void Scheduler::runOnHost(const Ref<Task> &task) {
         completion.error = currentError();
       }
       completion.endTime = hostTime();
-      loop_.post([=, this] { end(completion), settle(); });
-      loop_.hurry();
+      loop_.hurry([=, this] { end(completion), settle(); });
     });
   } catch (const Error &error) {
     end({error});
@@ -138,6 +146,7 @@ bool Scheduler::sendPiece(const Ref<Task> &task) {
 
   Interval bytes{task->sentBytes, task->sentBytes};
   Bytes payload;
+  bool isDetour = task->peer && !task->peer->isReachable();
   if (const driver::Copy *copy = asTransfer(task->command)) {
     bool isWrite = isOnHost(copy->source);
     Region piece = pieceOf((isWrite ? copy->target : copy->source).region, bytes.begin, limits::pieceBytes);
@@ -145,9 +154,9 @@ bool Scheduler::sendPiece(const Ref<Task> &task) {
     if (isWrite) {
       submit.operation = operation::Write{piece};
       payload = gather(copy->source.region, bytes);
-    } else if (copy->peer) {
+    } else if (copy->peer && !isDetour) {
       submit.operation = operation::Forward{piece, pieceOf(copy->target.region, bytes.begin, bytes.size()),
-                                            task->peer->id, task->peerAllocation};
+                                            task->peer->id(), task->peerAllocation};
     } else {
       submit.operation = operation::Read{piece};
     }
@@ -155,31 +164,55 @@ bool Scheduler::sendPiece(const Ref<Task> &task) {
     submit.operation = operationOf(task->command);
   }
 
-  pieces_.emplace(task->lastPiece = submit.id, Piece{task, bytes});
-  ++task->unanswered;
-  unansweredBytes_ += limits::commandBytes + bytes.size();
-  connection_.send(encode<Request>(std::move(submit)), std::move(payload));
+  task->lastPiece = submit.id;
+  send(std::move(submit), {task, bytes, isDetour}, std::move(payload));
   if (task->sentBytes == total) setState(*task, State::Sent);
   return task->sentBytes == total;
+}
+
+void Scheduler::send(Submit submit, Piece piece, Bytes payload) {
+  ++piece.task->unanswered;
+  unansweredBytes_ += limits::commandBytes + piece.bytes.size();
+  pieces_.emplace(submit.id, std::move(piece));
+  connection_.send(encode<Request>(std::move(submit)), std::move(payload));
 }
 
 void Scheduler::receive(const Done &done, std::string_view payload) {
   auto found = pieces_.find(done.id);
   require(found != pieces_.end(), CL_OUT_OF_RESOURCES, "the server reports on a command that it was not given");
-  const auto &[task, bytes] = found->second;
+  const auto &[task, bytes, isDetour] = found->second;
   const driver::Copy *copy = asTransfer(task->command);
   if (done.failure) {
-    if (task->peer) task->peer->isReachable = false;
     if (!task->completion.error) task->completion.error.emplace(std::min(done.failure->code, -1), done.failure->cause);
-  } else if (copy && isOnHost(copy->target)) {
+  } else if (done.isUndelivered && task->peer) {
+    task->peer->dismiss();
+    operation::Read again{pieceOf(copy->source.region, bytes.begin, bytes.size())};
+    send({.id = ++lastPiece_, .stream = task->stream, .operation = again, .isBulk = true}, {task, bytes, true});
+  } else if (isDetour || (copy && isOnHost(copy->target))) {
     require(payload.size() == bytes.size(), CL_OUT_OF_RESOURCES, "the server sent {} bytes for a read of {}",
             payload.size(), bytes.size());
-    scatter(payload, copy->target.region, bytes.begin);
+    isDetour ? relay(found->second, payload) : scatter(payload, copy->target.region, bytes.begin);
   }
   if (task->submitTime) noteTimes(*task, done);
   unansweredBytes_ -= limits::commandBytes + bytes.size();
   if (--task->unanswered == 0) changed_.push_back(task);
-  pieces_.erase(found);
+  pieces_.erase(done.id);
+}
+
+void Scheduler::relay(const Piece &piece, std::string_view payload) {
+  Task &task = *piece.task;
+  Region target = pieceOf(asTransfer(task.command)->target.region, piece.bytes.begin, payload.size());
+  task.peer->write(target, Bytes(payload), [this, piece](const std::optional<Error> &error) {
+    loop_.hurry([=, this] {
+      if (!piece.task->completion.error) piece.task->completion.error = error;
+      unansweredBytes_ -= piece.bytes.size();
+      --piece.task->relayed;
+      changed_.push_back(piece.task);
+      settle();
+    });
+  });
+  ++task.relayed;
+  unansweredBytes_ += piece.bytes.size();
 }
 
 /// The clocks drift, and the first estimate of their offset is rough. Each command corrects it as far as it must, to
@@ -196,6 +229,8 @@ void Scheduler::noteTimes(Task &task, const Done &done) {
 void Scheduler::abandon(const Error &error) {
   failure_ = error;
   auto fail = [&](const Ref<Task> &task) {
+    // The server may outlive the connection, and must not write to the peer after the command has ended.
+    if (task->peer) task->peer->dismiss();
     task->completion.error = error;
     task->unanswered = 0;
     setState(*task, State::Sent);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "devices/remote/operations.h"
+#include "devices/remote/peer.h"
 #include "devices/remote/wire/connection.h"
 
 #include <deque>
@@ -8,12 +9,6 @@
 #include <unordered_map>
 
 namespace weft::remote {
-
-/// A session that another has been introduced to.
-struct Peer {
-  Id id = 0;
-  std::atomic<bool> isReachable = false;
-};
 
 /// A submitted command. After its making, only the scheduler touches it.
 struct Task : driver::Fence {
@@ -33,6 +28,7 @@ struct Task : driver::Fence {
   Id lastPiece = 0;
   uint64_t hostEnd = 0; ///< Its key among the writers of host memory.
   uint64_t sentBytes = 0, unanswered = 0;
+  uint64_t relayed = 0; ///< Pieces that the client is writing to the peer.
   driver::Completion completion;
   std::vector<Ref<Task>> watchers; ///< They look again when this one's state changes.
   std::vector<Ref<Task>> hazards;  ///< Earlier commands that write host memory which this one uses.
@@ -62,6 +58,7 @@ private:
   struct Piece {
     Ref<Task> task;
     Interval bytes;
+    bool isDetour = false; ///< A piece for a peer that the server sends to the client instead.
   };
 
   void advance(const Ref<Task> &task);
@@ -72,6 +69,9 @@ private:
   void runOnHost(const Ref<Task> &task);
   /// True once all of it is sent.
   bool sendPiece(const Ref<Task> &task);
+  void send(Submit submit, Piece piece, Bytes payload = {});
+  /// Writes the bytes of a detour to the peer.
+  void relay(const Piece &piece, std::string_view payload);
   void setState(Task &task, Task::State state);
   void finish(Task &task);
   void noteTimes(Task &task, const Done &done);

@@ -28,7 +28,7 @@ struct Registry {
 } // namespace
 
 Session::Session(const Address &server, const Key &key, uint32_t device)
-    : server_(server), loop_([this](const std::exception &error) {
+    : server_(server), key_(key), device_(device), loop_([this](const std::exception &error) {
         connection_ ? connection_->lose(error.what()) : lose(error.what());
       }) {
   // If the application set OpenSSL up first, it will be torn down during exit, and must not be in use by then.
@@ -41,7 +41,7 @@ Session::Session(const Address &server, const Key &key, uint32_t device)
   registry.owner = getpid();
   // Last, since the loop uses the members from here on.
   loop_.post([=, this] {
-    connection_.emplace(loop_, server_, key, Hello{.device = device}, 0,
+    connection_.emplace(loop_, server_, key_, Hello{.device = device_}, 0,
                         Connection::Handlers{.received = std::bind_front(&Session::receive, this),
                                              .settled = [this] { scheduler_->settle(); },
                                              .isWaiting =
@@ -79,6 +79,26 @@ Description Session::describe() {
   require(description_.wait_until(start_ + limits::startTime) == std::future_status::ready, CL_DEVICE_NOT_FOUND,
           "the server's OpenCL driver did not start within {} seconds", limits::startTime.count());
   return std::get<Description>(await(std::move(description_)).value);
+}
+
+bool Session::isLost() {
+  auto hasFailed = [this] {
+    std::lock_guard lock(mutex_);
+    return failure_.has_value();
+  };
+  // A callback that runs on the loop cannot wait for an answer.
+  if (hasFailed() || loop_.isRunningOnThisThread()) return hasFailed();
+  auto start = std::chrono::steady_clock::now();
+  try {
+    Id id = newId();
+    std::future<Answer> answer = call(id, Ping{id}, {});
+    while (answer.wait_for(limits::redialInterval / 4) != std::future_status::ready)
+      require(!connection_->hasFailedSince(start) && std::chrono::steady_clock::now() < start + limits::startTime,
+              CL_DEVICE_NOT_AVAILABLE, "the server {} cannot be reached", toText(server_));
+  } catch (const Error &) {
+    if (!hasFailed()) throw;
+  }
+  return hasFailed();
 }
 
 std::future<Answer> Session::call(Id id, const Request &request, Bytes payload) {

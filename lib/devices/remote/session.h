@@ -18,6 +18,12 @@ public:
   /// Only once, and first. Throws the reason if there is no such device.
   Description describe();
 
+  /// Starts another session with the same device.
+  std::unique_ptr<Session> successor() const { return std::make_unique<Session>(server_, key_, device_); }
+  /// Asks the server whether the session has ended. Throws if the server cannot be reached, though the session may
+  /// live.
+  bool isLost();
+
   const Address &server() const { return server_; }
   const Token &token() const { return token_; }
   Id newId() { return ++lastId_; }
@@ -56,6 +62,8 @@ private:
   void lose(const std::string &cause);
 
   const Address server_;
+  const Key key_;
+  const uint32_t device_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::atomic<Id> lastId_ = 0;
   Token token_{};

@@ -21,7 +21,8 @@ LocalServer::LocalServer(const std::filesystem::path &folder, const std::vector<
   std::vector<std::string> words{"env", "--unset=WEFT_REMOTE_KEY", "WEFT_DEVICES=cpu",
                                  "XDG_CONFIG_HOME=" + folder.string()};
   words.insert(words.end(), settings.begin(), settings.end());
-  words.insert(words.end(), {WEFTD, "-p", "0"});
+  words.emplace_back(WEFTD);
+  if (std::ranges::count(arguments, "-p") == 0) words.insert(words.end(), {"-p", "0"});
   words.insert(words.end(), arguments.begin(), arguments.end());
   std::vector<char *> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string &word) { return word.data(); });

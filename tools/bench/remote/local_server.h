@@ -8,7 +8,8 @@
 
 namespace weft::bench {
 
-/// A weftd on a free port of loopback, for as long as this object and the thread that made it live.
+/// A weftd on loopback, on a free port unless `-p` names one, for as long as this object and the thread that made it
+/// live.
 class LocalServer {
 public:
   /// `folder` gets its log, and is its XDG_CONFIG_HOME. `settings` are NAME=value.

@@ -14,16 +14,17 @@ void hangUp(const Descriptor &socket) { shutdown(socket.number(), SHUT_RDWR); }
 
 } // namespace
 
-Relay::Relay(uint16_t target, std::chrono::microseconds delay) : target_(target), delay_(delay) {
-  acceptor_ = std::thread([this] {
+Relay::Relay(uint16_t target, std::chrono::microseconds delay, std::function<Tap()> newTap)
+    : target_(target), delay_(delay) {
+  acceptor_ = std::thread([this, newTap = std::move(newTap)] {
     for (Descriptor client; (client = listener_.accept()).isOpen(); client = {}) {
       if (isRefusing_) continue;
       std::lock_guard lock(mutex_);
       Pair &pair = pairs_.emplace_back();
       pair.client = std::exchange(client, {});
       pair.server = connectTo(target_);
-      pair.upward = std::jthread([this, &pair] { carry(pair, true); });
-      pair.downward = std::jthread([this, &pair] { carry(pair, false); });
+      pair.upward = std::jthread([this, &pair, tap = newTap ? newTap() : Tap()] { carry(pair, true, tap); });
+      pair.downward = std::jthread([this, &pair, tap = newTap ? newTap() : Tap()] { carry(pair, false, tap); });
     }
   });
 }
@@ -34,7 +35,7 @@ Relay::~Relay() {
   cut();
 }
 
-void Relay::carry(Pair &pair, bool isUpward) {
+void Relay::carry(Pair &pair, bool isUpward, const Tap &tap) {
   const Descriptor &from = isUpward ? pair.client : pair.server, &to = isUpward ? pair.server : pair.client;
   std::deque<std::pair<Clock::time_point, std::string>> underWay;
   std::string buffer(64 << 10, '\0');
@@ -51,15 +52,17 @@ void Relay::carry(Pair &pair, bool isUpward) {
       isOpen = size > 0;
       if (!isOpen) continue;
       (isUpward ? pair.up : pair.down) += size;
+      if (tap) tap({buffer.data(), static_cast<size_t>(size)});
       underWay.emplace_back(Clock::now() + delay_, buffer.substr(0, size));
     }
   }
   if (!pair.isMuffled) hangUp(to);
 }
 
-void Relay::cut() {
+void Relay::cut(size_t first) {
   std::lock_guard lock(mutex_);
-  for (Pair &pair : pairs_) {
+  for (size_t index = 0; Pair &pair : pairs_) {
+    if (index++ < first) continue;
     hangUp(pair.client);
     hangUp(pair.server);
   }

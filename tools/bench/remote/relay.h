@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <list>
 #include <mutex>
 #include <thread>
@@ -14,14 +15,17 @@ namespace weft::bench {
 /// Passes connections on to another port of loopback, as a network would: late, or not at all.
 class Relay {
 public:
-  /// `delay` is added in each direction.
-  explicit Relay(uint16_t target, std::chrono::microseconds delay = {});
+  /// Sees the bytes of one direction of one connection before they are passed on.
+  using Tap = std::function<void(std::string_view)>;
+
+  /// `delay` is added in each direction. `newTap` is called twice for each connection: first for the way to the target.
+  explicit Relay(uint16_t target, std::chrono::microseconds delay = {}, std::function<Tap()> newTap = {});
   ~Relay();
 
   uint16_t port() const { return listener_.port; }
 
-  /// Breaks the present connections, and loses what is under way.
-  void cut();
+  /// Breaks the present connections from the `first` on, and loses what is under way.
+  void cut(size_t first = 0);
   /// Drops all that the present connections carry from now on, and tells neither end.
   void muffle();
   /// Whether new connections are closed at once.
@@ -38,7 +42,7 @@ private:
     std::jthread upward, downward;
   };
 
-  void carry(Pair &pair, bool isUpward);
+  void carry(Pair &pair, bool isUpward, const Tap &tap);
 
   const uint16_t target_;
   const std::chrono::microseconds delay_;

@@ -19,21 +19,21 @@ BuiltInCode::Entry &BuiltInCode::entryFor(ProductPlan &plan, const Device &devic
   return entries_[{&device, plan.source}];
 }
 
-BuiltProduct BuiltInCode::build(const Product &product, Device &device) {
+BuiltProduct BuiltInCode::build(const Product &product, const Device &device, driver::Device &driver) {
   ProductPlan plan = planProduct(product, device.capabilities());
   Entry &entry = entryFor(plan, device);
   std::lock_guard building(entry.mutex);
   if (!entry.executable) {
-    Reply reply = askCompiler(
-        CompileRequest{.source = std::move(plan.source),
-                       .options = "-w",
-                       .language = device.language(),
-                       .kind = ModuleKind::Executable,
-                       .keepsSource = device.capabilities().needsSource,
-                       .inspection = device.driver().checksKernels() ? Inspection::Checks : Inspection::None});
+    Reply reply =
+        askCompiler(CompileRequest{.source = std::move(plan.source),
+                                   .options = "-w",
+                                   .language = device.language(),
+                                   .kind = ModuleKind::Executable,
+                                   .keepsSource = device.capabilities().needsSource,
+                                   .inspection = driver.checksKernels() ? Inspection::Checks : Inspection::None});
     require(reply.outcome == Outcome::Success, CL_BUILD_PROGRAM_FAILURE, "{}", reply.log);
     entry.module = std::make_shared<Module>(std::move(reply.module));
-    entry.executable = device.driver().load(entry.module, {});
+    entry.executable = driver.load(entry.module, {});
   }
   return {entry.module, entry.executable, plan.range, plan.shape};
 }

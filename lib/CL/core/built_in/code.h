@@ -20,8 +20,8 @@ struct BuiltProduct {
 /// so a new shape seldom needs the compiler. Any thread may call it.
 class BuiltInCode {
 public:
-  /// The device must outlive this object. Throws if the build fails.
-  BuiltProduct build(const Product &product, Device &device);
+  /// The device, and the context's driver for it, must outlive this object. Throws if the build fails.
+  BuiltProduct build(const Product &product, const Device &device, driver::Device &driver);
 
 private:
   struct Entry {

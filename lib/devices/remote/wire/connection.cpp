@@ -9,17 +9,14 @@ namespace weft::remote {
 
 Connection::Connection(Loop &loop, Address server, const Key &key, Hello hello, Id link, Handlers handlers)
     : loop_(loop), server_(std::move(server)), key_(key), hello_(hello), linkId_(link), handlers_(std::move(handlers)),
-      link_(std::make_shared<Link>(Link::Handlers{.received =
-                                                      [this](std::string_view message, Bytes &payload) {
-                                                        auto reply = decode<Reply>(message);
-                                                        handlers_.received(reply, payload);
-                                                      },
+      link_(std::make_shared<Link>(Link::Handlers{.received = std::bind_front(&Connection::receive, this),
                                                   .settled = handlers_.settled,
                                                   .interrupted = std::bind_front(&Connection::interrupt, this)})) {
   open();
 }
 
 void Connection::open() {
+  lastCall_ = std::chrono::steady_clock::now();
   dial(loop_, server_, key_, hello_, {.link = linkId_, .received = link_->received()},
        std::bind_front(&Connection::opened, this));
 }
@@ -35,8 +32,18 @@ void Connection::opened(Dialed dialed) {
     if (hello_.session) log(fmt::format("giving up on {}: {}", toText(server_), dialed.failure));
     lose(dialed.failure);
   } else {
+    // Even a refused connection may come from a tunnel that is restarting, in front of a session that lives.
+    lastFailedCall_ = lastCall_;
     loop_.postAfter(limits::redialInterval, [this] { open(); });
   }
+}
+
+void Connection::receive(std::string_view message, Bytes &payload) {
+  auto reply = decode<Reply>(message);
+  const auto *farewell = std::get_if<Farewell>(&reply);
+  if (!farewell) return handlers_.received(reply, payload);
+  log(fmt::format("{} has ended the session: {}", toText(server_), farewell->cause));
+  lose("the session has ended: " + farewell->cause);
 }
 
 void Connection::interrupt(const std::string &cause) {
@@ -56,7 +63,7 @@ void Connection::leave() {
 
 void Connection::lose(const std::string &cause) {
   if (std::exchange(isLost_, true)) return;
-  link_->detach();
+  link_->close();
   handlers_.lost(cause);
 }
 

@@ -3,6 +3,8 @@
 #include "devices/remote/wire/dial.h"
 #include "devices/remote/wire/link.h"
 
+#include <atomic>
+
 namespace weft::remote {
 
 /// The calling end of a link. It dials, notices a dead transport, and dials again until the server's grace period is
@@ -25,6 +27,8 @@ public:
   /// Set once a reply has come.
   const Token &session() const { return *hello_.session; }
   bool isLost() const { return isLost_; }
+  /// Whether a call that began after that time has failed. Any thread may ask.
+  bool hasFailedSince(std::chrono::steady_clock::time_point time) const { return lastFailedCall_.load() > time; }
   /// Ends the session. The connection is lost when the server hangs up, or at the latest after `limits::farewellTime`.
   void leave();
   void lose(const std::string &cause);
@@ -32,6 +36,7 @@ public:
 private:
   void open();
   void opened(Dialed dialed);
+  void receive(std::string_view message, Bytes &payload);
   void interrupt(const std::string &cause);
   void watch(uint64_t received, unsigned silence);
 
@@ -45,6 +50,8 @@ private:
 
   std::chrono::seconds grace_{};
   std::chrono::steady_clock::time_point deadline_; ///< Of an interruption.
+  std::chrono::steady_clock::time_point lastCall_;
+  std::atomic<std::chrono::steady_clock::time_point> lastFailedCall_; ///< When it began.
   bool isWatching_ = false, isLeaving_ = false, isLost_ = false;
 };
 

@@ -33,6 +33,12 @@ void Link::detach() {
   ++generation_;
 }
 
+void Link::close() {
+  detach();
+  blocks_.clear();
+  isLastBlockOpen_ = false;
+}
+
 void Link::interrupt(const std::string &cause) {
   detach();
   handlers_.interrupted(cause);

@@ -28,6 +28,8 @@ public:
   /// Throws unless it can.
   void attach(std::unique_ptr<Transport> transport, uint64_t receivedThere);
   void detach();
+  /// Detaches for good, and frees what was kept to be sent again.
+  void close();
   /// Detaches, and tells the handler.
   void interrupt(const std::string &cause);
   bool isAttached() const { return transport_ != nullptr; }

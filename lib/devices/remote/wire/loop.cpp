@@ -63,6 +63,13 @@ struct Loop::State {
     changed.wait(lock, [&] { return !isKept; });
   }
 
+  /// Needs the lock.
+  void hurry() {
+    if (isKept && !hasGuest) return;
+    isHurried = true;
+    if (!hasGuest) changed.notify_all();
+  }
+
   /// The body of a guest's visit.
   void runUntil(const std::function<bool()> &isDone) {
     guarded([&] { context.poll(); });
@@ -121,9 +128,13 @@ void Loop::postAfter(std::chrono::microseconds delay, std::function<void()> hand
 
 void Loop::hurry() {
   std::lock_guard lock(state_->mutex);
-  if (state_->isKept && !state_->hasGuest) return;
-  state_->isHurried = true;
-  if (!state_->hasGuest) state_->changed.notify_all();
+  state_->hurry();
+}
+
+void Loop::hurry(std::function<void()> handler) {
+  std::lock_guard lock(state_->mutex);
+  post(std::move(handler));
+  state_->hurry();
 }
 
 bool Loop::assist(const std::function<bool()> &isDone) {

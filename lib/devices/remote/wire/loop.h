@@ -27,6 +27,8 @@ public:
 
   /// Has the loop's thread step in now, for the sake of a caller that will not assist.
   void hurry();
+  /// `post` and `hurry` in one step, for a handler that may lead to the loop's destruction.
+  void hurry(std::function<void()> handler);
 
   /// Runs handlers until `isDone`, which is asked between them. Returns false at once if another guest does so already.
   bool assist(const std::function<bool()> &isDone);

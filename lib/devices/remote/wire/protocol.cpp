@@ -56,17 +56,20 @@ WEFT_FIELDS(CreateImage, id, address, layout)
 WEFT_FIELDS(Plan, id, operations)
 WEFT_FIELDS(Release, id)
 void serialize(auto &, Goodbye &) {}
+WEFT_FIELDS(Dismiss, link)
 WEFT_FIELDS(Submit, id, stream, waits, operation, isBulk)
 WEFT_FIELDS(Describe, id)
 WEFT_FIELDS(Load, id, kernels)
 WEFT_FIELDS(Reserve, id, memory)
 WEFT_FIELDS(Meet, id, server, session)
+WEFT_FIELDS(Ping, id)
 WEFT_FIELDS(Failure, code, cause)
 WEFT_FIELDS(Description, capabilities, deviceCount, time)
 WEFT_FIELDS(Loaded, log, kernels)
 WEFT_FIELDS(Answer, id, value)
-WEFT_FIELDS(Done, id, failure, started, ended)
+WEFT_FIELDS(Done, id, failure, started, ended, isUndelivered)
 void serialize(auto &, Printed &) {}
+WEFT_FIELDS(Farewell, cause)
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace {

@@ -10,7 +10,7 @@
 
 namespace weft::remote {
 
-inline constexpr uint32_t protocolVersion = 1;
+inline constexpr uint32_t protocolVersion = 2;
 inline constexpr uint16_t defaultPort = 10998;
 
 /// Names a session: one client's use of one device, in a worker process of its own.
@@ -114,9 +114,14 @@ struct Release {
 
 struct Goodbye {};
 
+/// Closes a peer's link for good. Nothing that the peer sent is written after a later command has begun.
+struct Dismiss {
+  Id link = 0;
+};
+
 // Requests that get a reply with their id.
 
-/// Runs after the earlier commands of its stream, and those of `waits`.
+/// Runs after the commands of `waits`, and fails without running if one of those has failed.
 struct Submit {
   Id id = 0, stream = 0;
   std::vector<Id> waits;
@@ -147,7 +152,13 @@ struct Meet {
   Token session{};
 };
 
-using Request = std::variant<Submit, Allocate, CreateImage, Plan, Release, Goodbye, Describe, Load, Reserve, Meet>;
+/// Answered at once, whatever the device is doing.
+struct Ping {
+  Id id = 0;
+};
+
+using Request =
+    std::variant<Submit, Allocate, CreateImage, Plan, Release, Goodbye, Describe, Load, Reserve, Meet, Dismiss, Ping>;
 
 struct Failure {
   int32_t code = 0;
@@ -175,12 +186,18 @@ struct Done {
   Id id = 0;
   std::optional<Failure> failure;
   uint64_t started = 0, ended = 0;
+  bool isUndelivered = false; ///< A `Forward` has read its bytes, but the link to the peer is lost.
 };
 
 /// The payload is what kernels have printed.
 struct Printed {};
 
-using Reply = std::variant<Done, Answer, Printed>;
+/// The session ends, so calling again is in vain.
+struct Farewell {
+  std::string cause;
+};
+
+using Reply = std::variant<Done, Answer, Printed, Farewell>;
 
 template <class Message> Bytes encode(const Message &message);
 
