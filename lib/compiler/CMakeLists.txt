@@ -10,9 +10,9 @@ add_library(weft-compiler STATIC
   common/kernel_layout.cpp common/memory_file.cpp common/memory_intrinsics.cpp common/opaque_types.cpp
   common/optimizer.cpp
   common/print_arguments.cpp common/program_variables.cpp common/votes_in_loops.cpp
-  simd/assume_guards.cpp simd/block_order.cpp simd/divergence.cpp simd/lane_patterns.cpp simd/linearize.cpp
+  simd/assume_guards.cpp simd/block_order.cpp simd/common_rounds.cpp simd/divergence.cpp simd/lane_patterns.cpp simd/linearize.cpp
   simd/markers.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp simd/normalize.cpp simd/record_shuffles.cpp
-  simd/shuffle_lanes.cpp simd/split_vectors.cpp simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp
+  simd/shared_quotients.cpp simd/shuffle_lanes.cpp simd/split_vectors.cpp simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp
   simd/wide_values.cpp simd/widen.cpp simd/widen_calls.cpp simd/widen_memory.cpp simd/widen_serial.cpp simd/word_gather.cpp
   cpu/emit.cpp cpu/pipeline.cpp cpu/target.cpp
   cpu/lower/address_spaces.cpp cpu/lower/fixed_arguments.cpp cpu/lower/item_function.cpp cpu/lower/print_calls.cpp

@@ -2,6 +2,7 @@
 
 #include "compiler/simd/divergence.h"
 #include "compiler/simd/markers.h"
+#include "compiler/simd/normalize.h"
 
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -35,6 +36,12 @@ bool isBound(Value *condition, bool expected, const Divergence &divergence) {
   return true;
 }
 
+bool onlyReturns(const BasicBlock &block) {
+  const BasicBlock *next = block.getSingleSuccessor();
+  return block.size() == 1 &&
+         (isa<ReturnInst>(block.front()) || (next && next != &block && isa<ReturnInst>(next->front())));
+}
+
 /// The guards in order, each with the successor that work-items take when they pass it.
 SmallVector<std::pair<BranchInst *, unsigned>> findGuards(Function &function) {
   Divergence divergence(function);
@@ -63,8 +70,17 @@ bool assumeGuards(Function &function) {
   for (auto [branch, side] : guards) {
     BasicBlock *block = branch->getParent(), *refusal = BasicBlock::Create(function.getContext(), "refuse", &function);
     IRBuilder<> builder(branch);
-    ReturnInst::Create(function.getContext(), builder.getFalse(), refusal);
     Value *fails = side == 0 ? builder.CreateNot(branch->getCondition()) : branch->getCondition();
+    IRBuilder<> refuser(refusal);
+    if (onlyReturns(*branch->getSuccessor(1 - side))) {
+      // A tile that lies wholly beyond the bound is done.
+      BasicBlock *empty = BasicBlock::Create(function.getContext(), "", &function);
+      createPlainReturn(*empty);
+      refuser.SetInsertPoint(BasicBlock::Create(function.getContext(), "", &function));
+      IRBuilder<> tester(refusal);
+      tester.CreateCondBr(createMarker(tester, Marker::Any, tester.CreateNot(fails)), refuser.GetInsertBlock(), empty);
+    }
+    refuser.CreateRet(builder.getFalse());
     builder.CreateCondBr(createMarker(builder, Marker::Any, fails), refusal, branch->getSuccessor(side));
     branch->getSuccessor(1 - side)->removePredecessor(block, true);
     branch->eraseFromParent();

@@ -31,6 +31,7 @@ Dependence Divergence::evaluate(const Instruction &instruction) const {
     case Marker::Lane: return OnX;
     case Marker::Row: return OnY;
     case Marker::First:
+    case Marker::Shared:
     case Marker::AnyInRow: return operands & OnY ? OnY : Uniform;
     case Marker::Any:
     case Marker::Lockstep:

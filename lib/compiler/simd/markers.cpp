@@ -9,8 +9,8 @@ namespace weftc {
 namespace {
 
 constexpr StringRef prefix = "weft.";
-constexpr StringRef names[] = {"lane",    "row",       "first",  "any_in_row", "any",     "mask",
-                               "strided", "sub_group", "ballot", "shuffle",    "lockstep"};
+constexpr StringRef names[] = {"lane", "row",     "first",     "shared", "any_in_row", "any",
+                               "mask", "strided", "sub_group", "ballot", "shuffle",    "lockstep"};
 
 Type *resultType(IRBuilderBase &builder, Marker marker, ArrayRef<Value *> operands) {
   if (marker == Marker::Mask || marker == Marker::Lockstep) return builder.getVoidTy();

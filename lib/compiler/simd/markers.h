@@ -11,6 +11,7 @@ enum class Marker {
   Lane,     ///< i32 (): the work-item's place in its row of the tile.
   Row,      ///< i32 (): its row.
   First,    ///< T (T): the value in the first lane of the row, whether or not that lane is active.
+  Shared,   ///< T (T): the value, which is expected to be the same in the whole row. See shared_quotients.h.
   AnyInRow, ///< i1 (i1): whether it holds in any lane of the row, active or not.
   Any,      ///< i1 (i1): whether it holds anywhere in the tile.
   Mask,     ///< void (i1): the instructions up to the next mask or branch act only where this holds.

@@ -8,6 +8,7 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/PatternMatch.h>
 
 using namespace llvm;
 
@@ -47,6 +48,27 @@ public:
     if (stride->conditional) narrowGather(access, divergence_);
     Value *perLane = stride->conditional ? address.get() : PoisonValue::get(address->getType());
     address.set(createMarker(builder, Marker::Strided, {perLane, first, builder.getInt64(stride->step), condition}));
+  }
+
+  /// Whether any lane passes a bound depends on the first or the last lane alone.
+  void simplifyVote(CallInst &any) {
+    using namespace PatternMatch;
+    Value *vote = any.getArgOperand(0), *value = nullptr, *bound = nullptr;
+    bool isInverted = match(vote, m_Not(m_Value(vote)));
+    if (match(vote, m_Not(m_Value(vote)))) isInverted = false;
+    CmpPredicate test;
+    if (!match(vote, m_ICmp(test, m_Value(value), m_Value(bound))) || ICmpInst::isEquality(test)) return;
+    ICmpInst::Predicate predicate = isInverted ? ICmpInst::getInversePredicate(test) : ICmpInst::Predicate(test);
+    if (divergence_.variesInX(bound)) std::swap(value, bound), predicate = ICmpInst::getSwappedPredicate(predicate);
+    std::optional<Stride> stride = strides_[value];
+    if (divergence_.variesInX(bound) || !divergence_.variesInX(value) || !value->getType()->isIntegerTy() || !stride ||
+        stride->conditional || !(ICmpInst::isSigned(predicate) ? stride->exactSigned : stride->exactUnsigned))
+      return;
+    bool wantsGreatest = ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate);
+    int64_t distance = wantsGreatest == (stride->step > 0) ? stride->step * (span_ - 1) : 0;
+    Builder builder(&any);
+    Value *extreme = builder.CreateAdd(base(value, Form::Native), ConstantInt::getSigned(value->getType(), distance));
+    any.setArgOperand(0, builder.CreateICmp(predicate, extreme, bound));
   }
 
 private:
@@ -203,8 +225,11 @@ private:
 void markStridedAddresses(Function &function, unsigned span) {
   narrowIndices(function);
   BaseBuilder builder(function, span);
-  for (Instruction *access : instructionsOf<Instruction>(function))
-    if (isa<LoadInst, StoreInst>(access) && !access->isAtomic()) builder.mark(*access);
+  SmallVector<Instruction *> all = instructionsOf<Instruction>(function);
+  for (Instruction *instruction : all) {
+    if (isa<LoadInst, StoreInst>(instruction) && !instruction->isAtomic()) builder.mark(*instruction);
+    if (markerOf(instruction) == Marker::Any) builder.simplifyVote(*cast<CallInst>(instruction));
+  }
 }
 
 } // namespace weftc

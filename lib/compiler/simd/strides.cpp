@@ -76,6 +76,8 @@ void Strides::hint(LoadInst &load, int64_t step) {
   load.setMetadata(hintKind, MDNode::get(load.getContext(), ConstantAsMetadata::get(number)));
 }
 
+bool Strides::hasHint(const Instruction &load) { return load.getMetadata(hintKind); }
+
 std::optional<Stride> Strides::evaluate(const Instruction &instruction) const {
   std::optional<Stride> derived;
   if (markerOf(&instruction) == Marker::Lane) return exact(1);

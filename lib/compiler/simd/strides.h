@@ -29,6 +29,7 @@ public:
 
   /// Makes `load` a guess for `step`: for a value that had this stride before it was stored.
   static void hint(llvm::LoadInst &load, int64_t step);
+  static bool hasHint(const llvm::Instruction &load);
 
 private:
   std::optional<Stride> evaluate(const llvm::Instruction &instruction) const;

@@ -3,7 +3,9 @@
 #include "compiler/common/ir.h"
 #include "compiler/cpu/lower/item_function.h"
 #include "compiler/cpu/plan/inner_loops.h"
+#include "compiler/cpu/plan/strategy.h"
 #include "compiler/cpu/target.h"
+#include "compiler/simd/common_rounds.h"
 #include "compiler/simd/markers.h"
 #include "compiler/simd/narrow_addresses.h"
 #include "compiler/simd/widen_calls.h"
@@ -71,6 +73,12 @@ CostModel::CostModel(Function &region, const Cpu &cpu)
     if (order[node].block && !isRare(order[node].block, order.dominators()))
       append_range(bodies_[order[node].loop], make_pointer_range(*order[node].block));
   estimateShares();
+  std::optional<Strides> strides;
+  for (const Loop *loop : order.loops().getLoopsInPreorder()) {
+    if (!isDivergent(loop) || !deservesTwoVersions(region)) continue;
+    if (!strides) strides.emplace(divergence_, 4, region.getArg(IdParameter));
+    if (hasCommonRounds(*loop, divergence_, *strides)) versionedLoops_.insert(loop);
+  }
 }
 
 /// Work-items divide evenly at a divergent branch. Both sides of a uniform branch count in full, since either may be
@@ -144,7 +152,7 @@ double CostModel::rounds(const Loop *loop, Tile tile) const {
 }
 
 bool CostModel::isDivergent(const Loop *loop) const {
-  return loop && divergence_.splits(divergence_.order().tailOf(loop));
+  return loop && divergence_.splits(divergence_.order().tailOf(loop)) && !versionedLoops_.contains(loop);
 }
 
 /// That any work-item of the tile needs the block.
@@ -159,6 +167,8 @@ unsigned CostModel::instructions(Tile tile) const {
     const Function *callee = vectorCallee(instruction);
     total += copies(&instruction, tile) * (callee && callees.insert(callee).second ? callee->getInstructionCount() : 1);
   }
+  for (const Loop *loop : versionedLoops_)
+    for (const Instruction *instruction : bodies_.lookup(loop)) total += copies(instruction, tile);
   return total;
 }
 

@@ -58,6 +58,7 @@ private:
   llvm::MapVector<const llvm::Loop *, Body> bodies_;
   /// For each node of the block order, the share of the work-items that are expected to come to it.
   std::vector<double> shares_;
+  llvm::SmallPtrSet<const llvm::Loop *, 2> versionedLoops_; ///< See common_rounds.h.
   /// By whether the code is vectorised.
   mutable std::map<std::pair<const llvm::Function *, bool>, double> calleeDelays_;
 };

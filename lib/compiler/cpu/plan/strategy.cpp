@@ -5,6 +5,7 @@
 #include "compiler/cpu/target.h"
 #include "compiler/simd/merge_accesses.h"
 #include "compiler/simd/normalize.h"
+#include "compiler/simd/shared_quotients.h"
 #include "compiler/simd/split_vectors.h"
 
 #include <llvm/ADT/SmallSet.h>
@@ -43,7 +44,8 @@ constexpr double lockstepAllowance = 1.25;
 
 /// How much faster each must seem than what it replaces. A larger tile has more code and coarser edges. The model knows
 /// least about scalar code, except beside a loop in which lanes idle.
-constexpr double largerTileGain = 1.08, otherAxisGain = 1.15, serialGain = 1.3, serialGainOverIdleLanes = 1.08;
+constexpr double largerTileGain = 1.08, otherAxisGain = 1.15, speculationGain = 1.25, serialGain = 1.3,
+                 serialGainOverIdleLanes = 1.08;
 
 /// A strategy is worth timing if it seems no more than this much slower than the best.
 constexpr double otherStrategyDoubt = 2.5, otherTileDoubt = 1.1;
@@ -98,14 +100,14 @@ SmallVector<Tile> possibleTiles(Function &region, const ItemSpace &space) {
 struct TileChoice {
   Candidate best, larger, smaller;
 
-  TileChoice(Function &region, const ItemSpace &space, const CostModel &model) {
+  TileChoice(Function &region, const ItemSpace &space, const CostModel &model, unsigned maxSpan = UINT_MAX) {
     unsigned budget = std::min(maxWidenedInstructions, maxKernelInstructions / space.regions);
     SmallVector<Candidate> all{{&region, space.axis, {space.lanes}, model.cost({space.lanes})}};
     best = all.front();
     double withinBudget = best.cost;
     for (Tile tile : possibleTiles(region, space)) {
       unsigned size = model.instructions(tile);
-      if (size > budget * largeTileFactor * 2) continue;
+      if (size > budget * largeTileFactor * 2 || tile.span() > maxSpan) continue;
       const Candidate &next = all.emplace_back(Candidate{&region, space.axis, tile, model.cost(tile)});
       if (size > budget * largeTileFactor) continue;
       if (size > budget && next.cost * largeTileGain > std::min(withinBudget, best.cost)) continue;
@@ -189,7 +191,23 @@ private:
       hasIdleLanes_ = model.hasDivergentLoop();
       isInDoubt = model.hasScatteredAccess(space.lanes) || space_.specialization.variant == Variant::OtherAxis;
     }
+    if (best && best->best.axis == 0 && !bodies_.resume) speculate(*best);
     return best;
+  }
+
+  /// Takes quotients to be the same in a row, if that pays.
+  void speculate(TileChoice &choice) {
+    if (none_of(instructions(region_), mayBeSharedQuotient)) return;
+    Function &body = copyOf(region_);
+    unsigned span = markSharedQuotients(body, idSeeds(body), space_.lanes);
+    if (span == 0) return;
+    mergeNeighbours(body, optimizer_);
+    if (!deservesTwoVersions(body)) return;
+    CostModel model(body, cpu_);
+    if (TileChoice other(body, space_, model, span); other.best.cost * speculationGain < choice.best.cost) {
+      choice = other;
+      hasIdleLanes_ = model.hasDivergentLoop();
+    }
   }
 
   double serialCost() {

@@ -149,8 +149,7 @@ private:
     forEachTile({code.tile.lanes}, extents, [&](const Triplet &origin) {
       loop(origin[0], builder_.CreateNUWAdd(origin[0], builder_.getInt32(code.tile.lanes)), 1, [&](Value *turn) {
         builder_.CreateStore(turn, slot(TurnSlot));
-        // No load may move out of these loops.
-        builder_.CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread);
+        keepLoadsInLoop();
         call(code.resume, origin);
       });
     });
@@ -159,6 +158,7 @@ private:
   }
 
   void runTile(const RegionCode &code, const Triplet &origin, const Triplet &extents) {
+    if (code.hasManyUniformLoads) keepLoadsInLoop();
     if (!code.whole || !code.partial) return void(call(code.whole ? code.whole : code.partial, origin));
     Value *right = builder_.CreateNUWAdd(origin[0], builder_.getInt32(code.tile.span()));
     Value *bottom = builder_.CreateNUWAdd(origin[1], builder_.getInt32(code.tile.rows));
@@ -182,6 +182,8 @@ private:
     builder_.CreateBr(done);
     builder_.SetInsertPoint(done);
   }
+
+  void keepLoadsInLoop() { builder_.CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread); }
 
   Value *call(Function *function, const Triplet &position) {
     copy(position, arguments_.begin() + IdParameter);

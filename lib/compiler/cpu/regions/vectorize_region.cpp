@@ -10,9 +10,11 @@
 #include "compiler/cpu/regions/vectorize_loops.h"
 #include "compiler/cpu/target.h"
 #include "compiler/simd/assume_guards.h"
+#include "compiler/simd/common_rounds.h"
 #include "compiler/simd/linearize.h"
 #include "compiler/simd/markers.h"
 #include "compiler/simd/normalize.h"
+#include "compiler/simd/shared_quotients.h"
 #include "compiler/simd/strided_addresses.h"
 #include "compiler/simd/wide_values.h"
 #include "compiler/simd/widen.h"
@@ -30,6 +32,15 @@ namespace {
 
 /// Without lanes to fill, 64-bit induction variables save a conversion in each round.
 constexpr const char *simplifySerial = "loop-mssa(licm,indvars)";
+
+bool hasManyUniformLoads(Function &scalar, const Cpu &cpu) {
+  size_t elements = 0;
+  Divergence divergence(scalar);
+  for (LoadInst *load : instructionsOf<LoadInst>(scalar))
+    if (divergence[load] == Uniform && !load->hasMetadata(LLVMContext::MD_invariant_load))
+      elements += partTypes(load->getType()).size();
+  return elements > cpu.vectorRegisters();
+}
 
 /// `scalar` is normalised, and has the markers of its place in the tile.
 Function *vectorizeTile(Function &scalar, Tile tile, const Cpu &cpu, Optimizer &optimizer, Remarks &remarks) {
@@ -65,6 +76,9 @@ public:
     Function &whole = copyFor(tile);
     // Masks cost little on one vector, so guards alone do not justify a second version.
     bool mayRefuse = (hasEdges || tile.items() > lanes) && assumeGuards(whole);
+    mayRefuse |= assumeSharedQuotients(whole);
+    normalizeControlFlow(whole, optimizer_);
+    if (separateCommonRounds(whole, tile.span())) normalizeControlFlow(whole, optimizer_);
     code_.whole = vectorize(whole, tile);
     if (hasEdges || mayRefuse) code_.partial = vectorize(copyFor({lanes}, hasEdges), {lanes});
     return code_;
@@ -133,9 +147,11 @@ private:
 
   Function *vectorize(Function &scalar, Tile tile) {
     scope_exit discard([&] { scalar.eraseFromParent(); });
+    forgetSharedQuotients(scalar);
     Remarks remarks;
     if (!scalar.getParent()->debug_compile_units().empty()) remarkOnControlFlow(scalar, remarks);
     Function *wide = vectorizeTile(scalar, tile, cpu_, optimizer_, remarks);
+    code_.hasManyUniformLoads |= hasManyUniformLoads(scalar, cpu_);
     if (!code_.whole) code_.remarks = std::move(remarks);
     return wide;
   }

@@ -19,7 +19,9 @@ struct RegionCode {
   /// For the private arrays that were still in the region.
   uint64_t scratchBytes = 0;
   bool hasVectorLoops = false; ///< It runs one work-item at a time, with the lanes along inner loops.
-  Remarks remarks;             ///< On the function that does most of the work.
+  /// More than there are registers. Hoisted out of the loops over tiles, they would only be spilled and loaded again.
+  bool hasManyUniformLoads = false;
+  Remarks remarks; ///< On the function that does most of the work.
 };
 
 /// Carries out the strategy, and leaves its body and `resume`, which may be null, with the meaning that they had.

@@ -42,7 +42,7 @@ void stream(StoreInst &store, uint64_t bytes) {
 void streamStores(Function &entry) {
   SmallVector<Instruction *> all = instructionsOf<Instruction>(entry);
   // No release would order such stores.
-  if (any_of(all, std::mem_fn(&Instruction::isAtomic))) return;
+  if (any_of(all, [](Instruction *step) { return getAtomicSyncScopeID(step) == SyncScope::System; })) return;
   bool streams = false;
   for (StoreInst *store : instructionsOf<StoreInst>(entry)) {
     uint64_t bytes = entry.getDataLayout().getTypeStoreSize(store->getValueOperand()->getType());
