@@ -16,7 +16,8 @@ using Pages = std::unique_ptr<std::byte, Unmap>;
 /// Fresh private pages. Throws std::bad_alloc.
 Pages mapPages(size_t size, int extraFlags = 0);
 
-/// Uninitialised memory that kernels work on. Large blocks get huge pages.
+/// Uninitialised memory that kernels work on. Large blocks get huge pages, and up to 64 MiB of them are kept for reuse
+/// when they are freed.
 class HostMemory {
 public:
   /// Enough for every OpenCL C type.
@@ -35,8 +36,13 @@ private:
     void operator()(std::byte *block) const { ::operator delete(block, std::align_val_t(alignment)); }
   };
 
+  struct Spare {
+    size_t size;
+    void operator()(std::byte *pages) const;
+  };
+
   std::unique_ptr<std::byte, Free> small_;
-  Pages large_;
+  std::unique_ptr<std::byte, Spare> large_{nullptr, {0}};
   std::byte *data_ = nullptr;
   size_t size_ = 0;
 };

@@ -1,6 +1,6 @@
 // weftc as a command.
 #include "harness/device.h"
-#include "harness/scratch_folder.h"
+#include "weftc_command.h"
 
 #include <gmock/gmock.h>
 
@@ -13,16 +13,7 @@ using testing::Each;
 using testing::HasSubstr;
 using testing::Not;
 
-struct Offline : testing::Test {
-  /// Returns what it wrote to standard output and standard error.
-  std::string weftc(const std::string &source, const std::string &arguments, bool succeeds = true) const {
-    folder.write("a kernel.cl", source);
-    EXPECT_EQ(folder.run("\"" WEFTC "\" 'a kernel.cl' " + arguments), succeeds);
-    return folder.output();
-  }
-
-  ScratchFolder folder;
-};
+using Offline = WithWeftc;
 
 constexpr const char *scale = "kernel void test(global float *x) { x[get_global_id(0)] *= FACTOR; }";
 

@@ -4,6 +4,8 @@
 #include "devices/cpu/job.h"
 #include "devices/cpu/tiers.h"
 #include "devices/cpu/tuning.h"
+#include "harness/scratch_folder.h"
+#include "support/settings.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -25,14 +27,37 @@ constexpr const char *sumOfQuotients = R"(kernel void test(global int *out, int 
 constexpr float oneSecond = 1e9;
 
 struct Tiering : testing::Test {
+  // What one test has measured must not be remembered in another.
+  Tiering() { setenv("XDG_CACHE_HOME", cache.path().c_str(), 1); }
+  ~Tiering() override { setenv("XDG_CACHE_HOME", usualCache.c_str(), 1); }
+
   void build(const std::string &source, const std::string &options = "") {
     setenv("WEFT_COMPILER", WEFT_BUILT_COMPILER, 0);
     Reply reply = askCompiler(CompileRequest{.source = source, .options = options});
     ASSERT_EQ(reply.outcome, Outcome::Success) << reply.log;
     tiers.reset();
     store.emplace(std::make_shared<Module>(reply.module), std::span<StoredCode>(), CpuTarget{"", lanesOf("")});
+    first = startAnew();
+  }
+
+  /// As a new process would. Returns the code of the first launch.
+  const Code *startAnew() {
     tiers.emplace(*store, store->module().kernels[0], Specialization{}, std::span<std::byte>());
-    first = &tiers->choose(launchOf(0, 1));
+    return &tiers->choose(launchOf(0, 1));
+  }
+
+  /// Launches until the trial of `hot` is over, with `first` taking a second each time.
+  void compare(const Code *hot, float nanoseconds) {
+    hot->nanosecondsPerItem = nanoseconds;
+    for (unsigned launch = 0; launch < 4 * tuning::trialLaunches; ++launch) {
+      const Code *code = &tiers->choose(launchOf(10, 1));
+      if (code == hot || code == first) report(*code, code == hot ? nanoseconds : oneSecond);
+    }
+  }
+
+  void report(const Code &code, float nanoseconds) {
+    // No two readings of a clock are the same.
+    code.nanosecondsPerItem = nanoseconds * (1 + static_cast<float>(++launches % 7) / 1000);
   }
 
   driver::Launch launchOf(int count, int divisor) {
@@ -48,8 +73,7 @@ struct Tiering : testing::Test {
     Workspace workspace;
     std::atomic<bool> hasFault = false;
     Job(launch).run(workspace, {0, 1}, hasFault);
-    // No two readings of a clock are the same.
-    code.nanosecondsPerItem = nanoseconds * (1 + static_cast<float>(++launches % 2) / 100);
+    report(code, nanoseconds);
     return &code;
   }
 
@@ -65,6 +89,8 @@ struct Tiering : testing::Test {
 
   bool offers(Variant variant) const { return std::ranges::count(first->generated.runnersUp, variant); }
 
+  const std::string usualCache{text(Setting::CacheHome)};
+  test::ScratchFolder cache;
   std::optional<driver::CodeStore> store;
   std::optional<Tiers> tiers;
   const Code *first = nullptr;
@@ -85,6 +111,7 @@ TEST_F(Tiering, HotCodeServesOnlyTheValuesThatItWasMadeFor) {
   build(sumOfQuotients);
   const Code *hot = heat(1);
   ASSERT_NE(hot, first);
+  compare(hot, 1);
   EXPECT_EQ(run(10, 1, 1), hot);
   EXPECT_EQ(result, 145);
   EXPECT_EQ(run(10, 3, 1), first);
@@ -97,9 +124,25 @@ TEST_F(Tiering, HotCodeThatIsSlowerIsGivenUp) {
   build(sumOfQuotients);
   const Code *hot = heat(1);
   ASSERT_NE(hot, first);
-  hot->nanosecondsPerItem = 2 * oneSecond;
-  for (unsigned launch = 0; launch < tuning::trialLaunches; ++launch) run(10, 1, 2 * oneSecond);
-  EXPECT_EQ(run(10, 1, oneSecond), first);
+  compare(hot, 2 * oneSecond);
+  for (int launch = 0; launch < 4; ++launch) EXPECT_NE(run(10, 1, 1), hot);
+}
+
+TEST_F(Tiering, TheNextProcessStartsWithTheCodeThatWon) {
+  build(sumOfQuotients);
+  compare(heat(1), 1);
+  EXPECT_EQ(startAnew()->generated.fixedArguments.size(), 1);
+  run(10, 1, 1);
+  EXPECT_EQ(result, 145);
+  EXPECT_THAT(run(10, 3, 1)->generated.fixedArguments, IsEmpty());
+  EXPECT_EQ(result, 112);
+}
+
+TEST_F(Tiering, TheModelsRunnerUpIsTriedWhereNoArgumentIsFixed) {
+  build("kernel void test(global int *x, int a, int b) { x[0] += x[x[get_global_id(0)] >> 20]; }");
+  ASSERT_THAT(first->generated.shapingArguments, IsEmpty());
+  ASSERT_THAT(first->generated.runnersUp, testing::Not(IsEmpty()));
+  EXPECT_NE(heat(1)->generated.tile, first->generated.tile);
 }
 
 TEST_F(Tiering, OnlyALoopThatLeapsThroughUnsharedMemoryMayBeInterchanged) {

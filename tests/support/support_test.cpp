@@ -83,6 +83,18 @@ TEST(HostMemory, LargeBlocksAreAlignedAndStartAtDifferentPlacesInAPage) {
   EXPECT_EQ(offsets.size(), 4);
 }
 
+TEST(HostMemory, OnlyTheBlocksThatWereFreedLastAreKeptForReuse) {
+  constexpr size_t size = 20 << 20, probe = 1 << 20;
+  auto markOfNew = [&](std::vector<HostMemory> &blocks) {
+    return static_cast<int>(blocks.emplace_back(size).data()[probe]);
+  };
+  std::vector<HostMemory> blocks;
+  for (int mark = 1; mark <= 4; ++mark)
+    std::fill_n(blocks.emplace_back(size).data(), 2 * probe, static_cast<std::byte>(mark));
+  for (HostMemory &block : blocks) block = {};
+  for (int mark : {4, 3, 0}) EXPECT_EQ(markOfNew(blocks), mark);
+}
+
 TEST(HostMemory, AnImpossibleSizeIsAnAllocationFailure) {
   EXPECT_THAT([] { return HostMemory(overflowed - 5); },
               testing::Throws<Error>(testing::Property(&Error::code, CL_MEM_OBJECT_ALLOCATION_FAILURE)));

@@ -186,6 +186,14 @@ std::optional<Stride> Strides::ofArithmetic(const BinaryOperator &operation) con
   return result;
 }
 
+/// Whether the condition compares values that are likely the same in all lanes, or is seldom true for any lane.
+bool Strides::isLikelyUniform(const Value *condition) const {
+  const auto *test = dyn_cast<ICmpInst>(condition);
+  std::optional<Stride> a = test ? (*this)[test->getOperand(0)] : std::nullopt,
+                        b = a ? (*this)[test->getOperand(1)] : a;
+  return b && (test->isEquality() || (a->step == 0 && b->step == 0));
+}
+
 /// The step that the value has in most tiles, away from the places where it is clamped or wraps around.
 std::optional<int64_t> Strides::likelyStep(const Instruction &instruction) const {
   if (MDNode *hint = instruction.getMetadata(hintKind))
@@ -194,7 +202,8 @@ std::optional<int64_t> Strides::likelyStep(const Instruction &instruction) const
   if (isa<MinMaxIntrinsic, SelectInst>(instruction)) {
     unsigned first = isa<SelectInst>(instruction) ? 1 : 0;
     std::optional<Stride> a = (*this)[instruction.getOperand(first)], b = (*this)[instruction.getOperand(first + 1)];
-    if (!a || !b || (a->step == 0 && b->step == 0 && first)) return std::nullopt;
+    if (!a || !b || (a->step == 0 && b->step == 0 && first && !isLikelyUniform(instruction.getOperand(0))))
+      return std::nullopt;
     return a->step != 0 ? a->step : b->step;
   }
   if (!isa<BinaryOperator>(instruction)) return std::nullopt;

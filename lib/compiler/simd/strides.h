@@ -37,6 +37,7 @@ private:
   std::optional<Stride> ofAddress(const llvm::GetElementPtrInst &address) const;
   std::optional<Stride> ofCast(const llvm::CastInst &cast) const;
   std::optional<Stride> ofArithmetic(const llvm::BinaryOperator &operation) const;
+  bool isLikelyUniform(const llvm::Value *condition) const;
   std::optional<int64_t> likelyStep(const llvm::Instruction &instruction) const;
   std::optional<int64_t> likelyStep(unsigned opcode, int64_t step, const llvm::Value *operand) const;
 

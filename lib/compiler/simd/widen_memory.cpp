@@ -219,12 +219,14 @@ Parts MemoryWidener::loadDense(const Access &access, Instance instance) {
                                                               elementMask(access, mask, cover.contents(start)));
                            }));
   SmallVector<int> places = cover.places();
+  Value *records = builder_.CreateShuffleVector(all, places);
   if (cover.starts().size() >= 4 && isPowerOf2_32(access.count))
-    return splitRecords(builder_, builder_.CreateShuffleVector(all, places), access.count);
-  return map_to_vector<4>(seq(access.count), [&](unsigned part) {
-    return builder_.CreateShuffleVector(
-        all, map_to_vector(seq(lanes), [&](unsigned lane) { return places[lane * access.count + part]; }));
-  });
+    return remember(records, splitRecords(builder_, records, access.count));
+  return remember(records, map_to_vector<4>(seq(access.count), [&](unsigned part) {
+                    return builder_.CreateShuffleVector(all, map_to_vector(seq(lanes), [&](unsigned lane) {
+                                                          return places[lane * access.count + part];
+                                                        }));
+                  }));
 }
 
 MemoryWidener::Results MemoryWidener::loadScattered(const Access &access) {
@@ -260,7 +262,13 @@ Parts MemoryWidener::loadGeneral(const Access &access, Instance instance) {
   auto records = map_to_vector(laneAddresses(access, instance, mask), [&](Value *address) -> Value * {
     return builder_.CreateAlignedLoad(FixedVectorType::get(access.element, access.count), address, access.align);
   });
-  return splitRecords(builder_, concatenate(builder_, records), access.count);
+  Value *all = concatenate(builder_, records);
+  return remember(all, splitRecords(builder_, all, access.count));
+}
+
+Parts MemoryWidener::remember(Value *records, Parts parts) {
+  if (parts.size() > 1) loadedRecords_[parts.front()] = {records, parts};
+  return parts;
 }
 
 /// Work-items that store to one address race, so the value of any active one will do.
@@ -358,6 +366,8 @@ Value *MemoryWidener::storedRecords(const Access &access, Instance instance) {
   auto parts = map_to_vector(seq(access.count), [&](unsigned part) {
     return values_.vector(access.instruction.getOperand(0), instance, part);
   });
+  // A plain copy needs no transposition.
+  if (auto [records, loaded] = loadedRecords_.lookup(parts.front()); records && equal(loaded, parts)) return records;
   return joinRecords(builder_, parts);
 }
 

@@ -36,6 +36,7 @@ private:
   Parts loadDense(const Access &access, Instance instance);
   Results loadScattered(const Access &access);
   Parts loadGeneral(const Access &access, Instance instance);
+  Parts remember(llvm::Value *records, Parts parts);
   void storeScalars(const Access &access, Instance instance);
   void storeDense(const Access &access, Instance instance);
   void storeGeneral(const Access &access, Instance instance);
@@ -53,6 +54,8 @@ private:
   llvm::IRBuilder<> &builder_;
   const llvm::TargetTransformInfo &target_;
   llvm::AllocaInst *scrap_ = nullptr;
+  /// By their first part: records as they lie in memory, and their parts.
+  llvm::DenseMap<llvm::Value *, std::pair<llvm::Value *, Parts>> loadedRecords_;
   unsigned windows_ = 0;
 };
 

@@ -24,12 +24,17 @@ struct Configuration {
   const char *width;
   const char *target;
   const char *tier = "";
+  const char *variant = "";
 };
 
 /// For a driver other than the CPU's, there is only one.
-std::vector<Configuration> configurations() {
+std::vector<Configuration> configurations(unsigned seed) {
   if (getenv("WEFT_TEST_DRIVER")) return {{"", ""}};
   std::vector<Configuration> all{{"1", ""}, {"", ""}, {"", "", "2"}};
+  // Each kernel takes two of the strategies that the cost model may pass over.
+  constexpr std::array variants{"serial", "other-axis", "larger-tile",  "lanes",
+                                "serial", "other-axis", "smaller-tile", "interchanged"};
+  for (unsigned index : {seed * 2, seed * 2 + 1}) all.push_back({"", "", "", variants[index % variants.size()]});
   if (__builtin_cpu_supports("x86-64-v3")) all.push_back({"", "x86-64-v3"});
   if (__builtin_cpu_supports("x86-64-v2")) all.push_back({"", "x86-64-v2"});
   return all;
@@ -131,15 +136,16 @@ TEST_P(RandomKernel, GivesTheSameBitsEverywhere) {
     expected = resultsOf([&] { runReference(test, folder.path()); });
     if (!expected) return;
   }
-  for (Configuration configuration : configurations()) {
+  for (Configuration configuration : configurations(GetParam())) {
     // A target without FMA instructions cannot be expected to fuse.
     if (test.contracts && *configuration.target) continue;
-    SCOPED_TRACE(fmt::format("WEFT_CPU_WIDTH={} WEFT_CPU_TARGET={} WEFT_CPU_TIER={}", configuration.width,
-                             configuration.target, configuration.tier));
+    SCOPED_TRACE(fmt::format("WEFT_CPU_WIDTH={} WEFT_CPU_TARGET={} WEFT_CPU_TIER={} WEFT_CPU_VARIANT={}",
+                             configuration.width, configuration.target, configuration.tier, configuration.variant));
     Results actual = resultsOf([&] {
       setenv("WEFT_CPU_WIDTH", configuration.width, 1);
       setenv("WEFT_CPU_TARGET", configuration.target, 1);
       setenv("WEFT_CPU_TIER", configuration.tier, 1);
+      setenv("WEFT_CPU_VARIANT", configuration.variant, 1);
       runThroughApi(test);
     });
     if (actual && expected) expectSame(*actual, *expected);

@@ -56,6 +56,8 @@ std::string Block::statement() {
                                {5 * nests, &Block::branch},
                                {1 * nests, &Block::selection},
                                {5 * nests, &Block::loop},
+                               {scope_.depth > 0 ? 1 : 4, &Block::sweep},
+                               {1, &Block::pureCalls},
                                {1 * nests, &Block::irreducibleLoop},
                                {1 * nests, &Block::labelledBlock},
                                {1 * nests, &Block::functionCall},
@@ -223,6 +225,38 @@ std::string Block::loop() {
   }
   // The counter's last value leaves the loop with each work-item.
   return text + format("hash += {};\n{}:;\n", counter, label);
+}
+
+/// A short loop over many elements: a work-item's own run of them, every so-manyth from its id on, or its team's.
+std::string Block::sweep() {
+  std::string element = dice_.among({"uchar", "short", "uint"}),
+              counter = dice_.among({"int", "int", "uint", "size_t"});
+  std::string term = dice_.among({"((global const {0} *)integers)[k]", "((global const {0} *)integers)[k / 3 + 1] * k",
+                                  "((global const {0} *)integers)[max((int)k, 9)]",
+                                  "(k % 5 ? k : ((global const {0} *)integers)[2 * k])"});
+  std::string first = dice_.among(draft_.ids).text, head;
+  switch (dice_.below(3)) {
+  case 0: head = format("k = {0}; k < {0} + 30 + count; ++k", first); break;
+  case 1: head = format("k = {}; k < 200 + count; k += {}", first, dice_.among({"16", "64", "count + 7"})); break;
+  default:
+    head = format("k = {0} / ({1}); k < {0} / ({1}) + {0} % ({1}) / 4 + 2; ++k", first,
+                  dice_.among({"16", "32", "count * 4 + 1"}));
+  }
+  return format("for ({} {}) hash {}= {};\n", counter, head, dice_.among({"+", "^"}),
+                format(fmt::runtime(term), element));
+}
+
+/// Calls to a function that is too large to be inlined.
+std::string Block::pureCalls() {
+  draft_.helpers["stir"] = R"(#define STIR a = (a ^ a >> 7) * 9 + b, b += a >> 3;
+#define STIR4 STIR STIR STIR STIR
+__attribute__((noinline)) uint stir(uint a, uint b) {
+  STIR4 STIR4 STIR4 STIR4 STIR4
+  while (a & 3) a = a / (b % 3 + 2);
+  return a ^ b;
+}
+)";
+  return format("hash = stir(stir(hash, hash + 1), ({}) + count);\n", expressions().value(uintType));
 }
 
 std::string Block::irreducibleLoop() {

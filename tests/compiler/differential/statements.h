@@ -28,7 +28,9 @@ private:
   std::string branch();
   std::string selection();
   std::string loop();
+  std::string sweep();
   std::string irreducibleLoop();
+  std::string pureCalls();
   std::string labelledBlock();
   std::string jump();
   std::string exchange();

@@ -33,6 +33,9 @@ constexpr double guardedShare = 0.75;
 /// The share of a vectorised inner loop's rounds that are left over for scalar code.
 constexpr double remainderShare = 0.1;
 
+/// The share of gathers with a computed index that do not fit in a window.
+constexpr double missedWindowShare = 0.5;
+
 /// Beyond this many vectors of memory for each element of a record, lanes are loaded one by one.
 constexpr unsigned maxDenseSpread = 4;
 
@@ -250,10 +253,29 @@ double CostModel::accessCost(const Instruction &access, unsigned lanes, const St
     double spread = std::max<double>(step / bytes, 1);
     return elements * (spread * costs.access + (spread - 1) * costs.shuffle) + transposition;
   }
+  if (!stride && isa<LoadInst>(access) && bytes <= 4 && isLikelyNear(pointer, strides))
+    return lanes * costs.gatherLane * missedWindowShare;
   return lanes * (record                  ? costs.extractedLane
                   : isa<LoadInst>(access) ? costs.gatherLane
                                           : costs.scatterLane) +
          transposition;
+}
+
+/// Whether only clamps, remainders and the like keep neighbouring lanes from neighbouring elements; see word_gather.h.
+bool CostModel::isLikelyNear(const Value *pointer, const Strides &strides) const {
+  constexpr size_t maxSources = 64;
+  SmallSetVector<const Value *, 16> sources;
+  sources.insert(pointer);
+  for (size_t next = 0; next < sources.size(); next++) {
+    const auto *source = dyn_cast<Instruction>(sources[next]);
+    if (!source || !divergence_.variesInX(source) || strides[source]) continue;
+    auto isSteady = [&](const Value *factor) { return strides[factor] && strides[factor]->step == 0; };
+    if (next > maxSources || source->mayReadFromMemory() ||
+        (source->getOpcode() == Instruction::Mul && !all_of(source->operand_values(), isSteady)))
+      return false;
+    sources.insert_range(source->operand_values());
+  }
+  return true;
 }
 
 /// Scalar code mispredicts a branch on data. Vector code tests whether any lane needs a side, and mispredicts that.

@@ -44,6 +44,7 @@ private:
   unsigned registers(const llvm::Value *value, Tile tile, const Strides &strides) const;
   double throughput(const llvm::Instruction &instruction, Tile tile, const Strides &strides) const;
   double accessCost(const llvm::Instruction &access, unsigned lanes, const Strides &strides) const;
+  bool isLikelyNear(const llvm::Value *pointer, const Strides &strides) const;
   double branchCost(const llvm::Instruction &branch, Tile tile, const Strides &strides) const;
   double spills(const Body &body, Tile tile, const Strides &strides) const;
   double latency(const llvm::Loop *loop, const Body &body, Tile tile, const Strides &strides) const;

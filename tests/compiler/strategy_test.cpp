@@ -1,0 +1,182 @@
+// The ways to run a kernel other than with lanes across x: that they are chosen, and what they compute.
+#include "harness/device.h"
+#include "weftc_command.h"
+
+#include <gmock/gmock.h>
+#include <sys/mman.h>
+
+#include <climits>
+
+namespace weft::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+struct Strategy : WithWeftc, Device {
+  std::string reportOn(const std::string &source, const std::string &more = "") {
+    return weftc(source, "--report --cpu x86-64-v3 " + more);
+  }
+};
+
+TEST_F(Strategy, LanesRunAlongTheDimensionInWhichMemoryIsContiguous) {
+  for (int axis : {1, 2}) {
+    std::string source = "kernel void test(global int *x, int n) { x[get_global_id(0) * n + get_global_id(" +
+                         std::to_string(axis) + ")] += get_global_id(0); }";
+    EXPECT_THAT(reportOn(source), HasSubstr(axis == 1 ? "width 8 along y" : "width 8 along z"));
+    for (size_t rows : {1, 37}) {
+      Ints values = countFrom(0, rows * 75);
+      run(build(source), axis == 1 ? cl::NDRange(rows, 75) : cl::NDRange(rows, 1, 75), cl::NullRange, values, 75);
+      for (int index = 0; index < std::ssize(values); index++) ASSERT_EQ(values[index], index + index / 75);
+    }
+  }
+}
+
+TEST_F(Strategy, AWorkItemsOwnRunIsVectorisedWithItsMath) {
+  constexpr const char *source = R"(kernel void test(global const float *x, global float *out, int n) {
+    for (int i = get_global_id(0) * n; i < (get_global_id(0) + 1) * (int)n; i++) out[i] = sin(x[i]) + rsqrt(x[i]);
+  })";
+  EXPECT_THAT(reportOn(source, "--local-size 1"), HasSubstr("vectorised inner loops"));
+  // Some angles take the path that is not inlined.
+  std::vector<float> inputs(3 * 101), alongTheLoop(inputs.size()), acrossItems(inputs.size());
+  for (size_t index = 0; index < inputs.size(); index++) inputs[index] = index % 7 ? index + 1 : 1e20F / (index + 1);
+  run(build(source), {3}, cl::NullRange, inputs, alongTheLoop, 101);
+  run(build("kernel void test(global float *x, global float *out) { int i = get_global_id(0); out[i] = sin(x[i]) + "
+            "rsqrt(x[i]); }"),
+      {inputs.size()}, cl::NullRange, inputs, acrossItems);
+  EXPECT_EQ(alongTheLoop, acrossItems);
+}
+
+TEST_F(Strategy, AFloatSumKeepsItsOrderUnlessTheOptionsFreeIt) {
+  constexpr const char *source = R"(kernel void test(global float *x, int n) {
+    float sum = 0;
+    for (int i = 0; i < n; i++) sum += x[i] * x[i];
+    x[0] = sum;
+  })";
+  EXPECT_THAT(reportOn(source, "--local-size 1"), Not(HasSubstr("vectorised inner loops")));
+  EXPECT_THAT(reportOn(source, "--local-size 1 --options=-cl-fast-relaxed-math"), HasSubstr("vectorised inner loops"));
+  std::vector<float> values(1000, 1);
+  values[0] = 4096;
+  run(build(source), {1}, cl::NullRange, values, 1000);
+  EXPECT_EQ(values[0], 4096 * 4096);
+}
+
+TEST_F(Strategy, AvxCodeHasNoLegacySseInstruction) {
+  std::string code = weftc(R"(kernel void test(global uchar4 *x, int high) {
+    x[get_global_id(0)] = x[get_global_id(0)] > (uchar4)100 ? (uchar4)high : (uchar4)0;
+  })",
+                           "-S --cpu znver3");
+  EXPECT_THAT(code, Not(testing::ContainsRegex("\t[^v.][a-z0-9]*\t[^\n#]*%xmm")));
+}
+
+TEST_F(Strategy, QuotientsByAUniformValueAreExact) {
+  cl::Program program = build(R"(kernel void test(global const int *x, global int *out, int d) {
+    int i = get_global_id(0), n = get_global_size(0);
+    out[i] = x[i] / d, out[i + n] = x[i] % d, out[i + 2 * n] = (uint)x[i] / (uint)d, out[i + 3 * n] = get_global_id(0) % d;
+  })");
+  for (int divisor : {1, 3, -7, 49, 65537, INT_MAX, INT_MIN}) {
+    Ints inputs;
+    for (int64_t around : {int64_t{0}, int64_t{INT_MAX}, int64_t{INT_MIN}, int64_t{divisor},
+                           int64_t{INT_MAX} / divisor * divisor, int64_t{UINT_MAX} / divisor * divisor})
+      for (int offset = -8; offset < 8; offset++) inputs.push_back(static_cast<int>(around + offset));
+    size_t count = inputs.size();
+    Ints out(4 * count);
+    run(program, {count}, cl::NullRange, inputs, out, divisor);
+    for (size_t index = 0; index < count; index++) {
+      int value = inputs[index];
+      ASSERT_THAT((std::array{out[index], out[index + count], out[index + 2 * count], out[index + 3 * count]}),
+                  testing::ElementsAre(value / divisor, value % divisor,
+                                       static_cast<int>(static_cast<unsigned>(value) / divisor),
+                                       static_cast<int>(index % divisor)))
+          << value << " / " << divisor;
+    }
+  }
+}
+
+TEST_F(Strategy, TeamsOfAnySizeShareTheirLoop) {
+  constexpr const char *source = R"(kernel void test(global const int *x, global int *out, int team) {
+    int id = get_global_id(0), sum = 0;
+    for (int i = 0; i < x[id / team] % 9; i++) sum += x[i + id % team];
+    out[id] = sum;
+  })";
+  EXPECT_THAT(reportOn(source), Not(AnyOf(HasSubstr(": loop"), HasSubstr(": gather"))));
+  cl::Program program = build(source);
+  for (int team : {1, 5, 32, 100}) {
+    Ints out(777);
+    run(program, {out.size()}, cl::NullRange, countFrom(0, 1000), out, team);
+    for (int id = 0; id < std::ssize(out); id++) {
+      int rounds = id / team % 9;
+      ASSERT_EQ(out[id], rounds * (id % team) + rounds * (rounds - 1) / 2) << id << " of " << team;
+    }
+  }
+}
+
+TEST_F(Strategy, NearGathersTouchNoPageBeyondTheirBuffer) {
+  constexpr size_t page = 4096;
+  auto *pages = static_cast<uint8_t *>(mmap(nullptr, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  uint8_t *bytes = pages + page;
+  ASSERT_EQ(mprotect(bytes, page, PROT_READ | PROT_WRITE), 0);
+  for (size_t index = 0; index < page; index++) bytes[index] = index * 7 + index / 256;
+  cl::Buffer buffer(context, CL_MEM_USE_HOST_PTR, page, bytes);
+  cl::Program program = build(R"(kernel void test(global uchar *x, global const int *at, global int *out) {
+    int i = get_global_id(0);
+    if (at[i] < 0) return;
+    uchar3 rgb = vload3(0, x + at[i]);
+    out[i] = rgb.x + 3 * rgb.y + 5 * rgb.z + 7 * ((global ushort *)x)[at[i] / 2] + 11 * (((global uint *)x)[at[i] / 4] >> 24);
+  })");
+  for (int step : {0, 1, 5, 1021}) {
+    Ints places(page), out(page);
+    for (int index = 0; index < std::ssize(places); index++)
+      places[index] = index % 48 < 2 ? -5000 : index * step % (page - 2);
+    run(program, {page}, cl::NullRange, buffer, places, out);
+    for (size_t index = 0; index < page; index++) {
+      int at = places[index];
+      ASSERT_EQ(out[index], at < 0 ? 0
+                                   : bytes[at] + 3 * bytes[at + 1] + 5 * bytes[at + 2] +
+                                         7 * (bytes[at & ~1] + 256 * bytes[at | 1]) + 11 * bytes[at | 3]);
+    }
+  }
+}
+
+TEST_F(Strategy, ALargeHelperIsCalledAndNotCopied) {
+  std::string source = "uint stir(uint a) {";
+  for (int step = 0; step < 50; step++) source += "a = (a ^ a >> 9) * 77 + " + std::to_string(step) + ";";
+  source += "return a; } kernel void test(global uint *x) { uint a = x[get_global_id(0)];";
+  for (int call = 0; call < 40; call++) source += "a = stir(a) + 1;";
+  source += "x[get_global_id(0)] = a; }";
+  EXPECT_THAT(weftc(source, "--emit-llvm"), testing::ContainsRegex("call [^\n]*@stir"));
+  std::vector<cl_uint> values(100), expected(100);
+  for (cl_uint first = 0; cl_uint &value : expected) {
+    value = values[first] = first;
+    for (int step = 0; step < 2000; step++) value = (value ^ value >> 9) * 77 + step % 50 + (step % 50 == 49);
+    ++first;
+  }
+  run(build(source), {100}, cl::NullRange, values);
+  EXPECT_EQ(values, expected);
+}
+
+TEST_F(Strategy, OnlyArgumentsThatDoNotOverlapAreTakenToBeDistinct) {
+  cl::Kernel kernel(build(R"(kernel void test(global int *a, global int *b, global int *c) {
+    *a = 1, *b = 2, *c = 4;
+    a[1] = *a + *b + *c;
+  })"),
+                    "test");
+  cl::Buffer buffers[] = {
+      {context, CL_MEM_READ_WRITE, 8}, {context, CL_MEM_READ_WRITE, 8}, {context, CL_MEM_READ_WRITE, 8}};
+  std::array<int *, 3> blocks{};
+  for (int *&block : blocks) block = static_cast<int *>(clSVMAlloc(context(), CL_MEM_SVM_FINE_GRAIN_BUFFER, 8, 0));
+  for (auto [second, third, sum] : {std::array{1, 2, 7}, {0, 2, 8}, {1, 0, 10}, {1, 1, 9}, {0, 0, 12}}) {
+    int result = 0;
+    for (cl_uint index = 0; int which : {0, second, third}) kernel.setArg(index++, buffers[which]);
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1);
+    queue.enqueueReadBuffer(buffers[0], CL_TRUE, 4, 4, &result);
+    EXPECT_EQ(result, sum);
+    for (cl_uint index = 0; int which : {0, second, third}) clSetKernelArgSVMPointer(kernel(), index++, blocks[which]);
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1);
+    queue.finish();
+    EXPECT_EQ(blocks[0][1], sum);
+  }
+}
+
+} // namespace
+} // namespace weft::test
