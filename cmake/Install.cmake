@@ -13,7 +13,7 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME tools)
 install(TARGETS weftd weft-tensor EXPORT Weft LIBRARY DESTINATION lib RUNTIME DESTINATION bin INCLUDES DESTINATION include)
 install(DIRECTORY include/ DESTINATION include FILES_MATCHING PATTERN *.h)
 install(FILES tools/weftd/weftd.service DESTINATION lib/systemd/user)
-install(FILES README.md DESTINATION share/doc/weft)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/weft)
 install(DIRECTORY doc DESTINATION share/doc/weft)
 
 # The prefix is only known now. Under /usr the dynamic linker finds the library, and a bare name lets the tree be moved.

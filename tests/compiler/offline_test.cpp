@@ -89,7 +89,7 @@ TEST_F(Offline, LoopsThatPollAreWidenedAndTheReportNamesThoseThatMayWait) {
   std::string report = weftc(R"(kernel void test(volatile global int *x, int n) {
       local volatile int window[32];
       for (int i = 0; i < n; i++) x[i] = atomic_inc(x);
-      while (atomic_xchg(x, 1)) {}
+      for (int i = get_global_id(0), old = 0; atomic_cmpxchg(x + i, old, old + 2) != old;) old = x[i];
       while (window[0] < n) {
         window[get_local_id(0)] = x[n];
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -61,6 +61,19 @@ TEST_F(Strategy, AFloatSumKeepsItsOrderUnlessTheOptionsFreeIt) {
   EXPECT_EQ(values[0], 4096 * 4096);
 }
 
+TEST_F(Strategy, LanesThatWouldAllRetryOnOneAddressRunInTurn) {
+  constexpr const char *source = R"(kernel void test(volatile global int *sum) {
+    int seen;
+    do seen = *sum; while (atomic_cmpxchg(sum, seen, as_int(as_float(seen) + 1)) != seen);
+  })";
+  EXPECT_THAT(reportOn(source), HasSubstr("width 1"));
+  std::vector<float> sum(1);
+  run(build(source), {1000}, cl::NullRange, sum);
+  EXPECT_EQ(sum[0], 1000);
+  EXPECT_THAT(reportOn("kernel void test(global int *n, global int *x) { x[atomic_inc(n)] = 1; }"),
+              HasSubstr("width 8"));
+}
+
 TEST_F(Strategy, AvxCodeHasNoLegacySseInstruction) {
   std::string code = weftc(R"(kernel void test(global uchar4 *x, int high) {
     x[get_global_id(0)] = x[get_global_id(0)] > (uchar4)100 ? (uchar4)high : (uchar4)0;

@@ -24,12 +24,13 @@ struct Vectorizer : testing::Test, Device {
 };
 
 TEST_F(Vectorizer, LockFreeRetryLoopIsWidened) {
-  cl::Program program = build(R"(kernel void test(volatile global int *sum) {
+  cl::Program program = build(R"(kernel void test(volatile global int *sums, global const int *at) {
+    volatile global int *sum = sums + at[get_global_id(0)];
     int seen;
-    do seen = *sum; while (atomic_cmpxchg(sum, seen, as_int(as_float(seen) + 1)) != seen);
+    do seen = atomic_add(sum, 0); while (atomic_cmpxchg(sum, seen, as_int(as_float(seen) + 1)) != seen);
   })");
   std::vector<float> sum(1);
-  run(program, {1000}, cl::NullRange, sum);
+  run(program, {1000}, cl::NullRange, sum, Ints(1000));
   EXPECT_EQ(sum[0], 1000);
   EXPECT_THAT(logOf(program), IsEmpty());
 }

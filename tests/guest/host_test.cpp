@@ -217,14 +217,19 @@ TEST(Host, ThirtyTwoProcessesFillOneColdCache) {
 
 TEST(Host, OutlivesACompilerThatIsKilledInMidBuild) {
   inChild([] {
+    prctl(PR_SET_CHILD_SUBREAPER, 1); // The compiler's supervisor is then a child.
     expectAKernelToRun(9);
-    pid_t compiler = 0;
-    for (const auto &process : fs::directory_iterator("/proc")) {
-      pid_t id = 0, parent = 0;
-      std::string name, state;
-      if (std::ifstream(process.path() / "stat") >> id >> name >> state >> parent && parent == getpid()) compiler = id;
-    }
-    ASSERT_NE(compiler, 0);
+    auto childOf = [](pid_t wanted) {
+      for (const auto &process : fs::directory_iterator("/proc")) {
+        pid_t id = 0, parent = 0;
+        std::string name, state;
+        if (std::ifstream(process.path() / "stat") >> id >> name >> state >> parent && parent == wanted && state != "Z")
+          return id;
+      }
+      return -1;
+    };
+    pid_t compiler = childOf(childOf(getpid()));
+    ASSERT_GT(compiler, 0);
     std::jthread killer([&] {
       for (std::string id, name, state; state != "R";)
         std::ifstream("/proc/" + std::to_string(compiler) + "/stat") >> id >> name >> state;

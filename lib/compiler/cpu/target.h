@@ -14,6 +14,7 @@ public:
     double access = 0.6; ///< A load or a store of up to one vector.
     double gatherLane = 1.1, scatterLane = 1.6;
     double extractedLane = 1.1; ///< Doing something for one lane of a vector by itself.
+    double atomic = 18;         ///< A locked update that nobody contends.
     double spill = 0.75;
     double misprediction = 15;
     double floatLatency = 4, loadLatency = 5, vectorIntegerLatency = 1;

@@ -62,6 +62,12 @@ Value *workaroundFor(Instruction &instruction) {
   if (auto *address = dyn_cast<GetElementPtrInst>(&instruction); address && selectsFirstMember(*address))
     return builder.CreatePtrAdd(address->getPointerOperand(),
                                 emitGEPOffset(&builder, instruction.getDataLayout(), address, true));
+  // The back end would turn the two casts into a mask, and leave its operands with different widths.
+  if (auto *cut = isa<ZExtInst>(instruction) ? dyn_cast<TruncInst>(instruction.getOperand(0)) : nullptr) {
+    Type *type = instruction.getType();
+    APInt kept = APInt::getLowBitsSet(type->getScalarSizeInBits(), cut->getType()->getScalarSizeInBits());
+    return builder.CreateAnd(builder.CreateZExtOrTrunc(cut->getOperand(0), type), ConstantInt::get(type, kept));
+  }
   // Before SPIR-V 1.4, each element needs a condition.
   auto *choice = dyn_cast<SelectInst>(&instruction);
   if (auto *vector = dyn_cast<VectorType>(instruction.getType());

@@ -65,7 +65,26 @@ BUILTIN real rootn(real x, int n) {
   return n == 0 || (x < 0 && !(n & 1)) ? NAN : result;
 }
 
-BUILTIN real cbrt(real x) { return rootn(x, 3); }
+/// Takes an estimate of x^(-1/3) to four times as many bits, without a division.
+FOLDED real refineInverseCbrt(real x, real estimate) {
+  real error = 1 - x * estimate * (estimate * estimate);
+  return estimate + estimate * error * ((REAL(14.0 / 81) * error + REAL(2.0 / 9)) * error + REAL(1.0 / 3));
+}
+
+BUILTIN real cbrt(real x) {
+  // Moved towards 1, neither the cube nor what it misses leaves the normal numbers.
+  bool isSmall = ABS(x) < 1;
+  real magnitude = ABS(x) * (isSmall ? PER_PRECISION(0x1p54, 0x1p120) : PER_PRECISION(0x1p-54, 0x1p-120));
+  // Dividing the bits by -3 does that to the exponent, and is within 4%.
+  uint upper = (REAL_WIDTH == 32 ? 0x54a2fa8c : 0x553ef0ff) - (uint)(TO_BITS(magnitude) >> (REAL_WIDTH - 32)) / 3;
+  real inverse = refineInverseCbrt(magnitude, FROM_BITS((Bits)upper << (REAL_WIDTH - 32)));
+  if (REAL_WIDTH == 64) inverse = refineInverseCbrt(magnitude, inverse);
+
+  real square = inverse * inverse, root = magnitude * square;
+  root += cancellingMultiplyAdd(-root * root, root, magnitude) * (square * REAL(1.0 / 3));
+  root *= isSmall ? PER_PRECISION(0x1p-18, 0x1p-40) : PER_PRECISION(0x1p18, 0x1p40);
+  return isPositiveFinite(ABS(x)) ? COPY_SIGN(root, x) : x;
+}
 
 SPREAD_2(real, pow, real, real)
 SPREAD_2(real, powr, real, real)

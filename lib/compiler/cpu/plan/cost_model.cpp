@@ -5,10 +5,12 @@
 #include "compiler/cpu/plan/inner_loops.h"
 #include "compiler/cpu/plan/strategy.h"
 #include "compiler/cpu/target.h"
+#include "compiler/cpu/tune/private_atomics.h"
 #include "compiler/simd/common_rounds.h"
 #include "compiler/simd/markers.h"
 #include "compiler/simd/narrow_addresses.h"
 #include "compiler/simd/widen_calls.h"
+#include "compiler/simd/widen_serial.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -146,7 +148,7 @@ double CostModel::rounds(const Loop *loop, Tile tile) const {
       // Of the lanes that retry on one address, one succeeds in each round. Local memory has few addresses.
       bool isContended =
           !divergence_.variesInX(exchange->getPointerOperand()) || exchange->getPointerAddressSpace() == LocalSpace;
-      own = tile.lanes == 1 ? 1 : isContended ? tile.items() / 2.0 : 1.5;
+      own = tile.lanes == 1 ? 1 : isContended ? tile.items() / 2.0 : 1;
     }
   double outer = rounds(loop->getParentLoop(), tile);
   // Idle lanes are counted once.
@@ -220,17 +222,28 @@ double CostModel::throughput(const Instruction &instruction, Tile tile, const St
   if (isa<PHINode, ExtractElementInst, InsertElementInst>(instruction)) return 0;
   if (isa<BranchInst>(instruction)) return branchCost(instruction, tile, strides);
   if (const Function *callee = vectorCallee(instruction)) return count * callee->getInstructionCount() * costs.vector;
-  if (runsLaneByLane(instruction)) {
-    if (tile.lanes == 1) return 2 * costs.access;
-    // Results come back through memory, which the next vector load has to wait for.
-    return count * (instruction.use_empty() ? tile.lanes * costs.extractedLane
-                                            : tile.lanes * 3 * costs.extractedLane + costs.misprediction);
-  }
+  if (runsLaneByLane(instruction)) return count * laneByLaneCost(instruction, tile.lanes);
   if (isa<LoadInst, StoreInst>(instruction)) return count * accessCost(instruction, tile.lanes, strides);
   if (isVector(&instruction, tile, strides))
     return std::max(registers(&instruction, tile, strides), count) * costs.vector;
   if (tile.lanes == 1 && instruction.getType()->isFPOrFPVectorTy()) return costs.vector;
   return costs.scalar * (divergence_[&instruction] & OnY ? tile.rows : 1);
+}
+
+double CostModel::laneByLaneCost(const Instruction &instruction, unsigned lanes) const {
+  const Cpu::Costs &costs = cpu_.costs();
+  if (isa<FenceInst>(instruction)) return 0;
+  bool locks = isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) && !isPrivateAtomic(instruction) &&
+               instruction.getOperand(0)->getType()->getPointerAddressSpace() != LocalSpace;
+  double each = locks ? costs.atomic : costs.access;
+  if (lanes == 1) return each + costs.access;
+  // The updates of one address are combined.
+  if (const auto *update = dyn_cast<AtomicRMWInst>(&instruction);
+      update && divergence_[update->getPointerOperand()] == Uniform && reductionFor(update->getOperation()))
+    return each + 2 * std::log2(lanes) * (costs.shuffle + costs.vector);
+  if (instruction.use_empty()) return lanes * std::max(each, costs.extractedLane);
+  // Results come back through memory, which the next vector load has to wait for.
+  return lanes * std::max(each, 3 * costs.extractedLane) + costs.misprediction;
 }
 
 /// For one vector of work-items.

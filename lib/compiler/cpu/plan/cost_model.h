@@ -43,6 +43,7 @@ private:
   bool isVector(const llvm::Value *value, Tile tile, const Strides &strides) const;
   unsigned registers(const llvm::Value *value, Tile tile, const Strides &strides) const;
   double throughput(const llvm::Instruction &instruction, Tile tile, const Strides &strides) const;
+  double laneByLaneCost(const llvm::Instruction &instruction, unsigned lanes) const;
   double accessCost(const llvm::Instruction &access, unsigned lanes, const Strides &strides) const;
   bool isLikelyNear(const llvm::Value *pointer, const Strides &strides) const;
   double branchCost(const llvm::Instruction &branch, Tile tile, const Strides &strides) const;

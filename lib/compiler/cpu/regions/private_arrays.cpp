@@ -118,6 +118,8 @@ private:
 } // namespace
 
 void placePrivateArrays(IRBuilderBase &builder, const ScratchUsers &users, ScratchLayout &layout) {
+  for (IntrinsicInst *marker : instructionsOf<IntrinsicInst>(*builder.GetInsertBlock()->getParent()))
+    if (marker->isLifetimeStartOrEnd()) marker->eraseFromParent();
   for (AllocaInst *array : instructionsOf<AllocaInst>(*builder.GetInsertBlock()->getParent())) {
     std::optional<TypeSize> size = array->getAllocationSize(array->getDataLayout());
     if (!size) throw CompileError("a private array has no fixed size");

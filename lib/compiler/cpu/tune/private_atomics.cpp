@@ -161,6 +161,8 @@ void markPrivateAtomics(Function &item) {
         markName, MDNode::get(item.getContext(), ConstantAsMetadata::get(constants.getInt64(*argumentOf(*update)))));
 }
 
+bool isPrivateAtomic(const Instruction &instruction) { return instruction.getMetadata(markName); }
+
 void privatizeAtomics(Function &entry) {
   MapVector<uint64_t, SmallVector<AtomicRMWInst *>> buffers;
   for (AtomicRMWInst *update : instructionsOf<AtomicRMWInst>(entry))

@@ -3,7 +3,8 @@
 
 namespace llvm {
 class Function;
-}
+class Instruction;
+} // namespace llvm
 
 namespace weftc {
 
@@ -11,6 +12,8 @@ namespace weftc {
 /// results are unused, those of one buffer commute, and the kernel neither touches those buffers otherwise nor
 /// synchronises. Comes before widening, which hides where pointers lead.
 void markPrivateAtomics(llvm::Function &item);
+
+bool isPrivateAtomic(const llvm::Instruction &instruction);
 
 /// Sends the marked updates near a buffer's start to a table on the stack, which is merged before `entry` returns.
 void privatizeAtomics(llvm::Function &entry);
