@@ -74,9 +74,11 @@ bool hasCommonRounds(const Loop &loop, const Divergence &divergence, const Strid
     return false;
   size_t size = 0;
   for (const BasicBlock *block : loop.blocks()) {
-    if (any_of(*block,
-               [](const Instruction &step) { return isa<CallInst>(step) && cast<CallInst>(step).isConvergent(); }))
-      return false;
+    // What runs lane by lane gains nothing, and a vote would see other lanes.
+    auto isUnsuitable = [](const Instruction &step) {
+      return step.isAtomic() || (isa<CallInst>(step) && cast<CallInst>(step).isConvergent());
+    };
+    if (any_of(*block, isUnsuitable)) return false;
     size += block->size();
   }
   return size <= maxCopiedInstructions;

@@ -77,9 +77,7 @@ public:
     // Masks cost little on one vector, so guards alone do not justify a second version.
     bool mayRefuse = (hasEdges || tile.items() > lanes) && assumeGuards(whole);
     mayRefuse |= assumeSharedQuotients(whole);
-    normalizeControlFlow(whole, optimizer_);
-    if (separateCommonRounds(whole, tile.span())) normalizeControlFlow(whole, optimizer_);
-    code_.whole = vectorize(whole, tile);
+    code_.whole = vectorizeWhole(whole, tile);
     if (hasEdges || mayRefuse) code_.partial = vectorize(copyFor({lanes}, hasEdges), {lanes});
     return code_;
   }
@@ -95,7 +93,7 @@ public:
     mergeNeighbours(region_, optimizer_);
     if (!favorsLockstep(region_, group, space_, cpu_)) return std::nullopt;
     code_.tile = group;
-    code_.whole = vectorize(copyFor(group), group);
+    code_.whole = vectorizeWhole(copyFor(group), group);
     return code_;
   }
 
@@ -143,6 +141,12 @@ private:
     }
     if (tile.lanes > 1) normalizeControlFlow(copy, optimizer_);
     return copy;
+  }
+
+  Function *vectorizeWhole(Function &scalar, Tile tile) {
+    normalizeControlFlow(scalar, optimizer_);
+    if (separateCommonRounds(scalar, tile.span())) normalizeControlFlow(scalar, optimizer_);
+    return vectorize(scalar, tile);
   }
 
   Function *vectorize(Function &scalar, Tile tile) {
