@@ -48,7 +48,7 @@ constexpr double largerTileGain = 1.08, otherAxisGain = 1.15, speculationGain = 
                  serialGainOverIdleLanes = 1.08;
 
 /// A strategy is worth timing if it seems no more than this much slower than the best.
-constexpr double otherStrategyDoubt = 2.5, otherTileDoubt = 1.1;
+constexpr double otherStrategyDoubt = 2.5, otherTileDoubt = 1.2;
 
 /// Of the arrays that one work-item keeps in scratch memory.
 uint64_t privateBytes(Function &function) {
