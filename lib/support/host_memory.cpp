@@ -42,8 +42,11 @@ public:
     std::swap(dropped, blocks_);
     size_t count = 1, bytes = sizeOf(block);
     blocks_[0] = std::move(block);
-    for (Pages &older : dropped)
-      if (older && count < blocks_.size() && (bytes += sizeOf(older)) <= maxBytes) blocks_[count++] = std::move(older);
+    for (Pages &older : dropped) {
+      if (!older) continue;
+      bytes += sizeOf(older);
+      if (count < blocks_.size() && bytes <= maxBytes) blocks_[count++] = std::move(older);
+    }
   }
 
   void clear() {

@@ -168,6 +168,21 @@ TEST_F(Strategy, ALargeHelperIsCalledAndNotCopied) {
   EXPECT_EQ(values, expected);
 }
 
+TEST_F(Strategy, IdleLanesRunNoLoopOfAHelpersHelper) {
+  std::string steps;
+  for (int step = 0; step < 40; step++) steps += "b = (b ^ b >> 9) * 77 + a;";
+  Ints values = countFrom(0, 64);
+  run(build("__attribute__((noinline)) uint zeros(uint a, uint b) { uint n = 0;" + steps +
+            "for (; !(a & 1); a /= 2) n++; return n + (b == 7); }"
+            "__attribute__((noinline)) uint outer(uint a, uint b) {" +
+            steps +
+            "return zeros(a, b) + zeros(a, ~b); }"
+            "kernel void test(global uint *x) { uint i = get_global_id(0), a = x[i]; if (a) x[i] = outer(a, i) + "
+            "outer(a, ~i); }"),
+      {64}, cl::NullRange, values);
+  for (unsigned index = 0; index < 64; index++) EXPECT_EQ(values[index], index ? 4 * __builtin_ctz(index) : 0);
+}
+
 TEST_F(Strategy, OnlyArgumentsThatDoNotOverlapAreTakenToBeDistinct) {
   cl::Kernel kernel(build(R"(kernel void test(global int *a, global int *b, global int *c) {
     *a = 1, *b = 2, *c = 4;

@@ -51,6 +51,27 @@ TEST(Process, PrivateMemoryBeyondTheDevicesIsRefusedAtEnqueue) {
   EXPECT_CODE(CL_OUT_OF_RESOURCES, device.queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1));
 }
 
+TEST(Process, TwoLaunchesWhoseGroupsAllMeetGetTheThreadsInTurn) {
+  Device device;
+  cl::Kernel kernel(
+      device.build("kernel void test(volatile global int *n) { atomic_inc(n); while (*n % get_num_groups(0)) {} }"),
+      "test");
+  size_t groups = device.device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+  for (int round = 0; round < 20; ++round) {
+    std::array queues{device.queue, cl::CommandQueue(device.context, device.device)};
+    std::array<cl::Buffer, 2> counters;
+    int count = 0;
+    for (size_t index : {0, 1}) {
+      kernel.setArg(0, counters[index] = cl::Buffer(device.context, CL_MEM_COPY_HOST_PTR, sizeof count, &count));
+      queues[index].enqueueNDRangeKernel(kernel, cl::NullRange, groups, 1);
+    }
+    for (size_t index : {1, 0}) {
+      queues[index].enqueueReadBuffer(counters[index], CL_TRUE, 0, sizeof count, &count);
+      EXPECT_EQ(count, groups);
+    }
+  }
+}
+
 TEST(Process, KernelsNeitherSeeNorChangeTheCallersFloatingPointControls) {
   Device device;
   cl::Program program = device.build("kernel void test(global float *x) { x[0] *= 0.5f; x[1] += x[2]; }");

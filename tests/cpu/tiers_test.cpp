@@ -105,6 +105,10 @@ TEST_F(Tiering, OnlyArgumentsThatShapeCodeAreFixedAndNoneUnderFastMath) {
   EXPECT_THAT(first->generated.shapingArguments, ElementsAre(1));
   build(scale, "-cl-fast-relaxed-math");
   EXPECT_THAT(first->generated.shapingArguments, IsEmpty());
+  build("kernel void test(global float *x, int n, int d) { float sum = 0; for (int k = 0; k < n; k++) sum += x[k * n + "
+        "get_global_id(0)]; x[get_global_id(0)] = sum; }",
+        "-cl-fast-relaxed-math");
+  EXPECT_THAT(first->generated.runnersUp, IsEmpty());
 }
 
 TEST_F(Tiering, HotCodeServesOnlyTheValuesThatItWasMadeFor) {

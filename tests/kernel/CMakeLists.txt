@@ -4,6 +4,9 @@ weft_test(builtin_tests LABEL kernel
           geometric_test.cpp integer_test.cpp load_store_test.cpp lock_test.cpp relational_test.cpp scalar_type.cpp shuffle_test.cpp
           work_item_test.cpp
   LIBRARIES fmt::fmt)
+# The cost model runs most locks as scalar code.
+add_test(NAME LocksInLanes COMMAND builtin_tests --gtest_filter=*Locks.*:Waits.*)
+set_tests_properties(LocksInLanes PROPERTIES LABELS kernel TIMEOUT 300 ENVIRONMENT WEFT_CPU_VARIANT=lanes)
 
 find_package(Python3 REQUIRED)
 function(weft_completeness_test name)

@@ -25,6 +25,11 @@ const Lock locks[] = {
     {"Ticket", "int ticket = atomic_inc(s); while (s[1] != ticket) {}", "atomic_inc(s + 1);"},
     {"Sequence", "int n; do n = *s; while (n & 1 || atomic_cmpxchg(s, n, n + 1) != n);", "*s = n + 2;"},
     {"BackOff", "for (int n = 1; atomic_or(s, 1); n++) for (int i = 0; i < n % 4; i++) s[2];", "atomic_and(s, 0);"},
+    {"TakenBack", "while (atomic_inc(s) != 0) atomic_dec(s);", "atomic_dec(s);"},
+    {"TwoInEitherOrder",
+     "for (int tries = 0;; s[3] = ++tries) { if (atomic_xchg(s + id % 2, 1)) continue; if (!atomic_xchg(s + 1 - id % "
+     "2, 1)) break; atomic_xchg(s + id % 2, 0); }",
+     "atomic_xchg(s, 0), atomic_xchg(s + 1, 0);"},
     {"Goto", "if (id & 1) goto test; wait: s[2]; test: if (atomic_xchg(s, 1)) goto wait;", "atomic_xchg(s, 0);"},
 };
 

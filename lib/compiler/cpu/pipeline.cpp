@@ -177,7 +177,7 @@ private:
     // `restrict` speaks of one work-item's pointers; behind a barrier are the other work-items.
     for (CallInst *barrier : callsTo(item, barrierPrimitive)) barrier->setAAMetadata(AAMDNodes());
 
-    optimizer_.run(item, simplifyKernel);
+    keepWaitingLoopsInShape(item, [&] { optimizer_.run(item, simplifyKernel); });
     // After SROA, which takes most copies of structures apart by itself.
     expandMemoryIntrinsics(item);
     SmallVector<Function *, 2> forms{&item};
@@ -207,7 +207,8 @@ private:
     if (hasBarriers && waiting != Waiting::ForAnyItem)
       if (auto lockstep = vectorizeInLockstep(item, space_, cpu_, optimizer_)) return code_.push_back(*lockstep);
 
-    if (BasicBlock *latch = hasBarriers || result_.mayWait ? nullptr : latchToInterchange(item, space_)) {
+    if (BasicBlock *latch =
+            hasBarriers || result_.mayWait || !isRetunable_ ? nullptr : latchToInterchange(item, space_)) {
       runnersUp_.emplace_back(0, weft::Variant::Interchanged);
       if (request_.specialization.variant == weft::Variant::Interchanged) {
         insertBarrierAfter(*latch);

@@ -3,6 +3,7 @@
 #include "compiler/simd/markers.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -71,7 +72,10 @@ void widenCall(CallInst &call, WideValues &values) {
   AllocaInst *results = newArray(call.getType());
   arguments.push_back(results);
   // An idle lane could keep a loop from ending.
-  if (callee.size() > 1 && values.dependence(values.mask) != Uniform) {
+  bool mayLoop = callee.size() > 1 || any_of(callee.front(), [](Instruction &step) {
+                   return isa<CallInst>(step) && !isa<IntrinsicInst>(step);
+                 });
+  if (mayLoop && values.dependence(values.mask) != Uniform) {
     name += 'm';
     arguments.push_back(arrayOf(builder.getInt32Ty(), [&](Instance one) {
       return builder.CreateSExt(values.active(one, dependence), values.vectorType(builder.getInt32Ty()));

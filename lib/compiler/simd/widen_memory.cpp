@@ -249,7 +249,8 @@ MemoryWidener::Results MemoryWidener::loadScattered(const Access &access) {
   bool gathersWords = access.elementBytes < 4 && target_.isLegalMaskedGather(wordVector, Align(4));
   auto scattered = [&] { return gathersWords ? through(&WordGather::gather) : general(); };
   SmallVector<Instance> instances = values_.instances(access.dependence);
-  if (!words->mayFitWindow() || (windows_ += instances.size()) > maxWindows) return scattered();
+  if (!words->mayFitWindow() || windows_ + instances.size() > maxWindows) return scattered();
+  windows_ += instances.size();
   Value *fits = builder_.CreateAnd(map_to_vector(instances, [&](Instance one) { return words->fitsWindow(one); }));
   return branch(fits, [&] { return through(&WordGather::loadFromWindow); }, scattered);
 }

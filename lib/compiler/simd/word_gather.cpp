@@ -13,7 +13,7 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-constexpr unsigned wordBytes = 4, pageBytes = 4096;
+constexpr unsigned bytesInWord = 4, pageBytes = 4096;
 
 /// An index with at most this many bits that may be set has been cut out of a larger number.
 constexpr unsigned maxFieldBits = 12;
@@ -26,7 +26,7 @@ std::optional<WordGather> WordGather::match(Value *address, unsigned bytes, Wide
   auto *element = dyn_cast<GetElementPtrInst>(address);
   Value *index = nullptr;
   unsigned lanes = values.tile.lanes;
-  if (bytes > wordBytes || lanes < 8 ||
+  if (bytes > bytesInWord || lanes < 8 ||
       lanes * 32ULL > target.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector) ||
       !values.builder.GetInsertBlock()->getParent()->hasFnAttribute(permutesAttribute) || !element ||
       element->getNumIndices() != 1 || values.dependence(element->getPointerOperand()) & OnX ||
@@ -42,8 +42,13 @@ bool WordGather::mayFitWindow() const {
   return known.countMaxActiveBits() > maxFieldBits || known.getMaxValue().getZExtValue() * scale_ < windowBytes();
 }
 
+/// An idle lane may hold poison, and all users must see the same value there.
 Value *WordGather::byteOffsets(Instance instance) {
-  return builder_.CreateMul(builder_.CreateFreeze(values_.vector(index_, instance)), splat(builder_.getInt32(scale_)));
+  Value *&offsets = offsets_[{instance.column, instance.row}];
+  if (!offsets)
+    offsets =
+        builder_.CreateMul(builder_.CreateFreeze(values_.vector(index_, instance)), splat(builder_.getInt32(scale_)));
+  return offsets;
 }
 
 /// At the start of the object if the first lane is near that, as in a small table. Otherwise a little before that lane.
@@ -81,20 +86,20 @@ Value *WordGather::loadFromWindow(Instance instance) {
 /// An aligned word lies in the same page as each of its bytes.
 Value *WordGather::gather(Instance instance) {
   Value *base = values_.get(base_, instance), *active = values_.active(instance, OnBoth);
-  Value *skew = builder_.CreateAnd(builder_.CreatePtrToInt(base, builder_.getInt64Ty()), wordBytes - 1);
+  Value *skew = builder_.CreateAnd(builder_.CreatePtrToInt(base, builder_.getInt64Ty()), bytesInWord - 1);
   Value *aligned = builder_.CreatePtrAdd(base, builder_.CreateNeg(skew));
   Value *offsets = builder_.CreateAdd(byteOffsets(instance), splat(builder_.CreateTrunc(skew, builder_.getInt32Ty())));
   return readWords(offsets, 1, [&](Value *words) {
     Value *addresses = builder_.CreateGEP(builder_.getInt32Ty(), aligned, words);
-    return builder_.CreateMaskedGather(words->getType(), addresses, Align(wordBytes), active);
+    return builder_.CreateMaskedGather(words->getType(), addresses, Align(bytesInWord), active);
   });
 }
 
 /// `read` takes the numbers of words. The offsets are multiples of `alignment`.
 Value *WordGather::readWords(Value *offsets, unsigned alignment, function_ref<Value *(Value *)> read) {
   Value *first = read(builder_.CreateAShr(offsets, 2));
-  if (alignment % wordBytes == 0) return first;
-  Value *shift = builder_.CreateShl(builder_.CreateAnd(offsets, wordBytes - 1), 3);
+  if (alignment % bytesInWord == 0) return first;
+  Value *shift = builder_.CreateShl(builder_.CreateAnd(offsets, bytesInWord - 1), 3);
   if (isPowerOf2_32(bytes_) && alignment % bytes_ == 0) return builder_.CreateLShr(first, shift);
   Value *last = read(builder_.CreateAShr(builder_.CreateAdd(offsets, splat(builder_.getInt32(bytes_ - 1))), 2));
   return builder_.CreateIntrinsic(first->getType(), Intrinsic::fshr, {last, first, shift});

@@ -49,6 +49,7 @@ private:
   unsigned scale_, bytes_;
   WideValues &values_;
   llvm::IRBuilder<> &builder_;
+  llvm::SmallDenseMap<std::pair<unsigned, unsigned>, llvm::Value *> offsets_; ///< For each instance.
 };
 
 } // namespace weftc

@@ -202,9 +202,12 @@ void Pool::assist(Task &goal) {
 
 /// A guest stays away from other streams and from later commands, which could keep it long after its goal is done.
 Pool::Task *Pool::nextStepTo(Task &goal) const {
-  if (!goal.blockers) return ready_.contains(goal) ? &goal : nullptr;
-  Task *task = ready_.first();
+  Task *task = goal.blockers ? ready_.first() : ready_.contains(goal) ? &goal : nullptr;
   while (task && (task->stream != goal.stream || task->submission > goal.submission)) task = ready_.after(*task);
+  if (!task || !task->stage.isOrdered()) return task;
+  // Groups that wait for each other may need every seat, so all seats take such tasks in the same order.
+  for (Task *earlier = ready_.first(); earlier != task; earlier = ready_.after(*earlier))
+    if (earlier->stage.isOrdered()) return nullptr;
   return task;
 }
 

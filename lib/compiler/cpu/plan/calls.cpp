@@ -27,10 +27,7 @@ bool isNumber(const Type *type) {
 
 bool onlyComputes(const Instruction &instruction) {
   const auto *call = dyn_cast<CallInst>(&instruction);
-  if (call && !isa<IntrinsicInst>(call) &&
-      !(call->getCalledFunction() && call->getCalledFunction()->doesNotAccessMemory() &&
-        !call->getCalledFunction()->isDeclaration()))
-    return false;
+  if (call && !isa<IntrinsicInst>(call) && call->getCalledFunction()->isDeclaration()) return false;
   return !instruction.mayReadOrWriteMemory() &&
          (instruction.getType()->isVoidTy() || instruction.getType()->isIntegerTy() ||
           isNumber(instruction.getType())) &&

@@ -263,7 +263,7 @@ double CostModel::accessCost(const Instruction &access, unsigned lanes, const St
   double transposition = elements * std::log2(elements) * costs.shuffle;
   std::optional<Stride> stride = strides[pointer];
   if (uint64_t step = stride ? std::abs(stride->step) : 0; stride && step <= bytes * maxDenseSpread) {
-    double spread = std::max<double>(step / bytes, 1);
+    double spread = std::max(static_cast<double>(step) / bytes, 1.0);
     return elements * (spread * costs.access + (spread - 1) * costs.shuffle) + transposition;
   }
   if (!stride && isa<LoadInst>(access) && bytes <= 4 && isLikelyNear(pointer, strides))

@@ -14,6 +14,9 @@ using weft::abi::Launch;
 namespace weftc {
 namespace {
 
+/// Lanes that are resumed together can keep undoing each other's work. So in one of this many passes each runs alone.
+constexpr unsigned passesPerLonePass = 64;
+
 class EntryBuilder {
 public:
   EntryBuilder(Function &entry, const ItemSpace &space, const Regions &regions, ArrayRef<RegionCode> code)
@@ -140,12 +143,17 @@ private:
   /// Gives each suspended work-item a turn, over and over, until none is left.
   void resumeAll(const RegionCode &code, const Triplet &extents) {
     BasicBlock *test = newBlock(), *pass = newBlock(), *done = newBlock();
+    BasicBlock *before = builder_.GetInsertBlock();
     builder_.CreateBr(test);
     builder_.SetInsertPoint(test);
+    PHINode *passes = builder_.CreatePHI(builder_.getInt32Ty(), 2);
     builder_.CreateCondBr(builder_.CreateIsNull(builder_.CreateLoad(builder_.getInt64Ty(), slot(SuspendedSlot))), done,
                           pass, MDBuilder(entry_.getContext()).createLikelyBranchWeights());
     builder_.SetInsertPoint(pass);
     builder_.CreateStore(builder_.getInt64(0), slot(SuspendedSlot));
+    Value *next = builder_.CreateAdd(passes, builder_.getInt32(1));
+    Value *isAlone = builder_.CreateIsNull(builder_.CreateURem(next, builder_.getInt32(passesPerLonePass)));
+    builder_.CreateStore(builder_.CreateZExt(isAlone, builder_.getInt32Ty()), slot(AloneSlot));
     forEachTile({code.tile.lanes}, extents, [&](const Triplet &origin) {
       loop(origin[0], builder_.CreateNUWAdd(origin[0], builder_.getInt32(code.tile.lanes)), 1, [&](Value *turn) {
         builder_.CreateStore(turn, slot(TurnSlot));
@@ -153,6 +161,8 @@ private:
         call(code.resume, origin);
       });
     });
+    passes->addIncoming(builder_.getInt32(0), before);
+    passes->addIncoming(next, builder_.GetInsertBlock());
     builder_.CreateBr(test);
     builder_.SetInsertPoint(done);
   }

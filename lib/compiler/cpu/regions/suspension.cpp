@@ -27,12 +27,21 @@ constexpr unsigned maxLoopRounds = 4096, maxSubGroupLoopRounds = 1 << 20;
 constexpr unsigned fruitlessRoundWeight = 128;
 
 // Each work-item has a state: twice the number of the point at which it is suspended, plus `idleBit`.
-/// Its last round changed nothing. Such work-items are resumed one at a time, as they mostly compete for one lock.
+/// Its last round got nowhere. Such work-items are resumed one at a time, as they mostly compete for one lock.
 constexpr uint32_t idleBit = 1;
 constexpr uint32_t notSuspended = ~uint32_t{0};
 
 bool needsWholeSubGroup(const Instruction &instruction) {
   return is_contained({Marker::Ballot, Marker::Shuffle, Marker::Lockstep}, markerOf(&instruction));
+}
+
+/// Adding zero is how OpenCL 1 reads atomically.
+bool triesToWrite(const Instruction &poll) {
+  const auto *update = dyn_cast<AtomicRMWInst>(&poll);
+  if (!update) return isa<AtomicCmpXchgInst>(poll);
+  const auto *operand = dyn_cast<Constant>(update->getValOperand());
+  return !operand || !operand->isNullValue() ||
+         !is_contained({AtomicRMWInst::Add, AtomicRMWInst::Or}, update->getOperation());
 }
 
 /// Zero for a type that is not worth the trouble.
@@ -99,7 +108,7 @@ private:
     unsigned maxRounds = 0;
     AllocaInst *rounds = nullptr;
     AllocaInst *digest = nullptr, *lastDigest = nullptr; ///< Of what a round has polled.
-    Value *standsStill = nullptr;                        ///< Whether the round hands on the values that it got.
+    Value *standsStill = nullptr; ///< Whether the round tried for a lock, or hands on the values that it got.
 
     BranchInst *test = nullptr; ///< Its first successor suspends.
     BasicBlock *resumption = nullptr;
@@ -134,13 +143,16 @@ private:
     builder_.SetInsertPoint(start_);
     for (AllocaInst **variable : {&point.rounds, &point.digest, &point.lastDigest})
       *variable = builder_.CreateAlloca(builder_.getInt32Ty());
+    AllocaInst *attempted = builder_.CreateAlloca(builder_.getInt1Ty());
     builder_.SetInsertPoint(loop.getLoopPreheader()->getTerminator());
     restartCount(point);
     builder_.SetInsertPoint(loop.getHeader()->getFirstInsertionPt());
     builder_.CreateStore(builder_.getInt32(0), point.digest);
+    builder_.CreateStore(builder_.getFalse(), attempted);
     for (Instruction *poll : body) {
       if (!pollsMemory(*poll)) continue;
       builder_.SetInsertPoint(poll->getNextNode());
+      if (triesToWrite(*poll)) builder_.CreateStore(builder_.getTrue(), attempted);
       Value *bits = lowBits(builder_, isa<AtomicCmpXchgInst>(poll) ? builder_.CreateExtractValue(poll, 0) : poll);
       Value *old = builder_.CreateLoad(bits->getType(), point.digest);
       Value *turned = builder_.CreateIntrinsic(bits->getType(), Intrinsic::fshl, {old, old, builder_.getInt32(7)});
@@ -153,6 +165,7 @@ private:
             *next = lowBits(builder_, phi.getIncomingValueForBlock(loop.getLoopLatch()));
       point.standsStill = builder_.CreateAnd(builder_.CreateICmpEQ(old, next), point.standsStill);
     }
+    point.standsStill = builder_.CreateOr(builder_.CreateLoad(builder_.getInt1Ty(), attempted), point.standsStill);
   }
 
   void restartCount(const Point &point) {
@@ -291,8 +304,12 @@ private:
     builder_.SetInsertPoint(first);
     Value *state = builder_.CreateLoad(builder_.getInt32Ty(), stateAddress());
     Value *turn = builder_.CreateLoad(builder_.getInt32Ty(), carriedSlot(builder_, TurnSlot));
-    Value *awaitsTurn = builder_.CreateAnd(builder_.CreateIsNotNull(builder_.CreateAnd(state, idleBit)),
-                                           builder_.CreateICmpNE(turn, resume.getArg(IdParameter)));
+    Value *allAlone = builder_.CreateLoad(builder_.getInt32Ty(), carriedSlot(builder_, AloneSlot));
+    unsigned firstMeeting = count_if(points_, [](const Point &point) { return point.meetingRank == 0; });
+    Value *awaitsTurn =
+        builder_.CreateAnd({builder_.CreateIsNotNull(builder_.CreateAnd(builder_.CreateOr(state, allAlone), idleBit)),
+                            builder_.CreateICmpULT(state, builder_.getInt32(2 * firstMeeting)),
+                            builder_.CreateICmpNE(turn, resume.getArg(IdParameter))});
     SmallVector<Value *> goesOn;
     for (auto [number, point] : enumerate(points_)) {
       Value *condition = builder_.CreateICmpEQ(builder_.CreateLShr(state, 1), builder_.getInt32(number));

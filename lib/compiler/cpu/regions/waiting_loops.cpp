@@ -4,6 +4,7 @@
 #include "compiler/cpu/regions/barrier_regions.h"
 
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/Module.h>
 
 using namespace llvm;
 
@@ -53,6 +54,24 @@ SmallVector<Loop *> findWaitingLoops(const LoopInfo &loops) {
   DominatorTree dominators(*found.front()->getHeader()->getParent());
   erase_if(found, [&](const Loop *loop) { return endsByItself(*loop, dominators); });
   return found;
+}
+
+void keepWaitingLoopsInShape(Function &function, function_ref<void()> optimize) {
+  constexpr StringRef anchor = "__weft_loop_head";
+  if (any_of(instructions(function), pollsMemory)) {
+    DominatorTree dominators(function);
+    LoopInfo loops(dominators);
+    for (Loop *loop : findWaitingLoops(loops)) {
+      IRBuilder<> builder(&*loop->getHeader()->getFirstInsertionPt());
+      CallInst *call = builder.CreateCall(function.getParent()->getOrInsertFunction(anchor, builder.getVoidTy()));
+      call->setCannotDuplicate();
+      call->setOnlyAccessesInaccessibleMemory();
+      call->setDoesNotThrow();
+      call->addFnAttr(Attribute::WillReturn);
+    }
+  }
+  optimize();
+  lowerCalls(function, anchor, [](IRBuilder<> &, CallInst &) { return nullptr; });
 }
 
 Waiting classifyWaiting(Function &function) {

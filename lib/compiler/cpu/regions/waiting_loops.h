@@ -13,6 +13,10 @@ bool pollsMemory(const llvm::Instruction &instruction);
 /// looked for, so many of these never wait.
 llvm::SmallVector<llvm::Loop *> findWaitingLoops(const llvm::LoopInfo &loops);
 
+/// Runs `optimize`, and keeps it from rotating the waiting loops. A work-item is suspended on the back edge, where in
+/// the source it holds nothing. Rotation could put that between `atomic_inc` and the `atomic_dec` that takes it back.
+void keepWaitingLoopsInShape(llvm::Function &function, llvm::function_ref<void()> optimize);
+
 enum class Waiting {
   Never,
   ForOtherGroups, ///< Each round of each waiting loop has a barrier, so the group's own work-items all get their turn.
