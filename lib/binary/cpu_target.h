@@ -1,7 +1,9 @@
 // What the CPU driver and the offline compiler must agree on.
 #pragma once
 
-#include <cstdint>
+#include "binary/kernel_code.h"
+#include "support/region.h"
+
 #include <string_view>
 
 namespace weft {
@@ -9,5 +11,10 @@ namespace weft {
 /// The floats in a vector register of the CPU with this LLVM name. A name other than an x86-64 level counts as the
 /// host.
 uint32_t lanesOf(std::string_view cpu);
+
+/// Sets what a launch's shape decides about its code. `local` is zeros if the groups are not all alike, and means
+/// nothing to a kernel that cannot tell its groups.
+void specializeForRange(Specialization &specialization, bool observesGroups, const Extent &global, const Extent &local,
+                        uint32_t lanes, uint32_t threads);
 
 } // namespace weft

@@ -9,6 +9,7 @@
 namespace weft::abi {
 
 /// Of local memory, scratch memory, the block of program-scope variables and each `local` argument: sizeof(long16).
+/// Local and scratch memory also have margins of this size, which a vector may overlap.
 inline constexpr size_t alignment = 128;
 
 /// Scratch memory is sized for this many work-items more than a group has, which leaves room to pad its arrays.

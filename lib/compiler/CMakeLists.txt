@@ -17,11 +17,12 @@ add_library(weft-compiler STATIC
   cpu/emit.cpp cpu/pipeline.cpp cpu/target.cpp
   cpu/lower/address_spaces.cpp cpu/lower/fixed_arguments.cpp cpu/lower/item_function.cpp cpu/lower/print_calls.cpp
   cpu/lower/sub_groups.cpp cpu/lower/work_item_ids.cpp
-  cpu/plan/calls.cpp cpu/plan/cost_model.cpp cpu/plan/inner_loops.cpp cpu/plan/lanes.cpp cpu/plan/strategy.cpp
+  cpu/plan/calls.cpp cpu/plan/cost_model.cpp cpu/plan/inner_loops.cpp cpu/plan/lanes.cpp cpu/plan/spills.cpp
+  cpu/plan/strategy.cpp
   cpu/regions/barrier_regions.cpp cpu/regions/crossing_values.cpp cpu/regions/group_loops.cpp
-  cpu/regions/private_arrays.cpp cpu/regions/rematerialize.cpp cpu/regions/suspension.cpp
+  cpu/regions/private_arrays.cpp cpu/regions/recurrences.cpp cpu/regions/rematerialize.cpp cpu/regions/suspension.cpp
   cpu/regions/vectorize_loops.cpp cpu/regions/vectorize_region.cpp cpu/regions/waiting_loops.cpp
-  cpu/tune/batch_chains.cpp cpu/tune/private_atomics.cpp cpu/tune/segment_prefetch.cpp cpu/tune/shorten_sums.cpp
+  cpu/tune/batch_chains.cpp cpu/tune/masked_stores.cpp cpu/tune/private_atomics.cpp cpu/tune/promote_lanes.cpp
   cpu/tune/split_blocks.cpp cpu/tune/streaming_stores.cpp
   cpu/debug/checks.cpp cpu/debug/debug_variables.cpp cpu/debug/provenance.cpp cpu/debug/report.cpp
   cuda/address_spaces.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp

@@ -6,7 +6,8 @@
 #include "compiler/cpu/regions/barrier_regions.h"
 #include "compiler/cpu/regions/private_arrays.h"
 #include "compiler/cpu/target.h"
-#include "compiler/cpu/tune/shorten_sums.h"
+#include "compiler/cpu/tune/masked_stores.h"
+#include "compiler/cpu/tune/promote_lanes.h"
 #include "compiler/cpu/tune/streaming_stores.h"
 #include "compiler/simd/assume_guards.h"
 #include "compiler/simd/linearize.h"
@@ -60,11 +61,12 @@ std::string runPass(std::string_view pass, std::string_view ir) {
       {"barrier-regions", splitItemFunction},
       {"guard-divisions", guardDivisions},
       {"linearize", linearize},
+      {"masked-stores", avoidMaskedStores},
       {"memory-intrinsics", expandMemoryIntrinsics},
       {"merge-accesses", [](Function &function) { mergeAccesses(function, {{function.getArg(0), OnX}}); }},
       {"normalize", [&](Function &function) { normalizeControlFlow(function, optimizer); }},
       {"private-arrays", placeArrays},
-      {"shorten-sums", shortenSums},
+      {"promote-lanes", [](Function &function) { promoteLanes(function, tile.lanes); }},
       {"split-vectors", [&](Function &function) { splitVectors(function, optimizer); }},
       {"streaming-stores", streamStores},
       {"strided-addresses", [](Function &function) { markStridedAddresses(function, tile.span()); }},

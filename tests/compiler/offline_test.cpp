@@ -112,18 +112,18 @@ TEST_F(Offline, HistogramCountsWithoutLockingUnlessItIsRead) {
   EXPECT_THAT(code("mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_xchg(x, 1);"), Not(HasSubstr(table)));
 }
 
-TEST_F(Offline, ALoopOverASegmentPrefetchesTheNextOnes) {
-  auto code = [&](const std::string &first) {
-    return weftc("kernel void test(global int *ends, global int *next, global float *x, global float *out) {"
-                 "  int id = get_global_id(0); float sum = 0;"
-                 "  for (int j = " +
-                     first +
-                     "; j < ends[id + 1]; j++) sum += x[next[j]];"
-                     "  out[id] = sum; }",
-                 "-S --local-size 1");
+TEST_F(Offline, TheReportIsOfTheCodeThatTheLaunchWouldGet) {
+  auto report = [&](const std::string &source, const std::string &sizes) {
+    return weftc(source, "--report --cpu x86-64-v3 " + sizes);
   };
-  EXPECT_THAT(code("ends[id]"), HasSubstr("prefetcht0"));
-  EXPECT_THAT(code("0"), Not(HasSubstr("prefetcht0")));
+  // The driver regroups this kernel, so only the global size counts.
+  constexpr const char *plain = "kernel void test(global int *x) { x[get_global_id(0)]++; }";
+  EXPECT_THAT(report(plain, "--local-size 1"), HasSubstr("width 8"));
+  EXPECT_THAT(report(plain, "--global-size 2"), HasSubstr("the range is too narrow"));
+  const std::string grouped = "kernel void test(global int *x) { x[get_local_id(0)]++; barrier(0); }";
+  EXPECT_THAT(report("__attribute__((reqd_work_group_size(4, 1, 1))) " + grouped, ""), HasSubstr("width 4"));
+  EXPECT_THAT(report(grouped, "--local-size 4 --global-size 9"), HasSubstr("width 8"));
+  EXPECT_THAT(weftc(plain, "--report --kernel other", false), HasSubstr("no kernel 'other'"));
 }
 
 TEST_F(Offline, AGroupThatFitsInRegistersKeepsItsSumsThereAcrossBarriers) {

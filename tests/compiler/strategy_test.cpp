@@ -32,15 +32,85 @@ TEST_F(Strategy, LanesRunAlongTheDimensionInWhichMemoryIsContiguous) {
   }
 }
 
+TEST_F(Strategy, SumsOfRowsOfUnknownLengthRunInLanes) {
+  EXPECT_THAT(reportOn(R"(kernel void test(global float *a, global float *v, global float *out, int n) {
+      int row = get_global_id(0);
+      for (int i = 0; i < n; i++) out[row] += a[row * n + i] * v[i];
+    })"),
+              HasSubstr("width 8"));
+}
+
+TEST_F(Strategy, PointersThatAdvancePastBarriersStayConsecutive) {
+  constexpr const char *source = R"(kernel void test(global int *x, global int *out, int step) {
+    local int shared[256];
+    volatile int id = get_local_id(0);
+    int sum = 0, index = id;
+    x += id;
+    for (int round = 0; round < step; round++, x += step, index += round) {
+      shared[id] = *x + index;
+      x += 3;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      sum += shared[255 - id];
+      barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[id] = sum + *x + index;
+  })";
+  EXPECT_THAT(weftc(source, "--emit-llvm --cpu x86-64-v3 --local-size 256"), Not(HasSubstr("gather")));
+  Ints values = countFrom(0, 400), sums(256);
+  run(build(source), {256}, {256}, values, sums, 5);
+  for (int id = 0; id < 256; id++) ASSERT_EQ(sums[id], 10 * (255 - id) + 80 + 20 + (id + 40) + (id + 15));
+}
+
+TEST_F(Strategy, MaskedStoresAtTheEndsOfLocalMemoryLeaveTheirNeighbours) {
+  Ints values(64);
+  run(build(R"(kernel void test(global int *x, int far) {
+      local int shared[64];
+      int id = get_local_id(0);
+      shared[id] = id;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (x[id] + id == 7) shared[id - 7] = -1;
+      if (x[id] + id == 56) shared[id + 7] = -2;
+      if (x[id] + id == far) shared[id - far] = -3;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      x[id] = shared[id];
+    })"),
+      {64}, {64}, values, 1 << 28);
+  Ints expected = countFrom(0, 64);
+  expected.front() = -1, expected.back() = -2;
+  EXPECT_EQ(values, expected);
+}
+
+TEST_F(Strategy, AGatherThatRowsShareServesEachActiveRow) {
+  Ints table(1024), sums(256);
+  for (int index = 0; index < std::ssize(table); index++) table[index] = 0x01010101 * (index % 100 + 1);
+  run(build(R"(kernel void test(global const uchar *table, global int *sums) {
+      int x = get_local_id(0), y = get_local_id(1), sum = 0;
+      for (int round = 0; round < y % 4; round++) sum += table[x * x * 4 + round] + table[(x ^ round) * 4];
+      sums[y * 16 + x] = sum;
+    })"),
+      {16, 16}, {16, 16}, table, sums);
+  for (int index = 0; index < std::ssize(sums); index++) {
+    int x = index % 16, expected = 0;
+    for (int round = 0; round < index / 16 % 4; round++) expected += x * x % 100 + (x ^ round) + 2;
+    ASSERT_EQ(sums[index], expected) << index;
+  }
+}
+
+TEST_F(Strategy, BytesOfAWordAreNotTakenOutOneByOne) {
+  EXPECT_THAT(weftc("kernel void test(global uchar4 *x) { x += get_global_id(0); *x = min(*x, x->yzwx) + (uchar)3; }",
+                    "-S --cpu znver3"),
+              Not(testing::ContainsRegex("vpinsrb|vpextrb|insertq")));
+}
+
 TEST_F(Strategy, AWorkItemsOwnRunIsVectorisedWithItsMath) {
   constexpr const char *source = R"(kernel void test(global const float *x, global float *out, int n) {
     for (int i = get_global_id(0) * n; i < (get_global_id(0) + 1) * (int)n; i++) out[i] = sin(x[i]) + rsqrt(x[i]);
   })";
-  EXPECT_THAT(reportOn(source, "--local-size 1"), HasSubstr("vectorised inner loops"));
+  EXPECT_THAT(reportOn(source, "--global-size 2"), HasSubstr("vectorised inner loops"));
   // Some angles take the path that is not inlined.
-  std::vector<float> inputs(3 * 101), alongTheLoop(inputs.size()), acrossItems(inputs.size());
+  std::vector<float> inputs(2 * 101), alongTheLoop(inputs.size()), acrossItems(inputs.size());
   for (size_t index = 0; index < inputs.size(); index++) inputs[index] = index % 7 ? index + 1 : 1e20F / (index + 1);
-  run(build(source), {3}, cl::NullRange, inputs, alongTheLoop, 101);
+  run(build(source), {2}, cl::NullRange, inputs, alongTheLoop, 101);
   run(build("kernel void test(global float *x, global float *out) { int i = get_global_id(0); out[i] = sin(x[i]) + "
             "rsqrt(x[i]); }"),
       {inputs.size()}, cl::NullRange, inputs, acrossItems);
@@ -53,8 +123,8 @@ TEST_F(Strategy, AFloatSumKeepsItsOrderUnlessTheOptionsFreeIt) {
     for (int i = 0; i < n; i++) sum += x[i] * x[i];
     x[0] = sum;
   })";
-  EXPECT_THAT(reportOn(source, "--local-size 1"), Not(HasSubstr("vectorised inner loops")));
-  EXPECT_THAT(reportOn(source, "--local-size 1 --options=-cl-fast-relaxed-math"), HasSubstr("vectorised inner loops"));
+  EXPECT_THAT(reportOn(source, "--global-size 1"), Not(HasSubstr("vectorised inner loops")));
+  EXPECT_THAT(reportOn(source, "--global-size 1 --options=-cl-fast-relaxed-math"), HasSubstr("vectorised inner loops"));
   std::vector<float> values(1000, 1);
   values[0] = 4096;
   run(build(source), {1}, cl::NullRange, values, 1000);

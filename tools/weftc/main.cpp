@@ -13,12 +13,13 @@
 #include <fstream>
 #include <iostream>
 #include <sstream>
+#include <thread>
 
 namespace {
 
 struct Settings {
   std::string input, output = "-", buildOptions, kernel, pass, cpu, target = "cpu";
-  std::vector<uint32_t> localSize;
+  std::vector<uint32_t> globalSize, localSize;
   uint32_t lanes = 0;
   weft::Variant variant = weft::Variant::Modelled;
   bool assembly = false, ir = false, report = false;
@@ -62,28 +63,46 @@ weftc::CodeFormat formatOf(const Settings &settings) {
   return settings.report ? Report : settings.ir ? Ir : settings.assembly ? Assembly : SharedObject;
 }
 
-/// The code of a launch with no offset, fewer than 2^31 work-items in each dimension, and small, distinct buffers.
-std::string listCode(const weft::Module &module, const weft::Target &target, const Settings &settings) {
-  weft::GenerateRequest request{
-      .bitcode = module.bitcode,
-      .target = target,
-      .specialization = {.overlappingArguments = 0, .zeroOffset = true, .smallIds = true, .smallBuffers = true}};
-  request.specialization.variant = settings.variant;
-  if (!settings.localSize.empty()) request.specialization.localSize = {1, 1, 1};
-  std::ranges::copy(settings.localSize, request.specialization.localSize.begin());
+weft::Extent extentOf(const std::vector<uint32_t> &sizes, const weft::Extent &otherwise) {
+  weft::Extent extent{1, 1, 1};
+  std::ranges::copy(sizes, extent.begin());
+  return sizes.empty() ? otherwise : extent;
+}
 
-  std::vector<std::string> kernels{settings.kernel};
-  // PTX files cannot be joined, so that target takes all kernels at once.
-  if (settings.kernel.empty() && std::holds_alternative<weft::CpuTarget>(target)) {
-    kernels.clear();
-    for (const weft::KernelInfo &kernel : module.kernels) kernels.push_back(kernel.name);
-  }
+/// For a launch with no offset, and small, distinct buffers.
+weft::Specialization specializationFor(const Settings &settings) {
+  weft::Specialization result{.overlappingArguments = 0, .zeroOffset = true, .smallIds = true, .smallBuffers = true};
+  result.variant = settings.variant;
+  return result;
+}
+
+/// Unless the range is given, it is large.
+std::string listCpuCode(const weft::Module &module, const weft::CpuTarget &target, const Settings &settings) {
+  constexpr uint64_t large = 1 << 24;
+  if (!settings.kernel.empty() && !std::ranges::count(module.kernels, settings.kernel, &weft::KernelInfo::name))
+    throw std::runtime_error("there is no kernel '" + settings.kernel + "'");
   std::string listing;
-  for (const std::string &kernel : kernels) {
-    request.kernel = kernel;
+  for (const weft::KernelInfo &kernel : module.kernels) {
+    if (!settings.kernel.empty() && kernel.name != settings.kernel) continue;
+    weft::GenerateRequest request{module.bitcode, kernel.name, target, specializationFor(settings)};
+    auto [x, y, z] = kernel.requiredLocalSize;
+    weft::Extent global = extentOf(settings.globalSize, {large, large, large});
+    weft::Extent local = extentOf(settings.localSize, {x, y, z});
+    bool isRagged = !settings.globalSize.empty() && local[0] &&
+                    (global[0] % local[0] || global[1] % local[1] || global[2] % local[2]);
+    weft::specializeForRange(request.specialization, kernel.observesGroups, global, isRagged ? weft::Extent{} : local,
+                             target.lanes, std::thread::hardware_concurrency());
     listing += ask(request, formatOf(settings)).code.image;
   }
   return listing;
+}
+
+/// PTX files cannot be joined, so a GPU takes all kernels at once.
+std::string listCode(const weft::Module &module, const weft::Target &target, const Settings &settings) {
+  if (const auto *cpu = std::get_if<weft::CpuTarget>(&target)) return listCpuCode(module, *cpu, settings);
+  weft::GenerateRequest request{module.bitcode, settings.kernel, target, specializationFor(settings)};
+  std::ranges::copy(extentOf(settings.localSize, {}), request.specialization.localSize.begin());
+  return ask(request, formatOf(settings)).code.image;
 }
 
 weft::Module compileInput(const Settings &settings, weft::ModuleKind kind) {
@@ -135,6 +154,10 @@ int run(int argc, char **argv) {
   app.add_flag("--report", settings.report,
                "Tell how each kernel is widened, and which lines keep it from being faster");
   app.add_option("--kernel", settings.kernel, "Show only this kernel");
+  app.add_option("--global-size", settings.globalSize, "Show the code for this global size; by default it is large")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::PositiveNumber);
   app.add_option("--local-size", settings.localSize, "Show the code for this local size, as in 16,16")
       ->delimiter(',')
       ->allow_extra_args(false)
@@ -160,6 +183,8 @@ int run(int argc, char **argv) {
     weft::serveRequests(socket, [](const weft::Request &request) { return weftc::answer(request); });
   else if (settings.input.empty())
     return app.exit(CLI::RequiredError("file"));
+  else if (settings.globalSize.size() > 3)
+    return app.exit(CLI::ArgumentMismatch::AtMost("--global-size", 3, settings.globalSize.size()));
   else if (settings.localSize.size() > 3)
     return app.exit(CLI::ArgumentMismatch::AtMost("--local-size", 3, settings.localSize.size()));
   else

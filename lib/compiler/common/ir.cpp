@@ -30,12 +30,6 @@ void replaceAndErase(Instruction &instruction, Value *replacement) {
   instruction.eraseFromParent();
 }
 
-void createPrefetch(IRBuilderBase &builder, Value *base, int64_t offset) {
-  builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::prefetch,
-                          {builder.CreatePtrAdd(base, builder.getInt64(offset)), builder.getInt32(0),
-                           builder.getInt32(3), builder.getInt32(1)});
-}
-
 Instruction &newEntryBlock(Function &function) {
   BasicBlock *first = &function.front();
   return *BranchInst::Create(first, BasicBlock::Create(function.getContext(), "", &function, first));

@@ -30,9 +30,6 @@ void lowerCalls(llvm::Function &caller, llvm::StringRef callee,
 
 void replaceAndErase(llvm::Instruction &instruction, llvm::Value *replacement);
 
-/// For reading, into every level of the cache.
-void createPrefetch(llvm::IRBuilderBase &builder, llvm::Value *base, int64_t offset);
-
 /// Puts an empty block in front of the function, and returns its branch: a place that dominates all other code.
 llvm::Instruction &newEntryBlock(llvm::Function &function);
 

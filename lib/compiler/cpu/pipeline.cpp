@@ -29,9 +29,9 @@
 #include "compiler/cpu/regions/waiting_loops.h"
 #include "compiler/cpu/target.h"
 #include "compiler/cpu/tune/batch_chains.h"
+#include "compiler/cpu/tune/masked_stores.h"
 #include "compiler/cpu/tune/private_atomics.h"
-#include "compiler/cpu/tune/segment_prefetch.h"
-#include "compiler/cpu/tune/shorten_sums.h"
+#include "compiler/cpu/tune/promote_lanes.h"
 #include "compiler/cpu/tune/split_blocks.h"
 #include "compiler/cpu/tune/streaming_stores.h"
 #include "compiler/simd/normalize.h"
@@ -168,7 +168,10 @@ private:
   RegionBodies prepare(Function &item) {
     // These come first, so that the optimiser sees ids and pointers as plain arithmetic.
     connectChecks(item);
-    if (variables_) DebugVariables::spread(item);
+    if (variables_)
+      DebugVariables::spread(item);
+    else
+      relaxVolatileConstants(item);
     lowerOpaqueTypes(item);
     lowerWorkItemIds(item, space_);
     lowerSubGroups(item, space_);
@@ -288,8 +291,8 @@ private:
     optimizer_.run(function, simplifyEntry);
     // These arrange code for the processor, and the optimiser would undo them.
     if (request_.specialization.exceedsCache) streamStores(function);
-    prefetchSegments(function);
-    shortenSums(function);
+    if (cpu_.hasSlowMaskedStores()) avoidMaskedStores(function);
+    if (!cpu_.hasMaskRegisters()) promoteLanes(function, cpu_.vectorBytes() / 4);
     batchChains(function, cpu_);
     splitLongBlocks(function);
   }

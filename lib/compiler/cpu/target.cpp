@@ -11,6 +11,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/SubtargetFeature.h>
@@ -34,6 +35,11 @@ std::unique_ptr<TargetMachine> createMachine(const std::string &name) {
     for (const auto &[feature, present] : sys::getHostCPUFeatures()) features.AddFeature(feature, present);
   // Its instructions have no VEX encoding, and legacy SSE among AVX code stalls on the upper halves of the registers.
   features.AddFeature("sse4a", false);
+  // Even where the instruction is slow, it is no slower than taking a vector of addresses apart, and far less code.
+  features.AddFeature("fast-gather");
+
+  // These processors reorder instructions by themselves, so scheduling twice only takes time.
+  cl::getRegisteredOptions()["post-RA-scheduler"]->addOccurrence(0, "post-RA-scheduler", "false");
 
   Triple triple("x86_64-unknown-linux-gnu");
   std::string error;

@@ -15,7 +15,7 @@ public:
     double gatherLane = 1.1, scatterLane = 1.6;
     double extractedLane = 1.1; ///< Doing something for one lane of a vector by itself.
     double atomic = 18;         ///< A locked update that nobody contends.
-    double spill = 0.75;
+    double spill = 1, reload = 0.4;
     double misprediction = 15;
     double floatLatency = 4, loadLatency = 5, vectorIntegerLatency = 1;
     /// A core overlaps the chain of one round with the next only if about this many instructions reach that far.
@@ -29,6 +29,7 @@ public:
   unsigned vectorRegisters() const { return hasAvx512_ ? 32 : 16; }
   unsigned vectorBytes() const { return hasAvx512_ ? 64 : has("+avx2") ? 32 : 16; }
   bool hasMaskRegisters() const { return hasAvx512_; }
+  bool hasSlowMaskedStores() const { return !hasAvx512_ && machine_->getTargetCPU().starts_with("znver"); }
   const Costs &costs() const { return costs_; }
 
   /// Retargets the module, answers the built-ins' questions about the target, and decides here, once, which

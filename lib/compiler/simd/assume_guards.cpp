@@ -4,6 +4,8 @@
 #include "compiler/simd/markers.h"
 #include "compiler/simd/normalize.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
@@ -63,6 +65,17 @@ SmallVector<std::pair<BranchInst *, unsigned>> findGuards(Function &function) {
   return guards;
 }
 
+/// The conditions that all have the value `expected` exactly if `condition` has. A vote on a single bound is cheap.
+void collectTerms(Value *condition, bool expected, SmallVectorImpl<Value *> &terms) {
+  using namespace PatternMatch;
+  Value *first = nullptr, *second = nullptr;
+  if (expected ? !match(condition, m_LogicalAnd(m_Value(first), m_Value(second)))
+               : !match(condition, m_LogicalOr(m_Value(first), m_Value(second))))
+    return terms.push_back(condition);
+  collectTerms(first, expected, terms);
+  collectTerms(second, expected, terms);
+}
+
 } // namespace
 
 bool assumeGuards(Function &function) {
@@ -70,7 +83,14 @@ bool assumeGuards(Function &function) {
   for (auto [branch, side] : guards) {
     BasicBlock *block = branch->getParent(), *refusal = BasicBlock::Create(function.getContext(), "refuse", &function);
     IRBuilder<> builder(branch);
-    Value *fails = side == 0 ? builder.CreateNot(branch->getCondition()) : branch->getCondition();
+    SmallVector<Value *> terms;
+    collectTerms(branch->getCondition(), side == 0, terms);
+    auto anyIs = [](IRBuilder<> &here, Value *term, bool value) -> Value * {
+      Value *frozen = here.CreateFreeze(term);
+      return createMarker(here, Marker::Any, value ? frozen : here.CreateNot(frozen));
+    };
+    Value *anyFails =
+        builder.CreateOr(map_to_vector(terms, [&](Value *term) { return anyIs(builder, term, side != 0); }));
     IRBuilder<> refuser(refusal);
     if (onlyReturns(*branch->getSuccessor(1 - side))) {
       // A tile that lies wholly beyond the bound is done.
@@ -78,10 +98,11 @@ bool assumeGuards(Function &function) {
       createPlainReturn(*empty);
       refuser.SetInsertPoint(BasicBlock::Create(function.getContext(), "", &function));
       IRBuilder<> tester(refusal);
-      tester.CreateCondBr(createMarker(tester, Marker::Any, tester.CreateNot(fails)), refuser.GetInsertBlock(), empty);
+      auto mayPass = map_to_vector(terms, [&](Value *term) { return anyIs(tester, term, side == 0); });
+      tester.CreateCondBr(tester.CreateAnd(mayPass), refuser.GetInsertBlock(), empty);
     }
     refuser.CreateRet(builder.getFalse());
-    builder.CreateCondBr(createMarker(builder, Marker::Any, fails), refusal, branch->getSuccessor(side));
+    builder.CreateCondBr(anyFails, refusal, branch->getSuccessor(side));
     branch->getSuccessor(1 - side)->removePredecessor(block, true);
     branch->eraseFromParent();
   }

@@ -21,6 +21,9 @@ namespace {
 
 constexpr unsigned maxUnrolledInstructions = 600, maxIndexSteps = 48;
 
+/// Rows are taken to be long, so that little is left over after the unrolled loop.
+constexpr unsigned remainderRarity = 32;
+
 /// In accesses. It keeps the search for conflicts linear.
 constexpr unsigned maxDistance = 128;
 
@@ -117,6 +120,21 @@ std::optional<int64_t> stepIn(const Loop &loop, AddressSum address) {
   return step;
 }
 
+void requestUnrolling(Loop &loop, unsigned count) {
+  LLVMContext &context = loop.getHeader()->getContext();
+  auto property = [&](StringRef name, Metadata *value) {
+    return MDNode::get(context, {MDString::get(context, name), value});
+  };
+  auto number = [&](unsigned value) {
+    return ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), value));
+  };
+  loop.setLoopID(makePostTransformationMetadata(
+      context, nullptr, {},
+      {property("llvm.loop.unroll.count", number(count)),
+       property("llvm.loop.unroll.followup_unrolled", property(fewerRoundsProperty, number(count))),
+       property("llvm.loop.unroll.followup_remainder", property(fewerRoundsProperty, number(remainderRarity)))}));
+}
+
 /// `run` is in the order of addresses, and points into `block`. Loads meet at the first, and stores at the last.
 bool mergeRun(ArrayRef<Access *> run) {
   auto [first, last] = std::ranges::minmax(run);
@@ -191,7 +209,7 @@ void unrollRowWalks(Function &function, ArrayRef<Divergence::Seed> ids, Optimize
         count = std::max(count, recordLength(access.bytes));
     while (count * loop->getHeader()->size() > maxUnrolledInstructions) count /= 2;
     if (count < 2) continue;
-    addStringMetadataToLoop(loop, "llvm.loop.unroll.count", count);
+    requestUnrolling(*loop, count);
     found = true;
   }
   if (!found) return;

@@ -8,6 +8,9 @@ namespace weftc {
 
 class Optimizer;
 
+/// On a loop that comes from unrolling: the original loop had about this many times as many rounds.
+inline constexpr llvm::StringRef fewerRoundsProperty = "weft.fewer-rounds";
+
 /// Unrolls the loops in which each work-item walks along a row of its own, so that several steps become neighbours. The
 /// function is normalised, before and after; `ids` are the work-item's, x first.
 void unrollRowWalks(llvm::Function &function, llvm::ArrayRef<Divergence::Seed> ids, Optimizer &optimizer);

@@ -10,40 +10,73 @@
 using namespace llvm;
 
 namespace weftc {
+namespace {
 
-SmallVector<Value *, 4> splitRecords(IRBuilderBase &builder, Value *records, unsigned count) {
+/// A vector of `lanes` elements as blocks of `length`, each of which is transposed by itself.
+struct Blocks {
+  unsigned lanes, length;
+
+  Blocks(unsigned lanes, const Value *vector, bool inBlocks) : lanes(lanes), length(lanes) {
+    unsigned bits = vector->getType()->getScalarSizeInBits();
+    if (inBlocks && bits >= 32) length = std::min(lanes, 128 / bits);
+  }
+
+  /// For a shuffle of two vectors that does to each pair of blocks what `pattern` does to the first.
+  SmallVector<int> repeat(ArrayRef<int> pattern) const {
+    return map_to_vector(seq(lanes), [&](unsigned lane) -> int {
+      unsigned source = pattern[lane % length];
+      return source / length * lanes + lane / length * length + source % length;
+    });
+  }
+
+  /// The place in memory of an element of the `count` vectors, once each block has the records of its own lanes.
+  int place(unsigned vector, unsigned lane, unsigned count) const {
+    return static_cast<int>((lane / length * count + vector) * length + lane % length);
+  }
+};
+
+} // namespace
+
+SmallVector<Value *, 4> splitRecords(IRBuilderBase &builder, Value *records, unsigned count, bool inBlocks) {
   unsigned lanes = lengthOf(records) / count;
+  Blocks blocks(lanes, records, inBlocks);
   auto vectors = map_to_vector<4>(seq(count), [&](unsigned index) {
-    return builder.CreateShuffleVector(records, isPowerOf2_32(count) ? createSequentialMask(index * lanes, lanes, 0)
-                                                                     : createStrideMask(index, count, lanes));
+    return builder.CreateShuffleVector(records, map_to_vector(seq(lanes), [&](unsigned lane) -> int {
+                                         return isPowerOf2_32(count) ? blocks.place(index, lane, count)
+                                                                     : lane * count + index;
+                                       }));
   });
   for (unsigned done = 1; isPowerOf2_32(count) && done < count; done *= 2) {
     SmallVector<Value *, 4> next;
     for (unsigned parity : {0, 1})
       for (unsigned pair = 0; pair < count; pair += 2)
-        next.push_back(
-            builder.CreateShuffleVector(vectors[pair], vectors[pair + 1], createStrideMask(parity, 2, lanes)));
+        next.push_back(builder.CreateShuffleVector(vectors[pair], vectors[pair + 1],
+                                                   blocks.repeat(createStrideMask(parity, 2, blocks.length))));
     vectors = std::move(next);
   }
   return vectors;
 }
 
-Value *joinRecords(IRBuilderBase &builder, ArrayRef<Value *> parts) {
+Value *joinRecords(IRBuilderBase &builder, ArrayRef<Value *> parts, bool inBlocks) {
   unsigned count = parts.size(), lanes = lengthOf(parts[0]);
   if (count == 1) return parts[0];
   if (!isPowerOf2_32(count))
     return builder.CreateShuffleVector(concatenateVectors(builder, parts), createInterleaveMask(lanes, count));
-  SmallVector<int, 16> zipped = createInterleaveMask(lanes, 2);
+  Blocks blocks(lanes, parts[0], inBlocks);
+  SmallVector<int, 16> zipped = createInterleaveMask(blocks.length, 2);
   SmallVector<Value *> vectors(parts);
   for (unsigned done = 1; done < count; done *= 2) {
     SmallVector<Value *> next;
     for (unsigned index = 0; index < count / 2; index++)
-      for (unsigned first : {0U, lanes})
+      for (unsigned first : {0U, blocks.length})
         next.push_back(builder.CreateShuffleVector(vectors[index], vectors[index + count / 2],
-                                                   ArrayRef(zipped).slice(first, lanes)));
+                                                   blocks.repeat(ArrayRef(zipped).slice(first, blocks.length))));
     vectors = std::move(next);
   }
-  return concatenateVectors(builder, vectors);
+  SmallVector<int> order(size_t{lanes} * count);
+  for (unsigned index = 0; index < order.size(); index++)
+    order[blocks.place(index / lanes, index % lanes, count)] = static_cast<int>(index);
+  return builder.CreateShuffleVector(concatenateVectors(builder, vectors), order);
 }
 
 } // namespace weftc

@@ -5,9 +5,11 @@
 
 namespace weftc {
 
-/// `records` is one long vector with `count` elements for each lane.
-llvm::SmallVector<llvm::Value *, 4> splitRecords(llvm::IRBuilderBase &builder, llvm::Value *records, unsigned count);
+/// `records` is one long vector with `count` elements for each lane. With `inBlocks`, few shuffles cross the 128-bit
+/// blocks of a register, which is slow on AVX2.
+llvm::SmallVector<llvm::Value *, 4> splitRecords(llvm::IRBuilderBase &builder, llvm::Value *records, unsigned count,
+                                                 bool inBlocks);
 
-llvm::Value *joinRecords(llvm::IRBuilderBase &builder, llvm::ArrayRef<llvm::Value *> parts);
+llvm::Value *joinRecords(llvm::IRBuilderBase &builder, llvm::ArrayRef<llvm::Value *> parts, bool inBlocks);
 
 } // namespace weftc

@@ -56,6 +56,7 @@ public:
     Value *vote = any.getArgOperand(0), *value = nullptr, *bound = nullptr;
     bool isInverted = match(vote, m_Not(m_Value(vote)));
     if (match(vote, m_Not(m_Value(vote)))) isInverted = false;
+    match(vote, m_Freeze(m_Value(vote)));
     CmpPredicate test;
     if (!match(vote, m_ICmp(test, m_Value(value), m_Value(bound))) || ICmpInst::isEquality(test)) return;
     ICmpInst::Predicate predicate = isInverted ? ICmpInst::getInversePredicate(test) : ICmpInst::Predicate(test);
@@ -64,15 +65,26 @@ public:
     if (divergence_.variesInX(bound) || !divergence_.variesInX(value) || !value->getType()->isIntegerTy() || !stride ||
         stride->conditional || !(ICmpInst::isSigned(predicate) ? stride->exactSigned : stride->exactUnsigned))
       return;
-    bool wantsGreatest = ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate);
-    int64_t distance = wantsGreatest == (stride->step > 0) ? stride->step * (span_ - 1) : 0;
     Builder builder(&any);
-    Value *extreme = builder.CreateAdd(base(value, Form::Native), ConstantInt::getSigned(value->getType(), distance));
-    any.setArgOperand(0, builder.CreateICmp(predicate, extreme, bound));
+    Value *extreme = extremeOf(builder, value, ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate));
+    any.setArgOperand(0, builder.CreateFreeze(builder.CreateICmp(predicate, extreme, bound)));
   }
 
 private:
   using Builder = IRBuilder<>;
+
+  /// In a row, of a value that does not wrap around there.
+  Value *extremeOf(Builder &builder, Value *value, bool isGreatest) {
+    int64_t step = strides_[value]->step, distance = isGreatest == (step > 0) ? step * (span_ - 1) : 0;
+    return builder.CreateAdd(base(value, Form::Native), ConstantInt::getSigned(value->getType(), distance));
+  }
+
+  /// If the instruction limits a value that varies by one that does not, that operand.
+  Use *clampedOperand(Instruction &instruction) const {
+    if (!isa<MinMaxIntrinsic>(instruction)) return nullptr;
+    unsigned varying = divergence_.variesInX(instruction.getOperand(1));
+    return divergence_.variesInX(instruction.getOperand(1 - varying)) ? nullptr : &instruction.getOperandUse(varying);
+  }
 
   /// Whether an index of the access is the work-item's own counter, and goes up by a step that is not a constant.
   bool isInGridStrideLoop(const Instruction &access) const {
@@ -119,6 +131,7 @@ private:
     if (markerOf(value) == Marker::Lane) return ConstantInt::get(typeOf(value, form), 0);
     if (strides_[value]->guessed) {
       if (form != Form::Native) return convert(builder, base(value, Form::Native), form);
+      if (Use *clamped = clampedOperand(instruction)) return builder.CreateFreeze(base(*clamped, form));
       return builder.CreateFreeze(createMarker(builder, Marker::First, value));
     }
     Value *source = instruction.getOperand(0);
@@ -154,6 +167,7 @@ private:
 
   Value *computeCondition(Instruction &instruction, const Stride &stride) {
     Builder builder(after(&instruction));
+    if (Use *clamped = clampedOperand(instruction)) return testClamp(builder, *clamped);
     if (stride.guessed) return testGuess(builder, instruction, stride.step);
     Value *result = builder.getTrue();
     auto *address = dyn_cast<GetElementPtrInst>(&instruction);
@@ -168,6 +182,18 @@ private:
                                                      APInt::getAllOnes(bits)));
     }
     return result;
+  }
+
+  /// Whether the limit changes no lane.
+  Value *testClamp(Builder &builder, Use &clamped) {
+    auto &clamp = *cast<MinMaxIntrinsic>(clamped.getUser());
+    unsigned bits = clamp.getType()->getIntegerBitWidth();
+    Value *isLinear = holds(clamped), *extreme = extremeOf(builder, clamped, clamp.isMin());
+    Value *isWithin = builder.CreateICmp(ICmpInst::getNonStrictPredicate(clamp.getPredicate()), extreme,
+                                         clamp.getOperand(1 - clamped.getOperandNo()));
+    return builder.CreateAnd({isLinear, isWithin,
+                              staysWithin(builder, base(&clamp, Form::Native), strides_[clamped]->step,
+                                          APInt::getZero(bits), APInt::getSignedMaxValue(bits))});
   }
 
   Value *testGuess(Builder &builder, Instruction &value, int64_t step) {

@@ -10,8 +10,10 @@
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/PatternMatch.h>
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace weftc {
 namespace {
@@ -188,7 +190,10 @@ void MemoryWidener::prefetch(const Access &access) {
     builder_.CreateStore(now, last);
     Value *ahead = builder_.CreatePtrAdd(base, builder_.CreateMul(leap, builder_.getInt64(prefetchedRounds)));
     for (int64_t offset = 0; offset <= access.offsets.back(); offset += cacheLineBytes)
-      createPrefetch(builder_, ahead, offset);
+      // For reading data, into every level of the cache.
+      builder_.CreateIntrinsic(builder_.getVoidTy(), Intrinsic::prefetch,
+                               {builder_.CreatePtrAdd(ahead, builder_.getInt64(offset)), builder_.getInt32(0),
+                                builder_.getInt32(3), builder_.getInt32(1)});
   }
 }
 
@@ -221,7 +226,7 @@ Parts MemoryWidener::loadDense(const Access &access, Instance instance) {
   SmallVector<int> places = cover.places();
   Value *records = builder_.CreateShuffleVector(all, places);
   if (cover.starts().size() >= 4 && isPowerOf2_32(access.count))
-    return remember(records, splitRecords(builder_, records, access.count));
+    return remember(records, splitRecords(builder_, records, access.count, shufflesInBlocks()));
   return remember(records, map_to_vector<4>(seq(access.count), [&](unsigned part) {
                     return builder_.CreateShuffleVector(all, map_to_vector(seq(lanes), [&](unsigned lane) {
                                                           return places[lane * access.count + part];
@@ -264,7 +269,7 @@ Parts MemoryWidener::loadGeneral(const Access &access, Instance instance) {
     return builder_.CreateAlignedLoad(FixedVectorType::get(access.element, access.count), address, access.align);
   });
   Value *all = concatenate(builder_, records);
-  return remember(all, splitRecords(builder_, all, access.count));
+  return remember(all, splitRecords(builder_, all, access.count, shufflesInBlocks()));
 }
 
 Parts MemoryWidener::remember(Value *records, Parts parts) {
@@ -345,12 +350,27 @@ Value *MemoryWidener::addressVector(const Access &access, Instance instance) {
 
 SmallVector<Value *> MemoryWidener::laneAddresses(const Access &access, Instance instance, Value *mask) {
   unsigned lanes = values_.tile.lanes;
-  Value *vector =
-      access.hasFixedOffsets() && isAllTrue(mask) ? nullptr : orScrap(mask, addressVector(access, instance));
-  return map_to_vector(seq(lanes), [&](unsigned lane) {
-    if (vector) return builder_.CreateExtractElement(vector, lane);
-    return builder_.CreatePtrAdd(values_.get(access.base, instance),
-                                 builder_.getInt64(access.offsets[instance.column * lanes + lane]));
+  if (access.hasFixedOffsets() && isAllTrue(mask))
+    return map_to_vector(ArrayRef(access.offsets).slice(instance.column * lanes, lanes), [&](int64_t offset) {
+      return builder_.CreatePtrAdd(values_.get(access.base, instance), builder_.getInt64(offset));
+    });
+  Value *addresses = orScrap(mask, addressVector(access, instance)), *indices = nullptr;
+  auto *element = dyn_cast<GetElementPtrInst>(addresses);
+  if (!element || element->getPointerOperandType()->isVectorTy() || element->getNumIndices() != 1 ||
+      !match(element->getOperand(1), m_SExt(m_Value(indices))) || indices->getType()->getScalarSizeInBits() != 32)
+    return takeApart(addresses);
+  return map_to_vector(takeApart(indices), [&](Value *index) {
+    return builder_.CreateGEP(element->getSourceElementType(), element->getPointerOperand(), index);
+  });
+}
+
+/// Through memory: a load for each lane is cheaper than a move out of a vector register.
+SmallVector<Value *> MemoryWidener::takeApart(Value *vector) {
+  Type *type = vector->getType()->getScalarType();
+  if (!lanes_) lanes_ = values_.temporary(values_.vectorType(builder_.getInt64Ty()));
+  builder_.CreateStore(vector, lanes_, true);
+  return map_to_vector(seq(values_.tile.lanes), [&](unsigned lane) -> Value * {
+    return builder_.CreateLoad(type, builder_.CreateConstGEP1_64(type, lanes_, lane), true);
   });
 }
 
@@ -369,7 +389,11 @@ Value *MemoryWidener::storedRecords(const Access &access, Instance instance) {
   });
   // A plain copy needs no transposition.
   if (auto [records, loaded] = loadedRecords_.lookup(parts.front()); records && equal(loaded, parts)) return records;
-  return joinRecords(builder_, parts);
+  return joinRecords(builder_, parts, shufflesInBlocks());
+}
+
+bool MemoryWidener::shufflesInBlocks() const {
+  return target_.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector) == 256;
 }
 
 } // namespace weftc

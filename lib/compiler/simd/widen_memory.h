@@ -47,13 +47,15 @@ private:
   llvm::Value *denseMask(const Access &access, Instance instance);
   llvm::Value *addressVector(const Access &access, Instance instance);
   llvm::SmallVector<llvm::Value *> laneAddresses(const Access &access, Instance instance, llvm::Value *mask);
+  llvm::SmallVector<llvm::Value *> takeApart(llvm::Value *vector);
   llvm::Value *orScrap(llvm::Value *active, llvm::Value *address);
   llvm::Value *storedRecords(const Access &access, Instance instance);
+  bool shufflesInBlocks() const;
 
   WideValues &values_;
   llvm::IRBuilder<> &builder_;
   const llvm::TargetTransformInfo &target_;
-  llvm::AllocaInst *scrap_ = nullptr;
+  llvm::AllocaInst *scrap_ = nullptr, *lanes_ = nullptr;
   /// By their first part: records as they lie in memory, and their parts.
   llvm::DenseMap<llvm::Value *, std::pair<llvm::Value *, Parts>> loadedRecords_;
   unsigned windows_ = 0;

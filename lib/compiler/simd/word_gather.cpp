@@ -42,6 +42,11 @@ bool WordGather::mayFitWindow() const {
   return known.countMaxActiveBits() > maxFieldBits || known.getMaxValue().getZExtValue() * scale_ < windowBytes();
 }
 
+/// Rows that read the same addresses share one load, which must serve them all.
+Value *WordGather::activeLanes(Instance instance) {
+  return values_.active(instance, values_.dependence(base_) | values_.dependence(index_) | OnX);
+}
+
 /// An idle lane may hold poison, and all users must see the same value there.
 Value *WordGather::byteOffsets(Instance instance) {
   Value *&offsets = offsets_[{instance.column, instance.row}];
@@ -59,7 +64,7 @@ Value *WordGather::windowStart(Instance instance) {
 }
 
 Value *WordGather::fitsWindow(Instance instance) {
-  Value *start = windowStart(instance), *active = values_.active(instance, OnBoth);
+  Value *start = windowStart(instance), *active = activeLanes(instance);
   Value *isOutside = builder_.CreateICmpUGT(builder_.CreateSub(byteOffsets(instance), splat(start)),
                                             splat(builder_.getInt32(windowBytes() - bytes_)));
   Value *fits = builder_.CreateIsNull(values_.bits(builder_.CreateAnd(active, isOutside)));
@@ -85,7 +90,7 @@ Value *WordGather::loadFromWindow(Instance instance) {
 
 /// An aligned word lies in the same page as each of its bytes.
 Value *WordGather::gather(Instance instance) {
-  Value *base = values_.get(base_, instance), *active = values_.active(instance, OnBoth);
+  Value *base = values_.get(base_, instance), *active = activeLanes(instance);
   Value *skew = builder_.CreateAnd(builder_.CreatePtrToInt(base, builder_.getInt64Ty()), bytesInWord - 1);
   Value *aligned = builder_.CreatePtrAdd(base, builder_.CreateNeg(skew));
   Value *offsets = builder_.CreateAdd(byteOffsets(instance), splat(builder_.CreateTrunc(skew, builder_.getInt32Ty())));

@@ -40,6 +40,7 @@ private:
 
   unsigned windowBytes() const { return values_.tile.lanes * 8; }
   llvm::Value *splat(llvm::Value *scalar) { return builder_.CreateVectorSplat(values_.tile.lanes, scalar); }
+  llvm::Value *activeLanes(Instance instance);
   llvm::Value *byteOffsets(Instance instance);
   llvm::Value *windowStart(Instance instance);
   llvm::Value *readWords(llvm::Value *offsets, unsigned alignment,

@@ -26,11 +26,6 @@ Extent chooseLocalSize(const Extent &global, uint32_t lanes, uint32_t threads) {
   return driver::uniformLocalSize(global, items, lanes);
 }
 
-uint8_t findShortAxes(const Extent &global, uint32_t lanes) {
-  // x is the usual choice, so it is given up later than the others.
-  return (global[0] * 4 <= lanes) | (global[1] * 2 < lanes) << 1 | (global[2] * 2 < lanes) << 2;
-}
-
 Extent regroup(const driver::Range &range, const KernelCode &code, uint32_t threads) {
   Extent global = range.global;
   const Extent &own = range.local;

@@ -1,5 +1,6 @@
 #include "devices/cpu/program.h"
 
+#include "binary/cpu_target.h"
 #include "devices/cpu/grouping.h"
 #include "devices/cpu/job.h"
 #include "devices/cpu/tuning.h"
@@ -31,13 +32,8 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   driver::Range &range = launch.range;
   if (info.observesGroups && range.local == Extent{}) range.local = chooseLocalSize(range.global, lanes_, threads_);
   Specialization specialization = driver::specialize(info, launch, code_.module().globalBytes);
-  if (info.observesGroups && range.hasUniformGroups()) {
-    std::ranges::copy(range.local, specialization.localSize.begin());
-    specialization.manyTinyGroups =
-        volume(range.local) < lanes_ && range.global[0] / range.local[0] >= threads_ * tuning::mergedGroupsPerThread;
-  }
-  // Other kernels have their local size to tell.
-  if (!info.observesGroups) specialization.shortAxes = findShortAxes(range.global, lanes_);
+  specializeForRange(specialization, info.observesGroups, range.global,
+                     info.observesGroups && range.hasUniformGroups() ? range.local : Extent{}, lanes_, threads_);
   specialization.variant = variant_;
   // Only a kernel that may be regrouped is sure to write long runs.
   specialization.exceedsCache = !info.observesGroups && std::min(volume(range.global) * sizeof(float),

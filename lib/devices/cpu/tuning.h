@@ -34,9 +34,6 @@ inline constexpr uint64_t visibleGroupSize = 256;
 /// For kernels that cannot: runs this long leave nothing to gain from longer ones.
 inline constexpr uint64_t hiddenGroupSize = 8192;
 
-/// With fewer groups than this for each thread, its runs of them are too short to fill vectors.
-inline constexpr uint64_t mergedGroupsPerThread = 64;
-
 /// What a build takes for each byte of the shared object that it makes.
 inline constexpr uint64_t buildNanosecondsPerByte = 10'000;
 

@@ -40,11 +40,12 @@ Pages makeStack() {
 } // namespace
 
 Workspace::Memory Workspace::memoryFor(const abi::Launch &launch) {
-  uint64_t scratchOffset = roundUp(launch.localBytes, abi::alignment);
-  uint64_t size = saturatingAdd(scratchOffset, launch.scratchBytes);
+  constexpr uint64_t margin = abi::alignment;
+  uint64_t scratchOffset = roundUp(launch.localBytes, abi::alignment) + 2 * margin;
+  uint64_t size = saturatingAdd(scratchOffset + margin, launch.scratchBytes);
   if (size > memory_.size()) memory_ = HostMemory(size);
   neededBytes_ = std::max(neededBytes_, size);
-  return {memory_.data(), memory_.data() + scratchOffset};
+  return {memory_.data() + margin, memory_.data() + scratchOffset};
 }
 
 bool Workspace::canHold(const abi::Launch &launch) try {

@@ -213,6 +213,12 @@ std::string Block::loop() {
   scope.jumps.push_back({format("goto {};", label), scope.hasWholeGroup});
   scope.indices.push_back({counter, largestCount, varies});
   std::string body = nested(scope), text = format("{} {} = 0;\n", type, counter);
+  if (dice_.percent(40)) {
+    // A second counter, which starts differently in each work-item and takes the same steps.
+    std::string walker = draft_.freshName("walker");
+    text += format("uint {} = {};\n", walker, expressions(Varies::Item).index(largestCount));
+    body = format("{{\n{} += {};\n{}hash += {};\n}}\n", walker, expressions(Varies::Group).index(16), body, walker);
+  }
 
   switch (dice_.below(5)) {
   case 0: text += format("while ({} && {}++ < {}) {}", control.condition(), counter, mostTrips, body); break;

@@ -25,11 +25,23 @@ define float @unsigned_index_is_tested_for_wrapping(ptr %in, i32 %start) {
   ret float %value
 }
 
-; CHECK-LABEL: @clamped_index_is_compared_with_its_guess
-; CHECK: @weft.first.i32(i32 %clamped)
+; CHECK-LABEL: @wrapped_index_is_compared_with_its_guess
+; CHECK: @weft.first.i32(i32 %wrapped)
 ; CHECK: @weft.any_in_row
 ; CHECK: @weft.strided.p0(ptr %address, ptr {{%.*}}, i64 4, i1 %
-define float @clamped_index_is_compared_with_its_guess(ptr %in, i32 %last) {
+define float @wrapped_index_is_compared_with_its_guess(ptr %in, i32 %length) {
+  %lane = call i32 @weft.lane.i32()
+  %wrapped = urem i32 %lane, %length
+  %wide = sext i32 %wrapped to i64
+  %address = getelementptr float, ptr %in, i64 %wide
+  %value = load float, ptr %address
+  ret float %value
+}
+
+; CHECK-LABEL: @clamp_is_tested_at_the_last_lane
+; CHECK: [[HOLDS:%.*]] = icmp sle i32 3, %last
+; CHECK: @weft.strided.p0(ptr %address, ptr %in, i64 4, i1 [[HOLDS]])
+define float @clamp_is_tested_at_the_last_lane(ptr %in, i32 %last) {
   %lane = call i32 @weft.lane.i32()
   %clamped = call i32 @llvm.smin.i32(i32 %lane, i32 %last)
   %wide = sext i32 %clamped to i64

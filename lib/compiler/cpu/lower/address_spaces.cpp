@@ -37,6 +37,17 @@ void lowerAddressSpaceTests(Function &item) {
   lower("__to_private", PrivateSpace);
 }
 
+void relaxVolatileConstants(Function &item) {
+  for (AllocaInst *variable : instructionsOf<AllocaInst>(item)) {
+    if (!variable->getAllocatedType()->isIntegerTy() || count_if(variable->users(), IsaPred<StoreInst>) != 1) continue;
+    for (User *user : variable->users())
+      if (auto *load = dyn_cast<LoadInst>(user))
+        load->setVolatile(false);
+      else if (auto *store = dyn_cast<StoreInst>(user); store && store->getPointerOperand() == variable)
+        store->setVolatile(false);
+  }
+}
+
 void placeVariables(ArrayRef<Function *> items) {
   auto starts = map_to_vector(items, [](Function *item) { return &newEntryBlock(*item); });
   uint64_t localEnd = 0;

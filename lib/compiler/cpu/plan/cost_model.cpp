@@ -3,11 +3,13 @@
 #include "compiler/common/ir.h"
 #include "compiler/cpu/lower/item_function.h"
 #include "compiler/cpu/plan/inner_loops.h"
+#include "compiler/cpu/plan/spills.h"
 #include "compiler/cpu/plan/strategy.h"
 #include "compiler/cpu/target.h"
 #include "compiler/cpu/tune/private_atomics.h"
 #include "compiler/simd/common_rounds.h"
 #include "compiler/simd/markers.h"
+#include "compiler/simd/merge_accesses.h"
 #include "compiler/simd/narrow_addresses.h"
 #include "compiler/simd/widen_calls.h"
 #include "compiler/simd/widen_serial.h"
@@ -143,6 +145,7 @@ double CostModel::roundCost(const Loop *loop, const Body &body, Tile tile, const
 double CostModel::rounds(const Loop *loop, Tile tile) const {
   if (!loop) return 1;
   double own = tile.lanes > 1 && isDivergent(loop) ? loopRounds / divergentUtilization : loopRounds;
+  own /= getIntLoopAttribute(loop, fewerRoundsProperty, 1);
   if (const auto *body = bodies_.find(loop); body != bodies_.end() && loop->isInnermost())
     if (const AtomicCmpXchgInst *exchange = exchangeIn(body->second)) {
       // Of the lanes that retry on one address, one succeeds in each round. Local memory has few addresses.
@@ -308,23 +311,11 @@ double CostModel::branchCost(const Instruction &branch, Tile tile, const Strides
 
 /// What the body computes needs registers while it is live; invariants are as good in memory.
 double CostModel::spills(const Body &body, Tile tile, const Strides &strides) const {
-  SmallPtrSet<const Value *, 32> own(from_range, body), live;
-  unsigned current = 0, most = 0;
-  auto need = [&](const Value *value) {
-    if (own.contains(value) && live.insert(value).second) current += registers(value, tile, strides);
-  };
-  for (const Instruction *instruction : body)
-    if (isa<PHINode>(instruction) && divergence_.order().loops().isLoopHeader(instruction->getParent()))
-      for_each(instruction->operand_values(), need);
-  for (const Instruction *instruction : reverse(body)) {
-    if (live.erase(instruction)) current -= registers(instruction, tile, strides);
-    if (!isa<PHINode>(instruction) || !divergence_.order().loops().isLoopHeader(instruction->getParent()))
-      for_each(instruction->operand_values(), need);
-    most = std::max(most, current);
-  }
-  // A few more hold broadcast operands.
-  most += 2 + tile.rows;
-  return most > cpu_.vectorRegisters() ? (most - cpu_.vectorRegisters()) * 2 * cpu_.costs().spill : 0;
+  // A few registers hold broadcast operands.
+  unsigned available = cpu_.vectorRegisters() - 2 - std::min(tile.rows, 4U);
+  SpillCount count = countSpills(body, divergence_.order().loops(), available,
+                                 [&](const Value *value) { return registers(value, tile, strides); });
+  return count.stores * cpu_.costs().spill + count.loads * cpu_.costs().reload;
 }
 
 /// A round takes as long as the chain from a loop-carried value to the same value in the next round, and a long round

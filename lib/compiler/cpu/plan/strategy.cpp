@@ -50,6 +50,9 @@ constexpr double largerTileGain = 1.08, otherAxisGain = 1.15, speculationGain = 
 /// A strategy is worth timing if it seems no more than this much slower than the best.
 constexpr double otherStrategyDoubt = 2.5, otherTileDoubt = 1.2;
 
+/// Loop interchange pays only if neighbouring work-items share cache lines.
+constexpr int64_t maxNeighbourBytes = 32;
+
 /// Of the arrays that one work-item keeps in scratch memory.
 uint64_t privateBytes(Function &function) {
   uint64_t bytes = 0;
@@ -257,7 +260,9 @@ BasicBlock *latchToInterchange(Function &item, const ItemSpace &space) {
         Value *address = getLoadStorePointerOperand(&access);
         if (!address || getLoadStoreAddressSpace(&access) != GlobalSpace || divergence[address] == Uniform) continue;
         dependences.insert(divergence[address]);
-        leaps += divergence.variesInX(address) && strides[address] && !loop->isLoopInvariant(address);
+        std::optional<Stride> stride = strides[address];
+        leaps += stride && stride->step != 0 && std::abs(stride->step) <= maxNeighbourBytes &&
+                 !loop->isLoopInvariant(address);
       }
     if (dependences.size() == 1 && leaps > most) std::tie(latch, most) = std::pair(loop->getLoopLatch(), leaps);
   }

@@ -2,6 +2,7 @@
 
 #include "compiler/common/ir.h"
 #include "compiler/cpu/regions/private_arrays.h"
+#include "compiler/cpu/regions/recurrences.h"
 #include "compiler/cpu/regions/rematerialize.h"
 #include "compiler/cpu/regions/waiting_loops.h"
 #include "compiler/simd/normalize.h"
@@ -34,6 +35,7 @@ public:
       resumptions_.push_back(barrier->getParent()->splitBasicBlock(barrier->getNextNode()));
       barrier->eraseFromParent();
     }
+    splitRecurrences(resumptions_, Divergence(item_, seeds()));
     rematerialize(findCrossingValues(item_, resumptions_), Divergence(item_, seeds()));
     SmallVector<Instruction *> all = instructionsOf<Instruction>(item_);
     for (Instruction *instruction : reverse(all))

@@ -1,0 +1,13 @@
+#pragma once
+
+namespace llvm {
+class Function;
+}
+
+namespace weftc {
+
+/// For processors on which a masked store takes as long as twenty plain ones. Local and scratch memory belong to one
+/// thread, so there the store becomes a load, a blend and a plain store. Elsewhere a full mask gets a plain store.
+void avoidMaskedStores(llvm::Function &function);
+
+} // namespace weftc
