@@ -85,14 +85,13 @@ TEST_F(Strategy, AGatherThatRowsShareServesEachActiveRow) {
   for (int index = 0; index < std::ssize(table); index++) table[index] = 0x01010101 * (index % 100 + 1);
   run(build(R"(kernel void test(global const uchar *table, global int *sums) {
       int x = get_local_id(0), y = get_local_id(1), sum = 0;
-      for (int round = 0; round < y % 4; round++) sum += table[x * x * 4 + round] + table[(x ^ round) * 4];
+      if (table[y * 4] % 2 == 0) sum = table[x * x * 4] + table[x / 3 * 4];
       sums[y * 16 + x] = sum;
     })"),
       {16, 16}, {16, 16}, table, sums);
   for (int index = 0; index < std::ssize(sums); index++) {
-    int x = index % 16, expected = 0;
-    for (int round = 0; round < index / 16 % 4; round++) expected += x * x % 100 + (x ^ round) + 2;
-    ASSERT_EQ(sums[index], expected) << index;
+    int x = index % 16;
+    ASSERT_EQ(sums[index], index / 16 % 2 ? x * x % 100 + x / 3 + 2 : 0) << index;
   }
 }
 
