@@ -18,11 +18,12 @@ enum class Variant : uint8_t {
   OtherAxis,    ///< The lanes run along the next best dimension.
   LargerTile,
   SmallerTile,
+  OtherBarriers, ///< The group runs in lockstep where the model splits it at its barriers, and the other way round.
 };
 
 /// For the log and the settings, in the order of the enumerators.
-inline constexpr std::array<std::string_view, 7> variantNames{"modelled",   "interchanged", "serial",      "lanes",
-                                                              "other-axis", "larger-tile",  "smaller-tile"};
+inline constexpr std::array<std::string_view, 8> variantNames{
+    "modelled", "interchanged", "serial", "lanes", "other-axis", "larger-tile", "smaller-tile", "other-barriers"};
 
 struct FixedArgument {
   uint32_t index;

@@ -41,7 +41,7 @@ constexpr auto table = std::to_array<SettingRow>({
      "does not time it."},
     {Setting::CpuVariant, "WEFT_CPU_VARIANT", "modelled",
      "Overrides the cost model where a kernel allows it: `serial`, `lanes`, `other-axis`, `larger-tile`, "
-     "`smaller-tile` or `interchanged`."},
+     "`smaller-tile`, `other-barriers` or `interchanged`."},
     {Setting::CpuCodeFolder, "WEFT_CPU_CODE_FOLDER", "",
      "Keeps each kernel's machine code in this folder and loads it from there, for `perf` and `objdump`."},
     {Setting::Remote, "WEFT_REMOTE", "", "Servers, separated by commas, each as `host:port/device`."},

@@ -40,6 +40,14 @@ TEST_F(Strategy, SumsOfRowsOfUnknownLengthRunInLanes) {
               HasSubstr("width 8"));
 }
 
+TEST_F(Strategy, AGridStrideLoopRunsInLanesEvenWithAtomics) {
+  EXPECT_THAT(reportOn(R"(kernel void test(global const uchar *x, local uint *bins, uint n) {
+      for (uint i = get_global_id(0); i < n; i += get_global_size(0)) atomic_inc(bins + x[i]);
+    })",
+                       "--local-size 256"),
+              HasSubstr("width 8"));
+}
+
 TEST_F(Strategy, PointersThatAdvancePastBarriersStayConsecutive) {
   constexpr const char *source = R"(kernel void test(global int *x, global int *out, int step) {
     local int shared[256];
@@ -93,6 +101,31 @@ TEST_F(Strategy, AGatherThatRowsShareServesEachActiveRow) {
     int x = index % 16;
     ASSERT_EQ(sums[index], index / 16 % 2 ? x * x % 100 + x / 3 + 2 : 0) << index;
   }
+}
+
+TEST_F(Strategy, BytesFillWholeRegisters) {
+  constexpr const char *source = R"(kernel void test(global const uchar *in, global uchar *out, int width) {
+    int x = get_global_id(0), y = get_global_id(1), at = y * width + x;
+    if (x >= width - 1) return;
+    uchar least = min(min(in[at], in[at + 1]), in[at + width]);
+    if (least > 20) out[at] = add_sat(least, (uchar)150);
+  })";
+  EXPECT_THAT(reportOn(source), HasSubstr("width 32"));
+  for (int width : {5, 33, 100, 257}) {
+    std::vector<uint8_t> in(width * 10UL), out(width * 9UL), expected = out;
+    for (size_t index = 0; index < in.size(); index++) in[index] = index * 7 / 5;
+    for (int at = 0; at < std::ssize(out); at++)
+      if (int least = std::min({in[at], in[at + 1], in[at + width]}); least > 20 && at % width < width - 1)
+        expected[at] = std::min(least + 150, 255);
+    run(build(source), cl::NDRange(width + 3, 9), cl::NullRange, in, out, width);
+    EXPECT_EQ(out, expected) << width;
+  }
+}
+
+TEST_F(Strategy, AKernelsOwnWideVectorsStayWhole) {
+  EXPECT_THAT(weftc("kernel void test(global uchar16 *x) { x += get_global_id(0); *x = max(*x, (uchar16)7); }",
+                    "--emit-llvm --cpu x86-64-v3"),
+              HasSubstr("@llvm.umax.v16i8"));
 }
 
 TEST_F(Strategy, BytesOfAWordAreNotTakenOutOneByOne) {

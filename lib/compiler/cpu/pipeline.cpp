@@ -187,6 +187,9 @@ private:
     if (space_.lanes > 1 && callsTo(item, barrierPrimitive).empty() && any_of(instructions(item), suitsScalarCode)) {
       ValueToValueMapTy unused;
       forms.push_back(CloneFunction(&item, unused));
+      // Built-ins work element by element.
+      if (deservesTwoVersions(item) && any_of(instructions(item), IsaPred<InsertElementInst>))
+        optimizer_.run(*forms.back(), "slp-vectorizer,instcombine<no-verify-fixpoint>");
     }
     if (space_.lanes > 1) splitVectors(item, optimizer_);
     optimizer_.run(item, simplifyScalars);
@@ -208,7 +211,8 @@ private:
     result_.mayWait = waiting != Waiting::Never;
     regions_ = {{{&item}}};
     if (hasBarriers && waiting != Waiting::ForAnyItem)
-      if (auto lockstep = vectorizeInLockstep(item, space_, cpu_, optimizer_)) return code_.push_back(*lockstep);
+      if (auto lockstep = vectorizeInLockstep(item, space_, cpu_, optimizer_, runnersUp_))
+        return code_.push_back(*lockstep);
 
     if (BasicBlock *latch =
             hasBarriers || result_.mayWait || !isRetunable_ ? nullptr : latchToInterchange(item, space_)) {
@@ -244,7 +248,7 @@ private:
       Strategy strategy = chooseStrategy(bodies, space_, cpu_, optimizer_);
       RegionCode code = vectorizeRegion(strategy, bodies.resume, space_, cpu_, optimizer_);
       if (strategy.remark) remark(strategy.remark);
-      if (isRetunable_) append_range(runnersUp_, strategy.runnersUp);
+      append_range(runnersUp_, strategy.runnersUp);
       return code;
     } catch (const CannotWiden &reason) {
       if (space_.vectorsAreSubGroups) throw;
@@ -266,6 +270,7 @@ private:
       space_.maxMergedGroups = mergedItemsWithScratch / space_.mergedWidth;
       result_.scratchFixed += result_.scratchPerItem * mergedItemsWithScratch;
     }
+    if (!isRetunable_) return;
     std::ranges::sort(runnersUp_);
     for (weft::Variant variant : make_second_range(runnersUp_))
       if (!is_contained(result_.runnersUp, variant)) result_.runnersUp.push_back(variant);
@@ -308,7 +313,7 @@ private:
   std::vector<RegionCode> code_; ///< For each region.
   ScratchLayout groupScratch_;
   bool isRetunable_ = false;
-  SmallVector<std::pair<double, weft::Variant>> runnersUp_;
+  RunnersUp runnersUp_;
   std::optional<DebugVariables> variables_; ///< Of a kernel that was built with -g.
   std::vector<std::string> reasons_;        ///< Why code is not widened.
 };

@@ -35,7 +35,7 @@ std::unique_ptr<TargetMachine> createMachine(const std::string &name) {
     for (const auto &[feature, present] : sys::getHostCPUFeatures()) features.AddFeature(feature, present);
   // Its instructions have no VEX encoding, and legacy SSE among AVX code stalls on the upper halves of the registers.
   features.AddFeature("sse4a", false);
-  // Even where the instruction is slow, it is no slower than taking a vector of addresses apart, and far less code.
+  // The vectoriser decides for itself where a gather instruction pays.
   features.AddFeature("fast-gather");
 
   // These processors reorder instructions by themselves, so scheduling twice only takes time.
@@ -96,7 +96,10 @@ Value *chooseExtreme(IRBuilder<> &builder, CallInst &call) {
 
 } // namespace
 
-Cpu::Cpu(const std::string &name) : machine_(createMachine(name)), hasAvx512_(has("+avx512f,+avx512vl")) {
+Cpu::Cpu(const std::string &name)
+    : machine_(createMachine(name)), hasAvx512_(has("+avx512f,+avx512vl")),
+      isMicrocoded_(!hasAvx512_ && machine_->getTargetCPU().starts_with("znver")) {
+  if (isMicrocoded_) costs_.gatherLane = 1.6;
   if (machine_->getTargetCPU() == "znver5")
     costs_.vectorIntegerLatency = 2;
   else if (hasAvx512_)

@@ -16,6 +16,7 @@ public:
     double extractedLane = 1.1; ///< Doing something for one lane of a vector by itself.
     double atomic = 18;         ///< A locked update that nobody contends.
     double spill = 1, reload = 0.4;
+    double cacheLine = 4; ///< Fetching one from beyond the first level.
     double misprediction = 15;
     double floatLatency = 4, loadLatency = 5, vectorIntegerLatency = 1;
     /// A core overlaps the chain of one round with the next only if about this many instructions reach that far.
@@ -29,7 +30,8 @@ public:
   unsigned vectorRegisters() const { return hasAvx512_ ? 32 : 16; }
   unsigned vectorBytes() const { return hasAvx512_ ? 64 : has("+avx2") ? 32 : 16; }
   bool hasMaskRegisters() const { return hasAvx512_; }
-  bool hasSlowMaskedStores() const { return !hasAvx512_ && machine_->getTargetCPU().starts_with("znver"); }
+  bool hasSlowGathers() const { return isMicrocoded_; }
+  bool hasSlowMaskedStores() const { return isMicrocoded_; }
   const Costs &costs() const { return costs_; }
 
   /// Retargets the module, answers the built-ins' questions about the target, and decides here, once, which
@@ -52,6 +54,7 @@ private:
 
   std::unique_ptr<llvm::TargetMachine> machine_;
   bool hasAvx512_;
+  bool isMicrocoded_; ///< Zen 1 to 3 take dozens of micro-operations for a gather or a masked store.
   Costs costs_;
 };
 

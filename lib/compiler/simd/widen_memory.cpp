@@ -318,9 +318,12 @@ void MemoryWidener::storeGeneral(const Access &access, Instance instance) {
   }
 }
 
-/// Single accesses at constant offsets from one address beat the instructions that gather and scatter.
-bool MemoryWidener::favorsGather(const Access &access, Value *mask) {
-  return access.count == 1 && !(access.hasFixedOffsets() && isAllTrue(mask));
+/// Single accesses at constant offsets from one address beat the instructions that gather and scatter. Even a slow
+/// instruction is good under a mask, and where a guess about the stride has failed, since it is less code.
+bool MemoryWidener::favorsGather(const Access &access, Value *mask) const {
+  if (access.count != 1 || !isAllTrue(mask)) return access.count == 1;
+  return access.base ? !access.hasFixedOffsets()
+                     : !access.instruction.getFunction()->hasFnAttribute(slowGathersAttribute);
 }
 
 Value *MemoryWidener::elementAddress(const Access &access, Instance instance, int64_t index) {

@@ -8,6 +8,9 @@ class TargetTransformInfo;
 
 namespace weftc {
 
+/// On a function whose target takes longer for a gather instruction than for a load and an insertion in each lane.
+inline constexpr llvm::StringRef slowGathersAttribute = "weft.slow-gathers";
+
 /// Widens loads and stores, each in the cheapest way that its address allows: as a scalar, as consecutive vectors with
 /// shuffles, as a gather or scatter, or lane by lane. Idle lanes never write, and never cause a read of a page that no
 /// other lane reads.
@@ -41,7 +44,7 @@ private:
   void storeDense(const Access &access, Instance instance);
   void storeGeneral(const Access &access, Instance instance);
 
-  static bool favorsGather(const Access &access, llvm::Value *mask);
+  bool favorsGather(const Access &access, llvm::Value *mask) const;
   llvm::Value *elementAddress(const Access &access, Instance instance, int64_t index);
   llvm::Value *elementMask(const Access &access, llvm::Value *mask, llvm::ArrayRef<int> contents);
   llvm::Value *denseMask(const Access &access, Instance instance);

@@ -20,11 +20,8 @@ FOLDED Decomposition decompose(real x, real scaling) {
                          toRealLess(bits >> FRACTION_BITS, EXPONENT_BIAS + scaling)};
 }
 
-/// ln(x) for a positive finite x, with some seven bits to spare: an exponential of its multiple loses as many.
-FOLDED Extended extendedLog(real x) {
-  bool denormal = x < SMALLEST_NORMAL;
-  Decomposition parts = decompose(denormal ? x * INTEGERS_FROM : x, denormal ? FRACTION_BITS : 0);
-
+/// The logarithm with some seven bits to spare: an exponential of its multiple loses as many.
+FOLDED Extended extendedLog(Decomposition parts) {
   // ln(1 + f) = 2 atanh(s) with s = f / (2 + f). What the rounded s misses adds residual / (1 + s) to that.
   real f = parts.fraction, s = f / (2 + f), square = s * s;
   real residual = cancellingMultiplyAdd(-s, f, f - 2 * s);
@@ -42,4 +39,10 @@ FOLDED Extended extendedLog(real x) {
   Extended lead = add((Extended){parts.exponent * LN2_HIGH, parts.exponent * LN2_LOW + correction}, s + s);
   real high = s * tail + lead.high;
   return (Extended){high, cancellingMultiplyAdd(s, tail, lead.high - high) + lead.low};
+}
+
+/// For a positive finite x.
+FOLDED Extended extendedLog(real x) {
+  bool denormal = x < SMALLEST_NORMAL;
+  return extendedLog(decompose(denormal ? x * INTEGERS_FROM : x, denormal ? FRACTION_BITS : 0));
 }

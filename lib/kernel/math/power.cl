@@ -26,9 +26,16 @@ FOLDED real completePower(real power, real x, real y, bool odd) {
   return odd ? COPY_SIGN(power, x) : power;
 }
 
+OUT_OF_LINE real powerOfDenormal(real x, real y) { return positivePower(x, y); }
+
+/// It is `positivePower` with one test for all that is not ordinary.
 BUILTIN real pow(real x, real y) {
-  real result = positivePower(ABS(x), y);
-  if (RARELY(!isPositiveFinite(x) | IS_NAN(result))) {
+  Extended exponent = multiply(extendedLog(decompose(ABS(x), 0)), y);
+  Reduction reduction = reduceByLn2(exponent);
+  real unscaled = 1 + expm1OfRemainder(reduction.remainder), result = unscaled * scaleOf(reduction);
+  if (RARELY(!isPositiveNormal(x) | !(ABS(exponent.high) <= EXP_ORDINARY_LIMIT))) {
+    result = scale(unscaled, reduction, exponent.high, EXP_ORDINARY_LIMIT);
+    if (RARELY((ABS(x) < SMALLEST_NORMAL) & (x != 0))) result = powerOfDenormal(ABS(x), y);
     bool integer = TRUNCATE(y) == y;
     result = completePower(result, x, y, integer && TRUNCATE(0.5f * y) * 2 != y);
     if (isPositiveFinite(-x) && !integer) result = NAN;

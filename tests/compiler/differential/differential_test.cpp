@@ -32,8 +32,8 @@ std::vector<Configuration> configurations(unsigned seed) {
   if (getenv("WEFT_TEST_DRIVER")) return {{"", ""}};
   std::vector<Configuration> all{{"1", ""}, {"", ""}, {"", "", "2"}};
   // Each kernel takes two of the strategies that the cost model may pass over.
-  constexpr std::array variants{"serial", "other-axis", "larger-tile",  "lanes",
-                                "serial", "other-axis", "smaller-tile", "interchanged"};
+  constexpr std::array variants{"serial",     "other-axis",   "larger-tile",  "lanes",         "serial",
+                                "other-axis", "smaller-tile", "interchanged", "other-barriers"};
   for (unsigned index : {seed * 2, seed * 2 + 1}) all.push_back({"", "", "", variants[index % variants.size()]});
   if (__builtin_cpu_supports("x86-64-v3")) all.push_back({"", "x86-64-v3"});
   if (__builtin_cpu_supports("x86-64-v2")) all.push_back({"", "x86-64-v2"});

@@ -15,6 +15,7 @@
 #include "compiler/simd/widen_serial.h"
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/ProfDataUtils.h>
 
@@ -117,10 +118,11 @@ double CostModel::cost(Tile tile) const {
   return total / tile.items();
 }
 
-double CostModel::serialCost(unsigned loopLanes) const {
+CostModel::SerialCost CostModel::serialCost(unsigned loopLanes) const {
   Strides strides(divergence_, loopLanes, region_.getArg(IdParameter));
   InnerLoops inner(region_);
-  double total = 0;
+  // The loop over work-items has to count and to branch.
+  SerialCost total{2 * cpu_.costs().scalar};
   for (const auto &[loop, body] : bodies_) {
     double cycles = roundCost(loop, body, {}, strides);
     if (std::optional<InnerLoops::Work> work = loop ? inner.vectorWork(*loop->getHeader(), loopLanes) : std::nullopt) {
@@ -128,8 +130,17 @@ double CostModel::serialCost(unsigned loopLanes) const {
       double vector = (work->operations * costs.vector + work->consecutiveAccesses * costs.access) / loopLanes +
                       work->scatteredAccesses * costs.gatherLane;
       cycles = std::min(cycles, vector + cycles * remainderShare);
+      total.usesVectors = true;
     }
-    total += cycles * rounds(loop, {});
+    // Where lanes would share a cache line, each work-item fetches it for itself.
+    for (const Instruction *step : body)
+      if (const Value *address = getLoadStorePointerOperand(step); address && inner.leaps(*step))
+        if (std::optional<Stride> stride = strides[address]; stride && stride->step != 0)
+          cycles += cpu_.costs().cacheLine;
+    total.cycles += cycles * rounds(loop, {});
+    total.usesVectors |= any_of(body, [](const Instruction *step) {
+      return step->getType()->getPrimitiveSizeInBits() >= 128 && isa<BinaryOperator, IntrinsicInst>(step);
+    });
   }
   return total;
 }
@@ -195,11 +206,43 @@ bool CostModel::hasDivergentLoop() const {
   return any_of(bodies_.keys(), [&](const Loop *loop) { return isDivergent(loop); });
 }
 
+bool CostModel::hasConstantMasks() const {
+  SmallPtrSet<const Value *, 16> constants{region_.getArg(IdParameter), region_.getArg(IdParameter + 1)};
+  auto isConstant = [&](const Value *value) { return isa<ConstantInt>(value) || constants.contains(value); };
+  unsigned branches = 0, constantBranches = 0;
+  const BlockOrder &order = divergence_.order();
+  for (unsigned node = 0; node < order.end(); node++) {
+    if (!order[node].block) continue;
+    for (const Instruction &step : *order[node].block)
+      if (isa<BinaryOperator, CastInst, CmpInst, SelectInst>(step) && all_of(step.operand_values(), isConstant))
+        constants.insert(&step);
+    const auto *branch = dyn_cast<BranchInst>(order[node].block->getTerminator());
+    if (!branch || !branch->isConditional() || !divergence_.variesInX(branch->getCondition())) continue;
+    branches++;
+    constantBranches += isConstant(branch->getCondition());
+  }
+  return constantBranches > 2 && constantBranches * 2 > branches;
+}
+
 bool CostModel::hasScatteredAccess(unsigned lanes) const {
   Strides strides(divergence_, lanes, region_.getArg(IdParameter));
   return any_of(llvm::instructions(region_), [&](const Instruction &access) {
-    return isa<LoadInst, StoreInst>(access) && accessCost(access, lanes, strides) > 2 * cpu_.costs().access;
+    return isa<LoadInst, StoreInst>(access) && accessCost(access, lanes, strides) > 2.5 * cpu_.costs().access;
   });
+}
+
+bool CostModel::suitsMoreLanes(unsigned lanes) const {
+  auto isNarrow = [&](const Instruction &access) {
+    return isa<LoadInst, StoreInst>(access) && divergence_.variesInX(&access) &&
+           getLoadStoreType(&access)->getScalarSizeInBits() <= 16 && !getLoadStoreType(&access)->isPointerTy();
+  };
+  Strides strides(divergence_, lanes, region_.getArg(IdParameter));
+  auto needsSingleLanes = [&](const Instruction &step) {
+    const Value *address = getLoadStorePointerOperand(&step);
+    return runsLaneByLane(step) || (address && (!strides[address] || strides[address]->conditional));
+  };
+  return any_of(llvm::instructions(region_), isNarrow) && none_of(llvm::instructions(region_), needsSingleLanes) &&
+         !hasDivergentLoop() && !hasScatteredAccess(lanes);
 }
 
 unsigned CostModel::copies(const Value *value, Tile tile) const {
@@ -226,11 +269,29 @@ double CostModel::throughput(const Instruction &instruction, Tile tile, const St
   if (isa<BranchInst>(instruction)) return branchCost(instruction, tile, strides);
   if (const Function *callee = vectorCallee(instruction)) return count * callee->getInstructionCount() * costs.vector;
   if (runsLaneByLane(instruction)) return count * laneByLaneCost(instruction, tile.lanes);
+  if (tile.lanes == 1) return serialThroughput(instruction);
   if (isa<LoadInst, StoreInst>(instruction)) return count * accessCost(instruction, tile.lanes, strides);
   if (isVector(&instruction, tile, strides))
     return std::max(registers(&instruction, tile, strides), count) * costs.vector;
-  if (tile.lanes == 1 && instruction.getType()->isFPOrFPVectorTy()) return costs.vector;
   return costs.scalar * (divergence_[&instruction] & OnY ? tile.rows : 1);
+}
+
+/// What all work-items share is hoisted out of the loop over them, and addressing modes absorb most of an address.
+double CostModel::serialThroughput(const Instruction &instruction) const {
+  const Cpu::Costs &costs = cpu_.costs();
+  bool isHoisted = divergence_[&instruction] == Uniform && !instruction.mayWriteToMemory() &&
+                   !divergence_.order().loops().getLoopFor(instruction.getParent());
+  if (isHoisted || isa<GetElementPtrInst, FreezeInst, BitCastInst>(instruction) || getSplatValue(&instruction) ||
+      (isa<CastInst>(instruction) && instruction.getType()->isIntegerTy() &&
+       instruction.getOperand(0)->getType()->isIntegerTy()))
+    return 0;
+  bool isAccess = isa<LoadInst, StoreInst>(instruction);
+  Type *type = isAccess ? getLoadStoreType(&instruction) : instruction.getType();
+  double vectors =
+      type->isVectorTy() ? divideCeil(region_.getDataLayout().getTypeStoreSize(type), cpu_.vectorBytes()) : 1;
+  return vectors * (isAccess                                          ? costs.access
+                    : type->isVectorTy() || type->isFloatingPointTy() ? costs.vector
+                                                                      : costs.scalar);
 }
 
 double CostModel::laneByLaneCost(const Instruction &instruction, unsigned lanes) const {
@@ -253,7 +314,7 @@ double CostModel::laneByLaneCost(const Instruction &instruction, unsigned lanes)
 double CostModel::accessCost(const Instruction &access, unsigned lanes, const Strides &strides) const {
   const Cpu::Costs &costs = cpu_.costs();
   const Value *pointer = getLoadStorePointerOperand(&access);
-  if (lanes == 1 || !divergence_.variesInX(pointer)) return costs.access;
+  if (!divergence_.variesInX(pointer)) return costs.access;
   // Private arrays will be interleaved, so that the same element of all lanes is one vector.
   AddressSum address = sumOfIndices(access);
   if (isa<AllocaInst>(getUnderlyingObject(address.start)) &&
@@ -267,7 +328,8 @@ double CostModel::accessCost(const Instruction &access, unsigned lanes, const St
   std::optional<Stride> stride = strides[pointer];
   if (uint64_t step = stride ? std::abs(stride->step) : 0; stride && step <= bytes * maxDenseSpread) {
     double spread = std::max(static_cast<double>(step) / bytes, 1.0);
-    return elements * (spread * costs.access + (spread - 1) * costs.shuffle) + transposition;
+    double vectors = divideCeil(bytes / elements * lanes, cpu_.vectorBytes());
+    return vectors * (elements * (spread * costs.access + (spread - 1) * costs.shuffle) + transposition);
   }
   if (!stride && isa<LoadInst>(access) && bytes <= 4 && isLikelyNear(pointer, strides))
     return lanes * costs.gatherLane * missedWindowShare;
@@ -346,7 +408,7 @@ double CostModel::delay(const Instruction &instruction, Tile tile, const Strides
     return known->second = *max_element(make_second_range(chains));
   }
   if (isa<LoadInst>(instruction))
-    return costs.loadLatency + accessCost(instruction, tile.lanes, strides) - costs.access;
+    return costs.loadLatency + (tile.lanes > 1 ? accessCost(instruction, tile.lanes, strides) - costs.access : 0);
   if (instruction.getType()->isFPOrFPVectorTy()) return costs.floatLatency;
   return tile.lanes > 1 ? costs.vectorIntegerLatency : 1;
 }

@@ -19,16 +19,24 @@ public:
 
   /// With work-items in the lanes. Infinite for a tile that makes no sense.
   double cost(Tile tile) const;
+  struct SerialCost {
+    double cycles = 0;
+    bool usesVectors = false; ///< Its own, or in an inner loop.
+  };
   /// With one work-item at a time, whose inner loops are vectorised `loopLanes` wide where they can be.
-  double serialCost(unsigned loopLanes) const;
+  SerialCost serialCost(unsigned loopLanes) const;
 
   /// The size of the vectorised code, which compile time follows.
   unsigned instructions(Tile tile) const;
   /// The most registers that one loop needs from round to round.
   unsigned carriedRegisters(Tile tile) const;
   bool hasDivergentLoop() const;
+  /// Whether most branches that part lanes, and several, depend on nothing but the local id, as in a tree reduction.
+  bool hasConstantMasks() const;
   /// Whether neighbouring work-items do not always touch neighbouring elements.
   bool hasScatteredAccess(unsigned lanes) const;
+  /// Whether it streams through bytes or shorts, of which a register holds more than `lanes`.
+  bool suitsMoreLanes(unsigned lanes) const;
 
 private:
   using Body = llvm::SmallVector<const llvm::Instruction *, 0>;
@@ -43,6 +51,7 @@ private:
   bool isVector(const llvm::Value *value, Tile tile, const Strides &strides) const;
   unsigned registers(const llvm::Value *value, Tile tile, const Strides &strides) const;
   double throughput(const llvm::Instruction &instruction, Tile tile, const Strides &strides) const;
+  double serialThroughput(const llvm::Instruction &instruction) const;
   double laneByLaneCost(const llvm::Instruction &instruction, unsigned lanes) const;
   double accessCost(const llvm::Instruction &access, unsigned lanes, const Strides &strides) const;
   bool isLikelyNear(const llvm::Value *pointer, const Strides &strides) const;

@@ -1,6 +1,7 @@
 #include "compiler/cpu/plan/inner_loops.h"
 
 #include "compiler/common/buffer_facts.h"
+#include "compiler/common/ir.h"
 #include "compiler/simd/widen_calls.h"
 
 #include <llvm/Analysis/IVDescriptors.h>
@@ -66,6 +67,18 @@ std::optional<InnerLoops::Work> InnerLoops::vectorWork(BasicBlock &header, unsig
     }
   if (accesses.size() > maxLoopAccesses || carriesThroughMemory(accesses)) return std::nullopt;
   return work;
+}
+
+bool InnerLoops::leaps(const Instruction &access) {
+  constexpr int64_t lineBytes = 64;
+  Loop *loop = loops_.getLoopFor(access.getParent());
+  if (!loop || getLoadStoreAddressSpace(&access) != GlobalSpace) return false;
+  Value *address = access.getOperand(isa<StoreInst>(access) ? 1 : 0);
+  if (loop->isLoopInvariant(address)) return false;
+  PredicatedScalarEvolution evolution(evolution_, *loop);
+  const SCEVAddRecExpr *walk = evolution.getAsAddRec(address);
+  const auto *step = walk ? dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution_)) : nullptr;
+  return !step || step->getAPInt().abs().uge(lineBytes);
 }
 
 /// A distance that is only known at run time is tested then.

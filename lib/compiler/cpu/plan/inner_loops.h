@@ -22,6 +22,9 @@ public:
   /// depend on each other, unless the build options let it be reordered.
   std::optional<Work> vectorWork(llvm::BasicBlock &header, unsigned lanes);
 
+  /// Whether a load or store of global memory may move on to another cache line in each round of its loop.
+  bool leaps(const llvm::Instruction &access);
+
 private:
   bool carriesThroughMemory(llvm::ArrayRef<llvm::Instruction *> accesses);
 

@@ -33,6 +33,9 @@ constexpr uint64_t maxWidenedArrayBytes = 1 << 20;
 /// In two dimensions rows are short, and what is left over beside a wide tile runs one vector at a time.
 constexpr unsigned maxVectors = 16, maxRows = 4, maxColumnsBesideRows = 4;
 
+/// Bytes and shorts may have more lanes than words do.
+constexpr unsigned maxNarrowLanes = 32;
+
 /// A whole group may be a larger tile, as many of its masks are then constants and leave whole vectors out.
 constexpr unsigned maxLockstepVectors = 32;
 
@@ -42,10 +45,14 @@ constexpr double lockstepRegisterShare = 0.75;
 /// It may seem this much slower than the best tile, whose cost leaves out the saving and reloading at barriers.
 constexpr double lockstepAllowance = 1.25;
 
+/// Where masks are constants, most of its vectors drop out, which the model does not see.
+constexpr double constantMaskAllowance = 4;
+
 /// How much faster each must seem than what it replaces. A larger tile has more code and coarser edges. The model knows
-/// least about scalar code, except beside a loop in which lanes idle.
+/// least about scalar code, except beside a loop in which lanes idle. It overrates lanes that have to be transposed,
+/// which serial code with vectors of its own avoids.
 constexpr double largerTileGain = 1.08, otherAxisGain = 1.15, speculationGain = 1.25, serialGain = 1.3,
-                 serialGainOverIdleLanes = 1.08;
+                 serialGainOverIdleLanes = 1.08, serialGainWithVectors = 0.85;
 
 /// A strategy is worth timing if it seems no more than this much slower than the best.
 constexpr double otherStrategyDoubt = 2.5, otherTileDoubt = 1.2;
@@ -85,16 +92,19 @@ struct Candidate {
 };
 
 /// The tiles that fit the groups and the scratch memory, with fewer vectors first.
-SmallVector<Tile> possibleTiles(Function &region, const ItemSpace &space) {
+SmallVector<Tile> possibleTiles(Function &region, const ItemSpace &space, bool hasNarrowLanes) {
   bool hasRows = space.mayHaveRows() && !region.getArg(IdParameter + 1)->use_empty();
   uint64_t arrayBytes = privateBytes(region);
   SmallVector<Tile> tiles;
   for (unsigned vectors = 2; vectors <= maxVectors; vectors *= 2)
     for (unsigned rows = 1; rows <= std::min(vectors, hasRows ? maxRows : 1); rows *= 2) {
       Tile tile{space.lanes, vectors / rows, rows};
-      if ((!hasRows || tile.columns <= maxColumnsBesideRows) && space.knownExtent(0) % tile.span() == 0 &&
-          space.knownExtent(1) % rows == 0 && arrayBytes * tile.items() <= weft::optionalScratchBytes)
-        tiles.push_back(tile);
+      if ((hasRows && tile.columns > maxColumnsBesideRows) || space.knownExtent(0) % tile.span() != 0 ||
+          space.knownExtent(1) % rows != 0 || arrayBytes * tile.items() > weft::optionalScratchBytes)
+        continue;
+      tiles.push_back(tile);
+      while (hasNarrowLanes && tile.columns > 1 && tile.lanes < maxNarrowLanes)
+        tiles.push_back(tile = {tile.lanes * 2, tile.columns / 2, rows});
     }
   return tiles;
 }
@@ -108,7 +118,7 @@ struct TileChoice {
     SmallVector<Candidate> all{{&region, space.axis, {space.lanes}, model.cost({space.lanes})}};
     best = all.front();
     double withinBudget = best.cost;
-    for (Tile tile : possibleTiles(region, space)) {
+    for (Tile tile : possibleTiles(region, space, model.suitsMoreLanes(space.lanes))) {
       unsigned size = model.instructions(tile);
       if (size > budget * largeTileFactor * 2 || tile.span() > maxSpan) continue;
       const Candidate &next = all.emplace_back(Candidate{&region, space.axis, tile, model.cost(tile)});
@@ -142,8 +152,10 @@ public:
     std::optional<TileChoice> lanes = chooseAxis();
     if (!lanes)
       return {.body = serial.body, .remark = "runs one work-item at a time: the range is too narrow for a vector"};
-    serial.cost = serialCost();
-    bool isSerial = serial.cost * (hasIdleLanes_ ? serialGainOverIdleLanes : serialGain) < lanes->best.cost;
+    auto [cycles, usesVectors] = serialCost();
+    serial.cost = cycles;
+    double gain = usesVectors ? serialGainWithVectors : hasIdleLanes_ ? serialGainOverIdleLanes : serialGain;
+    bool isSerial = serial.cost * gain < lanes->best.cost;
     const Candidate *chosen = isSerial ? &serial : &lanes->best;
 
     Strategy strategy;
@@ -213,7 +225,7 @@ private:
     }
   }
 
-  double serialCost() {
+  CostModel::SerialCost serialCost() {
     if (!bodies_.asWritten) return CostModel(region_, cpu_).serialCost(space_.lanes);
     Function &copy = copyOf(*bodies_.asWritten);
     normalizeControlFlow(copy, optimizer_);
@@ -278,11 +290,16 @@ std::optional<Tile> groupTile(const Function &item, const ItemSpace &space) {
   return Tile{space.lanes, x / space.lanes, y};
 }
 
-bool favorsLockstep(Function &item, Tile group, const ItemSpace &space, const Cpu &cpu) {
+bool favorsLockstep(Function &item, Tile group, const ItemSpace &space, const Cpu &cpu, RunnersUp &runnersUp) {
   CostModel model(item, cpu);
-  return model.instructions(group) <= maxKernelInstructions &&
-         model.carriedRegisters(group) <= cpu.vectorRegisters() * lockstepRegisterShare &&
-         model.cost(group) <= TileChoice(item, space, model).best.cost * lockstepAllowance;
+  if (model.instructions(group) > maxKernelInstructions ||
+      model.carriedRegisters(group) > cpu.vectorRegisters() * lockstepRegisterShare)
+    return false;
+  double allowance = model.hasConstantMasks() ? constantMaskAllowance : lockstepAllowance;
+  double ratio = model.cost(group) / (TileChoice(item, space, model).best.cost * allowance);
+  if (ratio > otherStrategyDoubt) return false;
+  runnersUp.emplace_back(std::max(ratio, 1 / ratio) / otherStrategyDoubt, Variant::OtherBarriers);
+  return (ratio <= 1) != (space.specialization.variant == Variant::OtherBarriers);
 }
 
 bool deservesTwoVersions(const Function &region) { return region.getInstructionCount() <= maxDuplicatedInstructions; }

@@ -18,14 +18,16 @@ struct RegionBodies {
   llvm::Function *resume = nullptr;
 };
 
+/// What the second tier might time. A lower number promises more.
+using RunnersUp = llvm::SmallVector<std::pair<double, weft::Variant>, 4>;
+
 struct Strategy {
   llvm::Function *body = nullptr; ///< The region in the form that suits the strategy.
   unsigned axis = 0;              ///< The dimension that the lanes run along. `body` takes it in place of x.
   /// With one lane, work-items run one at a time, and their inner loops are vectorised.
   Tile tile;
   const char *remark = nullptr; ///< For the kernel's author.
-  /// What the second tier might time. A lower number promises more.
-  llvm::SmallVector<std::pair<double, weft::Variant>, 4> runnersUp;
+  RunnersUp runnersUp;
 };
 
 /// Takes the cheapest strategy by the cost model, or else the variant that the specialisation asks for.
@@ -44,8 +46,8 @@ inline constexpr unsigned interchangedSpan = 1024;
 /// The tile that is a whole group, if there is one of a size that the kernel could be widened to.
 std::optional<Tile> groupTile(const llvm::Function &item, const ItemSpace &space);
 
-/// Whether a kernel runs better as that one tile than split at its barriers.
-bool favorsLockstep(llvm::Function &item, Tile group, const ItemSpace &space, const Cpu &cpu);
+/// Whether a kernel is to run as that one tile, and not split at its barriers. The other way may become a runner-up.
+bool favorsLockstep(llvm::Function &item, Tile group, const ItemSpace &space, const Cpu &cpu, RunnersUp &runnersUp);
 
 /// Whether a version for whole tiles, beside the masked one, repays the time to compile it.
 bool deservesTwoVersions(const llvm::Function &region);

@@ -154,8 +154,8 @@ private:
     Value *next = builder_.CreateAdd(passes, builder_.getInt32(1));
     Value *isAlone = builder_.CreateIsNull(builder_.CreateURem(next, builder_.getInt32(passesPerLonePass)));
     builder_.CreateStore(builder_.CreateZExt(isAlone, builder_.getInt32Ty()), slot(AloneSlot));
-    forEachTile({code.tile.lanes}, extents, [&](const Triplet &origin) {
-      loop(origin[0], builder_.CreateNUWAdd(origin[0], builder_.getInt32(code.tile.lanes)), 1, [&](Value *turn) {
+    forEachTile({code.edgeLanes}, extents, [&](const Triplet &origin) {
+      loop(origin[0], builder_.CreateNUWAdd(origin[0], builder_.getInt32(code.edgeLanes)), 1, [&](Value *turn) {
         builder_.CreateStore(turn, slot(TurnSlot));
         keepLoadsInLoop();
         call(code.resume, origin);
@@ -181,12 +181,12 @@ private:
     builder_.CreateCondBr(call(code.whole, origin), done, pieces, usually);
 
     builder_.SetInsertPoint(pieces);
-    if (code.tile.items() == code.tile.lanes) {
+    if (code.tile.items() == code.edgeLanes) {
       call(code.partial, origin);
     } else {
       right = builder_.CreateBinaryIntrinsic(Intrinsic::umin, right, extents[0]);
       loop(origin[1], builder_.CreateBinaryIntrinsic(Intrinsic::umin, bottom, extents[1]), 1, [&](Value *y) {
-        loop(origin[0], right, code.tile.lanes, [&](Value *x) { call(code.partial, {x, y, origin[2]}); });
+        loop(origin[0], right, code.edgeLanes, [&](Value *x) { call(code.partial, {x, y, origin[2]}); });
       });
     }
     builder_.CreateBr(done);

@@ -19,6 +19,7 @@
 #include "compiler/simd/wide_values.h"
 #include "compiler/simd/widen.h"
 #include "compiler/simd/widen_calls.h"
+#include "compiler/simd/widen_memory.h"
 #include "compiler/simd/word_gather.h"
 
 #include <llvm/ADT/ScopeExit.h>
@@ -50,6 +51,7 @@ Function *vectorizeTile(Function &scalar, Tile tile, const Cpu &cpu, Optimizer &
   optimizer.run(scalar, "instsimplify,adce");
   normalizeControlFlow(scalar, optimizer);
   if (cpu.vectorBytes() >= 32) scalar.addFnAttr(permutesAttribute);
+  if (cpu.hasSlowGathers()) scalar.addFnAttr(slowGathersAttribute);
   return widen(scalar, tile, cpu.machine().getTargetTransformInfo(scalar), remarks);
 }
 
@@ -61,7 +63,7 @@ public:
   RegionCode run(Tile tile) {
     code_.tile = tile;
     code_.axis = space_.axis;
-    unsigned lanes = tile.lanes;
+    unsigned lanes = code_.edgeLanes = std::min(tile.lanes, space_.lanes);
     if (lanes == 1) {
       code_.whole = scalarCopy();
       code_.hasVectorLoops = space_.vectorizesLoops && vectorizeInnerLoops(*code_.whole, optimizer_);
@@ -88,10 +90,10 @@ public:
     return lanes == 1 ? scalarCopy() : vectorize(copyFor({lanes}, true), {lanes});
   }
 
-  std::optional<RegionCode> runInLockstep(Tile group) {
+  std::optional<RegionCode> runInLockstep(Tile group, RunnersUp &runnersUp) {
     normalizeControlFlow(region_, optimizer_);
     mergeNeighbours(region_, optimizer_);
-    if (!favorsLockstep(region_, group, space_, cpu_)) return std::nullopt;
+    if (!favorsLockstep(region_, group, space_, cpu_, runnersUp)) return std::nullopt;
     code_.tile = group;
     code_.whole = vectorizeWhole(copyFor(group), group);
     return code_;
@@ -172,7 +174,7 @@ private:
 RegionCode vectorizeRegion(const Strategy &strategy, Function *resume, const ItemSpace &space, const Cpu &cpu,
                            Optimizer &optimizer) {
   RegionCode code = RegionVectorizer(*strategy.body, space.along(strategy.axis), cpu, optimizer).run(strategy.tile);
-  if (resume) code.resume = RegionVectorizer(*resume, space, cpu, optimizer).runMasked(code.tile.lanes);
+  if (resume) code.resume = RegionVectorizer(*resume, space, cpu, optimizer).runMasked(code.edgeLanes);
   return code;
 }
 
@@ -193,7 +195,7 @@ void vectorizeCallees(Module &module, const Cpu &cpu, Optimizer &optimizer) {
 }
 
 std::optional<RegionCode> vectorizeInLockstep(Function &item, const ItemSpace &space, const Cpu &cpu,
-                                              Optimizer &optimizer) try {
+                                              Optimizer &optimizer, RunnersUp &runnersUp) try {
   std::optional<Tile> group = groupTile(item, space);
   if (!group || !callsTo(item, exchangePrimitive).empty()) return std::nullopt;
   ValueToValueMapTy unused;
@@ -202,7 +204,7 @@ std::optional<RegionCode> vectorizeInLockstep(Function &item, const ItemSpace &s
     createMarker(builder, Marker::Lockstep);
     return nullptr;
   });
-  return RegionVectorizer(copy, space, cpu, optimizer).runInLockstep(*group);
+  return RegionVectorizer(copy, space, cpu, optimizer).runInLockstep(*group, runnersUp);
 } catch (const CannotWiden &) {
   return std::nullopt;
 }

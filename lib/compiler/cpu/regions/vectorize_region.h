@@ -8,7 +8,8 @@ namespace weftc {
 /// The code that runs a region. Each function takes the position of its first work-item as `IdParameter`.
 struct RegionCode {
   Tile tile;
-  unsigned axis = 0; ///< See `ItemSpace::axis`.
+  unsigned edgeLanes = 1; ///< Of `partial` and `resume`.
+  unsigned axis = 0;      ///< See `ItemSpace::axis`.
   /// Runs a tile that lies wholly within the group, or returns false having done nothing. Null if there is none.
   llvm::Function *whole = nullptr;
   /// Runs one vector, or the tile if there is no `whole`, less the lanes beyond the group's end. Null if `whole` always
@@ -35,6 +36,6 @@ void vectorizeCallees(llvm::Module &module, const Cpu &cpu, Optimizer &optimizer
 /// Makes one tile of the whole group, if that pays. Its barriers then cost nothing, and values stay in registers across
 /// them. Leaves `item` as it is.
 std::optional<RegionCode> vectorizeInLockstep(llvm::Function &item, const ItemSpace &space, const Cpu &cpu,
-                                              Optimizer &optimizer);
+                                              Optimizer &optimizer, RunnersUp &runnersUp);
 
 } // namespace weftc

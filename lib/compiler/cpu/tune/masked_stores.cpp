@@ -30,6 +30,16 @@ struct MaskedStore {
     call.eraseFromParent();
   }
 
+  void storeEachLane() const {
+    IRBuilder<> builder(&call);
+    for (unsigned lane = 0; lane < lengthOf(mask); lane++)
+      if (cast<Constant>(mask)->getAggregateElement(lane)->isOneValue()) {
+        Value *element = builder.CreateExtractElement(value, lane);
+        builder.CreateAlignedStore(element, builder.CreateConstGEP1_64(element->getType(), address, lane), Align(1));
+      }
+    call.eraseFromParent();
+  }
+
   void testForFullMask() const {
     IRBuilder<> builder(&call);
     Instruction *full = nullptr, *partial = nullptr;
@@ -51,7 +61,9 @@ void avoidMaskedStores(Function &function) {
       IRBuilder<> entry(&function.front().front());
       if (!scrap) scrap = entry.CreateAlloca(ArrayType::get(entry.getInt8Ty(), weft::abi::alignment));
       store.blend(scrap);
-    } else if (!isa<Constant>(store.mask)) {
+    } else if (isa<ConstantVector, ConstantDataVector>(store.mask)) {
+      store.storeEachLane();
+    } else {
       store.testForFullMask();
     }
   }
