@@ -279,7 +279,8 @@ double CostModel::throughput(const Instruction &instruction, Tile tile, const St
 /// What all work-items share is hoisted out of the loop over them, and addressing modes absorb most of an address.
 double CostModel::serialThroughput(const Instruction &instruction) const {
   const Cpu::Costs &costs = cpu_.costs();
-  bool isHoisted = divergence_[&instruction] == Uniform && !instruction.mayWriteToMemory() &&
+  bool isHoisted = divergence_[&instruction] == Uniform &&
+                   (!instruction.mayReadOrWriteMemory() || instruction.hasMetadata(LLVMContext::MD_invariant_load)) &&
                    !divergence_.order().loops().getLoopFor(instruction.getParent());
   if (isHoisted || isa<GetElementPtrInst, FreezeInst, BitCastInst>(instruction) || getSplatValue(&instruction) ||
       (isa<CastInst>(instruction) && instruction.getType()->isIntegerTy() &&
