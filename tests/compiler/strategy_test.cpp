@@ -103,6 +103,17 @@ TEST_F(Strategy, AGatherThatRowsShareServesEachActiveRow) {
   }
 }
 
+TEST_F(Strategy, ABoundMayOverflowWhereAnEarlierOneHasFailed) {
+  Ints marks(256), expected(256);
+  std::fill_n(expected.begin(), 100, 1);
+  run(build(R"(kernel void test(global int *marks, int count, int first, int least) {
+      int i = get_global_id(0);
+      if (i < count && first + i >= least) marks[i] = 1;
+    })"),
+      {256}, cl::NullRange, marks, 100, INT_MAX - 99, 0);
+  EXPECT_EQ(marks, expected);
+}
+
 TEST_F(Strategy, BytesFillWholeRegisters) {
   constexpr const char *source = R"(kernel void test(global const uchar *in, global uchar *out, int width) {
     int x = get_global_id(0), y = get_global_id(1), at = y * width + x;

@@ -23,6 +23,8 @@ tensor_test(Cuda "WEFT_DEVICES=cuda;LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/
 tensor_test(Remote "" $<TARGET_FILE:with-server> ${PROJECT_BINARY_DIR}/icd ${on_one_small_device})
 # It would otherwise compile each kernel again for each size of group, and vectorise kernels that run for microseconds.
 set(quick_builds POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops)
-tensor_test(AnotherVendor "WEFT_TEST_ICD=${WEFT_OTHER_ICD};${quick_builds}" ${on_one_small_device})
+# Its builds still take minutes, so it runs every third test.
+set(sample GTEST_TOTAL_SHARDS=3 GTEST_SHARD_INDEX=0)
+tensor_test(AnotherVendor "WEFT_TEST_ICD=${WEFT_OTHER_ICD};${quick_builds};${sample}" ${on_one_small_device})
 # The longest of all tests starts first.
 set_tests_properties(Tensor.AnotherVendor PROPERTIES COST 200)

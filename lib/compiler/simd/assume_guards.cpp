@@ -98,8 +98,8 @@ bool assumeGuards(Function &function) {
       createPlainReturn(*empty);
       refuser.SetInsertPoint(BasicBlock::Create(function.getContext(), "", &function));
       IRBuilder<> tester(refusal);
-      auto mayPass = map_to_vector(terms, [&](Value *term) { return anyIs(tester, term, side == 0); });
-      tester.CreateCondBr(tester.CreateAnd(mayPass), refuser.GetInsertBlock(), empty);
+      // Not term by term: a later one may overflow in the lanes that an earlier one excludes.
+      tester.CreateCondBr(anyIs(tester, branch->getCondition(), side == 0), refuser.GetInsertBlock(), empty);
     }
     refuser.CreateRet(builder.getFalse());
     builder.CreateCondBr(anyFails, refusal, branch->getSuccessor(side));

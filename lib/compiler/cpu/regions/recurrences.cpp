@@ -21,8 +21,8 @@ struct Recurrence {
       auto *step = dyn_cast<Instruction>(value);
       if (!step || !loop->contains(step) || count_if(step->operands(), varies) != 1) return false;
       path.push_back(find_if(step->operands(), varies));
-      if (step->getOpcode() != Instruction::Add && !(isa<GetElementPtrInst>(step) && path.back()->getOperandNo() == 0))
-        return false;
+      bool movesPointer = isa<GetElementPtrInst>(step) && path.back()->getOperandNo() == 0;
+      if (!movesPointer && step->getOpcode() != Instruction::Add) return false;
     }
     return true;
   }
