@@ -12,6 +12,7 @@
 
 #include <bit>
 #include <thread>
+#include <utility>
 
 namespace weft::cpu {
 namespace {
@@ -30,6 +31,17 @@ template <class Condition> bool spinUntil(std::unique_lock<std::mutex> &lock, Co
   for (uint64_t deadline = hostTime() + tuning::spinNanoseconds; !holds() && hostTime() < deadline;) _mm_pause();
   relock(lock);
   return holds();
+}
+
+/// While anything else runs, such as a build, Linux tends to wake a worker on its waker's processor, where it is of no
+/// help. This keeps the calling thread off `processor`, and gives it back the one in `avoided`.
+void avoidProcessor(int processor, std::optional<int> &avoided, size_t threads) {
+  cpu_set_t allowed;
+  if (processor < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  if (avoided) CPU_SET(*avoided, &allowed);
+  if (std::cmp_less(CPU_COUNT(&allowed), threads)) return;
+  CPU_CLR(processor, &allowed);
+  if (sched_setaffinity(0, sizeof allowed, &allowed) == 0) avoided = processor;
 }
 
 Shares::Plan planShares(const Stage &stage, uint32_t threads) {
@@ -173,10 +185,18 @@ void Pool::callSeats(size_t count) {
 
 void Pool::serve(Seat &seat, const Processors &place) {
   if (auto mask = std::bit_cast<cpu_set_t>(place); place.any()) sched_setaffinity(0, sizeof mask, &mask);
+  std::optional<int> avoided;
   Lock lock = enter();
   for (;;) {
     seat.bell.wait(lock, [&] { return stopped_ || (seat.called && !seat.hasGuest); });
     if (stopped_) return;
+    // The first seat's worker stands in for a guest, so it may use any processor.
+    if (int processor = sched_getcpu(); processor == guestProcessor_ && &seat != seats_.data()) {
+      lock.unlock();
+      avoidProcessor(processor, avoided, seats_.size());
+      relock(lock);
+      if (seat.hasGuest) continue;
+    }
     while (Task *task = ready_.first()) work(lock, seat, *task, nullptr);
     seat.called = false;
     spinUntil(lock, [&] { return seat.called.load(std::memory_order_relaxed); });
@@ -189,6 +209,7 @@ void Pool::assist(Task &goal) {
   auto seat = std::ranges::find_if(seats_, &Seat::isFree);
   if (seat == seats_.end()) return;
   seat->hasGuest = true;
+  guestProcessor_ = sched_getcpu();
   while (!goal.done) {
     seat->called.store(false, std::memory_order_relaxed);
     if (Task *task = nextStepTo(goal))

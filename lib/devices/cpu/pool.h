@@ -9,6 +9,7 @@
 #include <condition_variable>
 #include <list>
 #include <mutex>
+#include <optional>
 
 namespace weft::cpu {
 
@@ -68,6 +69,7 @@ private:
   std::list<Shares> spareShares_;
   uint64_t submitted_ = 0;
   uint64_t readied_ = 0;
+  std::optional<int> guestProcessor_; ///< Where the latest guest ran.
   bool watching_ = false;
   bool holdsLargeBlock_ = false; ///< Some workspace may, so the watchman stays awake to free it.
   bool stopped_ = false;

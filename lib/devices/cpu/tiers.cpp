@@ -96,10 +96,13 @@ bool Tiers::observe(const driver::Launch &launch) {
   }
   std::erase_if(steady_, [&](const FixedArgument &fixed) { return valueOf(fixed.index, launch) != fixed.value; });
   nanoseconds_ += expectedNanoseconds(first_, launch);
-  if (demandedTier_ != secondTier && (nanoseconds_ < buildNanoseconds(first_) || observed_ < tuning::trialLaunches))
-    return false;
+  // Constants and loop interchange are likelier to pay than any other runner-up.
+  const std::vector<Variant> &others = first_.generated.runnersUp;
+  bool isPromising = !steady_.empty() || others.empty() || others.front() == Variant::Interchanged;
+  float needed = buildNanoseconds(first_) * (isPromising ? 1 : tuning::runsPerBuild);
+  if (demandedTier_ != secondTier && (nanoseconds_ < needed || observed_ < tuning::trialLaunches)) return false;
   observed_ = 0;
-  return !steady_.empty() || !first_.generated.runnersUp.empty();
+  return !steady_.empty() || !others.empty();
 }
 
 void Tiers::build(HotCode &hot, Variant variant) {

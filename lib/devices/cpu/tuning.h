@@ -47,7 +47,7 @@ inline constexpr unsigned trialLaunches = 5;
 /// second share of the other's time.
 inline constexpr float winningShare = 0.97F, hopelessShare = 1.5F;
 
-/// Before each build after its first, a kernel runs for this many times as long as a build takes. That bounds the
+/// Before the build of a runner-up, a kernel runs for this many times as long as a build takes. That bounds the
 /// share of the machine that tuning takes.
 inline constexpr float runsPerBuild = 4;
 
