@@ -18,12 +18,22 @@ unsigned memoryOf(const Value *pointer) {
   return space == ConstantSpace ? GlobalSpace : space;
 }
 
-/// The load that `object` is, if it is the address of a buffer of which `fact` holds.
-const LoadInst *asBuffer(const Value *object, StringRef fact) {
+/// In place of an argument. The address of the program's variables is part of the launch itself.
+constexpr int64_t programVariables = -1;
+
+/// If `object` leads into the buffer of an argument, the offset of that argument among all.
+std::optional<int64_t> argumentOf(const Value *object) {
   const auto *load = dyn_cast<LoadInst>(object);
-  bool isBuffer = load && load->hasMetadata(LLVMContext::MD_invariant_load) && memoryOf(load) == GlobalSpace;
-  return isBuffer && load->getFunction()->hasFnAttribute(fact) ? load : nullptr;
+  if (!load || memoryOf(load) != GlobalSpace) return std::nullopt;
+  if (const MDNode *origin = load->getMetadata(originMetadata))
+    return mdconst::extract<ConstantInt>(origin->getOperand(0))->getSExtValue();
+  if (!load->hasMetadata(LLVMContext::MD_invariant_load)) return std::nullopt;
+  int64_t offset = 0;
+  const Value *block = GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, load->getDataLayout());
+  return isa<LoadInst>(block) ? offset : programVariables;
 }
+
+const Function &functionOf(const Value *object) { return *cast<LoadInst>(object)->getFunction(); }
 
 } // namespace
 
@@ -38,24 +48,31 @@ bool isInSmallObject(const Value *pointer) {
   getUnderlyingObjects(pointer, objects);
   return all_of(objects, [](const Value *object) {
     const auto *table = dyn_cast<GlobalVariable>(object);
-    if (!table) return asBuffer(object, smallAttribute) != nullptr;
+    if (!table) return argumentOf(object) && functionOf(object).hasFnAttribute(smallAttribute);
     return table->getDataLayout().getTypeAllocSize(table->getValueType()) <= weft::smallBufferLimit;
   });
 }
 
 bool areInDifferentObjects(const Value *first, const Value *second) {
   if (memoryOf(first) != memoryOf(second)) return memoryOf(first) != GenericSpace && memoryOf(second) != GenericSpace;
-  const LoadInst *a = asBuffer(getUnderlyingObject(first), overlapAttribute),
-                 *b = asBuffer(getUnderlyingObject(second), overlapAttribute);
-  if (!a || !b) return false;
-  int64_t offsetOfA = 0, offsetOfB = 0;
-  const Value *block = GetPointerBaseWithConstantOffset(a->getPointerOperand(), offsetOfA, a->getDataLayout());
+  const Value *object = getUnderlyingObject(first);
+  std::optional<int64_t> a = argumentOf(object), b = argumentOf(getUnderlyingObject(second));
   // There may be several loads of one argument.
-  if (block != GetPointerBaseWithConstantOffset(b->getPointerOperand(), offsetOfB, a->getDataLayout()) ||
-      offsetOfA == offsetOfB)
+  if (!a || !b || a == b || a == programVariables || b == programVariables ||
+      !functionOf(object).hasFnAttribute(overlapAttribute))
     return false;
-  uint64_t overlapping = a->getFunction()->getFnAttributeAsParsedInteger(overlapAttribute);
-  return !(overlapping & weft::argumentBit(offsetOfA)) || !(overlapping & weft::argumentBit(offsetOfB));
+  uint64_t overlapping = functionOf(object).getFnAttributeAsParsedInteger(overlapAttribute);
+  return !(overlapping & weft::argumentBit(*a)) || !(overlapping & weft::argumentBit(*b));
+}
+
+MDNode *describeOrigin(const Value *pointer) {
+  if (!pointer->getType()->isPointerTy()) return nullptr;
+  SmallVector<const Value *> objects;
+  getUnderlyingObjects(pointer, objects);
+  std::optional<int64_t> argument = objects.empty() ? std::nullopt : argumentOf(objects[0]);
+  if (!argument || any_of(objects, [&](const Value *object) { return argumentOf(object) != argument; })) return nullptr;
+  Constant *number = ConstantInt::getSigned(Type::getInt64Ty(pointer->getContext()), *argument);
+  return MDNode::get(pointer->getContext(), ConstantAsMetadata::get(number));
 }
 
 } // namespace weftc

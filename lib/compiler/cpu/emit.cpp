@@ -55,6 +55,9 @@ std::string linkSharedObject(StringRef object) {
 } // namespace
 
 weft::Bytes emit(Module &module, TargetMachine &machine, CodeFormat format) {
+  // These processors reorder instructions by themselves, so scheduling twice only takes time. Each run of lld resets
+  // LLVM's options.
+  cl::getRegisteredOptions()["post-RA-scheduler"]->addOccurrence(0, "post-RA-scheduler", "false");
   weft::Bytes code = emitCode(module, machine, format);
   return format == CodeFormat::SharedObject ? linkSharedObject(code) : code;
 }

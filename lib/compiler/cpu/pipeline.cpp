@@ -28,7 +28,6 @@
 #include "compiler/cpu/regions/suspension.h"
 #include "compiler/cpu/regions/waiting_loops.h"
 #include "compiler/cpu/target.h"
-#include "compiler/cpu/tune/batch_chains.h"
 #include "compiler/cpu/tune/masked_stores.h"
 #include "compiler/cpu/tune/private_atomics.h"
 #include "compiler/cpu/tune/promote_lanes.h"
@@ -209,7 +208,7 @@ private:
     bool hasBarriers = !callsTo(item, barrierPrimitive).empty();
     Waiting waiting = classifyWaiting(item);
     result_.mayWait = waiting != Waiting::Never;
-    regions_ = {{{&item}}};
+    regions_ = {{{.function = &item, .share = 1}}};
     if (hasBarriers && waiting != Waiting::ForAnyItem)
       if (auto lockstep = vectorizeInLockstep(item, space_, cpu_, optimizer_, runnersUp_))
         return code_.push_back(*lockstep);
@@ -225,8 +224,8 @@ private:
       }
     }
     if (hasBarriers) regions_ = splitAtBarriers(item, space_, groupScratch_);
-    space_.regions = regions_.all.size();
     for (const Region &region : regions_.all) {
+      space_.regionShare = region.share;
       if (hasBarriers) optimizer_.run(*region.function, "early-cse,simplifycfg");
       code_.push_back(waiting == Waiting::ForAnyItem ? suspendAndVectorize(*region.function)
                                                      : vectorize(hasBarriers ? RegionBodies{region.function} : whole));
@@ -279,6 +278,7 @@ private:
   void finish(Function &entry) {
     vectorizeCallees(*module_, cpu_, optimizer_);
     inlineCalls(entry, optimizer_);
+    loadArgumentBlockOnce(entry);
     // Widening has run each atomic lane by lane, and needed to see it for that.
     relaxLocalAtomics(entry);
     privatizeAtomics(entry);
@@ -298,7 +298,6 @@ private:
     if (request_.specialization.exceedsCache) streamStores(function);
     if (cpu_.hasSlowMaskedStores()) avoidMaskedStores(function);
     if (!cpu_.hasMaskRegisters()) promoteLanes(function, cpu_.vectorBytes() / 4);
-    batchChains(function, cpu_);
     splitLongBlocks(function);
   }
 

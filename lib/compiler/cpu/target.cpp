@@ -11,7 +11,6 @@
 #include <llvm/IR/Module.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/SubtargetFeature.h>
@@ -37,9 +36,6 @@ std::unique_ptr<TargetMachine> createMachine(const std::string &name) {
   features.AddFeature("sse4a", false);
   // The vectoriser decides for itself where a gather instruction pays.
   features.AddFeature("fast-gather");
-
-  // These processors reorder instructions by themselves, so scheduling twice only takes time.
-  cl::getRegisteredOptions()["post-RA-scheduler"]->addOccurrence(0, "post-RA-scheduler", "false");
 
   Triple triple("x86_64-unknown-linux-gnu");
   std::string error;

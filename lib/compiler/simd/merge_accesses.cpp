@@ -1,9 +1,8 @@
 #include "compiler/simd/merge_accesses.h"
 
-#include "compiler/common/buffer_facts.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/optimizer.h"
-#include "compiler/simd/narrow_addresses.h"
+#include "compiler/simd/memory_access.h"
 #include "compiler/simd/normalize.h"
 #include "compiler/simd/strides.h"
 
@@ -19,7 +18,7 @@ using namespace llvm::PatternMatch;
 namespace weftc {
 namespace {
 
-constexpr unsigned maxUnrolledInstructions = 600, maxIndexSteps = 48;
+constexpr unsigned maxUnrolledInstructions = 600;
 
 /// Rows are taken to be long, so that little is left over after the unrolled loop.
 constexpr unsigned remainderRarity = 32;
@@ -30,65 +29,13 @@ constexpr unsigned maxDistance = 128;
 /// Longer records save few more address computations, and need more shuffles for each element.
 unsigned recordLength(int64_t elementBytes) { return elementBytes < 4 ? 16 : 32 / elementBytes; }
 
-/// Takes the indices apart as far as they are linear modulo 2^32.
-void expandIndices(AddressSum &sum) {
-  auto pending = sum.terms.takeVector();
-  for (unsigned steps = 0; !pending.empty(); steps++) {
-    auto [value, size] = pending.pop_back_val();
-    auto factor = static_cast<uint32_t>(size);
-    Value *a = nullptr, *b = nullptr, *open = steps < maxIndexSteps ? value : PoisonValue::get(value->getType());
-    uint64_t constant = 0;
-    if (match(value, m_ConstantInt(constant)))
-      sum.constant = static_cast<int32_t>(sum.constant + constant * factor);
-    else if (match(open, m_CombineOr(m_ZExtOrSExt(m_Value(a)), m_Trunc(m_Value(a)))) &&
-             a->getType()->getIntegerBitWidth() >= 32)
-      pending.emplace_back(a, factor);
-    else if (match(open, m_AddLike(m_Value(a), m_Value(b))))
-      pending.append({{a, factor}, {b, factor}});
-    else if (match(open, m_Mul(m_Value(a), m_ConstantInt(constant))))
-      pending.emplace_back(a, constant * factor);
-    else if (match(open, m_Shl(m_Value(a), m_ConstantInt(constant))) && constant < 32)
-      pending.emplace_back(a, factor << constant);
-    else
-      sum.terms[value] = static_cast<int32_t>(sum.terms[value] + factor);
-  }
-}
-
-/// A load or a store, or anything else that may touch memory.
-struct Access {
-  Instruction *instruction;
-  Value *pointer = nullptr; ///< Null unless it is a plain load or store.
-  AddressSum address{};
-  int64_t bytes = 0;
-
-  explicit Access(Instruction &access) : instruction(&access) {
-    if (!isa<LoadInst, StoreInst>(access) || access.isVolatile() || access.isAtomic()) return;
-    pointer = getLoadStorePointerOperand(&access);
-    bytes = access.getDataLayout().getTypeStoreSize(getLoadStoreType(&access));
-    address = sumOfIndices(access);
-    auto isWide = [](const Value *index) { return index->getType()->getScalarSizeInBits() >= 32; };
-    if (isInSmallObject(pointer) && all_of(address.terms.keys(), isWide)) expandIndices(address);
-  }
-
-  /// Equal for accesses that are a constant distance apart.
-  auto family() const { return std::pair(address.start, std::map(address.terms.begin(), address.terms.end())); }
-
-  bool conflictsWith(const Access &other) const {
-    if (!instruction->mayWriteToMemory() && !other.instruction->mayWriteToMemory()) return false;
-    if (!other.pointer) return true;
-    if (areInDifferentObjects(pointer, other.pointer)) return false;
-    return family() != other.family() || (address.constant < other.address.constant + other.bytes &&
-                                          other.address.constant < address.constant + bytes);
-  }
-};
-
 /// Tells which accesses are worth merging.
 class Lanes {
 public:
   Lanes(Function &function, ArrayRef<Divergence::Seed> ids)
       : divergence(function, ids), strides_(divergence, 16, ids.front().first) {}
 
-  bool areApart(const Access &access) const {
+  bool areApart(const MemoryAccess &access) const {
     if (!access.pointer || access.pointer->getType()->getPointerAddressSpace() == PrivateSpace) return false;
     Type *type = getLoadStoreType(access.instruction);
     if (type->isIntegerTy(1) || !(type->isIntegerTy() || type->isFloatingPointTy())) return false;
@@ -136,15 +83,15 @@ void requestUnrolling(Loop &loop, unsigned count) {
 }
 
 /// `run` is in the order of addresses, and points into `block`. Loads meet at the first, and stores at the last.
-bool mergeRun(ArrayRef<Access *> run) {
+bool mergeRun(ArrayRef<MemoryAccess *> run) {
   auto [first, last] = std::ranges::minmax(run);
   bool loads = isa<LoadInst>(first->instruction);
   if (last - first > maxDistance) return false;
-  for (const Access *member : run)
-    for (const Access *other = loads ? first : member + 1; other < (loads ? member : last); other++)
+  for (const MemoryAccess *member : run)
+    for (const MemoryAccess *other = loads ? first : member + 1; other < (loads ? member : last); other++)
       if (other->instruction && member->conflictsWith(*other)) return false;
 
-  Access &place = loads ? *first : *last;
+  MemoryAccess &place = loads ? *first : *last;
   IRBuilder<> builder(place.instruction);
   auto *type = FixedVectorType::get(getLoadStoreType(place.instruction), run.size());
   Value *start =
@@ -159,34 +106,35 @@ bool mergeRun(ArrayRef<Access *> run) {
       record =
           builder.CreateInsertElement(record, builder.CreateBitCast(old.getOperand(0), type->getElementType()), part);
   }
-  Access merged(*cast<Instruction>(loads ? record : builder.CreateAlignedStore(record, start, align)));
+  MemoryAccess merged(*cast<Instruction>(loads ? record : builder.CreateAlignedStore(record, start, align)));
   merged.address = run[0]->address;
-  for (Access *member : run) member->instruction = nullptr;
+  merged.family = run[0]->family;
+  for (MemoryAccess *member : run) member->instruction = nullptr;
   place = merged;
   return true;
 }
 
 bool mergeBlock(BasicBlock &block, const Lanes &lanes) {
-  std::vector<Access> accesses;
+  std::vector<MemoryAccess> accesses;
   for (Instruction &instruction : block)
     if (instruction.mayReadOrWriteMemory()) accesses.emplace_back(instruction);
-  using Kind = std::tuple<decltype(accesses[0].family()), unsigned, int64_t>;
-  MapVector<Kind, SmallVector<Access *>, std::map<Kind, unsigned>> kinds;
-  for (Access &access : accesses)
+  using Kind = std::tuple<MemoryAccess::Family, unsigned, int64_t>;
+  MapVector<Kind, SmallVector<MemoryAccess *>, std::map<Kind, unsigned>> kinds;
+  for (MemoryAccess &access : accesses)
     if (lanes.areApart(access))
-      kinds[{access.family(), access.instruction->getOpcode(), access.bytes}].push_back(&access);
+      kinds[{access.family, access.instruction->getOpcode(), access.bytes}].push_back(&access);
 
   // Until the end, since addresses may be sums of what was loaded.
   SmallVector<Instruction *> replaced;
-  for (SmallVector<Access *> &kind : make_second_range(kinds)) {
-    std::ranges::sort(kind, {}, [](Access *access) { return std::pair(access->address.constant, access); });
+  for (SmallVector<MemoryAccess *> &kind : make_second_range(kinds)) {
+    std::ranges::sort(kind, {}, [](MemoryAccess *access) { return std::pair(access->address.constant, access); });
     int64_t bytes = kind[0]->bytes;
-    for (ArrayRef<Access *> rest = kind; !rest.empty();) {
+    for (ArrayRef<MemoryAccess *> rest = kind; !rest.empty();) {
       size_t length = 1;
       while (length < std::min<size_t>(rest.size(), recordLength(bytes)) &&
              rest[length]->address.constant == rest[length - 1]->address.constant + bytes)
         length++;
-      auto old = map_to_vector(rest.take_front(length), [](const Access *access) { return access->instruction; });
+      auto old = map_to_vector(rest.take_front(length), [](const MemoryAccess *access) { return access->instruction; });
       if (length > 1 && mergeRun(rest.take_front(length))) append_range(replaced, old);
       rest = rest.drop_front(length);
     }
@@ -205,7 +153,7 @@ void unrollRowWalks(Function &function, ArrayRef<Divergence::Seed> ids, Optimize
     if (loop->getNumBlocks() > 1 || lanes.divergence.splits(order.tailOf(loop))) continue;
     unsigned count = 0;
     for (Instruction &instruction : *loop->getHeader())
-      if (Access access(instruction); lanes.areApart(access) && stepIn(*loop, access.address) == access.bytes)
+      if (MemoryAccess access(instruction); lanes.areApart(access) && stepIn(*loop, access.address) == access.bytes)
         count = std::max(count, recordLength(access.bytes));
     while (count * loop->getHeader()->size() > maxUnrolledInstructions) count /= 2;
     if (count < 2) continue;

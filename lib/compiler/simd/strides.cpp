@@ -83,7 +83,8 @@ std::optional<Stride> Strides::evaluate(const Instruction &instruction) const {
   if (markerOf(&instruction) == Marker::Lane) return exact(1);
   if (const auto *phi = dyn_cast<PHINode>(&instruction)) return ofPhi(*phi);
   if (const auto *address = dyn_cast<GetElementPtrInst>(&instruction)) return ofAddress(*address);
-  if (const auto *conversion = dyn_cast<CastInst>(&instruction)) return ofCast(*conversion);
+  if (const auto *conversion = dyn_cast<CastInst>(&instruction); conversion && !conversion->getSrcTy()->isIntegerTy(1))
+    return ofCast(*conversion);
   if (const auto *operation = dyn_cast<BinaryOperator>(&instruction)) derived = ofArithmetic(*operation);
   if (isa<FreezeInst>(instruction)) {
     derived = (*this)[instruction.getOperand(0)];
@@ -130,7 +131,7 @@ std::optional<Stride> Strides::ofAddress(const GetElementPtrInst &address) const
 
 std::optional<Stride> Strides::ofCast(const CastInst &cast) const {
   std::optional<Stride> source = (*this)[cast.getOperand(0)];
-  if (!source || cast.getSrcTy()->isIntegerTy(1)) return std::nullopt;
+  if (!source) return std::nullopt;
   Stride result{.step = source->step, .conditional = source->conditional};
   switch (cast.getOpcode()) {
   case Instruction::SExt:
@@ -206,6 +207,7 @@ std::optional<int64_t> Strides::likelyStep(const Instruction &instruction) const
       return std::nullopt;
     return a->step != 0 ? a->step : b->step;
   }
+  if (isa<CastInst>(instruction)) return isLikelyUniform(instruction.getOperand(0)) ? std::optional(0) : std::nullopt;
   if (!isa<BinaryOperator>(instruction)) return std::nullopt;
   const Value *varying = instruction.getOperand(0), *operand = instruction.getOperand(1);
   if (instruction.isCommutative() && divergence_.variesInX(operand)) std::swap(varying, operand);

@@ -35,6 +35,7 @@ public:
   WideValues(const Divergence &divergence, Tile tile, llvm::LLVMContext &context)
       : builder(context), tile(tile), divergence_(divergence) {}
 
+  const Divergence &divergence() const { return divergence_; }
   Dependence dependence(const llvm::Value *value) const { return divergence_[value]; }
   llvm::SmallVector<Instance> instances(Dependence dependence) const;
   llvm::FixedVectorType *vectorType(llvm::Type *scalar) const { return llvm::FixedVectorType::get(scalar, tile.lanes); }

@@ -157,10 +157,11 @@ MemoryWidener::Results MemoryWidener::forEach(const Access &access, function_ref
   return map_to_vector<1>(values_.instances(access.dependence), emit);
 }
 
-MemoryWidener::Results MemoryWidener::branch(Value *condition, Emit usually, Emit otherwise) {
+MemoryWidener::Results MemoryWidener::branch(ArrayRef<Value *> conditions, Emit usually, Emit otherwise) {
   BasicBlock *join = values_.newBlock(), *rare = values_.newBlock(), *usual = values_.newBlock();
-  builder_.CreateCondBr(builder_.CreateFreeze(condition), usual, rare,
-                        MDBuilder(builder_.getContext()).createBranchWeights(31, 1));
+  // The code generator makes a branch of each, which is cheaper than combining flags.
+  Value *all = builder_.CreateAnd(map_to_vector(conditions, [&](Value *one) { return builder_.CreateFreeze(one); }));
+  builder_.CreateCondBr(all, usual, rare, MDBuilder(builder_.getContext()).createBranchWeights(31, 1));
   auto emitIn = [&](BasicBlock *block, Emit emit) {
     builder_.SetInsertPoint(block);
     Results results = emit();
@@ -256,8 +257,7 @@ MemoryWidener::Results MemoryWidener::loadScattered(const Access &access) {
   SmallVector<Instance> instances = values_.instances(access.dependence);
   if (!words->mayFitWindow() || windows_ + instances.size() > maxWindows) return scattered();
   windows_ += instances.size();
-  Value *fits = builder_.CreateAnd(map_to_vector(instances, [&](Instance one) { return words->fitsWindow(one); }));
-  return branch(fits, [&] { return through(&WordGather::loadFromWindow); }, scattered);
+  return branch(words->windowTests(instances), [&] { return through(&WordGather::loadFromWindow); }, scattered);
 }
 
 Parts MemoryWidener::loadGeneral(const Access &access, Instance instance) {

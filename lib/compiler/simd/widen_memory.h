@@ -32,7 +32,7 @@ private:
   bool canMaskDense(const Access &access) const;
   Results choose(const Access &access, Emit dense, Emit general);
   Results forEach(const Access &access, llvm::function_ref<Parts(Instance)> emit) const;
-  Results branch(llvm::Value *condition, Emit usually, Emit otherwise);
+  Results branch(llvm::ArrayRef<llvm::Value *> conditions, Emit usually, Emit otherwise);
 
   void prefetch(const Access &access);
   Parts loadScalars(const Access &access, llvm::Value *address, Instance instance);

@@ -1,6 +1,8 @@
 #include "compiler/simd/word_gather.h"
 
+#include "binary/launch_abi.h"
 #include "compiler/common/buffer_facts.h"
+#include "compiler/common/ir.h"
 
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -14,6 +16,8 @@ namespace weftc {
 namespace {
 
 constexpr unsigned bytesInWord = 4, pageBytes = 4096;
+
+static_assert(weft::abi::alignment >= 2 * 64, "a margin holds a window of the widest vectors");
 
 /// An index with at most this many bits that may be set has been cut out of a larger number.
 constexpr unsigned maxFieldBits = 12;
@@ -34,7 +38,15 @@ std::optional<WordGather> WordGather::match(Value *address, unsigned bytes, Wide
       !index->getType()->isIntegerTy(32) || !isInSmallObject(address))
     return std::nullopt;
   unsigned scale = element->getDataLayout().getTypeAllocSize(element->getSourceElementType());
-  return WordGather(element->getPointerOperand(), index, scale, bytes, values);
+  Value *own = nullptr, *drift = nullptr;
+  const LoopInfo &loops = values.divergence().order().loops();
+  const Loop *loop = loops.getLoopFor(element->getParent());
+  if (loop && PatternMatch::match(index, m_c_Add(m_Value(own), m_Value(drift)))) {
+    if (values.dependence(drift) & OnX) std::swap(own, drift);
+    if (!(values.dependence(drift) & OnX) && loop->isLoopInvariant(own))
+      return WordGather(element->getPointerOperand(), own, drift, scale, bytes, values);
+  }
+  return WordGather(element->getPointerOperand(), index, nullptr, scale, bytes, values);
 }
 
 bool WordGather::mayFitWindow() const {
@@ -44,48 +56,69 @@ bool WordGather::mayFitWindow() const {
 
 /// Rows that read the same addresses share one load, which must serve them all.
 Value *WordGather::activeLanes(Instance instance) {
-  return values_.active(instance, values_.dependence(base_) | values_.dependence(index_) | OnX);
+  return values_.active(instance,
+                        values_.dependence(base_) | values_.dependence(index_) | values_.dependence(drift_) | OnX);
 }
 
 /// An idle lane may hold poison, and all users must see the same value there.
-Value *WordGather::byteOffsets(Instance instance) {
-  Value *&offsets = offsets_[{instance.column, instance.row}];
-  if (!offsets)
-    offsets =
-        builder_.CreateMul(builder_.CreateFreeze(values_.vector(index_, instance)), splat(builder_.getInt32(scale_)));
-  return offsets;
+Value *WordGather::offsets(Instance instance) {
+  Value *&known = offsets_[{instance.column, instance.row}];
+  if (!known)
+    known = builder_.CreateMul(builder_.CreateFreeze(values_.vector(index_, instance)),
+                               splat(builder_.getInt32(scale_ / unit())));
+  return known;
 }
+
+unsigned WordGather::unit() const { return scale_ % bytesInWord == 0 ? bytesInWord : 1; }
 
 /// At the start of the object if the first lane is near that, as in a small table. Otherwise a little before that lane.
 Value *WordGather::windowStart(Instance instance) {
-  Value *first = builder_.CreateExtractElement(byteOffsets(instance), uint64_t{0});
-  return builder_.CreateSelect(builder_.CreateICmpULT(first, builder_.getInt32(windowBytes() / 8 * 7)),
-                               builder_.getInt32(0), builder_.CreateSub(first, builder_.getInt32(windowBytes() / 8)));
+  Value *first = builder_.CreateExtractElement(offsets(instance), uint64_t{0});
+  unsigned eighth = windowBytes() / 8 / unit();
+  return builder_.CreateSelect(builder_.CreateICmpULT(first, builder_.getInt32(eighth * 7)), builder_.getInt32(0),
+                               builder_.CreateSub(first, builder_.getInt32(eighth)));
 }
 
-Value *WordGather::fitsWindow(Instance instance) {
-  Value *start = windowStart(instance), *active = activeLanes(instance);
-  Value *isOutside = builder_.CreateICmpUGT(builder_.CreateSub(byteOffsets(instance), splat(start)),
-                                            splat(builder_.getInt32(windowBytes() - bytes_)));
-  Value *fits = builder_.CreateIsNull(values_.bits(builder_.CreateAnd(active, isOutside)));
-  // The window may reach beyond the object, but not beyond a page that a lane reads.
-  Value *address = builder_.CreateAdd(builder_.CreatePtrToInt(values_.get(base_, instance), start->getType()), start);
-  Value *isInPage =
-      builder_.CreateICmpULE(builder_.CreateAnd(address, pageBytes - 1), builder_.getInt32(pageBytes - windowBytes()));
-  return builder_.CreateAnd({fits, isInPage, builder_.CreateIsNotNull(values_.bits(active))});
+Value *WordGather::drift(Instance instance) {
+  if (!drift_) return builder_.getInt32(0);
+  return builder_.CreateMul(values_.get(drift_, instance), builder_.getInt32(scale_ / unit()));
+}
+
+Value *WordGather::windowAddress(Instance instance) {
+  return builder_.CreateGEP(
+      builder_.getIntNTy(unit() * 8), values_.get(base_, instance),
+      builder_.CreateSExt(builder_.CreateAdd(windowStart(instance), drift(instance)), builder_.getInt64Ty()));
+}
+
+SmallVector<Value *> WordGather::windowTests(ArrayRef<Instance> instances) {
+  SmallVector<Value *> strays, tests;
+  for (Instance instance : instances) {
+    Value *active = activeLanes(instance);
+    Value *isOutside = builder_.CreateICmpUGT(builder_.CreateSub(offsets(instance), splat(windowStart(instance))),
+                                              splat(builder_.getInt32((windowBytes() - bytes_) / unit())));
+    strays.push_back(builder_.CreateAnd(active, isOutside));
+    // A mask is never empty in all instances.
+    if (instances.size() > 1 && !isAllTrue(active)) tests.push_back(builder_.CreateIsNotNull(values_.bits(active)));
+    // The window may reach beyond the object, but not beyond a page that a lane reads. Local memory has margins.
+    if (base_->getType()->getPointerAddressSpace() == LocalSpace) continue;
+    Value *inPage =
+        builder_.CreateAnd(builder_.CreatePtrToInt(windowAddress(instance), builder_.getInt32Ty()), pageBytes - 1);
+    tests.push_back(builder_.CreateICmpULE(inPage, builder_.getInt32(pageBytes - windowBytes())));
+  }
+  tests.insert(tests.begin(), builder_.CreateIsNull(values_.bits(builder_.CreateOr(strays))));
+  return tests;
 }
 
 Value *WordGather::loadFromWindow(Instance instance) {
-  Value *start = windowStart(instance);
   Type *type = values_.vectorType(builder_.getInt32Ty());
-  Value *window =
-      builder_.CreatePtrAdd(values_.get(base_, instance), builder_.CreateSExt(start, builder_.getInt64Ty()));
+  Value *window = windowAddress(instance);
   Value *low = builder_.CreateAlignedLoad(type, window, Align(1));
   Value *high = builder_.CreateAlignedLoad(type, builder_.CreateConstGEP1_64(type, window, 1), Align(1));
   FunctionCallee permute = builder_.GetInsertBlock()->getModule()->getOrInsertFunction(
       (permutePrimitive + Twine(values_.tile.lanes)).str(), type, type, type, type);
-  return readWords(builder_.CreateSub(byteOffsets(instance), splat(start)), scale_,
-                   [&](Value *words) { return builder_.CreateCall(permute, {low, high, words}); });
+  auto read = [&](Value *words) { return builder_.CreateCall(permute, {low, high, words}); };
+  Value *inWindow = builder_.CreateSub(offsets(instance), splat(windowStart(instance)));
+  return unit() == bytesInWord ? read(inWindow) : readWords(inWindow, scale_, read);
 }
 
 /// An aligned word lies in the same page as each of its bytes.
@@ -93,17 +126,18 @@ Value *WordGather::gather(Instance instance) {
   Value *base = values_.get(base_, instance), *active = activeLanes(instance);
   Value *skew = builder_.CreateAnd(builder_.CreatePtrToInt(base, builder_.getInt64Ty()), bytesInWord - 1);
   Value *aligned = builder_.CreatePtrAdd(base, builder_.CreateNeg(skew));
-  Value *offsets = builder_.CreateAdd(byteOffsets(instance), splat(builder_.CreateTrunc(skew, builder_.getInt32Ty())));
-  return readWords(offsets, 1, [&](Value *words) {
-    Value *addresses = builder_.CreateGEP(builder_.getInt32Ty(), aligned, words);
-    return builder_.CreateMaskedGather(words->getType(), addresses, Align(bytesInWord), active);
-  });
+  Value *bytes = builder_.CreateMul(builder_.CreateAdd(offsets(instance), splat(drift(instance))),
+                                    splat(builder_.getInt32(unit())));
+  return readWords(builder_.CreateAdd(bytes, splat(builder_.CreateTrunc(skew, builder_.getInt32Ty()))), 1,
+                   [&](Value *words) {
+                     Value *addresses = builder_.CreateGEP(builder_.getInt32Ty(), aligned, words);
+                     return builder_.CreateMaskedGather(words->getType(), addresses, Align(bytesInWord), active);
+                   });
 }
 
 /// `read` takes the numbers of words. The offsets are multiples of `alignment`.
 Value *WordGather::readWords(Value *offsets, unsigned alignment, function_ref<Value *(Value *)> read) {
   Value *first = read(builder_.CreateAShr(offsets, 2));
-  if (alignment % bytesInWord == 0) return first;
   Value *shift = builder_.CreateShl(builder_.CreateAnd(offsets, bytesInWord - 1), 3);
   if (isPowerOf2_32(bytes_) && alignment % bytes_ == 0) return builder_.CreateLShr(first, shift);
   Value *last = read(builder_.CreateAShr(builder_.CreateAdd(offsets, splat(builder_.getInt32(bytes_ - 1))), 2));

@@ -27,26 +27,34 @@ public:
 
   /// False for an index that is cut out of a number, as in a cipher's table. That is spread over its whole range.
   bool mayFitWindow() const;
-  /// Whether the instance's active lanes lie in one window, all of which can be read.
-  llvm::Value *fitsWindow(Instance instance);
+  /// All hold if the active lanes of each instance lie in one window, all of which can be read.
+  llvm::SmallVector<llvm::Value *> windowTests(llvm::ArrayRef<Instance> instances);
 
   // Each gives a word for each lane, whose low bytes are the ones that it reads.
   llvm::Value *loadFromWindow(Instance instance);
   llvm::Value *gather(Instance instance);
 
 private:
-  WordGather(llvm::Value *base, llvm::Value *index, unsigned scale, unsigned bytes, WideValues &values)
-      : base_(base), index_(index), scale_(scale), bytes_(bytes), values_(values), builder_(values.builder) {}
+  WordGather(llvm::Value *base, llvm::Value *index, llvm::Value *drift, unsigned scale, unsigned bytes,
+             WideValues &values)
+      : base_(base), index_(index), drift_(drift), scale_(scale), bytes_(bytes), values_(values),
+        builder_(values.builder) {}
 
   unsigned windowBytes() const { return values_.tile.lanes * 8; }
   llvm::Value *splat(llvm::Value *scalar) { return builder_.CreateVectorSplat(values_.tile.lanes, scalar); }
   llvm::Value *activeLanes(Instance instance);
-  llvm::Value *byteOffsets(Instance instance);
+  /// The bytes that offsets count in: a word if they allow it.
+  unsigned unit() const;
+  llvm::Value *offsets(Instance instance);
   llvm::Value *windowStart(Instance instance);
+  llvm::Value *drift(Instance instance);
+  llvm::Value *windowAddress(Instance instance);
   llvm::Value *readWords(llvm::Value *offsets, unsigned alignment,
                          llvm::function_ref<llvm::Value *(llvm::Value *)> read);
 
-  llvm::Value *base_, *index_; ///< Of the scalar function.
+  /// Of the scalar function. Unless it is null, the drift is added to the index. The index is then a loop invariant,
+  /// and so is most of the work on a window.
+  llvm::Value *base_, *index_, *drift_;
   unsigned scale_, bytes_;
   WideValues &values_;
   llvm::IRBuilder<> &builder_;

@@ -7,6 +7,7 @@
 #include "compiler/common/opaque_types.h"
 #include "compiler/cpu/target.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -162,6 +163,19 @@ LoadInst *loadLaunchField(IRBuilderBase &builder, Type *type, size_t offset, uns
   for (unsigned kind : {LLVMContext::MD_invariant_load, LLVMContext::MD_noundef})
     field->setMetadata(kind, MDNode::get(builder.getContext(), {}));
   return field;
+}
+
+void loadArgumentBlockOnce(Function &entry) {
+  LoadInst *block = nullptr;
+  for (LoadInst *load : instructionsOf<LoadInst>(entry)) {
+    int64_t offset = 0;
+    Value *base = GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, entry.getDataLayout());
+    if (base != entry.getArg(LaunchParameter) || offset != offsetof(weft::abi::Launch, arguments)) continue;
+    IRBuilder<> builder(&entry.front(), entry.front().getFirstNonPHIOrDbgOrAlloca());
+    if (!block) block = loadLaunchField(builder, load->getType(), offset);
+    block->copyMetadata(*load, LLVMContext::MD_dereferenceable);
+    replaceAndErase(*load, block);
+  }
 }
 
 SmallVector<Divergence::Seed> idSeeds(Function &item) {

@@ -47,8 +47,8 @@ struct ItemSpace {
   unsigned lanes = 1;
   /// The kernel uses sub-groups, so each tile is one vector of consecutive linear ids.
   bool vectorsAreSubGroups = false;
-  /// How many times the loops occur: once for each region between barriers.
-  unsigned regions = 1;
+  /// The loops occur once for each region between barriers. This is the present one's share of the kernel's work.
+  double regionShare = 1;
   /// If not zero, the kernel's groups are this wide and flat, and the loops take a run of them in x for one group.
   unsigned mergedWidth = 0;
   /// The most groups in such a run. It keeps the size of a merged group far below what its ids can hold.
@@ -83,6 +83,10 @@ llvm::Function &createItemFunction(llvm::Function &kernel, const ItemSpace &spac
 
 /// Loads a 64-bit member of the `abi::Launch`.
 llvm::LoadInst *loadLaunchField(llvm::IRBuilderBase &builder, llvm::Type *type, size_t offset, unsigned index = 0);
+
+/// Moves the loads of the address of the arguments to the top. LLVM would forget their size when it hoisted them, and
+/// could then not hoist the loads of arguments out of conditions.
+void loadArgumentBlockOnce(llvm::Function &entry);
 
 /// What differs between the work-items of a group, for an analysis of a function that has not been tiled.
 llvm::SmallVector<Divergence::Seed> idSeeds(llvm::Function &item);

@@ -38,8 +38,14 @@ constexpr double guardedShare = 0.75;
 /// The share of a vectorised inner loop's rounds that are left over for scalar code.
 constexpr double remainderShare = 0.1;
 
+/// How far a likely stride holds, before an index is clamped or wraps around.
+constexpr double lanesBetweenBreaks = 512;
+
 /// The share of gathers with a computed index that do not fit in a window.
 constexpr double missedWindowShare = 0.5;
+
+/// The order of the source is left only for one that spills this much less.
+constexpr double scheduleGain = 1.25;
 
 /// Beyond this many vectors of memory for each element of a record, lanes are loaded one by one.
 constexpr unsigned maxDenseSpread = 4;
@@ -56,7 +62,7 @@ bool isRare(const BasicBlock *block, const DominatorTree &dominators) {
   return false;
 }
 
-const Function *vectorCallee(const Instruction &instruction) {
+Function *vectorCallee(const Instruction &instruction) {
   const auto *call = dyn_cast<CallInst>(&instruction);
   return call && call->hasFnAttr(vectorCallAttribute) ? call->getCalledFunction() : nullptr;
 }
@@ -67,7 +73,7 @@ bool runsLaneByLane(const Instruction &instruction) {
          (call && !isa<IntrinsicInst>(call) && !markerOf(call) && !call->hasFnAttr(elementwiseAttribute));
 }
 
-const AtomicCmpXchgInst *exchangeIn(ArrayRef<const Instruction *> body) {
+const AtomicCmpXchgInst *exchangeIn(const Body &body) {
   const auto *found = find_if(body, IsaPred<AtomicCmpXchgInst>);
   return found == body.end() ? nullptr : cast<AtomicCmpXchgInst>(*found);
 }
@@ -146,7 +152,7 @@ CostModel::SerialCost CostModel::serialCost(unsigned loopLanes) const {
 }
 
 double CostModel::roundCost(const Loop *loop, const Body &body, Tile tile, const Strides &strides) const {
-  double cycles = spills(body, tile, strides);
+  double cycles = schedule(loop, body, tile, strides).spillCycles;
   for (const Instruction *instruction : body)
     cycles += throughput(*instruction, tile, strides) * likelihood(instruction->getParent(), tile);
   return std::max(cycles, latency(loop, body, tile, strides));
@@ -183,6 +189,8 @@ unsigned CostModel::instructions(Tile tile) const {
   unsigned total = 0;
   SmallPtrSet<const Function *, 4> callees;
   for (Instruction &instruction : llvm::instructions(region_)) {
+    // These end in addressing modes.
+    if (isa<GetElementPtrInst>(instruction) && cast<GetElementPtrInst>(instruction).hasAllConstantIndices()) continue;
     const Function *callee = vectorCallee(instruction);
     total += copies(&instruction, tile) * (callee && callees.insert(callee).second ? callee->getInstructionCount() : 1);
   }
@@ -270,7 +278,11 @@ double CostModel::throughput(const Instruction &instruction, Tile tile, const St
   if (const Function *callee = vectorCallee(instruction)) return count * callee->getInstructionCount() * costs.vector;
   if (runsLaneByLane(instruction)) return count * laneByLaneCost(instruction, tile.lanes);
   if (tile.lanes == 1) return serialThroughput(instruction);
-  if (isa<LoadInst, StoreInst>(instruction)) return count * accessCost(instruction, tile.lanes, strides);
+  if (const Value *address = getLoadStorePointerOperand(&instruction)) {
+    // If a guess about the stride fails anywhere in a row, all of its vectors gather.
+    double failures = strides[address] && strides[address]->conditional ? tile.span() / lanesBetweenBreaks : 0;
+    return count * (accessCost(instruction, tile.lanes, strides) + failures * tile.lanes * costs.gatherLane);
+  }
   if (isVector(&instruction, tile, strides))
     return std::max(registers(&instruction, tile, strides), count) * costs.vector;
   return costs.scalar * (divergence_[&instruction] & OnY ? tile.rows : 1);
@@ -373,12 +385,28 @@ double CostModel::branchCost(const Instruction &branch, Tile tile, const Strides
 }
 
 /// What the body computes needs registers while it is live; invariants are as good in memory.
-double CostModel::spills(const Body &body, Tile tile, const Strides &strides) const {
+CostModel::Schedule CostModel::schedule(const Loop *loop, const Body &body, Tile tile, const Strides &strides) const {
   // A few registers hold broadcast operands.
   unsigned available = cpu_.vectorRegisters() - 2 - std::min(tile.rows, 4U);
-  SpillCount count = countSpills(body, divergence_.order().loops(), available,
-                                 [&](const Value *value) { return registers(value, tile, strides); });
-  return count.stores * cpu_.costs().spill + count.loads * cpu_.costs().reload;
+  auto registersFor = [&](const Value *value) { return registers(value, tile, strides); };
+  auto spillCycles = [&](const Body &order) {
+    SpillCount count = countSpills(order, divergence_.order().loops(), available, registersFor);
+    return count.stores * cpu_.costs().spill + count.loads * cpu_.costs().reload;
+  };
+  double asWritten = spillCycles(body);
+  if (asWritten == 0) return {};
+  // Each column needs a register for the operand that its chains share.
+  Body order =
+      schedulers_.try_emplace(loop, body).first->second.order(registersFor, available - std::min(tile.columns, 4U));
+  double reordered = spillCycles(order);
+  return reordered * scheduleGain < asWritten ? Schedule{std::move(order), reordered} : Schedule{{}, asWritten};
+}
+
+void CostModel::applySchedule(Tile tile) const {
+  Strides strides(divergence_, tile.span(), region_.getArg(IdParameter));
+  for (const auto &[loop, body] : bodies_)
+    for (Instruction *step : schedule(loop, body, tile, strides).order)
+      if (!isa<PHINode>(step)) step->moveBefore(*step->getParent(), step->getParent()->end());
 }
 
 /// A round takes as long as the chain from a loop-carried value to the same value in the next round, and a long round
@@ -401,7 +429,7 @@ double CostModel::latency(const Loop *loop, const Body &body, Tile tile, const S
 double CostModel::delay(const Instruction &instruction, Tile tile, const Strides &strides) const {
   const Cpu::Costs &costs = cpu_.costs();
   if (isa<PHINode, BitCastInst, GetElementPtrInst, ExtractElementInst, InsertElementInst>(instruction)) return 0;
-  if (const Function *callee = vectorCallee(instruction)) {
+  if (Function *callee = vectorCallee(instruction)) {
     auto [known, isNew] = calleeDelays_.try_emplace({callee, tile.lanes > 1});
     if (!isNew) return known->second;
     Body body(make_pointer_range(llvm::instructions(*callee)));

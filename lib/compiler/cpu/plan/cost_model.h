@@ -1,6 +1,7 @@
 // The cost model: about how many cycles a region takes for each work-item, in each way of running it.
 #pragma once
 
+#include "compiler/cpu/plan/schedule.h"
 #include "compiler/simd/strides.h"
 #include "compiler/simd/tile.h"
 
@@ -26,6 +27,9 @@ public:
   /// With one work-item at a time, whose inner loops are vectorised `loopLanes` wide where they can be.
   SerialCost serialCost(unsigned loopLanes) const;
 
+  /// Puts the instructions in the order that `cost` has assumed.
+  void applySchedule(Tile tile) const;
+
   /// The size of the vectorised code, which compile time follows.
   unsigned instructions(Tile tile) const;
   /// The most registers that one loop needs from round to round.
@@ -39,7 +43,10 @@ public:
   bool suitsMoreLanes(unsigned lanes) const;
 
 private:
-  using Body = llvm::SmallVector<const llvm::Instruction *, 0>;
+  struct Schedule {
+    Body order; ///< Empty if the body is best as it is.
+    double spillCycles = 0;
+  };
 
   void estimateShares();
   bool isDivergent(const llvm::Loop *loop) const;
@@ -56,7 +63,7 @@ private:
   double accessCost(const llvm::Instruction &access, unsigned lanes, const Strides &strides) const;
   bool isLikelyNear(const llvm::Value *pointer, const Strides &strides) const;
   double branchCost(const llvm::Instruction &branch, Tile tile, const Strides &strides) const;
-  double spills(const Body &body, Tile tile, const Strides &strides) const;
+  Schedule schedule(const llvm::Loop *loop, const Body &body, Tile tile, const Strides &strides) const;
   double latency(const llvm::Loop *loop, const Body &body, Tile tile, const Strides &strides) const;
   double delay(const llvm::Instruction &instruction, Tile tile, const Strides &strides) const;
   llvm::DenseMap<const llvm::Value *, double> chainsFrom(const llvm::Value *start, const Body &body, Tile tile,
@@ -70,6 +77,7 @@ private:
   /// For each node of the block order, the share of the work-items that are expected to come to it.
   std::vector<double> shares_;
   llvm::SmallPtrSet<const llvm::Loop *, 2> versionedLoops_; ///< See common_rounds.h.
+  mutable std::map<const llvm::Loop *, Scheduler> schedulers_;
   /// By whether the code is vectorised.
   mutable std::map<std::pair<const llvm::Function *, bool>, double> calleeDelays_;
 };

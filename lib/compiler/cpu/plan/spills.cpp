@@ -16,8 +16,7 @@ struct Range {
 
 } // namespace
 
-SpillCount countSpills(ArrayRef<const Instruction *> body, const LoopInfo &loops, unsigned available,
-                       function_ref<unsigned(const Value *)> registersFor) {
+SpillCount countSpills(const Body &body, const LoopInfo &loops, unsigned available, RegistersFor registersFor) {
   auto isCarried = [&](const Instruction *step) { return isa<PHINode>(step) && loops.isLoopHeader(step->getParent()); };
   DenseMap<const Value *, Range> ranges;
   for (const Instruction *step : body)

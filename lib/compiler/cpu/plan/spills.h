@@ -4,13 +4,17 @@
 
 namespace weftc {
 
+/// Instructions in the order in which they run.
+using Body = llvm::SmallVector<llvm::Instruction *, 0>;
+
+/// How many vector registers a value fills.
+using RegistersFor = llvm::function_ref<unsigned(const llvm::Value *)>;
+
 struct SpillCount {
   unsigned stores = 0, loads = 0;
 };
 
 /// Simulates register allocation for one round of `body`, by Belady's rule: what is needed last is spilled first.
-/// `registersFor` tells how many of the `available` registers a value fills.
-SpillCount countSpills(llvm::ArrayRef<const llvm::Instruction *> body, const llvm::LoopInfo &loops, unsigned available,
-                       llvm::function_ref<unsigned(const llvm::Value *)> registersFor);
+SpillCount countSpills(const Body &body, const llvm::LoopInfo &loops, unsigned available, RegistersFor registersFor);
 
 } // namespace weftc

@@ -114,7 +114,7 @@ struct TileChoice {
   Candidate best, larger, smaller;
 
   TileChoice(Function &region, const ItemSpace &space, const CostModel &model, unsigned maxSpan = UINT_MAX) {
-    unsigned budget = std::min(maxWidenedInstructions, maxKernelInstructions / space.regions);
+    unsigned budget = std::min<unsigned>(maxWidenedInstructions, maxKernelInstructions * space.regionShare);
     SmallVector<Candidate> all{{&region, space.axis, {space.lanes}, model.cost({space.lanes})}};
     best = all.front();
     double withinBudget = best.cost;
@@ -165,7 +165,7 @@ public:
       bool isRival = candidate.cost <= bestCost * doubt;
       if (isRival) strategy.runnersUp.emplace_back(candidate.cost / bestCost / doubt, variant);
       // Of several regions, only those change that may gain.
-      if (variant == space_.specialization.variant && (isRival || space_.regions == 1)) chosen = &candidate;
+      if (variant == space_.specialization.variant && (isRival || space_.regionShare == 1)) chosen = &candidate;
     };
     offer(isSerial ? Variant::Lanes : Variant::Serial, isSerial ? lanes->best : serial, otherStrategyDoubt);
     offer(Variant::OtherAxis, otherAxis_, otherStrategyDoubt / 2);
@@ -175,10 +175,15 @@ public:
     }
     strategy.body = chosen->body, strategy.axis = chosen->axis, strategy.tile = chosen->tile;
     if (chosen == &serial) strategy.remark = "has a part that runs one work-item at a time, which is faster there";
-    return strategy;
+    return scheduled(std::move(strategy));
   }
 
 private:
+  Strategy scheduled(Strategy strategy) const {
+    if (strategy.tile.lanes > 1) CostModel(*strategy.body, cpu_).applySchedule(strategy.tile);
+    return strategy;
+  }
+
   Function &bodyAlong(unsigned axis) {
     Function &body = copyOf(region_);
     if (axis != 0) exchangeAxes(body, axis);
@@ -299,7 +304,9 @@ bool favorsLockstep(Function &item, Tile group, const ItemSpace &space, const Cp
   double ratio = model.cost(group) / (TileChoice(item, space, model).best.cost * allowance);
   if (ratio > otherStrategyDoubt) return false;
   runnersUp.emplace_back(std::max(ratio, 1 / ratio) / otherStrategyDoubt, Variant::OtherBarriers);
-  return (ratio <= 1) != (space.specialization.variant == Variant::OtherBarriers);
+  if ((ratio <= 1) == (space.specialization.variant == Variant::OtherBarriers)) return false;
+  model.applySchedule(group);
+  return true;
 }
 
 bool deservesTwoVersions(const Function &region) { return region.getInstructionCount() <= maxDuplicatedInstructions; }

@@ -1,9 +1,11 @@
 #include "compiler/cpu/regions/barrier_regions.h"
 
+#include "compiler/common/buffer_facts.h"
 #include "compiler/common/ir.h"
 #include "compiler/cpu/regions/private_arrays.h"
 #include "compiler/cpu/regions/recurrences.h"
 #include "compiler/cpu/regions/rematerialize.h"
+#include "compiler/cpu/regions/shared_slots.h"
 #include "compiler/cpu/regions/waiting_loops.h"
 #include "compiler/simd/normalize.h"
 #include "compiler/simd/strides.h"
@@ -13,10 +15,14 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include <cmath>
+
 using namespace llvm;
 
 namespace weftc {
 namespace {
+
+constexpr double usualRounds = 8;
 
 class Splitter {
 public:
@@ -42,7 +48,11 @@ public:
       if (isInstructionTriviallyDead(instruction)) instruction->eraseFromParent();
     carryValues();
 
-    for (unsigned region = 0; region <= resumptions_.size(); region++) regions_.all.push_back(extract(region));
+    DominatorTree dominators(item_);
+    LoopInfo loops(dominators);
+    for (unsigned region = 0; region <= resumptions_.size(); region++) regions_.all.push_back(extract(region, loops));
+    double total = sum_of(map_range(regions_.all, std::mem_fn(&Region::share)));
+    for (Region &region : regions_.all) region.share /= total;
     item_.eraseFromParent();
     return std::move(regions_);
   }
@@ -53,7 +63,8 @@ private:
     bool uniform;
     uint64_t offset; ///< The index of a carried slot, or an offset in scratch memory.
     Type *type;
-    std::optional<Stride> stride;
+    MDNode *origin = nullptr;
+    std::optional<Stride> stride{};
   };
 
   /// What a work-item reads after it has waited, as under a lock, may differ from what another read at that address.
@@ -77,27 +88,32 @@ private:
     {
       Divergence divergence(item_, seeds());
       Strides strides(divergence, space_.lanes, item_.getArg(IdParameter));
-      for (Instruction *value : crossing.keys())
-        slots.push_back(newSlot(value->getType(), divergence[value] == Uniform, strides[value]));
+      CrossingValues varying = crossing;
+      varying.remove_if([&](const auto &entry) { return divergence[entry.first] == Uniform; });
+      DenseMap<Instruction *, Instruction *> owners = shareSlots(varying);
+      DenseMap<Instruction *, uint64_t> offsets;
+      for (Instruction *value : crossing.keys()) {
+        Type *type = slotType(*value);
+        if (divergence[value] == Uniform) {
+          slots.push_back({true, regions_.carriedSlots, type, describeOrigin(value)});
+          regions_.carriedSlots += divideCeil(bytesOf(type), 8);
+          continue;
+        }
+        auto [offset, isNew] = offsets.try_emplace(owners.at(value));
+        if (isNew) offset->second = layout_.reserve(bytesOf(type), Align(4));
+        slots.push_back({false, offset->second, type, describeOrigin(value), strides[value]});
+      }
       // Real kernels let some work-items return and take the rest through barriers, whatever the specification says.
       if (any_of(resumptions_, [&](BasicBlock *block) { return divergence.isPartial(block); }))
-        awaited_ = newSlot(Type::getInt32Ty(item_.getContext()), false, {});
+        awaited_ = {false, layout_.reserve(4, Align(4)), Type::getInt32Ty(item_.getContext())};
     }
     for (auto [entry, slot] : zip(crossing, slots)) carry(*entry.first, entry.second, slot);
   }
 
-  Slot newSlot(Type *type, bool uniform, std::optional<Stride> stride) {
-    // A condition is kept as wide as a lane.
-    if (type->isIntegerTy(1)) type = Type::getInt32Ty(item_.getContext());
-    uint64_t bytes = item_.getDataLayout().getTypeAllocSize(type);
-    if (!uniform) return {false, layout_.reserve(bytes, Align(4)), type, stride};
-    return {true, std::exchange(regions_.carriedSlots, regions_.carriedSlots + divideCeil(bytes, 8)), type, {}};
-  }
+  uint64_t bytesOf(Type *type) const { return item_.getDataLayout().getTypeAllocSize(type); }
 
   Value *addressOf(IRBuilder<> &builder, const Slot &slot, bool toWrite) const {
-    if (!slot.uniform)
-      return groupScratchUsers(builder, space_)
-          .own(builder, slot.offset, item_.getDataLayout().getTypeAllocSize(slot.type));
+    if (!slot.uniform) return groupScratchUsers(builder, space_).own(builder, slot.offset, bytesOf(slot.type));
     return carriedSlot(builder, FirstValueSlot + slot.offset + (toWrite ? regions_.carriedSlots : 0));
   }
 
@@ -105,14 +121,33 @@ private:
     auto reload = [&](IRBuilder<> &builder) {
       LoadInst *load = builder.CreateAlignedLoad(slot.type, addressOf(builder, slot, false), Align(4));
       if (slot.stride && slot.type == value.getType()) Strides::hint(*load, slot.stride->step);
+      load->setMetadata(originMetadata, slot.origin);
+      if (!slot.uniform) slotAccesses_[load] = slot.offset;
       return builder.CreateTrunc(load, value.getType());
     };
     carryThroughMemory(value, resumptions, reload, [&](IRBuilder<> &builder, Value *current) {
-      builder.CreateAlignedStore(builder.CreateZExt(current, slot.type), addressOf(builder, slot, true), Align(4));
+      Value *whole = builder.CreateZExt(current, slot.type);
+      StoreInst *store = builder.CreateAlignedStore(whole, addressOf(builder, slot, true), Align(4));
+      if (!slot.uniform) slotAccesses_[store] = slot.offset;
     });
   }
 
-  Region extract(unsigned index) {
+  /// A value that passes through a region unchanged is still in its slot.
+  void dropNeedlessSaves(const ValueToValueMapTy &copies) const {
+    DenseMap<Value *, uint64_t> reloads;
+    for (auto [access, offset] : slotAccesses_)
+      if (Value *copy = copies.lookup(access); isa_and_nonnull<LoadInst>(copy)) reloads[copy] = offset;
+    for (auto [access, offset] : slotAccesses_)
+      if (auto *save = dyn_cast_or_null<StoreInst>(copies.lookup(access))) {
+        Value *source = save->getValueOperand();
+        while (isa<PHINode>(source) && cast<PHINode>(source)->getNumIncomingValues() == 1)
+          source = cast<PHINode>(source)->getIncomingValue(0);
+        if (auto found = reloads.find(source); found != reloads.end() && found->second == offset)
+          save->eraseFromParent();
+      }
+  }
+
+  Region extract(unsigned index, const LoopInfo &loops) {
     ValueToValueMapTy copies;
     Region region{CloneFunction(&item_, copies)};
     Function &function = *region.function;
@@ -137,6 +172,10 @@ private:
       builder.CreateBr(first);
     }
     EliminateUnreachableBlocks(function);
+    dropNeedlessSaves(copies);
+    for (BasicBlock &block : item_)
+      if (Value *copy = copies.lookup(&block))
+        region.share += cast<BasicBlock>(copy)->size() * std::pow(usualRounds, loops.getLoopDepth(&block));
 
     for (ReturnInst *end : instructionsOf<ReturnInst>(function)) {
       if (end->getParent() == skip) continue;
@@ -156,6 +195,8 @@ private:
   SmallVector<BasicBlock *> resumptions_;
   /// The region that each work-item waits to run, if they may not all agree.
   std::optional<Slot> awaited_;
+  /// The saves and reloads of values that differ between work-items, with the offsets of their slots.
+  MapVector<Instruction *, uint64_t> slotAccesses_;
   Regions regions_;
 };
 

@@ -14,6 +14,7 @@ struct Region {
   llvm::Function *function;
   /// The regions that may follow. Zero, which is the first region and so never follows, stands for the kernel's end.
   llvm::SmallSetVector<unsigned, 2> successors;
+  double share = 0; ///< Of the instructions that the kernel is likely to execute.
 };
 
 struct Regions {

@@ -1,0 +1,25 @@
+// Dependence analysis for the accesses of one work-item in straight-line code.
+#pragma once
+
+#include "compiler/simd/narrow_addresses.h"
+
+namespace weftc {
+
+/// A load or a store, or anything else that may touch memory.
+struct MemoryAccess {
+  /// The start and the terms of an address, in a fixed order.
+  using Family = llvm::SmallVector<std::pair<llvm::Value *, int64_t>, 4>;
+
+  explicit MemoryAccess(llvm::Instruction &access);
+
+  /// Whether the two must keep their order. This one is a plain load or store.
+  bool conflictsWith(const MemoryAccess &other) const;
+
+  llvm::Instruction *instruction;
+  llvm::Value *pointer = nullptr; ///< Null unless it is a plain load or store.
+  AddressSum address{};
+  Family family; ///< Equal for accesses that are a constant distance apart.
+  int64_t bytes = 0;
+};
+
+} // namespace weftc
