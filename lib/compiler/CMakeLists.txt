@@ -8,20 +8,21 @@ add_library(weft-compiler STATIC
   common/bitcode.cpp common/buffer_facts.cpp common/builtin_library.cpp common/conversions.cpp common/debug_info.cpp
   common/embedded_files.cpp common/emit_code.cpp common/inline_calls.cpp common/integer_division.cpp common/ir.cpp
   common/kernel_layout.cpp common/memory_file.cpp common/memory_intrinsics.cpp common/opaque_types.cpp
-  common/optimizer.cpp
-  common/print_arguments.cpp common/program_variables.cpp common/votes_in_loops.cpp
-  simd/assume_guards.cpp simd/block_order.cpp simd/common_rounds.cpp simd/divergence.cpp simd/lane_patterns.cpp simd/linearize.cpp
-  simd/markers.cpp simd/memory_access.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp simd/normalize.cpp simd/record_shuffles.cpp
-  simd/shared_quotients.cpp simd/shuffle_lanes.cpp simd/split_vectors.cpp simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp
-  simd/wide_values.cpp simd/widen.cpp simd/widen_calls.cpp simd/widen_memory.cpp simd/widen_serial.cpp simd/word_gather.cpp
+  common/optimizer.cpp common/print_arguments.cpp common/program_variables.cpp common/votes_in_loops.cpp
+  simd/assume_guards.cpp simd/block_order.cpp simd/common_rounds.cpp simd/divergence.cpp simd/lane_patterns.cpp
+  simd/linearize.cpp simd/markers.cpp simd/memory_access.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp
+  simd/normalize.cpp simd/record_shuffles.cpp simd/shared_quotients.cpp simd/shuffle_lanes.cpp simd/split_vectors.cpp
+  simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp simd/wide_values.cpp simd/widen.cpp
+  simd/widen_calls.cpp simd/widen_memory.cpp simd/widen_serial.cpp simd/word_gather.cpp
   cpu/emit.cpp cpu/pipeline.cpp cpu/target.cpp
   cpu/lower/address_spaces.cpp cpu/lower/fixed_arguments.cpp cpu/lower/item_function.cpp cpu/lower/print_calls.cpp
   cpu/lower/sub_groups.cpp cpu/lower/work_item_ids.cpp
-  cpu/plan/calls.cpp cpu/plan/cost_model.cpp cpu/plan/inner_loops.cpp cpu/plan/lanes.cpp cpu/plan/schedule.cpp
-  cpu/plan/spills.cpp cpu/plan/strategy.cpp
-  cpu/regions/barrier_regions.cpp cpu/regions/crossing_values.cpp cpu/regions/group_loops.cpp
-  cpu/regions/private_arrays.cpp cpu/regions/recurrences.cpp cpu/regions/rematerialize.cpp cpu/regions/shared_slots.cpp
-  cpu/regions/suspension.cpp cpu/regions/vectorize_loops.cpp cpu/regions/vectorize_region.cpp cpu/regions/waiting_loops.cpp
+  cpu/plan/calls.cpp cpu/plan/cost_model.cpp cpu/plan/inner_loops.cpp cpu/plan/lanes.cpp cpu/plan/loop_slices.cpp
+  cpu/plan/schedule.cpp cpu/plan/spills.cpp cpu/plan/strategy.cpp
+  cpu/regions/barrier_regions.cpp cpu/regions/crossing_values.cpp cpu/regions/distribute_loops.cpp
+  cpu/regions/group_loops.cpp cpu/regions/outline_round.cpp cpu/regions/private_arrays.cpp cpu/regions/recurrences.cpp
+  cpu/regions/rematerialize.cpp cpu/regions/shared_slots.cpp cpu/regions/suspension.cpp cpu/regions/vectorize_loops.cpp
+  cpu/regions/vectorize_region.cpp cpu/regions/waiting_loops.cpp
   cpu/tune/masked_stores.cpp cpu/tune/private_atomics.cpp cpu/tune/promote_lanes.cpp
   cpu/tune/split_blocks.cpp cpu/tune/streaming_stores.cpp
   cpu/debug/checks.cpp cpu/debug/debug_variables.cpp cpu/debug/provenance.cpp cpu/debug/report.cpp

@@ -174,6 +174,49 @@ TEST_F(Strategy, AFloatSumKeepsItsOrderUnlessTheOptionsFreeIt) {
   EXPECT_EQ(values[0], 4096 * 4096);
 }
 
+TEST_F(Strategy, TheTermsOfAnOrderedSumAreComputedInLanes) {
+  constexpr const char *source = R"(kernel void test(global float *x, global float *total, int n) {
+    float sum = 0;
+    for (int i = 0; i < n; i++)
+      if (x[i] > 1) sum += x[i] = exp(x[i]) / cbrt(x[i]);
+    *total = sum;
+  })";
+  EXPECT_THAT(reportOn(source, "--global-size 1"), HasSubstr("vectorised inner loops"));
+  cl::Program terms = build(R"(kernel void test(global float *x) {
+    x += get_global_id(0);
+    if (*x > 1) *x = exp(*x) / cbrt(*x);
+  })");
+  for (int count : {1, 31, 32, 33, 1000}) {
+    std::vector<float> inputs(count), total(1);
+    for (int index = 0; index < count; index++) inputs[index] = index / 100 == 3 ? 0 : (index * 37 + 20) % 101 / 7.0F;
+    std::vector<float> actual = inputs, expected = inputs;
+    run(build(source), {1}, cl::NullRange, actual, total, count);
+    run(terms, {expected.size()}, cl::NullRange, expected);
+    EXPECT_EQ(actual, expected);
+    float sum = 0;
+    for (int index = 0; index < count; index++) sum += inputs[index] > 1 ? expected[index] : 0;
+    EXPECT_EQ(total[0], sum) << count;
+  }
+}
+
+TEST_F(Strategy, ARoundSeesWhatAnEarlierRoundHasStored) {
+  for (int distance : {1, 31, 32, 33}) {
+    std::string source = "kernel void test(global uint *x, int n) { uint sum = 0; for (int i = 0; i < n; i++) {"
+                         "uint a = x[i]; _Pragma(\"unroll\") for (int k = 0; k < 16; k++) a = (a ^ a >> 7) * 9 + 1;"
+                         "x[i + " +
+                         std::to_string(distance) + "] = sum = sum * 3 + a; } }";
+    EXPECT_EQ(reportOn(source, "--global-size 1").find("vectorised inner loops") != std::string::npos, distance >= 32);
+    std::vector<cl_uint> values(200 + distance, 5), expected = values;
+    for (cl_uint index = 0, sum = 0; index < 200; index++) {
+      cl_uint value = expected[index];
+      for (int step = 0; step < 16; step++) value = (value ^ value >> 7) * 9 + 1;
+      expected[index + distance] = sum = sum * 3 + value;
+    }
+    run(build(source), {1}, cl::NullRange, values, 200);
+    EXPECT_EQ(values, expected) << distance;
+  }
+}
+
 TEST_F(Strategy, LanesThatWouldAllRetryOnOneAddressRunInTurn) {
   constexpr const char *source = R"(kernel void test(volatile global int *sum) {
     int seen;

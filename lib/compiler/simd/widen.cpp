@@ -32,12 +32,10 @@ public:
         builder_(values_.builder), memory_(values_, target) {}
 
   void buildInto(Function &wide, Remarks &remarks) {
-    for (auto [from, to] : zip(scalar_.args(), wide.args())) {
-      to.setName(from.getName());
-      values_.define(&from, &to);
-    }
     ReversePostOrderTraversal<Function *> blocks(&scalar_);
     for (BasicBlock *block : blocks) starts_[block] = BasicBlock::Create(wide.getContext(), block->getName(), &wide);
+    builder_.SetInsertPoint(&wide.front());
+    for (auto [from, to] : zip(scalar_.args(), wide.args())) defineParameter(from, to);
     for (BasicBlock *block : blocks) {
       builder_.SetInsertPoint(starts_[block]);
       values_.mask = builder_.getTrue();
@@ -50,6 +48,15 @@ public:
   }
 
 private:
+  void defineParameter(Argument &scalar, Argument &wide) {
+    wide.setName(scalar.getName());
+    if (scalar.getType()->isAggregateType()) throw CannotWiden("it takes a structure as a value");
+    if (!scalar.getType()->isVectorTy()) return values_.define(&scalar, &wide);
+    values_.define(&scalar, map_to_vector<4>(seq(lengthOf(&wide)), [&](unsigned part) {
+      return builder_.CreateExtractElement(&wide, part);
+    }));
+  }
+
   void widen(Instruction &instruction) {
     builder_.SetCurrentDebugLocation(instruction.getDebugLoc());
     if (instruction.isTerminator()) return widenTerminator(instruction);

@@ -57,6 +57,7 @@ std::string Block::statement() {
                                {1 * nests, &Block::selection},
                                {5 * nests, &Block::loop},
                                {scope_.depth > 0 ? 1 : 4, &Block::sweep},
+                               {scope_.depth > 0 ? 1 : 3, &Block::orderedLoop},
                                {1, &Block::pureCalls},
                                {1 * nests, &Block::irreducibleLoop},
                                {1 * nests, &Block::labelledBlock},
@@ -250,6 +251,40 @@ std::string Block::sweep() {
   }
   return format("for ({} {}) hash {}= {};\n", counter, head, dice_.among({"+", "^"}),
                 format(fmt::runtime(term), element));
+}
+
+/// A long loop with much work that is independent from round to round, and a few effects that must keep their order.
+std::string Block::orderedLoop() {
+  auto cell = [&] { return format("trail[k + {}]", dice_.among({0, 0, 1, 5, 31, 32, 33})); };
+  auto effects = [&] {
+    std::string text;
+    for (int count = dice_.between(1, 3); count > 0; --count)
+      text += dice_.among<std::string>({"hash = hash * 31 + a; ", "sum += a >> 8; ", "last = a; ", "last = k; ",
+                                        cell() + " += a; ", cell() + " = a; ", "trail[hash++ % 128] = k; ",
+                                        format("if (hash & 2) {} ^= a; ", cell()), "if (a > last) last = a, ++hash; ",
+                                        format("if (a & 64) {} = last; ", cell())});
+    return text;
+  };
+  std::string mix;
+  for (int count = 0; count < 5; ++count) mix += "a = (a ^ a >> 7) * 9 + k; ";
+  std::string body =
+      format("uint a = ((global const uint *)integers)[{}] + {} + ({}); {}", dice_.among({"k", "3 * k", "k * k % 512"}),
+             dice_.among<std::string>({cell(), cell(), "(bits & 1)", "bits", "count", "last"}),
+             expressions().index(largestCount), mix);
+  if (dice_.percent(70)) body += format("if ({}) ", dice_.among({"a % 4 == 0", "a % 64 == 0", "bits & 1", "k != 40"}));
+  body += format("{{ {}{}}} ", mix, effects());
+  if (dice_.percent(25)) body += format("{{ {}}} ", effects());
+  return format(R"({{
+uint trail[128], last = 0, bits = hash * 0x9e3779b9; float sum = 0; int k;
+for (k = 0; k < 128; ++k) trail[k] = k * k;
+for ({}) {{ {}bits {}; }}
+hash += {} + last + as_uint(sum);
+for (k = 0; k < 128; ++k) hash = hash * 3 + trail[k];
+}}
+)",
+                dice_.among({"k = 0; k < 64; ++k", "k = 0; k < 41; ++k", "k = 1; k < count * 4; ++k",
+                             "k = count; k < 90; k += 2", "k = 70 + count; k > 3; --k", "k = bits % 90; k < 90; ++k"}),
+                body, dice_.among({">>= 1", "<<= 3", "+= count", "*= 5"}), dice_.among({"k", "bits", "1"}));
 }
 
 /// Calls to a function that is too large to be inlined.

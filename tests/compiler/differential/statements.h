@@ -29,6 +29,7 @@ private:
   std::string selection();
   std::string loop();
   std::string sweep();
+  std::string orderedLoop();
   std::string irreducibleLoop();
   std::string pureCalls();
   std::string labelledBlock();

@@ -25,6 +25,10 @@ public:
   /// Whether a load or store of global memory may move on to another cache line in each round of its loop.
   bool leaps(const llvm::Instruction &access);
 
+  const llvm::DominatorTree &dominators() const { return dominators_; }
+  const llvm::LoopInfo &loops() const { return loops_; }
+  llvm::ScalarEvolution &evolution() { return evolution_; }
+
 private:
   bool carriesThroughMemory(llvm::ArrayRef<llvm::Instruction *> accesses);
 

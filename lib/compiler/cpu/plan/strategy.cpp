@@ -1,7 +1,9 @@
 #include "compiler/cpu/plan/strategy.h"
 
 #include "compiler/common/ir.h"
+#include "compiler/common/optimizer.h"
 #include "compiler/cpu/plan/cost_model.h"
+#include "compiler/cpu/plan/loop_slices.h"
 #include "compiler/cpu/target.h"
 #include "compiler/simd/merge_accesses.h"
 #include "compiler/simd/normalize.h"
@@ -12,6 +14,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include <cmath>
+#include <numeric>
 
 using namespace llvm;
 using weft::Variant;
@@ -53,6 +56,9 @@ constexpr double constantMaskAllowance = 4;
 /// which serial code with vectors of its own avoids.
 constexpr double largerTileGain = 1.08, otherAxisGain = 1.15, speculationGain = 1.25, serialGain = 1.3,
                  serialGainOverIdleLanes = 1.08, serialGainWithVectors = 0.85;
+
+/// The same for loop distribution, whose serial slice also takes this many cycles to find each round.
+constexpr double distributionGain = 1.4, stripCyclesPerRound = 1.5;
 
 /// A strategy is worth timing if it seems no more than this much slower than the best.
 constexpr double otherStrategyDoubt = 2.5, otherTileDoubt = 1.2;
@@ -307,6 +313,26 @@ bool favorsLockstep(Function &item, Tile group, const ItemSpace &space, const Cp
   if ((ratio <= 1) == (space.specialization.variant == Variant::OtherBarriers)) return false;
   model.applySchedule(group);
   return true;
+}
+
+std::optional<Tile> tileForRounds(Function &round, RoundCounts counts, size_t results, const Cpu &cpu,
+                                  Optimizer &optimizer) {
+  ItemSpace space{.lanes = cpu.vectorBytes() / 4, .isFlat = true};
+  if ((counts.most && counts.most * 2 < space.lanes) || round.getInstructionCount() > maxKernelInstructions)
+    return std::nullopt;
+  normalizeControlFlow(round, optimizer);
+  double serial = CostModel(round, cpu).serialCost(space.lanes).cycles;
+  splitVectors(round, optimizer);
+  optimizer.run(round, "early-cse,instcombine<no-verify-fixpoint>");
+  splitVectors(round, optimizer);
+  normalizeControlFlow(round, optimizer);
+  mergeNeighbours(round, optimizer);
+  CostModel model(round, cpu);
+  // A loop of unknown length may be short.
+  Candidate best = TileChoice(round, space, model, std::gcd(counts.multiple, stripRounds)).best;
+  if ((best.cost + results * cpu.costs().access + stripCyclesPerRound) * distributionGain > serial) return std::nullopt;
+  model.applySchedule(best.tile);
+  return best.tile;
 }
 
 bool deservesTwoVersions(const Function &region) { return region.getInstructionCount() <= maxDuplicatedInstructions; }

@@ -49,6 +49,17 @@ std::optional<Tile> groupTile(const llvm::Function &item, const ItemSpace &space
 /// Whether a kernel is to run as that one tile, and not split at its barriers. The other way may become a runner-up.
 bool favorsLockstep(llvm::Function &item, Tile group, const ItemSpace &space, const Cpu &cpu, RunnersUp &runnersUp);
 
+/// What is known of the number of a loop's rounds.
+struct RoundCounts {
+  unsigned multiple = 1;
+  unsigned most = 0; ///< Zero if there is no known bound.
+};
+
+/// The tile for the independent slice of a loop, which it prepares for lanes; see outline_round.h. Nothing if the loop
+/// is faster as it is.
+std::optional<Tile> tileForRounds(llvm::Function &round, RoundCounts counts, size_t results, const Cpu &cpu,
+                                  Optimizer &optimizer);
+
 /// Whether a version for whole tiles, beside the masked one, repays the time to compile it.
 bool deservesTwoVersions(const llvm::Function &region);
 

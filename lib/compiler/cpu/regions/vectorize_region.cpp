@@ -6,6 +6,7 @@
 #include "compiler/cpu/debug/report.h"
 #include "compiler/cpu/lower/sub_groups.h"
 #include "compiler/cpu/regions/barrier_regions.h"
+#include "compiler/cpu/regions/distribute_loops.h"
 #include "compiler/cpu/regions/private_arrays.h"
 #include "compiler/cpu/regions/vectorize_loops.h"
 #include "compiler/cpu/target.h"
@@ -65,8 +66,7 @@ public:
     code_.axis = space_.axis;
     unsigned lanes = code_.edgeLanes = std::min(tile.lanes, space_.lanes);
     if (lanes == 1) {
-      code_.whole = scalarCopy();
-      code_.hasVectorLoops = space_.vectorizesLoops && vectorizeInnerLoops(*code_.whole, optimizer_);
+      code_.whole = scalarCopy(space_.vectorizesLoops);
       return code_;
     }
 
@@ -87,7 +87,7 @@ public:
   /// Only the version that runs one vector under a mask.
   Function *runMasked(unsigned lanes) {
     normalizeControlFlow(region_, optimizer_);
-    return lanes == 1 ? scalarCopy() : vectorize(copyFor({lanes}, true), {lanes});
+    return lanes == 1 ? scalarCopy(false) : vectorize(copyFor({lanes}, true), {lanes});
   }
 
   std::optional<RegionCode> runInLockstep(Tile group, RunnersUp &runnersUp) {
@@ -100,10 +100,17 @@ public:
   }
 
 private:
-  Function *scalarCopy() {
+  Function *scalarCopy(bool vectorizesLoops) {
     Function &copy = copyFor({});
+    auto widenRounds = [&](Function &round, Tile tile, bool hasEdges) {
+      ItemSpace strip{.lanes = tile.lanes};
+      RegionVectorizer rounds(round, strip, cpu_, optimizer_);
+      return rounds.vectorize(rounds.copyFor(tile, hasEdges), tile);
+    };
+    code_.hasVectorLoops = vectorizesLoops && distributeLoops(copy, cpu_, optimizer_, widenRounds);
     guardDivisions(copy);
     optimizer_.run(copy, simplifySerial);
+    code_.hasVectorLoops |= vectorizesLoops && vectorizeInnerLoops(copy, optimizer_);
     return &copy;
   }
 
