@@ -18,8 +18,12 @@ unsigned memoryOf(const Value *pointer) {
   return space == ConstantSpace ? GlobalSpace : space;
 }
 
-/// In place of an argument. The address of the program's variables is part of the launch itself.
-constexpr int64_t programVariables = -1;
+/// In place of an argument: for the program's variables, and for a choice between arguments.
+constexpr int64_t anyBuffer = -1;
+
+bool isInvariantLoad(const Value *value) {
+  return isa<LoadInst>(value) && cast<LoadInst>(value)->hasMetadata(LLVMContext::MD_invariant_load);
+}
 
 /// If `object` leads into the buffer of an argument, the offset of that argument among all.
 std::optional<int64_t> argumentOf(const Value *object) {
@@ -27,10 +31,11 @@ std::optional<int64_t> argumentOf(const Value *object) {
   if (!load || memoryOf(load) != GlobalSpace) return std::nullopt;
   if (const MDNode *origin = load->getMetadata(originMetadata))
     return mdconst::extract<ConstantInt>(origin->getOperand(0))->getSExtValue();
-  if (!load->hasMetadata(LLVMContext::MD_invariant_load)) return std::nullopt;
+  if (!isInvariantLoad(load)) return std::nullopt;
   int64_t offset = 0;
   const Value *block = GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, load->getDataLayout());
-  return isa<LoadInst>(block) ? offset : programVariables;
+  // The address of an argument may itself have been saved at a barrier and loaded again.
+  return isInvariantLoad(block) ? offset : anyBuffer;
 }
 
 const Function &functionOf(const Value *object) { return *cast<LoadInst>(object)->getFunction(); }
@@ -58,8 +63,7 @@ bool areInDifferentObjects(const Value *first, const Value *second) {
   const Value *object = getUnderlyingObject(first);
   std::optional<int64_t> a = argumentOf(object), b = argumentOf(getUnderlyingObject(second));
   // There may be several loads of one argument.
-  if (!a || !b || a == b || a == programVariables || b == programVariables ||
-      !functionOf(object).hasFnAttribute(overlapAttribute))
+  if (!a || !b || a == b || a == anyBuffer || b == anyBuffer || !functionOf(object).hasFnAttribute(overlapAttribute))
     return false;
   uint64_t overlapping = functionOf(object).getFnAttributeAsParsedInteger(overlapAttribute);
   return !(overlapping & weft::argumentBit(*a)) || !(overlapping & weft::argumentBit(*b));

@@ -35,8 +35,9 @@ CallInst *createMarker(IRBuilderBase &builder, Marker marker, ArrayRef<Value *> 
   function->setDoesNotThrow();
   function->setWillReturn();
   if (marker >= Marker::Ballot) function->setConvergent();
-  // What depends on the active lanes must stay where it is, as if it had an effect.
-  if (marker == Marker::Ballot || marker == Marker::Shuffle)
+  // What depends on the active lanes must stay where it is, as if it had an effect. So must a test that may refuse
+  // the tile, since no store may come before it.
+  if (marker == Marker::Ballot || marker == Marker::Shuffle || marker == Marker::Shared)
     function->setOnlyAccessesInaccessibleMemory();
   else if (!result->isVoidTy())
     function->setDoesNotAccessMemory();
