@@ -30,7 +30,6 @@ namespace {
 constexpr unsigned maxDivergentVectors = 4;
 
 // Guesses about what kernels do.
-constexpr double loopRounds = 8;
 /// The share of lanes that are still at work in a loop, if each has its own number of rounds.
 constexpr double divergentUtilization = 0.5;
 /// The share of work-items that enter an `if` without an `else`.

@@ -16,6 +16,9 @@ class Cpu;
 /// For a normalised region whose lanes would run along its first `IdParameter`.
 class CostModel {
 public:
+  /// The guess for a loop's number of rounds.
+  static constexpr double loopRounds = 8;
+
   CostModel(llvm::Function &region, const Cpu &cpu);
 
   /// With work-items in the lanes. Infinite for a tile that makes no sense.

@@ -57,8 +57,9 @@ constexpr double constantMaskAllowance = 4;
 constexpr double largerTileGain = 1.08, otherAxisGain = 1.15, speculationGain = 1.25, serialGain = 1.3,
                  serialGainOverIdleLanes = 1.08, serialGainWithVectors = 0.85;
 
-/// The same for loop distribution, whose serial slice also takes this many cycles to find each round.
-constexpr double distributionGain = 1.4, stripCyclesPerRound = 1.5;
+/// The same for loop distribution. Its serial slice waits for the vector code at the start of a strip, and mispredicts
+/// the end.
+constexpr double distributionGain = 1.3, cyclesPerStrip = 30, cyclesToFindRound = 1;
 
 /// A strategy is worth timing if it seems no more than this much slower than the best.
 constexpr double otherStrategyDoubt = 2.5, otherTileDoubt = 1.2;
@@ -318,8 +319,7 @@ bool favorsLockstep(Function &item, Tile group, const ItemSpace &space, const Cp
 std::optional<Tile> tileForRounds(Function &round, RoundCounts counts, size_t results, const Cpu &cpu,
                                   Optimizer &optimizer) {
   ItemSpace space{.lanes = cpu.vectorBytes() / 4, .isFlat = true};
-  if ((counts.most && counts.most * 2 < space.lanes) || round.getInstructionCount() > maxKernelInstructions)
-    return std::nullopt;
+  if (round.getInstructionCount() > maxKernelInstructions) return std::nullopt;
   normalizeControlFlow(round, optimizer);
   double serial = CostModel(round, cpu).serialCost(space.lanes).cycles;
   splitVectors(round, optimizer);
@@ -328,9 +328,11 @@ std::optional<Tile> tileForRounds(Function &round, RoundCounts counts, size_t re
   normalizeControlFlow(round, optimizer);
   mergeNeighbours(round, optimizer);
   CostModel model(round, cpu);
-  // A loop of unknown length may be short.
   Candidate best = TileChoice(round, space, model, std::gcd(counts.multiple, stripRounds)).best;
-  if ((best.cost + results * cpu.costs().access + stripCyclesPerRound) * distributionGain > serial) return std::nullopt;
+  unsigned rounds = counts.exact ? counts.exact : std::max<unsigned>(counts.multiple, CostModel::loopRounds);
+  double distributed = best.cost * alignTo(rounds, best.tile.span()) / rounds + results * cpu.costs().access +
+                       cyclesToFindRound + cyclesPerStrip * divideCeil(rounds, stripRounds) / rounds;
+  if (distributed * distributionGain > serial) return std::nullopt;
   model.applySchedule(best.tile);
   return best.tile;
 }

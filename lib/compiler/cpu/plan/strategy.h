@@ -51,8 +51,8 @@ bool favorsLockstep(llvm::Function &item, Tile group, const ItemSpace &space, co
 
 /// What is known of the number of a loop's rounds.
 struct RoundCounts {
+  unsigned exact = 0; ///< Zero if it is not a constant.
   unsigned multiple = 1;
-  unsigned most = 0; ///< Zero if there is no known bound.
 };
 
 /// The tile for the independent slice of a loop, which it prepares for lanes; see outline_round.h. Nothing if the loop

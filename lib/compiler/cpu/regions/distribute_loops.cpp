@@ -177,7 +177,7 @@ public:
     OutlinedRound round = outlineRound(loop, *slices);
     scope_exit discard([&] { round.function->eraseFromParent(); });
     optimizer_.run(*round.function, "mem2reg,early-cse,instcombine<no-verify-fixpoint>,adce");
-    RoundCounts counts{evolution.getSmallConstantTripMultiple(&loop), evolution.getSmallConstantMaxTripCount(&loop)};
+    RoundCounts counts{evolution.getSmallConstantTripCount(&loop), evolution.getSmallConstantTripMultiple(&loop)};
     std::optional<Tile> tile = tileForRounds(*round.function, counts, round.results.size(), cpu_, optimizer_);
     if (!tile) return false;
     Function &wide = *widen_(*round.function, *tile, counts.multiple % tile->span() != 0);
