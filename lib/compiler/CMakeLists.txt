@@ -12,13 +12,13 @@ add_library(weft-compiler STATIC
   simd/assume_guards.cpp simd/block_order.cpp simd/common_rounds.cpp simd/divergence.cpp simd/lane_patterns.cpp
   simd/linearize.cpp simd/markers.cpp simd/memory_access.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp
   simd/normalize.cpp simd/record_shuffles.cpp simd/shared_quotients.cpp simd/shuffle_lanes.cpp simd/split_vectors.cpp
-  simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp simd/wide_values.cpp simd/widen.cpp
-  simd/widen_calls.cpp simd/widen_memory.cpp simd/widen_serial.cpp simd/word_gather.cpp
+  simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp simd/vector_division.cpp simd/wide_values.cpp
+  simd/widen.cpp simd/widen_calls.cpp simd/widen_memory.cpp simd/widen_serial.cpp simd/word_gather.cpp
   cpu/emit.cpp cpu/pipeline.cpp cpu/target.cpp
   cpu/lower/address_spaces.cpp cpu/lower/fixed_arguments.cpp cpu/lower/item_function.cpp cpu/lower/print_calls.cpp
   cpu/lower/sub_groups.cpp cpu/lower/work_item_ids.cpp
-  cpu/plan/calls.cpp cpu/plan/cost_model.cpp cpu/plan/inner_loops.cpp cpu/plan/lanes.cpp cpu/plan/loop_slices.cpp
-  cpu/plan/schedule.cpp cpu/plan/spills.cpp cpu/plan/strategy.cpp
+  cpu/plan/calls.cpp cpu/plan/cost_model.cpp cpu/plan/inner_loops.cpp cpu/plan/instruction_costs.cpp
+  cpu/plan/lanes.cpp cpu/plan/loop_slices.cpp cpu/plan/schedule.cpp cpu/plan/spills.cpp cpu/plan/strategy.cpp
   cpu/regions/barrier_regions.cpp cpu/regions/crossing_values.cpp cpu/regions/distribute_loops.cpp
   cpu/regions/group_loops.cpp cpu/regions/outline_round.cpp cpu/regions/private_arrays.cpp cpu/regions/recurrences.cpp
   cpu/regions/rematerialize.cpp cpu/regions/shared_slots.cpp cpu/regions/suspension.cpp cpu/regions/vectorize_loops.cpp

@@ -3,6 +3,7 @@
 #include "compiler/common/ir.h"
 #include "compiler/simd/markers.h"
 #include "compiler/simd/shuffle_lanes.h"
+#include "compiler/simd/vector_division.h"
 #include "compiler/simd/wide_values.h"
 #include "compiler/simd/widen_calls.h"
 #include "compiler/simd/widen_memory.h"
@@ -185,10 +186,11 @@ private:
     if (instruction.isIntDivRem() && type->isVectorTy() && !isa<Constant>(operands[1])) {
       if (!divergence_.variesInX(instruction.getOperand(1)) &&
           computeKnownBits(instruction.getOperand(0), instruction.getDataLayout()).countMaxActiveBits() <= 32)
-        return divideByReciprocal(instruction.getOpcode(), operands[0],
+        return divideByReciprocal(builder_, instruction.getOpcode(), operands[0],
                                   values_.get(instruction.getOperand(1), instance));
       values_.remarks.push_back({Hindrance::Division, instruction.getDebugLoc()});
-      if (type->getScalarSizeInBits() <= 32) return divideAsFloats(instruction.getOpcode(), operands[0], operands[1]);
+      if (type->getScalarSizeInBits() <= 32)
+        return divideAsFloats(builder_, instruction.getOpcode(), operands[0], operands[1]);
     }
 
     Instruction *wide = instruction.clone();
@@ -196,38 +198,6 @@ private:
     wide->dropUnknownNonDebugMetadata();
     for (auto [index, operand] : enumerate(operands)) wide->setOperand(index, operand);
     return builder_.Insert(wide);
-  }
-
-  /// CPUs have no vector integer division. The floating-point quotient has enough bits for its whole part to be exact.
-  Value *divideAsFloats(unsigned opcode, Value *dividend, Value *divisor) {
-    Type *type = dividend->getType();
-    Type *real =
-        type->getWithNewType(type->getScalarSizeInBits() <= 16 ? builder_.getFloatTy() : builder_.getDoubleTy());
-    bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
-    Instruction::CastOps toReal = isSigned ? Instruction::SIToFP : Instruction::UIToFP;
-    Value *numerator = builder_.CreateCast(toReal, dividend, real);
-    Value *quotient =
-        builder_.CreateCast(isSigned ? Instruction::FPToSI : Instruction::FPToUI,
-                            builder_.CreateFDiv(numerator, builder_.CreateCast(toReal, divisor, real)), type);
-    if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
-    return builder_.CreateSub(dividend, builder_.CreateMul(quotient, divisor));
-  }
-
-  /// For a dividend of up to 32 bits and a uniform divisor, whose reciprocal is computed once. That is made a little
-  /// too large, so that an exact quotient is not missed. No other quotient is so close to the next integer.
-  Value *divideByReciprocal(unsigned opcode, Value *dividend, Value *divisor) {
-    constexpr double littleMoreThanOne = 1 + 0x1p-48;
-    Type *type = dividend->getType(), *real = builder_.getDoubleTy();
-    bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
-    Instruction::CastOps toReal = isSigned ? Instruction::SIToFP : Instruction::UIToFP;
-    Value *reciprocal =
-        builder_.CreateFDiv(ConstantFP::get(real, littleMoreThanOne), builder_.CreateCast(toReal, divisor, real));
-    Value *product = builder_.CreateFMul(builder_.CreateCast(toReal, dividend, type->getWithNewType(real)),
-                                         builder_.CreateVectorSplat(values_.tile.lanes, reciprocal));
-    Value *quotient = builder_.CreateCast(isSigned ? Instruction::FPToSI : Instruction::FPToUI, product, type);
-    if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
-    return builder_.CreateSub(dividend,
-                              builder_.CreateMul(quotient, builder_.CreateVectorSplat(values_.tile.lanes, divisor)));
   }
 
   void completePhi(PHINode &phi) {

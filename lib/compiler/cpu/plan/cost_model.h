@@ -60,6 +60,8 @@ private:
   unsigned copies(const llvm::Value *value, Tile tile) const;
   bool isVector(const llvm::Value *value, Tile tile, const Strides &strides) const;
   unsigned registers(const llvm::Value *value, Tile tile, const Strides &strides) const;
+  static llvm::Function *vectorCallee(const llvm::Instruction &instruction);
+  static bool runsLaneByLane(const llvm::Instruction &instruction);
   double throughput(const llvm::Instruction &instruction, Tile tile, const Strides &strides) const;
   double serialThroughput(const llvm::Instruction &instruction) const;
   double laneByLaneCost(const llvm::Instruction &instruction, unsigned lanes) const;

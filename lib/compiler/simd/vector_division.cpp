@@ -1,0 +1,46 @@
+#include "compiler/simd/vector_division.h"
+
+#include "compiler/common/ir.h"
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+bool isSignedDivision(unsigned opcode) { return opcode == Instruction::SDiv || opcode == Instruction::SRem; }
+
+Value *toReal(IRBuilderBase &builder, unsigned opcode, Value *integer, Type *real) {
+  return builder.CreateCast(isSignedDivision(opcode) ? Instruction::SIToFP : Instruction::UIToFP, integer,
+                            integer->getType()->getWithNewType(real));
+}
+
+Value *fromRealQuotient(IRBuilderBase &builder, unsigned opcode, Value *real, Value *dividend, Value *divisor) {
+  Value *quotient = builder.CreateCast(isSignedDivision(opcode) ? Instruction::FPToSI : Instruction::FPToUI, real,
+                                       dividend->getType());
+  if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
+  return builder.CreateSub(dividend, builder.CreateMul(quotient, divisor));
+}
+
+} // namespace
+
+Value *divideAsFloats(IRBuilderBase &builder, unsigned opcode, Value *dividend, Value *divisor) {
+  Type *real = dividend->getType()->getScalarSizeInBits() <= 16 ? builder.getFloatTy() : builder.getDoubleTy();
+  Value *numerator = toReal(builder, opcode, dividend, real);
+  Value *quotient = builder.CreateFDiv(numerator, toReal(builder, opcode, divisor, real));
+  return fromRealQuotient(builder, opcode, quotient, dividend, divisor);
+}
+
+/// The reciprocal is made a little too large, so that an exact quotient is not missed. No other quotient is so close to
+/// the next integer.
+Value *divideByReciprocal(IRBuilderBase &builder, unsigned opcode, Value *dividend, Value *divisor) {
+  constexpr double littleMoreThanOne = 1 + 0x1p-48;
+  Type *real = builder.getDoubleTy();
+  unsigned lanes = lengthOf(dividend);
+  Value *reciprocal =
+      builder.CreateFDiv(ConstantFP::get(real, littleMoreThanOne), toReal(builder, opcode, divisor, real));
+  Value *numerator = toReal(builder, opcode, dividend, real);
+  Value *quotient = builder.CreateFMul(numerator, builder.CreateVectorSplat(lanes, reciprocal));
+  return fromRealQuotient(builder, opcode, quotient, dividend, builder.CreateVectorSplat(lanes, divisor));
+}
+
+} // namespace weftc
