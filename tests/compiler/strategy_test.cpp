@@ -69,6 +69,21 @@ TEST_F(Strategy, PointersThatAdvancePastBarriersStayConsecutive) {
   for (int id = 0; id < 256; id++) ASSERT_EQ(sums[id], 10 * (255 - id) + 80 + 20 + (id + 40) + (id + 15));
 }
 
+TEST_F(Strategy, AQuotientAndItsRemainderIndexConsecutiveElements) {
+  for (std::string options : {"-DT=int -DN=20", "-DT=uint -DN=20", "-DT=size_t -DN=4"}) {
+    constexpr const char *source = R"(kernel void test(global int (*x)[3][N], int plane, int first) {
+      T i = get_global_id(0) + first;
+      x[plane][i / N][i % N] += 100;
+    })";
+    EXPECT_THAT(weftc(source, "--report --options='" + options + "'"), Not(HasSubstr(": scatter"))) << options;
+    int plane = options.ends_with("20") ? 60 : 12;
+    Ints values = countFrom(0, 3UL * plane), expected = values;
+    for (int index = plane + 1; index < 2 * plane; index++) expected[index] += 100;
+    run(build(source, options), plane - 1, cl::NullRange, values, 1, 1);
+    EXPECT_EQ(values, expected) << options;
+  }
+}
+
 TEST_F(Strategy, MaskedStoresAtTheEndsOfLocalMemoryLeaveTheirNeighbours) {
   Ints values(64);
   run(build(R"(kernel void test(global int *x, int far) {

@@ -33,6 +33,7 @@
 #include "compiler/cpu/tune/promote_lanes.h"
 #include "compiler/cpu/tune/split_blocks.h"
 #include "compiler/cpu/tune/streaming_stores.h"
+#include "compiler/simd/joined_indices.h"
 #include "compiler/simd/normalize.h"
 #include "compiler/simd/split_vectors.h"
 #include "compiler/simd/widen_calls.h"
@@ -182,6 +183,7 @@ private:
     keepWaitingLoopsInShape(item, [&] { optimizer_.run(item, simplifyKernel); });
     // After SROA, which takes most copies of structures apart by itself.
     expandMemoryIntrinsics(item);
+    joinSplitIndices(item);
     SmallVector<Function *, 2> forms{&item};
     if (space_.lanes > 1 && callsTo(item, barrierPrimitive).empty() && any_of(instructions(item), suitsScalarCode)) {
       ValueToValueMapTy unused;
