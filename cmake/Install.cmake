@@ -1,12 +1,11 @@
 # What `cmake --install` and `cpack` take. The folders are fixed, since the library finds weftc in ../bin.
 #
-# The components: `driver` is all that an OpenCL program needs; `tools` is the rest of a package; `translator` is a link
-# to a program of the machine that built Weft.
+# The components: `driver` is all that an OpenCL program needs; `tools` is the rest of a package.
 include(CMakePackageConfigHelpers)
 
 install(TARGETS weft weftc COMPONENT driver LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
-if(WEFT_SPIRV_TRANSLATOR)
-  install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/weft-llvm-spirv DESTINATION bin COMPONENT translator)
+if(WEFT_SPIRV_LIBRARY)
+  install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/weft DESTINATION lib COMPONENT driver)
 endif()
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME tools)

@@ -7,15 +7,7 @@ target_compile_definitions(weftc PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 # would be most of the start-up time.
 set_target_properties(weftc PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_link_options(weftc PRIVATE -no-pie LINKER:--build-id=fast)
-
-# Devices take SPIR-V only if this link is beside weftc.
-find_program(WEFT_SPIRV_TRANSLATOR llvm-spirv-19 DOC "Khronos's SPIRV-LLVM-Translator, for LLVM 19")
-if(WEFT_SPIRV_TRANSLATOR)
-  file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-  file(CREATE_LINK ${WEFT_SPIRV_TRANSLATOR} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/weft-llvm-spirv SYMBOLIC)
-else()
-  message(WARNING "llvm-spirv-19 was not found, so devices will take no SPIR-V. See doc/spirv.md.")
-endif()
+include(${PROJECT_SOURCE_DIR}/cmake/Translator.cmake)
 
 add_executable(weft-settings settings/main.cpp)
 target_link_libraries(weft-settings PRIVATE weft-support)

@@ -36,15 +36,13 @@ install_dependencies() {
 
 # Puts Khronos's translator from SPIR-V where CMake finds it, if micromamba is there. Debian's is too old.
 install_translator() {
-  local folder=${XDG_DATA_HOME:-$HOME/.local/share}/weft/spirv-translator
-  export CMAKE_PROGRAM_PATH=${CMAKE_PROGRAM_PATH:+$CMAKE_PROGRAM_PATH:}$folder/path
-  if command -v llvm-spirv-19 >/dev/null || [[ -x $folder/path/llvm-spirv-19 ]] || ! command -v micromamba >/dev/null; then
+  local folder=${XDG_DATA_HOME:-$HOME/.local/share}/weft/spirv-translator-22
+  export CMAKE_LIBRARY_PATH=${CMAKE_LIBRARY_PATH:+$CMAKE_LIBRARY_PATH:}$folder/lib
+  if [[ -f $folder/lib/libLLVMSPIRVLib.so.22.1 ]] || ! command -v micromamba >/dev/null; then
     return
   fi
-  micromamba create --yes --quiet --prefix "$folder/packages" --channel conda-forge llvm-spirv-19
-  # The other programs of those packages must not hide the system's.
-  mkdir -p "$folder/path"
-  ln --symbolic --force ../packages/bin/llvm-spirv-19 "$folder/path"
+  # It depends on a copy of LLVM, for which weftc stands in.
+  micromamba create --yes --quiet --no-deps --prefix "$folder" --channel conda-forge libllvmspirv22
 } >&2 </dev/null
 
 # Puts NVIDIA's assembler on the PATH, if it is not there, from NVIDIA's package on PyPI.

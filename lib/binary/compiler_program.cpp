@@ -92,7 +92,7 @@ CompilerProgram findCompiler() {
 
 std::string findTranslator(const std::string &compiler) {
   std::error_code ignored;
-  return fs::canonical(fs::path(compiler).replace_filename("weft-llvm-spirv"), ignored);
+  return fs::canonical(fs::path(compiler).replace_filename("../lib/weft/libLLVMSPIRVLib.so.22.1"), ignored);
 }
 
 } // namespace weft

@@ -18,7 +18,7 @@ struct CompilerProgram {
 /// Looks at the file anew, since it may be replaced while the application runs. Takes microseconds.
 CompilerProgram findCompiler();
 
-/// Khronos's translator from SPIR-V, which is linked beside weftc if it is installed. Otherwise empty.
+/// The library of Khronos's translator from SPIR-V, if it is installed with that weftc. Otherwise empty.
 std::string findTranslator(const std::string &compiler = findCompiler().path);
 
 } // namespace weft

@@ -6,7 +6,7 @@ target_compile_definitions(compiler-tests PRIVATE WEFTC="$<TARGET_FILE:weftc>")
 
 add_subdirectory(differential)
 
-if(WEFT_SPIRV_TRANSLATOR)
+if(WEFT_SPIRV_LIBRARY)
   add_test(NAME Spirv.RandomKernelsComeBackTheSame COMMAND differential-tests --gtest_brief=1)
   set_tests_properties(Spirv.RandomKernelsComeBackTheSame PROPERTIES LABELS spirv TIMEOUT 900
     ENVIRONMENT "WEFT_TEST_SPIRV=1;WEFT_TEST_DRIVER=cpu;WEFT_TEST_SEEDS=0-7")

@@ -1,5 +1,5 @@
 # The stand-in imports SPIR-V with the translator. The sanitizer builds use that of the normal build.
-if(WEFT_SANITIZE OR NOT WEFT_SPIRV_TRANSLATOR)
+if(WEFT_SANITIZE OR NOT WEFT_SPIRV_LIBRARY)
   return()
 endif()
 

@@ -15,7 +15,7 @@ Devices chosenDevices(cl_uint count, const cl_device_id *handles, const Devices 
 
 void requireSpirv(const Devices &devices) {
   require(std::ranges::any_of(devices, &Device::takesSpirv), CL_INVALID_OPERATION,
-          "no device supports SPIR-V: that takes one of Weft's own, and the translator weft-llvm-spirv beside weftc");
+          "no device supports SPIR-V: that takes one of Weft's own, and a Weft that was built with the translator");
 }
 
 std::string optionText(const char *options) { return options ? options : ""; }

@@ -1,38 +1,21 @@
 #include "compiler/spirv/import.h"
 
-#include "compiler/common/bitcode.h"
 #include "compiler/common/compile_error.h"
 #include "compiler/common/ir.h"
-#include "compiler/common/memory_file.h"
 #include "compiler/frontend/options.h"
 #include "compiler/spirv/builtin_calls.h"
 #include "compiler/spirv/layout.h"
 #include "compiler/spirv/module.h"
 #include "compiler/spirv/opaque_values.h"
+#include "compiler/spirv/translator.h"
 #include "compiler/spirv/words.h"
 
 #include <llvm/IR/DebugInfo.h>
-#include <llvm/Support/Program.h>
 
 using namespace llvm;
 
 namespace weftc {
 namespace {
-
-/// The translator is built on another LLVM, and ends its process on input that it cannot handle.
-std::string translate(ArrayRef<uint32_t> words, StringRef translator) {
-  if (translator.empty()) throw CompileError("the translator from SPIR-V is not installed");
-  MemoryFile input(bytesOf(words)), output, errors;
-  std::string inputPath = input.path(), outputPath = output.path(), errorsPath = errors.path(), failure;
-  int status = sys::ExecuteAndWait(
-      translator,
-      {translator, "-r", "--spirv-target-env=CL2.0", "--spirv-gen-kernel-arg-name-md", "-o", "-", inputPath},
-      ArrayRef<StringRef>(), {"", outputPath, errorsPath}, 0, 0, &failure);
-  if (status != 0)
-    throw CompileError("the translator from SPIR-V failed: " + StringRef(errors.contents()).split('\n').first + " " +
-                       failure);
-  return output.contents();
-}
 
 /// `name` is that of the instruction, as in SUDotAccSat, which also takes more types than OpenCL C's functions do.
 Value *expandDotProduct(IRBuilder<> &builder, CallInst &call, StringRef name) {
@@ -103,7 +86,7 @@ std::unique_ptr<Module> importSpirv(const weft::ImportRequest &request, LLVMCont
   std::vector<uint32_t> words = mendLayout(spirv.words());
   validateSpirv(words);
 
-  std::unique_ptr<Module> module = readBitcode(translate(words, request.translator), context);
+  std::unique_ptr<Module> module = translateFromSpirv(words, request.translator, context);
   module->setDataLayout(module->getTargetTriple().computeDataLayout());
   StripDebugInfo(*module);
   if (NamedMDNode *modes = module->getNamedMetadata("spirv.ExecutionMode")) modes->eraseFromParent();

@@ -13,6 +13,8 @@ namespace {
 
 Value *convert(IRBuilder<> &builder, Value *value, Type *type) {
   if (value->getType() == type) return value;
+  if (type->isTargetExtTy() && value->getType()->isTargetExtTy())
+    return createOpaqueValue(builder, type, createOpaqueBits(builder, value));
   if (type->isTargetExtTy())
     return createOpaqueValue(builder, type, builder.CreatePtrToInt(value, builder.getInt64Ty()));
   if (value->getType()->isTargetExtTy()) return builder.CreateIntToPtr(createOpaqueBits(builder, value), type);
@@ -51,49 +53,11 @@ void adaptCalls(Function &declared) {
   declared.eraseFromParent();
 }
 
-Type *parameterType(const Argument &argument) {
-  MDNode *names = argument.getParent()->getMetadata("kernel_arg_base_type");
-  StringRef name = cast<MDString>(names->getOperand(argument.getArgNo()))->getString();
-  if (name == "sampler_t") return TargetExtType::get(argument.getContext(), "spirv.Sampler");
-  bool isImage = name.starts_with("image") && name.ends_with("_t");
-  return isImage ? TargetExtType::get(argument.getContext(), "spirv.Image") : argument.getType();
-}
-
-/// The function stays as it is, since other kernels may call it.
-void wrapKernel(Function &body) {
-  SmallVector<Type *> parameters;
-  for (const Argument &argument : body.args()) parameters.push_back(parameterType(argument));
-  FunctionType *type = FunctionType::get(body.getReturnType(), parameters, false);
-  if (type == body.getFunctionType()) return;
-
-  Function &kernel = *Function::Create(type, body.getLinkage());
-  body.getParent()->getFunctionList().insert(body.getIterator(), &kernel);
-  kernel.takeName(&body);
-  kernel.copyAttributesFrom(&body);
-  kernel.copyMetadata(&body, 0);
-  body.setLinkage(GlobalValue::InternalLinkage);
-  for (Argument &argument : kernel.args())
-    if (argument.getType()->isTargetExtTy())
-      kernel.setAttributes(kernel.getAttributes().removeParamAttributes(kernel.getContext(), argument.getArgNo()));
-
-  IRBuilder<> builder(BasicBlock::Create(kernel.getContext(), "", &kernel));
-  callConverting(builder, body, to_vector_of<Value *>(make_pointer_range(kernel.args())));
-  builder.CreateRetVoid();
-}
-
 } // namespace
 
 void restoreOpaqueTypes(Module &module) {
-  for (Function *function : to_vector(make_pointer_range(module))) {
-    if (function->isDeclaration()) {
-      if (function->getName().contains("ocl_")) adaptCalls(*function);
-      continue;
-    }
-    lowerCalls(*function, "__translate_sampler_initializer", [](IRBuilder<> &builder, CallInst &call) {
-      return builder.CreateIntToPtr(builder.CreateZExt(call.getArgOperand(0), builder.getInt64Ty()), call.getType());
-    });
-    if (function->getCallingConv() == CallingConv::SPIR_KERNEL) wrapKernel(*function);
-  }
+  for (Function *function : to_vector(make_pointer_range(module)))
+    if (function->isDeclaration() && function->getName().contains("ocl_")) adaptCalls(*function);
 }
 
 } // namespace weftc
