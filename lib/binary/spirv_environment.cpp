@@ -28,14 +28,19 @@ std::span<const char *const> instructionSets() {
 }
 
 std::vector<const char *> extensions(const Language &language) {
-  return offered<const char *>(language, {{"SPV_EXT_shader_atomic_float_add", "cl_ext_float_atomics"},
-                                          {"SPV_EXT_shader_atomic_float_min_max", "cl_ext_float_atomics"},
-                                          {"SPV_KHR_bit_instructions", "cl_khr_extended_bit_ops"},
-                                          {"SPV_KHR_expect_assume"},
-                                          {"SPV_KHR_integer_dot_product", "cl_khr_integer_dot_product"},
-                                          {"SPV_KHR_linkonce_odr"},
-                                          {"SPV_KHR_no_integer_wrap_decoration"},
-                                          {"SPV_KHR_subgroup_rotate", "cl_khr_subgroup_rotate"}});
+  return offered<const char *>(language,
+                               {{"SPV_EXT_shader_atomic_float_add", "cl_ext_float_atomics"},
+                                {"SPV_EXT_shader_atomic_float_min_max", "cl_ext_float_atomics"},
+                                {"SPV_INTEL_fp_fast_math_mode"},
+                                {"SPV_INTEL_subgroups", "cl_intel_subgroups"},
+                                {"SPV_KHR_bit_instructions", "cl_khr_extended_bit_ops"},
+                                {"SPV_KHR_expect_assume"},
+                                {"SPV_KHR_integer_dot_product", "cl_khr_integer_dot_product"},
+                                {"SPV_KHR_linkonce_odr"},
+                                {"SPV_KHR_no_integer_wrap_decoration"},
+                                {"SPV_KHR_non_semantic_info"},
+                                {"SPV_KHR_subgroup_rotate", "cl_khr_subgroup_rotate"},
+                                {"SPV_KHR_uniform_group_instructions", "cl_khr_subgroup_non_uniform_arithmetic"}});
 }
 
 std::vector<uint32_t> capabilities(const Language &language) {
@@ -51,6 +56,7 @@ std::vector<uint32_t> capabilities(const Language &language) {
                                {spv::CapabilityDotProductInput4x8Bit, "__opencl_c_integer_dot_product_input_4x8bit"},
                                {spv::CapabilityDotProductInput4x8BitPacked, "cl_khr_integer_dot_product"},
                                {spv::CapabilityExpectAssumeKHR},
+                               {spv::CapabilityFPFastMathModeINTEL},
                                {spv::CapabilityFloat16, "cl_khr_fp16"},
                                {spv::CapabilityFloat16Buffer},
                                {spv::CapabilityFloat64, "cl_khr_fp64"},
@@ -63,6 +69,7 @@ std::vector<uint32_t> capabilities(const Language &language) {
                                {spv::CapabilityGroupNonUniformShuffle, "cl_khr_subgroup_shuffle"},
                                {spv::CapabilityGroupNonUniformShuffleRelative, "cl_khr_subgroup_shuffle_relative"},
                                {spv::CapabilityGroupNonUniformVote, "cl_khr_subgroup_non_uniform_vote"},
+                               {spv::CapabilityGroupUniformArithmeticKHR, "cl_khr_subgroup_non_uniform_arithmetic"},
                                {spv::CapabilityGroups},
                                {spv::CapabilityImage1D},
                                {spv::CapabilityImageBasic},
@@ -77,7 +84,11 @@ std::vector<uint32_t> capabilities(const Language &language) {
                                {spv::CapabilityLiteralSampler},
                                {spv::CapabilitySampled1D},
                                {spv::CapabilitySampledBuffer},
+                               {spv::CapabilitySubgroupBufferBlockIOINTEL, "cl_intel_subgroups"},
                                {spv::CapabilitySubgroupDispatch},
+                               {spv::CapabilitySubgroupImageBlockIOINTEL, "cl_intel_subgroups"},
+                               {spv::CapabilitySubgroupShuffleINTEL, "cl_intel_subgroups"},
+                               {spv::CapabilityUniformDecoration},
                                {spv::CapabilityVector16},
                            });
 }

@@ -8,7 +8,10 @@
 namespace weft::spirv {
 
 /// All versions from 1.0 to this one.
-inline constexpr uint32_t latestMinorVersion = 4;
+inline constexpr uint32_t latestMinorVersion = 6;
+
+/// The latest that weftc writes, since more drivers take it.
+inline constexpr uint32_t writtenMinorVersion = 4;
 
 std::span<const char *const> instructionSets();
 // These follow the extensions and features of a device's OpenCL C.

@@ -29,7 +29,7 @@ add_library(weft-compiler STATIC
   cuda/address_spaces.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp
   cuda/shared_memory.cpp cuda/target.cpp cuda/tensor_cores.cpp cuda/warps.cpp cuda/work_item_ids.cpp
   spirv/builtin_calls.cpp spirv/export.cpp spirv/import.cpp spirv/layout.cpp spirv/module.cpp
-  spirv/opaque_values.cpp spirv/translator.cpp spirv/words.cpp spirv/workarounds.cpp
+  spirv/hints.cpp spirv/translated_calls.cpp spirv/translator.cpp spirv/words.cpp spirv/workarounds.cpp
   level0/pipeline.cpp level0/work_item_ids.cpp)
 target_include_directories(weft-compiler SYSTEM PRIVATE ${WEFT_LLVM_ROOT}/include)
 # The time goes into LLVM, not into this code, and -O1 builds it much sooner.

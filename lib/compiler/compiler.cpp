@@ -93,7 +93,7 @@ private:
       reply_.code = generateForLevel0(request, format_, context_);
     else
       reply_.code = {
-          .image = exportSpirv(*readBitcode(request.bitcode, context_), weft::spirv::latestMinorVersion, format_)};
+          .image = exportSpirv(*readBitcode(request.bitcode, context_), weft::spirv::writtenMinorVersion, format_)};
   }
 
   void answer(const weft::SourceRequest &request) {

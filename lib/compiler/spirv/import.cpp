@@ -6,7 +6,7 @@
 #include "compiler/spirv/builtin_calls.h"
 #include "compiler/spirv/layout.h"
 #include "compiler/spirv/module.h"
-#include "compiler/spirv/opaque_values.h"
+#include "compiler/spirv/translated_calls.h"
 #include "compiler/spirv/translator.h"
 #include "compiler/spirv/words.h"
 
@@ -98,7 +98,7 @@ std::unique_ptr<Module> importSpirv(const weft::ImportRequest &request, LLVMCont
   // SPIR-V exports these, while LLVM's linker would drop one that nothing has used so far.
   for (GlobalValue &value : module->global_values())
     if (value.hasLinkOnceODRLinkage()) value.setLinkage(GlobalValue::WeakODRLinkage);
-  restoreOpaqueTypes(*module);
+  adaptBuiltinCalls(*module);
   for (Function &function : make_early_inc_range(*module))
     if (function.isDeclaration() && function.use_empty()) function.eraseFromParent();
   return module;

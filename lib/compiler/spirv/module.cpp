@@ -2,6 +2,7 @@
 
 #include "binary/spirv_environment.h"
 #include "compiler/common/compile_error.h"
+#include "compiler/spirv/hints.h"
 
 #include <spirv/unified1/spirv.hpp>
 
@@ -21,23 +22,6 @@ bool isSupported(const uint32_t *words, const weft::Language &language) {
   }
 }
 
-/// Weft has no use for debug information, and what real producers write does not validate, or even parse.
-std::vector<uint32_t> withoutDebugInfo(ArrayRef<uint32_t> module) {
-  std::vector<uint32_t> kept = module.take_front(spirvHeaderWords).vec();
-  std::optional<uint32_t> set;
-  for (ArrayRef rest = module.drop_front(spirvHeaderWords), words = rest; !rest.empty();
-       rest = rest.drop_front(words.size())) {
-    size_t count = rest[0] >> spv::WordCountShift, opcode = rest[0] & spv::OpCodeMask;
-    // The parser will say what is wrong with such a count.
-    words = count == 0 ? rest : rest.take_front(count);
-    if (opcode == spv::OpExtInstImport && words.size() > 2 &&
-        bytesOf(words.drop_front(2)).rtrim('\0') == "OpenCL.DebugInfo.100")
-      set = words[1];
-    if (opcode != spv::OpExtInst || words.size() != count || count < 4 || words[3] != set) append_range(kept, words);
-  }
-  return kept;
-}
-
 } // namespace
 
 SpirvModule::SpirvModule(StringRef bytes) {
@@ -47,7 +31,7 @@ SpirvModule::SpirvModule(StringRef bytes) {
   copy(bytes, reinterpret_cast<char *>(given.data()));
   if (given[0] == byteswap(spv::MagicNumber)) transform(given, given.begin(), byteswap<uint32_t>);
   words_.assign(given.begin(), given.begin() + spirvHeaderWords);
-  parseSpirv(withoutDebugInfo(given), [&](const spv_parsed_instruction_t &instruction) { read(instruction); });
+  parseSpirv(withoutHints(given), [&](const spv_parsed_instruction_t &instruction) { read(instruction); });
 }
 
 void SpirvModule::read(const spv_parsed_instruction_t &instruction) {

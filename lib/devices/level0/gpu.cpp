@@ -73,7 +73,7 @@ Gpu::Gpu(ze_driver_handle_t driver, ze_context_handle_t context, ze_device_handl
 }
 
 Level0Target Gpu::target() const {
-  return {std::min<uint32_t>(ZE_MINOR_VERSION(modules.spirvVersionSupported), spirv::latestMinorVersion),
+  return {std::min<uint32_t>(ZE_MINOR_VERSION(modules.spirvVersionSupported), spirv::writtenMinorVersion),
           usualSubGroupSize};
 }
 

@@ -61,6 +61,14 @@ ARITHMETIC(add, ADD)
 ARITHMETIC(min, MIN)
 ARITHMETIC(max, MAX)
 
+// Only SPIR-V can ask for these, and for any function here with 8 or 16-bit integers.
+ARITHMETIC(mul, MUL)
+#if !IS_REAL(TYPE)
+ARITHMETIC(and, AND)
+ARITHMETIC(or, OR)
+ARITHMETIC(xor, XOR)
+#endif
+
 // Not as a `Partial`: converting a half would change a signalling NaN.
 COLLECTIVE TYPE work_group_broadcast(TYPE value, size_t x, size_t y, size_t z) {
   global TYPE *slot = (global TYPE *)__weft_group_exchange();
@@ -84,4 +92,12 @@ COLLECTIVE int work_group_any(int predicate) {
 }
 
 COLLECTIVE int work_group_all(int predicate) { return !work_group_any(!predicate); }
+
+#define LOGICAL(name, operation)                                                                                       \
+  COLLECTIVE int work_group_reduce_##name(int predicate) { return reduce(operation, predicate != 0); }                 \
+  COLLECTIVE int work_group_scan_inclusive_##name(int predicate) { return scan(operation, true, predicate != 0); }     \
+  COLLECTIVE int work_group_scan_exclusive_##name(int predicate) { return scan(operation, false, predicate != 0) & 1; }
+LOGICAL(logical_and, AND)
+LOGICAL(logical_or, OR)
+LOGICAL(logical_xor, XOR)
 #endif

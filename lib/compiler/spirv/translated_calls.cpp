@@ -1,10 +1,11 @@
-#include "compiler/spirv/opaque_values.h"
+#include "compiler/spirv/translated_calls.h"
 
 #include "compiler/common/builtin_library.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/opaque_types.h"
 
 #include <llvm/IR/Module.h>
+#include <llvm/Support/Regex.h>
 
 using namespace llvm;
 
@@ -30,17 +31,29 @@ Value *callConverting(IRBuilder<> &builder, Function &callee, ArrayRef<Value *> 
   return call;
 }
 
-/// The translator mangles a strided copy by the widths that its count and stride happen to have.
+/// SPV_KHR_uniform_group_instructions adds operations that OpenCL C has only among its non-uniform sub-group functions.
+std::string groupFunctionName(StringRef name) {
+  static const Regex added(
+      "^_Z[0-9]+(sub|work)_group_(reduce|scan_..clusive)_(bitwise_)?(mul|(logical_)?(and|or|xor))(.+)$");
+  SmallVector<StringRef> parts;
+  if (!added.match(name, &parts)) return name.str();
+  std::string plain =
+      (parts[1] + (parts[1] == "sub" ? "_group_non_uniform_" : "_group_") + parts[2] + "_" + parts[4]).str();
+  return ("_Z" + Twine(plain.size()) + plain + parts.back()).str();
+}
+
+/// A strided copy is mangled by the widths that its count and stride happen to have.
 std::string libraryName(StringRef name) {
   constexpr StringRef event = "9ocl_event";
-  if (!name.contains("async_work_group_strided_copy") || !name.consume_back(event)) return name.str();
+  if (!name.contains("async_work_group_strided_copy") || !name.consume_back(event)) return groupFunctionName(name);
   return (name.drop_back(2) + "mm" + event).str();
 }
 
 void adaptCalls(Function &declared) {
   std::string name = libraryName(declared.getName());
+  if (name == declared.getName() && !StringRef(name).contains("ocl_")) return;
   FunctionType *type = builtinType(name, declared.getContext());
-  if (!type || type == declared.getFunctionType()) return;
+  if (!type || (name == declared.getName() && type == declared.getFunctionType())) return;
   declared.setName("");
   auto &builtin = *cast<Function>(declared.getParent()->getOrInsertFunction(name, type).getCallee());
   builtin.setCallingConv(CallingConv::SPIR_FUNC);
@@ -55,9 +68,9 @@ void adaptCalls(Function &declared) {
 
 } // namespace
 
-void restoreOpaqueTypes(Module &module) {
+void adaptBuiltinCalls(Module &module) {
   for (Function *function : to_vector(make_pointer_range(module)))
-    if (function->isDeclaration() && function->getName().contains("ocl_")) adaptCalls(*function);
+    if (function->isDeclaration()) adaptCalls(*function);
 }
 
 } // namespace weftc
