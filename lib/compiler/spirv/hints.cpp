@@ -10,7 +10,7 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-/// What an extension adds, by its numbers in Khronos's spirv.core.grammar.json. The installed header lacks some.
+/// What an extension adds, by its numbers in its specification. The installed header lacks some.
 struct Hint {
   StringRef extension;
   std::vector<uint32_t> capabilities, instructions, decorations, modes;
@@ -22,6 +22,8 @@ const std::array hints{
     Hint{"SPV_INTEL_debug_module", {6114}},
     Hint{"SPV_INTEL_fpga_buffer_location", {5920}, {}, {5921}},
     Hint{"SPV_INTEL_fpga_loop_controls", {5888}},
+    Hint{"SPV_INTEL_global_variable_decorations", {6146}, {}, {6147, 6148, 6149}},
+    Hint{"SPV_INTEL_global_variable_host_access", {6187}, {}, {6188}},
     Hint{"SPV_INTEL_kernel_attributes", {5892, 5897}, {}, {}, {5893, 5894, 5895, 5896, 5903}},
     Hint{"SPV_INTEL_loop_fuse", {5906}, {}, {5907}},
     Hint{"SPV_INTEL_maximum_registers", {6460}, {}, {}, {6461, 6462, 6463}},
