@@ -16,6 +16,10 @@ inline bool isWithin(Varies value, Varies allowed) {
   return value == Varies::Group || value == allowed || allowed == Varies::Item;
 }
 
+inline Type anyInteger(Dice &dice, unsigned width = 1) {
+  return {dice.among({Type::Kind::Signed, Type::Kind::Unsigned}), dice.among({1U, 2U, 4U, 8U}), width};
+}
+
 /// Something that can be read: `name`, or `name[index]member` if it has a length.
 struct Storage {
   std::string name;

@@ -11,7 +11,7 @@ using fmt::format;
 std::string Expressions::value(Type type, int depth) {
   if (depth == 0 || dice_.percent(15)) return leaf(type);
   auto operand = [&] { return value(type, depth - 1); };
-  switch (dice_.below(10)) {
+  switch (dice_.below(11)) {
   case 0: return format("({})({} ? {} : {})", type.name(), condition(depth - 1), operand(), operand());
   case 1: return format("({})({} < {} ? {} : {})", type.name(), leaf(type), leaf(type), operand(), operand());
   case 2: {
@@ -19,6 +19,7 @@ std::string Expressions::value(Type type, int depth) {
     return adapt(value(other, depth - 1), other, type);
   }
   case 3: return type.isVector() ? vectorLiteral(type) : operand();
+  case 4: return conversionChain(type, depth);
   default:
     return format("({})({})", type.name(), type.isReal() ? realOperation(type, depth) : integerOperation(type, depth));
   }
@@ -149,6 +150,34 @@ std::string Expressions::convert(const std::string &value, Type from, Type to) {
   if (!from.isReal() || to.isReal()) return format("{}({})", conversion, value);
   return call(format("{}_to_{}", from.name(), to.name()), to, from.name() + " a",
               format("a = fabs(a); return {0}(a < ({1})127 ? a : ({1})1);", conversion, from.name()), value);
+}
+
+/// Passes a value through integer types of any size, which the kernel need not otherwise use.
+std::string Expressions::conversionChain(Type type, int depth) {
+  Type from = anyInteger(dice_, type.width);
+  std::string text = value(from, depth - 1);
+  for (int steps = dice_.between(1, 2); steps > 0; --steps) {
+    Type to = anyInteger(dice_, type.width);
+    switch (dice_.below(8)) {
+    case 0: text = format("convert_{}_sat({})", to.name(), text); break;
+    case 1: text = format("convert_{}({})", to.name(), text); break;
+    case 2:
+      text = convert(format(fmt::runtime(from.isVector() ? "({} != ({})0)" : "({1})(bool)({0})"), text, from.name()),
+                     from.isVector() ? from.asSigned() : from, to);
+      break;
+    case 3: text = convert(reverseBytes(text, from), from, to); break;
+    default: text = convert(text, from, to);
+    }
+    from = to;
+  }
+  return convert(text, from, type);
+}
+
+/// Views the value as a vector of another length, if there is such a type.
+std::string Expressions::reverseBytes(const std::string &value, Type type) {
+  size_t size = type.size();
+  if (type.width == 3 || size == 1 || size > 16) return value;
+  return format("as_{}(as_uchar{}({}).s{})", type.name(), size, value, &"fedcba9876543210"[16 - size]);
 }
 
 std::string Expressions::integerOperation(Type type, int depth) {

@@ -36,6 +36,8 @@ private:
   std::optional<Storage> readable(Type type);
   std::string adapt(const std::string &value, Type from, Type to);
   std::string convert(const std::string &value, Type from, Type to);
+  std::string conversionChain(Type type, int depth);
+  static std::string reverseBytes(const std::string &value, Type type);
   std::string integerOperation(Type type, int depth);
   std::string realOperation(Type type, int depth);
   std::string division(Type type, int depth);

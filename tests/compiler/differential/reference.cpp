@@ -95,6 +95,17 @@ std::string hostSource(const Case &test) {
       text += fmt::format("LOAD({0}, {1}) STORE({0}, {1})\n"
                           "#define convert_{0}{1}(x) __builtin_convertvector(x, {0}{1})\n",
                           type, width);
+  for (const char *type : {"char", "short", "int", "long"})
+    for (const char *sign : {"", "u"}) {
+      std::string limits =
+          *sign ? fmt::format("0, (u{})-1", type) : fmt::format("-1L - (long)((u{0})-1 / 2), (u{0})-1 / 2", type);
+      text += fmt::format("#define convert_{0}{1}(x) (({0}{1})(x))\n"
+                          "#define convert_{0}{1}_sat(x) (({0}{1})saturate(x, {2}))\n",
+                          sign, type, limits);
+      for (int width : {2, 3, 4, 8, 16})
+        text += fmt::format("#define convert_{0}{1}{2}_sat(x) SATURATE({0}{1}{2}, {2}, x, {3})\n", sign, type, width,
+                            limits);
+    }
   for (size_t index = 0; index < test.buffers.size(); ++index) arguments += fmt::format("buffers[{}], ", index);
   return text + test.source +
          fmt::format("void entry(global void **buffers, int count) {{ test({}count); }}\n", arguments);

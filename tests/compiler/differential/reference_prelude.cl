@@ -28,6 +28,16 @@ void barrier(uint flags);
 #define atomic_or(...) ATOMIC(or, __VA_ARGS__)
 #define atomic_xor(...) ATOMIC(xor, __VA_ARGS__)
 
+static __int128 saturate(__int128 value, __int128 low, __int128 high) { return clamp(value, low, high); }
+
+#define SATURATE(type, width, vector, low, high)                                                                       \
+  ({                                                                                                                   \
+    __auto_type given = vector;                                                                                        \
+    type result;                                                                                                       \
+    for (int lane = 0; lane < width; ++lane) result[lane] = saturate(given[lane], low, high);                          \
+    result;                                                                                                            \
+  })
+
 #define LOAD(type, width)                                                                                              \
   static __attribute__((overloadable)) type##width vload##width(size_t offset, global const type *pointer) {           \
     type##width value = 0;                                                                                             \

@@ -48,13 +48,15 @@ std::string Block::statement() {
   for (auto [weight, write] : {Choice{2, &Block::declareVariable},
                                {2, &Block::declareArray},
                                {1, &Block::declareRecords},
+                               {1, &Block::passRecord},
+                               {1, &Block::readTable},
                                {privateArrays().empty() ? 0 : 2, &Block::declarePointer},
                                {scope_.depth > 0 ? 12 : 4, &Block::assignment},
                                {2, &Block::atomic},
                                {1, &Block::lockedUpdate},
                                {scope_.depth > 0 ? 6 : 1, &Block::jump},
                                {5 * nests, &Block::branch},
-                               {1 * nests, &Block::selection},
+                               {2 * nests, &Block::selection},
                                {5 * nests, &Block::loop},
                                {scope_.depth > 0 ? 1 : 4, &Block::sweep},
                                {scope_.depth > 0 ? 1 : 3, &Block::orderedLoop},
@@ -78,7 +80,8 @@ std::string Block::declareArray() {
   Storage array{draft_.freshName("a"), dice_.among(draft_.types), dice_.among({2, 3, 4, 5, 8, 16, 33, 130})};
   std::string text = format("{} {}[{}]", array.type.name(), array.name, array.length);
   if (dice_.percent(30)) {
-    text += format(" = {{{}}};\n", expressions().value(array.type, 1));
+    text += format(" = {{{}}};\n",
+                   dice_.percent(30) ? format("({})0", array.type.name()) : expressions().value(array.type, 1));
   } else {
     Scope filling = scope_;
     filling.indices.push_back({"i", array.length, Varies::Group});
@@ -109,6 +112,49 @@ std::string Block::declareRecords() {
   scope_.storage.insert(scope_.storage.end(), fields.begin(), fields.end());
   scope_.storage.push_back({format("{}[{}].tail", name, length - 1), intType, 3});
   return text;
+}
+
+/// Nested structures and a union, which go to a function and come back by value.
+std::string Block::passRecord() {
+  std::string name = draft_.freshName("n");
+  Type first = anyInteger(dice_), second = dice_.among(draft_.types), word = anyInteger(dice_);
+  draft_.definitions +=
+      format(R"(typedef struct {{
+  {1} first;
+  struct {4}{{ char tag; {2} second; }} inner[2];
+  union {{ {3} word; uchar bytes[sizeof({3})]; }};
+}} {0}_t;
+{5}{0}_t {0}_turn({0}_t record, int which) {{
+  record.inner[which] = record.inner[1 - which];
+  record.first ^= record.bytes[0];
+  return record;
+}}
+)",
+             name, first.name(), second.name(), word.name(), dice_.percent(30) ? "__attribute__((packed)) " : "",
+             dice_.percent(50) ? "__attribute__((noinline)) " : "");
+  std::string text =
+      format("{0}_t {0} = {{{1}, {{{{1, {2}}}, {{-2, {3}}}}}, {{{4}}}}};\n", name, expressions().value(first, 1),
+             expressions().value(second, 1), expressions().value(second, 1), expressions().value(word, 1));
+  text += format("if ({1}) {0} = {0}_turn({0}, {2});\n", name, expressions().condition(1), expressions().index(2));
+  scope_.storage.insert(scope_.storage.end(),
+                        {{name + ".first", first},
+                         {name + ".inner", Type{Type::Kind::Signed, 1}, 2, ".tag"},
+                         {name + ".inner", second, 2, ".second"},
+                         {name + ".word", word},
+                         {name + ".bytes", Type{Type::Kind::Unsigned, 1}, static_cast<int>(word.bytes)}});
+  return text;
+}
+
+/// Structures in constant memory. Those at the end of the table are left zero.
+std::string Block::readTable() {
+  std::string name = draft_.freshName("table"), rows;
+  Type first = anyInteger(dice_), second = dice_.among(draft_.types);
+  int length = dice_.among({1, 3, 20});
+  for (int count = dice_.between(1, std::min(length, 3)); count > 0; --count)
+    rows += format("{{{}, ({})({})}}, ", dice_.between(-3, 9), second.name(), dice_.between(-3, 9));
+  draft_.definitions += format("constant struct {{ {} first; {} second; }} {}[{}] = {{{}}};\n", first.name(),
+                               second.name(), name, length, rows);
+  return observation({name, first, length, ".first"}) + observation({name, second, length, ".second"});
 }
 
 std::string Block::declarePointer() {
@@ -194,9 +240,15 @@ std::string Block::selection() {
   Varies varies = anyVariation();
   Scope scope = inner(varies);
   rebind(scope, "break;", scope.hasWholeGroup);
-  std::string text = format("switch ({}) {{\n", expressions(varies).index(6));
+  // The labels may be negative, far apart, or wider than 32 bits.
+  Type type = dice_.percent(50) ? intType : anyInteger(dice_);
+  uint64_t step = dice_.among<uint64_t>({1, 1, 37, 0x100000001}), first = dice_.among({0, 0, -3, 125});
+  auto spread = [&](const auto &number) {
+    return format("({})({:#x}ul + ({}) * {:#x}ul)", type.name(), first, number, step);
+  };
+  std::string text = format("switch ({}) {{\n", spread(expressions(varies).index(6)));
   for (int label = dice_.below(2); label < 6; label += dice_.between(1, 3))
-    text += format("case {}: {}{}", label, nested(scope), dice_.percent(70) ? "break;\n" : "");
+    text += format("case {}: {}{}", spread(label), nested(scope), dice_.percent(70) ? "break;\n" : "");
   return text + (dice_.percent(50) ? "default: " + nested(scope) : "") + "}\n";
 }
 

@@ -18,6 +18,8 @@ private:
   std::string declareVariable();
   std::string declareArray();
   std::string declareRecords();
+  std::string passRecord();
+  std::string readTable();
   std::string declarePointer();
   std::string assignment();
   std::string observation(const Storage &storage);

@@ -19,6 +19,7 @@ struct Type {
   bool isVector() const { return width > 1; }
   Type withWidth(unsigned other) const { return {kind, bytes, other}; }
   Type element() const { return withWidth(1); }
+  Type asSigned() const { return {Kind::Signed, bytes, width}; }
   Type asUnsigned() const { return {Kind::Unsigned, bytes, width}; }
   size_t size() const { return bytes * std::bit_ceil(width); }
 
