@@ -20,7 +20,8 @@ Spirv compileToSpirv(const std::string &source, const std::string &options) {
   ScratchFolder folder;
   folder.write("options", options);
   return convert(folder, source,
-                 R"sh("${WEFT_COMPILER:-)sh" WEFTC R"sh(}" --target=spirv --options=" $(cat options)")sh");
+                 R"sh("${WEFT_TEST_PRODUCER:-${WEFT_COMPILER:-)sh" WEFTC
+                 R"sh(}}" --target=spirv --options=" $(cat options)")sh");
 }
 
 Spirv assembleSpirv(const std::string &text, const std::string &version) {

@@ -1,5 +1,6 @@
 // Random kernels must give the same bits at every width, in each tier and on every target as they do without Weft.
 // WEFT_TEST_SEEDS=FIRST-LAST, or one number, chooses the seeds when this program is run directly.
+// WEFT_TEST_SEEDS=+COUNT takes that many fresh ones, from a random start; each test is named after its seed.
 #include "generator.h"
 #include "harness/device.h"
 #include "harness/scratch_folder.h"
@@ -12,6 +13,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <random>
 #include <sstream>
 
 namespace weft::test {
@@ -159,6 +161,10 @@ auto seeds() {
   unsigned first = 0, last = 0;
   char dash = 0;
   std::istringstream(chosen) >> first >> dash >> last;
+  if (*chosen == '+') {
+    unsigned start = std::random_device()() / 2;
+    return testing::Range(start, start + first);
+  }
   return testing::Range(first, std::max(first, last) + 1);
 }
 
