@@ -5,6 +5,7 @@
 #include "compiler/common/optimizer.h"
 #include "compiler/spirv/builtin_calls.h"
 
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -62,12 +63,6 @@ Value *workaroundFor(Instruction &instruction) {
   if (auto *address = dyn_cast<GetElementPtrInst>(&instruction); address && selectsFirstMember(*address))
     return builder.CreatePtrAdd(address->getPointerOperand(),
                                 emitGEPOffset(&builder, instruction.getDataLayout(), address, true));
-  // The back end would turn the two casts into a mask, and leave its operands with different widths.
-  if (auto *cut = isa<ZExtInst>(instruction) ? dyn_cast<TruncInst>(instruction.getOperand(0)) : nullptr) {
-    Type *type = instruction.getType();
-    APInt kept = APInt::getLowBitsSet(type->getScalarSizeInBits(), cut->getType()->getScalarSizeInBits());
-    return builder.CreateAnd(builder.CreateZExtOrTrunc(cut->getOperand(0), type), ConstantInt::get(type, kept));
-  }
   // Before SPIR-V 1.4, each element needs a condition.
   auto *choice = dyn_cast<SelectInst>(&instruction);
   if (auto *vector = dyn_cast<VectorType>(instruction.getType());
@@ -87,6 +82,36 @@ Value *workaroundFor(Instruction &instruction) {
   if (name.starts_with("_Z13get_image_dim14ocl_image3d"))
     return builder.CreateInsertElement(builder.Insert(call.clone()), builder.getInt32(0), 3);
   return nullptr;
+}
+
+bool isResize(const Value *value) { return isa<TruncInst, ZExtInst, SExtInst>(value); }
+
+/// Converts an integer to another width without making a cast of a cast. The back end would merge two casts into a mask
+/// or shifts, and leave their operands with different widths.
+Value *resize(IRBuilder<> &builder, Value *value, Type *type, bool isSigned) {
+  if (!isResize(value)) return builder.CreateIntCast(value, type, isSigned);
+  auto *inner = cast<CastInst>(value);
+  Value *whole = resize(builder, inner->getOperand(0), type, isa<SExtInst>(inner));
+  unsigned from = value->getType()->getScalarSizeInBits(), to = type->getScalarSizeInBits();
+  if (to <= from || isa<ZExtInst>(inner) || (isSigned && isa<SExtInst>(inner))) return whole;
+  if (isSigned) return builder.CreateAShr(builder.CreateShl(whole, to - from), to - from);
+  return builder.CreateAnd(whole, APInt::getLowBitsSet(to, from));
+}
+
+void separateCasts(Function &function) {
+  for (CastInst *outer : instructionsOf<CastInst>(function)) {
+    if (!isResize(outer) || !isResize(outer->getOperand(0))) continue;
+    IRBuilder<> builder(outer);
+    replaceAndErase(*outer, resize(builder, outer->getOperand(0), outer->getType(), isa<SExtInst>(outer)));
+  }
+}
+
+/// Without a data layout, LLVM leaves a constant that is reinterpreted as a vector unfolded, as an expression with a
+/// vector of one element. SPIR-V has no such type.
+void foldOperands(Instruction &instruction) {
+  for (Use &operand : instruction.operands())
+    if (auto *constant = dyn_cast<Constant>(operand))
+      operand = ConstantFoldConstant(constant, instruction.getDataLayout());
 }
 
 /// lib/kernel's events carry nothing, and the back end cannot write a null one.
@@ -119,6 +144,7 @@ bool isMistranslated(const Function &builtin) {
 void adaptToBackEnd(Function &function, Optimizer &optimizer) {
   SyncScope::ID device = function.getContext().getOrInsertSyncScopeID("device");
   for (Instruction *instruction : instructionsOf<Instruction>(function)) {
+    foldOperands(*instruction);
     if (instruction->isAtomic()) setAtomicSyncScopeID(instruction, device);
     if (isNeedless(*instruction))
       instruction->eraseFromParent();
@@ -136,6 +162,8 @@ void adaptToBackEnd(Function &function, Optimizer &optimizer) {
     if (argument.hasByValAttr()) pinType(argument, argument.getParamByValType(), function);
   for (GlobalObject *object : reachableFrom(function))
     if (auto *variable = dyn_cast<GlobalVariable>(object)) pinType(*variable, variable->getValueType(), function);
+  // Last, since pinning a variable turns the constant expressions that use it into instructions.
+  separateCasts(function);
 }
 
 void checkInitializers(const Module &module) {
