@@ -28,8 +28,10 @@ add_library(weft-compiler STATIC
   cpu/debug/checks.cpp cpu/debug/debug_variables.cpp cpu/debug/provenance.cpp cpu/debug/report.cpp
   cuda/address_spaces.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp
   cuda/shared_memory.cpp cuda/target.cpp cuda/tensor_cores.cpp cuda/warps.cpp cuda/work_item_ids.cpp
-  spirv/builtin_calls.cpp spirv/export.cpp spirv/import.cpp spirv/layout.cpp spirv/module.cpp
+  spirv/builtin_calls.cpp spirv/export.cpp spirv/import.cpp spirv/module.cpp
   spirv/opaque_values.cpp spirv/translator.cpp spirv/words.cpp spirv/workarounds.cpp
+  spirv/repair/aliases.cpp spirv/repair/interfaces.cpp spirv/repair/layout.cpp spirv/repair/operations.cpp
+  spirv/repair/repair.cpp
   level0/pipeline.cpp level0/work_item_ids.cpp)
 target_include_directories(weft-compiler SYSTEM PRIVATE ${WEFT_LLVM_ROOT}/include)
 # The time goes into LLVM, not into this code, and -O1 builds it much sooner.

@@ -14,6 +14,7 @@ weft_test(api-test LABEL api SOURCES
   random_graph_test.cpp
   shared_memory_test.cpp
   spirv_export_test.cpp
+  spirv_repair_test.cpp
   spirv_test.cpp
   sub_device_test.cpp
   tensor_test.cpp

@@ -4,9 +4,9 @@
 #include "compiler/common/ir.h"
 #include "compiler/frontend/options.h"
 #include "compiler/spirv/builtin_calls.h"
-#include "compiler/spirv/layout.h"
 #include "compiler/spirv/module.h"
 #include "compiler/spirv/opaque_values.h"
+#include "compiler/spirv/repair/repair.h"
 #include "compiler/spirv/translator.h"
 #include "compiler/spirv/words.h"
 
@@ -83,7 +83,7 @@ std::unique_ptr<Module> importSpirv(const weft::ImportRequest &request, LLVMCont
   for (const weft::SpecializationConstant &constant : request.constants)
     if (constant.value) spirv.specialize(constant.id, *constant.value);
   spirv.checkNeeds(request.language);
-  std::vector<uint32_t> words = mendLayout(spirv.words());
+  std::vector<uint32_t> words = repairSpirv(spirv.words());
   validateSpirv(words);
 
   std::unique_ptr<Module> module = translateFromSpirv(words, request.translator, context);

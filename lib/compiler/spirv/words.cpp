@@ -33,6 +33,20 @@ void parseSpirv(ArrayRef<uint32_t> module, function_ref<void(const spv_parsed_in
     throw CompileError("invalid SPIR-V: " + error);
 }
 
+SmallVector<uint32_t> idOperands(const spv_parsed_instruction_t &instruction) {
+  SmallVector<uint32_t> ids;
+  for (const spv_parsed_operand_t &operand : ArrayRef(instruction.operands, instruction.num_operands))
+    if (operand.type == SPV_OPERAND_TYPE_ID) ids.push_back(instruction.words[operand.offset]);
+  return ids;
+}
+
+void appendInstruction(std::vector<uint32_t> &module, uint32_t opcode, ArrayRef<uint32_t> operands) {
+  size_t count = operands.size() + 1;
+  if (count > UINT16_MAX) throw CompileError("invalid SPIR-V: an instruction needs " + Twine(count) + " words");
+  module.push_back(count << spv::WordCountShift | opcode);
+  append_range(module, operands);
+}
+
 void validateSpirv(ArrayRef<uint32_t> module) {
   std::string error;
   spvtools::SpirvTools tools(grammar);

@@ -7,10 +7,15 @@
 #include <spirv-tools/libspirv.h>
 
 #include <string>
+#include <vector>
 
 namespace weftc {
 
 inline constexpr size_t spirvHeaderWords = 5;
+inline constexpr size_t spirvVersionWord = 1;
+
+/// The header's word for version 1.`minor`.
+constexpr uint32_t spirvVersion(uint32_t minor) { return 1 << 16 | minor << 8; }
 
 inline llvm::StringRef bytesOf(llvm::ArrayRef<uint32_t> words) {
   return {reinterpret_cast<const char *>(words.data()), words.size() * sizeof(uint32_t)};
@@ -18,6 +23,12 @@ inline llvm::StringRef bytesOf(llvm::ArrayRef<uint32_t> words) {
 
 /// Throws unless the words are a header and a sequence of known instructions.
 void parseSpirv(llvm::ArrayRef<uint32_t> module, llvm::function_ref<void(const spv_parsed_instruction_t &)> visit);
+
+/// The ids that an instruction refers to, other than types, scopes and memory semantics.
+llvm::SmallVector<uint32_t> idOperands(const spv_parsed_instruction_t &instruction);
+
+/// Throws if there are more operands than an instruction can have.
+void appendInstruction(std::vector<uint32_t> &module, uint32_t opcode, llvm::ArrayRef<uint32_t> operands);
 
 /// Throws if the module breaks the rules of SPIR-V.
 void validateSpirv(llvm::ArrayRef<uint32_t> module);

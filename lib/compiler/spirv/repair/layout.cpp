@@ -1,4 +1,4 @@
-#include "compiler/spirv/layout.h"
+#include "compiler/spirv/repair/layout.h"
 
 #include "compiler/spirv/words.h"
 
@@ -30,9 +30,8 @@ struct Layout {
     if (blocks.empty()) return append_range(module, words);
     Block &block = blocks.back();
     append_range(is_contained({spv::OpLabel, spv::OpVariable}, instruction.opcode) ? block.start : block.rest, words);
-    if (!is_contained({spv::OpBranch, spv::OpBranchConditional, spv::OpSwitch}, instruction.opcode)) return;
-    for (const spv_parsed_operand_t &operand : ArrayRef(instruction.operands, instruction.num_operands))
-      if (operand.type == SPV_OPERAND_TYPE_ID) block.successors.push_back(words[operand.offset]);
+    if (is_contained({spv::OpBranch, spv::OpBranchConditional, spv::OpSwitch}, instruction.opcode))
+      append_range(block.successors, idOperands(instruction));
   }
 
   /// A block that follows one of its predecessors follows its dominators. Unreachable blocks come last.
@@ -58,7 +57,7 @@ struct Layout {
 
 } // namespace
 
-std::vector<uint32_t> mendLayout(ArrayRef<uint32_t> module) {
+std::vector<uint32_t> repairLayout(ArrayRef<uint32_t> module) {
   Layout layout{module.take_front(spirvHeaderWords).vec()};
   parseSpirv(module, [&](const spv_parsed_instruction_t &instruction) { layout.read(instruction); });
   layout.writeBlocks();
