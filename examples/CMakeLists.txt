@@ -12,6 +12,21 @@ foreach(source matrix_product replay_network split_stencil)
   endif()
 endforeach()
 
+# DPC++ takes 3 GB, so nothing installs it.
+find_program(WEFT_SYCL_COMPILER icpx DOC "DPC++, for the SYCL example")
+if(WEFT_SYCL_COMPILER AND WEFT_SPIRV_LIBRARY)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/sycl/peaks.cpp)
+  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sycl-peaks)
+  add_custom_command(OUTPUT ${program} DEPENDS ${source} VERBATIM
+    COMMAND ${WEFT_SYCL_COMPILER} -fsycl -std=c++20 ${source} -o ${program})
+  add_custom_target(sycl-example ALL DEPENDS ${program})
+  if(BUILD_TESTING)
+    add_test(NAME Examples.sycl-peaks COMMAND ${program})
+    set_tests_properties(Examples.sycl-peaks PROPERTIES LABELS spirv TIMEOUT 300
+      ENVIRONMENT "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd;WEFT_CACHE_MB=0;SYCL_DEVICE_ALLOWLIST=BackendName:opencl")
+  endif()
+endif()
+
 add_executable(built-in-matmul built_in_matmul.c)
 target_link_libraries(built-in-matmul PRIVATE OpenCL::OpenCL weft-headers)
 if(BUILD_TESTING)

@@ -1,6 +1,7 @@
 // Finds the peaks of a signal with SYCL: local memory, sub-groups and reductions.
 //
-//     icpx -fsycl -std=c++20 peaks.cpp -o peaks && ./peaks
+//     icpx -fsycl -std=c++20 peaks.cpp -o peaks
+//     SYCL_DEVICE_ALLOWLIST=BackendName:opencl ./peaks
 #include <sycl/sycl.hpp>
 
 #include <algorithm>

@@ -44,3 +44,4 @@ endif()
 get_directory_property(tests TESTS)
 set_tests_properties(${tests} PROPERTIES
   LABELS api TIMEOUT 300 ENVIRONMENT "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd;WEFT_CACHE_MB=0")
+target_link_libraries(api-test PRIVATE fmt::fmt)

@@ -2,7 +2,10 @@
 
 #include "api/contract.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <map>
 
 namespace weft::test {
 namespace {
@@ -42,13 +45,13 @@ cl::Program built(const cl::Context &context, const Spirv &module) { return {con
 TEST_P(Contract, SpirvIsRefusedExactlyWhereItIsNotReported) {
   bool isOffered = offers("cl_khr_il_program");
   EXPECT_EQ(device.getInfo<CL_DEVICE_IL_VERSION>(),
-            isOffered ? "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4" : "");
+            isOffered ? "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4 SPIR-V_1.5 SPIR-V_1.6" : "");
   EXPECT_CODE(isOffered ? CL_SUCCESS : CL_INVALID_OPERATION, cl::Program(context, Parts().assemble()));
 }
 
 TEST_P(Contract, SpirvOfEachVersionAndByteOrderRuns) {
   SKIP_WITHOUT_SPIRV();
-  for (const char *version : {"1.0", "1.1", "1.2", "1.3", "1.4"}) {
+  for (const char *version : {"1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6"}) {
     Spirv module = Parts{.version = version}.assemble();
     cl::Program program = built(context, module);
     EXPECT_EQ(resultOf(program), Ints{42});
@@ -76,6 +79,70 @@ TEST_P(Contract, SpirvMayHaveMalformedDebugInformation) {
               .declarations = R"(%result = OpConstant %int 42 %none = OpExtInst %void %debug DebugInfoNone
                                  %type = OpExtInst %void %debug DebugTypePointer %none !0xffffffff !0)"};
   EXPECT_EQ(resultOf(built(context, parts.assemble())), Ints{42});
+}
+
+TEST_P(Contract, SpirvMayHaveHintsForOtherCompilers) {
+  SKIP_WITHOUT_SPIRV();
+  // The numbers are SPV_INTEL_cache_controls', which the assembler does not know.
+  Parts parts{.capabilities = R"(OpCapability MemoryAccessAliasingINTEL OpCapability FPGALoopControlsINTEL
+                  OpCapability !6441 OpExtension "SPV_INTEL_memory_access_aliasing" OpExtension "SPV_INTEL_cache_controls"
+                  OpExtension "SPV_INTEL_fpga_loop_controls" OpExtension "SPV_KHR_non_semantic_info"
+                  %notes = OpExtInstImport "NonSemantic.Anything")",
+              .decorations = R"(%domain = OpAliasDomainDeclINTEL %scope = OpAliasScopeDeclINTEL %domain
+                  %list = OpAliasScopeListDeclINTEL %scope OpDecorate %out !6442 !0 !1)",
+              .declarations = "%seven = OpConstant %int 7 %bool = OpTypeBool %never = OpConstantFalse %bool",
+              .body = R"(%note = OpExtInst %void %notes 1 %seven OpBranch %loop
+                  %loop = OpLabel OpStore %out %seven Aligned|AliasScopeINTELMask|NoAliasINTELMask 4 %list %list
+                  OpLoopMerge %end %loop PartialCount|InitiationIntervalINTEL 2 1 OpBranchConditional %never %loop %end
+                  %end = OpLabel %read = OpLoad %int %out Aligned|NoAliasINTELMask 4 %list
+                  %result = OpIMul %int %read %seven)",
+              .version = "1.4"};
+  EXPECT_EQ(resultOf(built(context, parts.assemble())), Ints{49});
+}
+
+TEST_P(Contract, SpirvMayLetArithmeticBeReassociated) {
+  SKIP_WITHOUT_SPIRV();
+  Parts parts{.capabilities = R"(OpCapability FPFastMathModeINTEL OpExtension "SPV_INTEL_fp_fast_math_mode")",
+              .decorations = "OpDecorate %sum FPFastMathMode AllowContractFastINTEL|AllowReassocINTEL",
+              .declarations = "%float = OpTypeFloat 32 %half = OpConstant %float 2.5",
+              .body = "%sum = OpFAdd %float %half %half %result = OpConvertFToU %int %sum"};
+  EXPECT_EQ(resultOf(built(context, parts.assemble())), Ints{5});
+}
+
+TEST_P(Contract, SpirvHasProductsAndLogicOverGroups) {
+  SKIP_WITHOUT_SPIRV();
+  if (!offers("cl_khr_subgroup_non_uniform_arithmetic")) GTEST_SKIP();
+  // Four work-items each give 3, or true. All store the result of the fourth.
+  struct Case {
+    const char *instruction, *type;
+    int reduced, exclusive;
+  };
+  for (auto [instruction, type, reduced, exclusive] : {Case{"IMul", "int", 81, 27},
+                                                       {"IMul", "char", 81, 27},
+                                                       {"FMul", "float", 81, 27},
+                                                       {"BitwiseAnd", "int", 3, 3},
+                                                       {"BitwiseOr", "char", 3, 3},
+                                                       {"BitwiseXor", "int", 0, 3},
+                                                       {"LogicalAnd", "bool", 3, 3},
+                                                       {"LogicalOr", "bool", 3, 3},
+                                                       {"LogicalXor", "bool", 0, 3}})
+    for (const char *scope : {"workgroup", "subgroup"})
+      for (auto [operation, expected] : {std::pair{"Reduce", reduced}, {"ExclusiveScan", exclusive}}) {
+        std::map<std::string, std::string> toInt{{"int", "OpCopyObject %int %own"},
+                                                 {"char", "OpUConvert %int %own"},
+                                                 {"float", "OpConvertFToU %int %own"},
+                                                 {"bool", "OpSelect %int %own %int3 %zero"}};
+        Parts parts{.capabilities = R"(OpCapability Int8 OpCapability Groups OpCapability GroupUniformArithmeticKHR
+                        OpExtension "SPV_KHR_uniform_group_instructions")",
+                    .declarations = R"(%char = OpTypeInt 8 0 %float = OpTypeFloat 32 %bool = OpTypeBool
+                        %zero = OpConstant %int 0 %workgroup = OpConstant %int 2 %subgroup = OpConstant %int 3
+                        %int3 = OpConstant %int 3 %char3 = OpConstant %char 3 %float3 = OpConstant %float 3
+                        %bool3 = OpConstantTrue %bool)",
+                    .body = fmt::format("%own = OpGroup{0}KHR %{1} %{2} {3} %{1}3 %whole = {4} "
+                                        "%result = OpGroupBroadcast %int %subgroup %whole %int3",
+                                        instruction, type, scope, operation, toInt[type])};
+        EXPECT_EQ(resultOf(built(context, parts.assemble()), 4).front(), expected) << parts.body;
+      }
 }
 
 TEST_P(Contract, SpirvKeepsLargeAlignments) {
@@ -189,14 +256,16 @@ TEST_P(Contract, BytesThatAreNotSpirvAreRefusedAtOnce) {
 
 TEST_P(Contract, TheLogNamesWhatIsWrongWithSpirv) {
   SKIP_WITHOUT_SPIRV();
-  auto logOf = [&](const Parts &parts) {
-    cl::Program program(context, parts.assemble());
+  auto logOf = [&](const Parts &parts, char minorVersion = 2) {
+    Spirv module = parts.assemble();
+    module[5] = minorVersion;
+    cl::Program program(context, module);
     EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, program.build());
     return program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device);
   };
-  EXPECT_THAT(logOf({.version = "1.5"}), HasSubstr("SPIR-V 1.5 is not supported"));
+  EXPECT_THAT(logOf({}, 7), HasSubstr("1.7"));
   EXPECT_THAT(logOf({.capabilities = "OpCapability Shader"}), HasSubstr("OpCapability Shader"));
-  EXPECT_THAT(logOf({.capabilities = R"(OpExtension "SPV_INTEL_subgroups")"}), HasSubstr("SPV_INTEL_subgroups"));
+  EXPECT_THAT(logOf({.capabilities = R"(OpExtension "SPV_INTEL_io_pipes")"}), HasSubstr("SPV_INTEL_io_pipes"));
   EXPECT_THAT(logOf({.declarations = ""}), HasSubstr("has not been defined"));
 }
 
