@@ -3,8 +3,8 @@ find_package(SPIRV-Tools REQUIRED)
 
 add_library(weft-compiler STATIC
   compiler.cpp single_pass.cpp
-  frontend/compile_source.cpp frontend/executable.cpp frontend/kept_source.cpp frontend/kernel_info.cpp
-  frontend/options.cpp frontend/source_files.cpp
+  frontend/compile_source.cpp frontend/executable.cpp frontend/extra_builtins.cpp frontend/kept_source.cpp
+  frontend/kernel_info.cpp frontend/options.cpp frontend/source_files.cpp
   common/bitcode.cpp common/buffer_facts.cpp common/builtin_library.cpp common/conversions.cpp common/debug_info.cpp
   common/embedded_files.cpp common/emit_code.cpp common/inline_calls.cpp common/integer_division.cpp common/ir.cpp
   common/kernel_layout.cpp common/memory_file.cpp common/memory_intrinsics.cpp common/opaque_types.cpp

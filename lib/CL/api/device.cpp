@@ -148,6 +148,7 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer.set<size_t>(has.preferredGroupMultiple);
   case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return answer.set<cl_bool>(has.nonUniformGroups);
   case CL_DEVICE_MAX_NUM_SUB_GROUPS: return answer.set<cl_uint>(has.maxSubGroups);
+  case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: return answer.set<cl_bool>(has.offers("cl_khr_subgroups"));
   case CL_DEVICE_SUB_GROUP_SIZES_INTEL: return answer.setArray<size_t>(has.subGroupSizes);
   case CL_DEVICE_EXECUTION_CAPABILITIES:
     return answer.set<cl_device_exec_capabilities>(CL_EXEC_KERNEL | (has.nativeKernels ? CL_EXEC_NATIVE_KERNEL : 0));
@@ -241,7 +242,6 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   // Optional features that no device offers, with the values that appendix H of the specification gives.
   case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
   case CL_DEVICE_PIPE_SUPPORT:
-  case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
   case CL_DEVICE_MAX_PIPE_ARGS:
   case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
   case CL_DEVICE_PIPE_MAX_PACKET_SIZE:

@@ -48,6 +48,7 @@ WEFT_EXPORT void *clGetExtensionFunctionAddress(const char *name) {
   // These have the prototypes of the OpenCL headers.
 #define WEFT_MATCH(function)                                                                                           \
   if (wanted == #function) return reinterpret_cast<void *>(function);
+  if (wanted == "clGetKernelSubGroupInfoKHR") return reinterpret_cast<void *>(clGetKernelSubGroupInfo);
   WEFT_MATCH(clIcdGetPlatformIDsKHR)
   WEFT_MATCH(clGetKernelSuggestedLocalWorkSizeKHR)
   WEFT_MATCH(clHostMemAllocINTEL)

@@ -3,6 +3,7 @@
 #include "compiler/common/compile_error.h"
 #include "compiler/common/debug_info.h"
 #include "compiler/common/inline_calls.h"
+#include "compiler/frontend/extra_builtins.h"
 #include "compiler/frontend/kept_source.h"
 #include "compiler/frontend/options.h"
 #include "compiler/frontend/source_files.h"
@@ -37,17 +38,19 @@ private:
 class EmitAction : public clang::EmitLLVMOnlyAction {
 public:
   /// Unless `wholeText` is null, it gets the source with its headers.
-  EmitAction(LLVMContext &context, bool &repeatable, std::string *wholeText)
-      : EmitLLVMOnlyAction(&context), repeatable_(repeatable), wholeText_(wholeText) {}
+  EmitAction(LLVMContext &context, const weft::Language &language, bool &repeatable, std::string *wholeText)
+      : EmitLLVMOnlyAction(&context), language_(language), repeatable_(repeatable), wholeText_(wholeText) {}
 
   bool BeginSourceFileAction(clang::CompilerInstance &compiler) override {
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(repeatable_));
     if (wholeText_)
       compiler.getPreprocessor().addPPCallbacks(createIncludeInliner(compiler.getSourceManager(), *wholeText_));
+    declareExtraBuiltins(compiler, language_);
     return EmitLLVMOnlyAction::BeginSourceFileAction(compiler);
   }
 
 private:
+  const weft::Language &language_;
   bool &repeatable_;
   std::string *wholeText_;
 };
@@ -74,6 +77,7 @@ void addLanguageArguments(std::vector<std::string> &arguments, const weft::Langu
       arguments.push_back("-D" + feature + "=1");
   }
   arguments.push_back(extensions);
+  if (standard.starts_with("CL1.")) append_range(arguments, backportArguments(language));
 }
 
 void addDebugArguments(std::vector<std::string> &arguments, const weft::CompileRequest &request, bool isDebuggable) {
@@ -151,7 +155,7 @@ std::unique_ptr<Module> compileSource(const weft::CompileRequest &request, LLVMC
   compiler.setVerboseOutputStream(nulls());
 
   std::string wholeText;
-  EmitAction action(context, reply.repeatable, request.keepsSource ? &wholeText : nullptr);
+  EmitAction action(context, request.language, reply.repeatable, request.keepsSource ? &wholeText : nullptr);
   if (!compiler.ExecuteAction(action)) return nullptr;
   std::unique_ptr<Module> module = action.takeModule();
   if (!module) return nullptr;

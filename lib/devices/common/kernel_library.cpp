@@ -30,8 +30,9 @@ void describeKernelLibrary(Capabilities &capabilities) {
   for (std::string &name : kernelLanguage().features) {
     bool isFeature = name.starts_with("__opencl_c_");
     cl_version major = isFeature ? 3 : name == "cl_khr_integer_dot_product" ? 2 : 1;
+    cl_version minor = name == "cl_intel_subgroups_short" ? 1 : 0;
     (isFeature ? capabilities.languageFeatures : capabilities.extensions)
-        .push_back({std::move(name), CL_MAKE_VERSION(major, 0, 0)});
+        .push_back({std::move(name), CL_MAKE_VERSION(major, minor, 0)});
   }
   constexpr cl_device_fp_config ieee754 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
   capabilities.halfPrecision = ieee754;

@@ -34,8 +34,9 @@ cl_device_fp_config precisionOf(ze_device_fp_flags_t flags) {
 
 /// Leaves what Level Zero's SPIR-V always has, and what the GPU reports.
 void limitLanguage(driver::Capabilities &has, const ze_device_module_properties_t &modules) {
-  std::vector<std::string_view> lacking{"cl_ext_float_atomics", "__opencl_c_ext_", "cl_khr_extended_bit_ops",
-                                        "cl_khr_subgroup_", "__opencl_c_atomic_scope_all_devices"};
+  std::vector<std::string_view> lacking{"cl_ext_float_atomics",    "__opencl_c_ext_",
+                                        "cl_khr_extended_bit_ops", "cl_khr_subgroup",
+                                        "cl_intel_subgroup",       "__opencl_c_atomic_scope_all_devices"};
   auto needs = [&](ze_device_module_flags_t flag, std::string_view name) {
     if (!(modules.flags & flag)) lacking.push_back(name);
     return modules.flags & flag;

@@ -1,4 +1,6 @@
 weft_add_builtins(sub_group sub_group.cl)
 weft_add_builtins_by_type(sub_group_exchange ${integers} ${reals})
 weft_add_builtins_by_type(sub_group_arithmetic ${integers} ${reals})
+weft_add_builtins_by_type(intel_shuffle ${integers} ${reals})
+weft_add_builtins_by_type(intel_block uchar ushort uint ulong)
 weft_add_builtins_by_type(work_group int uint long ulong ${reals})

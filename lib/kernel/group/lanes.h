@@ -22,3 +22,11 @@ FOLDED uint highestLane(uint lanes) { return 31 - __builtin_clzg(lanes, 32); }
     bits = BITS(Type) == 64 ? __weft_shuffle_long(bits, lane) : __weft_shuffle(bits, lane);                            \
     return REINTERPRET(Type, bits);                                                                                    \
   }
+
+/// Extends fromLane to the vectors of a type.
+#define FROM_LANE_FOR_VECTORS(Type) EACH_VECTOR_SIZE(FROM_LANE_AT, Type)
+#define ELEMENT_FROM_LANE(element, ...) fromLane(value.element, lane)
+#define FROM_LANE_AT(size, Type)                                                                                       \
+  FOLDED CONVERGENT JOIN(Type, size) fromLane(JOIN(Type, size) value, uint lane) {                                     \
+    return (JOIN(Type, size))(ELEMENTS(size, ELEMENT_FROM_LANE));                                                      \
+  }

@@ -46,8 +46,13 @@ FOLDED CONVERGENT Partial combine(Operation operation, Result result, Partial va
   }
 
 // The functions that the whole sub-group must call are no simpler, since a group's last sub-group has idle lanes.
-#define SAME_AS_NON_UNIFORM(name)                                                                                      \
-  COLLECTIVE TYPE sub_group_##name(TYPE value) { return sub_group_non_uniform_##name(value); }
+#define ALIAS(prefix, name)                                                                                            \
+  COLLECTIVE TYPE prefix##name(TYPE value) { return sub_group_non_uniform_##name(value); }
+#if BITS(TYPE) < 32 && !IS_REAL(TYPE)
+#define SAME_AS_NON_UNIFORM(name) ALIAS(sub_group_, name) ALIAS(intel_sub_group_, name)
+#else
+#define SAME_AS_NON_UNIFORM(name) ALIAS(sub_group_, name)
+#endif
 #define BOTH(name, operation)                                                                                          \
   NON_UNIFORM(name, operation)                                                                                         \
   SAME_AS_NON_UNIFORM(reduce_##name)                                                                                   \

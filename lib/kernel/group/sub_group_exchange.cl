@@ -2,6 +2,7 @@
 #include "group/lanes.h"
 
 FROM_LANE(TYPE)
+FROM_LANE_FOR_VECTORS(TYPE)
 
 COLLECTIVE TYPE sub_group_shuffle(TYPE value, uint lane) { return fromLane(value, lane); }
 COLLECTIVE TYPE sub_group_shuffle_xor(TYPE value, uint mask) { return fromLane(value, LANE ^ mask); }
@@ -19,13 +20,10 @@ COLLECTIVE int sub_group_non_uniform_all_equal(TYPE value) {
   return __weft_ballot(value != sub_group_broadcast_first(value)) == 0;
 }
 
-#define ELEMENT_FROM_LANE(element, ...) fromLane(value.element, lane)
-#define VECTOR_BROADCAST(size, name)                                                                                   \
-  COLLECTIVE VECTOR(size) name(VECTOR(size) value, uint lane) {                                                        \
-    return (VECTOR(size))(ELEMENTS(size, ELEMENT_FROM_LANE));                                                          \
-  }
-#define BROADCAST(name)                                                                                                \
-  COLLECTIVE TYPE name(TYPE value, uint lane) { return fromLane(value, lane); }                                        \
-  EACH_VECTOR_SIZE(VECTOR_BROADCAST, name)
-BROADCAST(sub_group_broadcast)
-BROADCAST(sub_group_non_uniform_broadcast)
+#define BROADCAST(size, name)                                                                                          \
+  COLLECTIVE VECTOR(size) name(VECTOR(size) value, uint lane) { return fromLane(value, lane); }
+EACH_SIZE(BROADCAST, sub_group_broadcast)
+EACH_SIZE(BROADCAST, sub_group_non_uniform_broadcast)
+#if BITS(TYPE) < 32 && !IS_REAL(TYPE)
+BROADCAST(, intel_sub_group_broadcast)
+#endif
