@@ -1,3 +1,4 @@
+#include "compiler/common/compile_error.h"
 #include "compiler/common/integer_division.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/memory_intrinsics.h"

@@ -3,6 +3,7 @@
 #include "binary/launch_abi.h"
 #include "compiler/common/ir.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
@@ -25,6 +26,12 @@ struct OpaqueToInteger : ValueMapTypeRemapper {
   Type *remapType(Type *type) override {
     if (auto *array = dyn_cast<ArrayType>(type))
       return ArrayType::get(remapType(array->getElementType()), array->getNumElements());
+    if (auto *structure = dyn_cast<StructType>(type)) {
+      auto members = map_to_vector(structure->elements(), [&](Type *member) { return remapType(member); });
+      return equal(members, structure->elements())
+                 ? type
+                 : StructType::get(type->getContext(), members, structure->isPacked());
+    }
     return type->isTargetExtTy() ? Type::getInt64Ty(type->getContext()) : type;
   }
 };

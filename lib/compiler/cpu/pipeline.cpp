@@ -35,6 +35,7 @@
 #include "compiler/cpu/tune/streaming_stores.h"
 #include "compiler/simd/joined_indices.h"
 #include "compiler/simd/normalize.h"
+#include "compiler/simd/split_aggregates.h"
 #include "compiler/simd/split_vectors.h"
 #include "compiler/simd/widen_calls.h"
 
@@ -192,7 +193,10 @@ private:
       if (deservesTwoVersions(item) && any_of(instructions(item), IsaPred<InsertElementInst>))
         optimizer_.run(*forms.back(), "slp-vectorizer,instcombine<no-verify-fixpoint>");
     }
-    if (space_.lanes > 1) splitVectors(item, optimizer_);
+    if (space_.lanes > 1) {
+      splitAggregateAccesses(item);
+      splitVectors(item, optimizer_);
+    }
     optimizer_.run(item, simplifyScalars);
     // InstCombine puts a few vectors together again.
     if (space_.lanes > 1) splitVectors(item, optimizer_);
@@ -245,17 +249,10 @@ private:
   }
 
   RegionCode vectorize(const RegionBodies &bodies) {
-    try {
-      Strategy strategy = chooseStrategy(bodies, space_, cpu_, optimizer_);
-      RegionCode code = vectorizeRegion(strategy, bodies.resume, space_, cpu_, optimizer_);
-      if (strategy.remark) remark(strategy.remark);
-      append_range(runnersUp_, strategy.runnersUp);
-      return code;
-    } catch (const CannotWiden &reason) {
-      if (space_.vectorsAreSubGroups) throw;
-      remark(Twine("runs at width 1: ") + reason.what());
-      return vectorizeRegion({bodies.region}, bodies.resume, space_, cpu_, optimizer_);
-    }
+    Strategy strategy = chooseStrategy(bodies, space_, cpu_, optimizer_);
+    if (strategy.remark) remark(strategy.remark);
+    append_range(runnersUp_, strategy.runnersUp);
+    return vectorizeRegion(strategy, bodies.resume, space_, cpu_, optimizer_);
   }
 
   /// What the driver must know to launch the code, and to try others.

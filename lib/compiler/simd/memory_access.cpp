@@ -6,6 +6,13 @@ using namespace llvm;
 
 namespace weftc {
 
+bool hasRegularType(const Instruction &access) {
+  Type *type = getLoadStoreType(&access);
+  const DataLayout &layout = access.getDataLayout();
+  return !type->isAggregateType() && layout.typeSizeEqualsStoreSize(type->getScalarType()) &&
+         layout.getTypeStoreSize(type) <= maxRecordBytes;
+}
+
 MemoryAccess::MemoryAccess(Instruction &access) : instruction(&access) {
   if (!isa<LoadInst, StoreInst>(access) || access.isVolatile() || access.isAtomic()) return;
   pointer = getLoadStorePointerOperand(&access);

@@ -5,6 +5,12 @@
 
 namespace weftc {
 
+/// The size of the largest record that vector loads and stores move: `long16`.
+inline constexpr unsigned maxRecordBytes = 128;
+
+/// Whether a load or a store moves a scalar or a record whose elements are whole bytes. Others run lane by lane.
+bool hasRegularType(const llvm::Instruction &access);
+
 /// A load or a store, or anything else that may touch memory.
 struct MemoryAccess {
   /// The start and the terms of an address, in a fixed order.

@@ -7,7 +7,7 @@
 namespace weftc {
 
 /// What makes widened code slower than it could be.
-enum class Hindrance { Gather, Scatter, Atomic, Print, Division, Branch, Loop, Wait };
+enum class Hindrance { Gather, Scatter, Atomic, Print, Irregular, Division, Branch, Loop, Wait };
 
 struct Remark {
   Hindrance hindrance;

@@ -3,6 +3,7 @@
 #include "compiler/common/ir.h"
 #include "compiler/simd/lane_patterns.h"
 #include "compiler/simd/markers.h"
+#include "compiler/simd/memory_access.h"
 #include "compiler/simd/narrow_addresses.h"
 #include "compiler/simd/strides.h"
 
@@ -253,7 +254,8 @@ void markStridedAddresses(Function &function, unsigned span) {
   BaseBuilder builder(function, span);
   SmallVector<Instruction *> all = instructionsOf<Instruction>(function);
   for (Instruction *instruction : all) {
-    if (isa<LoadInst, StoreInst>(instruction) && !instruction->isAtomic()) builder.mark(*instruction);
+    if (isa<LoadInst, StoreInst>(instruction) && !instruction->isAtomic() && hasRegularType(*instruction))
+      builder.mark(*instruction);
     if (markerOf(instruction) == Marker::Any) builder.simplifyVote(*cast<CallInst>(instruction));
   }
 }

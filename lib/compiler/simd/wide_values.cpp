@@ -4,16 +4,6 @@ using namespace llvm;
 
 namespace weftc {
 
-SmallVector<Type *, 4> partTypes(Type *type) {
-  if (auto *record = dyn_cast<FixedVectorType>(type))
-    return SmallVector<Type *, 4>(record->getNumElements(), record->getElementType());
-  if (type->isVoidTy()) return {};
-  SmallVector<Type *, 4> parts{type};
-  if (type->isStructTy()) parts.assign(type->subtype_begin(), type->subtype_end());
-  if (!all_of(parts, VectorType::isValidElementType)) throw CannotWiden("it keeps a nested aggregate in registers");
-  return parts;
-}
-
 bool isAllTrue(const Value *condition) {
   const auto *constant = dyn_cast<Constant>(condition);
   return constant && constant->isAllOnesValue();
@@ -30,10 +20,7 @@ void WideValues::define(const Value *value, ArrayRef<Value *> parts) { values_[v
 
 Value *WideValues::get(Value *value, Instance instance, unsigned part) const {
   auto found = values_.find(value);
-  if (found == values_.end()) {
-    bool hasParts = value->getType()->isVectorTy() || value->getType()->isStructTy();
-    return hasParts ? cast<Constant>(value)->getAggregateElement(part) : value;
-  }
+  if (found == values_.end()) return isa<Constant>(value) ? partOfConstant(cast<Constant>(value), part) : value;
   Dependence own = dependence(value);
   unsigned index = own & OnY ? instance.row : 0;
   if (own & OnX) index = index * tile.columns + instance.column;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compiler/common/compile_error.h"
 #include "compiler/simd/divergence.h"
+#include "compiler/simd/parts.h"
 #include "compiler/simd/remarks.h"
 #include "compiler/simd/tile.h"
 
@@ -9,22 +9,11 @@
 
 namespace weftc {
 
-/// The function holds something that cannot be widened. It can still run at width 1.
-class CannotWiden : public CompileError {
-public:
-  using CompileError::CompileError;
-};
-
 /// One vector of a tile.
 struct Instance {
   unsigned column = 0;
   unsigned row = 0;
 };
-
-/// The scalars that a value consists of: one, or those of a vector or of a flat structure.
-using Parts = llvm::SmallVector<llvm::Value *, 4>;
-
-llvm::SmallVector<llvm::Type *, 4> partTypes(llvm::Type *type);
 
 /// What each value of the scalar function has become, and the place where new code goes.
 ///

@@ -1,7 +1,9 @@
 #include "compiler/simd/widen.h"
 
+#include "compiler/common/compile_error.h"
 #include "compiler/common/ir.h"
 #include "compiler/simd/markers.h"
+#include "compiler/simd/memory_access.h"
 #include "compiler/simd/shuffle_lanes.h"
 #include "compiler/simd/vector_division.h"
 #include "compiler/simd/wide_values.h"
@@ -21,9 +23,27 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-bool hasVectorForm(const CallInst &call) {
-  return isTriviallyVectorizable(call.getIntrinsicID()) || isa<WithOverflowInst>(call) ||
-         call.hasFnAttr(elementwiseAttribute);
+bool isScalar(const Value *value) { return !value->getType()->isVectorTy(); }
+
+bool hasVectorForm(const CallInst &call, const Divergence &divergence) {
+  Intrinsic::ID intrinsic = call.getIntrinsicID();
+  if (!isTriviallyVectorizable(intrinsic) && !isa<WithOverflowInst>(call) && !call.hasFnAttr(elementwiseAttribute))
+    return false;
+  return all_of(call.args(), [&](const Use &argument) {
+    bool staysScalar = isVectorIntrinsicWithScalarOpAtArg(intrinsic, argument.getOperandNo(), nullptr);
+    return isScalar(argument) && !(staysScalar && divergence.variesInX(argument));
+  });
+}
+
+bool hasVectorForm(Instruction &instruction, const Divergence &divergence) {
+  if (instruction.isAtomic()) return false;
+  if (auto *call = dyn_cast<CallInst>(&instruction)) return hasVectorForm(*call, divergence);
+  if (isa<LoadInst, StoreInst>(instruction)) return hasRegularType(instruction);
+  if (isa<PHINode, FreezeInst, SelectInst, ExtractValueInst, InsertValueInst>(instruction)) return true;
+  if (isa<ExtractElementInst, InsertElementInst>(instruction))
+    return isa<ConstantInt>(instruction.getOperand(instruction.getNumOperands() - 1));
+  return isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, GetElementPtrInst>(instruction) &&
+         isScalar(&instruction) && isScalar(instruction.getOperand(0));
 }
 
 class Widener {
@@ -51,11 +71,7 @@ public:
 private:
   void defineParameter(Argument &scalar, Argument &wide) {
     wide.setName(scalar.getName());
-    if (scalar.getType()->isAggregateType()) throw CannotWiden("it takes a structure as a value");
-    if (!scalar.getType()->isVectorTy()) return values_.define(&scalar, &wide);
-    values_.define(&scalar, map_to_vector<4>(seq(lengthOf(&wide)), [&](unsigned part) {
-      return builder_.CreateExtractElement(&wide, part);
-    }));
+    values_.define(&scalar, splitIntoParts(builder_, &wide));
   }
 
   void widen(Instruction &instruction) {
@@ -67,8 +83,7 @@ private:
     if (isa<FenceInst>(instruction)) return void(builder_.Insert(instruction.clone()));
     auto *call = dyn_cast<CallInst>(&instruction);
     if (call && call->hasFnAttr(vectorCallAttribute) && divergence_.variesInX(call)) return widenCall(*call, values_);
-    if (instruction.isAtomic() || (call && !marker && !hasVectorForm(*call)))
-      return widenSerially(instruction, values_);
+    if (!marker && !hasVectorForm(instruction, divergence_)) return widenSerially(instruction, values_);
     // Vector accesses cannot be volatile. Without the fence, two that another thread is meant to tell apart could
     // merge.
     if (instruction.isVolatile() && divergence_.variesInX(&instruction) &&
@@ -117,7 +132,6 @@ private:
     SmallVector<Value *> arguments;
     for (auto [index, argument] : enumerate(call.args())) {
       bool staysScalar = isVectorIntrinsicWithScalarOpAtArg(intrinsic, index, nullptr);
-      if (argument->getType()->isVectorTy() || (staysScalar && divergence_.variesInX(argument))) refuse(call);
       arguments.push_back(values_.operand(argument, instance, staysScalar ? Uniform : dependence));
     }
     auto types = map_to_vector(partTypes(call.getType()), [&](Type *part) { return widenType(part, dependence); });
@@ -155,9 +169,12 @@ private:
     case Instruction::PHI: return builder_.CreatePHI(type, instruction.getNumOperands());
     case Instruction::Freeze: return builder_.CreateFreeze(operand(0, part));
     case Instruction::ExtractElement:
-    case Instruction::ExtractValue: return operand(0, partIndex(instruction));
+    case Instruction::ExtractValue: return operand(0, partIndex(instruction) + part);
     case Instruction::InsertElement:
-    case Instruction::InsertValue: return partIndex(instruction) == part ? operand(1, 0) : operand(0, part);
+    case Instruction::InsertValue: {
+      unsigned first = partIndex(instruction), end = first + partTypes(instruction.getOperand(1)->getType()).size();
+      return part >= first && part < end ? operand(1, part - first) : operand(0, part);
+    }
     case Instruction::Select:
       return builder_.CreateSelectFMF(operand(0, instruction.getOperand(0)->getType()->isVectorTy() ? part : 0),
                                       operand(1, part), operand(2, part),
@@ -166,18 +183,16 @@ private:
     }
   }
 
-  unsigned partIndex(Instruction &access) const {
-    if (auto *extract = dyn_cast<ExtractValueInst>(&access)) return extract->getIndices()[0];
-    if (auto *insert = dyn_cast<InsertValueInst>(&access)) return insert->getIndices()[0];
-    auto *index = dyn_cast<ConstantInt>(access.getOperand(access.getNumOperands() - 1));
-    if (!index) refuse(access);
+  /// The first part of the member that is extracted or inserted.
+  static unsigned partIndex(Instruction &access) {
+    Type *whole = access.getOperand(0)->getType();
+    if (auto *extract = dyn_cast<ExtractValueInst>(&access)) return partsBefore(whole, extract->getIndices());
+    if (auto *insert = dyn_cast<InsertValueInst>(&access)) return partsBefore(whole, insert->getIndices());
+    auto *index = cast<ConstantInt>(access.getOperand(access.getNumOperands() - 1));
     return index->getLimitedValue(lengthOf(access.getOperand(0)) - 1);
   }
 
   Value *widenScalar(Instruction &instruction, Instance instance, Type *type) {
-    bool supported = isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, GetElementPtrInst>(instruction);
-    if (!supported || instruction.getType()->isVectorTy() || instruction.getOperand(0)->getType()->isVectorTy())
-      refuse(instruction);
     // An address keeps its uniform operands as scalars, which is the form that gather instructions take.
     bool isAddress = isa<GetElementPtrInst>(instruction);
     auto operands = map_to_vector(instruction.operand_values(), [&](Value *operand) {
@@ -219,12 +234,6 @@ private:
     return dependence & OnX ? values_.vectorType(type) : type;
   }
 
-  [[noreturn]] static void refuse(const Instruction &instruction) {
-    std::string text;
-    raw_string_ostream(text) << instruction;
-    throw CannotWiden("the vectoriser has no rule for '" + StringRef(text).trim() + "'");
-  }
-
   Function &scalar_;
   const TargetTransformInfo &target_;
   Divergence divergence_;
@@ -240,12 +249,7 @@ Function *widen(Function &scalar, Tile tile, const TargetTransformInfo &target, 
   Function *wide =
       Function::Create(scalar.getFunctionType(), scalar.getLinkage(), scalar.getName() + ".wide", scalar.getParent());
   wide->copyAttributesFrom(&scalar);
-  try {
-    Widener(scalar, tile, target).buildInto(*wide, remarks);
-  } catch (...) {
-    wide->eraseFromParent();
-    throw;
-  }
+  Widener(scalar, tile, target).buildInto(*wide, remarks);
   return wide;
 }
 

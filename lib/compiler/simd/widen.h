@@ -11,7 +11,8 @@ class TargetTransformInfo;
 namespace weftc {
 
 /// Makes a function with the same signature that does for a whole tile what the linearised, normalised `scalar` does
-/// for one work-item. No marker is left in it. `remarks` grows. Throws CannotWiden.
+/// for one work-item. No marker is left in it. `remarks` grows.
+/// An instruction that has no vector form runs lane by lane, so any function can be widened.
 llvm::Function *widen(llvm::Function &scalar, Tile tile, const llvm::TargetTransformInfo &target, Remarks &remarks);
 
 } // namespace weftc

@@ -2,6 +2,7 @@
 
 #include "compiler/common/ir.h"
 #include "compiler/simd/markers.h"
+#include "compiler/simd/memory_access.h"
 #include "compiler/simd/record_shuffles.h"
 #include "compiler/simd/vector_cover.h"
 #include "compiler/simd/word_gather.h"
@@ -31,9 +32,6 @@ constexpr int64_t prefetchedRounds = 4, cacheLineBytes = 64;
 /// Each window costs a test and a second version of the load, and so compile time.
 constexpr unsigned maxWindows = 48;
 
-/// The largest record: long16.
-constexpr unsigned scrapBytes = 128;
-
 } // namespace
 
 /// Each lane accesses a record of `count` elements.
@@ -59,8 +57,6 @@ struct MemoryWidener::Access {
 MemoryWidener::Access MemoryWidener::describe(Instruction &instruction, Type *type, Dependence dependence) const {
   Type *element = type->getScalarType();
   const DataLayout &layout = instruction.getDataLayout();
-  if (type->isAggregateType() || !layout.typeSizeEqualsStoreSize(element) || layout.getTypeStoreSize(type) > scrapBytes)
-    throw CannotWiden("it loads or stores a value of an irregular type");
   int64_t bytes = layout.getTypeStoreSize(element);
   Access access{instruction,
                 dependence,
@@ -380,7 +376,7 @@ SmallVector<Value *> MemoryWidener::takeApart(Value *vector) {
 /// Points idle lanes at memory that does not matter, which is cheaper than branching around them.
 Value *MemoryWidener::orScrap(Value *active, Value *address) {
   if (isAllTrue(active)) return address;
-  if (!scrap_) scrap_ = values_.temporary(ArrayType::get(builder_.getInt64Ty(), scrapBytes / 8));
+  if (!scrap_) scrap_ = values_.temporary(ArrayType::get(builder_.getInt64Ty(), maxRecordBytes / 8));
   Value *scrap = builder_.CreateAddrSpaceCast(scrap_, address->getType()->getScalarType());
   if (address->getType()->isVectorTy()) scrap = builder_.CreateVectorSplat(values_.tile.lanes, scrap);
   return builder_.CreateSelect(active, address, scrap);

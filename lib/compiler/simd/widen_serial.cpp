@@ -2,6 +2,7 @@
 
 #include "compiler/common/ir.h"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
@@ -42,17 +43,15 @@ class LaneLoop {
 public:
   LaneLoop(Instruction &instruction, WideValues &values)
       : instruction_(instruction), values_(values), builder_(values.builder) {
-    for (Value *operand : instruction.operand_values()) {
-      if (operand->getType()->isVectorTy() || operand->getType()->isAggregateType())
-        throw CannotWiden("it passes a vector or a structure to a function that is not inlined");
-      operands_.push_back(values.dependence(operand) & OnX ? laneArray(operand->getType()) : nullptr);
-    }
+    for (Value *operand : instruction.operand_values())
+      for (auto [part, type] : enumerate(partTypes(operand->getType())))
+        if (values.dependence(operand) & OnX) operands_[{operand, part}] = laneArray(type);
     for (Type *part : partTypes(instruction.getType())) results_.push_back(laneArray(part));
   }
 
   Parts emit(Instance instance, Dependence dependence) {
-    for (auto [operand, array] : zip(instruction_.operand_values(), operands_))
-      if (array) builder_.CreateStore(toMemory(values_.get(operand, instance)), array);
+    for (auto [source, array] : operands_)
+      builder_.CreateStore(toMemory(values_.get(source.first, instance, source.second)), array);
     Value *active = values_.active(instance, dependence);
     Value *all = builder_.CreateZExt(dependence & OnX ? values_.bits(active) : active, builder_.getInt32Ty());
     BasicBlock *done = values_.newBlock();
@@ -101,29 +100,34 @@ private:
       return builder_.CreateGEP(array->getAllocatedType()->getScalarType(), array, lane);
     };
     Instruction *copy = instruction_.clone();
-    for (auto [operand, array] : zip(copy->operands(), operands_)) {
-      if (!array)
-        operand.set(values_.get(operand, instance));
-      else
-        operand.set(builder_.CreateTrunc(
-            builder_.CreateLoad(array->getAllocatedType()->getScalarType(), element(array)), operand->getType()));
+    for (Use &operand : copy->operands()) {
+      Parts parts;
+      for (auto [part, type] : enumerate(partTypes(operand->getType()))) {
+        AllocaInst *array = operands_.lookup({operand.get(), part});
+        parts.push_back(array ? builder_.CreateTrunc(builder_.CreateLoad(memoryType(type), element(array)), type)
+                              : values_.get(operand, instance, part));
+      }
+      operand.set(joinParts(builder_, operand->getType(), parts));
     }
     builder_.Insert(copy);
     if (instruction_.use_empty()) return;
-    for (auto [part, array] : enumerate(results_))
-      builder_.CreateStore(toMemory(copy->getType()->isStructTy() ? builder_.CreateExtractValue(copy, part) : copy),
-                           element(array));
+    for (auto [part, array] : zip(splitIntoParts(builder_, copy), results_))
+      builder_.CreateStore(toMemory(part), element(array));
   }
 
-  /// Conditions are kept as bytes, so that each has an address.
-  Type *memoryType(Type *type) const { return type->isIntOrIntVectorTy(1) ? type->getWithNewBitWidth(8) : type; }
+  /// Conditions and integers of odd widths are extended, so that each lane has an address.
+  static Type *memoryType(Type *type) {
+    if (!type->isIntOrIntVectorTy()) return type;
+    return type->getWithNewBitWidth(PowerOf2Ceil(std::max(type->getScalarSizeInBits(), 8U)));
+  }
   Value *toMemory(Value *value) { return builder_.CreateZExt(value, memoryType(value->getType())); }
   AllocaInst *laneArray(Type *type) { return values_.temporary(values_.vectorType(memoryType(type))); }
 
   Instruction &instruction_;
   WideValues &values_;
   IRBuilder<> &builder_;
-  SmallVector<AllocaInst *> operands_, results_;
+  MapVector<std::pair<Value *, unsigned>, AllocaInst *> operands_; ///< For each part of an operand that varies.
+  SmallVector<AllocaInst *> results_;
 };
 
 } // namespace
@@ -144,17 +148,20 @@ std::optional<Intrinsic::ID> reductionFor(AtomicRMWInst::BinOp operation) {
 }
 
 void widenSerially(Instruction &instruction, WideValues &values) {
-  if (instruction.getType()->isVectorTy()) throw CannotWiden("it gets a vector from a function that is not inlined");
   auto *update = dyn_cast<AtomicRMWInst>(&instruction);
   if (update && values.dependence(update->getPointerOperand()) == Uniform)
     if (std::optional<Intrinsic::ID> reduction = reductionFor(update->getOperation()))
       return combineUpdates(*update, *reduction, values);
 
+  Dependence dependence = values.dependence(&instruction);
   // Direct calls go to the rare paths of built-ins.
   auto *call = dyn_cast<CallInst>(&instruction);
-  if (!call || call->isIndirectCall())
-    values.remarks.push_back({call ? Hindrance::Print : Hindrance::Atomic, instruction.getDebugLoc()});
-  Dependence dependence = values.dependence(&instruction);
+  if (instruction.isAtomic())
+    values.remarks.push_back({Hindrance::Atomic, instruction.getDebugLoc()});
+  else if (call && call->isIndirectCall())
+    values.remarks.push_back({Hindrance::Print, instruction.getDebugLoc()});
+  else if (!call && dependence & OnX)
+    values.remarks.push_back({Hindrance::Irregular, instruction.getDebugLoc()});
   LaneLoop loop(instruction, values);
   for (Instance instance : values.instances(dependence)) values.define(&instruction, loop.emit(instance, dependence));
 }

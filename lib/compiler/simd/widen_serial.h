@@ -4,8 +4,8 @@
 
 namespace weftc {
 
-/// Widens an atomic operation or a call, which has no vector form, into a loop over the active lanes. Updates of one
-/// address by the whole tile are combined into a single atomic operation instead.
+/// Widens an instruction that has no vector form, such as a call, into a loop over the active lanes. Atomic updates of
+/// one address by the whole tile are combined into a single atomic operation instead.
 void widenSerially(llvm::Instruction &instruction, WideValues &values);
 
 /// The reduction that combines the operands of several updates, if their order does not matter.

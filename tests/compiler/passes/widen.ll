@@ -55,3 +55,35 @@ define void @updates_of_one_address_are_combined(ptr %counter) {
   %old = atomicrmw add ptr %counter, i32 1 monotonic
   ret void
 }
+
+; CHECK-LABEL: @nested_aggregates_are_their_scalars
+; CHECK-NOT: br
+; CHECK: store <4 x i32> <i32 0, i32 1, i32 2, i32 3>, ptr %out
+define void @nested_aggregates_are_their_scalars(ptr %out, {i8, [2 x i32]} %given) {
+  %lane = call i32 @weft.lane.i32()
+  %whole = insertvalue {i8, [2 x i32]} %given, i32 %lane, 1, 1
+  %array = extractvalue {i8, [2 x i32]} %whole, 1
+  %value = extractvalue [2 x i32] %array, 1
+  %target = call ptr @weft.strided.p0(ptr poison, ptr %out, i64 4, i1 true)
+  store i32 %value, ptr %target
+  ret void
+}
+
+; CHECK-LABEL: @what_has_no_vector_form_runs_lane_by_lane
+; CHECK: @llvm.cttz
+; CHECK: call <2 x i24> @opaque(<2 x i32>
+; CHECK: @llvm.cttz
+; CHECK: extractelement <2 x i24> %{{.*}}, i32 %
+; CHECK: @llvm.cttz
+; CHECK: store i1
+declare <2 x i24> @opaque(<2 x i32>) memory(none)
+define void @what_has_no_vector_form_runs_lane_by_lane(ptr %out) {
+  %lane = call i32 @weft.lane.i32()
+  %argument = insertelement <2 x i32> zeroinitializer, i32 %lane, i32 1
+  %pair = call <2 x i24> @opaque(<2 x i32> %argument)
+  %element = extractelement <2 x i24> %pair, i32 %lane
+  %bit = trunc i24 %element to i1
+  %target = getelementptr i8, ptr %out, i32 %lane
+  store i1 %bit, ptr %target
+  ret void
+}

@@ -18,6 +18,7 @@ const char *explain(Hindrance hindrance) {
   case Hindrance::Scatter: return "scatter: neighbouring work-items write addresses that are far apart or not known";
   case Hindrance::Atomic: return "atomic: it runs for one work-item at a time";
   case Hindrance::Print: return "printf: it runs for one work-item at a time";
+  case Hindrance::Irregular: return "irregular: the operation has no vector form, and runs for one work-item at a time";
   case Hindrance::Division: return "division: there is no vector instruction for an integer divisor that varies";
   case Hindrance::Branch: return "branch: work-items may take different sides, which then run in turn";
   case Hindrance::Loop: return "loop: work-items may leave it at different times, and then their lanes idle";

@@ -6,7 +6,6 @@
 #include "compiler/cpu/plan/strategy.h"
 #include "compiler/cpu/regions/outline_round.h"
 #include "compiler/cpu/target.h"
-#include "compiler/simd/wide_values.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Analysis/PostDominators.h>
@@ -162,7 +161,7 @@ public:
 
   InnerLoops &inner() { return inner_; }
 
-  bool distribute(BasicBlock &header) try {
+  bool distribute(BasicBlock &header) {
     Loop &loop = *inner_.loops().getLoopFor(&header);
     ScalarEvolution &evolution = inner_.evolution();
     if (inner_.vectorWork(header, cpu_.vectorBytes() / 4)) return false;
@@ -184,8 +183,6 @@ public:
     Value *last = expander.expandCodeFor(lastRound, countType, before);
     StripMiner(loop, *slices, round).run(last, wide, *tile);
     return true;
-  } catch (const CannotWiden &) {
-    return false;
   }
 
 private:

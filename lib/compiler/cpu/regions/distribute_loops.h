@@ -19,7 +19,7 @@ namespace weftc {
 class Cpu;
 class Optimizer;
 
-/// Widens an item function to a tile. If `hasEdges`, lanes at or beyond its size in x do nothing. Throws CannotWiden.
+/// Widens an item function to a tile. If `hasEdges`, lanes at or beyond its size in x do nothing.
 using WidenItems = llvm::function_ref<llvm::Function *(llvm::Function &item, Tile tile, bool hasEdges)>;
 
 /// Distributes the loops for which the cost model expects a gain. Returns whether there were any.

@@ -15,9 +15,9 @@
 #include "compiler/simd/linearize.h"
 #include "compiler/simd/markers.h"
 #include "compiler/simd/normalize.h"
+#include "compiler/simd/parts.h"
 #include "compiler/simd/shared_quotients.h"
 #include "compiler/simd/strided_addresses.h"
-#include "compiler/simd/wide_values.h"
 #include "compiler/simd/widen.h"
 #include "compiler/simd/widen_calls.h"
 #include "compiler/simd/widen_memory.h"
@@ -202,7 +202,7 @@ void vectorizeCallees(Module &module, const Cpu &cpu, Optimizer &optimizer) {
 }
 
 std::optional<RegionCode> vectorizeInLockstep(Function &item, const ItemSpace &space, const Cpu &cpu,
-                                              Optimizer &optimizer, RunnersUp &runnersUp) try {
+                                              Optimizer &optimizer, RunnersUp &runnersUp) {
   std::optional<Tile> group = groupTile(item, space);
   if (!group || !callsTo(item, exchangePrimitive).empty()) return std::nullopt;
   ValueToValueMapTy unused;
@@ -212,8 +212,6 @@ std::optional<RegionCode> vectorizeInLockstep(Function &item, const ItemSpace &s
     return nullptr;
   });
   return RegionVectorizer(copy, space, cpu, optimizer).runInLockstep(*group, runnersUp);
-} catch (const CannotWiden &) {
-  return std::nullopt;
 }
 
 } // namespace weftc

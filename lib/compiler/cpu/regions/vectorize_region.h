@@ -26,7 +26,6 @@ struct RegionCode {
 };
 
 /// Carries out the strategy, and leaves its body and `resume`, which may be null, with the meaning that they had.
-/// Throws CannotWiden.
 RegionCode vectorizeRegion(const Strategy &strategy, llvm::Function *resume, const ItemSpace &space, const Cpu &cpu,
                            Optimizer &optimizer);
 
