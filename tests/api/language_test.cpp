@@ -33,6 +33,13 @@ TEST_P(Contract, SubGroupQueriesAgreeWithWhatTheKernelSees) {
   EXPECT_CODE(CL_INVALID_VALUE, subGroupInfo(sizes, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, {1, 1, 1, 1}));
 }
 
+TEST_P(Contract, TheSubGroupExtensionComesWithItsFunctionAndIndependentProgress) {
+  EXPECT_EQ(device.getInfo<CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS>() != 0, offers("cl_khr_subgroups"));
+  EXPECT_NE(
+      clGetExtensionFunctionAddressForPlatform(device.getInfo<CL_DEVICE_PLATFORM>(), "clGetKernelSubGroupInfoKHR"),
+      nullptr);
+}
+
 TEST_P(Contract, AKernelCanRequireEachReportedSubGroupSize) {
   std::vector<size_t> sizes;
   device.getInfo(CL_DEVICE_SUB_GROUP_SIZES_INTEL, &sizes);

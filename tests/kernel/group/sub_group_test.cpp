@@ -149,6 +149,27 @@ void addExchanges(Calls &calls) {
             [](const View &view) { return (view.active & 0x07070707) == 0 || (view.active & ~0x07070707) == 0; });
 }
 
+/// `own` holds x, and `other` the lane. `element` picks a scalar from a result.
+void addIntelShuffles(Calls &calls, std::string_view own, std::string_view other, std::string_view element) {
+  unsigned width = calls.width();
+  auto add = [&](const std::string &call, const Reference &reference) {
+    calls.add(fmt::format("intel_sub_group_{}{}", call, element), reference);
+  };
+  auto otherAt = [](const View &view, unsigned lane) {
+    return view.isActive(lane) ? std::optional<Number>(lane) : std::nullopt;
+  };
+  add(fmt::format("shuffle({}, lane * 3 % {})", own, width),
+      [=](const View &view) { return view.at(view.lane * 3 % width); });
+  add(fmt::format("shuffle_xor({}, lane / 2)", own),
+      [](const View &view) { return view.at(view.lane ^ view.lane / 2); });
+  add(fmt::format("shuffle_down({}, {}, lane % 3 + 1)", own, other), [=](const View &view) {
+    unsigned index = view.lane + view.lane % 3 + 1;
+    return index < width ? view.at(index) : otherAt(view, index - width);
+  });
+  add(fmt::format("shuffle_up({}, {}, 3)", other, own),
+      [=](const View &view) { return view.lane >= 3 ? view.at(view.lane - 3) : otherAt(view, view.lane + width - 3); });
+}
+
 class SubGroupOfType : public testing::TestWithParam<ScalarType> {};
 
 TEST_P(SubGroupOfType, FunctionsOfAllWorkItemsSkipTheLanesBeyondTheGroup) {
@@ -180,6 +201,25 @@ TEST_P(SubGroupOfType, ExchangesMoveWholeValues) {
   calls.check(Callers::Some, values);
 }
 
+TEST_P(SubGroupOfType, IntelShufflesReachIntoASecondValue) {
+  Calls calls(GetParam());
+  addIntelShuffles(calls, "x", "(T)lane", "");
+  for (int size : {2, 3, 4, 8, 16}) {
+    auto vector = [&](const char *value) { return fmt::format("(({}{}){})", GetParam().name, size, value); };
+    addIntelShuffles(calls, vector("x"), vector("(T)lane"), fmt::format(".s{:x}", size - 1));
+  }
+  calls.check(Callers::Some);
+}
+
+TEST(IntelSubGroups, NarrowIntegersHaveArithmeticAndBroadcasts) {
+  for (const ScalarType &type : {charType, ucharType, shortType, ushortType}) {
+    Calls calls(type);
+    for (std::string_view operation : {"add", "min", "max"}) calls.addArithmetic("intel_sub_group", operation);
+    calls.add("intel_sub_group_broadcast(x, 0)", [](const View &view) { return view.at(0); });
+    calls.check(Callers::All);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, SubGroupOfType, testing::ValuesIn(scalarTypes), testing::PrintToStringParamName());
 
 class SubGroupOfSize : public testing::TestWithParam<unsigned> {};
@@ -189,6 +229,7 @@ TEST_P(SubGroupOfSize, ArithmeticAndExchangesSpanTheSize) {
   calls.addArithmetic("sub_group_non_uniform", "add");
   for (unsigned size = 1; size <= calls.width(); size *= 2) calls.addClustered("max", size);
   addExchanges(calls);
+  addIntelShuffles(calls, "x", "(T)lane", "");
   calls.check(Callers::Some);
 }
 
