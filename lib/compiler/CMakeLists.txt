@@ -3,15 +3,16 @@ find_package(SPIRV-Tools REQUIRED)
 
 add_library(weft-compiler STATIC
   compiler.cpp single_pass.cpp
-  frontend/compile_source.cpp frontend/executable.cpp frontend/kept_source.cpp frontend/kernel_info.cpp
-  frontend/options.cpp frontend/source_files.cpp
+  frontend/compile_source.cpp frontend/executable.cpp frontend/extra_builtins.cpp frontend/kept_source.cpp
+  frontend/kernel_info.cpp frontend/options.cpp frontend/source_files.cpp
   common/bitcode.cpp common/buffer_facts.cpp common/builtin_library.cpp common/conversions.cpp common/debug_info.cpp
   common/embedded_files.cpp common/emit_code.cpp common/inline_calls.cpp common/integer_division.cpp common/ir.cpp
   common/kernel_layout.cpp common/memory_file.cpp common/memory_intrinsics.cpp common/opaque_types.cpp
   common/optimizer.cpp common/print_arguments.cpp common/program_variables.cpp common/votes_in_loops.cpp
   simd/assume_guards.cpp simd/block_order.cpp simd/common_rounds.cpp simd/divergence.cpp simd/joined_indices.cpp
   simd/lane_patterns.cpp simd/linearize.cpp simd/markers.cpp simd/memory_access.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp
-  simd/normalize.cpp simd/record_shuffles.cpp simd/shared_quotients.cpp simd/shuffle_lanes.cpp simd/split_vectors.cpp
+  simd/normalize.cpp simd/parts.cpp simd/record_shuffles.cpp simd/shared_quotients.cpp simd/shuffle_lanes.cpp
+  simd/split_aggregates.cpp simd/split_vectors.cpp
   simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp simd/vector_division.cpp simd/wide_values.cpp
   simd/widen.cpp simd/widen_calls.cpp simd/widen_memory.cpp simd/widen_serial.cpp simd/word_gather.cpp
   cpu/emit.cpp cpu/pipeline.cpp cpu/target.cpp

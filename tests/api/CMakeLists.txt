@@ -20,6 +20,8 @@ weft_test(api-test LABEL api SOURCES
   tensor_test.cpp
   unified_memory_test.cpp)
 add_dependencies(api-test weft)
+find_package(fmt REQUIRED)
+target_link_libraries(api-test PRIVATE fmt::fmt)
 
 add_executable(unload-while-busy unload_while_busy.cpp)
 target_link_libraries(unload-while-busy PRIVATE ${CMAKE_DL_LIBS})
@@ -44,4 +46,3 @@ endif()
 get_directory_property(tests TESTS)
 set_tests_properties(${tests} PROPERTIES
   LABELS api TIMEOUT 300 ENVIRONMENT "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd;WEFT_CACHE_MB=0")
-target_link_libraries(api-test PRIVATE fmt::fmt)
