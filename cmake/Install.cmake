@@ -1,12 +1,5 @@
-# What `cmake --install` and `cpack` take. The folders are fixed, since the library finds weftc in ../bin.
-#
-# The components: `driver` is all that an OpenCL program needs; `tools` is the rest of a package.
+# What `cmake --install` and `cpack` take besides the driver: the component `tools`.
 include(CMakePackageConfigHelpers)
-
-install(TARGETS weft weftc COMPONENT driver LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
-if(WEFT_SPIRV_LIBRARY)
-  install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/weft DESTINATION lib COMPONENT driver)
-endif()
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME tools)
 install(TARGETS weftd weft-tensor EXPORT Weft LIBRARY DESTINATION lib RUNTIME DESTINATION bin INCLUDES DESTINATION include)
@@ -14,19 +7,6 @@ install(DIRECTORY include/ DESTINATION include FILES_MATCHING PATTERN *.h)
 install(FILES tools/weftd/weftd.service DESTINATION lib/systemd/user)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/weft)
 install(DIRECTORY doc DESTINATION share/doc/weft)
-
-# The prefix is only known now. Under /usr the dynamic linker finds the library, and a bare name lets the tree be moved.
-install(CODE [[
-  cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_PREFIX OUTPUT_VARIABLE prefix NORMALIZE)
-  string(REGEX REPLACE "/$" "" prefix "${prefix}")
-  set(library "${prefix}/lib/libweft.so")
-  if(prefix STREQUAL "/usr")
-    set(library libweft.so)
-    set(prefix "")
-  endif()
-  file(WRITE "$ENV{DESTDIR}${prefix}/etc/OpenCL/vendors/weft.icd" "${library}\n")
-  list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${prefix}/etc/OpenCL/vendors/weft.icd")
-]])
 
 install(EXPORT Weft NAMESPACE Weft:: FILE WeftConfig.cmake DESTINATION lib/cmake/Weft)
 write_basic_package_version_file(WeftConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
@@ -57,7 +37,7 @@ set(CPACK_PACKAGE_CONTACT "The Weft developers")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "OpenCL driver that runs kernels written for GPUs fast on CPUs")
 set(CPACK_PACKAGE_DESCRIPTION "It comes with the compiler weftc, the server weftd and a tensor library for C++.")
 set(CPACK_STRIP_FILES ON)
-set(CPACK_COMPONENTS_ALL driver tools)
+set(CPACK_COMPONENTS_ALL driver icd tools)
 set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
@@ -65,6 +45,7 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
 set(CPACK_DEBIAN_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_PACKAGE_PROVIDES opencl-icd)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_SOURCE_DIR}/cmake/CPackOptions.cmake)
 # These are opened at run time, if they are there.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libhwloc15)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libze1, libcuda1")

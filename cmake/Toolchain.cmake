@@ -1,6 +1,6 @@
 # Defaults that must be chosen before project(). Clang is a dependency anyway, so it also builds Weft unless the user
-# names another compiler.
-if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+# names another compiler. Package builds ignore CXX, which scikit-build-core sets to the compiler that built Python.
+if(NOT CMAKE_CXX_COMPILER AND (WEFT_PACKAGE OR NOT DEFINED ENV{CXX}))
   set(CMAKE_C_COMPILER ${WEFT_LLVM_ROOT}/bin/clang)
   set(CMAKE_CXX_COMPILER ${WEFT_LLVM_ROOT}/bin/clang++)
 endif()

@@ -34,15 +34,14 @@ install_dependencies() {
   install_translator
 }
 
-# Puts Khronos's translator from SPIR-V where CMake finds it, if micromamba is there. Debian's is too old.
+translator_folder=${XDG_DATA_HOME:-$HOME/.local/share}/weft/spirv-translator-22
+
+# Puts Khronos's translator from SPIR-V where CMake finds it, if micromamba or conda is there. Debian's is too old.
 install_translator() {
-  local folder=${XDG_DATA_HOME:-$HOME/.local/share}/weft/spirv-translator-22
-  export CMAKE_LIBRARY_PATH=${CMAKE_LIBRARY_PATH:+$CMAKE_LIBRARY_PATH:}$folder/lib
-  if [[ -f $folder/lib/libLLVMSPIRVLib.so.22.1 ]] || ! command -v micromamba >/dev/null; then
-    return
+  export CMAKE_LIBRARY_PATH=${CMAKE_LIBRARY_PATH:+$CMAKE_LIBRARY_PATH:}$translator_folder/lib
+  if [[ ! -f $translator_folder/lib/libLLVMSPIRVLib.so.22.1 ]] && command -v micromamba conda >/dev/null; then
+    "$root/tools/translator.sh" >/dev/null
   fi
-  # It depends on a copy of LLVM, for which weftc stands in.
-  micromamba create --yes --quiet --no-deps --prefix "$folder" --channel conda-forge libllvmspirv22
 } >&2 </dev/null
 
 # Puts NVIDIA's assembler on the PATH, if it is not there, from NVIDIA's package on PyPI.

@@ -6,5 +6,7 @@ if(CMAKE_GENERATOR STREQUAL Ninja)
 endif()
 add_test(NAME Install.ThePageOnSettingsIsUpToDate
   COMMAND sh -c [["$0" | diff "$1" -]] $<TARGET_FILE:weft-settings> ${PROJECT_SOURCE_DIR}/doc/settings.md)
+add_test(NAME Install.TheWheelAddsWeftToTheOtherDrivers
+  COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/wheel_vendors.py ${PROJECT_SOURCE_DIR}/tools/wheel/weft_opencl $<TARGET_FILE:weft>)
 get_directory_property(tests TESTS)
 set_tests_properties(${tests} PROPERTIES LABELS install TIMEOUT 300)

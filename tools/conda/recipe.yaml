@@ -1,0 +1,47 @@
+# For rattler-build; see doc/install.md. LLVM and the headers come from the system, as in a build by pip.
+package:
+  name: weft-opencl
+  version: 0.1.0
+
+source:
+  path: ../..
+
+build:
+  skip: not (linux and x86_64)
+  script:
+    - cmake -S . -B build/package -G Ninja -DWEFT_PACKAGE=ON -DWEFT_DRIVER_ONLY=ON "-DCMAKE_INSTALL_PREFIX=$PREFIX" '-DCMAKE_INSTALL_RPATH=$ORIGIN/../lib'
+    - cmake --build build/package --parallel "$CPU_COUNT"
+    - cmake --install build/package --strip
+  dynamic_linking:
+    # weftc stands in for it.
+    missing_dso_allowlist:
+      - libLLVM.so.22.1
+
+requirements:
+  build:
+    - cmake >=3.25
+    - ninja
+    - micromamba
+  host:
+    - libgcc
+    - libstdcxx
+    - libzlib
+    - openssl 3.*
+    - zstd
+  run:
+    - __glibc >=2.36
+    - libgcc >=12
+    - libstdcxx >=12
+    - libzlib
+    - ocl-icd
+
+tests:
+  - script:
+      - clinfo --raw | grep 'CL_DEVICE_VERSION *OpenCL 3.1'
+      - clinfo --raw | grep 'CL_DEVICE_IL_VERSION *SPIR-V'
+    requirements:
+      run:
+        - clinfo
+
+about:
+  summary: An OpenCL driver that runs kernels written for GPUs fast on CPUs
