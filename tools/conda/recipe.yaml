@@ -1,7 +1,10 @@
-# For rattler-build; see doc/install.md. LLVM and the headers come from the system, as in a build by pip.
+# For rattler-build; see doc/install.md. CMake, LLVM and the headers come from the system.
+context:
+  version: 0.1.0
+
 package:
   name: weft-opencl
-  version: 0.1.0
+  version: ${{ version }}
 
 source:
   path: ../..
@@ -19,7 +22,6 @@ build:
 
 requirements:
   build:
-    - cmake >=3.25
     - ninja
     - micromamba
   host:
@@ -37,6 +39,7 @@ requirements:
 
 tests:
   - script:
+      - test "$(weftc --version)" = ${{ version }}
       - clinfo --raw | grep 'CL_DEVICE_VERSION *OpenCL 3.1'
       - clinfo --raw | grep 'CL_DEVICE_IL_VERSION *SPIR-V'
     requirements:
