@@ -49,6 +49,10 @@ execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/translator.sh
 set(WEFT_SPIRV_LIBRARY ${translator_folder}/lib/libLLVMSPIRVLib.so.22.1)
 set(WEFT_SPIRV_LICENSE ${translator_folder}/LICENSE.TXT)
 
+# auditwheel would bundle a shared zstd and edit weftc to find it, and patchelf breaks weftc, which has a fixed address.
+add_library(zstd INTERFACE IMPORTED)
+target_link_libraries(zstd INTERFACE -l:libzstd.a)
+
 # A package is built once, and one translation unit for each target is the fastest way to do that.
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)

@@ -16,6 +16,8 @@ build:
     - cmake --build build/package --parallel "$CPU_COUNT"
     - cmake --install build/package --strip
   dynamic_linking:
+    # CMake sets the search path above. Editing it afterwards would break weftc.
+    binary_relocation: false
     # weftc stands in for it.
     missing_dso_allowlist:
       - libLLVM.so.22.1
@@ -29,7 +31,6 @@ requirements:
     - libstdcxx
     - libzlib
     - openssl 3.*
-    - zstd
   run:
     - __glibc >=2.36
     - libgcc >=12

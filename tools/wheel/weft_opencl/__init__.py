@@ -18,7 +18,7 @@ def register() -> None:
     """Adds Weft to the drivers that the loaders find. It must run before the process's first OpenCL call."""
     chosen = os.environ.get("OCL_ICD_VENDORS")
     libraries = [name for name in os.environ.get("OCL_ICD_FILENAMES", "").split(":") if name]
-    # Loaders read the files in the order of their names, and SYCL prefers the first of equal devices.
+    # Khronos's loader reads the files in the order of their names, and SYCL prefers the first of equal devices.
     own_name = f"00-weft-{_digest(_LIBRARY)}.icd"
     if _LIBRARY in libraries or chosen and os.path.exists(os.path.join(chosen, own_name)):
         return
