@@ -12,31 +12,24 @@ source:
 build:
   skip: not (linux and x86_64)
   script:
-    - cmake -S . -B build/package -G Ninja -DWEFT_PACKAGE=ON -DWEFT_DRIVER_ONLY=ON "-DCMAKE_INSTALL_PREFIX=$PREFIX" '-DCMAKE_INSTALL_RPATH=$ORIGIN/../lib'
+    - cmake -S . -B build/package -G Ninja -DWEFT_PACKAGE=ON -DWEFT_DRIVER_ONLY=ON '-DCMAKE_INSTALL_RPATH=$ORIGIN/../lib'
     - cmake --build build/package --parallel "$CPU_COUNT"
-    - cmake --install build/package --strip
+    - cmake --install build/package --strip --prefix "$PREFIX"
   dynamic_linking:
     # CMake sets the search path above. Editing it afterwards would break weftc.
     binary_relocation: false
-    # weftc stands in for it.
-    missing_dso_allowlist:
-      - libLLVM.so.22.1
 
 requirements:
   build:
     - ninja
     - micromamba
-  host:
-    - libgcc
-    - libstdcxx
-    - libzlib
-    - openssl 3.*
   run:
     - __glibc >=2.36
     - libgcc >=12
     - libstdcxx >=12
     - libzlib
     - ocl-icd
+    - openssl 3.*
 
 tests:
   - script:
