@@ -29,6 +29,11 @@ sources py | xargs -0 $python_tools/bin/ruff check --quiet --no-cache --line-len
 sources py | xargs -0 $python_tools/bin/ruff format --quiet --no-cache --line-length=120 --diff
 sources py | grep -zv '^./tests/' | xargs -0 $python_tools/bin/mypy --strict --cache-dir=build/mypy --no-error-summary
 
+# The SYCL example needs DPC++'s headers, which are not installed.
+tidy_sources() {
+  sources cpp | grep -zv '^./examples/sycl/'
+}
+
 # tidy FOLDER [OPTION...]
 # Checks the files on standard input, one to a line, as they are compiled in that build folder.
 tidy() {
@@ -40,6 +45,6 @@ sed -i 's|^#include.*"$|& // NOLINT(bugprone-suspicious-include)|' "${units[@]}"
 # The largest go first, so that the cores finish together.
 du --bytes "${units[@]}" | sort -rn | cut -f2- | tidy build-lint
 # The files that are in no unit: those with flags of their own, or that a test compiles.
-comm -23 <(sources cpp | xargs -0 realpath | sort) <(grep -h '^#include' "${units[@]}" | cut -d'"' -f2 | sort) | tidy build
+comm -23 <(tidy_sources | xargs -0 realpath | sort) <(grep -h '^#include' "${units[@]}" | cut -d'"' -f2 | sort) | tidy build
 # This check passes over included files.
-sources cpp | xargs -0 grep -lE '^ *using [A-Za-z0-9_:]+::\w+[,;]' | tidy build '--checks=-*,misc-unused-using-decls'
+tidy_sources | xargs -0 grep -lE '^ *using [A-Za-z0-9_:]+::\w+[,;]' | tidy build '--checks=-*,misc-unused-using-decls'
