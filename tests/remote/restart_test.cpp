@@ -11,14 +11,6 @@ struct Restart : Remote {
     port = server->port();
   }
 
-  /// As when its machine kills all of it at once: the listener has no time to notice, and the workers none to speak.
-  void killAll() {
-    std::vector<pid_t> workers = server->workers();
-    for (pid_t worker : workers) kill(worker, SIGSTOP);
-    server->stop(SIGKILL);
-    for (pid_t worker : workers) kill(worker, SIGKILL);
-  }
-
   void SetUp() override { start(); }
 
   uint16_t port = 0;
@@ -58,7 +50,7 @@ TEST_F(Restart, AKilledServerIsUnavailableAndItsSuccessorEndsTheWait) {
   cl::Device device = connect({port}).at(0);
   Listening remote(device);
   cl::Event pending = launch(remote.queue, kernelOf(remote.context, endless, bufferOf(remote.context, {0})), 1);
-  killAll();
+  server->killAll();
   EXPECT_FALSE(isAvailable(device));
   EXPECT_CODE(CL_DEVICE_NOT_AVAILABLE, cl::Context(device));
   start();

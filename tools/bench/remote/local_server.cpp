@@ -71,6 +71,13 @@ int LocalServer::stop(int signal) {
   return status;
 }
 
+void LocalServer::killAll() {
+  kill(id_, SIGSTOP);
+  waitpid(id_, nullptr, WUNTRACED);
+  for (pid_t worker : workers()) kill(worker, SIGKILL);
+  stop(SIGKILL);
+}
+
 void useServers(const std::filesystem::path &folder, const std::string &entries, const char *drivers) {
   unsetenv("WEFT_REMOTE_KEY");
   setenv("XDG_CONFIG_HOME", folder.c_str(), 1);

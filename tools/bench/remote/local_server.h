@@ -25,6 +25,9 @@ public:
   /// Returns the status that it ends with, as `waitpid` gives it.
   int stop(int signal);
 
+  /// As when its machine kills all of it at once: the listener has no time to notice, and the workers none to speak.
+  void killAll();
+
 private:
   std::filesystem::path log_;
   pid_t id_ = 0;

@@ -59,6 +59,7 @@ private:
         sides.insert_range(make_filter_range(successors(from), [&](BasicBlock *next) { return next != join; }));
       };
       enter(block);
+      // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
       for (size_t next = 0; next < sides.size(); next++) enter(sides[next]);
       // An irreducible cycle is no loop to LLVM.
       if (sides.contains(block)) return false;

@@ -26,7 +26,7 @@ public:
     append_range(round_.inputs, slices_.counters);
     for (BasicBlock *block : loop_.blocks())
       for (Instruction &step : *block)
-        if (!slices_.ordered.contains(&step) && !(isa<PHINode>(step) && block == loop_.getHeader()))
+        if (!slices_.ordered.contains(&step) && (!isa<PHINode>(step) || block != loop_.getHeader()))
           for (Value *operand : step.operand_values()) addInput(operand);
     declare();
     copyInputs();
