@@ -38,6 +38,14 @@ class Register(unittest.TestCase):
     def test_weft_is_listed_once_beside_other_drivers(self):
         self.assertEqual(self.platforms(calls=2), [POCL, "Weft"])
 
+    def test_weft_is_first_for_a_loader_that_does_not_sort(self):
+        for index in range(8):
+            (self.vendors / f"other{index}.icd").touch()
+        names = os.listdir(self.run_after("printenv OCL_ICD_VENDORS").rstrip("\n"))
+        self.assertEqual(len(names), 10)
+        self.assertIn("weft", names[0])
+        self.assertIn("weft", min(names))
+
     def test_a_removed_driver_disappears(self):
         self.platforms()
         os.remove(self.pocl)

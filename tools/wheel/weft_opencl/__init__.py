@@ -18,12 +18,11 @@ def register() -> None:
     """Adds Weft to the drivers that the loaders find. It must run before the process's first OpenCL call."""
     chosen = os.environ.get("OCL_ICD_VENDORS")
     libraries = [name for name in os.environ.get("OCL_ICD_FILENAMES", "").split(":") if name]
-    # Khronos's loader reads the files in the order of their names, and SYCL prefers the first of equal devices.
-    own_name = f"00-weft-{_digest(_LIBRARY)}.icd"
-    if _LIBRARY in libraries or chosen and os.path.exists(os.path.join(chosen, own_name)):
-        return
     if chosen and not os.path.isdir(chosen):
         return  # The user has asked for one driver.
+    own_name = f"00-weft-{_digest(_LIBRARY)}"
+    if _LIBRARY in libraries or chosen and any(name.startswith(own_name) for name in os.listdir(chosen)):
+        return
 
     system = os.environ.get("OPENCL_VENDOR_PATH") or "/etc/OpenCL/vendors"
     # conda's loaders read the folder under their own prefix.
@@ -50,22 +49,39 @@ def _make_folder(own_name: str, others: list[str]) -> str:
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     # The name follows from the contents, so installing or removing a driver gives a new folder.
     folder = os.path.abspath(os.path.join(cache, "weft", "vendors", _digest(_LIBRARY, *others)))
-    own_file = os.path.join(folder, own_name)
-    if os.path.exists(own_file):
+    if os.path.isdir(folder):
         return folder
 
-    os.makedirs(folder, mode=0o700, exist_ok=True)
+    # The folder appears whole, since other processes may be starting too.
+    draft = f"{folder}.{os.urandom(4).hex()}"
+    os.makedirs(draft, mode=0o700)
     for index, other in enumerate(others, start=1):
-        try:
-            os.symlink(other, os.path.join(folder, f"{index:02}-{os.path.basename(other)}"))
-        except FileExistsError:
-            pass  # Another process is filling the same folder.
-    # This file comes last and appears whole, so it marks the folder as complete.
-    draft = f"{own_file}.{os.getpid()}"
-    with open(draft, "wb") as file:
-        file.write(os.fsencode(_LIBRARY) + b"\n")
-    os.replace(draft, own_file)
+        os.symlink(other, os.path.join(draft, f"{index:02}-{os.path.basename(other)}"))
+    _write_as_first(draft, own_name)
+    try:
+        os.rename(draft, folder)
+    except OSError:
+        import shutil
+
+        shutil.rmtree(draft)
+        os.stat(folder)  # Raises unless another process has made it.
     return folder
+
+
+def _write_as_first(folder: str, own_name: str) -> None:
+    """SYCL takes the first of equal devices. Some loaders sort the files, and others take the file system's order.
+
+    That order mostly follows a hash of the name, so a few names are tried.
+    """
+    path = os.path.join(folder, f"{own_name}.icd")
+    with open(path, "wb") as file:
+        file.write(os.fsencode(_LIBRARY) + b"\n")
+    for attempt in range(1000):
+        if os.listdir(folder)[0].startswith(own_name):
+            return
+        renamed = os.path.join(folder, f"{own_name}-{attempt}.icd")
+        os.rename(path, renamed)
+        path = renamed
 
 
 def _digest(*paths: str) -> str:
