@@ -3,12 +3,24 @@
 #include "compiler/common/ir.h"
 #include "compiler/common/optimizer.h"
 
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
 
 namespace weftc {
+namespace {
+
+bool isIrreducible(Function &function) {
+  ReversePostOrderTraversal<const Function *> blocks(&function);
+  return containsIrreducibleCFG<const BasicBlock *>(blocks, LoopInfo(DominatorTree(function)));
+}
+
+} // namespace
 
 void normalizeControlFlow(Function &function, Optimizer &optimizer) {
   // A hint holds for the work-item that executes it, which is not the same as for a whole tile.
@@ -22,6 +34,9 @@ void normalizeControlFlow(Function &function, Optimizer &optimizer) {
     end->eraseFromParent();
   }
   EliminateUnreachableBlocks(function);
+  // If a block branches to two entries of a cycle and fix-irreducible redirects one edge, it drops the other's phi
+  // operands too. After this no block does.
+  if (isIrreducible(function)) SplitAllCriticalEdges(function);
   optimizer.run(function, "mergereturn,fix-irreducible,loop-simplify,lcssa");
 }
 

@@ -19,3 +19,20 @@ never:
 end:
   ret void
 }
+
+; CHECK-LABEL: @two_entries_from_one_block
+; CHECK: irr.guard:
+define i32 @two_entries_from_one_block(i1 %c, i1 %d, i1 %e) {
+entry:
+  br i1 %c, label %a, label %b
+a:
+  %x = phi i32 [ 0, %entry ], [ %y, %b ], [ 4, %both ]
+  br i1 %d, label %both, label %exit
+b:
+  %y = phi i32 [ 1, %entry ], [ %x, %both ]
+  br label %a
+both:
+  br i1 %e, label %a, label %b
+exit:
+  ret i32 %x
+}
