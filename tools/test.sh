@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "$(realpath "$0")")/common.sh"
 
 install_dependencies
-install_packages clinfo pocl-opencl-icd gdb locales libclang-rt-22-dev
+install_packages clinfo pocl-opencl-icd intel-opencl-icd gdb locales libclang-rt-22-dev
 install_ptxas
 configure build -DBUILD_TESTING=ON
 fetch_digits

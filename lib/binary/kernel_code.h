@@ -92,8 +92,9 @@ using Target = std::variant<CpuTarget, CudaTarget, SpirvTarget, Level0Target>;
 
 /// Machine code for one kernel.
 struct KernelCode {
-  Bytes image;       ///< An ELF shared object, as launch_abi.h says; PTX, as cuda_abi.h says; or SPIR-V.
-  uint32_t axis = 0; ///< The dimension that lanes run along. It changes places with x in `tile`.
+  Bytes image;         ///< An ELF shared object, as launch_abi.h says; PTX, as cuda_abi.h says; or SPIR-V.
+  std::string options; ///< For the compiler that takes the SPIR-V.
+  uint32_t axis = 0;   ///< The dimension that lanes run along. It changes places with x in `tile`.
   /// Work-items in x and y that the code runs at once. Local sizes that are multiples of these waste no lanes.
   std::array<uint32_t, 2> tile{1, 1};
   uint64_t scratchFixed = 0;

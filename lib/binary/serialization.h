@@ -29,7 +29,7 @@ void serialize(auto &archive, Module &value) {
 
 /// Stands for the stored form of the next four types; raise it with any change to them. A program binary's machine
 /// code is skipped if it has another number.
-inline constexpr uint32_t codeLayout = 7;
+inline constexpr uint32_t codeLayout = 8;
 
 void serialize(auto &archive, Specialization &value) {
   auto &[localSize, overlappingArguments, zeroOffset, smallIds, smallBuffers, exceedsCache, manyTinyGroups, shortAxes,
@@ -44,10 +44,10 @@ void serialize(auto &archive, FixedArgument &value) {
 }
 
 void serialize(auto &archive, KernelCode &value) {
-  auto &[image, axis, tile, scratchFixed, scratchPerItem, shapingArguments, fixedArguments, runnersUp, mayWait, mayLock,
-         isChecked, isDebuggable] = value;
-  archive(image, axis, tile, scratchFixed, scratchPerItem, shapingArguments, fixedArguments, runnersUp, mayWait,
-          mayLock, isChecked, isDebuggable);
+  auto &[image, options, axis, tile, scratchFixed, scratchPerItem, shapingArguments, fixedArguments, runnersUp, mayWait,
+         mayLock, isChecked, isDebuggable] = value;
+  archive(image, options, axis, tile, scratchFixed, scratchPerItem, shapingArguments, fixedArguments, runnersUp,
+          mayWait, mayLock, isChecked, isDebuggable);
 }
 
 void serialize(auto &archive, StoredCode &value) {

@@ -7,7 +7,8 @@ add_library(weft-compiler STATIC
   frontend/kernel_info.cpp frontend/options.cpp frontend/source_files.cpp
   common/bitcode.cpp common/buffer_facts.cpp common/builtin_library.cpp common/conversions.cpp common/debug_info.cpp
   common/embedded_files.cpp common/emit_code.cpp common/inline_calls.cpp common/integer_division.cpp common/ir.cpp
-  common/kernel_layout.cpp common/memory_file.cpp common/memory_intrinsics.cpp common/opaque_types.cpp
+  common/kernel_layout.cpp common/math_options.cpp common/memory_file.cpp common/memory_intrinsics.cpp
+  common/memory_scopes.cpp common/opaque_types.cpp
   common/optimizer.cpp common/print_arguments.cpp common/program_variables.cpp common/votes_in_loops.cpp
   simd/assume_guards.cpp simd/block_order.cpp simd/common_rounds.cpp simd/divergence.cpp simd/joined_indices.cpp
   simd/lane_patterns.cpp simd/linearize.cpp simd/markers.cpp simd/memory_access.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp
@@ -27,10 +28,10 @@ add_library(weft-compiler STATIC
   cpu/tune/masked_stores.cpp cpu/tune/private_atomics.cpp cpu/tune/promote_lanes.cpp
   cpu/tune/split_blocks.cpp cpu/tune/streaming_stores.cpp
   cpu/debug/checks.cpp cpu/debug/debug_variables.cpp cpu/debug/provenance.cpp cpu/debug/report.cpp
-  cuda/address_spaces.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp
+  cuda/address_spaces.cpp cuda/builtins.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp
   cuda/shared_memory.cpp cuda/target.cpp cuda/tensor_cores.cpp cuda/warps.cpp cuda/work_item_ids.cpp
   spirv/builtin_calls.cpp spirv/export.cpp spirv/hints.cpp spirv/import.cpp spirv/module.cpp spirv/translated_calls.cpp
-  spirv/translator.cpp spirv/words.cpp spirv/workarounds.cpp
+  spirv/synchronization.cpp spirv/translator.cpp spirv/words.cpp spirv/workarounds.cpp
   spirv/repair/aliases.cpp spirv/repair/interfaces.cpp spirv/repair/layout.cpp spirv/repair/operations.cpp
   spirv/repair/repair.cpp
   level0/pipeline.cpp level0/work_item_ids.cpp)

@@ -42,6 +42,13 @@ struct Fill {
   Endpoint target;
   std::array<std::byte, maxPatternSize> pattern{};
   size_t patternSize = 0; ///< A power of two that divides the length of a row.
+
+  /// The size of the shortest pattern that gives the same bytes.
+  size_t period() const {
+    size_t size = patternSize;
+    while (size > 1 && std::equal(pattern.data(), pattern.data() + size / 2, pattern.data() + size / 2)) size /= 2;
+    return size;
+  }
 };
 
 /// Unused dimensions have size 1 and offset 0.

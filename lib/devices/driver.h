@@ -40,6 +40,9 @@ public:
 
   virtual KernelShape shape(size_t kernel) const = 0;
 
+  /// The largest group that the kernel's code suits. Unlike `shape`, it may build the kernel to find out.
+  virtual size_t maxGroupSize(size_t /*kernel*/) { return SIZE_MAX; }
+
   /// The machine code made so far, for a program binary.
   virtual std::vector<StoredCode> storedCode() const = 0;
 

@@ -38,6 +38,7 @@ target_include_directories(cuda-fault-test PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 
 cuda_test(Faults cuda-fault-test *)
 cuda_test(Limits cuda-device-test *)
+cuda_test(ReductionsOnSm90 cuda-device-test *Reductions*:*WorkGroupFunctions* STAND_IN_CAPABILITY=90)
 cuda_test(Contract api-test On/*)
 foreach(capability 90 100)
   cuda_test(ContractOnSm${capability} api-test On/Contract.* STAND_IN_CAPABILITY=${capability})

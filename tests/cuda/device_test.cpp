@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <numeric>
 
 namespace weft::test {
@@ -78,10 +79,52 @@ TEST_F(Gpu, AKernelWithManyLiveValuesStillRunsInTheLargestGroup) {
       x[get_global_id(0)] = sum + get_enqueued_local_size(0);
     })",
                               "-cl-std=CL3.0");
+  EXPECT_LE(cl::Kernel(program, "test").getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device), 512);
   // The smaller group at the edge calls for the version that knows no local size.
   Ints x(1030, 1);
   run(program, x.size(), 1024, x, 2);
   EXPECT_THAT(x, Each(120 * 121 / 2 + 1024));
+}
+
+TEST_F(Gpu, FastMathIsNearAndLeavesOtherFunctionsTheirAccuracy) {
+  std::vector<float> x{1.25F, 3, 1e-40F, 0, 0, 0, 0, 0, 0, 0};
+  run(build(R"(
+    kernel void test(global float *x) {
+      float a = x[0], b = x[1];
+      x[2] *= b;
+      vstore2(sin((float2)(a, b)) + native_sin(a), 0, x + 3);
+      x[5] = tan(a), x[6] = log10(b) + log(b), x[7] = powr(a, b) + sqrt(b), x[8] = exp10(a) / b;
+      x[9] = expm1(a * 70);
+    })",
+            "-cl-fast-relaxed-math"),
+      1, 1, x);
+  EXPECT_EQ(x[2], 0);
+  const double a = 1.25, b = 3;
+  EXPECT_THAT(std::vector(&x[3], &x[9]),
+              testing::Pointwise(testing::DoubleNear(1e-4),
+                                 {2 * std::sin(a), std::sin(b) + std::sin(a), std::tan(a), std::log10(b) + std::log(b),
+                                  std::pow(a, b) + std::sqrt(b), std::pow(10, a) / b}));
+  EXPECT_FLOAT_EQ(x[9], std::expm1(87.5));
+}
+
+TEST_F(Gpu, ReductionsTakeTheLanesThatReachThem) {
+  Ints x(40 * 6);
+  run(build(R"(
+    kernel void test(global int *x) {
+      int id = get_local_id(0), v = id - 4;
+      x += id * 6;
+      if (id % 32 > 5) return;
+      x[0] = sub_group_non_uniform_reduce_add(v);
+      x[1] = id % 2 ? sub_group_non_uniform_reduce_min(v) : sub_group_non_uniform_reduce_max(v);
+      x[2] = sub_group_non_uniform_reduce_min((uint)v) + sub_group_non_uniform_reduce_max((uint)v);
+      x[3] = sub_group_non_uniform_reduce_and(v | 2);
+      x[4] = sub_group_non_uniform_reduce_or(id);
+      x[5] = sub_group_non_uniform_reduce_xor(id);
+    })",
+            "-cl-std=CL3.0"),
+      40, 40, x);
+  EXPECT_EQ(Ints(&x[0], &x[12]), (Ints{-9, 0, -1, 2, 7, 1, -9, -3, -1, 2, 7, 1}));
+  EXPECT_EQ(Ints(&x[32 * 6], &x[33 * 6]), (Ints{183, 32, 61, 2, 39, 1}));
 }
 
 TEST_F(Gpu, AChosenLocalSizeFillsWarpsEvenForAPrimeRange) {

@@ -3,6 +3,8 @@ if(WEFT_SANITIZE OR NOT WEFT_SPIRV_LIBRARY)
   return()
 endif()
 
+find_package(fmt REQUIRED)
+
 # The loader wants a function for every table of its headers. These leave theirs empty.
 set(empty_tables "")
 foreach(api ze zes zet)
@@ -39,6 +41,33 @@ level0_test(Contract api-test On/*)
 level0_test(Copies builtin_tests AsyncCopy.*)
 level0_test(Tensors tensor-test -Large.*:TwoDevices.*)
 set_tests_properties(Level0.Tensors PROPERTIES LABELS "level0;tensor")
+
+# Intel's own driver, for a GPU that is not there. It compiles and submits, and executes nothing.
+find_library(WEFT_INTEL_DRIVER libze_intel_gpu.so.1 DOC "Intel's Level Zero driver")
+find_program(WEFT_OCLOC ocloc DOC "Intel's offline compiler")
+weft_test_program(level0-intel-test intel_test.cpp)
+target_link_libraries(level0-intel-test PRIVATE fmt::fmt)
+target_compile_definitions(level0-intel-test PRIVATE KERNELS="${PROJECT_SOURCE_DIR}/tools/bench/kernels")
+add_dependencies(level0-intel-test weft)
+
+# intel_test(<name> <generation> <program> <filter>)
+function(intel_test name generation program filter)
+  set(settings NEOReadDebugKeys=1 SetCommandStreamReceiver=1 AUBDumpCaptureFileName=/dev/null
+    ProductFamilyOverride=${generation} OCLOC_DEVICE=${generation} ZE_ENABLE_ALT_DRIVERS=${WEFT_INTEL_DRIVER})
+  if(generation STREQUAL dg2)
+    list(APPEND settings HardwareInfoOverride=2x4x16 OverrideMaxWorkgroupSize=1024)
+  endif()
+  add_test(NAME Level0.${name}/${generation} COMMAND ${program} --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(Level0.${name}/${generation} PROPERTIES LABELS level0 TIMEOUT 900
+    ENVIRONMENT "${settings};WEFT_DEVICES=level0;WEFT_TEST_DRIVER=level0;WEFT_CACHE_MB=0")
+endfunction()
+
+if(WEFT_INTEL_DRIVER AND WEFT_OCLOC)
+  foreach(generation tgllp dg2)
+    intel_test(MachineCode ${generation} level0-intel-test Intel.*)
+  endforeach()
+  intel_test(InstructionCounts tgllp level0-intel-test Math/*)
+endif()
 
 # An empty file hides the loader.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/no-loader/libze_loader.so.1 "")

@@ -84,6 +84,27 @@ TEST(Limits, AGpuWithoutDoublesSaysSoAndStillWorks) {
   });
 }
 
+TEST(Limits, SharedMemoryNeedsAtomicsOnIt) {
+  isolated("^$", [] {
+    set("HOST_ACCESS", ZE_MEMORY_ACCESS_CAP_FLAG_RW);
+    EXPECT_EQ(allDevices()[0].getInfo<CL_DEVICE_SVM_CAPABILITIES>(), 0);
+    expectToWork(allDevices()[0]);
+  });
+}
+
+TEST(Limits, AKernelHasAGroupLimitOfItsOwn) {
+  isolated("more than 64 work-items", [] {
+    set("KERNEL_GROUP_SIZE", 64);
+    Device gpu;
+    cl::Program program = gpu.build("kernel void test(global int *x) { x[get_global_id(0)] = get_local_size(0); }");
+    EXPECT_EQ(cl::Kernel(program, "test").getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(gpu.device), 64);
+    Ints sizes(1024);
+    gpu.run(program, sizes.size(), cl::NullRange, sizes);
+    EXPECT_EQ(sizes, Ints(1024, 64));
+    EXPECT_CODE(CL_INVALID_WORK_GROUP_SIZE, gpu.run(program, sizes.size(), 128, sizes));
+  });
+}
+
 TEST(Modules, NativeBinariesAreKeptForOneDriverAndTheCompilersWordsReachTheLog) {
   isolated("^$", [] { expectToWork(allDevices()[0]); });
   isolated("^$", [] {

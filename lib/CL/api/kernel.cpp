@@ -49,11 +49,11 @@ uint64_t itemsInGroup(size_t inputSize, const void *input) {
 }
 
 /// Answers in as many dimensions as there is room for, with zeros if the kernel cannot have a group of `items`.
-void setLocalSize(const Answer &answer, uint64_t items, const KernelInfo &kernel, const Device &device) {
-  const auto &required = kernel.requiredLocalSize;
+void setLocalSize(const Answer &answer, uint64_t items, const Kernel &kernel, const Device &device) {
+  const auto &required = kernel.infoFor(device).requiredLocalSize;
   Extent local = required[0] ? Extent{required[0], required[1], required[2]} : Extent{items, 1, 1};
   std::span given(local.data(), std::clamp<size_t>(answer.capacity() / sizeof(size_t), 1, local.size()));
-  bool isPossible = items && items <= device.capabilities().maxGroupSize && volume(local) == items &&
+  bool isPossible = items && items <= kernel.maxGroupSizeOn(device) && volume(local) == items &&
                     std::accumulate(given.begin(), given.end(), uint64_t{1}, std::multiplies()) == items;
   if (!isPossible) local = {};
   answer.setArray<size_t>(given);
@@ -110,7 +110,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_
     const auto &required = info.requiredLocalSize;
     Answer answer(capacity, value, size);
     switch (name) {
-    case CL_KERNEL_WORK_GROUP_SIZE: return answer.set<size_t>(kernel.shapeOn(device).maxGroupSize);
+    case CL_KERNEL_WORK_GROUP_SIZE: return answer.set<size_t>(kernel.maxGroupSizeOn(device));
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return answer.set<Extent>({required[0], required[1], required[2]});
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
       return answer.set<size_t>(device.capabilities().preferredGroupMultiple);
@@ -143,8 +143,8 @@ cl_int clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_k
       return answer.set<size_t>(divideUp(itemsInGroup(inputSize, input), width));
     case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
       require(input && inputSize == sizeof(size_t), CL_INVALID_VALUE, "the input is not a number of sub-groups");
-      return setLocalSize(answer, saturatingMultiply(*static_cast<const size_t *>(input), width), info, device);
-    case CL_KERNEL_MAX_NUM_SUB_GROUPS: return answer.set<size_t>(device.capabilities().maxGroupSize / width);
+      return setLocalSize(answer, saturatingMultiply(*static_cast<const size_t *>(input), width), kernel, device);
+    case CL_KERNEL_MAX_NUM_SUB_GROUPS: return answer.set<size_t>(kernel.maxGroupSizeOn(device) / width);
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return answer.set<size_t>(kernel.requiredSubGroups(device));
     case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL: return answer.set<size_t>(info.requiredSubGroupSize);
     default: unknownQuery(name);

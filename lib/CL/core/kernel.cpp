@@ -127,6 +127,11 @@ driver::KernelShape Kernel::shapeOn(const Device &device) const {
   return shape;
 }
 
+size_t Kernel::maxGroupSizeOn(const Device &device) const {
+  const Version &version = versionFor(device);
+  return std::min(shapeOn(device).maxGroupSize, product_ ? SIZE_MAX : version.executable->maxGroupSize(version.index));
+}
+
 void Kernel::setValue(size_t index, const void *value) {
   const ArgumentInfo &info = signature().arguments[index];
   std::copy_n(static_cast<const std::byte *>(value), info.size, values_.begin() + info.offset);

@@ -28,6 +28,8 @@ public:
   const KernelInfo &infoFor(const Device &device) const { return *versionFor(device).info; }
 
   driver::KernelShape shapeOn(const Device &device) const;
+  /// For queries. A GPU builds the kernel to find out.
+  size_t maxGroupSizeOn(const Device &device) const;
   /// In each work-group. Zero if the kernel names no number.
   uint64_t requiredSubGroups(const Device &device) const { return versionFor(device).requiredSubGroups; }
 

@@ -57,6 +57,14 @@ void inlineInto(Function &function, Optimizer &optimizer, SmallPtrSetImpl<Functi
   flatten(function, optimizer, usualTidying, done);
 }
 
+void inlineAsWritten(Function &function) {
+  for (bool hasInlined = true; std::exchange(hasInlined, false);)
+    for (CallInst *call : instructionsOf<CallInst>(function)) {
+      InlineFunctionInfo info;
+      hasInlined |= InlineFunction(*call, info).isSuccess();
+    }
+}
+
 void vectorizeBuiltins(Module &module, Optimizer &optimizer) {
   SmallPtrSet<Function *, 32> done;
   for (Function &function : module) {

@@ -18,6 +18,9 @@ inline constexpr const char *usualTidying = "sroa,early-cse,simplifycfg";
 /// Each function is tidied with `passes`.
 void inlineCalls(llvm::Function &root, Optimizer &optimizer, const char *passes = usualTidying);
 
+/// Only inlines. Unlike `inlineCalls`, it makes no integer or vector of a size that SPIR-V lacks.
+void inlineAsWritten(llvm::Function &function);
+
 /// Built-ins work on a vector element by element. For code that will not be widened, this makes vector instructions of
 /// them again where it can. It comes before `inlineCalls`, so that each is done once.
 void vectorizeBuiltins(llvm::Module &module, Optimizer &optimizer);

@@ -1,6 +1,7 @@
 #include "compiler/cuda/memory_model.h"
 
 #include "compiler/common/ir.h"
+#include "compiler/common/memory_scopes.h"
 
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -43,8 +44,17 @@ void keepDenormals(AtomicRMWInst &addition) {
   builder.SetInsertPoint(tiny);
   old->addIncoming(&addition, usual->getParent());
   old->addIncoming(builder.CreateAtomicRMW(AtomicRMWInst::FSub, addition.getPointerOperand(),
-                                           builder.CreateFNeg(addend), addition.getAlign(), addition.getOrdering()),
+                                           builder.CreateFNeg(addend), addition.getAlign(), addition.getOrdering(),
+                                           addition.getSyncScopeID()),
                    tiny->getParent());
+}
+
+SyncScope::ID nvptxScope(const Instruction &atomic) {
+  bool isLocal = !isa<FenceInst>(atomic) &&
+                 atomic.getOperand(isa<StoreInst>(atomic) ? 1 : 0)->getType()->getPointerAddressSpace() == LocalSpace;
+  MemoryScope scope = isLocal ? MemoryScope::Group : scopeOf(atomic);
+  if (scope == MemoryScope::AllDevices) return SyncScope::System;
+  return atomic.getContext().getOrInsertSyncScopeID(scope == MemoryScope::Group ? "block" : "device");
 }
 
 } // namespace
@@ -55,17 +65,11 @@ void lowerSynchronization(Function &entry) {
   });
   for (AtomicRMWInst *update : instructionsOf<AtomicRMWInst>(entry))
     if (update->getOperation() == AtomicRMWInst::FAdd && update->getType()->isFloatTy()) keepDenormals(*update);
-  SyncScope::ID block = entry.getContext().getOrInsertSyncScopeID("block"),
-                device = entry.getContext().getOrInsertSyncScopeID("device");
   for (Instruction *operation : instructionsOf<Instruction>(entry)) {
     if (!operation->isAtomic()) continue;
-    if (auto *fence = dyn_cast<FenceInst>(operation)) {
-      fence->setSyncScopeID(device);
-      continue;
-    }
-    Value *address = operation->getOperand(isa<StoreInst>(operation) ? 1 : 0);
-    SyncScope::ID scope = address->getType()->getPointerAddressSpace() == LocalSpace ? block : device;
+    SyncScope::ID scope = nvptxScope(*operation);
     setAtomicSyncScopeID(operation, scope);
+    if (isa<FenceInst>(operation)) continue;
     AtomicOrdering order = relax(*operation);
     if (order == AtomicOrdering::SequentiallyConsistent)
       IRBuilder<>(operation).CreateFence(order, scope);

@@ -2,18 +2,19 @@
 #include "compiler/cuda/pipeline.h"
 
 #include "compiler/common/bitcode.h"
-#include "compiler/common/builtin_library.h"
 #include "compiler/common/compile_error.h"
 #include "compiler/common/conversions.h"
 #include "compiler/common/emit_code.h"
 #include "compiler/common/inline_calls.h"
 #include "compiler/common/integer_division.h"
 #include "compiler/common/ir.h"
+#include "compiler/common/memory_scopes.h"
 #include "compiler/common/opaque_types.h"
 #include "compiler/common/optimizer.h"
 #include "compiler/common/program_variables.h"
 #include "compiler/common/votes_in_loops.h"
 #include "compiler/cuda/address_spaces.h"
+#include "compiler/cuda/builtins.h"
 #include "compiler/cuda/entry.h"
 #include "compiler/cuda/memory_model.h"
 #include "compiler/cuda/print_calls.h"
@@ -62,9 +63,12 @@ void optimize(Module &module, TargetMachine &machine) {
 }
 
 /// Leaves one entry, in which no primitive remains. Returns the bytes of shared memory that it needs for itself.
-uint64_t lower(Module &module, const std::string &name, const weft::Specialization &facts, TargetMachine &machine) {
+uint64_t lower(Module &module, const std::string &name, const weft::GenerateRequest &request, TargetMachine &machine) {
+  const weft::Specialization &facts = request.specialization;
+  const bool flushes = mayFlushDenormals(module);
   keepVotesInLoops(module);
-  linkBuiltins(module);
+  linkCudaBuiltins(module, std::get<weft::CudaTarget>(request.target));
+  applyMemoryScopes(module);
   adoptForNvptx(module, machine);
   for (Function &function : module) {
     defineDivisionByZero(function);
@@ -90,6 +94,7 @@ uint64_t lower(Module &module, const std::string &name, const weft::Specializati
 
   mapAddressSpaces(module, name != weft::initializerKernel);
   Function &mapped = *module.getFunction(weft::abi::cudaEntryName(name));
+  if (flushes) mapped.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
   verify(mapped, "lowering");
   optimize(module, machine);
   return placeSharedMemory(mapped);
@@ -115,7 +120,7 @@ weft::KernelCode generateForCuda(const weft::GenerateRequest &request, CodeForma
   for (const std::string &name : chosenKernels(request, context)) {
     std::unique_ptr<Module> module = extractKernel(request.bitcode, name, context);
     StripDebugInfo(*module);
-    code.scratchFixed = std::max(code.scratchFixed, lower(*module, name, request.specialization, *machine));
+    code.scratchFixed = std::max(code.scratchFixed, lower(*module, name, request, *machine));
     if (Linker::linkModules(all, std::move(module))) throw InternalError("cannot put the kernels together");
   }
   code.image = emitCode(all, *machine, format == CodeFormat::Ir ? format : CodeFormat::Assembly);

@@ -8,8 +8,7 @@ namespace weftc {
 
 std::unique_ptr<llvm::TargetMachine> createNvptxMachine(const weft::CudaTarget &target);
 
-/// Gives a module with its built-ins linked the machine's layout, answers the primitives that describe a target, and
-/// puts the GPU's own instructions in place of the built-ins whose accuracy they meet.
+/// Gives a module with its built-ins linked the machine's layout, and answers the primitives that describe a target.
 void adoptForNvptx(llvm::Module &module, const llvm::TargetMachine &machine);
 
 } // namespace weftc

@@ -18,6 +18,15 @@ using weft::abi::warpSize;
 namespace weftc {
 namespace {
 
+/// The instruction's number follows. As an operand, it could stop being a constant when two calls are merged.
+constexpr StringRef reductionPrefix = "__weft_warp_reduce.";
+
+SmallVector<CallInst *> warpReductions(Function &entry) {
+  auto calls = instructionsOf<CallInst>(entry);
+  erase_if(calls, [](CallInst *call) { return !call->getCalledOperand()->getName().starts_with(reductionPrefix); });
+  return calls;
+}
+
 Value *createVote(IRBuilder<> &builder, Value *mask, Value *predicate) {
   return builder.CreateIntrinsic(Intrinsic::nvvm_vote_ballot_sync, {mask, predicate});
 }
@@ -89,8 +98,17 @@ private:
 
 } // namespace
 
+Value *createWarpReduction(IRBuilder<> &builder, Intrinsic::ID instruction, Value *value) {
+  Type *word = builder.getInt32Ty();
+  FunctionCallee primitive = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+      (reductionPrefix + Twine(instruction)).str(), word, word);
+  cast<Function>(primitive.getCallee())->setConvergent();
+  return builder.CreateCall(primitive, value);
+}
+
 void lowerWarpPrimitives(Function &entry, const weft::Specialization &specialization, Optimizer &optimizer) {
-  if (all_of(std::array{ballotPrimitive, shufflePrimitive, longShufflePrimitive, subGroupBarrierPrimitive},
+  if (warpReductions(entry).empty() &&
+      all_of(std::array{ballotPrimitive, shufflePrimitive, longShufflePrimitive, subGroupBarrierPrimitive},
              [&](StringRef name) { return callsTo(entry, name).empty(); }))
     return;
   normalizeControlFlow(entry, optimizer);
@@ -112,6 +130,11 @@ void lowerWarpPrimitives(Function &entry, const weft::Specialization &specializa
     }
     return builder.CreateBitCast(halves, call.getType());
   });
+  for (CallInst *call : warpReductions(entry)) {
+    Intrinsic::ID instruction = std::stoul(call->getCalledOperand()->getName().substr(reductionPrefix.size()).str());
+    Value *mask = masks.of(call->getParent());
+    replaceAndErase(*call, IRBuilder<>(call).CreateIntrinsic(instruction, {call->getArgOperand(0), mask}));
+  }
   lowerCalls(entry, subGroupBarrierPrimitive, [&](IRBuilder<> &builder, CallInst &call) {
     return builder.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {masks.of(call.getParent())});
   });

@@ -7,13 +7,14 @@
 
 #include "binary/kernel_code.h"
 
-namespace llvm {
-class Function;
-}
+#include <llvm/IR/IRBuilder.h>
 
 namespace weftc {
 
 class Optimizer;
+
+/// A primitive that stands for one of the `redux.sync` instructions, until its mask is known.
+llvm::Value *createWarpReduction(llvm::IRBuilder<> &builder, llvm::Intrinsic::ID instruction, llvm::Value *value);
 
 /// Comes before any optimisation that copies blocks, and before the work-item primitives are lowered.
 void lowerWarpPrimitives(llvm::Function &entry, const weft::Specialization &specialization, Optimizer &optimizer);

@@ -3,6 +3,7 @@
 #include "compiler/common/compile_error.h"
 #include "compiler/common/debug_info.h"
 #include "compiler/common/inline_calls.h"
+#include "compiler/common/math_options.h"
 #include "compiler/frontend/extra_builtins.h"
 #include "compiler/frontend/kept_source.h"
 #include "compiler/frontend/options.h"
@@ -160,6 +161,7 @@ std::unique_ptr<Module> compileSource(const weft::CompileRequest &request, LLVMC
   std::unique_ptr<Module> module = action.takeModule();
   if (!module) return nullptr;
   normalizeFunctions(*module, options.isDebuggable);
+  recordMathOptions(*module, options.mathOptions);
   reply.needsSourceFile = options.isDebuggable;
   if (request.keepsSource) keepSource(*module, wholeText, options);
   return module;

@@ -1,5 +1,7 @@
 #include "compiler/frontend/options.h"
 
+#include "compiler/common/math_options.h"
+
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/StringSaver.h>
@@ -25,8 +27,8 @@ constexpr StringRef forwarded[] = {"-w",
                                    "-cl-uniform-work-group-size"};
 
 /// These permit something that Weft has no use for, or ask for what it always does.
-constexpr StringRef withoutEffect[] = {"-cl-denorms-are-zero", "-cl-opt-disable", "-cl-strict-aliasing",
-                                       "-cl-no-subgroup-ifp", "-cl-kernel-arg-info"};
+constexpr StringRef withoutEffect[] = {"-cl-opt-disable", "-cl-strict-aliasing", "-cl-no-subgroup-ifp",
+                                       "-cl-kernel-arg-info"};
 
 /// A linker may ignore all of these.
 constexpr StringRef linkerHints[] = {
@@ -48,6 +50,7 @@ CompileOptions parseCompileOptions(std::string_view text) {
   std::vector<std::string> all = words(text);
   for (auto next = all.begin(); next != all.end();) {
     StringRef word = *next++;
+    if (const auto *math = find(mathOptions, word); math != std::end(mathOptions)) options.mathOptions.push_back(*math);
     if (word.starts_with("-D") || word.starts_with("-U") || word.starts_with("-I")) {
       if (word.size() == 2 && next == all.end()) throw OptionError("the option '" + word.str() + "' needs a value");
       options.clangArguments.emplace_back(word.take_front(2));
@@ -60,7 +63,7 @@ CompileOptions parseCompileOptions(std::string_view text) {
       options.isDebuggable = true;
     } else if (is_contained(forwarded, word)) {
       options.clangArguments.emplace_back(word);
-    } else if (!is_contained(withoutEffect, word)) {
+    } else if (!is_contained(withoutEffect, word) && word != flushDenormalsOption) {
       throw OptionError("unknown build option '" + word.str() + "'");
     }
   }

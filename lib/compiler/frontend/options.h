@@ -1,6 +1,8 @@
 // The option strings of clBuildProgram, clCompileProgram and clLinkProgram.
 #pragma once
 
+#include <llvm/ADT/StringRef.h>
+
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -15,6 +17,7 @@ public:
 struct CompileOptions {
   std::string standard = "CL1.2";
   std::vector<std::string> clangArguments;
+  std::vector<llvm::StringRef> mathOptions; ///< Those of `weftc::mathOptions` that were given.
   bool isDebuggable = false;
 };
 

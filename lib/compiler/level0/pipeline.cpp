@@ -3,13 +3,17 @@
 #include "binary/level0_abi.h"
 #include "compiler/common/bitcode.h"
 #include "compiler/common/builtin_library.h"
+#include "compiler/common/inline_calls.h"
 #include "compiler/common/ir.h"
+#include "compiler/common/math_options.h"
+#include "compiler/common/memory_scopes.h"
 #include "compiler/common/opaque_types.h"
 #include "compiler/common/program_variables.h"
 #include "compiler/level0/work_item_ids.h"
 #include "compiler/spirv/export.h"
 #include "compiler/spirv/workarounds.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/Support/Regex.h>
 
@@ -49,7 +53,7 @@ Function &createEntry(Function &kernel, const weft::Specialization &facts) {
                                                          : &parameter);
   builder.CreateCall(&kernel, values)->setCallingConv(kernel.getCallingConv());
   builder.CreateRetVoid();
-  inlineForSpirv(entry);
+  inlineAsWritten(entry);
   return entry;
 }
 
@@ -72,7 +76,9 @@ weft::KernelCode generateForLevel0(const weft::GenerateRequest &request, CodeFor
   for (GlobalObject &object : module->global_objects())
     if (!object.isDeclaration()) object.setLinkage(GlobalValue::InternalLinkage);
   Function &kernel = *module->getFunction(request.kernel);
+  std::string options = join(commonMathOptions(*module), " ");
   linkBuiltins(*module, comesFromLibrary);
+  applyMemoryScopes(*module);
 
   Function &entry = createEntry(kernel, request.specialization);
   for (Function &function : *module)
@@ -83,7 +89,7 @@ weft::KernelCode generateForLevel0(const weft::GenerateRequest &request, CodeFor
   });
   lowerLevel0Ids(entry, request.specialization.zeroOffset);
   fixSubGroupSize(entry, target.subGroupSize);
-  return {.image = exportSpirv(*module, target.spirvMinorVersion, format)};
+  return {.image = writeSpirv(*module, &entry, target.spirvMinorVersion, format), .options = options};
 }
 
 } // namespace weftc

@@ -5,13 +5,16 @@
 #include "compiler/common/compile_error.h"
 #include "compiler/common/conversions.h"
 #include "compiler/common/emit_code.h"
+#include "compiler/common/inline_calls.h"
 #include "compiler/common/integer_division.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/memory_file.h"
+#include "compiler/common/memory_scopes.h"
 #include "compiler/common/optimizer.h"
 #include "compiler/frontend/executable.h"
 #include "compiler/spirv/builtin_calls.h"
 #include "compiler/spirv/module.h"
+#include "compiler/spirv/synchronization.h"
 #include "compiler/spirv/words.h"
 #include "compiler/spirv/workarounds.h"
 
@@ -20,7 +23,6 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 #include <llvm/IR/DebugInfo.h>
 #include <sys/prctl.h>
@@ -52,11 +54,6 @@ std::unique_ptr<TargetMachine> createMachine(uint32_t minorVersion) {
 
 /// What the built-ins from lib/kernel ask of a target goes back to the other driver's built-ins.
 void lowerPrimitives(Function &function) {
-  lowerCalls(function, "__weft_barrier", [](IRBuilder<> &builder, CallInst &call) {
-    constexpr unsigned localGlobalAndImages = 7;
-    callBuiltin(builder, "_Z7barrierj", call.getType(), {builder.getInt32(localGlobalAndImages)});
-    return nullptr;
-  });
   for (auto [primitive, builtin] :
        {std::pair{"__weft_local_linear_id", "_Z19get_local_linear_idv"}, {"__weft_local_size", "_Z14get_local_sizej"}})
     lowerCalls(function, primitive, [&](IRBuilder<> &builder, CallInst &call) {
@@ -86,14 +83,6 @@ weft::Bytes emitInChild(Module &module, TargetMachine &machine, CodeFormat forma
 
 } // namespace
 
-void inlineForSpirv(Function &function) {
-  for (bool hasInlined = true; std::exchange(hasInlined, false);)
-    for (CallInst *call : instructionsOf<CallInst>(function)) {
-      InlineFunctionInfo info;
-      hasInlined |= InlineFunction(*call, info).isSuccess();
-    }
-}
-
 weft::Bytes exportSpirv(Module &module, uint32_t minorVersion, CodeFormat format) {
   StripDebugInfo(module);
   SetVector<Function *> exported;
@@ -103,19 +92,26 @@ weft::Bytes exportSpirv(Module &module, uint32_t minorVersion, CodeFormat format
       exported.insert(&function);
   checkCalls(module, {pointer_iterator(module.begin()), pointer_iterator(module.end())});
   linkBuiltins(module, isMistranslated);
+  applyMemoryScopes(module);
+  return writeSpirv(module, exported.getArrayRef(), minorVersion, format);
+}
+
+weft::Bytes writeSpirv(Module &module, ArrayRef<Function *> exported, uint32_t minorVersion, CodeFormat format) {
   for (Function &function : module) {
     defineDivisionByZero(function);
     defineConversions(function);
   }
   Optimizer optimizer;
   for (Function *function : exported) {
-    inlineForSpirv(*function);
+    inlineAsWritten(*function);
     lowerPrimitives(*function);
     optimizer.run(*function, "mem2reg,sccp,instsimplify,simplifycfg");
+    lowerSynchronizationToSpirv(*function);
+    optimizer.run(*function, "instsimplify");
     adaptToBackEnd(*function, optimizer);
   }
   for (Function &function : module)
-    if (!exported.contains(&function)) function.deleteBody();
+    if (!is_contained(exported, &function)) function.deleteBody();
   for (Function &function : make_early_inc_range(module))
     if (function.isDeclaration() && function.use_empty()) function.eraseFromParent();
   checkInitializers(module);

@@ -2,6 +2,8 @@
 
 #include "compiler/compiler.h"
 
+#include <llvm/ADT/ArrayRef.h>
+
 namespace llvm {
 class Function;
 class Module;
@@ -12,7 +14,8 @@ namespace weftc {
 /// Turns a compiled object into SPIR-V for any OpenCL driver. Throws if the result is not valid.
 weft::Bytes exportSpirv(llvm::Module &module, uint32_t minorVersion, CodeFormat format);
 
-/// Unlike `inlineCalls`, this makes no integer or vector of a size that SPIR-V lacks.
-void inlineForSpirv(llvm::Function &function);
+/// The same for a module that has its mistranslated built-ins and its memory scopes. Other functions are dropped.
+weft::Bytes writeSpirv(llvm::Module &module, llvm::ArrayRef<llvm::Function *> exported, uint32_t minorVersion,
+                       CodeFormat format);
 
 } // namespace weftc

@@ -2,6 +2,7 @@
 
 #include "compiler/common/compile_error.h"
 #include "compiler/common/ir.h"
+#include "compiler/common/math_options.h"
 #include "compiler/frontend/options.h"
 #include "compiler/spirv/builtin_calls.h"
 #include "compiler/spirv/module.h"
@@ -98,6 +99,7 @@ std::unique_ptr<Module> importSpirv(const weft::ImportRequest &request, LLVMCont
   // SPIR-V exports these, while LLVM's linker would drop one that nothing has used so far.
   for (GlobalValue &value : module->global_values())
     if (value.hasLinkOnceODRLinkage()) value.setLinkage(GlobalValue::WeakODRLinkage);
+  recordMathOptions(*module, options.mathOptions);
   adaptBuiltinCalls(*module);
   for (Function &function : make_early_inc_range(*module))
     if (function.isDeclaration() && function.use_empty()) function.eraseFromParent();

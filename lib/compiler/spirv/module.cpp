@@ -32,7 +32,8 @@ SpirvModule::SpirvModule(StringRef bytes) {
   if (given[0] == byteswap(spv::MagicNumber)) transform(given, given.begin(), byteswap<uint32_t>);
   words_.assign(given.begin(), given.begin() + spirvHeaderWords);
   // The parser would refuse a later version. `checkNeeds` names it in the build log instead.
-  if (given[1] >> 16 == 1) given[1] = std::min(given[1], 1 << 16 | weft::spirv::latestMinorVersion << 8);
+  uint32_t &version = given[spirvVersionWord];
+  if (version >> 16 == 1) version = std::min(version, spirvVersion(weft::spirv::latestMinorVersion));
   parseSpirv(withoutHints(given), [&](const spv_parsed_instruction_t &instruction) { read(instruction); });
 }
 

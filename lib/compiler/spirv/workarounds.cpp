@@ -11,6 +11,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 #include <llvm/Support/Regex.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
 
@@ -106,6 +107,13 @@ void separateCasts(Function &function) {
   }
 }
 
+/// SPIR-V's phi names a predecessor once. Intel's compiler crashes on that if a switch has several edges to its block.
+void joinEdges(SwitchInst &choice) {
+  for (BasicBlock *target : to_vector(successors(&choice)))
+    if (!target->phis().empty() && count(successors(&choice), target) > 1)
+      SplitCriticalEdge(choice.getParent(), target, CriticalEdgeSplittingOptions().setMergeIdenticalEdges());
+}
+
 /// Without a data layout, LLVM leaves a constant that is reinterpreted as a vector unfolded, as an expression with a
 /// vector of one element. SPIR-V has no such type.
 void foldOperands(Instruction &instruction) {
@@ -142,16 +150,15 @@ bool isMistranslated(const Function &builtin) {
 }
 
 void adaptToBackEnd(Function &function, Optimizer &optimizer) {
-  SyncScope::ID device = function.getContext().getOrInsertSyncScopeID("device");
   for (Instruction *instruction : instructionsOf<Instruction>(function)) {
     foldOperands(*instruction);
-    if (instruction->isAtomic()) setAtomicSyncScopeID(instruction, device);
     if (isNeedless(*instruction))
       instruction->eraseFromParent();
     else if (Value *replacement = workaroundFor(*instruction))
       replaceAndErase(*instruction, replacement);
   }
   optimizer.run(function, "dce");
+  for (SwitchInst *choice : instructionsOf<SwitchInst>(function)) joinEdges(*choice);
 
   for (AllocaInst *variable : instructionsOf<AllocaInst>(function)) alignByHand(*variable);
   for (AllocaInst *variable : instructionsOf<AllocaInst>(function)) {

@@ -21,7 +21,6 @@ Program::Program(Gpu &gpu, std::shared_ptr<const Module> module, std::span<const
 }
 
 const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
-  if (code_.module().globalBytes) initializeGlobals();
   driver::Range &range = launch.range;
   Specialization specialization = driver::specialize(code_.module().kernels[kernel], launch, 0);
   // The code is the same for buffers of any size.
@@ -36,6 +35,11 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   return volume(range.local) <= code.maxBlockSize() ? code : version(kernel, specialization, true);
 }
 
+/// That of the usual version: for distinct buffers and one grid, in groups of any size.
+size_t Program::maxGroupSize(size_t kernel) {
+  return version(kernel, {.overlappingArguments = 0, .zeroOffset = true, .smallIds = true}).maxBlockSize();
+}
+
 Extent Program::chooseLocalSize(const Code &code, const driver::Launch &launch) const {
   const Extent &global = launch.range.global;
   uint64_t items = std::max<uint64_t>(code.bestBlockSize(launch.localBytes, largestChosenBlock), abi::warpSize);
@@ -48,6 +52,7 @@ Extent Program::chooseLocalSize(const Code &code, const driver::Launch &launch) 
 }
 
 const Code &Program::version(size_t kernel, Specialization specialization, bool fitsAnyBlock) {
+  if (code_.module().globalBytes) initializeGlobals();
   Versions &versions = versions_[kernel];
   std::lock_guard lock(versions.mutex);
   versions.budget.ration(specialization);

@@ -13,6 +13,7 @@ public:
 
   const driver::Code &prepare(size_t kernel, driver::Launch &launch) override;
   driver::KernelShape shape(size_t) const override { return {.subGroupSize = abi::warpSize}; }
+  size_t maxGroupSize(size_t kernel) override;
   std::vector<StoredCode> storedCode() const override { return code_.all(); }
   std::string log() const override { return code_.log(); }
 

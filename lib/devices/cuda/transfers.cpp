@@ -26,13 +26,6 @@ template <class Visit> void forEachPiece(const Extent &extent, Visit visit) {
         visit(Extent{x, y, z}, Extent{std::min(width, extent[0] - x), std::min(height, extent[1] - y), 1});
 }
 
-/// The shortest pattern that gives the same bytes.
-size_t periodOf(const driver::Fill &fill) {
-  size_t period = fill.patternSize;
-  while (period > 1 && std::memcmp(fill.pattern.data(), fill.pattern.data() + period / 2, period / 2) == 0) period /= 2;
-  return period;
-}
-
 } // namespace
 
 Transfers::Transfers(Gpu &gpu, StreamHandle stream)
@@ -64,7 +57,7 @@ void Transfers::enqueueFill(const driver::Fill &fill) const {
   mergeAxes(target, same);
 
   // CUDA sets elements of up to four bytes. What is there is then doubled, along each axis in turn.
-  size_t period = periodOf(fill), element = std::min<size_t>(period, 4);
+  size_t period = fill.period(), element = std::min<size_t>(period, 4);
   Extent done{period == element ? target.extent[0] : period, 1, 1};
   for (size_t offset = 0; offset < period; offset += element) {
     uint32_t value = 0;

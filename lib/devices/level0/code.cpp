@@ -18,12 +18,12 @@ std::string textOf(ze_module_build_log_handle_t handle) {
   return text.data();
 }
 
-ze_module_desc_t describe(ze_module_format_t format, const Bytes &bytes) {
+ze_module_desc_t describe(ze_module_format_t format, const Bytes &bytes, const char *options = "") {
   return {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
           .format = format,
           .inputSize = bytes.size(),
           .pInputModule = reinterpret_cast<const uint8_t *>(bytes.data()),
-          .pBuildFlags = ""};
+          .pBuildFlags = options};
 }
 
 /// Empty if the driver gives none.
@@ -36,16 +36,16 @@ Bytes nativeBinaryOf(ze_module_handle_t module) {
              : Bytes();
 }
 
-Code::OwnedModule build(const Gpu &gpu, const Bytes &spirv, std::string &log) {
+Code::OwnedModule build(const Gpu &gpu, const KernelCode &spirv, std::string &log) {
   std::optional<KernelCache> cache = KernelCache::fromSettings();
-  std::string key = digest(gpu.compilerIdentity + spirv);
+  std::string key = digest(gpu.compilerIdentity + spirv.options + spirv.image);
   ze_module_handle_t handle = nullptr;
   if (std::optional<Reply> cached = cache ? cache->find(key, {}) : std::nullopt) {
     ze_module_desc_t native = describe(ZE_MODULE_FORMAT_NATIVE, cached->code.image);
     if (api().zeModuleCreate(gpu.context, gpu.device, &native, &handle, nullptr) == ZE_RESULT_SUCCESS)
       return Code::OwnedModule(handle);
   }
-  ze_module_desc_t portable = describe(ZE_MODULE_FORMAT_IL_SPIRV, spirv);
+  ze_module_desc_t portable = describe(ZE_MODULE_FORMAT_IL_SPIRV, spirv.image, spirv.options.c_str());
   ze_module_build_log_handle_t messages = nullptr;
   ze_result_t result = api().zeModuleCreate(gpu.context, gpu.device, &portable, &handle, &messages);
   Code::OwnedModule module(result == ZE_RESULT_SUCCESS ? handle : nullptr);
@@ -56,9 +56,15 @@ Code::OwnedModule build(const Gpu &gpu, const Bytes &spirv, std::string &log) {
   return module;
 }
 
+/// Intel's driver takes it only as no value at all, and refuses the address zero.
+bool isNullBuffer(const ArgumentInfo &argument, std::span<const std::byte> value) {
+  return (argument.kind == ArgumentKind::Global || argument.kind == ArgumentKind::Constant) &&
+         std::ranges::all_of(value, [](std::byte byte) { return byte == std::byte{0}; });
+}
+
 } // namespace
 
-Code::Code(const Gpu &gpu, const KernelInfo &kernel, const Bytes &spirv, uint64_t globals, std::string &log)
+Code::Code(const Gpu &gpu, const KernelInfo &kernel, const KernelCode &spirv, uint64_t globals, std::string &log)
     : info_(kernel), globals_(globals), maxGridSize_(gpu.maxGridSize()), module_(build(gpu, spirv, log)) {
   ze_kernel_desc_t description{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = kernel.name.c_str()};
   kernel_ = create<decltype(kernel_)>("find the kernel in its code", api().zeKernelCreate, module_.get(), &description);
@@ -67,6 +73,9 @@ Code::Code(const Gpu &gpu, const KernelInfo &kernel, const Bytes &spirv, uint64_
                                                            ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE |
                                                            ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED),
         "let the kernel reach all memory");
+  ze_kernel_properties_t properties{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
+  check(api().zeKernelGetProperties(kernel_.get(), &properties), "inspect the kernel");
+  maxGroupSize_ = uint64_t{properties.maxNumSubgroups} * properties.maxSubgroupSize;
 }
 
 void Code::append(ze_command_list_handle_t list, const driver::Launch &launch, ze_event_handle_t signal) const {
@@ -78,10 +87,11 @@ void Code::append(ze_command_list_handle_t list, const driver::Launch &launch, z
   const uint64_t *nextSize = launch.sizes.begin();
   for (const ArgumentInfo &argument : info_.arguments) {
     uint64_t size = argument.kind == ArgumentKind::Value || argument.kind == ArgumentKind::Sampler ? 0 : *nextSize++;
+    std::span value(launch.arguments.begin() + argument.offset, argument.size);
     if (argument.kind == ArgumentKind::Local)
       pass(index++, std::max<uint64_t>(size, 1), nullptr);
     else
-      pass(index++, argument.size, launch.arguments.begin() + argument.offset);
+      pass(index++, value.size(), isNullBuffer(argument, value) ? nullptr : value.data());
   }
 
   const driver::Range &range = launch.range;

@@ -11,7 +11,10 @@ namespace weft::level0 {
 class Code : public driver::Code {
 public:
   /// Takes the machine code from the kernel cache if it can. What the GPU's compiler says is appended to `log`.
-  Code(const Gpu &gpu, const KernelInfo &kernel, const Bytes &spirv, uint64_t globals, std::string &log);
+  Code(const Gpu &gpu, const KernelInfo &kernel, const KernelCode &spirv, uint64_t globals, std::string &log);
+
+  const KernelInfo &info() const { return info_; }
+  uint64_t maxGroupSize() const { return maxGroupSize_; }
 
   /// `signal` may be null.
   void append(ze_command_list_handle_t list, const driver::Launch &launch, ze_event_handle_t signal) const;
@@ -24,6 +27,7 @@ private:
   const Extent maxGridSize_;
   OwnedModule module_;
   Owned<ze_kernel_handle_t, &Api::zeKernelDestroy> kernel_;
+  uint64_t maxGroupSize_ = 0;
   mutable std::mutex mutex_; ///< The kernel holds its arguments until they are appended.
 };
 

@@ -36,7 +36,7 @@ void appendFill(ze_command_list_handle_t list, const driver::Fill &fill) {
   if (volume(target.extent) == 0) return;
   mergeAxes(target, same);
   for (uint64_t row = 0; row < target.rowCount(); ++row)
-    check(api().zeCommandListAppendMemoryFill(list, rowOf(target, row), fill.pattern.data(), fill.patternSize,
+    check(api().zeCommandListAppendMemoryFill(list, rowOf(target, row), fill.pattern.data(), fill.period(),
                                               target.extent[0], nullptr, 0, nullptr),
           "fill memory on the GPU");
 }

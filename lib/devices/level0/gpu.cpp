@@ -78,7 +78,13 @@ Level0Target Gpu::target() const {
           usualSubGroupSize};
 }
 
+bool Gpu::sharesAllocations() const {
+  constexpr uint32_t needed = ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT;
+  return (access.sharedCrossDeviceAllocCapabilities & needed) == needed;
+}
+
 driver::Capabilities Gpu::capabilities() const {
+  bool hasSharedMemory = sharesAllocations() || access.hostAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
   uint64_t memoryBytes = 0, cacheBytes = 0;
   for (const auto &memory :
        enumerate(inspect, ze_device_memory_properties_t{ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES},
@@ -97,7 +103,7 @@ driver::Capabilities Gpu::capabilities() const {
                            .computeUnits = properties.numSlices * properties.numSubslicesPerSlice,
                            .megahertz = properties.coreClockRate,
                            .vectorBytes = 8,
-                           .sharedVirtualMemory = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER,
+                           .sharedVirtualMemory = hasSharedMemory ? CL_DEVICE_SVM_COARSE_GRAIN_BUFFER : 0U,
                            .globalBytes = memoryBytes,
                            .maxAllocationBytes = properties.maxMemAllocSize,
                            .cacheBytes = cacheBytes,

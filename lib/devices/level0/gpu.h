@@ -14,6 +14,8 @@ struct Gpu {
 
   driver::Capabilities capabilities() const;
   Level0Target target() const;
+  /// Whether kernels can use atomics on a shared allocation, and the host can use it meanwhile.
+  bool sharesAllocations() const;
   Extent maxGridSize() const { return {compute.maxGroupCountX, compute.maxGroupCountY, compute.maxGroupCountZ}; }
 
   ze_context_handle_t context; ///< Shared by the GPUs of one driver.

@@ -42,6 +42,7 @@ namespace weft::level0 {
   X(zeInit)                                                                                                            \
   X(zeKernelCreate)                                                                                                    \
   X(zeKernelDestroy)                                                                                                   \
+  X(zeKernelGetProperties)                                                                                             \
   X(zeKernelSetArgumentValue)                                                                                          \
   X(zeKernelSetGroupSize)                                                                                              \
   X(zeKernelSetIndirectAccess)                                                                                         \

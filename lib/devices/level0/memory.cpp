@@ -8,7 +8,7 @@ Memory::Memory(const Gpu &gpu, Place place, size_t size) : context_(gpu.context)
   if (place == Place::Device)
     check(api().zeMemAllocDevice(context_, &onDevice, size, abi::alignment, gpu.device, &pointer_),
           "allocate memory on the GPU");
-  else if (gpu.access.sharedCrossDeviceAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT)
+  else if (gpu.sharesAllocations())
     check(api().zeMemAllocShared(context_, &onDevice, &onHost, size, abi::alignment, nullptr, &pointer_),
           "allocate shared memory");
   else

@@ -6,7 +6,7 @@
 namespace weft::level0 {
 namespace {
 
-constexpr uint32_t largestChosenGroup = 256;
+constexpr uint64_t largestChosenGroup = 256;
 
 } // namespace
 
@@ -33,23 +33,39 @@ std::string Program::log() const {
 
 const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   const KernelInfo &info = code_.module().kernels[kernel];
-  const ze_device_compute_properties_t &limits = gpu_.compute;
   driver::Range &range = launch.range;
-  if (range.local == Extent{})
-    range.local = driver::uniformLocalSize(
-        range.global,
-        std::min({largestChosenGroup, limits.maxTotalGroupSize, limits.maxGroupSizeX, limits.maxGroupSizeY}),
-        shape(kernel).subGroupSize, limits.maxGroupSizeZ);
-
+  const bool isFree = range.local == Extent{};
+  if (isFree) range.local = chooseLocalSize(kernel, range.global, largestChosenGroup);
   Specialization all = driver::specialize(info, launch, 0);
-  Specialization used{.zeroOffset = all.zeroOffset && driver::isOneGrid(range, gpu_.maxGridSize()), .tags = all.tags};
+  const Code &special =
+      version(kernel, {.zeroOffset = all.zeroOffset && driver::isOneGrid(range, gpu_.maxGridSize()), .tags = all.tags});
+  if (volume(range.local) <= special.maxGroupSize()) return special;
+
+  // This is the version whose limit the application is told.
+  const Code &general = version(kernel, {});
+  if (isFree) range.local = chooseLocalSize(kernel, range.global, std::min(general.maxGroupSize(), largestChosenGroup));
+  require(volume(range.local) <= general.maxGroupSize(), CL_INVALID_WORK_GROUP_SIZE,
+          "kernel {} cannot run in groups of more than {} work-items", info.name, general.maxGroupSize());
+  return general;
+}
+
+Extent Program::chooseLocalSize(size_t kernel, const Extent &global, uint64_t mostItems) const {
+  const ze_device_compute_properties_t &limits = gpu_.compute;
+  return driver::uniformLocalSize(
+      global, std::min<uint64_t>({mostItems, limits.maxTotalGroupSize, limits.maxGroupSizeX, limits.maxGroupSizeY}),
+      shape(kernel).subGroupSize, limits.maxGroupSizeZ);
+}
+
+const Code &Program::version(size_t kernel, Specialization specialization) {
+  const KernelInfo &info = code_.module().kernels[kernel];
   std::lock_guard lock(mutex_);
   if (code_.module().globalBytes && !globals_) initializeGlobals();
   auto &[loaded, budget] = versions_[kernel];
-  budget.ration(used);
-  if (auto found = loaded.find(used); found != loaded.end()) return found->second;
+  budget.ration(specialization);
+  if (auto found = loaded.find(specialization); found != loaded.end()) return found->second;
   return loaded
-      .try_emplace(used, gpu_, info, code_.get(info.name, used).image, globals_ ? globals_->address() : 0, log_)
+      .try_emplace(specialization, gpu_, info, code_.get(info.name, specialization), globals_ ? globals_->address() : 0,
+                   log_)
       .first->second;
 }
 
@@ -57,11 +73,11 @@ void Program::initializeGlobals() {
   uint64_t size = code_.module().globalBytes;
   auto globals = std::make_unique<Memory>(gpu_, Memory::Place::Device, size);
   const KernelInfo info{.name = initializerKernel};
-  Code initializer(gpu_, info, code_.get(info.name, {}).image, globals->address(), log_);
+  Code initializer(gpu_, info, code_.get(info.name, {}), globals->address(), log_);
   Queue queue(gpu_, events_);
-  queue.runWithHost(driver::Fill{.target = {driver::AddressSpace::Device, Region::linear(globals->address(), size)},
-                                 .patternSize = 1});
-  queue.runWithHost(driver::Launch{.code = &initializer, .range = {.local = {1, 1, 1}}});
+  queue.run(driver::Fill{.target = {driver::AddressSpace::Device, Region::linear(globals->address(), size)},
+                         .patternSize = 1});
+  queue.run(driver::Launch{.code = &initializer, .range = {.local = {1, 1, 1}}});
   globals_ = std::move(globals);
 }
 

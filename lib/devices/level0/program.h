@@ -15,6 +15,7 @@ public:
 
   const driver::Code &prepare(size_t kernel, driver::Launch &launch) override;
   driver::KernelShape shape(size_t kernel) const override;
+  size_t maxGroupSize(size_t kernel) override { return version(kernel, {}).maxGroupSize(); }
   std::vector<StoredCode> storedCode() const override { return code_.all(); }
   std::string log() const override;
 
@@ -24,6 +25,8 @@ private:
     driver::VersionBudget budget;
   };
 
+  Extent chooseLocalSize(size_t kernel, const Extent &global, uint64_t mostItems) const;
+  const Code &version(size_t kernel, Specialization specialization);
   void initializeGlobals();
 
   const Gpu &gpu_;

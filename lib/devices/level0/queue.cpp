@@ -1,6 +1,7 @@
 #include "devices/level0/queue.h"
 
 #include "devices/common/host_transfers.h"
+#include "devices/level0/code.h"
 
 namespace weft::level0 {
 namespace {
@@ -27,17 +28,31 @@ struct Issued final : driver::Issued {
   const EventPool::Event start, end;
 };
 
+/// Intel's driver keeps a copy of each pattern of several bytes until the list is destroyed. After so many, a fill
+/// waits until the list is idle, and replaces it.
+constexpr uint64_t patternsPerList = 128;
+
+OwnedList createImmediateList(const Gpu &gpu) {
+  ze_command_queue_desc_t description = describeQueue(gpu);
+  return create<OwnedList>("create a command list", api().zeCommandListCreateImmediate, gpu.context, gpu.device,
+                           &description);
+}
+
+/// Intel's driver writes the text when a queue is synchronised, which that of an immediate list never is.
+bool prints(const driver::Command &command) {
+  const auto *launch = std::get_if<driver::Launch>(&command);
+  return launch && static_cast<const Code *>(launch->code)->info().prints;
+}
+
 } // namespace
 
-Queue::Queue(const Gpu &gpu, EventPools &events) : gpu_(gpu), events_(events) {
-  ze_command_queue_desc_t description = describeQueue(gpu);
-  list_ = create<OwnedList>("create a command list", api().zeCommandListCreateImmediate, gpu.context, gpu.device,
-                            &description);
-}
+Queue::Queue(const Gpu &gpu, EventPools &events) : gpu_(gpu), events_(events), list_(createImmediateList(gpu)) {}
 
 // A driver may read the host's memory as soon as a copy is appended, and an immediate list cannot run a regular one.
 bool Queue::needsHost(const driver::Command &command) const {
-  return involvesHost(command) || std::holds_alternative<driver::Replay>(command);
+  if (const auto *fill = std::get_if<driver::Fill>(&command); fill && fill->period() > 1)
+    if (++patterns_ % patternsPerList == 0) return true;
+  return involvesHost(command) || prints(command) || std::holds_alternative<driver::Replay>(command);
 }
 
 std::unique_ptr<driver::Issued> Queue::issue(const driver::Command &command, Waits waits, bool isTimed) {
@@ -67,9 +82,39 @@ const char *Queue::runWithHost(const driver::Command &command) {
     driver::runOnHost(command);
   else if (const auto *replay = std::get_if<driver::Replay>(&command))
     static_cast<const Graph *>(replay->graph)->run();
+  else if (prints(command))
+    Graph(gpu_, std::array{driver::Node{&command}}).run();
+  else if (const auto *copy = std::get_if<driver::Copy>(&command))
+    copyWithHost(*copy);
   else
-    issue(command, {}, false)->await();
+    runOnNewList(command);
   return nullptr;
+}
+
+// Up to release 25.48, Intel's driver pins only the width times the height of a rectangle, whatever its pitch.
+void Queue::copyWithHost(driver::Copy copy) {
+  Region &host = (isOnHost(copy.source) ? copy.source : copy.target).region;
+  const Region given = host;
+  std::vector<std::byte> packed(given.hasGaps() ? volume(given.extent) : 0);
+  if (!packed.empty())
+    host = {reinterpret_cast<uintptr_t>(packed.data()), given.extent, given.extent[0],
+            given.extent[0] * given.extent[1]};
+  if (isOnHost(copy.source)) driver::copyOnHost(given, host, {0, packed.size()});
+  try {
+    run(copy);
+  } catch (const Error &) {
+    // A part of the copy may be under way, and must end before its memory goes.
+    drain();
+    throw;
+  }
+  if (isOnHost(copy.target)) driver::copyOnHost(host, given, {0, packed.size()});
+}
+
+void Queue::runOnNewList(const driver::Command &command) {
+  std::unique_lock lock(mutex_);
+  list_ = createImmediateList(gpu_);
+  lock.unlock();
+  run(command);
 }
 
 } // namespace weft::level0

@@ -4,6 +4,8 @@
 #include "devices/level0/commands.h"
 #include "devices/level0/events.h"
 
+#include <atomic>
+
 namespace weft::level0 {
 
 struct EventPools {
@@ -21,10 +23,17 @@ public:
   void drain() override;
   const char *runWithHost(const driver::Command &command) override;
 
+  /// Returns when it has ended.
+  void run(const driver::Command &command) { issue(command, {}, false)->await(); }
+
 private:
+  void copyWithHost(driver::Copy copy);
+  void runOnNewList(const driver::Command &command);
+
   const Gpu &gpu_;
   EventPools &events_;
   OwnedList list_;
+  mutable std::atomic<uint64_t> patterns_ = 0; ///< Fills with a pattern of several bytes, so far.
 
   std::mutex mutex_; ///< Guards the list too.
   /// Events of commands that failed half way, which the list may name until it is drained.

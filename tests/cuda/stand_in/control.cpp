@@ -19,9 +19,29 @@ Step waitAt(Meeting::Kind kind, Operand mask = {}, Operand result = {}, Operand 
   };
 }
 
+Step decodeReduction(Statement &s) {
+  using Combine = uint32_t (*)(uint32_t, uint32_t);
+  static constexpr std::array<Combine, 8> operations{
+      [](uint32_t a, uint32_t b) { return a + b; },
+      [](uint32_t a, uint32_t b) { return a & b; },
+      [](uint32_t a, uint32_t b) { return a | b; },
+      [](uint32_t a, uint32_t b) { return a ^ b; },
+      [](uint32_t a, uint32_t b) { return std::min(a, b); },
+      [](uint32_t a, uint32_t b) { return std::max(a, b); },
+      [](uint32_t a, uint32_t b) { return static_cast<int32_t>(a) < static_cast<int32_t>(b) ? a : b; },
+      [](uint32_t a, uint32_t b) { return static_cast<int32_t>(a) < static_cast<int32_t>(b) ? b : a; }};
+  size_t index = s.takeOneOf({"add", "and", "or", "xor", "min", "max"});
+  if (index >= 4 && s.types.at(0).kind == 's') index += 2;
+  return [wait = waitAt(Meeting::Kind::Reduction, s[2], s[0], s[1]), combine = operations.at(index)](Thread &thread) {
+    wait(thread);
+    thread.meeting.combine = combine;
+  };
+}
+
 Step decodeWait(Statement &s) {
   using enum Meeting::Kind;
   if (s.name == "bar" && s.take("sync")) return s.take("warp") ? waitAt(WarpBarrier, s[0]) : waitAt(Barrier);
+  if (s.name == "redux" && s.take("sync")) return decodeReduction(s);
   if (s.name == "vote" && s.take("sync") && s.take("ballot")) return waitAt(Vote, s[2], s[0], s[1]);
   if (s.name == "shfl" && s.take("sync") && s.take("idx") && s[3].offset == warpSize - 1)
     return waitAt(Shuffle, s[4], s[0], s[1], s[2]);

@@ -26,10 +26,12 @@ void meetInWarp(std::span<Thread> warp, unsigned first) {
   if (!(wanted.mask >> first & 1))
     fail(Result::IllegalInstruction, "lane {} is not in its mask {:#x}", first, wanted.mask);
   bool isComplete = true;
-  uint32_t present = 0, votes = 0;
+  uint32_t present = 0, votes = 0, total = 0;
   forEachLane(warp, wanted.mask, [&](const Thread &thread, unsigned lane) {
     isComplete &= thread.state == State::Waiting && thread.meeting.kind == wanted.kind &&
-                  thread.meeting.mask == wanted.mask && thread.meeting.action == wanted.action;
+                  thread.meeting.mask == wanted.mask && thread.meeting.action == wanted.action &&
+                  thread.meeting.combine == wanted.combine;
+    if (wanted.combine) total = present ? wanted.combine(total, thread.meeting.value) : thread.meeting.value;
     present |= 1U << lane;
     votes |= (thread.meeting.value & 1) << lane;
   });
@@ -39,6 +41,7 @@ void meetInWarp(std::span<Thread> warp, unsigned first) {
   forEachLane(warp, wanted.mask, [&](Thread &thread, unsigned) {
     unsigned source = thread.meeting.lane % warpSize;
     if (wanted.kind == Meeting::Kind::Vote) thread.write(thread.meeting.result, votes);
+    if (wanted.kind == Meeting::Kind::Reduction) thread.write(thread.meeting.result, total);
     if (wanted.kind == Meeting::Kind::Shuffle)
       thread.write(thread.meeting.result, present >> source & 1 ? warp[source].meeting.value : 0xA5A5A5A5);
     thread.state = State::Running;

@@ -105,10 +105,21 @@ const std::map<std::string, Operation> operations{
 
 #undef OPERATION
 
+Step decodeDotProduct(const Statement &s) {
+  return [first = Type{s.types.at(0).kind, 8}, second = Type{s.types.at(1).kind, 8}, to = s[0], a = s[1], b = s[2],
+          c = s[3]](Thread &thread) {
+    uint64_t sum = thread.read(c);
+    for (unsigned shift = 0; shift < 32; shift += 8)
+      sum += first.extend(thread.read(a) >> shift) * second.extend(thread.read(b) >> shift);
+    thread.write(to, sum);
+  };
+}
+
 } // namespace
 
 Step decodeInteger(Statement &s) {
   Type type = s.types.back();
+  if (s.name == "dp4a") return decodeDotProduct(s);
   if (s.name == "cvt")
     return [=, resultType = s.types[0], to = s[0], from = s[1]](Thread &thread) {
       thread.write(to, resultType.extend(thread.read(from, type)));

@@ -21,6 +21,11 @@ template <class Number> uint64_t toBits(Number value, unsigned bits) {
                     : std::bit_cast<uint16_t>(static_cast<_Float16>(static_cast<double>(value)));
 }
 
+/// What `.ftz` does to a source or a result.
+double flushed(double value, unsigned bits) {
+  return bits == 32 && std::fpclassify(static_cast<float>(value)) == FP_SUBNORMAL ? std::copysign(0, value) : value;
+}
+
 double smaller(double a, double b) { return a == b ? (std::signbit(a) ? a : b) : std::fmin(a, b); }
 
 using RealOperation = double (*)(double, double, double);
@@ -37,6 +42,7 @@ const std::map<std::string, RealOperation> realOperations{
     OPERATION("div.full", a / b),
     OPERATION("div.approx", a / b),
     OPERATION("rcp.rn", 1 / a),
+    OPERATION("rcp.approx", 1 / a),
     OPERATION("sqrt.rn", std::sqrt(a)),
     OPERATION("sqrt.approx", std::sqrt(a)),
     OPERATION("rsqrt.approx", 1 / std::sqrt(a)),
@@ -81,11 +87,13 @@ uint64_t saturate(double value, Type from, Type to) {
 Step decodeConversion(Statement &s) {
   Type to = s.types.at(0), from = s.types.at(1);
   s.take("rn");
+  bool flushes = s.take("ftz");
   size_t rounding = s.takeOneOf({"rni", "rzi", "rmi", "rpi"});
   auto convert = [=](uint64_t source) {
     if (from.kind == 's') return toBits(static_cast<long double>(static_cast<int64_t>(source)), to.bits);
     if (from.kind == 'u') return toBits(static_cast<long double>(source), to.bits);
     double value = toReal(source, from.bits);
+    if (flushes) value = flushed(flushed(value, from.bits), to.kind == 'f' ? to.bits : 0);
     value = std::array{std::rint(value), std::trunc(value), std::floor(value), std::ceil(value), value}[rounding];
     return to.kind == 'f' ? toBits(value, to.bits) : saturate(value, from, to);
   };
@@ -107,6 +115,7 @@ Step decodeReal(Statement &s) {
   if (s.name == "cvt") return decodeConversion(s);
   if (s.name == "copysign") return decodeCopySign(s);
   Type type = s.types[0];
+  bool flushes = s.take("ftz");
   std::string name = s.name;
   for (const std::string &modifier : std::exchange(s.modifiers, {})) name += "." + modifier;
   auto found = realOperations.find(name);
@@ -117,10 +126,13 @@ Step decodeReal(Statement &s) {
   return [=, compares = s.name == "setp", results = s.operands[0], a = s[1], b = s[2], c = s[3]](Thread &thread) {
     uint64_t packed = 0;
     for (unsigned lane = 0; lane < type.lanes; ++lane) {
-      auto source = [&](Operand operand, unsigned bits) { return toReal(thread.read(operand) >> lane * bits, bits); };
+      auto source = [&](Operand operand, unsigned bits) {
+        double value = toReal(thread.read(operand) >> lane * bits, bits);
+        return flushes ? flushed(value, bits) : value;
+      };
       double value = operation(source(a, aBits), source(b, bBits), source(c, type.bits));
       if (compares) thread.write(results.at(lane), value != 0);
-      packed |= toBits(value, type.bits) << lane * type.bits;
+      packed |= toBits(flushes ? flushed(value, type.bits) : value, type.bits) << lane * type.bits;
     }
     if (!compares) thread.write(results[0], packed);
   };

@@ -34,12 +34,13 @@ using Collective = std::function<void(std::span<Thread>)>;
 
 /// What a thread waits for the others with.
 struct Meeting {
-  enum class Kind { Barrier, WarpBarrier, Vote, Shuffle, Collective };
+  enum class Kind { Barrier, WarpBarrier, Vote, Shuffle, Reduction, Collective };
 
   Kind kind = Kind::Barrier;
   uint32_t mask = 0, value = 0, lane = 0;
   Operand result;
   const Collective *action = nullptr;
+  uint32_t (*combine)(uint32_t, uint32_t) = nullptr; ///< For a reduction.
 };
 
 struct Thread {

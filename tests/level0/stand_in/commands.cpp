@@ -111,6 +111,8 @@ void appendRegion(ze_command_list_handle_t list, void *target, const ze_copy_reg
   ze_copy_region_t flat{.width = to->width, .height = to->height};
   expect(!std::memcmp(to, &flat, sizeof flat) && !std::memcmp(from, &flat, sizeof flat),
          "regions are flat, alike and at the origin");
+  expect((isOnDevice(target) || targetPitch == flat.width) && (isOnDevice(source) || sourcePitch == flat.width),
+         "the host's rows have no gaps, since Intel's driver pins too little of those");
   append(list, copyRows(list, target, targetPitch, source, sourcePitch, flat.width, flat.height), events...);
 }
 

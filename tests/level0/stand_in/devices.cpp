@@ -103,8 +103,8 @@ void describeQueues(ze_device_handle_t, uint32_t *count, ze_command_queue_group_
 
 /// One GPU can use shared allocations beside the host, and the other cannot.
 void describeAccess(ze_device_handle_t device, ze_device_memory_access_properties_t *access) {
-  access->hostAllocCapabilities = access->deviceAllocCapabilities =
-      ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
+  access->deviceAllocCapabilities = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
+  access->hostAllocCapabilities = setting("HOST_ACCESS", access->deviceAllocCapabilities);
   if (&objectOf<char>(device) == gpus.data())
     access->sharedCrossDeviceAllocCapabilities = access->hostAllocCapabilities | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT;
 }

@@ -29,6 +29,8 @@ template <class Handle> void give(void *object, Handle *handle) { *handle = stat
 /// Lets the device's memory be touched, which otherwise faults, while `work` runs.
 void asDevice(const std::function<void()> &work);
 
+bool isOnDevice(const void *address);
+
 /// The bytes must be in one allocation of the device, or outside all device memory.
 void expectReachable(ze_device_handle_t device, const void *start, size_t size);
 

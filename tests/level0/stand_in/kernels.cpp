@@ -18,6 +18,8 @@ driver::Device &cpu() {
   return device;
 }
 
+uint32_t kernelGroupSize() { return setting("KERNEL_GROUP_SIZE", maxGroupSize); }
+
 struct Module {
   ze_device_handle_t device;
   std::shared_ptr<const weft::Module> contents;
@@ -77,8 +79,9 @@ void createKernel(ze_module_handle_t moduleHandle, const ze_kernel_desc_t *descr
 void setArgument(ze_kernel_handle_t handle, uint32_t index, size_t size, const void *value) {
   auto &kernel = objectOf<Kernel>(handle);
   const weft::ArgumentInfo &argument = kernel.info().arguments.at(index);
-  expect(argument.kind == weft::ArgumentKind::Local ? size && !value : size == argument.size && value,
-         "an argument has its size");
+  bool isValue = argument.kind == weft::ArgumentKind::Value, isLocal = argument.kind == weft::ArgumentKind::Local;
+  expect(isLocal ? size && !value : size == argument.size && (value || !isValue), "an argument has its size");
+  expect(isValue || !value || *static_cast<void *const *>(value), "a null buffer has no value");
   kernel.arguments[index] = value ? std::string(static_cast<const char *>(value), size) : std::string(size, 0);
 }
 
@@ -108,8 +111,8 @@ std::function<void()> stand_in::captureLaunch(ze_kernel_handle_t handle, const z
                                   .global = {x * counts.groupCountX, y * counts.groupCountY, z * counts.groupCountZ},
                                   .local = kernel.groupSize},
                         .localBytes = kernel.info().localBytes};
-  expect(weft::volume(launch.range.global) && x * y * z <= maxGroupSize,
-         "a launch has groups of a size that the GPU allows");
+  expect(weft::volume(launch.range.global) && x * y * z <= kernelGroupSize(),
+         "a launch has groups of a size that the kernel allows");
   std::string block(kernel.info().argumentBytes, 0);
   std::vector<const void *> pointers;
   for (size_t index = 0; index < kernel.arguments.size(); ++index) {
@@ -156,6 +159,10 @@ TABLE(ModuleBuildLog, ze_module_build_log_dditable_t) {
 TABLE(Kernel, ze_kernel_dditable_t) {
   PROVIDE(Kernel, Create, createKernel);
   PROVIDE(Kernel, SetArgumentValue, setArgument);
+  PROVIDE(Kernel, GetProperties, [](auto, ze_kernel_properties_t *properties) {
+    properties->maxSubgroupSize = 16;
+    properties->maxNumSubgroups = kernelGroupSize() / properties->maxSubgroupSize;
+  });
   PROVIDE(Kernel, SetIndirectAccess, [](auto, auto) {});
   PROVIDE(Kernel, SetGroupSize,
           [](void *kernel, uint32_t x, uint32_t y, uint32_t z) { objectOf<Kernel>(kernel).groupSize = {x, y, z}; });

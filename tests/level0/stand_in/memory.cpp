@@ -54,9 +54,11 @@ void stand_in::asDevice(const std::function<void()> &work) {
   mprotect(arena, usedBytes, PROT_NONE);
 }
 
+bool stand_in::isOnDevice(const void *address) { return address >= arena && address < arena + arenaBytes; }
+
 void stand_in::expectReachable(ze_device_handle_t device, const void *start, size_t size) {
   const char *first = static_cast<const char *>(start);
-  if (first < arena || first >= arena + arenaBytes) return;
+  if (!isOnDevice(start)) return;
   auto after = allocations.upper_bound(first);
   expect(after != allocations.begin(), "device memory is not used after it is freed");
   const auto &[base, allocation] = *std::prev(after);

@@ -1,0 +1,20 @@
+#include "compiler/common/math_options.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+
+using namespace llvm;
+
+namespace weftc {
+
+void recordMathOptions(Module &module, ArrayRef<StringRef> options) {
+  for (Function &function : module.getFunctionDefs())
+    for (StringRef option : options) function.addFnAttr(option);
+}
+
+SmallVector<StringRef> commonMathOptions(const Module &module) {
+  return filter_to_vector(mathOptions, [&](StringRef option) {
+    return all_of(module.getFunctionDefs(), [&](const Function &function) { return function.hasFnAttribute(option); });
+  });
+}
+
+} // namespace weftc

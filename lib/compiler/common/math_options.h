@@ -1,0 +1,21 @@
+// The build options that loosen floating-point arithmetic. The stored IR has each as an attribute of the functions that
+// were built with it, since a program may be linked from parts with different options.
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+namespace weftc {
+
+inline constexpr llvm::StringRef relaxedMathOption = "-cl-fast-relaxed-math";
+inline constexpr llvm::StringRef unsafeMathOption = "-cl-unsafe-math-optimizations";
+inline constexpr llvm::StringRef flushDenormalsOption = "-cl-denorms-are-zero";
+inline constexpr llvm::StringRef mathOptions[] = {relaxedMathOption,      unsafeMathOption,      flushDenormalsOption,
+                                                  "-cl-finite-math-only", "-cl-no-signed-zeros", "-cl-mad-enable"};
+
+/// `options` are among `mathOptions`.
+void recordMathOptions(llvm::Module &module, llvm::ArrayRef<llvm::StringRef> options);
+
+/// Those with which every function of the module was built. It comes before the built-ins are linked.
+llvm::SmallVector<llvm::StringRef> commonMathOptions(const llvm::Module &module);
+
+} // namespace weftc

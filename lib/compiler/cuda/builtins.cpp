@@ -1,0 +1,162 @@
+#include "compiler/cuda/builtins.h"
+
+#include "compiler/common/builtin_library.h"
+#include "compiler/common/math_options.h"
+#include "compiler/cuda/warps.h"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/Support/Regex.h>
+
+#include <numbers>
+
+using namespace llvm;
+
+namespace weftc {
+namespace {
+
+bool hasUnsafeMath(const Module &module) {
+  auto options = commonMathOptions(module);
+  return is_contained(options, relaxedMathOption) || is_contained(options, unsafeMathOption);
+}
+
+/// Makes the program call another built-in of the same type. `pattern` has a group for what stays of the name, and one
+/// for the parameters. The library's own calls keep their accuracy, since it is not linked yet.
+void redirect(Module &module, const Regex &pattern, StringRef prefix) {
+  SmallVector<StringRef> parts;
+  for (Function *function : to_vector(make_pointer_range(module))) {
+    if (!function->isDeclaration() || !pattern.match(function->getName(), &parts)) continue;
+    std::string name = ("_Z" + Twine(prefix.size() + parts[1].size()) + prefix + parts[1] + parts[2]).str();
+    if (Function *existing = module.getFunction(name)) {
+      function->replaceAllUsesWith(existing);
+      function->eraseFromParent();
+    } else {
+      function->setName(name);
+    }
+  }
+}
+
+/// Writes the bodies of built-ins. The vector overloads call the scalar ones.
+class InstructionBodies {
+public:
+  InstructionBodies(const weft::CudaTarget &target, bool flushes, LLVMContext &context)
+      : target_(target), flushes_(flushes), builder_(context) {}
+
+  void replace(Function &builtin) {
+    auto *body = BasicBlock::Create(builtin.getContext(), "", &builtin);
+    builder_.SetInsertPoint(body);
+    SmallVector<Value *> arguments(make_pointer_range(builtin.args()));
+    Value *result = compute(builtin.getName(), arguments);
+    if (!result) return void(body->eraseFromParent());
+    builder_.CreateRet(result);
+    body->removeFromParent();
+    builtin.deleteBody();
+    body->insertInto(&builtin);
+  }
+
+private:
+  /// Null, with nothing built, for a built-in that keeps the library's body.
+  Value *compute(StringRef name, ArrayRef<Value *> arguments) {
+    static const Regex halfProducts("^_Z3(fma|mad)(Dv[0-9]+_)?Dh");
+    if (halfProducts.match(name)) return builder_.CreateIntrinsic(arguments[0]->getType(), Intrinsic::fma, arguments);
+    if (Value *result = specialFunction(name, arguments)) return result;
+    if (Value *result = dotProduct(name, arguments)) return result;
+    return target_.architecture >= 80 ? warpReduction(name, arguments) : nullptr;
+  }
+
+  /// The PTX manual puts rsqrt.approx, ex2.approx and div.full within 2 ULP, denormals included.
+  Value *specialFunction(StringRef name, ArrayRef<Value *> x) {
+    using namespace Intrinsic;
+    using std::numbers::ln2, std::numbers::log10e;
+    if (name == "_Z5rsqrtf") return unit(nvvm_rsqrt_approx_f, nvvm_rsqrt_approx_ftz_f, x);
+    if (name == "_Z4exp2f" || name == "_Z11native_exp2f") return exp2(x[0]);
+    if (name == "_Z3expf") return exp(x[0]);
+    if (name == "_Z11native_sqrtf") return unit(nvvm_sqrt_approx_f, nvvm_sqrt_approx_ftz_f, x);
+    if (name == "_Z11native_log2f") return log2(x[0]);
+    if (name == "_Z10native_logf") return builder_.CreateFMul(log2(x[0]), real(ln2));
+    if (name == "_Z12native_log10f") return builder_.CreateFMul(log2(x[0]), real(ln2 * log10e));
+    if (name == "_Z11native_powrff") return exp2(builder_.CreateFMul(x[1], log2(x[0])));
+    if (name == "_Z10native_sinf") return sin(x[0]);
+    if (name == "_Z10native_cosf") return cos(x[0]);
+    if (name == "_Z10native_tanf") return divide(sin(x[0]), cos(x[0]));
+    if (name == "_Z12native_recipf") return divide(real(1), x[0]);
+    if (name == "_Z13native_divideff") return divide(x[0], x[1]);
+    return nullptr;
+  }
+
+  Value *unit(Intrinsic::ID keeping, Intrinsic::ID flushing, ArrayRef<Value *> arguments) {
+    return builder_.CreateIntrinsic(builder_.getFloatTy(), flushes_ ? flushing : keeping, arguments);
+  }
+  Value *real(double value) { return ConstantFP::get(builder_.getFloatTy(), static_cast<float>(value)); }
+  Value *exp2(Value *x) { return unit(Intrinsic::nvvm_ex2_approx, Intrinsic::nvvm_ex2_approx_ftz, x); }
+  Value *log2(Value *x) { return unit(Intrinsic::nvvm_lg2_approx_f, Intrinsic::nvvm_lg2_approx_ftz_f, x); }
+  Value *sin(Value *x) { return unit(Intrinsic::nvvm_sin_approx_f, Intrinsic::nvvm_sin_approx_ftz_f, x); }
+  Value *cos(Value *x) { return unit(Intrinsic::nvvm_cos_approx_f, Intrinsic::nvvm_cos_approx_ftz_f, x); }
+  Value *divide(Value *x, Value *y) { return unit(Intrinsic::nvvm_div_full, Intrinsic::nvvm_div_full_ftz, {x, y}); }
+
+  /// 2^n times 2 to the rest, where n is the exponent of a normal number. Rounding the rest adds under 1 ULP.
+  Value *exp(Value *x) {
+    using std::numbers::log2e;
+    constexpr double shifter = 0x1.8p23 + 127, log2eHigh = static_cast<float>(log2e);
+    Value *power = builder_.CreateFMul(x, real(log2e));
+    Value *shifted =
+        builder_.CreateFAdd(builder_.CreateMinNum(builder_.CreateMaxNum(power, real(-126)), real(127)), real(shifter));
+    Value *rest = builder_.CreateFMA(x, real(log2eHigh), builder_.CreateFSub(real(shifter), shifted));
+    rest = builder_.CreateFMA(x, real(log2e - log2eHigh), rest);
+    Value *scale = builder_.CreateShl(builder_.CreateBitCast(shifted, builder_.getInt32Ty()), 23);
+    return builder_.CreateFMul(builder_.CreateIntrinsic(x->getType(), Intrinsic::nvvm_ex2_approx_ftz, rest),
+                               builder_.CreateBitCast(scale, x->getType()));
+  }
+
+  Value *dotProduct(StringRef name, ArrayRef<Value *> vectors) {
+    for (auto [builtin, instruction] : {std::pair{"_Z3dotDv4_hS_", Intrinsic::nvvm_idp4a_u_u},
+                                        {"_Z3dotDv4_cS_", Intrinsic::nvvm_idp4a_s_s},
+                                        {"_Z3dotDv4_hDv4_c", Intrinsic::nvvm_idp4a_u_s},
+                                        {"_Z3dotDv4_cDv4_h", Intrinsic::nvvm_idp4a_s_u}}) {
+      if (name != builtin) continue;
+      Type *word = builder_.getInt32Ty();
+      return builder_.CreateIntrinsic(
+          word, instruction,
+          {builder_.CreateBitCast(vectors[0], word), builder_.CreateBitCast(vectors[1], word), builder_.getInt32(0)});
+    }
+    return nullptr;
+  }
+
+  Value *warpReduction(StringRef name, ArrayRef<Value *> arguments) {
+    using namespace Intrinsic;
+    name = name.split("sub_group_non_uniform_reduce_").second;
+    bool isSigned = name.consume_back("i");
+    if (!isSigned && !name.consume_back("j")) return nullptr;
+    for (auto [operation, instruction] : {std::pair{"add", nvvm_redux_sync_add},
+                                          {"min", isSigned ? nvvm_redux_sync_min : nvvm_redux_sync_umin},
+                                          {"max", isSigned ? nvvm_redux_sync_max : nvvm_redux_sync_umax},
+                                          {"and", nvvm_redux_sync_and},
+                                          {"or", nvvm_redux_sync_or},
+                                          {"xor", nvvm_redux_sync_xor}})
+      if (name == operation) return createWarpReduction(builder_, instruction, arguments[0]);
+    return nullptr;
+  }
+
+  const weft::CudaTarget &target_;
+  const bool flushes_;
+  IRBuilder<> builder_;
+};
+
+} // namespace
+
+bool mayFlushDenormals(const Module &module) {
+  return hasUnsafeMath(module) || is_contained(commonMathOptions(module), flushDenormalsOption);
+}
+
+void linkCudaBuiltins(Module &module, const weft::CudaTarget &target) {
+  static const Regex relaxed("^_Z[345](sin|cos|tan|exp|exp2|exp10|log|log2|log10|powr|sqrt)(ff?|Dv[0-9]+_f(S_)?)$");
+  static const Regex collective("^_Z[0-9]+work(_group_[a-z_]+_add|_group_[a-z_]+_min|_group_[a-z_]+_max)([ijlmfd])$");
+  InstructionBodies bodies(target, mayFlushDenormals(module), module.getContext());
+  if (hasUnsafeMath(module)) redirect(module, relaxed, "native_");
+  redirect(module, collective, "warp");
+  linkBuiltins(module);
+  for (Function *function : to_vector(make_pointer_range(module.getFunctionDefs())))
+    if (isBuiltin(function->getName())) bodies.replace(*function);
+}
+
+} // namespace weftc
