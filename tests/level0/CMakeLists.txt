@@ -65,6 +65,12 @@ endfunction()
 if(WEFT_INTEL_DRIVER AND WEFT_OCLOC)
   foreach(generation tgllp dg2)
     intel_test(MachineCode ${generation} level0-intel-test Intel.*)
+    # The results are all wrong, and there are no timestamps. So only the log counts. The long chain takes half a minute.
+    intel_test(Submits ${generation} api-test On/Contract.*-*AVeryLongChain*)
+    set_property(TEST Level0.Submits/${generation} APPEND PROPERTY ENVIRONMENT WEFT_LOG=1)
+    set_tests_properties(Level0.Submits/${generation} PROPERTIES
+      PASS_REGULAR_EXPRESSION "[0-9][0-9][0-9] tests from 1 test suite ran"
+      FAIL_REGULAR_EXPRESSION "no Level Zero device;the GPU is;GPU's compiler;cannot generate code;Level Zero's error 0x[0-9a-f][0-9a-f]")
   endforeach()
   intel_test(InstructionCounts tgllp level0-intel-test Math/*)
 endif()

@@ -30,6 +30,18 @@ bool comesFromLibrary(const Function &builtin) {
   return names.match(builtin.getName()) || isMistranslated(builtin);
 }
 
+/// Intel's compiler gives each member a word of a register, and runs out of them for a long array of bytes.
+void passAsWords(Argument &structure) {
+  constexpr uint64_t smallSize = 16;
+  LLVMContext &context = structure.getContext();
+  uint64_t size = structure.getParent()->getDataLayout().getTypeAllocSize(structure.getParamByValType());
+  if (size <= smallSize) return;
+  SmallVector<Type *> members{ArrayType::get(Type::getInt32Ty(context), size / 4)};
+  members.append(size % 4, Type::getInt8Ty(context));
+  structure.removeAttr(Attribute::ByVal);
+  structure.addAttr(Attribute::getWithByValType(context, StructType::get(context, members, true)));
+}
+
 Function &createEntry(Function &kernel, const weft::Specialization &facts) {
   ArrayRef<uint16_t> tags = facts.tags;
   LLVMContext &context = kernel.getContext();
@@ -41,6 +53,8 @@ Function &createEntry(Function &kernel, const weft::Specialization &facts) {
                                       GlobalValue::ExternalLinkage, "", kernel.getParent());
   entry.takeName(&kernel);
   entry.copyAttributesFrom(&kernel);
+  for (Argument &parameter : entry.args())
+    if (parameter.hasByValAttr()) passAsWords(parameter);
   entry.setMetadata(subGroupSizeKind, kernel.getMetadata(subGroupSizeKind));
   if (facts.zeroOffset) entry.setMetadata("reqd_work_group_size", kernel.getMetadata("reqd_work_group_size"));
   kernel.setLinkage(GlobalValue::InternalLinkage);
