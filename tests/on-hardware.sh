@@ -1,14 +1,21 @@
 #!/bin/bash
-# Usage: gpu-check/run [WEFT-BENCH OPTION...]
-# The check that tools/gpu-check.sh packs. For CUDA and for Level Zero, if it has a GPU here: the tests on the first one,
-# then the benchmark beside its vendor's OpenCL. Each time the tests get 4 minutes and the benchmark 3.5. The logs and
-# bench.json go to gpu-check/results/DRIVER.
+# Usage: gpu-check/run [tests|speed]
+# The check that tools/gpu-check.sh packs, for CUDA and for Level Zero where each has a GPU. It has two parts, each of
+# at most 9 minutes, and runs both unless one is named:
+#   tests   the test suites on the first GPU, and the CPU device from one thread to all
+#   speed   kernels, launches, transfers and matrix products beside the vendor's OpenCL, nvcc and cuBLAS
+# A failure does not stop it. gpu-check/results gets the logs, and report.txt with all parts that have run.
 set -uo pipefail
 here=$(dirname "$(realpath "$0")")
-rm -rf "$here/results"
-mkdir -p "$here"/results/icd
-echo "$here/lib/libweft.so" >"$here/results/icd/weft.icd"
-export LD_LIBRARY_PATH=$here/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} WEFT_TEST_ICD=$here/results/icd
+results=$here/results
+if (($# > 1)) || [[ ! ${1:-tests} =~ ^(tests|speed)$ ]]; then
+  echo "Usage: $0 [tests|speed]" >&2
+  exit 2
+fi
+mkdir -p "$results/icd"
+echo "$here/lib/libweft.so" >"$results/icd/weft.icd"
+export LD_LIBRARY_PATH=$here/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64
+export WEFT_TEST_ICD=$results/icd OCL_ICD_VENDORS=$results/icd
 
 # By driver and program, the tests that suit the GPU. The pack has no tools for SPIR-V programs.
 declare -A filters=(
@@ -24,56 +31,82 @@ declare -A filters=(
   [level0 image-builtin-tests]='*'
   [level0 math-test]='*'
 )
-failed=()
 
-run_tests() {
-  local key program
+# within SECONDS COMMAND...
+# Also stops the command when the time of the part is up.
+within() {
+  local left=$((deadline - SECONDS))
+  timeout --kill-after=2 $((left < 1 ? 1 : left < $1 ? left : $1)) "${@:2}"
+}
+
+# bench NAME SECONDS [OPTION...]
+bench() {
+  echo "== $1"
+  within "$2" "$here/bin/weft-bench" --seconds 0.1 --json "$results/${1// /-}.json" "${@:3}" 2>&1 || echo "FAILED: $1"
+}
+
+# Calls a function for each driver that can run a kernel.
+for_each_gpu() {
+  local driver found=false
+  for driver in cuda level0; do
+    export WEFT_DEVICES=$driver WEFT_TEST_DRIVER=$driver
+    echo "== $driver"
+    if WEFT_LOG=1 within 60 "$here/bin/weft-bench" --check --only saxpy 2>&1; then
+      found=true
+      "$1"
+    fi
+  done
+  $found || echo "FAILED: Weft cannot run a kernel on a GPU here"
+}
+
+test_gpu() {
+  local key program log=$results/$WEFT_DEVICES
   local -A running
   for key in "${!filters[@]}"; do
     [[ $key == "$WEFT_DEVICES "* ]] || continue
     program=${key#* }
-    timeout 240 "$here/bin/$program" --gtest_brief=1 "--gtest_filter=${filters[$key]}" >"$results/$program.log" 2>&1 &
+    within 330 "$here/bin/$program" "--gtest_filter=${filters[$key]}" >"$log-$program.log" 2>&1 &
     running[$program]=$!
   done
   for program in "${!running[@]}"; do
-    wait "${running[$program]}" || failed+=("$WEFT_DEVICES/$program")
-    echo "$program"
-    grep -E '^\[  (PASSED|FAILED|SKIPPED) ' "$results/$program.log"
+    echo "-- $program"
+    wait "${running[$program]}" || echo "FAILED: $program, which ended at $(grep '^\[ RUN' "$log-$program.log" | tail -1)"
+    grep -E '^\[  (PASSED|FAILED) ' "$log-$program.log" | sort --unique
   done
 }
 
-run_benchmark() {
-  cp -r "$WEFT_TEST_ICD" "$results/both"
+time_gpu() {
+  local both=$results/$WEFT_DEVICES-icd options=()
+  mkdir -p "$both"
+  cp "$WEFT_TEST_ICD/weft.icd" "$both"
   if [[ $WEFT_DEVICES == cuda ]]; then
-    echo libnvidia-opencl.so.1
+    echo libnvidia-opencl.so.1 >"$both/vendor.icd"
+    options=(--nvcc "$here/ptx")
   else
-    grep --no-filename --no-messages libigdrcl /etc/OpenCL/vendors/*.icd
-  fi >"$results/both/vendor.icd"
-  OCL_ICD_VENDORS=$results/both timeout 210 "$here/bin/weft-bench" --seconds 0.1 --json "$results/bench.json" "$@" |
-    tee "$results/bench.log" || failed+=("$WEFT_DEVICES/weft-bench")
-  grep --quiet 'speed-up' "$results/bench.log" || echo "The vendor's OpenCL was not found, so the times have no baseline."
+    grep --no-filename --no-messages libigdrcl /etc/OpenCL/vendors/*.icd >"$both/vendor.icd"
+  fi
+  OCL_ICD_VENDORS=$both bench "$WEFT_DEVICES rates" 150 --only transfers,products "${options[@]}"
+  OCL_ICD_VENDORS=$both bench "$WEFT_DEVICES kernels" 380 "${options[@]}"
 }
 
-checked=()
-for driver in cuda level0; do
-  export WEFT_DEVICES=$driver WEFT_TEST_DRIVER=$driver
-  results=$here/results/$driver
-  echo "== $driver"
-  if ! WEFT_LOG=1 OCL_ICD_VENDORS=$WEFT_TEST_ICD "$here/bin/weft-bench" --check --only saxpy; then
-    echo "Weft cannot run a kernel through $driver here."
-    continue
-  fi
-  checked+=("$driver")
-  mkdir "$results"
-  run_tests
-  run_benchmark "$@"
-done
+tests() {
+  local threads
+  for_each_gpu test_gpu
+  for threads in $({ for ((threads = 1; threads < $(nproc); threads *= 2)); do echo $threads; done && nproc; }); do
+    WEFT_DEVICES=cpu WEFT_CPU_THREADS=$threads bench "CPU on $threads threads" 40 \
+      --only gemm_tiled,mandelbrot,nbody,reduce_tree,saxpy,scan,sha256,stencil_3d,chain
+  done
+}
 
-if ((${#checked[@]} == 0)); then
-  echo "The GPU check failed: Weft cannot run a kernel on a GPU here."
-  exit 1
-elif ((${#failed[@]} > 0)); then
-  echo "The GPU check failed in: ${failed[*]}. The logs are in $here/results."
-  exit 1
-fi
-echo "The GPU check passed for: ${checked[*]}."
+speed() { for_each_gpu time_gpu; }
+
+for part in ${1:-tests speed}; do
+  deadline=$((SECONDS + 520))
+  if [[ $part == tests ]]; then tests; else speed; fi | tee "$results/$part.part"
+done
+{
+  nvidia-smi --query-gpu=name,driver_version --format=csv,noheader 2>/dev/null
+  cat "$results"/*.part
+} >"$results/report.txt"
+echo "The report is $results/report.txt."
+! grep '^FAILED' "$results/report.txt"

@@ -17,7 +17,12 @@ build build weft weftc weft-bench "${tests[@]}"
 
 cd "$root/build"
 rm -rf gpu-check
-mkdir -p gpu-check/{bin,lib}
+mkdir -p gpu-check/{bin,lib,ptx}
+if command -v nvcc >/dev/null; then
+  for kernel in "$root"/tools/bench/kernels/*.cl; do
+    "$root/tools/bench/nvcc/compile.sh" "$kernel" "gpu-check/ptx/$(basename "$kernel" .cl).ptx" -arch=compute_75
+  done
+fi
 cp bin/weftc bin/weft-bench "${tests[@]/#/tests/bin/}" gpu-check/bin
 cp lib/libweft.so gpu-check/lib
 cp "$root/tests/on-hardware.sh" gpu-check/run

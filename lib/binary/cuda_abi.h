@@ -1,8 +1,8 @@
 // What the CUDA driver and the PTX from weftc agree on. Like launch_abi.h, it may change between releases.
 //
 // A kernel's first parameter is a `CudaLaunch`. Each argument that has a size follows as a parameter of its own, with
-// the bytes that it has in the argument block. Shared memory is all dynamic: `KernelCode::scratchFixed` bytes of the
-// compiler's own, then local memory.
+// the bytes that it has in the argument block. A texture object for each of `KernelCode::textures` comes last. Shared
+// memory is all dynamic: `KernelCode::scratchFixed` bytes of the compiler's own, then local memory.
 #pragma once
 
 #include "binary/launch_abi.h"

@@ -48,6 +48,7 @@ struct Specialization {
   /// For the kernel's first image and sampler arguments in order: the `abi::formatTag` or the sampler's bits, or zero
   /// for any. Known tags remove the branches on format, addressing and filter.
   std::array<uint16_t, 8> tags{};
+  uint8_t textures = 0; ///< A bit for each of those images that a GPU's texture units can read.
 
   auto operator<=>(const Specialization &) const = default;
 };
@@ -90,11 +91,28 @@ struct Level0Target {
 
 using Target = std::variant<CpuTarget, CudaTarget, SpirvTarget, Level0Target>;
 
+/// An image that the code reads through the texture units, with one sampler. It is a further parameter of the kernel.
+struct Texture {
+  uint32_t image;   ///< Its position among the kernel's images.
+  uint32_t sampler; ///< CLK_* bits.
+
+  bool operator==(const Texture &) const = default;
+};
+
+/// What cl_nv_compiler_options asks of NVIDIA's assembler.
+struct AssemblerOptions {
+  uint32_t maxRegisters = 0; ///< Zero for no limit.
+  uint32_t optimizationLevel = 4;
+  bool isVerbose = false;
+};
+
 /// Machine code for one kernel.
 struct KernelCode {
   Bytes image;         ///< An ELF shared object, as launch_abi.h says; PTX, as cuda_abi.h says; or SPIR-V.
   std::string options; ///< For the compiler that takes the SPIR-V.
-  uint32_t axis = 0;   ///< The dimension that lanes run along. It changes places with x in `tile`.
+  AssemblerOptions assembler;
+  std::vector<Texture> textures;
+  uint32_t axis = 0; ///< The dimension that lanes run along. It changes places with x in `tile`.
   /// Work-items in x and y that the code runs at once. Local sizes that are multiples of these waste no lanes.
   std::array<uint32_t, 2> tile{1, 1};
   uint64_t scratchFixed = 0;

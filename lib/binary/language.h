@@ -7,4 +7,10 @@ namespace weft {
 /// The extensions and optional features of OpenCL C that weftc has on every target.
 Language kernelLanguage();
 
+/// Those that it also has for NVIDIA's GPUs.
+inline constexpr const char *inlinePtxExtension = "cl_weft_inline_ptx",
+                            *nvidiaOptionsExtension = "cl_nv_compiler_options";
+inline constexpr const char *cudaLanguageExtensions[] = {inlinePtxExtension, nvidiaOptionsExtension,
+                                                         "cl_nv_pragma_unroll"};
+
 } // namespace weft

@@ -41,6 +41,17 @@ inline constexpr unsigned imageTagShift = 48;
 /// The low bytes of the channel order and of the channel data type, whose high bytes are all 0x10. Never zero.
 constexpr uint16_t formatTag(uint32_t order, uint32_t type) { return (order & 0xFF) << 8 | (type & 0xFF); }
 
+/// The parts of a sampler's bits.
+enum SamplerBits : uint32_t {
+  NormalizedCoordinates = 1,
+  ClampToEdge = 2,
+  ClampToBorder = 4,
+  Repeat = 6,
+  MirroredRepeat = 8,
+  AddressingMask = 14,
+  LinearFilter = 0x20,
+};
+
 struct Checks;
 
 /// Shared by all threads of a launch, and constant during it. Unused dimensions have size 1 and offset 0.

@@ -1,7 +1,7 @@
 // What the Level Zero driver and the SPIR-V from weftc agree on.
 //
 // A kernel keeps its name and its arguments, but for images and samplers, which are 64-bit integers as launch_abi.h
-// says. One more argument follows them.
+// says. An image of the GPU's driver follows them for each of `KernelCode::textures`, and a `Level0Launch` comes last.
 #pragma once
 
 #include <array>

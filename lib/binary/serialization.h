@@ -27,15 +27,15 @@ void serialize(auto &archive, Module &value) {
   archive(kind, bitcode, kernels, globalBytes);
 }
 
-/// Stands for the stored form of the next four types; raise it with any change to them. A program binary's machine
+/// Stands for the stored form of the next six types; raise it with any change to them. A program binary's machine
 /// code is skipped if it has another number.
-inline constexpr uint32_t codeLayout = 8;
+inline constexpr uint32_t codeLayout = 9;
 
 void serialize(auto &archive, Specialization &value) {
   auto &[localSize, overlappingArguments, zeroOffset, smallIds, smallBuffers, exceedsCache, manyTinyGroups, shortAxes,
-         variant, tags] = value;
+         variant, tags, textures] = value;
   archive(localSize, overlappingArguments, zeroOffset, smallIds, smallBuffers, exceedsCache, manyTinyGroups, shortAxes,
-          variant, tags);
+          variant, tags, textures);
 }
 
 void serialize(auto &archive, FixedArgument &value) {
@@ -43,11 +43,21 @@ void serialize(auto &archive, FixedArgument &value) {
   archive(index, bits);
 }
 
+void serialize(auto &archive, Texture &value) {
+  auto &[image, sampler] = value;
+  archive(image, sampler);
+}
+
+void serialize(auto &archive, AssemblerOptions &value) {
+  auto &[maxRegisters, optimizationLevel, isVerbose] = value;
+  archive(maxRegisters, optimizationLevel, isVerbose);
+}
+
 void serialize(auto &archive, KernelCode &value) {
-  auto &[image, options, axis, tile, scratchFixed, scratchPerItem, shapingArguments, fixedArguments, runnersUp, mayWait,
-         mayLock, isChecked, isDebuggable] = value;
-  archive(image, options, axis, tile, scratchFixed, scratchPerItem, shapingArguments, fixedArguments, runnersUp,
-          mayWait, mayLock, isChecked, isDebuggable);
+  auto &[image, options, assembler, textures, axis, tile, scratchFixed, scratchPerItem, shapingArguments,
+         fixedArguments, runnersUp, mayWait, mayLock, isChecked, isDebuggable] = value;
+  archive(image, options, assembler, textures, axis, tile, scratchFixed, scratchPerItem, shapingArguments,
+          fixedArguments, runnersUp, mayWait, mayLock, isChecked, isDebuggable);
 }
 
 void serialize(auto &archive, StoredCode &value) {

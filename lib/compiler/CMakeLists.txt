@@ -4,11 +4,11 @@ find_package(SPIRV-Tools REQUIRED)
 add_library(weft-compiler STATIC
   compiler.cpp single_pass.cpp
   frontend/compile_source.cpp frontend/executable.cpp frontend/extra_builtins.cpp frontend/kept_source.cpp
-  frontend/kernel_info.cpp frontend/options.cpp frontend/source_files.cpp
+  frontend/kernel_info.cpp frontend/options.cpp frontend/ptx_constraints.cpp frontend/source_files.cpp
   common/bitcode.cpp common/buffer_facts.cpp common/builtin_library.cpp common/conversions.cpp common/debug_info.cpp
   common/embedded_files.cpp common/emit_code.cpp common/inline_calls.cpp common/integer_division.cpp common/ir.cpp
   common/kernel_layout.cpp common/math_options.cpp common/memory_file.cpp common/memory_intrinsics.cpp
-  common/memory_scopes.cpp common/opaque_types.cpp
+  common/assembler_options.cpp common/inline_ptx.cpp common/memory_scopes.cpp common/opaque_types.cpp common/textures.cpp
   common/optimizer.cpp common/print_arguments.cpp common/program_variables.cpp common/votes_in_loops.cpp
   simd/assume_guards.cpp simd/block_order.cpp simd/common_rounds.cpp simd/divergence.cpp simd/joined_indices.cpp
   simd/lane_patterns.cpp simd/linearize.cpp simd/markers.cpp simd/memory_access.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp
@@ -34,7 +34,7 @@ add_library(weft-compiler STATIC
   spirv/synchronization.cpp spirv/translator.cpp spirv/words.cpp spirv/workarounds.cpp
   spirv/repair/aliases.cpp spirv/repair/interfaces.cpp spirv/repair/layout.cpp spirv/repair/operations.cpp
   spirv/repair/repair.cpp
-  level0/pipeline.cpp level0/work_item_ids.cpp)
+  level0/pipeline.cpp level0/sub_groups.cpp level0/work_item_ids.cpp)
 target_include_directories(weft-compiler SYSTEM PRIVATE ${WEFT_LLVM_ROOT}/include)
 # The time goes into LLVM, not into this code, and -O1 builds it much sooner.
 target_compile_options(weft-compiler PRIVATE -O1)

@@ -36,7 +36,9 @@ add_library(weft-devices STATIC
   cuda/executor.cpp
   cuda/gpu.cpp
   cuda/graph.cpp
+  cuda/image.cpp
   cuda/library.cpp
+  cuda/memory.cpp
   cuda/printer.cpp
   cuda/program.cpp
   cuda/queue.cpp
@@ -46,6 +48,7 @@ add_library(weft-devices STATIC
   level0/device.cpp
   level0/events.cpp
   level0/gpu.cpp
+  level0/image.cpp
   level0/library.cpp
   level0/memory.cpp
   level0/program.cpp

@@ -3,6 +3,7 @@
 #include "devices/image_layout.h"
 
 #include <algorithm>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct Feature {
 /// Extensions which say that the built-in matrix product of that type runs on tensor cores.
 inline constexpr const char *halfTensorCores = "cl_weft_tensor_cores_fp16";
 inline constexpr const char *bfloatTensorCores = "cl_weft_tensor_cores_bf16";
+/// For `float`, where the caller allows the error. Such a GPU also copies to local memory asynchronously.
+inline constexpr const char *tf32TensorCores = "cl_weft_tensor_cores_tf32";
 
 /// A pixel format that kernels can read.
 struct ImageFormat {
@@ -62,7 +65,8 @@ struct Capabilities {
   std::string name;
   std::string vendor;
   cl_uint vendorId = 0;
-  std::array<uint8_t, 16> uuid{}; ///< Only with cl_khr_device_uuid.
+  std::array<uint8_t, 16> uuid{};                  ///< Only with cl_khr_device_uuid.
+  std::map<cl_device_info, cl_uint> vendorQueries; ///< The answers to those of the vendor's extensions.
   cl_uint computeUnits = 0;
   cl_uint maxSubDevices = 0;
   cl_uint megahertz = 0;

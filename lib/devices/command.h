@@ -15,6 +15,7 @@ namespace weft::driver {
 struct Code;
 class Device;
 class Graph;
+class Image;
 
 enum class AddressSpace : uint8_t { Host, Device };
 
@@ -27,7 +28,11 @@ struct Endpoint {
 inline bool isOnHost(const Endpoint &endpoint) { return endpoint.space == AddressSpace::Host; }
 
 /// Does nothing, once what it waits for is done.
-struct Marker {};
+struct Marker {
+  /// A hint: shared memory that the device will use next, or with `isForHost`, that the host will.
+  std::vector<Interval> migrated;
+  bool isForHost = false;
+};
 
 /// Both regions have the same extent.
 struct Copy {
@@ -75,6 +80,7 @@ struct Launch {
   ArgumentBlock arguments;
   SmallVector<uint64_t, 8>
       sizes; ///< The bytes of each argument that is neither a value nor a sampler; zero for a bare pointer.
+  std::vector<const Image *> images; ///< One for each image argument.
   // What code may assume of the buffer arguments. The defaults allow nothing.
   uint64_t largestBuffer = UINT64_MAX;
   uint64_t overlappingArguments = UINT64_MAX; ///< See `argumentBit`.

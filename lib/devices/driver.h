@@ -71,6 +71,8 @@ class Observer {
 public:
   /// Whether the times of the `Completion` are wanted. The driver may ask this at any time.
   virtual bool isTimed() const = 0;
+  /// If not, the end of the command may be noticed only with that of a later one on its stream.
+  virtual bool isAwaited() const { return true; }
   virtual void started() noexcept = 0;
   /// Something went wrong that does not fail the command.
   virtual void warn(const char * /*message*/) noexcept {}
@@ -116,6 +118,9 @@ public:
   /// Memory at one address on the host and on this device, and on the others of its driver unless they copy it. Only
   /// for a device with shared virtual memory that does not share the host's.
   virtual std::unique_ptr<Memory> allocateShared(size_t /*size*/) { return nullptr; }
+  /// Memory of the host that the devices of this driver copy from and to faster than from other memory. Null if there
+  /// is no such kind, or none is left.
+  virtual std::unique_ptr<Memory> allocatePinned(size_t /*size*/) { return nullptr; }
   /// This device's copy of another's shared memory. Only for a device with `Capabilities::copiesSharedMemory`.
   virtual std::unique_ptr<Memory> mirrorShared(uint64_t /*address*/, size_t /*size*/) { return nullptr; }
   /// The layout is one that the capabilities allow.

@@ -12,6 +12,19 @@ struct PixelFormat {
   cl_channel_type type = 0;
 
   bool operator==(const PixelFormat &) const = default;
+
+  /// The bytes of a channel if a GPU's texture units read the format as floats, and otherwise zero.
+  unsigned filteredChannelBytes() const {
+    if (order == CL_sRGBA || order == CL_DEPTH) return 0;
+    switch (type) {
+    case CL_SNORM_INT8:
+    case CL_UNORM_INT8: return 1;
+    case CL_SNORM_INT16:
+    case CL_UNORM_INT16:
+    case CL_HALF_FLOAT: return 2;
+    default: return type == CL_FLOAT ? 4 : 0;
+    }
+  }
 };
 
 struct ImageLayout {

@@ -94,6 +94,7 @@ struct Gemm {
   bool transposesA = false, transposesB = false;
   cl_ulong batchOfB = batch;
   double alpha = 2, beta = -3;
+  float allowedError = 0;
 };
 
 struct Definition {
@@ -142,6 +143,10 @@ void expectRight(const cl::Context &context, const cl::CommandQueue &queue, cons
                                         c.descriptor(), gemm.transposesA, gemm.transposesB};
   encode(gemm.output, gemm.alpha).copy(reinterpret_cast<char *>(&attributes.alpha), sizeof attributes.alpha);
   encode(gemm.output, gemm.beta).copy(reinterpret_cast<char *>(&attributes.beta), sizeof attributes.beta);
+  if (gemm.allowedError > 0) {
+    attributes.kernel_props[0] = CL_DBK_PROPERTY_MAX_RELATIVE_ERROR_EXP;
+    attributes.kernel_props[1] = std::bit_cast<uint32_t>(gemm.allowedError);
+  }
   cl::Kernel kernel = builtIn(context, CL_DBK_GEMM_EXP, &attributes);
   std::vector<cl::Buffer> buffers;
   for (const Operand *operand : {&a, &b, &addend, &c}) {
@@ -186,6 +191,24 @@ TEST_P(Contract, ListsItsBuiltInKernels) {
   EXPECT_EQ(device.getInfo<CL_DEVICE_BUILT_IN_KERNELS>(), "gemm_exp;matmul_exp");
   EXPECT_STREQ(device.getInfo<CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION>().at(1).name, "matmul_exp");
   EXPECT_THAT(device.getInfo<CL_DEVICE_EXTENSIONS>(), HasSubstr("cl_exp_defined_builtin_kernels cl_exp_tensor"));
+}
+
+TEST_P(Contract, GemmRoundsItsFactorsOnlyWhereTheCallerAllowsIt) {
+  expectRight(context, queue, {.rows = 70, .depth = 37, .columns = 19, .a = paddedColumns, .allowedError = 0.01F});
+
+  // The factor is nearer to 1 + 2^-10 than to 1.
+  constexpr float factor = 1 + 0x3p-12F;
+  const bool hasTf32 = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_weft_tensor_cores_tf32") != std::string::npos;
+  const cl_tensor_desc_exp matrix = tensorOf(f32, {16, 16});
+  for (float error : {0x1p-10F, 0x1p-9F}) {
+    cl_dbk_attributes_matmul_exp attributes{
+        matrix, matrix, matrix, 0, 0, {CL_DBK_PROPERTY_MAX_RELATIVE_ERROR_EXP, std::bit_cast<uint32_t>(error)}};
+    cl::Buffer result = floats(context, Floats(256));
+    cl::KernelFunctor<cl::Buffer, cl::Buffer, cl::Buffer>(builtIn(context, CL_DBK_MATMUL_EXP, &attributes))(
+        {queue, 1}, floats(context, Floats(256, factor)), floats(context, Floats(256, 1)), result)
+        .wait();
+    EXPECT_EQ(readFloats(queue, result), Floats(256, 16 * (hasTf32 && error == 0x1p-9F ? 1 + 0x1p-10F : factor)));
+  }
 }
 
 TEST_P(Contract, GemmMultipliesEachType) {

@@ -28,7 +28,10 @@ Bytes sampleModule() {
 ProgramBinary sample() {
   ArgumentInfo argument{"image", "image2d_t", ArgumentKind::Image, ImageAccess::WriteOnly, true, false, true, 8, 16};
   KernelInfo kernel{"blur", "attributes", {argument}, 24, {4, 2, 1}, 16, 512, 64, false, true, true};
-  StoredCode code{"identity", "blur", {{4, 2, 1}, 6, true, false}, {"elf", 1, {16, 2}, 100, 12}};
+  StoredCode code{"identity",
+                  "blur",
+                  {{4, 2, 1}, 6, true, false},
+                  {.image = "elf", .axis = 1, .tile = {16, 2}, .scratchFixed = 100, .scratchPerItem = 12}};
   return {{ModuleKind::Executable, "bitcode", {kernel}, 96}, {code}};
 }
 

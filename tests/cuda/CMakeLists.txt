@@ -13,7 +13,7 @@ target_link_libraries(weft-ptxas PUBLIC fmt::fmt weft-scratch-folder)
 add_library(cuda-stand-in SHARED
   stand_in/contexts.cpp stand_in/control.cpp stand_in/data.cpp stand_in/exports.cpp stand_in/graphs.cpp
   stand_in/grid.cpp stand_in/integer.cpp stand_in/matrix.cpp stand_in/memory.cpp stand_in/modules.cpp stand_in/parse.cpp
-  stand_in/real.cpp stand_in/streams.cpp stand_in/thread.cpp stand_in/transfers.cpp)
+  stand_in/real.cpp stand_in/streams.cpp stand_in/textures.cpp stand_in/thread.cpp stand_in/transfers.cpp)
 target_link_libraries(cuda-stand-in PRIVATE weft-ptxas)
 target_precompile_headers(cuda-stand-in PRIVATE <fmt/format.h> <chrono> <deque> <functional> <map>)
 set(stand_in_folder ${PROJECT_BINARY_DIR}/tests/stand-in)
@@ -33,7 +33,7 @@ function(cuda_program name)
 endfunction()
 
 cuda_program(cuda-device-test device_test.cpp)
-cuda_program(cuda-fault-test fault_test.cpp)
+cuda_program(cuda-fault-test fault_test.cpp traffic_test.cpp)
 target_include_directories(cuda-fault-test PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 
 cuda_test(Faults cuda-fault-test *)
@@ -63,7 +63,7 @@ set_tests_properties(Cuda.WithoutADriverTheLogSaysSo PROPERTIES LABELS cuda
 
 weft_test(cuda-code-test LABEL cuda SOURCES code_test.cpp LIBRARIES weft-ptxas)
 target_compile_definitions(cuda-code-test PRIVATE WEFTC="$<TARGET_FILE:weftc>"
-  KERNELS="${PROJECT_SOURCE_DIR}/tools/bench/kernels" BASELINE="${CMAKE_CURRENT_SOURCE_DIR}/baseline.cu")
+  SOURCE_ROOT="${PROJECT_SOURCE_DIR}" NVCC_SCRIPT="${PROJECT_SOURCE_DIR}/tools/bench/nvcc/compile.sh")
 
 find_path(WEFT_CUDA_INCLUDE cuda.h PATHS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(WEFT_CUDA_INCLUDE)

@@ -1,21 +1,20 @@
 // The quality of the PTX for the benchmark's kernels, as ptxas sees it.
 #include "cuda/ptxas.h"
+#include "gpu_kernels/comparison.h"
 #include "harness/scratch_folder.h"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
-
-#include <cmath>
 
 namespace weft::test {
 namespace {
 
 namespace fs = std::filesystem;
 
-Assembly compileWithWeft(const std::string &kernel, unsigned architecture) {
+Assembly compileWithWeft(const fs::path &kernel, unsigned architecture, const std::string &options = "") {
   ScratchFolder folder;
-  EXPECT_TRUE(folder.run(
-      fmt::format(R"("{}" --target=cuda:sm_{} -S "{}/{}.cl" -o k.ptx)", WEFTC, architecture, KERNELS, kernel)))
+  EXPECT_TRUE(folder.run(fmt::format(R"("{}" --target=cuda:sm_{} --textures --options="{}" -S "{}" -o k.ptx)", WEFTC,
+                                     architecture, options, kernel.string())))
       << folder.output();
   return assemble(folder.read("k.ptx"), architecture);
 }
@@ -23,31 +22,28 @@ Assembly compileWithWeft(const std::string &kernel, unsigned architecture) {
 class Code : public testing::TestWithParam<unsigned> {};
 
 TEST_P(Code, EveryKernelAssemblesWithoutSpills) {
-  for (const fs::path &file : fs::directory_iterator(KERNELS)) {
-    Assembly assembly = compileWithWeft(file.stem(), GetParam());
+  for (const fs::path &file : gpuKernels()) {
+    Assembly assembly = compileWithWeft(file, GetParam());
     EXPECT_TRUE(assembly.succeeded) << file << assembly.log;
     EXPECT_EQ(assembly.numberBefore("bytes spill"), 0) << file << assembly.log;
   }
 }
 
-TEST_P(Code, IsAboutAsShortAsNvccMakesTheSameKernels) {
+class FastMath : public testing::TestWithParam<bool> {};
+
+TEST_P(FastMath, CodeIsAboutAsShortAsNvccMakesIt) {
+  constexpr unsigned architecture = 90;
   ScratchFolder folder;
   if (!folder.run("nvcc --version")) GTEST_SKIP() << "nvcc is not on the PATH";
-  ASSERT_TRUE(folder.run(fmt::format(R"(nvcc -arch=sm_{} -ptx "{}" -o all.ptx)", GetParam(), BASELINE)))
-      << folder.output();
-  const std::string ptx = folder.read("all.ptx"), marker = ".entry ";
-  double logarithms = 0;
-  int count = 0;
-  for (size_t start = 0; (start = ptx.find(marker, start)) != std::string::npos; ++count) {
-    start += marker.size();
-    std::string kernel = ptx.substr(start, ptx.find('(', start) - start);
-    size_t ours = compileWithWeft(kernel, GetParam()).instructions();
-    size_t theirs = assemble(ptx, GetParam(), "--entry " + kernel).instructions();
-    fmt::print("{:<14} {:>5} instructions, nvcc {:>5}\n", kernel, ours, theirs);
-    logarithms += std::log(static_cast<double>(ours) / static_cast<double>(theirs));
+  InstructionRatios ratios("nvcc");
+  for (const fs::path &file : gpuKernels()) {
+    ASSERT_TRUE(folder.run(fmt::format(R"("{}" "{}" k.ptx -arch=sm_{} {})", NVCC_SCRIPT, file.string(), architecture,
+                                       GetParam() ? "--use_fast_math" : "")))
+        << folder.output();
+    ratios.add(file, compileWithWeft(file, architecture, GetParam() ? "-cl-fast-relaxed-math" : "").instructions(),
+               assemble(folder.read("k.ptx"), architecture).instructions());
   }
-  fmt::print("Geometric mean of the ratio over {} kernels: {:.2f}\n", count, std::exp(logarithms / count));
-  EXPECT_LE(std::exp(logarithms / count), 1.2);
+  ratios.expectToBeNearOne();
 }
 
 struct Lowering {
@@ -94,6 +90,7 @@ TEST(Builtins, BecomeTheInstructionsOfTheGpu) {
   }
 }
 
+INSTANTIATE_TEST_SUITE_P(Nvcc, FastMath, testing::Bool(), testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Sm, Code, testing::ValuesIn(architectures), testing::PrintToStringParamName());
 
 } // namespace

@@ -80,6 +80,8 @@ TEST_F(Gpu, AKernelWithManyLiveValuesStillRunsInTheLargestGroup) {
     })",
                               "-cl-std=CL3.0");
   EXPECT_LE(cl::Kernel(program, "test").getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device), 512);
+  cl::Program limited = build(program.getInfo<CL_PROGRAM_SOURCE>(), "-cl-nv-cstd=CL3.0 -cl-nv-maxrregcount 64");
+  EXPECT_EQ(cl::Kernel(limited, "test").getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device), 1024);
   // The smaller group at the edge calls for the version that knows no local size.
   Ints x(1030, 1);
   run(program, x.size(), 1024, x, 2);
@@ -105,6 +107,40 @@ TEST_F(Gpu, FastMathIsNearAndLeavesOtherFunctionsTheirAccuracy) {
                                  {2 * std::sin(a), std::sin(b) + std::sin(a), std::tan(a), std::log10(b) + std::log(b),
                                   std::pow(a, b) + std::sqrt(b), std::pow(10, a) / b}));
   EXPECT_FLOAT_EQ(x[9], std::expm1(87.5));
+}
+
+TEST_F(Gpu, RunsInlinePtx) {
+  Ints x{0x01020304, 7, 0, 0, 0, 0};
+  run(build(R"(
+    static int reverseBytes(int word) {
+      __asm__("prmt.b32 %0, %0, 0, %1;" : "+r"(word) : "n"(0x0123));
+      return word;
+    }
+    kernel void test(global int *x) {
+      local int shared[2];
+      float real;
+      int low, high;
+      shared[1] = x[1];
+      x[2] = reverseBytes(x[0]);
+      __asm__("{ .reg .f32 t; cvt.rn.f32.s32 t, %1; fma.rn.f32 %0, t, t, %2; }" : "=f"(real) : "r"(x[1]), "f"(1.0f));
+      __asm__("mov.b64 {%0, %1}, %2;" : "=r"(low), "=r"(high) : "l"((long)x[1] << 32 | 2));
+      x[3] = real, x[4] = high * 10 + low;
+      __asm__ volatile("ld.shared.b32 %0, [%1];" : "=r"(low) : "l"(shared + 1) : "memory");
+      __asm__ volatile("st.global.b32 [%0], %1;" : : "l"(x + 5), "r"(low) : "memory");
+      x[5]++;
+    })"),
+      1, 1, x);
+  EXPECT_EQ(x, (Ints{0x01020304, 7, 0x04030201, 50, 72, 8}));
+}
+
+TEST_F(Gpu, AnswersAndTakesWhatProgramsForNvidiaUse) {
+  EXPECT_EQ(device.getInfo<CL_DEVICE_WARP_SIZE_NV>(), 32);
+  EXPECT_GE(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(), 7);
+  EXPECT_EQ(device.getInfo<CL_DEVICE_REGISTERS_PER_BLOCK_NV>(), 65536);
+  auto buildWith = [&](const char *options) { cl::Program(context, "kernel void test() {}").build(options); };
+  EXPECT_CODE(CL_SUCCESS, buildWith("-cl-nv-arch sm_70 -cl-nv-maxrregcount=32 -cl-nv-opt-level 3"));
+  for (const char *bad : {"-cl-nv-maxrregcount", "-cl-nv-maxrregcount=many", "-cl-nv-opt-level=9", "-cl-nv-other"})
+    EXPECT_CODE(CL_INVALID_BUILD_OPTIONS, buildWith(bad)) << bad;
 }
 
 TEST_F(Gpu, ReductionsTakeTheLanesThatReachThem) {

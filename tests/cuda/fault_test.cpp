@@ -1,51 +1,12 @@
-// What goes wrong on the stand-in. Each test has a process of its own, since devices are found once and faults last.
-#include "devices/cuda/api.h"
+// What goes wrong on the stand-in.
+#include "cuda/isolated.h"
 #include "harness/command_buffer.h"
 #include "harness/failures.h"
-
-#include <dlfcn.h>
-#include <gmock/gmock.h>
 
 #include <thread>
 
 namespace weft::test {
 namespace {
-
-using cuda::Result;
-
-const std::string store = "kernel void test(global int *x, long index) { x[index] = 7; }";
-
-/// Runs `body` with the GPUs and then the CPU as devices. The log must match `logged`.
-void isolated(const std::string &logged, const std::function<void()> &body) {
-  auto child = [&] {
-    setenv("WEFT_DEVICES", "cuda cpu", 1);
-    setenv("WEFT_LOG", "1", 1);
-    body();
-    std::_Exit(testing::Test::HasFailure());
-  };
-  EXPECT_EXIT(child(), testing::ExitedWithCode(0), logged);
-}
-
-void inject(const std::string &function, Result result) {
-  setenv(("STAND_IN_FAIL_" + function).c_str(), std::to_string(static_cast<int>(result)).c_str(), 1);
-}
-
-template <class Function> Function *standIn(const char *name) {
-  return reinterpret_cast<Function *>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), name));
-}
-
-std::vector<cl::Device> allDevices() {
-  std::vector<cl::Device> devices;
-  cl::Platform::getDefault().getDevices(CL_DEVICE_TYPE_ALL, &devices);
-  return devices;
-}
-
-void expectToWork(const cl::Device &chosen) {
-  Device device(chosen);
-  Ints x(1);
-  device.run(device.build(store), 1, 1, x, cl_long{0});
-  EXPECT_EQ(x[0], 7);
-}
 
 void expectOnlyTheCpu() {
   ASSERT_EQ(allDevices().size(), 1);
@@ -92,9 +53,9 @@ TEST(Faults, AFullGpuRefusesABufferUntilThereIsRoom) {
   isolated("CUDA_ERROR_OUT_OF_MEMORY", [] {
     Device gpu;
     cl::Buffer buffer(gpu.context, 0, 4);
-    inject("cuMemAlloc_v2", Result::OutOfMemory);
+    inject("cuMemAllocFromPoolAsync", Result::OutOfMemory);
     EXPECT_EQ(codeOf([&] { gpu.queue.enqueueFillBuffer(buffer, 5, 0, 4); }), CL_MEM_OBJECT_ALLOCATION_FAILURE);
-    inject("cuMemAlloc_v2", Result::Success);
+    inject("cuMemAllocFromPoolAsync", Result::Success);
     int value = 0;
     gpu.queue.enqueueFillBuffer(buffer, 5, 0, 4);
     gpu.queue.enqueueReadBuffer(buffer, CL_TRUE, 0, 4, &value);
@@ -106,7 +67,7 @@ TEST(Faults, AFaultingKernelFailsItsDeviceAndNoOther) {
   isolated("CUDA_ERROR_ILLEGAL_ADDRESS", [] {
     Device gpu;
     cl::Buffer buffer(gpu.context, 0, 4);
-    cl::KernelFunctor<cl::Buffer, cl_long> kernel(gpu.build(store), "test");
+    cl::KernelFunctor<cl::Buffer, cl_long> kernel(gpu.build(storeSource), "test");
     cl::Event faulting = kernel({gpu.queue, 1}, buffer, 1 << 30);
     EXPECT_NE(codeOf([&] { faulting.wait(); }), CL_SUCCESS);
     EXPECT_EQ(faulting.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(), CL_OUT_OF_RESOURCES);
@@ -122,8 +83,8 @@ TEST(Faults, AFaultingKernelFailsItsDeviceAndNoOther) {
 TEST(Faults, AnyCallMayFailWithoutHarmToLaterCommands) {
   for (const char *function :
        {"cuDevicePrimaryCtxRetain", "cuStreamCreate", "cuModuleLoadDataEx", "cuModuleGetFunction", "cuFuncSetAttribute",
-        "cuMemHostAlloc", "cuMemcpyAsync", "cuEventCreate", "cuEventRecord", "cuEventQuery", "cuLaunchKernel",
-        "cuStreamSynchronize"})
+        "cuMemPoolCreate", "cuMemHostAlloc", "cuMemcpyAsync", "cuEventCreate", "cuEventRecord", "cuEventQuery",
+        "cuLaunchKernel", "cuStreamSynchronize"})
     isolated("cannot .*CUDA_ERROR_OUT_OF_MEMORY", [&] {
       inject(function, Result::OutOfMemory);
       EXPECT_NE(codeOf([] { expectToWork(allDevices()[0]); }), CL_SUCCESS) << function;
@@ -135,7 +96,7 @@ TEST(Faults, AnyCallMayFailWithoutHarmToLaterCommands) {
 TEST(Faults, TheQueueReportsAFailedLaunch) {
   isolated("", [] {
     expectFailuresToBeReported(allDevices()[0], "cannot launch a kernel", [](const Device &gpu) {
-      cl::KernelFunctor<cl::Buffer, cl_long> kernel(gpu.build(store), "test");
+      cl::KernelFunctor<cl::Buffer, cl_long> kernel(gpu.build(storeSource), "test");
       auto enqueue = [kernel, buffer = cl::Buffer(gpu.context, 0, 4)](cl::CommandQueue queue) mutable {
         inject("cuLaunchKernel", Result::OutOfMemory);
         return kernel({queue, 1}, buffer, 0);
@@ -160,11 +121,28 @@ TEST(Faults, TheQueueReportsAFailedMoveOfABufferAndLosesNoByte) {
   });
 }
 
+TEST(Faults, OnlyAGpuTakesInlinePtxAndBadTextIsNamed) {
+  isolated("only NVIDIA's GPUs", [] {
+    Device gpu, cpu(allDevices().at(2));
+    const std::string source = R"(kernel void test(global int *x) { __asm__("no.such %0;" : "=r"(*x)); })";
+    Ints x(1);
+    cl::Program program = gpu.build(source);
+    EXPECT_CODE(CL_OUT_OF_RESOURCES, gpu.run(program, 1, 1, x));
+    EXPECT_THAT(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(gpu.device), testing::HasSubstr("ptxas"));
+
+    EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, cl::Program(cpu.context, source).build());
+    EXPECT_CODE(CL_INVALID_BUILD_OPTIONS, cl::Program(cpu.context, storeSource).build("-cl-nv-verbose"));
+    cl::Program stored(cpu.context, {cpu.device}, program.getInfo<CL_PROGRAM_BINARIES>());
+    stored.build();
+    EXPECT_CODE(CL_OUT_OF_RESOURCES, cpu.run(stored, 1, 1, x));
+  });
+}
+
 TEST(Graphs, AnUpdateNeedsNoNewInstanceAndAFailedPlanCanBeTriedAgain) {
   isolated("cannot launch a kernel", [] {
     Device gpu;
     cl::Buffer buffer(gpu.context, 0, 8);
-    cl::Kernel kernel(gpu.build(store), "test");
+    cl::Kernel kernel(gpu.build(storeSource), "test");
     kernel.setArg(0, buffer);
     kernel.setArg(1, cl_long{0});
     CommandBuffer commands({gpu.queue}, CL_COMMAND_BUFFER_MUTABLE_KHR);
@@ -185,34 +163,6 @@ TEST(Graphs, AnUpdateNeedsNoNewInstanceAndAFailedPlanCanBeTriedAgain) {
   });
 }
 
-TEST(Traffic, BuffersMoveOnlyWhenNeededAndOnlyTheirContent) {
-  isolated("^$", [] {
-    std::vector<cl::Device> devices = allDevices();
-    cl::Context context(devices);
-    cl::CommandQueue first(context, devices[0]), second(context, devices[1]);
-    cl::Buffer data(context, 0, 4000), size(context, 0, 8);
-    auto bytesToMove = [&, copied = standIn<size_t()>("standInCopiedBytes")](const cl::CommandQueue &queue) {
-      size_t before = copied();
-      queue.enqueueMigrateMemObjects({data}, 0);
-      queue.finish();
-      return copied() - before;
-    };
-    auto writeOnFirst = [&] {
-      first.enqueueFillBuffer(data, 1, 0, 4000);
-      first.enqueueFillBuffer(size, 0, 0, 8);
-      first.enqueueFillBuffer(size, 100, 0, 4);
-      first.finish();
-    };
-    EXPECT_EQ(bytesToMove(second), 0) << "undefined contents";
-    writeOnFirst();
-    EXPECT_EQ(bytesToMove(second), 2 * 4000) << "through the host";
-    EXPECT_EQ(bytesToMove(first) + bytesToMove(second), 0) << "both copies are valid";
-    check(extensions().clSetContentSizeBufferPoCL(data(), size()));
-    writeOnFirst();
-    EXPECT_EQ(bytesToMove(second), 8 + 2 * 100);
-  });
-}
-
 TEST(Guest, TheCallersContextStaysCurrent) {
   isolated("^$", [] {
     allDevices();
@@ -230,8 +180,8 @@ TEST(Guest, TheCallersContextStaysCurrent) {
 TEST(Guest, ReleasedObjectsGiveBackAllThatTheyTook) {
   isolated("^$", [] {
     expectToWork(allDevices()[0]);
-    // The device keeps a stream for transfers, with two staging buffers and their events.
-    constexpr size_t kept = 1 + 2 * ((4 << 20) + 1);
+    // The device keeps its pool's stream, and one for transfers, with two staging buffers and their events.
+    constexpr size_t kept = 2 + 2 * ((4 << 20) + 1);
     auto *count = standIn<size_t()>("standInResources");
     for (int tries = 0; tries < 1000 && count() > kept; ++tries)
       std::this_thread::sleep_for(std::chrono::milliseconds(10));

@@ -6,7 +6,8 @@ namespace {
 
 /// The user's text may reach Clang only as the value of one of three options.
 void checkCompileOptions(std::string_view text) {
-  std::vector<std::string> arguments = weftc::parseCompileOptions(text).clangArguments;
+  std::vector<std::string> arguments =
+      weftc::parseCompileOptions(text, {.features = {"cl_nv_compiler_options"}}).clangArguments;
   for (size_t index = 0; index < arguments.size(); ++index) {
     const std::string &flag = arguments[index];
     if (flag == "-D" || flag == "-U" || flag == "-I")

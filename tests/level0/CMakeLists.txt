@@ -16,7 +16,7 @@ endforeach()
 file(CONFIGURE OUTPUT empty_tables.cpp CONTENT "${empty_tables}")
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/empty_tables.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_library(level0-stand-in MODULE stand_in/commands.cpp stand_in/devices.cpp stand_in/kernels.cpp stand_in/memory.cpp
+add_library(level0-stand-in MODULE stand_in/commands.cpp stand_in/devices.cpp stand_in/images.cpp stand_in/kernels.cpp stand_in/memory.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/empty_tables.cpp)
 set_target_properties(level0-stand-in PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(level0-stand-in PRIVATE ${PROJECT_SOURCE_DIR}/tests)
@@ -39,6 +39,10 @@ add_dependencies(level0-fault-test level0-stand-in weft)
 level0_test(Faults level0-fault-test *)
 level0_test(Contract api-test On/*)
 level0_test(Copies builtin_tests AsyncCopy.*)
+level0_test(Textures image-builtin-tests Textures.*)
+# The stand-in's GPUs have no sub-groups of 4, and promise them no independent progress.
+level0_test(SubGroups group-test -*/required4:*Progress*:*Declarations*:IrregularValues.* STAND_IN_SPIRV_MINOR=3)
+level0_test(SubGroupsWithoutABallot group-test *Intel*)
 level0_test(Tensors tensor-test -Large.*:TwoDevices.*)
 set_tests_properties(Level0.Tensors PROPERTIES LABELS "level0;tensor")
 
@@ -47,7 +51,7 @@ find_library(WEFT_INTEL_DRIVER libze_intel_gpu.so.1 DOC "Intel's Level Zero driv
 find_program(WEFT_OCLOC ocloc DOC "Intel's offline compiler")
 weft_test_program(level0-intel-test intel_test.cpp)
 target_link_libraries(level0-intel-test PRIVATE fmt::fmt)
-target_compile_definitions(level0-intel-test PRIVATE KERNELS="${PROJECT_SOURCE_DIR}/tools/bench/kernels")
+target_compile_definitions(level0-intel-test PRIVATE SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
 add_dependencies(level0-intel-test weft)
 
 # intel_test(<name> <generation> <program> <filter>)

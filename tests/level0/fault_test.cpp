@@ -179,6 +179,27 @@ TEST(Graphs, ACommandBufferIsRecordedOnce) {
   });
 }
 
+TEST(Faults, OnlyAFilterOnAGpuWithImagesNeedsATexture) {
+  for (uint32_t side : {0, 16})
+    isolated(side ? "cannot create a texture" : "^$", [&] {
+      set("IMAGE_SIDE", side);
+      set("FAIL_zeImageCreate", ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+      auto sample = [](cl_filter_mode filter) {
+        Device gpu;
+        std::vector<float> x{2, 4};
+        gpu.run(gpu.build("kernel void test(read_only image2d_t image, sampler_t sampler, global float *x) {"
+                          "  *x = read_imagef(image, sampler, (float2)(1, 0.5f)).x; }"),
+                1, 1, cl::Image2D(gpu.context, CL_MEM_COPY_HOST_PTR, {CL_R, CL_FLOAT}, 2, 1, 0, x.data()),
+                cl::Sampler(gpu.context, false, CL_ADDRESS_CLAMP_TO_EDGE, filter), x);
+        return x[0];
+      };
+      EXPECT_EQ(sample(CL_FILTER_NEAREST), 4);
+      EXPECT_EQ(codeOf([&] { sample(CL_FILTER_LINEAR); }) == CL_SUCCESS, side == 0);
+      set("FAIL_zeImageCreate", ZE_RESULT_SUCCESS);
+      EXPECT_EQ(sample(CL_FILTER_LINEAR), 3);
+    });
+}
+
 TEST(Guest, ReleasedBuffersGiveBackTheirMemory) {
   isolated("^$", [] {
     expectToWork(allDevices()[0]);

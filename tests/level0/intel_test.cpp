@@ -1,5 +1,6 @@
 // The machine code that Intel's own driver makes of Weft's SPIR-V. tests/level0/CMakeLists.txt sets that driver up to
 // compile and submit without a GPU. It executes nothing.
+#include "gpu_kernels/comparison.h"
 #include "harness/device.h"
 #include "harness/scratch_folder.h"
 
@@ -7,7 +8,6 @@
 #include <gmock/gmock.h>
 #include <malloc.h>
 
-#include <cmath>
 #include <fstream>
 #include <regex>
 
@@ -144,23 +144,14 @@ class Options : public Intel, public testing::WithParamInterface<std::string> {}
 
 TEST_P(Options, CodeIsAboutAsShortAsIntelsOpenClMakesIt) {
   bool hasDoubles = gpu.device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0;
-  double logarithms = 0;
-  int count = 0;
-  for (const fs::path &file : fs::directory_iterator(KERNELS)) {
+  InstructionRatios ratios("ocloc");
+  for (const fs::path &file : gpuKernels()) {
     std::string source = folder.read(file);
-    // Weft samples images in software.
-    if (source.find("image2d_t") != std::string::npos) continue;
     if (!hasDoubles && source.find("double") != std::string::npos) continue;
     size_t ours = byWeft(source, "-cl-std=CL3.0 " + GetParam()).instructions();
-    size_t theirs = byIntel(file, GetParam()).instructions();
-    fmt::print("{:<18} {:>5} instructions, ocloc {:>5}\n", file.stem().string(), ours, theirs);
-    double ratio = static_cast<double>(ours) / static_cast<double>(theirs);
-    EXPECT_LE(ratio, 1.5) << file;
-    logarithms += std::log(ratio);
-    ++count;
+    ratios.add(file, ours, byIntel(file, GetParam()).instructions());
   }
-  fmt::print("Geometric mean of the ratio over {} kernels: {:.2f}\n", count, std::exp(logarithms / count));
-  EXPECT_LE(std::exp(logarithms / count), 1.1);
+  ratios.expectToBeNearOne();
 }
 
 INSTANTIATE_TEST_SUITE_P(Math, Options, testing::Values("", "-cl-fast-relaxed-math"));

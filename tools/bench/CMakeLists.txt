@@ -13,16 +13,18 @@ endforeach()
 file(CONFIGURE OUTPUT kernel_sources.inc CONTENT "@kernel_sources@" @ONLY)
 
 add_library(weft-bench-parts STATIC
-  case.cpp catalogue.cpp chart.cpp child_process.cpp host.cpp json.cpp opencl.cpp replay.cpp results.cpp
-  runner.cpp table.cpp
+  case.cpp catalogue.cpp chart.cpp child_process.cpp cuda.cpp host.cpp json.cpp measuring.cpp opencl.cpp products.cpp
+  replay.cpp results.cpp runner.cpp table.cpp transfers.cpp
   cases/grids.cpp cases/integers.cpp cases/linear_algebra.cpp cases/simulation.cpp cases/statistics.cpp)
 target_include_directories(weft-bench-parts PUBLIC ${PROJECT_SOURCE_DIR}/tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(weft-bench-parts PUBLIC weft-fmt nlohmann_json::nlohmann_json
-  PRIVATE OpenCL::OpenCL Threads::Threads weft-headers)
+  PRIVATE OpenCL::OpenCL Threads::Threads weft-devices weft-headers)
 target_precompile_headers(weft-bench-parts PRIVATE <algorithm> <chrono> <functional> <random> <fmt/format.h>)
 # The FMA peak is measured with a * b + c.
 set_source_files_properties(host.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast"
   SKIP_PRECOMPILE_HEADERS ON)
+# The driver's headers need OpenCL 3.0, and the other files keep to 1.2.
+set_source_files_properties(cuda.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(weft-bench main.cpp)
 target_link_libraries(weft-bench PRIVATE weft-bench-parts CLI11::CLI11)

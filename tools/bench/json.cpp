@@ -57,6 +57,9 @@ std::string toJson(const Results &results) {
     json["platforms"].push_back({{"name", platform.name}, {"version", platform.version}, {"device", platform.device}});
   for (const Row &row : results.rows) json["kernels"].push_back(describe(results, row));
   for (const Row &row : results.chains) json["chain"][row.kernel] = describeMeasurements(results, row);
+  for (const Row &row : results.rates)
+    json["rates"][row.kernel] = {
+        {"operations", row.operations}, {"bytes", row.bytes}, {"results", describeMeasurements(results, row)}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

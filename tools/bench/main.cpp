@@ -1,6 +1,8 @@
 // Runs the benchmark kernels on the installed OpenCL platforms, checks their results and compares their speed.
 #include "bench/catalogue.h"
+#include "bench/cuda.h"
 #include "bench/host.h"
+#include "bench/rates.h"
 #include "bench/replay.h"
 #include "bench/report.h"
 #include "bench/runner.h"
@@ -14,12 +16,12 @@ namespace {
 
 using namespace weft::bench;
 
-/// What --only calls the chain of small kernels.
-const std::string chainName = "chain";
+/// What --only calls the chain of small kernels, and the work that runs only when it is named.
+const std::string chainName = "chain", transfersName = "transfers", productsName = "products";
 
 struct Settings {
   std::vector<std::string> kernels, platforms;
-  std::string json, chart;
+  std::string json, chart, ptxFolder;
   Effort effort;
 };
 
@@ -48,7 +50,8 @@ Row runKernel(const std::string &name, const Case &task, const std::vector<Platf
   Row row{name, task.operations, static_cast<double>(task.bytes())};
   if (!effort.checkOnly) row.memoryPeak = measureMemoryPeak(task.bytes());
   for (const Platform &platform : platforms)
-    row.measurements.push_back(measure(platform, name, kernelSource(name), task, effort));
+    row.measurements.push_back(platform.isCuda() ? measureNvcc(platform, name, task, effort)
+                                                 : measure(platform, name, kernelSource(name), task, effort));
   return row;
 }
 
@@ -57,6 +60,7 @@ int runBenchmarks(const Settings &settings, const Catalogue &cases) {
                   .threads = allowedProcessors().size(),
                   .fmaPeak = settings.effort.checkOnly ? 0 : measureFmaPeak(),
                   .platforms = choosePlatforms(settings.platforms)};
+  if (!settings.ptxFolder.empty()) results.platforms.push_back(cudaPlatform(settings.ptxFolder));
   if (!settings.chart.empty() && results.platforms.size() < 2)
     throw std::runtime_error("a chart needs two platforms or more");
   fmt::print("{}", tableHead(results));
@@ -73,6 +77,9 @@ int runBenchmarks(const Settings &settings, const Catalogue &cases) {
       for (const Platform &platform : results.platforms)
         row.measurements.push_back(measureChain(platform, submission, settings.effort));
     }
+  for (auto [name, measureRates] : {std::pair{transfersName, &measureTransfers}, {productsName, &measureProducts}})
+    if (std::ranges::count(settings.kernels, name))
+      std::ranges::move(measureRates(results.platforms, settings.effort), std::back_inserter(results.rates));
   fmt::print("{}", tableFoot(results));
   if (!settings.json.empty()) writeFile(settings.json, toJson(results));
   if (!settings.chart.empty()) writeFile(settings.chart, toChart(results));
@@ -84,12 +91,15 @@ int run(int argc, char **argv) {
   Settings settings;
   CLI::App app("Runs benchmark kernels on every OpenCL platform, checks the results, and compares the first platform "
                "with the best of the others. Fails if a kernel gives a wrong result, crashes or hangs.");
-  app.add_option("--only", settings.kernels, "Run only these kernels, separated by commas")
+  app.add_option("--only", settings.kernels,
+                 "Run only these kernels, separated by commas; or chain, transfers or products")
       ->delimiter(',')
-      ->check(CLI::IsMember(cases) | CLI::IsMember({chainName}));
+      ->check(CLI::IsMember(cases) | CLI::IsMember({chainName, transfersName, productsName}));
   app.add_option("--platforms", settings.platforms,
                  "Use these platforms in this order, by a part of each name, as in weft,pocl")
       ->delimiter(',');
+  app.add_option("--nvcc", settings.ptxFolder, "Also run the PTX in this folder, and cuBLAS, on the first NVIDIA GPU")
+      ->check(CLI::ExistingDirectory);
   auto *check = app.add_flag("--check", settings.effort.checkOnly, "Launch each kernel once and only check its result");
   app.add_option("--seconds", settings.effort.steadySeconds, "How long to time each kernel on each platform")
       ->capture_default_str()

@@ -4,15 +4,6 @@
 
 namespace weft::bench {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, outcome, detail, run, build)
-
-double medianOf(const std::function<double()> &timed, double seconds) {
-  std::vector<double> times;
-  for (double total = 0; times.size() < 5 || total < seconds;) total += times.emplace_back(timed());
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
-
 std::vector<cl::Platform> loaderPlatforms() {
   std::vector<cl::Platform> platforms;
   try {
@@ -32,7 +23,8 @@ std::optional<cl::Device> deviceOf(const cl::Platform &platform) {
 
 Measurement measureInChild(const Platform &platform, const Effort &effort,
                            const std::function<Measurement(const cl::Device &)> &measure) {
-  auto work = [&]() -> Measurement {
+  if (platform.isCuda()) return {Outcome::Unsupported, "needs OpenCL"};
+  return measureInChild(effort, [&]() -> Measurement {
     try {
       return measure(deviceOf(loaderPlatforms().at(platform.index)).value());
     } catch (const cl::BuildError &error) {
@@ -41,12 +33,7 @@ Measurement measureInChild(const Platform &platform, const Effort &effort,
     } catch (const cl::Error &error) {
       return {Outcome::Refused, fmt::format("{} gave error {}", error.what(), error.err())};
     }
-  };
-  try {
-    return askChild(work, effort.limitSeconds + static_cast<unsigned>(effort.steadySeconds));
-  } catch (const ChildFailure &failure) {
-    return {failure.timedOut ? Outcome::TimedOut : Outcome::Crashed, failure.what()};
-  }
+  });
 }
 
 } // namespace weft::bench

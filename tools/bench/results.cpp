@@ -29,6 +29,7 @@ std::optional<double> Row::speedUp(Figure figure) const {
 std::vector<Row> Results::allRows() const {
   std::vector<Row> all = rows;
   all.insert(all.end(), chains.begin(), chains.end());
+  all.insert(all.end(), rates.begin(), rates.end());
   return all;
 }
 

@@ -10,7 +10,10 @@ namespace weft::bench {
 struct Platform {
   size_t index = 0; ///< In the ICD loader's list.
   std::string name, version, device;
-  bool isCpu = true; ///< The peaks are the host's, and say nothing of another device.
+  bool isCpu = true;     ///< The peaks are the host's, and say nothing of another device.
+  std::string ptxFolder; ///< Only for CUDA, which is no OpenCL platform.
+
+  bool isCuda() const { return !ptxFolder.empty(); }
 };
 
 enum class Outcome { Right, Unsupported, BuildFailed, Refused, Wrong, Crashed, TimedOut };
@@ -60,6 +63,7 @@ struct Results {
   std::vector<Row> rows;
   /// None, or the chain enqueued and then replayed.
   std::vector<Row> chains;
+  std::vector<Row> rates; ///< Each has either `bytes` or `operations`.
 
   std::vector<Row> allRows() const;
   std::optional<PeakShare> peakShare(const Row &row) const;

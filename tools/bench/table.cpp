@@ -23,11 +23,13 @@ std::string titles(const Results &results, std::string_view title) {
   return line(results, title, [&](size_t platform) { return results.platforms[platform].name; }, "speed-up");
 }
 
-std::string figures(const Results &results, const Row &row, Figure figure, int decimals) {
+/// In milliseconds, or if there is an `amount`, in billions of that a second.
+std::string figures(const Results &results, const Row &row, Figure figure, int decimals, double amount = 0) {
   auto cell = [&](size_t platform) -> std::string {
     const Measurement &measurement = row.measurements[platform];
     if (measurement.*figure == 0) return nameOf(measurement.outcome);
-    return fmt::format("{:.{}f}", 1e3 * (measurement.*figure), decimals);
+    return fmt::format("{:.{}f}", amount > 0 ? amount / 1e9 / measurement.*figure : 1e3 * (measurement.*figure),
+                       decimals);
   };
   std::optional<double> speedUp = row.speedUp(figure);
   return line(results, row.kernel, cell, speedUp ? fmt::format("{:.2f}x", *speedUp) : "-");
@@ -66,6 +68,9 @@ std::string tableFoot(const Results &results) {
   std::string text;
   if (!results.chains.empty()) text += "\n" + titles(results, fmt::format("{} kernels, ms", chainLength)) + "\n";
   for (const Row &row : results.chains) text += figures(results, row, &Measurement::run, 3) + "\n";
+  if (!results.rates.empty()) text += "\n" + titles(results, "GB/s or GFLOP/s") + "\n";
+  for (const Row &row : results.rates)
+    text += figures(results, row, &Measurement::run, 1, row.bytes + row.operations) + "\n";
   if (timed(results) && !results.rows.empty()) {
     text += "\n" + titles(results, "cold build, ms") + "\n";
     for (const Row &row : results.rows) text += figures(results, row, &Measurement::build, 0) + "\n";

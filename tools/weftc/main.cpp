@@ -7,6 +7,7 @@
 #include "binary/program_binary.h"
 #include "compiler/compiler.h"
 
+#include <CL/cl.h>
 #include <CLI/CLI.hpp>
 
 #include <filesystem>
@@ -22,7 +23,7 @@ struct Settings {
   std::vector<uint32_t> globalSize, localSize;
   uint32_t lanes = 0;
   weft::Variant variant = weft::Variant::Modelled;
-  bool assembly = false, ir = false, report = false;
+  bool assembly = false, ir = false, report = false, textures = false;
 };
 
 /// The reason has been printed.
@@ -97,26 +98,49 @@ std::string listCpuCode(const weft::Module &module, const weft::CpuTarget &targe
   return listing;
 }
 
+/// The images of the one kernel that is listed become RGBA textures.
+void assumeTextures(weft::Specialization &facts, const weft::Module &module, const std::string &name) {
+  auto kernel = name.empty() && module.kernels.size() == 1
+                    ? module.kernels.begin()
+                    : std::ranges::find(module.kernels, name, &weft::KernelInfo::name);
+  if (kernel == module.kernels.end()) throw std::runtime_error("--textures needs --kernel to name a kernel");
+  size_t position = 0;
+  for (const weft::ArgumentInfo &argument : kernel->arguments) {
+    if (argument.kind == weft::ArgumentKind::Sampler) ++position;
+    if (argument.kind != weft::ArgumentKind::Image || position >= facts.tags.size()) continue;
+    facts.tags[position] = weft::abi::formatTag(CL_RGBA, CL_UNORM_INT8);
+    facts.textures |= (argument.typeName == "image2d_t") << position++;
+  }
+}
+
 /// PTX files cannot be joined, so a GPU takes all kernels at once.
 std::string listCode(const weft::Module &module, const weft::Target &target, const Settings &settings) {
   if (const auto *cpu = std::get_if<weft::CpuTarget>(&target)) return listCpuCode(module, *cpu, settings);
   weft::GenerateRequest request{module.bitcode, settings.kernel, target, specializationFor(settings)};
   std::ranges::copy(extentOf(settings.localSize, {}), request.specialization.localSize.begin());
+  if (settings.textures) assumeTextures(request.specialization, module, settings.kernel);
   return ask(request, formatOf(settings)).code.image;
+}
+
+weft::Language languageOf(const Settings &settings) {
+  weft::Language language = weft::kernelLanguage();
+  if (std::holds_alternative<weft::CudaTarget>(chooseTarget(settings)))
+    std::ranges::copy(weft::cudaLanguageExtensions, std::back_inserter(language.features));
+  return language;
 }
 
 weft::Module compileInput(const Settings &settings, weft::ModuleKind kind) {
   if (settings.input.ends_with(".spv"))
     return ask(weft::ImportRequest{.spirv = readFile(settings.input),
                                    .options = settings.buildOptions,
-                                   .language = weft::kernelLanguage(),
+                                   .language = languageOf(settings),
                                    .translator = weft::findTranslator(std::filesystem::canonical("/proc/self/exe")),
                                    .kind = kind})
         .module;
   return ask(weft::CompileRequest{.source = readFile(settings.input),
                                   .options = settings.buildOptions,
                                   .directory = std::filesystem::current_path(),
-                                  .language = weft::kernelLanguage(),
+                                  .language = languageOf(settings),
                                   .kind = kind,
                                   .inspection = settings.report ? weft::Inspection::Report : weft::Inspection::None,
                                   .sourcePath = settings.input})
@@ -162,6 +186,7 @@ int run(int argc, char **argv) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::Range(1, 4096));
+  app.add_flag("--textures", settings.textures, "For a GPU, take the 2-D images to be RGBA textures");
   app.add_option("--target", settings.target,
                  "Write spirv, or show the code for the cpu or for a GPU as in cuda:sm_90");
   app.add_option("--cpu", settings.cpu, "Show the code for this LLVM CPU name, not for this machine");

@@ -75,8 +75,9 @@ float roundingError(cl_tensor_datatype_exp type) {
   }
 }
 
-/// Each property only allows something, so none changes the kernel.
-void checkProperties(Properties list, cl_tensor_datatype_exp output) {
+/// Returns the relative error that they allow, or zero. The other properties allow what no kernel has a use for.
+float checkProperties(Properties list, cl_tensor_datatype_exp output) {
+  float error = 0;
   for (size_t index = 0; list[index]; ++index) {
     cl_dbk_properties_exp name = list[index];
     require(name <= CL_DBK_PROPERTY_ALLOW_FTZ_EXP, CL_DBK_INVALID_ATTRIBUTE_EXP, "{:#x} is not a property of kernels",
@@ -85,11 +86,12 @@ void checkProperties(Properties list, cl_tensor_datatype_exp output) {
     require(index + hasValue + 1 < list.size(), CL_DBK_INVALID_ATTRIBUTE_EXP,
             "the kernel's properties do not end with zero");
     if (!hasValue) continue;
-    auto error = std::bit_cast<float>(static_cast<uint32_t>(list[++index]));
+    error = std::bit_cast<float>(static_cast<uint32_t>(list[++index]));
     require(error >= 0, CL_DBK_INVALID_ATTRIBUTE_EXP, "{} is not a relative error", error);
     require(error >= roundingError(output), CL_DBK_UNSUPPORTED_EXP, "{} cannot hold a result to a relative error of {}",
             elementType(output).name, error);
   }
+  return error;
 }
 
 template <class Attributes>
@@ -97,7 +99,7 @@ Product checkedProduct(const char *name, const Attributes &given, std::vector<Pr
   Product product{name, std::move(operands), given.trans_a != CL_FALSE, given.trans_b != CL_FALSE};
   checkShapes(product);
   checkTypes(product);
-  checkProperties(given.kernel_props, product.result().type);
+  product.allowedError = checkProperties(given.kernel_props, product.result().type);
   return product;
 }
 

@@ -70,6 +70,7 @@ Events Ordering::waitList(const Queue &queue) const {
 }
 
 void enqueue(Queue &queue, cl_command_type type, Work &&work, const Ordering &ordering) {
+  work.isAwaited = ordering.blocking || ordering.event;
   Ref<Event> event = ordering.blocking ? enqueueAndWait(queue, type, std::move(work), ordering.waitList(queue))
                                        : queue.enqueue(type, std::move(work), ordering.waitList(queue));
   if (ordering.event) *ordering.event = publish<cl_event>(event);

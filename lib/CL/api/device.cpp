@@ -253,7 +253,9 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES: return answer.set<cl_bitfield>(0);
   case CL_DEVICE_BUILT_IN_KERNELS: return answer.setNames(builtInKernels(), ";");
   case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return answer.setVersions(builtInKernels());
-  default: unknownQuery(name);
+  default:
+    if (!device.capabilities().vendorQueries.contains(name)) unknownQuery(name);
+    return answer.set<cl_uint>(device.capabilities().vendorQueries.at(name));
   }
 }
 

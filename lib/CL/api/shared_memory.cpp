@@ -1,4 +1,4 @@
-// Shared virtual memory. Unless a device copies it, mapping and migrating only have to take their place in the queue.
+// Shared virtual memory. Unless a device copies it, mapping only has to take its place in the queue.
 #include "CL/api/shared_memory.h"
 
 #include "CL/api/memory_checks.h"
@@ -175,9 +175,17 @@ cl_int clEnqueueSVMMigrateMem(cl_command_queue handle, cl_uint count, const void
     requireSharedMemoryOn(queue);
     requiredList(count, pointers, "pointers");
     checkMigrationFlags(flags);
-    for (cl_uint index = 0; sizes && index < count; ++index)
-      require(sizes[index] <= queue.context().sharedMemory().bytesFrom(pointers[index]), CL_INVALID_VALUE,
-              "the {} bytes at {} are not inside a block of shared virtual memory", sizes[index], pointers[index]);
-    enqueue(queue, CL_COMMAND_SVM_MIGRATE_MEM, {}, {waitCount, waits, event});
+    const SharedMemory &shared = queue.context().sharedMemory();
+    driver::Marker hint{.isForHost = bool(flags & CL_MIGRATE_MEM_OBJECT_HOST)};
+    for (cl_uint index = 0; index < count; ++index) {
+      const auto start = reinterpret_cast<uintptr_t>(pointers[index]);
+      const size_t size = sizes ? sizes[index] : 0;
+      require(size <= shared.bytesFrom(pointers[index]), CL_INVALID_VALUE,
+              "the {} bytes at {} are not inside a block of shared virtual memory", size, pointers[index]);
+      // No size stands for the whole block.
+      if (std::optional<Interval> block = shared.blockAt(start))
+        hint.migrated.push_back(size ? Interval{start, start + size} : *block);
+    }
+    enqueue(queue, CL_COMMAND_SVM_MIGRATE_MEM, {.command = std::move(hint)}, {waitCount, waits, event});
   });
 }

@@ -126,11 +126,15 @@ cl_int clEnqueueMemcpyINTEL(cl_command_queue handle, cl_bool blocking, void *tar
 
 // The last two are hints, which only take their place in the queue.
 
-cl_int clEnqueueMigrateMemINTEL(cl_command_queue handle, const void *, size_t, cl_mem_migration_flags flags,
+cl_int clEnqueueMigrateMemINTEL(cl_command_queue handle, const void *pointer, size_t size, cl_mem_migration_flags flags,
                                 cl_uint waitCount, const cl_event *waits, cl_event *event) {
   return guard(handle, [&](Queue &queue) {
     checkMigrationFlags(flags);
-    enqueue(queue, CL_COMMAND_MIGRATEMEM_INTEL, {}, {waitCount, waits, event});
+    driver::Marker hint{.isForHost = bool(flags & CL_MIGRATE_MEM_OBJECT_HOST)};
+    const auto start = reinterpret_cast<uintptr_t>(pointer);
+    if (size_t inBlock = std::min(size, queue.context().sharedMemory().bytesFrom(pointer)))
+      hint.migrated.push_back({start, start + inBlock});
+    enqueue(queue, CL_COMMAND_MIGRATEMEM_INTEL, {.command = std::move(hint)}, {waitCount, waits, event});
   });
 }
 

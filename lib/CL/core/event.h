@@ -94,6 +94,7 @@ public:
 
 private:
   bool isTimed() const override { return isProfiled_ || isTracing; }
+  bool isAwaited() const override { return work_.isAwaited; }
   void started() noexcept override;
   void warn(const char *message) noexcept override { report(&context(), message); }
   void finished(const driver::Completion &completion) noexcept override;

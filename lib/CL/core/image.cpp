@@ -25,11 +25,11 @@ const driver::ImageFormat &Image::formatOn(const Device &device) const {
   return *format;
 }
 
-uint64_t Image::argumentOn(Device &device) {
+const driver::Image &Image::viewOn(Device &device) {
   std::lock_guard lock(viewMutex_);
   std::unique_ptr<driver::Image> &view = views_[&device];
   if (!view) view = context().driverOf(device).createImage(locate(device, layout_.whole()).region.start, layout_);
-  return view->argument();
+  return *view;
 }
 
 bool fits(const driver::ImageLayout &layout, const Device &device) {

@@ -20,7 +20,7 @@ public:
   const driver::ImageFormat &formatOn(const Device &device) const;
 
   /// What a kernel on the device is passed.
-  uint64_t argumentOn(Device &device);
+  const driver::Image &viewOn(Device &device);
 
 private:
   const driver::ImageLayout layout_;

@@ -87,6 +87,13 @@ size_t SharedMemory::bytesFrom(const void *pointer) const {
   return find(reinterpret_cast<uintptr_t>(pointer)).second;
 }
 
+std::optional<Interval> SharedMemory::blockAt(uint64_t address) const {
+  std::lock_guard lock(mutex_);
+  auto [block, bytesAhead] = find(address);
+  if (!bytesAhead) return std::nullopt;
+  return Interval{address + bytesAhead - block->size, address + bytesAhead};
+}
+
 std::optional<Interval> SharedMemory::reachOf(uint64_t address) const {
   std::lock_guard lock(mutex_);
   auto [block, bytesAhead] = find(address);

@@ -38,6 +38,9 @@ public:
   /// The bytes from `pointer` to the end of its block, or zero if it is in none.
   size_t bytesFrom(const void *pointer) const;
 
+  /// The addresses of the block that this one is in.
+  std::optional<Interval> blockAt(uint64_t address) const;
+
   /// The addresses that a kernel may derive from this one: those of the blocks that it is in or just behind. Nothing if
   /// there is none.
   std::optional<Interval> reachOf(uint64_t address) const;

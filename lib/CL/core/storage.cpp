@@ -22,7 +22,11 @@ driver::Endpoint deviceEndpoint(const driver::Memory &memory, const Region &regi
 
 Storage::Storage(Context &context, size_t size, cl_mem_flags flags, std::span<std::byte> given)
     : context_(context), size_(size), host_(given.data()) {
-  if (!(flags & CL_MEM_USE_HOST_PTR)) {
+  for (Device *device : context.devices())
+    if (flags & CL_MEM_ALLOC_HOST_PTR && !pinned_) pinned_ = context.driverOf(*device).allocatePinned(size);
+  if (pinned_) {
+    host_ = std::bit_cast<std::byte *>(pinned_->address());
+  } else if (!(flags & CL_MEM_USE_HOST_PTR)) {
     owned_ = HostMemory(size);
     host_ = owned_.data();
   }

@@ -24,7 +24,7 @@ public:
   /// Not a flag of OpenCL: the given memory is a new block of shared virtual memory.
   static constexpr cl_mem_flags sharedBlockFlag = cl_mem_flags{1} << 63;
 
-  /// Of the flags, only those about the application's memory, `given`, matter. A copy of it may leave a tail undefined.
+  /// Of the flags, only those about the host's memory matter. A copy of `given` may leave a tail undefined.
   Storage(Context &context, size_t size, cl_mem_flags flags, std::span<std::byte> given);
   ~Storage();
 
@@ -76,6 +76,7 @@ private:
   Context &context_;
   const size_t size_;
   HostMemory owned_;
+  std::unique_ptr<driver::Memory> pinned_; ///< In place of `owned_`.
   std::byte *host_;
   std::optional<driver::ShadowedMemory> shadow_; ///< Of the host's copy. If it has one, so has each other copy.
   std::vector<Replica> replicas_; ///< Empty if all devices share the host's memory; nothing is tracked then.

@@ -23,6 +23,7 @@ struct Work {
   SmallVector<Use, 6> uses;
   Ref<driver::Program> program;
   std::shared_ptr<const void> state; ///< What a `HostCall` or a `Replay` points into.
+  bool isAwaited = true;             ///< False if the application has no event for it, and does not block on it.
   std::string kernel;                ///< The name of a launch, while there is a trace.
 
   /// Notes that the command touches a region of the object, and tells where the device finds that region.

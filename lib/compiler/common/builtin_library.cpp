@@ -3,6 +3,7 @@
 #include "compiler/common/bitcode.h"
 #include "compiler/common/compile_error.h"
 #include "compiler/common/embedded_files.h"
+#include "compiler/common/inline_ptx.h"
 #include "compiler/common/opaque_types.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -38,7 +39,7 @@ const Library &library() {
 bool isBuiltin(StringRef name) {
   constexpr StringRef lowered[] = {"printf", "__to_global", "__to_local", "__to_private"};
   return is_contained(lowered, name) || convertsOpaqueValue(name) || name.starts_with("__weft_matrix_") ||
-         library().defines(name);
+         standsForPtx(name) || library().defines(name);
 }
 
 FunctionType *builtinType(StringRef name, LLVMContext &context) {

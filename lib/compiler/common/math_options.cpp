@@ -6,7 +6,7 @@ using namespace llvm;
 
 namespace weftc {
 
-void recordMathOptions(Module &module, ArrayRef<StringRef> options) {
+void recordMathOptions(Module &module, ArrayRef<std::string> options) {
   for (Function &function : module.getFunctionDefs())
     for (StringRef option : options) function.addFnAttr(option);
 }

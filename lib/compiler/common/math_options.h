@@ -13,7 +13,7 @@ inline constexpr llvm::StringRef mathOptions[] = {relaxedMathOption,      unsafe
                                                   "-cl-finite-math-only", "-cl-no-signed-zeros", "-cl-mad-enable"};
 
 /// `options` are among `mathOptions`.
-void recordMathOptions(llvm::Module &module, llvm::ArrayRef<llvm::StringRef> options);
+void recordMathOptions(llvm::Module &module, llvm::ArrayRef<std::string> options);
 
 /// Those with which every function of the module was built. It comes before the built-ins are linked.
 llvm::SmallVector<llvm::StringRef> commonMathOptions(const llvm::Module &module);

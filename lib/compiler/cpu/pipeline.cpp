@@ -6,6 +6,7 @@
 #include "compiler/common/conversions.h"
 #include "compiler/common/debug_info.h"
 #include "compiler/common/inline_calls.h"
+#include "compiler/common/inline_ptx.h"
 #include "compiler/common/integer_division.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/kernel_layout.h"
@@ -76,7 +77,9 @@ class Pipeline {
 public:
   Pipeline(const weft::GenerateRequest &request, LLVMContext &context)
       : request_(request), target_(std::get<weft::CpuTarget>(request.target)), cpu_(Cpu::named(target_.name)),
-        optimizer_(&cpu_.machine()), module_(extractKernel(request.bitcode, request.kernel, context)) {}
+        optimizer_(&cpu_.machine()), module_(extractKernel(request.bitcode, request.kernel, context)) {
+    refuseInlinePtx(*module_);
+  }
 
   weft::KernelCode run(CodeFormat format, std::string &log) {
     Function &kernel = *module_->getFunction(request_.kernel);

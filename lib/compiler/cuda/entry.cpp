@@ -4,8 +4,10 @@
 #include "compiler/common/ir.h"
 #include "compiler/common/kernel_layout.h"
 #include "compiler/common/opaque_types.h"
+#include "compiler/common/textures.h"
 #include "compiler/cuda/shared_memory.h"
 
+#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -20,7 +22,7 @@ bool isLocalPointer(const Type *type) { return type->isPointerTy() && type->getP
 /// Vectors and structures pass as bytes, whose size the code generator cannot see otherwise than the host.
 bool passesAsBytes(const Argument &argument) { return argument.hasByValAttr() || argument.getType()->isVectorTy(); }
 
-Function &declareEntry(Function &kernel, ArrayRef<ArgumentSlot> slots) {
+Function &declareEntry(Function &kernel, ArrayRef<ArgumentSlot> slots, size_t textures) {
   LLVMContext &context = kernel.getContext();
   SmallVector<Type *> types;
   SmallVector<AttributeSet> attributes;
@@ -41,6 +43,7 @@ Function &declareEntry(Function &kernel, ArrayRef<ArgumentSlot> slots) {
       attributes.emplace_back();
     }
   }
+  types.append(textures, Type::getInt64Ty(context));
   Function &entry =
       *Function::Create(FunctionType::get(Type::getVoidTy(context), types, false), GlobalValue::ExternalLinkage,
                         weft::abi::cudaEntryName(kernel.getName()), kernel.getParent());
@@ -77,6 +80,17 @@ SmallVector<Value *> passArguments(IRBuilder<> &builder, Function &kernel, Funct
   return values;
 }
 
+Value *fetchFromTexture(IRBuilder<> &builder, Value *texture, Value *coordinate) {
+  Value *x = builder.CreateExtractElement(coordinate, uint64_t{0}), *y = builder.CreateExtractElement(coordinate, 1);
+  CallInst *fetch = builder.CreateIntrinsic(Intrinsic::nvvm_tex_unified_2d_v4f32_f32, {texture, x, y});
+  // No kernel writes an image that it samples.
+  fetch->setDoesNotAccessMemory();
+  Value *channels = PoisonValue::get(FixedVectorType::get(builder.getFloatTy(), 4));
+  for (unsigned index = 0; index < 4; ++index)
+    channels = builder.CreateInsertElement(channels, builder.CreateExtractValue(fetch, index), index);
+  return channels;
+}
+
 bool isOnlyRead(Argument &buffer) {
   SetVector<Value *> pointers;
   pointers.insert(&buffer);
@@ -94,9 +108,9 @@ bool isOnlyRead(Argument &buffer) {
 
 } // namespace
 
-Function &createCudaEntry(Function &kernel, const weft::Specialization &specialization) {
+Function &createCudaEntry(Function &kernel, const weft::Specialization &specialization, size_t textures) {
   SmallVector<ArgumentSlot> slots = argumentSlots(kernel);
-  Function &entry = declareEntry(kernel, slots);
+  Function &entry = declareEntry(kernel, slots, textures);
   if (const auto &[x, y, z] = specialization.localSize; x != 0)
     entry.addFnAttr("nvvm.reqntid", (Twine(x) + "," + Twine(y) + "," + Twine(z)).str());
   IRBuilder<> builder(BasicBlock::Create(kernel.getContext(), "", &entry));
@@ -106,6 +120,9 @@ Function &createCudaEntry(Function &kernel, const weft::Specialization &speciali
   InlineFunctionInfo info;
   if (!InlineFunction(*call, info).isSuccess()) throw InternalError("cannot inline the kernel");
   kernel.eraseFromParent();
+  lowerTextureReads(entry, textures, [&](IRBuilder<> &here, size_t texture, Value *coordinate) {
+    return fetchFromTexture(here, entry.getArg(entry.arg_size() - textures + texture), coordinate);
+  });
   return entry;
 }
 

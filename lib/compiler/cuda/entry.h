@@ -9,7 +9,7 @@
 namespace weftc {
 
 /// Wraps the kernel, which has been inlined into, and replaces it.
-llvm::Function &createCudaEntry(llvm::Function &kernel, const weft::Specialization &specialization);
+llvm::Function &createCudaEntry(llvm::Function &kernel, const weft::Specialization &specialization, size_t textures);
 
 /// Loads a 64-bit member of the `abi::CudaLaunch`.
 llvm::Value *loadCudaLaunchField(llvm::IRBuilderBase &builder, llvm::Type *type, size_t offset, unsigned index = 0);

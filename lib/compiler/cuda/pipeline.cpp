@@ -1,17 +1,20 @@
 // The order of the passes for NVIDIA GPUs. doc/cuda.md has the overview.
 #include "compiler/cuda/pipeline.h"
 
+#include "compiler/common/assembler_options.h"
 #include "compiler/common/bitcode.h"
 #include "compiler/common/compile_error.h"
 #include "compiler/common/conversions.h"
 #include "compiler/common/emit_code.h"
 #include "compiler/common/inline_calls.h"
+#include "compiler/common/inline_ptx.h"
 #include "compiler/common/integer_division.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/memory_scopes.h"
 #include "compiler/common/opaque_types.h"
 #include "compiler/common/optimizer.h"
 #include "compiler/common/program_variables.h"
+#include "compiler/common/textures.h"
 #include "compiler/common/votes_in_loops.h"
 #include "compiler/cuda/address_spaces.h"
 #include "compiler/cuda/builtins.h"
@@ -62,11 +65,21 @@ void optimize(Module &module, TargetMachine &machine) {
   builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
 }
 
-/// Leaves one entry, in which no primitive remains. Returns the bytes of shared memory that it needs for itself.
-uint64_t lower(Module &module, const std::string &name, const weft::GenerateRequest &request, TargetMachine &machine) {
+/// CUDA has a border only for normalised coordinates.
+bool suitsTextureUnits(uint32_t sampler) {
+  using namespace weft::abi;
+  return sampler & NormalizedCoordinates || (sampler & AddressingMask) <= ClampToEdge;
+}
+
+/// Leaves one entry, in which no primitive remains, and adds to `code` what the driver must know of it.
+void lower(Module &module, const std::string &name, const weft::GenerateRequest &request, TargetMachine &machine,
+           weft::KernelCode &code) {
   const weft::Specialization &facts = request.specialization;
   const bool flushes = mayFlushDenormals(module);
+  Optimizer optimizer;
+  code.assembler = assemblerOptionsOf(*module.getFunction(name));
   keepVotesInLoops(module);
+  code.textures = extractTextureReads(*module.getFunction(name), facts, optimizer, suitsTextureUnits);
   linkCudaBuiltins(module, std::get<weft::CudaTarget>(request.target));
   applyMemoryScopes(module);
   adoptForNvptx(module, machine);
@@ -74,11 +87,10 @@ uint64_t lower(Module &module, const std::string &name, const weft::GenerateRequ
     defineDivisionByZero(function);
     defineConversions(function);
   }
-  Optimizer optimizer;
   Function &kernel = *module.getFunction(name);
   inlineCalls(kernel, optimizer);
 
-  Function &entry = createCudaEntry(kernel, facts);
+  Function &entry = createCudaEntry(kernel, facts, code.textures.size());
   lowerOpaqueTypes(entry);
   prepareSharedMemory(entry, facts);
   optimizer.run(entry, "sroa,resolve-generic-pointers,sroa,dce");
@@ -95,9 +107,10 @@ uint64_t lower(Module &module, const std::string &name, const weft::GenerateRequ
   mapAddressSpaces(module, name != weft::initializerKernel);
   Function &mapped = *module.getFunction(weft::abi::cudaEntryName(name));
   if (flushes) mapped.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+  unwrapInlinePtx(mapped);
   verify(mapped, "lowering");
   optimize(module, machine);
-  return placeSharedMemory(mapped);
+  code.scratchFixed = std::max(code.scratchFixed, placeSharedMemory(mapped));
 }
 
 std::vector<std::string> chosenKernels(const weft::GenerateRequest &request, LLVMContext &context) {
@@ -120,7 +133,7 @@ weft::KernelCode generateForCuda(const weft::GenerateRequest &request, CodeForma
   for (const std::string &name : chosenKernels(request, context)) {
     std::unique_ptr<Module> module = extractKernel(request.bitcode, name, context);
     StripDebugInfo(*module);
-    code.scratchFixed = std::max(code.scratchFixed, lower(*module, name, request, *machine));
+    lower(*module, name, request, *machine, code);
     if (Linker::linkModules(all, std::move(module))) throw InternalError("cannot put the kernels together");
   }
   code.image = emitCode(all, *machine, format == CodeFormat::Ir ? format : CodeFormat::Assembly);

@@ -1,12 +1,16 @@
 #include "compiler/frontend/compile_source.h"
 
+#include "binary/language.h"
+#include "compiler/common/assembler_options.h"
 #include "compiler/common/compile_error.h"
 #include "compiler/common/debug_info.h"
 #include "compiler/common/inline_calls.h"
+#include "compiler/common/inline_ptx.h"
 #include "compiler/common/math_options.h"
 #include "compiler/frontend/extra_builtins.h"
 #include "compiler/frontend/kept_source.h"
 #include "compiler/frontend/options.h"
+#include "compiler/frontend/ptx_constraints.h"
 #include "compiler/frontend/source_files.h"
 
 #include <clang/Basic/OpenCLOptions.h>
@@ -41,6 +45,11 @@ public:
   /// Unless `wholeText` is null, it gets the source with its headers.
   EmitAction(LLVMContext &context, const weft::Language &language, bool &repeatable, std::string *wholeText)
       : EmitLLVMOnlyAction(&context), language_(language), repeatable_(repeatable), wholeText_(wholeText) {}
+
+  bool BeginInvocation(clang::CompilerInstance &compiler) override {
+    if (is_contained(language_.features, weft::inlinePtxExtension)) allowPtxConstraints(compiler);
+    return true;
+  }
 
   bool BeginSourceFileAction(clang::CompilerInstance &compiler) override {
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(repeatable_));
@@ -140,7 +149,7 @@ void normalizeFunctions(Module &module, bool isDebuggable) {
 } // namespace
 
 std::unique_ptr<Module> compileSource(const weft::CompileRequest &request, LLVMContext &context, weft::Reply &reply) {
-  CompileOptions options = parseCompileOptions(request.options);
+  CompileOptions options = parseCompileOptions(request.options, request.language);
   std::vector<std::string> arguments = clangArguments(request, options);
   auto pointers = map_to_vector(arguments, [](const std::string &argument) { return argument.c_str(); });
 
@@ -162,6 +171,8 @@ std::unique_ptr<Module> compileSource(const weft::CompileRequest &request, LLVMC
   if (!module) return nullptr;
   normalizeFunctions(*module, options.isDebuggable);
   recordMathOptions(*module, options.mathOptions);
+  if (options.assembler) recordAssemblerOptions(*module, *options.assembler);
+  if (is_contained(request.language.features, weft::inlinePtxExtension)) wrapInlinePtx(*module);
   reply.needsSourceFile = options.isDebuggable;
   if (request.keepsSource) keepSource(*module, wholeText, options);
   return module;

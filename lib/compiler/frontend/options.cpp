@@ -1,5 +1,6 @@
 #include "compiler/frontend/options.h"
 
+#include "binary/language.h"
 #include "compiler/common/math_options.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -43,22 +44,43 @@ std::vector<std::string> words(StringRef text) {
   return {found.begin(), found.end()};
 }
 
+/// `rest` has the words after it, and loses the first if that is the option's value. The GPU's own architecture is
+/// always the target, so -cl-nv-arch has no effect.
+void parseNvidiaOption(StringRef word, ArrayRef<std::string> &rest, weft::AssemblerOptions &options) {
+  auto [name, value] = word.split('=');
+  if (word == "-cl-nv-verbose") return void(options.isVerbose = true);
+  if (!is_contained({"-cl-nv-maxrregcount", "-cl-nv-opt-level", "-cl-nv-arch"}, name))
+    throw OptionError("unknown build option '" + word.str() + "'");
+  if (name == word && !rest.empty()) value = rest.consume_front();
+  auto number = [&](uint32_t most) {
+    uint32_t parsed = 0;
+    if (value.getAsInteger(10, parsed) || parsed > most)
+      throw OptionError("the option '" + name.str() + "' needs a number from 0 to " + std::to_string(most));
+    return parsed;
+  };
+  if (name == "-cl-nv-maxrregcount") options.maxRegisters = number(255);
+  if (name == "-cl-nv-opt-level") options.optimizationLevel = number(4);
+}
+
 } // namespace
 
-CompileOptions parseCompileOptions(std::string_view text) {
+CompileOptions parseCompileOptions(std::string_view text, const weft::Language &language) {
   CompileOptions options;
+  const bool isForNvidia = is_contained(language.features, weft::nvidiaOptionsExtension);
   std::vector<std::string> all = words(text);
-  for (auto next = all.begin(); next != all.end();) {
-    StringRef word = *next++;
-    if (const auto *math = find(mathOptions, word); math != std::end(mathOptions)) options.mathOptions.push_back(*math);
+  for (ArrayRef rest = all; !rest.empty();) {
+    StringRef word = rest.consume_front();
+    if (is_contained(mathOptions, word)) options.mathOptions.emplace_back(word);
     if (word.starts_with("-D") || word.starts_with("-U") || word.starts_with("-I")) {
-      if (word.size() == 2 && next == all.end()) throw OptionError("the option '" + word.str() + "' needs a value");
+      if (word.size() == 2 && rest.empty()) throw OptionError("the option '" + word.str() + "' needs a value");
       options.clangArguments.emplace_back(word.take_front(2));
-      options.clangArguments.push_back(word.size() == 2 ? *next++ : word.drop_front(2).str());
-    } else if (word.consume_front("-cl-std=")) {
+      options.clangArguments.push_back(word.size() == 2 ? rest.consume_front() : word.drop_front(2).str());
+    } else if (word.consume_front("-cl-std=") || (isForNvidia && word.consume_front("-cl-nv-cstd="))) {
       options.standard = word.upper();
       if (!is_contained(standards, options.standard))
         throw OptionError("unknown language version '" + word.str() + "'");
+    } else if (isForNvidia && word.starts_with("-cl-nv-")) {
+      parseNvidiaOption(word, rest, options.assembler ? *options.assembler : options.assembler.emplace());
     } else if (word == "-g") {
       options.isDebuggable = true;
     } else if (is_contained(forwarded, word)) {

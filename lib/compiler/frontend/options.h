@@ -1,8 +1,9 @@
 // The option strings of clBuildProgram, clCompileProgram and clLinkProgram.
 #pragma once
 
-#include <llvm/ADT/StringRef.h>
+#include "binary/compiler_protocol.h"
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -17,11 +18,12 @@ public:
 struct CompileOptions {
   std::string standard = "CL1.2";
   std::vector<std::string> clangArguments;
-  std::vector<llvm::StringRef> mathOptions; ///< Those of `weftc::mathOptions` that were given.
+  std::vector<std::string> mathOptions; ///< Those of `weftc::mathOptions` that were given.
+  std::optional<weft::AssemblerOptions> assembler;
   bool isDebuggable = false;
 };
 
-CompileOptions parseCompileOptions(std::string_view text);
+CompileOptions parseCompileOptions(std::string_view text, const weft::Language &language);
 
 struct LinkOptions {
   bool createLibrary = false;

@@ -4,12 +4,17 @@
 #include "compiler/common/bitcode.h"
 #include "compiler/common/builtin_library.h"
 #include "compiler/common/inline_calls.h"
+#include "compiler/common/inline_ptx.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/math_options.h"
 #include "compiler/common/memory_scopes.h"
 #include "compiler/common/opaque_types.h"
+#include "compiler/common/optimizer.h"
 #include "compiler/common/program_variables.h"
+#include "compiler/common/textures.h"
+#include "compiler/level0/sub_groups.h"
 #include "compiler/level0/work_item_ids.h"
+#include "compiler/spirv/builtin_calls.h"
 #include "compiler/spirv/export.h"
 #include "compiler/spirv/workarounds.h"
 
@@ -22,12 +27,10 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-constexpr const char *subGroupSizeKind = "intel_reqd_sub_group_size";
-
-/// Images are linear memory, which only Weft's own functions can sample, and a range may take several grids.
+/// Images are linear memory, which only Weft's own functions can address, and a range may take several grids.
 bool comesFromLibrary(const Function &builtin) {
   static const Regex names("ocl_image|^_Z[0-9]+get_(global_|group_id|num_groups|enqueued_local_size|work_dim)");
-  return names.match(builtin.getName()) || isMistranslated(builtin);
+  return names.match(builtin.getName()) || isMistranslated(builtin) || isExtendedSubGroupFunction(builtin);
 }
 
 /// Intel's compiler gives each member a word of a register, and runs out of them for a long array of bytes.
@@ -42,12 +45,13 @@ void passAsWords(Argument &structure) {
   structure.addAttr(Attribute::getWithByValType(context, StructType::get(context, members, true)));
 }
 
-Function &createEntry(Function &kernel, const weft::Specialization &facts) {
+Function &createEntry(Function &kernel, const weft::Specialization &facts, ArrayRef<weft::Texture> textures) {
   ArrayRef<uint16_t> tags = facts.tags;
   LLVMContext &context = kernel.getContext();
   SmallVector<Type *> types;
   for (Type *type : kernel.getFunctionType()->params())
     types.push_back(type->isTargetExtTy() ? Type::getInt64Ty(context) : type);
+  for (const weft::Texture &texture : textures) types.push_back(imageArguments(kernel)[texture.image]->getType());
   types.push_back(FixedVectorType::get(Type::getInt64Ty(context), sizeof(weft::abi::Level0Launch) / sizeof(uint64_t)));
   Function &entry = *Function::Create(FunctionType::get(Type::getVoidTy(context), types, false),
                                       GlobalValue::ExternalLinkage, "", kernel.getParent());
@@ -71,14 +75,21 @@ Function &createEntry(Function &kernel, const weft::Specialization &facts) {
   return entry;
 }
 
-/// The application may ask for the size before the GPU's compiler has chosen one.
-void fixSubGroupSize(Function &entry, uint32_t size) {
-  auto isOfSubGroups = [](const GlobalObject *object) {
-    return object->isDeclaration() && object->getName().contains("sub_group");
-  };
-  if (entry.hasMetadata(subGroupSizeKind) || none_of(reachableFrom(entry), isOfSubGroups)) return;
-  Metadata *number = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(entry.getContext()), size));
-  entry.setMetadata(subGroupSizeKind, MDNode::get(entry.getContext(), number));
+/// It comes after `lowerOpaqueTypes`, and gives the textures their types back.
+void sampleInHardware(Function &entry, ArrayRef<weft::Texture> textures) {
+  const size_t first = entry.arg_size() - 1 - textures.size();
+  for (Argument &image : drop_begin(entry.args(), first))
+    image.mutateType(entry.getFunctionType()->getParamType(image.getArgNo()));
+  lowerTextureReads(entry, textures.size(), [&](IRBuilder<> &builder, size_t texture, Value *coordinate) {
+    Value *sampler = callBuiltin(builder, "__translate_sampler_initializer",
+                                 TargetExtType::get(builder.getContext(), "spirv.Sampler"),
+                                 {builder.getInt32(textures[texture].sampler)});
+    return callBuiltin(builder,
+                       lengthOf(coordinate) == 2 ? "_Z11read_imagef14ocl_image2d_ro11ocl_samplerDv2_f"
+                                                 : "_Z11read_imagef14ocl_image3d_ro11ocl_samplerDv4_f",
+                       FixedVectorType::get(builder.getFloatTy(), 4),
+                       {entry.getArg(first + texture), sampler, coordinate});
+  });
 }
 
 } // namespace
@@ -91,19 +102,26 @@ weft::KernelCode generateForLevel0(const weft::GenerateRequest &request, CodeFor
     if (!object.isDeclaration()) object.setLinkage(GlobalValue::InternalLinkage);
   Function &kernel = *module->getFunction(request.kernel);
   std::string options = join(commonMathOptions(*module), " ");
+  refuseInlinePtx(*module);
+  Optimizer optimizer;
+  // The driver has to copy the image, which only a filter repays.
+  std::vector<weft::Texture> textures = extractTextureReads(
+      kernel, request.specialization, optimizer, [](uint32_t sampler) { return sampler & weft::abi::LinearFilter; });
   linkBuiltins(*module, comesFromLibrary);
   applyMemoryScopes(*module);
 
-  Function &entry = createEntry(kernel, request.specialization);
+  Function &entry = createEntry(kernel, request.specialization, textures);
   for (Function &function : *module)
     if (&function != &entry) function.deleteBody();
   lowerOpaqueTypes(entry);
+  sampleInHardware(entry, textures);
   placeProgramVariables(entry, [](IRBuilderBase &builder, Type *pointer) {
     return builder.CreateIntToPtr(level0LaunchField(builder, offsetof(weft::abi::Level0Launch, globals)), pointer);
   });
   lowerLevel0Ids(entry, request.specialization.zeroOffset);
-  fixSubGroupSize(entry, target.subGroupSize);
-  return {.image = writeSpirv(*module, &entry, target.spirvMinorVersion, format), .options = options};
+  lowerLevel0SubGroups(entry, target);
+  return {
+      .image = writeSpirv(*module, &entry, target.spirvMinorVersion, format), .options = options, .textures = textures};
 }
 
 } // namespace weftc

@@ -43,7 +43,7 @@ std::unique_ptr<TargetMachine> createMachine(uint32_t minorVersion) {
   cl::getRegisteredOptions()["spirv-ext"]->addOccurrence(
       0, "spirv-ext",
       "+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,+SPV_KHR_bit_instructions,"
-      "+SPV_KHR_subgroup_rotate");
+      "+SPV_KHR_subgroup_rotate,+SPV_INTEL_subgroups");
   Triple triple("spirv64v1." + std::to_string(minorVersion) + "-unknown-unknown");
   std::string error;
   const Target *found = TargetRegistry::lookupTarget(triple, error);

@@ -1,5 +1,6 @@
 #include "compiler/spirv/import.h"
 
+#include "compiler/common/assembler_options.h"
 #include "compiler/common/compile_error.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/math_options.h"
@@ -79,7 +80,7 @@ void describe(Function &kernel, const SpirvModule &spirv, const CompileOptions &
 } // namespace
 
 std::unique_ptr<Module> importSpirv(const weft::ImportRequest &request, LLVMContext &context) {
-  CompileOptions options = parseCompileOptions(request.options);
+  CompileOptions options = parseCompileOptions(request.options, request.language);
   SpirvModule spirv(request.spirv);
   for (const weft::SpecializationConstant &constant : request.constants)
     if (constant.value) spirv.specialize(constant.id, *constant.value);
@@ -100,6 +101,7 @@ std::unique_ptr<Module> importSpirv(const weft::ImportRequest &request, LLVMCont
   for (GlobalValue &value : module->global_values())
     if (value.hasLinkOnceODRLinkage()) value.setLinkage(GlobalValue::WeakODRLinkage);
   recordMathOptions(*module, options.mathOptions);
+  if (options.assembler) recordAssemblerOptions(*module, *options.assembler);
   adaptBuiltinCalls(*module);
   for (Function &function : make_early_inc_range(*module))
     if (function.isDeclaration() && function.use_empty()) function.eraseFromParent();

@@ -18,9 +18,8 @@ KernelCode CodeStore::get(const std::string &kernel, const Specialization &speci
   if (auto found = generated_.find({kernel, specialization}); found != generated_.end()) return found->second;
   lock.unlock();
   Reply reply = askCompiler(GenerateRequest{module_->bitcode, kernel, target_, specialization});
+  addToLog(reply.log);
   lock.lock();
-  // The versions of a kernel mostly draw the same remarks.
-  if (log_.find(reply.log) == std::string::npos) log_ += reply.log;
   require(reply.outcome == Outcome::Success, CL_OUT_OF_RESOURCES, "cannot generate code for kernel {}: {}", kernel,
           reply.log);
   return generated_[{kernel, specialization}] = std::move(reply.code);
@@ -33,6 +32,12 @@ std::vector<StoredCode> CodeStore::all() const {
   stored.reserve(generated_.size());
   for (const auto &[key, code] : generated_) stored.push_back({identity, key.first, key.second, code});
   return stored;
+}
+
+void CodeStore::addToLog(std::string_view text) {
+  std::lock_guard lock(mutex_);
+  // The versions of a kernel mostly draw the same remarks.
+  if (log_.find(text) == std::string::npos) log_ += text;
 }
 
 std::string CodeStore::log() const {

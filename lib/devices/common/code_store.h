@@ -22,6 +22,8 @@ public:
 
   std::vector<StoredCode> all() const;
   std::string log() const;
+  /// For what a GPU's own compiler says.
+  void addToLog(std::string_view text);
 
 private:
   const std::shared_ptr<const Module> module_;

@@ -79,7 +79,8 @@ private:
         if (earlier->issued) task.awaited.push_back(earlier->issued);
       bool isTimed = task.observer.isTimed();
       if (isTimed) task.completion.startTime = hostTime();
-      task.issued = queue_->issue(task.command, task.awaited, isTimed);
+      Report report = isTimed ? Report::Timed : task.observer.isAwaited() ? Report::Promptly : Report::Later;
+      task.issued = queue_->issue(task.command, task.awaited, report);
     } catch (const std::exception &) {
       task.completion.error = currentError();
     }

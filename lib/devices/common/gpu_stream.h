@@ -19,6 +19,9 @@ public:
   virtual std::optional<uint64_t> await() = 0;
 };
 
+/// What is wanted of a command's end. With `Later`, it may be noticed only with that of a later command.
+enum class Report { Later, Promptly, Timed };
+
 /// One call at a time is made, but for `needsHost`, and for `drain` beside `issue`.
 class GpuQueue {
 public:
@@ -28,7 +31,7 @@ public:
   /// Whether the host has a part in the command beyond issuing it.
   virtual bool needsHost(const Command &command) const = 0;
   /// `waits` come from any queue of the GPU, and live until the command has ended.
-  virtual std::unique_ptr<Issued> issue(const Command &command, Waits waits, bool isTimed) = 0;
+  virtual std::unique_ptr<Issued> issue(const Command &command, Waits waits, Report report) = 0;
   /// Blocks until all that was issued has ended. Fails after a fault.
   virtual void drain() = 0;
   /// The queue has been drained. Returns when the command has ended, with null or a literal for `Observer::warn`.

@@ -52,9 +52,24 @@ Specialization specialize(const KernelInfo &kernel, const Launch &launch, uint64
   return specialization;
 }
 
+uint8_t chooseTextures(const KernelInfo &kernel, const Launch &launch,
+                       const std::function<bool(const Image &)> &suits) {
+  unsigned textures = 0, position = 0;
+  auto image = launch.images.begin();
+  for (const ArgumentInfo &argument : kernel.arguments) {
+    if (position == Specialization().tags.size()) break;
+    if (argument.kind == ArgumentKind::Sampler) ++position;
+    if (argument.kind != ArgumentKind::Image) continue;
+    if (argument.access == ImageAccess::ReadOnly && suits(**image)) textures |= 1 << position;
+    ++image, ++position;
+  }
+  return textures;
+}
+
 void VersionBudget::ration(Specialization &specialization) {
   rationAmong(specialization.localSize, localSizes_, specializedLocalSizes);
   rationAmong(specialization.tags, tags_, specializedTags);
+  if (!specialization.tags[0]) specialization.textures = 0;
   uint64_t &overlap = specialization.overlappingArguments;
   if (overlap && overlaps_.size() < specializedOverlaps) overlaps_.insert(overlap);
   if (overlap && !overlaps_.contains(overlap)) overlap = UINT64_MAX;

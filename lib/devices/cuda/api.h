@@ -12,9 +12,11 @@ struct CUfunc_st;
 struct CUgraph_st;
 struct CUgraphExec_st;
 struct CUgraphNode_st;
+struct CUmemPoolHandle_st;
 struct CUmod_st;
 struct CUstream_st;
 struct CUarray_st;
+struct CUDA_RESOURCE_VIEW_DESC_st;
 // NOLINTEND(readability-identifier-naming)
 
 namespace weft::cuda {
@@ -26,7 +28,9 @@ using FunctionHandle = CUfunc_st *;
 using GraphHandle = CUgraph_st *;
 using GraphInstanceHandle = CUgraphExec_st *;
 using ModuleHandle = CUmod_st *;
+using PoolHandle = CUmemPoolHandle_st *;
 using StreamHandle = CUstream_st *;
+using TextureHandle = unsigned long long;
 
 enum class Result : unsigned {
   Success = 0,
@@ -46,23 +50,81 @@ enum class Result : unsigned {
 };
 
 enum class DeviceAttribute : unsigned {
+  WarpSize = 10,
   MaxPitch = 11,
+  RegistersInBlock = 12,
   KiloHertz = 13,
+  TextureAlignment = 14,
+  OverlapsCopies = 15,
   Multiprocessors = 16,
+  HasWatchdog = 17,
+  IsIntegrated = 18,
+  PciBus = 33,
+  PciDevice = 34,
   CacheBytes = 38,
+  CopyEngines = 40,
   UnifiedAddressing = 41,
+  PciDomain = 50,
+  TexturePitchAlignment = 51,
+  MaxTextureWidth = 70,
+  MaxTextureHeight = 71,
+  MaxTexturePitch = 72,
   CapabilityMajor = 75,
   CapabilityMinor = 76,
   ConcurrentManagedAccess = 89,
   MaxOptInSharedBytes = 97,
+  HasMemoryPools = 115,
 };
 
 enum class FunctionAttribute : unsigned { MaxThreads = 0, MaxDynamicSharedBytes = 8 };
-enum class JitOption : unsigned { MaxRegisters = 0, ErrorLog = 5, ErrorLogBytes = 6 };
+enum class JitOption : unsigned {
+  MaxRegisters = 0,
+  InfoLog = 3,
+  InfoLogBytes = 4,
+  ErrorLog = 5,
+  ErrorLogBytes = 6,
+  OptimizationLevel = 7,
+  Verbose = 12,
+};
 enum class CaptureMode : unsigned { Relaxed = 2 };
 enum class MemoryType : unsigned { Unified = 4 };
+enum class PoolAttribute : unsigned { ReleaseThreshold = 4 };
+enum class ChannelFormat : unsigned { UInt8 = 1, UInt16 = 2, Int8 = 8, Int16 = 9, Half = 0x10, Float = 0x20 };
+enum class Addressing : unsigned { Wrap = 0, Clamp = 1, Mirror = 2, Border = 3 };
 
 inline constexpr unsigned streamNonBlocking = 1, eventBlockingSync = 1, eventDisableTiming = 2, attachGlobal = 1;
+inline constexpr unsigned pinnedForAllContexts = 1, normalizedCoordinates = 2;
+inline constexpr int hostDevice = -1;
+
+/// The defaults are for memory of one GPU that no other process gets.
+struct PoolProperties {
+  unsigned allocationType = 1, handleTypes = 0, locationType = 1;
+  int device = 0;
+  uint64_t reserved[9]{};
+};
+
+/// The defaults let a GPU read and write.
+struct PoolAccess {
+  unsigned locationType = 1;
+  int device = 0;
+  unsigned flags = 3;
+};
+
+/// A `CUDA_RESOURCE_DESC` for rows of texels in linear memory.
+struct TextureRows {
+  unsigned resourceType = 3;
+  Address address = 0;
+  ChannelFormat format = ChannelFormat::Float;
+  unsigned channels = 0;
+  size_t width = 0, height = 0, pitch = 0;
+  uint64_t reserved[12]{};
+};
+
+struct TextureSampling {
+  Addressing addressing[3]{};
+  unsigned isLinear = 0, flags = 0;
+  unsigned reserved[21]{}; ///< With the mipmaps, and a border of zeros.
+};
 
 struct Copy3D {
   struct Side {
@@ -93,12 +155,19 @@ struct GraphUpdateOutcome {
   X(deviceGetName, cuDeviceGetName, (char *, int, int))                                                                \
   X(deviceGetAttribute, cuDeviceGetAttribute, (int *, DeviceAttribute, int))                                           \
   X(deviceTotalMem, cuDeviceTotalMem_v2, (size_t *, int))                                                              \
+  X(deviceCanAccessPeer, cuDeviceCanAccessPeer, (int *, int, int))                                                     \
   X(devicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, (ContextHandle *, int))                                          \
   X(ctxPushCurrent, cuCtxPushCurrent_v2, (ContextHandle))                                                              \
   X(ctxPopCurrent, cuCtxPopCurrent_v2, (ContextHandle *))                                                              \
   X(memAlloc, cuMemAlloc_v2, (Address *, size_t))                                                                      \
   X(memAllocManaged, cuMemAllocManaged, (Address *, size_t, unsigned))                                                 \
   X(memFree, cuMemFree_v2, (Address))                                                                                  \
+  X(memPoolCreate, cuMemPoolCreate, (PoolHandle *, const PoolProperties *))                                            \
+  X(memPoolSetAttribute, cuMemPoolSetAttribute, (PoolHandle, PoolAttribute, void *))                                   \
+  X(memPoolSetAccess, cuMemPoolSetAccess, (PoolHandle, const PoolAccess *, size_t))                                    \
+  X(memAllocFromPoolAsync, cuMemAllocFromPoolAsync, (Address *, size_t, PoolHandle, StreamHandle))                     \
+  X(memFreeAsync, cuMemFreeAsync, (Address, StreamHandle))                                                             \
+  X(memPrefetchAsync, cuMemPrefetchAsync, (Address, size_t, int, StreamHandle))                                        \
   X(memHostAlloc, cuMemHostAlloc, (void **, size_t, unsigned))                                                         \
   X(memFreeHost, cuMemFreeHost, (void *))                                                                              \
   X(memcpyAsync, cuMemcpyAsync, (Address, Address, size_t, StreamHandle))                                              \
@@ -106,6 +175,9 @@ struct GraphUpdateOutcome {
   X(memsetD8Async, cuMemsetD8Async, (Address, unsigned char, size_t, StreamHandle))                                    \
   X(memsetD16Async, cuMemsetD16Async, (Address, unsigned short, size_t, StreamHandle))                                 \
   X(memsetD32Async, cuMemsetD32Async, (Address, unsigned, size_t, StreamHandle))                                       \
+  X(texObjectCreate, cuTexObjectCreate,                                                                                \
+    (TextureHandle *, const TextureRows *, const TextureSampling *, const CUDA_RESOURCE_VIEW_DESC_st *))               \
+  X(texObjectDestroy, cuTexObjectDestroy, (TextureHandle))                                                             \
   X(streamCreate, cuStreamCreate, (StreamHandle *, unsigned))                                                          \
   X(streamDestroy, cuStreamDestroy_v2, (StreamHandle))                                                                 \
   X(streamSynchronize, cuStreamSynchronize, (StreamHandle))                                                            \

@@ -2,6 +2,7 @@
 
 #include "devices/common/grids.h"
 #include "devices/common/specialize.h"
+#include "devices/cuda/image.h"
 #include "devices/cuda/transfers.h"
 
 #include <bit>
@@ -9,24 +10,43 @@
 namespace weft::cuda {
 namespace {
 
-OwnedModule loadModule(Gpu &gpu, const KernelInfo &kernel, const std::string &ptx, bool fitsAnyBlock) {
-  std::array<char, 4096> log{};
-  std::array options{JitOption::ErrorLog, JitOption::ErrorLogBytes, JitOption::MaxRegisters};
-  std::array<void *, 3> values{log.data(), std::bit_cast<void *>(log.size() - 1),
-                               std::bit_cast<void *>(registersInBlock / abi::maxBlockSize)};
+OwnedModule loadModule(Gpu &gpu, const KernelInfo &kernel, const KernelCode &code, bool fitsAnyBlock,
+                       driver::CodeStore &store) {
+  std::array<char, 4096> errors{}, remarks{};
+  std::vector<JitOption> options;
+  std::vector<void *> values;
+  auto set = [&](JitOption option, auto value) {
+    options.push_back(option);
+    values.push_back(std::bit_cast<void *>(value));
+  };
+  set(JitOption::ErrorLog, errors.data());
+  set(JitOption::ErrorLogBytes, errors.size() - 1);
+  set(JitOption::OptimizationLevel, size_t{code.assembler.optimizationLevel});
+  if (code.assembler.isVerbose) {
+    set(JitOption::Verbose, size_t{1});
+    set(JitOption::InfoLog, remarks.data());
+    set(JitOption::InfoLogBytes, remarks.size() - 1);
+  }
+  size_t registers = code.assembler.maxRegisters ? code.assembler.maxRegisters : SIZE_MAX;
+  if (fitsAnyBlock) registers = std::min(registers, registersInBlock / abi::maxBlockSize);
+  if (registers != SIZE_MAX) set(JitOption::MaxRegisters, registers);
   try {
-    return {gpu,          "load the code", api().moduleLoadDataEx, ptx.c_str(), fitsAnyBlock ? 3U : 2U, options.data(),
-            values.data()};
+    OwnedModule module(gpu, "load the code", api().moduleLoadDataEx, code.image.c_str(), options.size(), options.data(),
+                       values.data());
+    store.addToLog(remarks.data());
+    return module;
   } catch (const Error &error) {
-    fail(error.code(), "kernel {}: {} {}", kernel.name, error.what(), log.data());
+    store.addToLog(errors.data());
+    fail(error.code(), "kernel {}: {} {}", kernel.name, error.what(), errors.data());
   }
 }
 
 } // namespace
 
-Code::Code(Gpu &gpu, const KernelInfo &kernel, const KernelCode &generated, Address globals, bool fitsAnyBlock)
+Code::Code(Gpu &gpu, const KernelInfo &kernel, const KernelCode &generated, Address globals, bool fitsAnyBlock,
+           driver::CodeStore &store)
     : gpu_(gpu), kernel_(kernel), globals_(globals), reservedSharedBytes_(generated.scratchFixed),
-      module_(loadModule(gpu, kernel, generated.image, fitsAnyBlock)) {
+      textures_(generated.textures), module_(loadModule(gpu, kernel, generated, fitsAnyBlock, store)) {
   Current current(gpu);
   std::string entry = abi::cudaEntryName(kernel.name);
   check(api().moduleGetFunction(&function_, module_.get(), entry.c_str()), "find the kernel in its code");
@@ -73,6 +93,10 @@ void Code::enqueue(const driver::Launch &launch, StreamHandle stream, Address pr
   parameters.append(&header);
   for (const ArgumentInfo &argument : kernel_.arguments)
     if (argument.size) parameters.append(const_cast<std::byte *>(launch.arguments.begin() + argument.offset));
+  std::vector<TextureHandle> textures;
+  textures.reserve(textures_.size());
+  for (auto [image, sampler] : textures_)
+    parameters.append(&textures.emplace_back(static_cast<const Image *>(launch.images[image])->texture(sampler)));
 
   driver::forEachGrid(range, maxGridSize, [&](const driver::Grid &grid) {
     const auto &[first, count, size] = grid;

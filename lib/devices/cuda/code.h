@@ -1,6 +1,7 @@
 #pragma once
 
 #include "binary/cuda_abi.h"
+#include "devices/common/code_store.h"
 #include "devices/cuda/gpu.h"
 #include "devices/driver.h"
 
@@ -13,8 +14,10 @@ inline constexpr uint64_t maxBlockDepth = 64, registersInBlock = 65536;
 /// One version of a kernel, loaded on a GPU.
 class Code : public driver::Code {
 public:
-  /// With `fitsAnyBlock`, it is held to the registers that the largest block leaves each thread.
-  Code(Gpu &gpu, const KernelInfo &kernel, const KernelCode &generated, Address globals, bool fitsAnyBlock);
+  /// With `fitsAnyBlock`, it is held to the registers that the largest block leaves each thread. What the
+  /// assembler says goes into the log of `store`.
+  Code(Gpu &gpu, const KernelInfo &kernel, const KernelCode &generated, Address globals, bool fitsAnyBlock,
+       driver::CodeStore &store);
 
   const KernelInfo &kernel() const { return kernel_; }
   uint64_t maxBlockSize() const { return maxBlockSize_; }
@@ -35,6 +38,7 @@ private:
   const KernelInfo &kernel_;
   const Address globals_;
   const uint64_t reservedSharedBytes_;
+  const std::vector<Texture> textures_;
   OwnedModule module_;
   FunctionHandle function_ = nullptr;
   int maxBlockSize_ = 0;

@@ -1,13 +1,17 @@
 #include "devices/cuda/device.h"
 
 #include "binary/cuda_target.h"
+#include "binary/language.h"
 #include "devices/common/kernel_library.h"
 #include "devices/cuda/executor.h"
 #include "devices/cuda/graph.h"
+#include "devices/cuda/image.h"
+#include "devices/cuda/memory.h"
 #include "devices/cuda/program.h"
 #include "devices/cuda/queue.h"
-#include "devices/cuda/transfers.h"
 #include "support/log.h"
+
+#include <CL/cl_ext.h>
 
 namespace weft::cuda {
 namespace {
@@ -15,35 +19,29 @@ namespace {
 /// A kernel's parameters have 4 KiB, of which the launch takes some, and alignment may take more.
 constexpr size_t maxArgumentBytes = 2048;
 
-class Memory final : public driver::Memory {
-public:
-  explicit Memory(OwnedMemory memory) : memory_(std::move(memory)) {}
-  uint64_t address() const override { return memory_.get(); }
+/// cl_nv_device_attribute_query. NVIDIA's OpenCL also answers the last four, which have no name in the headers.
+std::map<cl_device_info, cl_uint> vendorQueries(const Gpu &gpu) {
+  using enum DeviceAttribute;
+  std::map<cl_device_info, cl_uint> answers;
+  for (auto [query, attribute] : {std::pair{CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CapabilityMajor},
+                                  {CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, CapabilityMinor},
+                                  {CL_DEVICE_REGISTERS_PER_BLOCK_NV, RegistersInBlock},
+                                  {CL_DEVICE_WARP_SIZE_NV, WarpSize},
+                                  {CL_DEVICE_GPU_OVERLAP_NV, OverlapsCopies},
+                                  {CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, HasWatchdog},
+                                  {CL_DEVICE_INTEGRATED_MEMORY_NV, IsIntegrated},
+                                  {0x4007, CopyEngines},
+                                  {0x4008, PciBus},
+                                  {0x4009, PciDevice},
+                                  {0x400A, PciDomain}})
+    answers[query] = gpu.attribute(attribute);
+  return answers;
+}
 
-private:
-  const OwnedMemory memory_;
-};
-
-class Image final : public driver::Image {
-public:
-  Image(Gpu &gpu, uint64_t pixels, const driver::ImageLayout &layout)
-      : description_(allocateOn(gpu, sizeof(abi::Image))),
-        argument_(driver::imageArgument(description_.get(), layout)) {
-    abi::Image description = driver::describeImage(pixels, layout);
-    copyNow(gpu, description_.get(), addressOf(&description), sizeof description);
-  }
-  uint64_t argument() const override { return argument_; }
-
-private:
-  const OwnedMemory description_;
-  const uint64_t argument_;
-};
-
-driver::Capabilities describe(const Gpu &gpu, int device, const CudaTarget &target) {
+driver::Capabilities describe(const Gpu &gpu, const CudaTarget &target) {
   std::array<char, 256> name{};
-  size_t memoryBytes = 0;
-  check(api().deviceGetName(name.data(), name.size() - 1, device), "inspect the GPU");
-  check(api().deviceTotalMem(&memoryBytes, device), "inspect the GPU");
+  const size_t memoryBytes = gpu.memoryBytes();
+  check(api().deviceGetName(name.data(), name.size() - 1, gpu.device()), "inspect the GPU");
   auto number = [&](DeviceAttribute attribute) { return static_cast<cl_uint>(gpu.attribute(attribute)); };
   // Each `local` argument is aligned, which takes a little more than the sizes that are checked.
   constexpr uint64_t paddingBytes = 16 * abi::alignment;
@@ -52,6 +50,7 @@ driver::Capabilities describe(const Gpu &gpu, int device, const CudaTarget &targ
       .name = name.data(),
       .vendor = "NVIDIA Corporation",
       .vendorId = 0x10DE,
+      .vendorQueries = vendorQueries(gpu),
       .computeUnits = number(DeviceAttribute::Multiprocessors),
       .megahertz = number(DeviceAttribute::KiloHertz) / 1000,
       .vectorBytes = 8,
@@ -76,10 +75,13 @@ driver::Capabilities describe(const Gpu &gpu, int device, const CudaTarget &targ
       .maxSubGroups = abi::maxBlockSize / abi::warpSize,
       .subGroupSizes = {abi::warpSize}};
   driver::describeKernelLibrary(capabilities);
-  capabilities.extensions.push_back({"cl_khr_suggested_local_work_size", CL_MAKE_VERSION(1, 0, 0)});
+  for (const char *name : {"cl_khr_suggested_local_work_size", "cl_nv_device_attribute_query"})
+    capabilities.extensions.push_back({name, CL_MAKE_VERSION(1, 0, 0)});
+  for (const char *name : cudaLanguageExtensions) capabilities.extensions.push_back({name, CL_MAKE_VERSION(1, 0, 0)});
   capabilities.extensions.push_back({driver::halfTensorCores, CL_MAKE_VERSION(0, 1, 0)});
   if (target.architecture >= 80)
-    capabilities.extensions.push_back({driver::bfloatTensorCores, CL_MAKE_VERSION(0, 1, 0)});
+    for (const char *name : {driver::bfloatTensorCores, driver::tf32TensorCores})
+      capabilities.extensions.push_back({name, CL_MAKE_VERSION(0, 1, 0)});
   return capabilities;
 }
 
@@ -96,17 +98,20 @@ CudaTarget chooseTarget(const Gpu &gpu, int driverVersion) {
 class Device final : public driver::Device {
 public:
   Device(int device, int driverVersion)
-      : gpu_(device), target_(chooseTarget(gpu_, driverVersion)), capabilities_(describe(gpu_, device, target_)) {}
+      : gpu_(device), target_(chooseTarget(gpu_, driverVersion)), capabilities_(describe(gpu_, target_)) {}
 
   const driver::Capabilities &capabilities() const override { return capabilities_; }
 
-  std::unique_ptr<driver::Memory> allocate(size_t size) override {
-    return std::make_unique<Memory>(allocateOn(gpu_, size));
-  }
+  std::unique_ptr<driver::Memory> allocate(size_t size) override { return gpu_.memory().allocate(size); }
+  std::unique_ptr<driver::Memory> allocateShared(size_t size) override { return allocateManaged(gpu_, size); }
 
-  std::unique_ptr<driver::Memory> allocateShared(size_t size) override {
-    return std::make_unique<Memory>(
-        OwnedMemory(gpu_, "allocate managed memory", api().memAllocManaged, size, attachGlobal));
+  std::unique_ptr<driver::Memory> allocatePinned(size_t size) override {
+    try {
+      return cuda::allocatePinned(gpu_, size);
+    } catch (const Error &error) {
+      log(fmt::format("a buffer's transfers will be staged: {}", error.what()));
+      return nullptr;
+    }
   }
 
   std::unique_ptr<driver::Image> createImage(uint64_t address, const driver::ImageLayout &layout) override {
@@ -125,6 +130,19 @@ public:
     if (std::ranges::any_of(nodes, [](const driver::Node &node) { return Executor::needsHost(*node.command); }))
       return nullptr;
     return std::make_unique<Graph>(gpu_, nodes, static_cast<const Graph *>(previous));
+  }
+
+  void meet(driver::Device &other) override {
+    try {
+      if (auto *peer = dynamic_cast<Device *>(&other)) peer->gpu_.memory().openTo(gpu_);
+    } catch (const Error &error) {
+      log(fmt::format("copies between two GPUs will pass through the host: {}", error.what()));
+    }
+  }
+
+  bool reaches(const driver::Device &other) const override {
+    const auto *peer = dynamic_cast<const Device *>(&other);
+    return peer && peer->gpu_.memory().isOpenTo(gpu_);
   }
 
 private:

@@ -2,33 +2,58 @@
 
 #include "devices/common/host_transfers.h"
 #include "devices/cuda/graph.h"
+#include "devices/cuda/memory.h"
 
 namespace weft::cuda {
 namespace {
 
 const Code &codeOf(const driver::Launch &launch) { return *static_cast<const Code *>(launch.code); }
 
+enum class Route { Host, Staged, Gpu };
+
+/// Managed pages are likely to be on the GPU, and the host would fault on each.
+Route routeOf(const driver::Copy &copy) {
+  const auto [near, far] = std::minmax({placeOf(copy.source), placeOf(copy.target)});
+  // A buffer may be read into the very memory that it uses.
+  if (far <= Place::Pinned || (far == Place::Managed && copy.source.region.overlaps(copy.target.region)))
+    return Route::Host;
+  return near == Place::Pageable ? Route::Staged : Route::Gpu;
+}
+
+Route routeOf(const driver::Command &command) {
+  if (const auto *copy = std::get_if<driver::Copy>(&command)) return routeOf(*copy);
+  if (const auto *fill = std::get_if<driver::Fill>(&command))
+    return placeOf(fill->target) <= Place::Pinned ? Route::Host : Route::Gpu;
+  if (const auto *launch = std::get_if<driver::Launch>(&command))
+    return codeOf(*launch).kernel().prints ? Route::Staged : Route::Gpu;
+  return std::holds_alternative<driver::HostCall>(command) ? Route::Host : Route::Gpu;
+}
+
 } // namespace
 
 Executor::Executor(Gpu &gpu)
-    : stream_(createStreamOn(gpu)), transfers_(gpu, stream_.get()), printer_(gpu, stream_.get(), transfers_) {}
+    : device_(gpu.device()), stream_(createStreamOn(gpu)), transfers_(gpu, stream_.get()),
+      printer_(gpu, stream_.get(), transfers_) {}
 
-bool Executor::needsHost(const driver::Command &command) {
-  if (const auto *copy = std::get_if<driver::Copy>(&command)) return isOnHost(copy->source) || isOnHost(copy->target);
-  if (const auto *launch = std::get_if<driver::Launch>(&command)) return codeOf(*launch).kernel().prints;
-  return driver::isForHost(command);
-}
+bool Executor::needsHost(const driver::Command &command) { return routeOf(command) != Route::Gpu; }
 
 void Executor::execute(const driver::Command &command) {
-  if (driver::isForHost(command)) return driver::runOnHost(command);
+  if (routeOf(command) == Route::Host) return driver::runOnHost(command);
   std::visit([&](const auto &alternative) { this->carryOut(alternative); }, command);
 }
 
+void Executor::carryOut(const driver::Marker &marker) const {
+  for (Interval bytes : marker.migrated)
+    if (placeOf({driver::AddressSpace::Host, Region::linear(bytes.begin, bytes.size())}) == Place::Managed)
+      check(api().memPrefetchAsync(bytes.begin, bytes.size(), marker.isForHost ? hostDevice : device_, stream()),
+            "migrate managed memory");
+}
+
 void Executor::carryOut(const driver::Copy &copy) {
-  if (isOnHost(copy.source) != isOnHost(copy.target))
-    transfers_.stage(copy);
-  else
+  if (routeOf(copy) == Route::Gpu)
     transfers_.enqueueCopy(copy.source.region, copy.target.region);
+  else
+    transfers_.stage(copy.source.region, copy.target.region, placeOf(copy.source) == Place::Pageable);
 }
 
 void Executor::carryOut(const driver::Fill &fill) { transfers_.enqueueFill(fill); }

@@ -22,13 +22,14 @@ public:
   const char *takeWarning() { return std::exchange(warning_, nullptr); }
 
 private:
-  void carryOut(const driver::Marker &) {}
+  void carryOut(const driver::Marker &marker) const;
   void carryOut(const driver::Copy &copy);
   void carryOut(const driver::Fill &fill);
   void carryOut(const driver::Launch &launch);
   void carryOut(const driver::Replay &replay) const;
   static void carryOut(const driver::HostCall &) {}
 
+  const int device_;
   const OwnedStream stream_;
   Transfers transfers_;
   Printer printer_;

@@ -1,5 +1,6 @@
 #include "devices/cuda/gpu.h"
 
+#include "devices/cuda/memory.h"
 #include "support/clock.h"
 
 namespace weft::cuda {
@@ -8,6 +9,16 @@ namespace {
 constexpr uint64_t pollingNanoseconds = 100'000;
 
 } // namespace
+
+Gpu::Gpu(int device) : device_(device), memory_(std::make_unique<MemoryPool>(*this)) {}
+
+Gpu::~Gpu() = default;
+
+size_t Gpu::memoryBytes() const {
+  size_t bytes = 0;
+  check(api().deviceTotalMem(&bytes, device_), "inspect the GPU");
+  return bytes;
+}
 
 int Gpu::attribute(DeviceAttribute attribute) const {
   int value = 0;
@@ -24,8 +35,6 @@ ContextHandle Gpu::context() {
 OwnedEvent createEvent(Gpu &gpu, bool isTimed) {
   return {gpu, "create an event", api().eventCreate, eventBlockingSync | (isTimed ? 0 : eventDisableTiming)};
 }
-
-OwnedMemory allocateOn(Gpu &gpu, size_t size) { return {gpu, "allocate memory on the GPU", api().memAlloc, size}; }
 
 OwnedStream createStreamOn(Gpu &gpu) { return {gpu, "create a stream", api().streamCreate, streamNonBlocking}; }
 

@@ -3,26 +3,35 @@
 
 #include "devices/cuda/library.h"
 
+#include <memory>
 #include <mutex>
 #include <utility>
 
 namespace weft::cuda {
 
+class MemoryPool;
+
 /// Lives as long as the process. Any thread may call any method.
 class Gpu {
 public:
-  explicit Gpu(int device) : device_(device) {}
+  explicit Gpu(int device);
+  ~Gpu();
 
+  int device() const { return device_; }
+  size_t memoryBytes() const;
   int attribute(DeviceAttribute attribute) const;
 
   /// The primary context, which other CUDA code in the process shares. It takes time and memory, so it is retained at
   /// the first use.
   ContextHandle context();
 
+  MemoryPool &memory() const { return *memory_; }
+
 private:
   const int device_;
   std::mutex mutex_;
   ContextHandle context_ = nullptr;
+  const std::unique_ptr<MemoryPool> memory_;
 };
 
 /// Makes the GPU's context this thread's current one, and puts back the one that was.
@@ -73,13 +82,12 @@ private:
 using OwnedEvent = Owned<EventHandle, &Api::eventDestroy>;
 using OwnedGraph = Owned<GraphHandle, &Api::graphDestroy>;
 using OwnedGraphInstance = Owned<GraphInstanceHandle, &Api::graphExecDestroy>;
-using OwnedMemory = Owned<Address, &Api::memFree>;
 using OwnedModule = Owned<ModuleHandle, &Api::moduleUnload>;
 using OwnedPinnedMemory = Owned<void *, &Api::memFreeHost>;
 using OwnedStream = Owned<StreamHandle, &Api::streamDestroy>;
+using OwnedTexture = Owned<TextureHandle, &Api::texObjectDestroy>;
 
 OwnedEvent createEvent(Gpu &gpu, bool isTimed);
-OwnedMemory allocateOn(Gpu &gpu, size_t size);
 /// It does not wait for the default stream, which belongs to the application.
 OwnedStream createStreamOn(Gpu &gpu);
 

@@ -1,6 +1,7 @@
 #include "devices/cuda/printer.h"
 
 #include "devices/common/print_format.h"
+#include "devices/cuda/memory.h"
 
 #include <cstdio>
 #include <cstring>
@@ -41,9 +42,10 @@ void print(Words record, const Code &code) {
 } // namespace
 
 bool Printer::run(const Code &code, const driver::Launch &launch) {
-  if (!records_.get()) records_ = allocateOn(gpu_, countBytes + abi::printRecordBytes);
-  check(api().memsetD8Async(records_.get(), 0, countBytes + abi::printRecordBytes, stream_), "clear printf's buffer");
-  code.enqueue(launch, stream_, records_.get());
+  if (!records_) records_ = gpu_.memory().allocate(countBytes + abi::printRecordBytes);
+  check(api().memsetD8Async(records_->address(), 0, countBytes + abi::printRecordBytes, stream_),
+        "clear printf's buffer");
+  code.enqueue(launch, stream_, records_->address());
 
   const uint64_t wanted = download(0, countBytes).front(), used = std::min(wanted, abi::printRecordBytes);
   std::vector<uint64_t> words = download(countBytes, roundUp(used, sizeof(uint64_t)));
@@ -60,8 +62,8 @@ bool Printer::run(const Code &code, const driver::Launch &launch) {
 
 std::vector<uint64_t> Printer::download(uint64_t offset, uint64_t size) {
   std::vector<uint64_t> words(size / sizeof(uint64_t));
-  transfers_.stage({{driver::AddressSpace::Device, Region::linear(records_.get() + offset, size)},
-                    {driver::AddressSpace::Host, Region::linear(addressOf(words.data()), size)}});
+  transfers_.stage(Region::linear(records_->address() + offset, size), Region::linear(addressOf(words.data()), size),
+                   false);
   return words;
 }
 

@@ -20,7 +20,7 @@ private:
   Gpu &gpu_;
   const StreamHandle stream_;
   Transfers &transfers_;
-  OwnedMemory records_;
+  std::unique_ptr<driver::Memory> records_;
 };
 
 } // namespace weft::cuda

@@ -2,6 +2,8 @@
 
 #include "devices/common/grids.h"
 #include "devices/common/local_size.h"
+#include "devices/cuda/image.h"
+#include "devices/cuda/memory.h"
 
 namespace weft::cuda {
 namespace {
@@ -22,7 +24,10 @@ Program::Program(Gpu &gpu, std::shared_ptr<const Module> module, std::span<const
 
 const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   driver::Range &range = launch.range;
-  Specialization specialization = driver::specialize(code_.module().kernels[kernel], launch, 0);
+  const KernelInfo &info = code_.module().kernels[kernel];
+  Specialization specialization = driver::specialize(info, launch, 0);
+  specialization.textures = driver::chooseTextures(
+      info, launch, [](const driver::Image &image) { return static_cast<const Image &>(image).isTexture(); });
   // The code is the same for buffers of any size.
   specialization.smallBuffers = false;
   if (range.local == Extent{})
@@ -59,20 +64,21 @@ const Code &Program::version(size_t kernel, Specialization specialization, bool 
   std::pair key{specialization, fitsAnyBlock};
   if (auto found = versions.loaded.find(key); found != versions.loaded.end()) return found->second;
   const KernelInfo &info = code_.module().kernels[kernel];
+  const Address globals = globals_ ? globals_->address() : 0;
   return versions.loaded
-      .try_emplace(key, gpu_, info, code_.get(info.name, specialization), globals_.get(), fitsAnyBlock)
+      .try_emplace(key, gpu_, info, code_.get(info.name, specialization), globals, fitsAnyBlock, code_)
       .first->second;
 }
 
 void Program::initializeGlobals() {
   std::lock_guard lock(initializerMutex_);
-  if (globals_.get()) return;
-  OwnedMemory globals = allocateOn(gpu_, code_.module().globalBytes);
+  if (globals_) return;
+  std::unique_ptr<driver::Memory> globals = gpu_.memory().allocate(code_.module().globalBytes);
   const KernelInfo info{.name = initializerKernel};
-  Code initializer(gpu_, info, code_.get(info.name, {}), globals.get(), false);
+  Code initializer(gpu_, info, code_.get(info.name, {}), globals->address(), false, code_);
   OwnedStream stream = createStreamOn(gpu_);
   Current current(gpu_);
-  check(api().memsetD8Async(globals.get(), 0, code_.module().globalBytes, stream.get()),
+  check(api().memsetD8Async(globals->address(), 0, code_.module().globalBytes, stream.get()),
         "clear the program's variables");
   initializer.enqueue({.range = {.local = {1, 1, 1}}}, stream.get());
   check(api().streamSynchronize(stream.get()), "initialise the program's variables");

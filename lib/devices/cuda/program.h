@@ -34,7 +34,7 @@ private:
   std::vector<Versions> versions_; ///< In the order of the module's kernels.
 
   std::mutex initializerMutex_;
-  OwnedMemory globals_; ///< Set once they have their initial values.
+  std::unique_ptr<driver::Memory> globals_; ///< Set once they have their initial values.
 };
 
 } // namespace weft::cuda

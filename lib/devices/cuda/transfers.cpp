@@ -85,12 +85,10 @@ void Transfers::prepareBuffers() {
       buffer = {{gpu_, "allocate pinned memory", api().memHostAlloc, stagingBytes, 0U}, createEvent(gpu_, false)};
 }
 
-void Transfers::stage(const driver::Copy &copy) {
-  Region source = copy.source.region, target = copy.target.region;
+void Transfers::stage(Region source, Region target, bool isUpload) {
   if (volume(source.extent) == 0) return;
   mergeAxes(source, target);
   prepareBuffers();
-  bool isUpload = copy.source.space == driver::AddressSpace::Host;
 
   // For each buffer, the host's half of a download that is under way.
   std::array<std::optional<std::pair<Region, Region>>, 2> unpacking;

@@ -12,12 +12,13 @@ class Transfers {
 public:
   Transfers(Gpu &gpu, StreamHandle stream);
 
-  /// These two are within the GPU's memory, and only enqueue.
+  /// These two only enqueue, so they take no pageable memory.
   void enqueueCopy(Region source, Region target) const;
   void enqueueFill(const driver::Fill &fill) const;
 
-  /// Between the host's memory and the GPU's. Returns when the copy has ended. One thread at a time may call it.
-  void stage(const driver::Copy &copy);
+  /// From pageable memory if `isUpload`, and otherwise to it. Returns when the copy has ended. One thread at a time may
+  /// call it.
+  void stage(Region source, Region target, bool isUpload);
 
 private:
   /// The host fills or empties one while the GPU works on the other.

@@ -65,7 +65,8 @@ bool isNullBuffer(const ArgumentInfo &argument, std::span<const std::byte> value
 } // namespace
 
 Code::Code(const Gpu &gpu, const KernelInfo &kernel, const KernelCode &spirv, uint64_t globals, std::string &log)
-    : info_(kernel), globals_(globals), maxGridSize_(gpu.maxGridSize()), module_(build(gpu, spirv, log)) {
+    : info_(kernel), globals_(globals), maxGridSize_(gpu.maxGridSize()), textures_(spirv.textures),
+      module_(build(gpu, spirv, log)) {
   ze_kernel_desc_t description{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = kernel.name.c_str()};
   kernel_ = create<decltype(kernel_)>("find the kernel in its code", api().zeKernelCreate, module_.get(), &description);
   // Images, program-scope variables and the application's own pointers are not among the arguments.
@@ -78,7 +79,15 @@ Code::Code(const Gpu &gpu, const KernelInfo &kernel, const KernelCode &spirv, ui
   maxGroupSize_ = uint64_t{properties.maxNumSubgroups} * properties.maxSubgroupSize;
 }
 
-void Code::append(ze_command_list_handle_t list, const driver::Launch &launch, ze_event_handle_t signal) const {
+std::vector<const Image *> Code::sampledImages(const driver::Launch &launch) const {
+  std::vector<const Image *> images;
+  images.reserve(textures_.size());
+  for (const Texture &texture : textures_) images.push_back(static_cast<const Image *>(launch.images[texture.image]));
+  return images;
+}
+
+void Code::append(ze_command_list_handle_t list, const driver::Launch &launch,
+                  std::span<const ze_image_handle_t> textures, ze_event_handle_t signal) const {
   std::lock_guard lock(mutex_);
   auto pass = [&](uint32_t index, size_t size, const void *value) {
     check(api().zeKernelSetArgumentValue(kernel_.get(), index, size, value), "set an argument of a kernel");
@@ -93,6 +102,8 @@ void Code::append(ze_command_list_handle_t list, const driver::Launch &launch, z
     else
       pass(index++, value.size(), isNullBuffer(argument, value) ? nullptr : value.data());
   }
+  for (const ze_image_handle_t &texture : textures)
+    pass(index++, sizeof(ze_image_handle_t), static_cast<const void *>(&texture));
 
   const driver::Range &range = launch.range;
   bool isOneGrid = driver::isOneGrid(range, maxGridSize_);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "devices/driver.h"
-#include "devices/level0/gpu.h"
+#include "devices/level0/image.h"
 
 #include <mutex>
 
@@ -16,8 +16,12 @@ public:
   const KernelInfo &info() const { return info_; }
   uint64_t maxGroupSize() const { return maxGroupSize_; }
 
-  /// `signal` may be null.
-  void append(ze_command_list_handle_t list, const driver::Launch &launch, ze_event_handle_t signal) const;
+  /// Those that it reads as textures.
+  std::vector<const Image *> sampledImages(const driver::Launch &launch) const;
+
+  /// `textures` has one for each of those. `signal` may be null.
+  void append(ze_command_list_handle_t list, const driver::Launch &launch, std::span<const ze_image_handle_t> textures,
+              ze_event_handle_t signal) const;
 
   using OwnedModule = Owned<ze_module_handle_t, &Api::zeModuleDestroy>;
 
@@ -25,6 +29,7 @@ private:
   const KernelInfo &info_;
   const uint64_t globals_;
   const Extent maxGridSize_;
+  const std::vector<Texture> textures_;
   OwnedModule module_;
   Owned<ze_kernel_handle_t, &Api::zeKernelDestroy> kernel_;
   uint64_t maxGroupSize_ = 0;

@@ -54,9 +54,12 @@ void appendBarrier(ze_command_list_handle_t list, ze_event_handle_t signal, std:
         "order commands on the GPU");
 }
 
-void append(ze_command_list_handle_t list, const driver::Command &command, ze_event_handle_t signal) {
-  if (const auto *launch = std::get_if<driver::Launch>(&command))
-    return static_cast<const Code *>(launch->code)->append(list, *launch, signal);
+void append(const Destination &to, const driver::Command &command, ze_event_handle_t signal) {
+  ze_command_list_handle_t list = to.list;
+  if (const auto *launch = std::get_if<driver::Launch>(&command)) {
+    const auto &code = *static_cast<const Code *>(launch->code);
+    return code.append(list, *launch, to.textures.fill(list, code.sampledImages(*launch), to.used), signal);
+  }
   if (const auto *copy = std::get_if<driver::Copy>(&command))
     appendCopy(list, copy->source.region, copy->target.region);
   if (const auto *fill = std::get_if<driver::Fill>(&command)) appendFill(list, *fill);
@@ -71,13 +74,14 @@ bool involvesHost(const driver::Command &command) {
 Graph::Graph(const Gpu &gpu, std::span<const driver::Node> nodes) {
   ze_command_list_desc_t list{.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC, .commandQueueGroupOrdinal = gpu.queueGroup};
   list_ = create<OwnedList>("create a command list", api().zeCommandListCreate, gpu.context, gpu.device, &list);
+  Textures textures(gpu);
   size_t finished = 0;
   for (size_t index = 0; index < nodes.size(); ++index) {
     if (std::ranges::any_of(nodes[index].waits, [&](uint32_t earlier) { return earlier >= finished; })) {
       appendBarrier(list_.get(), nullptr);
       finished = index;
     }
-    append(list_.get(), *nodes[index].command, nullptr);
+    append({list_.get(), textures, textures_}, *nodes[index].command, nullptr);
   }
   check(api().zeCommandListClose(list_.get()), "finish a command list");
   ze_command_queue_desc_t queue = describeQueue(gpu);

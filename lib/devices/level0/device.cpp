@@ -1,26 +1,11 @@
 #include "devices/level0/device.h"
 
-#include "devices/common/kernel_library.h"
+#include "devices/level0/image.h"
 #include "devices/level0/program.h"
 #include "support/log.h"
 
 namespace weft::level0 {
 namespace {
-
-/// The description is shared memory because an argument has 48 bits for its address, and the GPU's may take more.
-class Image final : public driver::Image {
-public:
-  Image(const Gpu &gpu, uint64_t pixels, const driver::ImageLayout &layout)
-      : description_(gpu, Memory::Place::Shared, sizeof(abi::Image)),
-        argument_(driver::imageArgument(description_.address(), layout)) {
-    new (description_.pointer()) abi::Image(driver::describeImage(pixels, layout));
-  }
-  uint64_t argument() const override { return argument_; }
-
-private:
-  const Memory description_;
-  const uint64_t argument_;
-};
 
 class Device final : public driver::Device {
 public:

@@ -34,9 +34,11 @@ cl_device_fp_config precisionOf(ze_device_fp_flags_t flags) {
 
 /// Leaves what Level Zero's SPIR-V always has, and what the GPU reports.
 void limitLanguage(driver::Capabilities &has, const ze_device_module_properties_t &modules) {
-  std::vector<std::string_view> lacking{"cl_ext_float_atomics",    "__opencl_c_ext_",
-                                        "cl_khr_extended_bit_ops", "cl_khr_subgroup",
-                                        "cl_intel_subgroup",       "__opencl_c_atomic_scope_all_devices"};
+  // It promises sub-groups no independent progress.
+  std::vector<std::string_view> lacking{"cl_ext_float_atomics", "__opencl_c_ext_", "cl_khr_extended_bit_ops",
+                                        "cl_khr_subgroups", "__opencl_c_atomic_scope_all_devices"};
+  // These need a ballot, which came with this version.
+  if (modules.spirvVersionSupported < ZE_MAKE_VERSION(1, 3)) lacking.emplace_back("cl_khr_subgroup_");
   auto needs = [&](ze_device_module_flags_t flag, std::string_view name) {
     if (!(modules.flags & flag)) lacking.push_back(name);
     return modules.flags & flag;
@@ -62,6 +64,7 @@ Gpu::Gpu(ze_driver_handle_t driver, ze_context_handle_t context, ze_device_handl
   require(properties.type == ZE_DEVICE_TYPE_GPU, CL_DEVICE_NOT_FOUND, "it is not a GPU");
   check(api().zeDeviceGetComputeProperties(device, &compute), inspect);
   check(api().zeDeviceGetModuleProperties(device, &modules), inspect);
+  check(api().zeDeviceGetImageProperties(device, &images), inspect);
   check(api().zeDeviceGetMemoryAccessProperties(device, &access), inspect);
   require(modules.spirvVersionSupported >= ZE_MAKE_VERSION(1, 2), CL_DEVICE_NOT_FOUND, "it does not take SPIR-V 1.2");
   require(std::count(compute.subGroupSizes, compute.subGroupSizes + compute.numSubGroupSizes, usualSubGroupSize),

@@ -11,6 +11,7 @@ namespace weft::level0 {
 
 #define WEFT_LEVEL0_FUNCTIONS(X)                                                                                       \
   X(zeCommandListAppendBarrier)                                                                                        \
+  X(zeCommandListAppendImageCopyFromMemory)                                                                            \
   X(zeCommandListAppendLaunchKernel)                                                                                   \
   X(zeCommandListAppendMemoryCopy)                                                                                     \
   X(zeCommandListAppendMemoryCopyRegion)                                                                               \
@@ -28,6 +29,7 @@ namespace weft::level0 {
   X(zeDeviceGetCacheProperties)                                                                                        \
   X(zeDeviceGetCommandQueueGroupProperties)                                                                            \
   X(zeDeviceGetComputeProperties)                                                                                      \
+  X(zeDeviceGetImageProperties)                                                                                        \
   X(zeDeviceGetMemoryAccessProperties)                                                                                 \
   X(zeDeviceGetMemoryProperties)                                                                                       \
   X(zeDeviceGetModuleProperties)                                                                                       \
@@ -39,6 +41,8 @@ namespace weft::level0 {
   X(zeEventHostSynchronize)                                                                                            \
   X(zeEventPoolCreate)                                                                                                 \
   X(zeEventQueryKernelTimestamp)                                                                                       \
+  X(zeImageCreate)                                                                                                     \
+  X(zeImageDestroy)                                                                                                    \
   X(zeInit)                                                                                                            \
   X(zeKernelCreate)                                                                                                    \
   X(zeKernelDestroy)                                                                                                   \

@@ -37,8 +37,12 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   const bool isFree = range.local == Extent{};
   if (isFree) range.local = chooseLocalSize(kernel, range.global, largestChosenGroup);
   Specialization all = driver::specialize(info, launch, 0);
-  const Code &special =
-      version(kernel, {.zeroOffset = all.zeroOffset && driver::isOneGrid(range, gpu_.maxGridSize()), .tags = all.tags});
+  const uint8_t textures = driver::chooseTextures(info, launch, [&](const driver::Image &image) {
+    return static_cast<const Image &>(image).isWorthATexture(volume(range.global));
+  });
+  const Code &special = version(kernel, {.zeroOffset = all.zeroOffset && driver::isOneGrid(range, gpu_.maxGridSize()),
+                                         .tags = all.tags,
+                                         .textures = textures});
   if (volume(range.local) <= special.maxGroupSize()) return special;
 
   // This is the version whose limit the application is told.

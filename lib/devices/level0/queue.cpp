@@ -26,6 +26,7 @@ struct Issued final : driver::Issued {
 
   const Gpu &gpu;
   const EventPool::Event start, end;
+  Textures::InUse textures;
 };
 
 /// Intel's driver keeps a copy of each pattern of several bytes until the list is destroyed. After so many, a fill
@@ -46,7 +47,8 @@ bool prints(const driver::Command &command) {
 
 } // namespace
 
-Queue::Queue(const Gpu &gpu, EventPools &events) : gpu_(gpu), events_(events), list_(createImmediateList(gpu)) {}
+Queue::Queue(const Gpu &gpu, EventPools &events)
+    : gpu_(gpu), events_(events), textures_(gpu), list_(createImmediateList(gpu)) {}
 
 // A driver may read the host's memory as soon as a copy is appended, and an immediate list cannot run a regular one.
 bool Queue::needsHost(const driver::Command &command) const {
@@ -55,14 +57,14 @@ bool Queue::needsHost(const driver::Command &command) const {
   return involvesHost(command) || prints(command) || std::holds_alternative<driver::Replay>(command);
 }
 
-std::unique_ptr<driver::Issued> Queue::issue(const driver::Command &command, Waits waits, bool isTimed) {
+std::unique_ptr<driver::Issued> Queue::issue(const driver::Command &command, Waits waits, driver::Report report) {
+  const bool isTimed = report == driver::Report::Timed;
   SmallVector<ze_event_handle_t, 4> earlier;
   for (const auto &wait : waits) earlier.append(static_cast<const Issued &>(*wait).end.get());
   std::lock_guard lock(mutex_);
-  const auto &issued =
-      static_cast<Issued &>(*abandoned_.emplace_back(std::make_unique<Issued>(gpu_, events_, isTimed)));
+  auto &issued = static_cast<Issued &>(*abandoned_.emplace_back(std::make_unique<Issued>(gpu_, events_, isTimed)));
   if (isTimed || !waits.empty()) appendBarrier(list_.get(), issued.start.get(), {earlier.begin(), earlier.size()});
-  append(list_.get(), command, issued.end.get());
+  append({list_.get(), textures_, issued.textures}, command, issued.end.get());
   std::unique_ptr<driver::Issued> whole = std::move(abandoned_.back());
   abandoned_.pop_back();
   return whole;

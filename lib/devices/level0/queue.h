@@ -19,12 +19,12 @@ public:
   Queue(const Gpu &gpu, EventPools &events);
 
   bool needsHost(const driver::Command &command) const override;
-  std::unique_ptr<driver::Issued> issue(const driver::Command &command, Waits waits, bool isTimed) override;
+  std::unique_ptr<driver::Issued> issue(const driver::Command &command, Waits waits, driver::Report report) override;
   void drain() override;
   const char *runWithHost(const driver::Command &command) override;
 
   /// Returns when it has ended.
-  void run(const driver::Command &command) { issue(command, {}, false)->await(); }
+  void run(const driver::Command &command) { issue(command, {}, driver::Report::Promptly)->await(); }
 
 private:
   void copyWithHost(driver::Copy copy);
@@ -32,6 +32,7 @@ private:
 
   const Gpu &gpu_;
   EventPools &events_;
+  Textures textures_;
   OwnedList list_;
   mutable std::atomic<uint64_t> patterns_ = 0; ///< Fills with a pattern of several bytes, so far.
 

@@ -68,7 +68,22 @@ void deviceTotalMem(size_t *bytes, int) { *bytes = Memory::bytesPerGpu; }
 void deviceGetAttribute(int *value, DeviceAttribute attribute, int device) {
   using enum DeviceAttribute;
   unsigned capability = contextOf(device).capability;
-  const std::map<DeviceAttribute, unsigned> values{{MaxPitch, maxPitch},
+  const std::map<DeviceAttribute, unsigned> values{{WarpSize, 32},
+                                                   {MaxPitch, maxPitch},
+                                                   {RegistersInBlock, 65536},
+                                                   {TextureAlignment, textureAlignment},
+                                                   {TexturePitchAlignment, texturePitchAlignment},
+                                                   {MaxTextureWidth, maxTextureSide},
+                                                   {MaxTextureHeight, maxTextureSide},
+                                                   {MaxTexturePitch, maxPitch},
+                                                   {OverlapsCopies, 1},
+                                                   {CopyEngines, 2},
+                                                   {HasWatchdog, 0},
+                                                   {IsIntegrated, 0},
+                                                   {PciDomain, 0},
+                                                   {PciBus, 1 + device},
+                                                   {PciDevice, 0},
+                                                   {HasMemoryPools, setting("STAND_IN_POOLS", 1)},
                                                    {KiloHertz, 1'000'000},
                                                    {Multiprocessors, 4},
                                                    {CacheBytes, 1 << 20},
@@ -78,6 +93,10 @@ void deviceGetAttribute(int *value, DeviceAttribute attribute, int device) {
                                                    {ConcurrentManagedAccess, 1},
                                                    {MaxOptInSharedBytes, maxSharedBytes}};
   *value = static_cast<int>(values.at(attribute));
+}
+
+void deviceCanAccessPeer(int *can, int device, int peer) {
+  *can = &contextOf(device) != &contextOf(peer) && setting("STAND_IN_PEERS", 1);
 }
 
 void devicePrimaryCtxRetain(ContextHandle *context, int device) {

@@ -85,12 +85,29 @@ Step decodeSpaceCast(Statement &s) {
   };
 }
 
+/// The target is spoilt at once, and gets its bytes as late as it may.
+Step decodeAsyncCopy(Statement &s) {
+  if (s.take("wait_all"))
+    return [](Thread &thread) {
+      for (const auto &[target, bytes] : std::exchange(thread.copies, {})) std::ranges::copy(bytes, target);
+    };
+  if (!s.take("ca") || !s.take("shared") || !s.take("global") || s.operands.size() != 4) return {};
+  return [to = s[0], from = s[1], size = s[2].offset, wanted = s[3]](Thread &thread) {
+    std::byte *target = thread.reach(Space::Shared, thread.read(to), size);
+    const std::byte *source = thread.reach(Space::Global, thread.read(from), size);
+    std::copy_n(source, std::min(thread.read(wanted, {'u', 32}), size),
+                thread.copies.emplace_back(target, size).second.begin());
+    std::fill_n(target, size, std::byte{0xFF});
+  };
+}
+
 } // namespace
 
 Step decodeData(Statement &s) {
   if (s.name == "ld") return decodeLoad(s);
   if (s.name == "st") return decodeStore(s);
   if (s.name == "atom") return decodeAtomic(s);
+  if (s.name == "cp" && s.take("async")) return decodeAsyncCopy(s);
   if (s.name == "mov") return decodeMove(s);
   if (s.name == "cvta") return decodeSpaceCast(s);
   if (s.name == "isspacep")

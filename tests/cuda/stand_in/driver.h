@@ -83,11 +83,23 @@ struct CUmod_st {
   unsigned maxThreads = 0;
   std::vector<CUfunc_st *> functions;
 };
+
+struct CUmemPoolHandle_st {
+  int gpu;
+  std::set<int> peers;
+};
 // NOLINTEND(readability-identifier-naming)
 
 namespace stand_in {
 
 inline constexpr unsigned maxSharedBytes = 99 << 10, maxPitch = 1 << 20;
+
+struct Texture {
+  CUctx_st *context;
+  weft::cuda::TextureRows rows;
+  weft::cuda::TextureSampling sampling;
+};
+inline constexpr unsigned textureAlignment = 512, texturePitchAlignment = 32, maxTextureSide = 8192;
 
 /// A number from the environment. See exports.cpp.
 int setting(const char *name, int fallback);

@@ -3,6 +3,8 @@
 //   STAND_IN_GPUS            how many GPUs it has: 2
 //   STAND_IN_CAPABILITY      their compute capability, as in sm_75: 75
 //   STAND_IN_DRIVER_VERSION  as cuDriverGetVersion gives it: 13000
+//   STAND_IN_POOLS           whether they have memory pools: 1
+//   STAND_IN_PEERS           whether they can reach each other's memory: 1
 //   STAND_IN_FAIL_<symbol>   a code that the function of that name fails with, for as long as the variable is set
 #include "cuda/stand_in/driver.h"
 
@@ -16,10 +18,17 @@ std::mutex &lock() {
   return mutex;
 }
 
+/// By the names of their variables.
+std::map<std::string, size_t> &calls() {
+  static auto &counts = *new std::map<std::string, size_t>;
+  return counts;
+}
+
 template <auto function, const char *variable> struct Entry;
 template <class... Arguments, void (*function)(Arguments...), const char *variable> struct Entry<function, variable> {
   static Result call(Arguments... arguments) {
     std::lock_guard guard(lock());
+    ++calls()[variable];
     try {
       if (int code = setting(variable, 0)) return Result(code);
       function(arguments...);
@@ -49,7 +58,14 @@ WEFT_CUDA_FUNCTIONS(WEFT_EXPORT) // NOLINT(readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] size_t standInResources() {
   std::lock_guard guard(lock());
   return memory().usedBy(0) + Handles<CUstream_st>::count() + Handles<CUevent_st>::count() +
-         Handles<CUmod_st>::count() + Handles<CUgraph_st>::count() + Handles<CUgraphExec_st>::count();
+         Handles<CUmod_st>::count() + Handles<CUgraph_st>::count() + Handles<CUgraphExec_st>::count() +
+         Handles<Texture>::count();
+}
+
+/// How often a function has been called.
+extern "C" [[gnu::visibility("default")]] size_t standInCalls(const char *symbol) {
+  std::lock_guard guard(lock());
+  return calls()[std::string("STAND_IN_FAIL_") + symbol];
 }
 
 /// For tests of what is moved: the bytes that all copies have asked for.

@@ -1,4 +1,4 @@
-// `wmma` on 16 x 16 matrices. PTX does not say which elements a thread holds, so the stand-in deals them in an order
+// `wmma` with 16 x 16 sums. PTX does not say which elements a thread holds, so the stand-in deals them in an order
 // that no correct code depends on.
 #include "cuda/stand_in/thread.h"
 
@@ -8,15 +8,15 @@
 namespace stand_in {
 namespace {
 
-constexpr unsigned side = 16, elements = side * side;
+constexpr unsigned side = 16;
 
 using Warp = std::span<Thread>;
 /// Bits, in row-major order.
-using Matrix = std::array<uint32_t, elements>;
+using Matrix = std::array<uint32_t, size_t{side} * side>;
 
 struct Fragment {
   std::vector<Operand> registers;
-  unsigned bits;
+  unsigned bits, elements;
 
   /// Where the registers have room for two copies, both are filled.
   void write(Warp warp, const Matrix &matrix) const {
@@ -47,6 +47,7 @@ struct Place {
   Operand address, stride;
   unsigned bytes; ///< Of an element.
   bool isRowMajor;
+  unsigned rows, columns;
 
   template <class Visit> void forEachElement(Warp warp, Visit visit) const {
     const uint64_t start = warp[0].read(address), pitch = warp[0].read(stride, {'u', 32}) * bytes;
@@ -55,10 +56,11 @@ struct Place {
         fail(Result::IllegalInstruction, "the threads of a warp name different matrices");
     if (start % 32 || pitch % 16)
       fail(Result::MisalignedAddress, "a matrix at {:#x} with a pitch of {} is misaligned", start, pitch);
-    for (uint64_t line = 0; line < side; ++line)
-      for (uint64_t step = 0; step < side; ++step)
-        visit(isRowMajor ? line * side + step : step * side + line,
-              warp[0].reach(Space::Shared, start + line * pitch + step * bytes, bytes));
+    for (uint64_t row = 0; row < rows; ++row)
+      for (uint64_t column = 0; column < columns; ++column) {
+        const uint64_t offset = isRowMajor ? row * pitch + column * bytes : column * pitch + row * bytes;
+        visit(row * columns + column, warp[0].reach(Space::Shared, start + offset, bytes));
+      }
   }
 };
 
@@ -68,11 +70,13 @@ Step together(Collective action) {
   };
 }
 
-Step decodeTransfer(Statement &s, bool isLoad) {
-  if (s.takeOneOf({"a", "b", "c", "d"}) > 3 || !s.take("shared") || s.operands.size() != 3) return {};
-  const unsigned bits = s.take("bf16") ? 16 : s.types.at(0).bits;
-  const Place place{s[isLoad], s[2], bits / 8, s.takeOneOf({"row", "col"}) == 0};
-  return together([=, fragment = Fragment{s.operands.at(!isLoad), bits}](Warp warp) {
+Step decodeTransfer(Statement &s, bool isLoad, unsigned depth) {
+  const size_t which = s.takeOneOf({"a", "b", "c", "d"});
+  if (which > 3 || !s.take("shared") || s.operands.size() != 3) return {};
+  const unsigned bits = s.take("bf16") ? 16 : s.take("tf32") ? 32 : s.types.at(0).bits;
+  const unsigned rows = which == 1 ? depth : side, columns = which == 0 ? depth : side;
+  const Place place{s[isLoad], s[2], bits / 8, s.takeOneOf({"row", "col"}) == 0, rows, columns};
+  return together([=, fragment = Fragment{s.operands.at(!isLoad), bits, rows * columns}](Warp warp) {
     if (isLoad) {
       Matrix matrix{};
       place.forEachElement(warp,
@@ -86,32 +90,36 @@ Step decodeTransfer(Statement &s, bool isLoad) {
 }
 
 /// Only for the orders and the type of sums that Weft uses.
-Step decodeMultiply(Statement &s) {
-  const bool isBrain = s.take("bf16");
+Step decodeMultiply(Statement &s, unsigned depth) {
+  const bool isBrain = s.take("bf16"), isTf32 = s.take("tf32");
   if (s.modifiers != std::vector<std::string>{"col", "row"} || s.types.at(0).bits != 32 || s.types.at(1).bits != 32)
     return {};
   s.modifiers.clear();
   auto real = [=](uint32_t bits) -> float {
+    if (isTf32) return std::bit_cast<float>(bits & ~0x1FFFU);
     return isBrain ? std::bit_cast<float>(bits << 16) : std::bit_cast<_Float16>(static_cast<uint16_t>(bits));
   };
-  return together([real, operands = s.operands](Warp warp) {
-    Matrix a = Fragment{operands.at(1), 16}.read(warp), b = Fragment{operands.at(2), 16}.read(warp);
-    Matrix sums = Fragment{operands.at(3), 32}.read(warp);
-    for (unsigned index = 0; index < elements; ++index) {
+  return together([real, depth, bits = isTf32 ? 32U : 16U, operands = s.operands](Warp warp) {
+    Matrix a = Fragment{operands.at(1), bits, side * depth}.read(warp);
+    Matrix b = Fragment{operands.at(2), bits, side * depth}.read(warp);
+    Matrix sums = Fragment{operands.at(3), 32, side * side}.read(warp);
+    for (unsigned index = 0; index < side * side; ++index) {
       auto sum = std::bit_cast<float>(sums[index]);
-      for (unsigned k = 0; k < side; ++k) sum += real(a[index / side * side + k]) * real(b[k * side + index % side]);
+      for (unsigned k = 0; k < depth; ++k) sum += real(a[index / side * depth + k]) * real(b[k * side + index % side]);
       sums[index] = std::bit_cast<uint32_t>(sum);
     }
-    Fragment{operands.at(0), 32}.write(warp, sums);
+    Fragment{operands.at(0), 32, side * side}.write(warp, sums);
   });
 }
 
 } // namespace
 
 Step decodeMatrix(Statement &s) {
-  if (s.name != "wmma" || !s.take("sync") || !s.take("aligned") || !s.take("m16n16k16")) return {};
-  if (s.take("mma")) return decodeMultiply(s);
-  return s.take("load") ? decodeTransfer(s, true) : s.take("store") ? decodeTransfer(s, false) : Step();
+  if (s.name != "wmma" || !s.take("sync") || !s.take("aligned")) return {};
+  const unsigned depth = s.take("m16n16k16") ? 16 : s.take("m16n16k8") ? 8 : 0;
+  if (!depth) return {};
+  if (s.take("mma")) return decodeMultiply(s, depth);
+  return s.take("load") ? decodeTransfer(s, true, depth) : s.take("store") ? decodeTransfer(s, false, depth) : Step();
 }
 
 } // namespace stand_in

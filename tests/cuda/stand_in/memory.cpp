@@ -16,13 +16,13 @@ std::byte *mapPages(size_t size, int protection) {
 
 } // namespace
 
-Address Memory::allocate(int gpu, size_t size, MemoryKind kind) {
+Address Memory::allocate(int gpu, size_t size, MemoryKind kind, const std::set<int> *peers) {
   rule(size != 0, "an allocation is not empty");
   if (size > bytesPerGpu - used_[gpu]) fail(Result::OutOfMemory, "the GPU has no {} bytes left", size);
   std::byte *bytes = mapPages(size, PROT_READ | PROT_WRITE);
   std::memset(bytes, 0xA5, size);
   auto address = reinterpret_cast<Address>(kind == MemoryKind::Device ? mapPages(size, PROT_NONE) : bytes);
-  allocations_[address] = {gpu, kind, size, bytes};
+  allocations_[address] = {gpu, kind, size, bytes, peers};
   used_[gpu] += size;
   return address;
 }
@@ -31,7 +31,7 @@ void Memory::free(Address address, bool isPinned) {
   auto found = allocations_.find(address);
   rule(found != allocations_.end() && found->second.bytes && (found->second.kind == MemoryKind::Pinned) == isPinned,
        "memory is freed once, by the function for its kind");
-  auto &[gpu, kind, size, bytes] = found->second;
+  auto &[gpu, kind, size, bytes, peers, isPending] = found->second;
   rule(mmap(bytes, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == bytes, "pages can be dropped");
   bytes = nullptr;
   used_[gpu] -= size;
@@ -42,10 +42,18 @@ bool Memory::knows(Address address) const {
   return found != allocations_.end() && address - found->first <= found->second.size;
 }
 
+bool Memory::isManaged(Address address, size_t size) const {
+  auto found = allocations_.lower_bound(address);
+  return found != allocations_.end() && found->second.kind == MemoryKind::Managed &&
+         address + size <= found->first + found->second.size;
+}
+
 std::byte *Memory::reach(int gpu, Address address, size_t size) const {
   if (auto found = allocations_.lower_bound(address); found != allocations_.end()) {
     const auto &[start, allocation] = *found;
-    bool isVisible = allocation.bytes && (allocation.kind != MemoryKind::Device || allocation.gpu == gpu);
+    bool isPeer = allocation.peers && allocation.peers->contains(gpu);
+    bool isVisible = allocation.bytes && !allocation.isPending &&
+                     (allocation.kind != MemoryKind::Device || allocation.gpu == gpu || isPeer);
     if (isVisible && size <= allocation.size && address - start <= allocation.size - size)
       return allocation.bytes + (address - start);
   }

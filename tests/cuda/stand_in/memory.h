@@ -3,6 +3,7 @@
 #include "cuda/stand_in/failure.h"
 
 #include <map>
+#include <set>
 #include <span>
 
 namespace stand_in {
@@ -14,8 +15,11 @@ class Memory {
 public:
   static constexpr size_t bytesPerGpu = size_t{1} << 30;
 
-  /// The contents are not zeros.
-  Address allocate(int gpu, size_t size, MemoryKind kind);
+  /// The contents are not zeros. Unless `peers` is null, it has the other GPUs that may reach device memory.
+  Address allocate(int gpu, size_t size, MemoryKind kind, const std::set<int> *peers = nullptr);
+  /// No GPU reaches it meanwhile.
+  void setPending(Address address, bool isPending) { allocations_.at(address).isPending = isPending; }
+  bool isManaged(Address address, size_t size) const;
   void free(Address address, bool isPinned);
 
   /// Whether the address is in memory that was ever allocated here.
@@ -31,6 +35,8 @@ private:
     MemoryKind kind;
     size_t size;
     std::byte *bytes; ///< Null once it is freed. Its addresses are not used again.
+    const std::set<int> *peers;
+    bool isPending = false;
   };
 
   std::map<Address, Allocation, std::greater<>> allocations_;

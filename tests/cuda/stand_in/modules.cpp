@@ -68,6 +68,10 @@ void moduleLoadDataEx(ModuleHandle *handle, const void *image, unsigned count, J
                   failure.what());
     throw;
   }
+  if (number(JitOption::Verbose))
+    std::snprintf(static_cast<char *>(given[JitOption::InfoLog]), number(JitOption::InfoLogBytes),
+                  "stand-in: level %zu, blocks of up to %u threads\n", number(JitOption::OptimizationLevel),
+                  module.maxThreads);
   *handle = Modules::add(std::move(module));
 }
 

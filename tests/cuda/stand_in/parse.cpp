@@ -225,7 +225,11 @@ private:
 
   std::vector<Operand> operandsUpTo(std::string_view end) {
     std::vector<Operand> operands;
-    for (; !tokens_.accept(end); tokens_.accept(",")) operands.push_back(operand());
+    for (; !tokens_.accept(end); tokens_.accept(","))
+      if (tokens_.accept("{"))
+        std::ranges::copy(operandsUpTo("}"), std::back_inserter(operands));
+      else
+        operands.push_back(operand());
     return operands;
   }
 
@@ -262,6 +266,7 @@ private:
     decoded.step = decodeControl(parsed, module_);
     if (!decoded.step) decoded.step = decodeData(parsed);
     if (!decoded.step) decoded.step = decodeMatrix(parsed);
+    if (!decoded.step) decoded.step = decodeTexture(parsed);
     bool isReal = std::ranges::count(parsed.types, 'f', &Type::kind) != 0;
     if (!decoded.step && !parsed.types.empty()) decoded.step = isReal ? decodeReal(parsed) : decodeInteger(parsed);
     if (!decoded.step || !parsed.modifiers.empty()) fail(Result::InvalidPtx, "the stand-in cannot run {}", spelling);

@@ -93,5 +93,6 @@ Step decodeData(Statement &statement);
 Step decodeInteger(Statement &statement);
 Step decodeMatrix(Statement &statement);
 Step decodeReal(Statement &statement);
+Step decodeTexture(Statement &statement);
 
 } // namespace stand_in

@@ -85,6 +85,12 @@ uint64_t saturate(double value, Type from, Type to) {
 }
 
 Step decodeConversion(Statement &s) {
+  // Ties go away from zero, and the low bits are left to the tensor cores to drop.
+  if (s.take("tf32") && s.take("rna"))
+    return [to = s[0], from = s[1]](Thread &thread) {
+      uint64_t bits = thread.read(from, {'b', 32});
+      thread.write(to, std::isnan(toReal(bits, 32)) ? INT32_MAX : bits + 0x1000);
+    };
   Type to = s.types.at(0), from = s.types.at(1);
   s.take("rn");
   bool flushes = s.take("ftz");

@@ -80,6 +80,7 @@ struct Thread {
   uint64_t *registers = nullptr; ///< Those of the last frame.
   std::vector<uint64_t> allRegisters;
   std::vector<std::byte> local;
+  std::vector<std::pair<std::byte *, std::vector<std::byte>>> copies; ///< Those of `cp.async` that have not arrived.
 
 private:
   void enter(const Function &function, size_t firstRegister, uint64_t address);

@@ -24,6 +24,42 @@ void memAlloc(Address *address, size_t size) {
   *address = memory().allocate(currentContext().gpu, size, MemoryKind::Device);
 }
 
+void memPoolCreate(PoolHandle *pool, const PoolProperties *properties) {
+  rule(setting("STAND_IN_POOLS", 1), "only a GPU with pools is asked for one");
+  static auto &pools = *new std::deque<CUmemPoolHandle_st>;
+  *pool = &pools.emplace_back(properties->device);
+}
+
+void memPoolSetAttribute(PoolHandle, PoolAttribute, void *) {}
+
+void memPoolSetAccess(PoolHandle pool, const PoolAccess *list, size_t count) {
+  for (const PoolAccess &access : std::span(list, count)) {
+    int can = 0;
+    deviceCanAccessPeer(&can, access.device, pool->gpu);
+    rule(can, "a pool is opened only to a GPU that can reach it");
+    pool->peers.insert(access.device);
+  }
+}
+
+void memAllocFromPoolAsync(Address *address, size_t size, PoolHandle pool, StreamHandle stream) {
+  Handles<CUstream_st>::find(stream);
+  *address = memory().allocate(pool->gpu, size, MemoryKind::Device, &pool->peers);
+  memory().setPending(*address, true);
+  stream->add([start = *address] { memory().setPending(start, false); });
+}
+
+/// It runs at once, which is the earliest that CUDA allows.
+void memFreeAsync(Address address, StreamHandle stream) {
+  Handles<CUstream_st>::find(stream)->drain();
+  memory().free(address, false);
+}
+
+void memPrefetchAsync(Address address, size_t size, int device, StreamHandle stream) {
+  rule(size && memory().isManaged(address, size), "what is prefetched is managed memory");
+  rule(device == hostDevice || device == currentContext().gpu, "memory is prefetched to the host or the stream's GPU");
+  Handles<CUstream_st>::find(stream)->add([] {});
+}
+
 void memAllocManaged(Address *address, size_t size, unsigned flags) {
   rule(flags == attachGlobal, "managed memory that any stream uses is attached globally");
   *address = memory().allocate(currentContext().gpu, size, MemoryKind::Managed);

@@ -91,12 +91,12 @@ Format formatOf(cl_channel_order order, cl_channel_type type) {
           *std::ranges::find(channelTypes, type, &ChannelType::value)};
 }
 
-HostImage::HostImage(const ImageType &type, const Format &format, std::array<int, 3> size)
+HostImage::HostImage(const ImageType &type, const Format &format, std::array<int, 3> size, bool isDense)
     : type(type), format(format), size(size) {
   std::fill(this->size.begin() + type.axes + type.isArray, this->size.end(), 1);
   pitches[0] = format.bytes();
-  pitches[1] = pitches[0] * (this->size[0] + 3);
-  pitches[2] = pitches[1] * (this->size[1] + 1);
+  pitches[1] = pitches[0] * (this->size[0] + (isDense ? 0 : 3));
+  pitches[2] = pitches[1] * (this->size[1] + !isDense);
   memory.resize(pitches[2] * this->size[2]);
   std::ranges::generate(memory, [generator = std::mt19937(memory.size())]() mutable { return std::byte(generator()); });
 }

@@ -63,10 +63,10 @@ struct Sampler {
   cl_filter_mode filter = CL_FILTER_NEAREST;
 };
 
-/// Rows and slices are padded, and the padding is as random as the texels.
+/// Rows and slices are padded unless it `isDense`, and the padding is as random as the texels.
 struct HostImage {
   /// Of `size`, the type takes as many elements as its coordinates have.
-  HostImage(const ImageType &type, const Format &format, std::array<int, 3> size);
+  HostImage(const ImageType &type, const Format &format, std::array<int, 3> size, bool isDense = false);
 
   /// Nothing outside the image is an error: it has the border colour, and ignores writes.
   Colour read(const Coordinate &at) const;

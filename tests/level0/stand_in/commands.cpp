@@ -128,6 +128,17 @@ void appendFill(ze_command_list_handle_t list, void *target, const void *pattern
   append(list, fill, events...);
 }
 
+void appendImageCopy(ze_command_list_handle_t list, ze_image_handle_t image, const void *source,
+                     const ze_image_region_t *region, auto... events) {
+  expect(!region, "a whole image is copied");
+  auto copy = [=, texels = objectOf<Image>(image).texels, device = objectOf<List>(list).device] {
+    expect(!texels->empty(), "an image outlives its commands");
+    expectReachable(device, source, texels->size());
+    std::memcpy(texels->data(), source, texels->size());
+  };
+  append(list, copy, events...);
+}
+
 void expectCompute(uint32_t group) { expect(group == 1, "the group of queues that computes is chosen"); }
 
 void createEvent(ze_event_pool_handle_t handle, const ze_event_desc_t *description, ze_event_handle_t *event) {
@@ -169,6 +180,7 @@ TABLE(CommandList, ze_command_list_dditable_t) {
     append(list, copyRows(list, target, 0, source, 0, size, 1), events...);
   });
   PROVIDE(CommandList, AppendMemoryCopyRegion, [](auto... all) { appendRegion(all...); });
+  PROVIDE(CommandList, AppendImageCopyFromMemory, [](auto... all) { appendImageCopy(all...); });
   PROVIDE(CommandList, AppendMemoryFill, [](auto... all) { appendFill(all...); });
   PROVIDE(CommandList, AppendLaunchKernel,
           [](auto list, ze_kernel_handle_t kernel, const ze_group_count_t *counts, auto... events) {

@@ -133,6 +133,9 @@ TABLE(Device, ze_device_dditable_t) {
   PROVIDE(Device, GetComputeProperties, describeGroups);
   PROVIDE(Device, GetModuleProperties, describeModules);
   PROVIDE(Device, GetCommandQueueGroupProperties, describeQueues);
+  PROVIDE(Device, GetImageProperties, [](auto, ze_device_image_properties_t *images) {
+    images->maxImageDims2D = images->maxImageDims3D = setting("IMAGE_SIDE", maxImageSide);
+  });
   PROVIDE(Device, GetMemoryAccessProperties, describeAccess);
   PROVIDE(Device, GetMemoryProperties, [](auto, uint32_t *count, ze_device_memory_properties_t *memories) {
     one<ze_device_memory_properties_t>(count, memories, [](auto &memory) { memory.totalSize = uint64_t{4} << 30; });

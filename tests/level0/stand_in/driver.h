@@ -10,7 +10,7 @@
 namespace stand_in {
 
 constexpr uint64_t nanosecondsPerTick = 83;
-constexpr uint32_t timestampBits = 32, maxGroupSize = 512, localBytes = 64 << 10;
+constexpr uint32_t timestampBits = 32, maxGroupSize = 512, localBytes = 64 << 10, maxImageSide = 2048;
 
 /// Ends the process if the caller has broken a rule of the API.
 void expect(bool holds, const char *rule);
@@ -33,6 +33,12 @@ bool isOnDevice(const void *address);
 
 /// The bytes must be in one allocation of the device, or outside all device memory.
 void expectReachable(ze_device_handle_t device, const void *start, size_t size);
+
+/// Its texels are dense.
+struct Image {
+  weft::driver::ImageLayout layout;
+  std::shared_ptr<std::vector<char>> texels;
+};
 
 /// A launch with the arguments and the group size that the kernel has now.
 std::function<void()> captureLaunch(ze_kernel_handle_t kernel, const ze_group_count_t &counts);

@@ -115,6 +115,7 @@ std::function<void()> stand_in::captureLaunch(ze_kernel_handle_t handle, const z
          "a launch has groups of a size that the kernel allows");
   std::string block(kernel.info().argumentBytes, 0);
   std::vector<const void *> pointers;
+  std::vector<std::pair<Image, std::shared_ptr<driver::Image>>> images;
   for (size_t index = 0; index < kernel.arguments.size(); ++index) {
     const weft::ArgumentInfo &argument = kernel.info().arguments[index];
     expect(kernel.arguments[index].has_value(), "every argument is set");
@@ -123,6 +124,13 @@ std::function<void()> stand_in::captureLaunch(ze_kernel_handle_t handle, const z
       uint64_t offset = weft::roundUp(launch.localBytes, weft::abi::alignment);
       launch.localBytes = offset + value.size();
       value.assign(reinterpret_cast<const char *>(&offset), sizeof offset);
+    } else if (argument.kind == weft::ArgumentKind::Image) {
+      void *given = nullptr;
+      std::memcpy(static_cast<void *>(&given), value.data(), sizeof(void *));
+      const Image &image = objectOf<Image>(given);
+      images.emplace_back(image, cpu().createImage(reinterpret_cast<uintptr_t>(image.texels->data()), image.layout));
+      uint64_t bits = images.back().second->argument();
+      value.assign(reinterpret_cast<const char *>(&bits), sizeof bits);
     } else if (argument.kind != weft::ArgumentKind::Value) {
       std::memcpy(static_cast<void *>(&pointers.emplace_back()), value.data(), sizeof(void *));
     }
@@ -131,10 +139,11 @@ std::function<void()> stand_in::captureLaunch(ze_kernel_handle_t handle, const z
   }
   for (char byte : block) launch.arguments.append(static_cast<std::byte>(byte));
   launch.code = &kernel.module.program->prepare(kernel.index, launch);
-  return [command = driver::Command(launch), pointers, device = kernel.module.device,
+  return [command = driver::Command(launch), pointers, images, device = kernel.module.device,
           life = std::weak_ptr(kernel.module.life)] {
     expect(!life.expired(), "a module outlives its launches");
     for (const void *pointer : pointers) expectReachable(device, pointer, 0);
+    for (const auto &[image, view] : images) expect(!image.texels->empty(), "an image outlives its commands");
     run(command);
   };
 }

@@ -38,6 +38,7 @@ struct Product {
   std::vector<Operand> operands; ///< a, b, c_in for gemm_exp, and the result.
   bool transposesA = false, transposesB = false;
   Factor alpha{}, beta{};
+  float allowedError = 0; ///< Relative. Zero unless the application has named one.
 
   bool isGemm() const { return operands.size() == alphaIndex; }
   const Tensor &result() const { return operands.back().tensor; }

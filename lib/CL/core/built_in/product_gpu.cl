@@ -11,7 +11,7 @@ HELPER void multiplySlices(Sum sums[][TILE_COLUMNS], const local Sum *sliceA, co
 }
 
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(PARAMETERS) {
-  local Sum sliceA[BLOCK_DEPTH * PITCH_A], sliceB[BLOCK_DEPTH * PITCH_B];
+  local Sum sliceA[STAGES * SLICE_A], sliceB[STAGES * SLICE_B];
   const Block block = findBlock(ARGUMENTS);
   Sum sums[TILE_ROWS][TILE_COLUMNS];
   multiplyBlock(sums, sliceA, sliceB, &block);

@@ -66,8 +66,8 @@ ProductShape shapeOf(const Product &product) {
   Matrices a = product.a(), b = product.b(), c = Matrices::of(product.result());
   Matrices addend = Matrices::of(product.operands[Product::addendIndex].tensor);
   cl_tensor_datatype_exp input = product.operands[0].tensor.type;
-  if (!isReversed(c)) return {a, b, addend, c, input};
-  return {b.transposed(), a.transposed(), addend.transposed(), c.transposed(), input};
+  if (!isReversed(c)) return {a, b, addend, c, input, product.allowedError};
+  return {b.transposed(), a.transposed(), addend.transposed(), c.transposed(), input, product.allowedError};
 }
 
 std::string macrosOf(const Product &product, const Tiling &tiling, const driver::Capabilities &device) {

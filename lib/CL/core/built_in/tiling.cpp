@@ -29,6 +29,9 @@ constexpr uint64_t rowStreams = 8, rowBlockColumns = 4096;
 /// carries through memory, so it does that less often.
 constexpr uint64_t rowPartSteps = 256, gpuPartDepth = 1024;
 
+/// TF32 rounds each factor to 11 bits, which costs a product half of this. The rest is for the sums.
+constexpr float tf32Error = 0x1p-9F;
+
 /// In such a batch of such matrices, a kernel that reads its sizes spends more on them than on the products.
 constexpr uint64_t largeBatch = 1024, tinySide = 32;
 
@@ -158,11 +161,14 @@ std::pair<uint64_t, uint64_t> chooseGroupBlock(const Matrices &c, uint64_t least
 }
 
 /// Adds what slices.cl needs.
-Tiling sliced(Tiling tiling, const ProductShape &shape) {
+Tiling sliced(Tiling tiling, const ProductShape &shape, const driver::Capabilities &device) {
+  // An asynchronous copy converts nothing, and moves at least four bytes.
+  const bool isAsync = device.offers(driver::tf32TensorCores) && elementType(shape.input).bits >= 32;
   auto isAlongDepth = [](Tensor::Axis line, Tensor::Axis depth) {
     return depth.stride != 0 && (line.stride == 0 || depth.stride < line.stride);
   };
   tiling.macros.insert(tiling.macros.end(), {{"USES_TENSOR_CORES", tiling.kernel == Tiling::Kernel::TensorCores},
+                                             {"IS_ASYNC", isAsync},
                                              {"ITEMS", tiling.items},
                                              {"BLOCK_ROWS", tiling.blockRows},
                                              {"BLOCK_COLUMNS", tiling.blockColumns},
@@ -185,13 +191,15 @@ Tiling tileForGpu(const ProductShape &shape, const driver::Capabilities &device)
        .blockRows = rows,
        .blockColumns = columns,
        .blockDepth = side},
-      shape);
+      shape, device);
 }
 
 /// Nothing unless the device has them for the type, and the result fills a fragment.
 std::optional<Tiling> tileForTensorCores(const ProductShape &shape, const driver::Capabilities &device) {
   constexpr uint64_t fragment = 16, warpRows = 4, warpColumns = 2, items = warpRows * warpColumns * 32;
-  bool hasThem = (shape.input == CL_TENSOR_DTYPE_FP16_EXP && device.offers(driver::halfTensorCores)) ||
+  bool isTf32 = shape.input == CL_TENSOR_DTYPE_FP32_EXP && shape.allowedError >= tf32Error;
+  bool hasThem = (isTf32 && device.offers(driver::tf32TensorCores)) ||
+                 (shape.input == CL_TENSOR_DTYPE_FP16_EXP && device.offers(driver::halfTensorCores)) ||
                  (shape.input == CL_TENSOR_DTYPE_BFLOAT16_EXP && device.offers(driver::bfloatTensorCores));
   if (!hasThem || std::min(shape.c.rows.size, shape.c.columns.size) < fragment) return std::nullopt;
   const auto [rows, columns] = chooseGroupBlock(shape.c, warpRows * fragment, 128, device.computeUnits);
@@ -202,8 +210,8 @@ std::optional<Tiling> tileForTensorCores(const ProductShape &shape, const driver
                  .items = items,
                  .blockRows = rows,
                  .blockColumns = columns,
-                 .blockDepth = 2 * fragment},
-                shape);
+                 .blockDepth = isTf32 ? fragment : 2 * fragment},
+                shape, device);
 }
 
 } // namespace

@@ -9,6 +9,7 @@ namespace weft {
 struct ProductShape {
   Matrices a, b, addend, c;
   cl_tensor_datatype_exp input; ///< The type of `a` and `b`.
+  float allowedError;           ///< See `Product`.
 
   /// Of the type in which products are summed.
   uint64_t sumBytes() const { return input == CL_TENSOR_DTYPE_FP64_EXP ? 8 : 4; }

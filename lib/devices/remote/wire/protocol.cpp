@@ -4,6 +4,8 @@
 #include "binary/serialization.h"
 #include "support/error.h"
 
+#include <cereal/types/map.hpp>
+
 #define WEFT_FIELDS(Type, ...)                                                                                         \
   void serialize(auto &archive, Type &whole) {                                                                         \
     auto &[__VA_ARGS__] = whole;                                                                                       \
@@ -24,9 +26,9 @@ WEFT_FIELDS(Feature, name, version)
 WEFT_FIELDS(ImageFormat, pixel, isWritable)
 WEFT_FIELDS(ImageCapabilities, formats, maxSide2D, maxSide3D, maxLayers, maxBufferPixels, maxSlicePixels, maxArguments)
 WEFT_FIELDS(KernelShape, maxGroupSize, subGroupSize)
-WEFT_FIELDS(Capabilities, type, name, vendor, vendorId, uuid, computeUnits, maxSubDevices, megahertz, vectorBytes,
-            sharesHostMemory, sharedVirtualMemory, copiesSharedMemory, deviceAddresses, originAlignment, globalBytes,
-            maxAllocationBytes, cacheBytes, cacheLineBytes, localBytes, localMemoryType, maxConstantBytes,
+WEFT_FIELDS(Capabilities, type, name, vendor, vendorId, uuid, vendorQueries, computeUnits, maxSubDevices, megahertz,
+            vectorBytes, sharesHostMemory, sharedVirtualMemory, copiesSharedMemory, deviceAddresses, originAlignment,
+            globalBytes, maxAllocationBytes, cacheBytes, cacheLineBytes, localBytes, localMemoryType, maxConstantBytes,
             maxConstantArguments, maxArgumentBytes, printBytes, maxVariableBytes, maxGroupSize, maxGroupExtent,
             preferredGroupMultiple, nonUniformGroups, nativeKernels, needsSource, maxSubGroups, subGroupSizes,
             halfPrecision, singlePrecision, doublePrecision, atomics, fences, images, extensions, languageFeatures)

@@ -1,0 +1,77 @@
+// Dense images with aligned rows, which a GPU samples with its texture units.
+#include "kernel/image/image_kernels.h"
+
+#include <random>
+
+namespace weft::test {
+namespace {
+
+class Textures : public ImageKernels {
+protected:
+  void expectSamples(const ImageType &type, const Format &format, const Sampler &sampler) {
+    HostImage image(type, format, {32, 4, 2}, true);
+    std::mt19937 generator(sampler.addressing);
+    auto between = [&](int low, int high) { return std::uniform_int_distribution(low, high)(generator); };
+    // Random bits would make floats too large for any tolerance.
+    for (const Coordinate &at : image.coordinates(0))
+      if (!format.type.isNormalized)
+        image.write(at, {between(-8, 8) / 8.0L, between(0, 8) / 8.0L, at[0] / 32, at[1] / 4});
+    std::vector<Coordinate> coordinates(512);
+    // None is on a seam between texels.
+    for (Coordinate &at : coordinates)
+      for (int axis = 0; axis < type.axes; axis++)
+        at[axis] = (between(-4 * image.size[axis], 8 * image.size[axis]) + 0.5L) / 4 /
+                   (sampler.isNormalized ? image.size[axis] : 1);
+    // The CTS allows a linear filter this much, and a conversion 1.5 ULP.
+    expectReads(image, {Code::Specialized, sampler, floatType}, coordinates,
+                sampler.filter == CL_FILTER_LINEAR ? 0.005 : 0x3p-24);
+  }
+};
+
+TEST_F(Textures, FollowEverySampler) {
+  for (const ImageType &type : {image2d, image3d})
+    for (cl_filter_mode filter : {CL_FILTER_NEAREST, CL_FILTER_LINEAR})
+      for (cl_addressing_mode addressing = CL_ADDRESS_CLAMP_TO_EDGE; addressing <= CL_ADDRESS_MIRRORED_REPEAT;
+           addressing++)
+        for (bool isNormalized : {false, true})
+          if (isNormalized || addressing < CL_ADDRESS_REPEAT)
+            expectSamples(type, formatOf(CL_RG, CL_UNORM_INT8), {isNormalized, addressing, filter});
+}
+
+TEST_F(Textures, HaveEachOrderAndTypeWithItsBorder) {
+  const Sampler bordered{true, CL_ADDRESS_CLAMP, CL_FILTER_LINEAR};
+  for (const ChannelOrder &order : channelOrders())
+    if (order.value != CL_DEPTH) expectSamples(image2d, formatOf(order.value, CL_UNORM_INT8), bordered);
+  for (cl_channel_type type : {CL_SNORM_INT8, CL_SNORM_INT16, CL_UNORM_INT16, CL_HALF_FLOAT, CL_FLOAT})
+    expectSamples(image2d, formatOf(CL_RGBA, type), bordered);
+}
+
+TEST_F(Textures, AreReadAtIntegersAndAsHalves) {
+  HostImage image(image2d, formatOf(CL_BGRA, CL_UNORM_INT8), {8, 4}, true);
+  const Sampler edge{.addressing = CL_ADDRESS_CLAMP_TO_EDGE};
+  expectReads(image, {.sampler = edge}, image.coordinates(2), 0x3p-24);
+  expectReads(image, {.sampler = edge, .colourType = halfType}, image.coordinates(2), 0x1p-11);
+}
+
+TEST_F(Textures, ShowWhatEachEarlierCommandWrote) {
+  cl::Program program = device.build(R"(
+    constant sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+    float4 middle(read_only image2d_t image) { return read_imagef(image, linear, (float2)(4, 1)); }
+    kernel void test(read_only image2d_t a, read_only image2d_t b, write_only image2d_t out) {
+      write_imagef(out, (int2)(get_global_id(0), get_global_id(1)), middle(a) + 2 * middle(b));
+    })");
+  std::vector<cl::Image2D> images;
+  const std::array<size_t, 3> origin{}, whole{8, 2, 1};
+  for (float value : {1.0F, 2.0F, 0.0F})
+    device.queue.enqueueFillImage(images.emplace_back(device.context, 0, cl::ImageFormat(CL_R, CL_FLOAT), 8, 2),
+                                  cl_float4{{value}}, origin, whole);
+  cl::KernelFunctor<cl::Image2D, cl::Image2D, cl::Image2D> step(program, "test");
+  for (size_t round = 0; round < 4; round++)
+    step({device.queue, {8, 2}}, images[round % 3], images[(round + 1) % 3], images[(round + 2) % 3]);
+  std::vector<float> texels(16);
+  device.queue.enqueueReadImage(images[2], CL_TRUE, origin, whole, 0, 0, texels.data());
+  EXPECT_EQ(texels, std::vector<float>(16, 70));
+}
+
+} // namespace
+} // namespace weft::test
