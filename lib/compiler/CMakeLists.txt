@@ -29,7 +29,7 @@ add_library(weft-compiler STATIC
   cpu/tune/split_blocks.cpp cpu/tune/streaming_stores.cpp
   cpu/debug/checks.cpp cpu/debug/debug_variables.cpp cpu/debug/provenance.cpp cpu/debug/report.cpp
   cuda/address_spaces.cpp cuda/builtins.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp
-  cuda/shared_memory.cpp cuda/target.cpp cuda/tensor_cores.cpp cuda/warps.cpp cuda/work_item_ids.cpp
+  cuda/shared_memory.cpp cuda/target.cpp cuda/tensor_cores.cpp cuda/unrolling.cpp cuda/warps.cpp cuda/work_item_ids.cpp
   spirv/builtin_calls.cpp spirv/export.cpp spirv/hints.cpp spirv/import.cpp spirv/module.cpp spirv/translated_calls.cpp
   spirv/synchronization.cpp spirv/translator.cpp spirv/words.cpp spirv/workarounds.cpp
   spirv/repair/aliases.cpp spirv/repair/interfaces.cpp spirv/repair/layout.cpp spirv/repair/operations.cpp

@@ -11,10 +11,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// A launch has its local size compiled in, and that is mostly whole warps.
 Assembly compileWithWeft(const fs::path &kernel, unsigned architecture, const std::string &options = "") {
   ScratchFolder folder;
-  EXPECT_TRUE(folder.run(fmt::format(R"("{}" --target=cuda:sm_{} --textures --options="{}" -S "{}" -o k.ptx)", WEFTC,
-                                     architecture, options, kernel.string())))
+  EXPECT_TRUE(folder.run(
+      fmt::format(R"("{}" --target=cuda:sm_{} --textures --local-size 32,8 --options "-w {}" -S "{}" -o k.ptx)", WEFTC,
+                  architecture, options, kernel.string())))
       << folder.output();
   return assemble(folder.read("k.ptx"), architecture);
 }

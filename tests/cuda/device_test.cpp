@@ -109,6 +109,19 @@ TEST_F(Gpu, FastMathIsNearAndLeavesOtherFunctionsTheirAccuracy) {
   EXPECT_FLOAT_EQ(x[9], std::expm1(87.5));
 }
 
+TEST_F(Gpu, FastPowersKeepTheSignsAndTheTrivialCases) {
+  std::vector<float> x{-2, 3, -2, 4, -3, 2, 0, 0, 0, 5, 2, -1.5F, -2, -3, -1, 0x1p30F}, results(x.size());
+  run(build("kernel void test(global float2 *x, global float2 *results) {"
+            "  float2 v = x[get_global_id(0)];"
+            "  results[get_global_id(0)] = (float2)(pow(v.x, v.y), tanh(v.y) * length(normalize((float2)(v.x, 1)))); }",
+            "-cl-fast-relaxed-math"),
+      x.size() / 2, cl::NullRange, x, results);
+  for (size_t index = 0; index < x.size(); index += 2) {
+    EXPECT_NEAR(results[index], std::pow(x[index], x[index + 1]), 1e-4) << index;
+    EXPECT_NEAR(results[index + 1], std::tanh(x[index + 1]), 1e-3) << index;
+  }
+}
+
 TEST_F(Gpu, RunsInlinePtx) {
   Ints x{0x01020304, 7, 0, 0, 0, 0};
   run(build(R"(

@@ -66,15 +66,22 @@ function(intel_test name generation program filter)
     ENVIRONMENT "${settings};WEFT_DEVICES=level0;WEFT_TEST_DRIVER=level0;WEFT_CACHE_MB=0")
 endfunction()
 
+# The same, for tests that check results. Those are all wrong, and there are no timestamps. So only the log counts.
+function(intel_accepts name generation program filter)
+  intel_test(${ARGV})
+  set_property(TEST Level0.${name}/${generation} APPEND PROPERTY ENVIRONMENT WEFT_LOG=1)
+  set_tests_properties(Level0.${name}/${generation} PROPERTIES
+    PASS_REGULAR_EXPRESSION "[1-9][0-9]* tests from [0-9]+ test suites? ran"
+    FAIL_REGULAR_EXPRESSION "no Level Zero device;the GPU is;GPU's compiler;cannot generate code;Level Zero's error 0x[0-9a-f][0-9a-f]")
+endfunction()
+
 if(WEFT_INTEL_DRIVER AND WEFT_OCLOC)
   foreach(generation tgllp dg2)
     intel_test(MachineCode ${generation} level0-intel-test Intel.*)
-    # The results are all wrong, and there are no timestamps. So only the log counts. The long chain takes half a minute.
-    intel_test(Submits ${generation} api-test On/Contract.*-*AVeryLongChain*)
-    set_property(TEST Level0.Submits/${generation} APPEND PROPERTY ENVIRONMENT WEFT_LOG=1)
-    set_tests_properties(Level0.Submits/${generation} PROPERTIES
-      PASS_REGULAR_EXPRESSION "[0-9][0-9][0-9] tests from 1 test suite ran"
-      FAIL_REGULAR_EXPRESSION "no Level Zero device;the GPU is;GPU's compiler;cannot generate code;Level Zero's error 0x[0-9a-f][0-9a-f]")
+    # The long chain takes half a minute.
+    intel_accepts(Submits ${generation} api-test On/Contract.*-*AVeryLongChain*)
+    intel_accepts(SubmitsTextures ${generation} image-builtin-tests Textures.*)
+    intel_accepts(SubmitsSubGroups ${generation} group-test *Intel*-*/double)
   endforeach()
   intel_test(InstructionCounts tgllp level0-intel-test Math/*)
 endif()

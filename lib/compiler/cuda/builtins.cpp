@@ -79,6 +79,11 @@ private:
     if (name == "_Z10native_sinf") return sin(x[0]);
     if (name == "_Z10native_cosf") return cos(x[0]);
     if (name == "_Z10native_tanf") return divide(sin(x[0]), cos(x[0]));
+    if (name == "_Z11native_tanhf" && target_.architecture >= 75) {
+      FastMathFlags approximate;
+      approximate.setApproxFunc();
+      return builder_.CreateUnaryIntrinsic(Intrinsic::tanh, x[0], approximate);
+    }
     if (name == "_Z12native_recipf") return divide(real(1), x[0]);
     if (name == "_Z13native_divideff") return divide(x[0], x[1]);
     return nullptr;
@@ -149,10 +154,16 @@ bool mayFlushDenormals(const Module &module) {
 }
 
 void linkCudaBuiltins(Module &module, const weft::CudaTarget &target) {
-  static const Regex relaxed("^_Z[345](sin|cos|tan|exp|exp2|exp10|log|log2|log10|powr|sqrt)(ff?|Dv[0-9]+_f(S_)?)$");
+  static const Regex relaxed("^_Z[345](sin|cos|tanh?|exp|exp2|exp10|log|log2|log10|powr?|sqrt)(ff?|Dv[0-9]+_f(S_)?)$");
+  static const Regex geometric("^_Z[689](length|distance|normalize)(Dv[234]_f(S_)?)$");
+  static const Regex bulky("^_Z[345](log|log2|log10|pow|tanh)(ff?|Dv[0-9]+_f(S_)?)$");
   static const Regex collective("^_Z[0-9]+work(_group_[a-z_]+_add|_group_[a-z_]+_min|_group_[a-z_]+_max)([ijlmfd])$");
   InstructionBodies bodies(target, mayFlushDenormals(module), module.getContext());
-  if (hasUnsafeMath(module)) redirect(module, relaxed, "native_");
+  if (hasUnsafeMath(module)) {
+    redirect(module, relaxed, "native_");
+    redirect(module, geometric, "fast_");
+  }
+  redirect(module, bulky, "compact_");
   redirect(module, collective, "warp");
   linkBuiltins(module);
   for (Function *function : to_vector(make_pointer_range(module.getFunctionDefs())))

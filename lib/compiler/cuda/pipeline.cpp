@@ -24,6 +24,7 @@
 #include "compiler/cuda/shared_memory.h"
 #include "compiler/cuda/target.h"
 #include "compiler/cuda/tensor_cores.h"
+#include "compiler/cuda/unrolling.h"
 #include "compiler/cuda/warps.h"
 #include "compiler/cuda/work_item_ids.h"
 
@@ -50,6 +51,11 @@ void optimize(Module &module, TargetMachine &machine) {
   PassBuilder builder(&machine, tuning);
   builder.registerPeepholeEPCallback(
       [](FunctionPassManager &passes, OptimizationLevel) { passes.addPass(FoldVotes()); });
+  builder.registerVectorizerStartEPCallback(
+      [](FunctionPassManager &passes, OptimizationLevel) { passes.addPass(LimitUnrolling()); });
+  builder.registerOptimizerLastEPCallback([](ModulePassManager &passes, OptimizationLevel, ThinOrFullLTOPhase) {
+    passes.addPass(createModuleToFunctionPassAdaptor(LimitUnrolling()));
+  });
   TargetLibraryInfoImpl library(machine.getTargetTriple());
   library.disableAllFunctions();
   LoopAnalysisManager loops;
@@ -62,6 +68,7 @@ void optimize(Module &module, TargetMachine &machine) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
+  const NvccUnrolling unrolling;
   builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
 }
 

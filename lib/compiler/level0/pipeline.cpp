@@ -12,6 +12,7 @@
 #include "compiler/common/optimizer.h"
 #include "compiler/common/program_variables.h"
 #include "compiler/common/textures.h"
+#include "compiler/common/votes_in_loops.h"
 #include "compiler/level0/sub_groups.h"
 #include "compiler/level0/work_item_ids.h"
 #include "compiler/spirv/builtin_calls.h"
@@ -107,7 +108,9 @@ weft::KernelCode generateForLevel0(const weft::GenerateRequest &request, CodeFor
   // The driver has to copy the image, which only a filter repays.
   std::vector<weft::Texture> textures = extractTextureReads(
       kernel, request.specialization, optimizer, [](uint32_t sampler) { return sampler & weft::abi::LinearFilter; });
+  keepVotesInLoops(*module);
   linkBuiltins(*module, comesFromLibrary);
+  leaveCoreSubGroupFunctions(*module);
   applyMemoryScopes(*module);
 
   Function &entry = createEntry(kernel, request.specialization, textures);

@@ -40,6 +40,13 @@ bool isExtendedSubGroupFunction(const Function &builtin) {
   return builtin.getName().contains("sub_group") && !core.match(builtin.getName());
 }
 
+void leaveCoreSubGroupFunctions(Module &module) {
+  for (Function &function : module)
+    if (function.getName().contains("sub_group") && !isExtendedSubGroupFunction(function) &&
+        !function.hasLocalLinkage())
+      function.deleteBody();
+}
+
 void lowerLevel0SubGroups(Function &entry, const weft::Level0Target &target) {
   const MDNode *required = entry.getMetadata(subGroupSizeKind);
   auto *size = required ? mdconst::extract<ConstantInt>(required->getOperand(0))

@@ -24,6 +24,15 @@ BUILTIN real tanh(real x) {
   return COPY_SIGN(growth / (growth + 2), x);
 }
 
+#if REAL_WIDTH == 32
+/// For a GPU. Beyond the limit the result is 1.
+BUILTIN float compact_tanh(float x) {
+  float growth = ordinaryExpm1(atMost(2 * ABS(x), 20));
+  return COPY_SIGN(ordinaryQuotient(growth, growth + 2), x);
+}
+SPREAD_1(float, compact_tanh, float)
+#endif
+
 /// ln(1 + excess), where 1 + excess = x + sqrt(x^2 +- 1). For a large x that may have overflowed, and is 2x.
 FOLDED real logOfRootSum(real x, real excess) {
   bool large = x > INTEGERS_FROM;

@@ -42,6 +42,19 @@ DEFINE_LOGARITHM(log, naturalLog)
 DEFINE_LOGARITHM(log2, binaryLog)
 DEFINE_LOGARITHM(log10, decimalLog)
 
+#if REAL_WIDTH == 32
+// For a GPU, where a few selects cost less than a second copy of the polynomial.
+#define DEFINE_COMPACT_LOGARITHM(name, ordinary)                                                                       \
+  BUILTIN float name(float x) {                                                                                        \
+    float result = ordinary(decomposeAny(x)), special = specialLog(x);                                                 \
+    return ((x > 0) & (x < INFINITY)) ? result : special;                                                              \
+  }                                                                                                                    \
+  SPREAD_1(float, name, float)
+DEFINE_COMPACT_LOGARITHM(compact_log, naturalLog)
+DEFINE_COMPACT_LOGARITHM(compact_log2, binaryLog)
+DEFINE_COMPACT_LOGARITHM(compact_log10, decimalLog)
+#endif
+
 BUILTIN real log1p(real x) {
   // 1 + x only chooses the exponent, for a significand in [3/4, 3/2). The fraction comes from x, which has more bits.
   // The scale is built four times too large, since the smallest are not normal.

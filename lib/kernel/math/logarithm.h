@@ -20,10 +20,17 @@ FOLDED Decomposition decompose(real x, real scaling) {
                          toRealLess(bits >> FRACTION_BITS, EXPONENT_BIAS + scaling)};
 }
 
-/// The logarithm with some seven bits to spare: an exponential of its multiple loses as many.
-FOLDED Extended extendedLog(Decomposition parts) {
-  // ln(1 + f) = 2 atanh(s) with s = f / (2 + f). What the rounded s misses adds residual / (1 + s) to that.
-  real f = parts.fraction, s = f / (2 + f), square = s * s;
+/// For a positive finite x.
+FOLDED Decomposition decomposeAny(real x) {
+  bool denormal = x < SMALLEST_NORMAL;
+  return decompose(denormal ? x * INTEGERS_FROM : x, denormal ? FRACTION_BITS : 0);
+}
+
+/// The logarithm with some seven bits to spare: an exponential of its multiple loses as many. `s` is f / (2 + f) for
+/// the fraction f.
+FOLDED Extended extendedLog(Decomposition parts, real s) {
+  // ln(1 + f) = 2 atanh(s). What the rounded s misses adds residual / (1 + s) to that.
+  real f = parts.fraction, square = s * s;
   real residual = cancellingMultiplyAdd(-s, f, f - 2 * s);
   real correction = residual - residual * s;
 
@@ -41,8 +48,7 @@ FOLDED Extended extendedLog(Decomposition parts) {
   return (Extended){high, cancellingMultiplyAdd(s, tail, lead.high - high) + lead.low};
 }
 
+FOLDED Extended extendedLog(Decomposition parts) { return extendedLog(parts, parts.fraction / (2 + parts.fraction)); }
+
 /// For a positive finite x.
-FOLDED Extended extendedLog(real x) {
-  bool denormal = x < SMALLEST_NORMAL;
-  return extendedLog(decompose(denormal ? x * INTEGERS_FROM : x, denormal ? FRACTION_BITS : 0));
-}
+FOLDED Extended extendedLog(real x) { return extendedLog(decomposeAny(x)); }

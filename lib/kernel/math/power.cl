@@ -26,6 +26,14 @@ FOLDED real completePower(real power, real x, real y, bool odd) {
   return odd ? COPY_SIGN(power, x) : power;
 }
 
+/// Turns `power`, the positivePower of |x|, into pow(x, y).
+FOLDED real specialPow(real power, real x, real y) {
+  bool integer = TRUNCATE(y) == y;
+  real result = completePower(power, x, y, integer && TRUNCATE(0.5f * y) * 2 != y);
+  if (isPositiveFinite(-x) && !integer) result = NAN;
+  return y == 0 || x == 1 || (x == -1 && ABS(y) == INFINITY) ? 1 : result;
+}
+
 OUT_OF_LINE real powerOfDenormal(real x, real y) { return positivePower(x, y); }
 
 /// It is `positivePower` with one test for all that is not ordinary.
@@ -36,14 +44,22 @@ BUILTIN real pow(real x, real y) {
   if (RARELY(!isPositiveNormal(x) | !(ABS(exponent.high) <= EXP_ORDINARY_LIMIT))) {
     result = scale(unscaled, reduction, exponent.high, EXP_ORDINARY_LIMIT);
     if (RARELY((ABS(x) < SMALLEST_NORMAL) & (x != 0))) result = powerOfDenormal(ABS(x), y);
-    bool integer = TRUNCATE(y) == y;
-    result = completePower(result, x, y, integer && TRUNCATE(0.5f * y) * 2 != y);
-    if (isPositiveFinite(-x) && !integer) result = NAN;
-    if (y == 0 || x == 1 || (x == -1 && ABS(y) == INFINITY)) result = 1;
+    result = specialPow(result, x, y);
   }
   // Kernels often square this way. When y is that constant, all of the above is dead code.
   return y == 2 ? x * x : result;
 }
+
+#if REAL_WIDTH == 32
+/// For a GPU, where a few selects cost less than a second copy of the polynomials.
+BUILTIN float compact_pow(float x, float y) {
+  Decomposition parts = decomposeAny(ABS(x));
+  float result = extendedExp(multiply(extendedLog(parts, ordinaryQuotient(parts.fraction, 2 + parts.fraction)), y));
+  if (RARELY(!isPositiveFinite(x) | !(ABS(y) < INFINITY))) result = specialPow(result, x, y);
+  return y == 2 ? x * x : result;
+}
+SPREAD_2(float, compact_pow, float, float)
+#endif
 
 BUILTIN real powr(real x, real y) {
   real result = positivePower(x, y);

@@ -82,6 +82,15 @@ FOLDED real productExcess(real a, real b, real product) {
   return product - aHigh * bHigh - aHigh * bLow - aLow * bHigh - aLow * bLow;
 }
 
+#if REAL_WIDTH == 32
+/// a / b, almost correctly rounded, if b and its reciprocal are normal. On a GPU, it saves the rare paths of a
+/// division.
+FOLDED float ordinaryQuotient(float a, float b) {
+  float reciprocal = native_recip(b), quotient = a * reciprocal;
+  return __builtin_elementwise_fma(__builtin_elementwise_fma(-quotient, b, a), reciprocal, quotient);
+}
+#endif
+
 /// a * b + c for a sum that cancels: on any target, it keeps the bits that rounding the product would lose.
 FOLDED real cancellingMultiplyAdd(real a, real b, real c) {
   if (__weft_has_fma()) return __builtin_elementwise_fma(a, b, c);

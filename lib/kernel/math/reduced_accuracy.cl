@@ -50,6 +50,16 @@ ALIAS_1(native_log10, log10)
 ALIAS_1(native_sqrt, sqrt)
 ALIAS_1(native_rsqrt, rsqrt)
 
+// OpenCL C lacks these two. They stand for `tanh` and `pow` under -cl-fast-relaxed-math on a GPU.
+ALIAS_1(native_tanh, tanh)
+BUILTIN float native_pow(float x, float y) {
+  float power = native_powr(ABS(x), y);
+  // Only an integer y may go with a negative x. An odd one keeps the sign.
+  power = as_float(as_uint(power) | (as_uint(x) & (uint)(int)atMost(ABS(y), 0x1p24f) << 31));
+  return y == 2 ? x * x : y == 0 ? 1 : power;
+}
+SPREAD_2(float, native_pow, float, float)
+
 ALIAS_1(half_exp, exp)
 ALIAS_1(half_exp2, exp2)
 ALIAS_1(half_exp10, exp10)

@@ -46,6 +46,7 @@ const std::map<std::string, RealOperation> realOperations{
     OPERATION("sqrt.rn", std::sqrt(a)),
     OPERATION("sqrt.approx", std::sqrt(a)),
     OPERATION("rsqrt.approx", 1 / std::sqrt(a)),
+    OPERATION("tanh.approx", std::tanh(a)),
     OPERATION("ex2.approx", std::exp2(a)),
     OPERATION("lg2.approx", std::log2(a)),
     OPERATION("sin.approx", std::sin(a)),

@@ -7,9 +7,10 @@
 
 namespace weft::test {
 
-/// The device's own size is the width of its vectors, which it also gives as the best multiple for groups.
 inline unsigned subGroupSize(const Device &device, unsigned required) {
-  return required ? required : device.device.getInfo<CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE>();
+  if (required) return required;
+  cl::Kernel kernel(device.build("kernel void test() {}"), "test");
+  return kernel.getSubGroupInfo<CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE>(device.device, cl::NDRange(64));
 }
 
 inline std::string sizeAttribute(unsigned required) {

@@ -101,8 +101,7 @@ DEVICE Float4 read_imagef(image2d_t image, sampler_t, Float2 at) {
 #define float2 Float2
 #define float3 Float3
 #define float4 Float4
-#define kernel extern "C" __attribute__((__global__))
-#define global
+#define kernel extern "C" __global__
 #define local __shared__
 #define constant const
 #define read_only
