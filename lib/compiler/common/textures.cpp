@@ -74,7 +74,9 @@ std::vector<weft::Texture> extractTextureReads(Function &kernel, const weft::Spe
     if (!format || !sampler || !takes(sampler) ||
         (namesATexel && sampler & (weft::abi::LinearFilter | weft::abi::NormalizedCoordinates)))
       continue;
-    const weft::Texture texture{static_cast<uint32_t>(find(images, image) - images.begin()), sampler};
+    // Without an addressing mode, Weft gives the border too.
+    const uint32_t addressed = sampler & weft::abi::AddressingMask ? sampler : sampler | weft::abi::ClampToBorder;
+    const weft::Texture texture{static_cast<uint32_t>(find(images, image) - images.begin()), addressed};
     if (!is_contained(textures, texture)) textures.push_back(texture);
 
     IRBuilder<> builder(call);

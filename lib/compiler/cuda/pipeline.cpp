@@ -75,7 +75,7 @@ void optimize(Module &module, TargetMachine &machine) {
 /// CUDA has a border only for normalised coordinates.
 bool suitsTextureUnits(uint32_t sampler) {
   using namespace weft::abi;
-  return sampler & NormalizedCoordinates || (sampler & AddressingMask) <= ClampToEdge;
+  return sampler & NormalizedCoordinates || (sampler & AddressingMask) == ClampToEdge;
 }
 
 /// Leaves one entry, in which no primitive remains, and adds to `code` what the driver must know of it.

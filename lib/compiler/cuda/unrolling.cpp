@@ -11,7 +11,18 @@ namespace weftc {
 namespace {
 
 constexpr std::pair<StringRef, StringRef> unrollingOptions[] = {{"unroll-max-count", "4"},
-                                                                {"unroll-partial-threshold", "150"}};
+                                                                {"unroll-partial-threshold", "256"}};
+
+/// A GPU works on a vector element by element.
+size_t scalarSize(const Loop &loop) {
+  size_t size = 0;
+  for (const BasicBlock *block : loop.blocks())
+    for (const Instruction &instruction : *block) {
+      const auto *vector = dyn_cast<FixedVectorType>(instruction.getType());
+      size += vector && isa<BinaryOperator, CallInst>(instruction) ? vector->getNumElements() : 1;
+    }
+  return size;
+}
 
 } // namespace
 
@@ -21,9 +32,8 @@ PreservedAnalyses LimitUnrolling::run(Function &function, FunctionAnalysisManage
   for (Loop *loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder()) {
     if (evolution.getSmallConstantTripCount(loop) || hasUnrollTransformation(loop) != TM_Unspecified) continue;
     const unsigned most = evolution.getSmallConstantMaxTripCount(loop);
-    size_t instructions = 0;
-    for (const BasicBlock *block : loop->blocks()) instructions += block->size();
-    if ((most && most <= fewRounds) || !loop->isInnermost() || instructions > longBody) loop->setLoopAlreadyUnrolled();
+    if ((most && most <= fewRounds) || !loop->isInnermost() || scalarSize(*loop) > longBody)
+      loop->setLoopAlreadyUnrolled();
   }
   return PreservedAnalyses::all();
 }

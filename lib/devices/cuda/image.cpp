@@ -20,10 +20,10 @@ ChannelFormat channelFormatOf(cl_channel_type type) {
 
 Addressing addressingOf(uint32_t sampler) {
   switch (sampler & abi::AddressingMask) {
-  case abi::ClampToBorder: return Addressing::Border;
+  case abi::ClampToEdge: return Addressing::Clamp;
   case abi::Repeat: return Addressing::Wrap;
   case abi::MirroredRepeat: return Addressing::Mirror;
-  default: return Addressing::Clamp;
+  default: return Addressing::Border;
   }
 }
 

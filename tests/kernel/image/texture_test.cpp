@@ -31,8 +31,7 @@ protected:
 TEST_F(Textures, FollowEverySampler) {
   for (const ImageType &type : {image2d, image3d})
     for (cl_filter_mode filter : {CL_FILTER_NEAREST, CL_FILTER_LINEAR})
-      for (cl_addressing_mode addressing = CL_ADDRESS_CLAMP_TO_EDGE; addressing <= CL_ADDRESS_MIRRORED_REPEAT;
-           addressing++)
+      for (cl_addressing_mode addressing = CL_ADDRESS_NONE; addressing <= CL_ADDRESS_MIRRORED_REPEAT; addressing++)
         for (bool isNormalized : {false, true})
           if (isNormalized || addressing < CL_ADDRESS_REPEAT)
             expectSamples(type, formatOf(CL_RG, CL_UNORM_INT8), {isNormalized, addressing, filter});
