@@ -27,36 +27,43 @@ declare -A filters=(
   [cuda math-test]='*'
   [level0 api-test]='On/*-*Spirv*'
   [level0 builtin_tests]='*'
-  [level0 group-test]='WorkGroup*'
+  [level0 group-test]='WorkGroup*:*Intel*'
   [level0 image-builtin-tests]='*'
   [level0 math-test]='*'
 )
 
-# within SECONDS COMMAND...
-# Also stops the command when the time of the part is up.
+# within PERCENT COMMAND...
+# Stops the command after that share of the time that is left until $deadline.
 within() {
-  local left=$((deadline - SECONDS))
-  timeout --kill-after=2 $((left < 1 ? 1 : left < $1 ? left : $1)) "${@:2}"
+  timeout --kill-after=2 $(((deadline - SECONDS) * $1 / 100 + 1)) "${@:2}"
 }
 
-# bench NAME SECONDS [OPTION...]
+# bench NAME PERCENT [OPTION...]
+# The benchmark lets a driver decline a kernel. Here Weft must not.
 bench() {
+  local log=$results/${1// /-}
   echo "== $1"
-  within "$2" "$here/bin/weft-bench" --seconds 0.1 --json "$results/${1// /-}.json" "${@:3}" 2>&1 || echo "FAILED: $1"
+  if ! within "$2" "$here/bin/weft-bench" --seconds 0.1 --json "$log.json" "${@:3}" 2>&1 | tee "$log.log" ||
+    grep --quiet -E ' on Weft: (refused|build failed)' "$log.log"; then
+    echo "FAILED: $1"
+  fi
 }
 
-# Calls a function for each driver that can run a kernel.
+# for_each_gpu FUNCTION PERCENT
+# Calls the function for each driver that has a GPU. They divide that share of the time that is left.
 for_each_gpu() {
-  local driver found=false
+  local driver drivers=()
   for driver in cuda level0; do
-    export WEFT_DEVICES=$driver WEFT_TEST_DRIVER=$driver
     echo "== $driver"
-    if WEFT_LOG=1 within 60 "$here/bin/weft-bench" --check --only saxpy 2>&1; then
-      found=true
-      "$1"
-    fi
+    WEFT_DEVICES=$driver WEFT_LOG=1 within 10 "$here/bin/weft-bench" --check --only saxpy 2>&1 | tee "$results/$driver.log"
+    grep --quiet '^Weft .* on ' "$results/$driver.log" && drivers+=("$driver")
   done
-  $found || echo "FAILED: Weft cannot run a kernel on a GPU here"
+  ((${#drivers[@]} > 0)) || echo "FAILED: Weft finds no GPU here"
+  local share=$(((deadline - SECONDS) * $2 / 100)) deadline
+  for driver in "${drivers[@]}"; do
+    deadline=$((SECONDS + share / ${#drivers[@]}))
+    WEFT_DEVICES=$driver WEFT_TEST_DRIVER=$driver "$1"
+  done
 }
 
 test_gpu() {
@@ -65,7 +72,7 @@ test_gpu() {
   for key in "${!filters[@]}"; do
     [[ $key == "$WEFT_DEVICES "* ]] || continue
     program=${key#* }
-    within 330 "$here/bin/$program" "--gtest_filter=${filters[$key]}" >"$log-$program.log" 2>&1 &
+    within 100 "$here/bin/$program" "--gtest_filter=${filters[$key]}" >"$log-$program.log" 2>&1 &
     running[$program]=$!
   done
   for program in "${!running[@]}"; do
@@ -85,20 +92,21 @@ time_gpu() {
   else
     grep --no-filename --no-messages libigdrcl /etc/OpenCL/vendors/*.icd >"$both/vendor.icd"
   fi
-  OCL_ICD_VENDORS=$both bench "$WEFT_DEVICES rates" 150 --only transfers,products "${options[@]}"
-  OCL_ICD_VENDORS=$both bench "$WEFT_DEVICES kernels" 380 "${options[@]}"
+  OCL_ICD_VENDORS=$both bench "$WEFT_DEVICES transfers" 10 --only transfers
+  OCL_ICD_VENDORS=$both bench "$WEFT_DEVICES products" 20 --only products "${options[@]}"
+  OCL_ICD_VENDORS=$both bench "$WEFT_DEVICES kernels" 100 "${options[@]}"
 }
 
 tests() {
   local threads
-  for_each_gpu test_gpu
+  for_each_gpu test_gpu 70
   for threads in $({ for ((threads = 1; threads < $(nproc); threads *= 2)); do echo $threads; done && nproc; }); do
-    WEFT_DEVICES=cpu WEFT_CPU_THREADS=$threads bench "CPU on $threads threads" 40 \
+    WEFT_DEVICES=cpu WEFT_CPU_THREADS=$threads bench "CPU on $threads threads" 50 \
       --only gemm_tiled,mandelbrot,nbody,reduce_tree,saxpy,scan,sha256,stencil_3d,chain
   done
 }
 
-speed() { for_each_gpu time_gpu; }
+speed() { for_each_gpu time_gpu 100; }
 
 for part in ${1:-tests speed}; do
   deadline=$((SECONDS + 520))

@@ -13,7 +13,7 @@
 namespace weft::abi {
 
 inline constexpr uint32_t warpSize = 32;
-inline constexpr uint32_t maxBlockSize = 1024;
+inline constexpr uint32_t maxBlockSize = 1024, registersInBlock = 65536;
 
 /// The most that `KernelCode::scratchFixed` can be: room for a null pointer, and for the work-group functions.
 inline constexpr uint64_t maxReservedSharedBytes = alignment + maxBlockSize * sizeof(uint64_t);

@@ -31,6 +31,12 @@ TEST_P(Code, EveryKernelAssemblesWithoutSpills) {
   }
 }
 
+TEST_P(Code, ALimitOnRegistersHoldsForAKnownLocalSize) {
+  const fs::path kernel = SOURCE_ROOT "/tools/bench/kernels/gemm_registers.cl";
+  EXPECT_GT(compileWithWeft(kernel, GetParam()).numberBefore("registers"), 40);
+  EXPECT_LE(compileWithWeft(kernel, GetParam(), "-cl-nv-maxrregcount=40").numberBefore("registers"), 40);
+}
+
 class FastMath : public testing::TestWithParam<bool> {};
 
 TEST_P(FastMath, CodeIsAboutAsShortAsNvccMakesIt) {

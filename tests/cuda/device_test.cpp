@@ -82,6 +82,9 @@ TEST_F(Gpu, AKernelWithManyLiveValuesStillRunsInTheLargestGroup) {
   EXPECT_LE(cl::Kernel(program, "test").getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device), 512);
   cl::Program limited = build(program.getInfo<CL_PROGRAM_SOURCE>(), "-cl-nv-cstd=CL3.0 -cl-nv-maxrregcount 64");
   EXPECT_EQ(cl::Kernel(limited, "test").getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device), 1024);
+  Ints few(64, 1);
+  run(limited, few.size(), few.size(), few, 2);
+  EXPECT_THAT(few, Each(120 * 121 / 2 + 64));
   // The smaller group at the edge calls for the version that knows no local size.
   Ints x(1030, 1);
   run(program, x.size(), 1024, x, 2);
@@ -138,7 +141,7 @@ TEST_F(Gpu, RunsInlinePtx) {
       __asm__("{ .reg .f32 t; cvt.rn.f32.s32 t, %1; fma.rn.f32 %0, t, t, %2; }" : "=f"(real) : "r"(x[1]), "f"(1.0f));
       __asm__("mov.b64 {%0, %1}, %2;" : "=r"(low), "=r"(high) : "l"((long)x[1] << 32 | 2));
       x[3] = real, x[4] = high * 10 + low;
-      __asm__ volatile("ld.shared.b32 %0, [%1];" : "=r"(low) : "l"(shared + 1) : "memory");
+      asm volatile("ld.shared.b32 %0, [%1];" : "=r"(low) : "l"(shared + 1) : "memory");
       __asm__ volatile("st.global.b32 [%0], %1;" : : "l"(x + 5), "r"(low) : "memory");
       x[5]++;
     })"),

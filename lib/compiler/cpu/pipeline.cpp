@@ -13,6 +13,7 @@
 #include "compiler/common/memory_intrinsics.h"
 #include "compiler/common/opaque_types.h"
 #include "compiler/common/optimizer.h"
+#include "compiler/common/split_aggregates.h"
 #include "compiler/common/votes_in_loops.h"
 #include "compiler/cpu/debug/checks.h"
 #include "compiler/cpu/debug/debug_variables.h"
@@ -36,7 +37,6 @@
 #include "compiler/cpu/tune/streaming_stores.h"
 #include "compiler/simd/joined_indices.h"
 #include "compiler/simd/normalize.h"
-#include "compiler/simd/split_aggregates.h"
 #include "compiler/simd/split_vectors.h"
 #include "compiler/simd/widen_calls.h"
 

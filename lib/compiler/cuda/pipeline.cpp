@@ -78,6 +78,15 @@ bool suitsTextureUnits(uint32_t sampler) {
   return sampler & NormalizedCoordinates || (sampler & AddressingMask) == ClampToEdge;
 }
 
+/// ptxas ignores the limit that the driver passes, once a kernel names the size of its blocks.
+void limitRegisters(Function &entry, const weft::Specialization &facts, uint32_t maxRegisters) {
+  const auto &[x, y, z] = facts.localSize;
+  if (!maxRegisters || !x) return;
+  // A multiprocessor has four parts, and deals registers to their warps in eights.
+  const uint32_t available = alignDown(weft::abi::registersInBlock / alignTo(x * y * z, 4 * weft::abi::warpSize), 8);
+  entry.addFnAttr("nvvm.maxnreg", std::to_string(std::min(maxRegisters, available)));
+}
+
 /// Leaves one entry, in which no primitive remains, and adds to `code` what the driver must know of it.
 void lower(Module &module, const std::string &name, const weft::GenerateRequest &request, TargetMachine &machine,
            weft::KernelCode &code) {
@@ -114,6 +123,7 @@ void lower(Module &module, const std::string &name, const weft::GenerateRequest 
   mapAddressSpaces(module, name != weft::initializerKernel);
   Function &mapped = *module.getFunction(weft::abi::cudaEntryName(name));
   if (flushes) mapped.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+  limitRegisters(mapped, facts, code.assembler.maxRegisters);
   unwrapInlinePtx(mapped);
   verify(mapped, "lowering");
   optimize(module, machine);

@@ -87,6 +87,7 @@ void addLanguageArguments(std::vector<std::string> &arguments, const weft::Langu
       arguments.push_back("-D" + feature + "=1");
   }
   arguments.push_back(extensions);
+  if (is_contained(language.features, weft::inlinePtxExtension)) arguments.emplace_back("-Dasm=__asm__");
   if (standard.starts_with("CL1.")) append_range(arguments, backportArguments(language));
 }
 

@@ -11,6 +11,7 @@
 #include "compiler/common/memory_file.h"
 #include "compiler/common/memory_scopes.h"
 #include "compiler/common/optimizer.h"
+#include "compiler/common/split_aggregates.h"
 #include "compiler/frontend/executable.h"
 #include "compiler/spirv/builtin_calls.h"
 #include "compiler/spirv/module.h"
@@ -107,7 +108,10 @@ weft::Bytes writeSpirv(Module &module, ArrayRef<Function *> exported, uint32_t m
     lowerPrimitives(*function);
     optimizer.run(*function, "mem2reg,sccp,instsimplify,simplifycfg");
     lowerSynchronizationToSpirv(*function);
-    optimizer.run(*function, "instsimplify");
+    // The back end crashes on nested structures in registers.
+    splitAggregateAccesses(*function);
+    forwardAggregateMembers(*function);
+    optimizer.run(*function, "adce,instsimplify");
     adaptToBackEnd(*function, optimizer);
   }
   for (Function &function : module)

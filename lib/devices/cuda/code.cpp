@@ -28,7 +28,7 @@ OwnedModule loadModule(Gpu &gpu, const KernelInfo &kernel, const KernelCode &cod
     set(JitOption::InfoLogBytes, remarks.size() - 1);
   }
   size_t registers = code.assembler.maxRegisters ? code.assembler.maxRegisters : SIZE_MAX;
-  if (fitsAnyBlock) registers = std::min(registers, registersInBlock / abi::maxBlockSize);
+  if (fitsAnyBlock) registers = std::min<size_t>(registers, abi::registersInBlock / abi::maxBlockSize);
   if (registers != SIZE_MAX) set(JitOption::MaxRegisters, registers);
   try {
     OwnedModule module(gpu, "load the code", api().moduleLoadDataEx, code.image.c_str(), options.size(), options.data(),

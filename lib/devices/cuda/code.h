@@ -9,7 +9,7 @@ namespace weft::cuda {
 
 /// What every GPU from compute capability 7.0 on allows.
 inline constexpr Extent maxGridSize{(uint64_t{1} << 31) - 1, 65535, 65535};
-inline constexpr uint64_t maxBlockDepth = 64, registersInBlock = 65536;
+inline constexpr uint64_t maxBlockDepth = 64;
 
 /// One version of a kernel, loaded on a GPU.
 class Code : public driver::Code {

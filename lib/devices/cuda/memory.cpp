@@ -68,6 +68,8 @@ public:
   ~Block() override {
     if (!start || api().ctxPushCurrent(context_) != Result::Success) return;
     api().memFreeAsync(start, stream_);
+    // Only then does the pool give back what it has too much of.
+    api().streamSynchronize(stream_);
     api().ctxPopCurrent(&context_);
   }
 
