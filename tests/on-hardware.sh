@@ -98,9 +98,10 @@ time_gpu() {
 }
 
 tests() {
-  local threads
+  local threads counts=()
+  for ((threads = 1; threads < $(nproc); threads *= 2)); do counts+=("$threads"); done
   for_each_gpu test_gpu 70
-  for threads in $({ for ((threads = 1; threads < $(nproc); threads *= 2)); do echo $threads; done && nproc; }); do
+  for threads in "${counts[@]}" "$(nproc)"; do
     WEFT_DEVICES=cpu WEFT_CPU_THREADS=$threads bench "CPU on $threads threads" 50 \
       --only gemm_tiled,mandelbrot,nbody,reduce_tree,saxpy,scan,sha256,stencil_3d,chain
   done

@@ -80,7 +80,7 @@ struct Launch {
   ArgumentBlock arguments;
   SmallVector<uint64_t, 8>
       sizes; ///< The bytes of each argument that is neither a value nor a sampler; zero for a bare pointer.
-  std::vector<const Image *> images; ///< One for each image argument.
+  SmallVector<const Image *, 6> images; ///< One for each image argument.
   // What code may assume of the buffer arguments. The defaults allow nothing.
   uint64_t largestBuffer = UINT64_MAX;
   uint64_t overlappingArguments = UINT64_MAX; ///< See `argumentBit`.

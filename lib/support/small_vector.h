@@ -47,6 +47,7 @@ public:
   T *end() { return begin() + size_; }
   const T *end() const { return begin() + size_; }
   T &operator[](size_t index) { return begin()[index]; }
+  const T &operator[](size_t index) const { return begin()[index]; }
 
 private:
   std::array<T, Capacity> inline_{};

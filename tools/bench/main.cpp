@@ -77,7 +77,8 @@ int runBenchmarks(const Settings &settings, const Catalogue &cases) {
       for (const Platform &platform : results.platforms)
         row.measurements.push_back(measureChain(platform, submission, settings.effort));
     }
-  for (auto [name, measureRates] : {std::pair{transfersName, &measureTransfers}, {productsName, &measureProducts}})
+  for (const auto &[name, measureRates] :
+       {std::pair{transfersName, &measureTransfers}, {productsName, &measureProducts}})
     if (std::ranges::count(settings.kernels, name))
       std::ranges::move(measureRates(results.platforms, settings.effort), std::back_inserter(results.rates));
   fmt::print("{}", tableFoot(results));

@@ -61,7 +61,9 @@ uint64_t passImage(Work &work, const ArgumentInfo &argument, Image &image, Devic
   require(image.formatOn(device).isWritable || onlyReads, CL_IMAGE_FORMAT_NOT_SUPPORTED,
           "kernels cannot write the format of image {}", argument.name);
   work.use(image, device, image.layout().whole(), onlyReads ? Access::Read : Access::Write);
-  return std::get<driver::Launch>(work.command).images.emplace_back(&image.viewOn(device))->argument();
+  const driver::Image &view = image.viewOn(device);
+  std::get<driver::Launch>(work.command).images.append(&view);
+  return view.argument();
 }
 
 } // namespace

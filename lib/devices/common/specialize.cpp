@@ -55,7 +55,7 @@ Specialization specialize(const KernelInfo &kernel, const Launch &launch, uint64
 uint8_t chooseTextures(const KernelInfo &kernel, const Launch &launch,
                        const std::function<bool(const Image &)> &suits) {
   unsigned textures = 0, position = 0;
-  auto image = launch.images.begin();
+  const auto *image = launch.images.begin();
   for (const ArgumentInfo &argument : kernel.arguments) {
     if (position == Specialization().tags.size()) break;
     if (argument.kind == ArgumentKind::Sampler) ++position;

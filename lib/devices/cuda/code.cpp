@@ -15,16 +15,16 @@ OwnedModule loadModule(Gpu &gpu, const KernelInfo &kernel, const KernelCode &cod
   std::array<char, 4096> errors{}, remarks{};
   std::vector<JitOption> options;
   std::vector<void *> values;
-  auto set = [&](JitOption option, auto value) {
+  auto set = [&](JitOption option, uintptr_t value) {
     options.push_back(option);
     values.push_back(std::bit_cast<void *>(value));
   };
-  set(JitOption::ErrorLog, errors.data());
+  set(JitOption::ErrorLog, addressOf(errors.data()));
   set(JitOption::ErrorLogBytes, errors.size() - 1);
-  set(JitOption::OptimizationLevel, size_t{code.assembler.optimizationLevel});
+  set(JitOption::OptimizationLevel, code.assembler.optimizationLevel);
   if (code.assembler.isVerbose) {
-    set(JitOption::Verbose, size_t{1});
-    set(JitOption::InfoLog, remarks.data());
+    set(JitOption::Verbose, 1);
+    set(JitOption::InfoLog, addressOf(remarks.data()));
     set(JitOption::InfoLogBytes, remarks.size() - 1);
   }
   size_t registers = code.assembler.maxRegisters ? code.assembler.maxRegisters : SIZE_MAX;
