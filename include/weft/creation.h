@@ -28,6 +28,12 @@ template <class T> Tensor from_vector(const std::vector<T> &values, const Shape 
   }
 }
 
+/// A vector. As in Python, integers give `Int64` and reals the default dtype.
+template <class T> Tensor tensor(std::initializer_list<T> values, Options options = {}) {
+  if (!options.dtype) options.dtype = Scalar(T()).dtype();
+  return from_vector(std::vector<T>(values), {std::ssize(values)}, options);
+}
+
 /// Uses the memory itself. An operation has read and written it by the time that it returns; on a device with its own
 /// memory, that takes a copy each time. No strides means row-major.
 /// The thread that lets go of the memory last, by ending a tensor, a history or a `Graph`, calls `deleter`.

@@ -9,6 +9,14 @@ Tensor add(const Operand &a, const Operand &b);
 Tensor sub(const Operand &a, const Operand &b);
 Tensor mul(const Operand &a, const Operand &b);
 Tensor div(const Operand &a, const Operand &b);
+/// Not for complex numbers.
+Tensor pow(const Operand &a, const Operand &b);
+Tensor maximum(const Operand &a, const Operand &b);
+Tensor minimum(const Operand &a, const Operand &b);
+Tensor logical_and(const Operand &a, const Operand &b);
+Tensor logical_or(const Operand &a, const Operand &b);
+Tensor logical_xor(const Operand &a, const Operand &b);
+Tensor logical_not(const Tensor &x);
 Tensor eq(const Operand &a, const Operand &b);
 Tensor ne(const Operand &a, const Operand &b);
 Tensor lt(const Operand &a, const Operand &b);
@@ -20,10 +28,13 @@ Tensor where(const Tensor &condition, const Operand &a, const Operand &b);
 /// x * factor + bias
 Tensor scale(const Tensor &x, Scalar factor, Scalar bias = 0);
 Tensor clamp(const Tensor &x, std::optional<Scalar> min, std::optional<Scalar> max = {});
+Tensor abs(const Tensor &x);
 Tensor neg(const Tensor &x);
 Tensor reciprocal(const Tensor &x);
 Tensor square(const Tensor &x);
 Tensor sqrt(const Tensor &x);
+Tensor rsqrt(const Tensor &x);
+Tensor erf(const Tensor &x);
 Tensor exp(const Tensor &x);
 Tensor log(const Tensor &x);
 Tensor sin(const Tensor &x);
@@ -43,6 +54,16 @@ inline Tensor operator*(const Operand &a, const Operand &b) { return mul(a, b); 
 inline Tensor operator/(const Operand &a, const Operand &b) { return div(a, b); }
 inline Tensor operator-(const Tensor &x) { return neg(x); }
 
+template <class A, class B>
+concept TensorAndOperand = (std::same_as<A, Tensor> && std::convertible_to<B, Operand>) ||
+                           (std::same_as<B, Tensor> && std::convertible_to<A, Operand>);
+template <class A, TensorAndOperand<A> B> Tensor operator==(const A &a, const B &b) { return eq(a, b); }
+template <class A, TensorAndOperand<A> B> Tensor operator!=(const A &a, const B &b) { return ne(a, b); }
+template <class A, TensorAndOperand<A> B> Tensor operator<(const A &a, const B &b) { return lt(a, b); }
+template <class A, TensorAndOperand<A> B> Tensor operator<=(const A &a, const B &b) { return le(a, b); }
+template <class A, TensorAndOperand<A> B> Tensor operator>(const A &a, const B &b) { return gt(a, b); }
+template <class A, TensorAndOperand<A> B> Tensor operator>=(const A &a, const B &b) { return ge(a, b); }
+
 /// The same sizes and elements. It waits for the current stream.
 bool equal(const Tensor &a, const Tensor &b);
 Tensor softmax(const Tensor &x, int64_t dim);
@@ -52,6 +73,13 @@ Tensor log_softmax(const Tensor &x, int64_t dim);
 Tensor cross_entropy(const Tensor &logits, const Tensor &classes);
 
 Tensor cat(const std::vector<Tensor> &tensors, int64_t dim = 0);
+Tensor stack(const std::vector<Tensor> &tensors, int64_t dim = 0);
+Tensor masked_fill(const Tensor &x, const Tensor &mask, Scalar value);
+/// Along `dim`, the elements that `index` names. The result has its sizes.
+Tensor gather(const Tensor &x, int64_t dim, const Tensor &index);
+/// Zeroes what lies above, or below, a diagonal of the last two dimensions.
+Tensor tril(const Tensor &x, int64_t diagonal = 0);
+Tensor triu(const Tensor &x, int64_t diagonal = 0);
 
 // Linear algebra. Dimensions before the last two are batches, which broadcast.
 /// Over the last dimension, with the others as batches. Neither operand is conjugated.

@@ -108,6 +108,8 @@ public:
   Tensor narrow(int64_t dim, int64_t start, int64_t length) const;
   Tensor select(int64_t dim, int64_t index) const;
   Tensor operator[](int64_t index) const { return select(0, index); }
+  /// As `index({indices})`.
+  Tensor operator[](const Tensor &indices) const;
   Tensor index(const std::vector<Index> &indices) const;
   Tensor diagonal(int64_t offset = 0, int64_t dim1 = 0, int64_t dim2 = 1) const;
   Tensor unfold(int64_t dim, int64_t size, int64_t step) const;
@@ -125,7 +127,35 @@ public:
   Tensor tile(const Shape &repeats) const;
   Tensor pin_memory() const;
 
+  // As the functions in operations.h.
+  Tensor abs() const;
+  Tensor neg() const;
+  Tensor square() const;
+  Tensor sqrt() const;
+  Tensor rsqrt() const;
+  Tensor exp() const;
+  Tensor log() const;
+  Tensor sin() const;
+  Tensor cos() const;
+  Tensor tanh() const;
+  Tensor erf() const;
+  Tensor sigmoid() const;
+  Tensor relu() const;
+  Tensor pow(const Operand &exponent) const;
+  Tensor clamp(std::optional<Scalar> min, std::optional<Scalar> max = {}) const;
+  Tensor softmax(int64_t dim) const;
+  Tensor log_softmax(int64_t dim) const;
+  Tensor matmul(const Tensor &other) const;
+  Tensor masked_fill(const Tensor &mask, Scalar value) const;
+  Tensor gather(int64_t dim, const Tensor &index) const;
+  Tensor tril(int64_t diagonal = 0) const;
+  Tensor triu(int64_t diagonal = 0) const;
+
   // In place.
+  const Tensor &operator+=(const Operand &other) const { return add_(other); }
+  const Tensor &operator-=(const Operand &other) const { return sub_(other); }
+  const Tensor &operator*=(const Operand &other) const { return mul_(other); }
+  const Tensor &operator/=(const Operand &other) const { return div_(other); }
   const Tensor &copy_(const Tensor &source) const;
   const Tensor &fill_(Scalar value) const;
   const Tensor &zero_() const;
@@ -160,6 +190,7 @@ public:
   Tensor mean(const Shape &dims = {}, bool keepdim = false) const;
   Tensor prod(const Shape &dims = {}, bool keepdim = false) const;
   Tensor amax(const Shape &dims = {}, bool keepdim = false) const;
+  Tensor amin(const Shape &dims = {}, bool keepdim = false) const;
   Tensor all(const Shape &dims = {}, bool keepdim = false) const;
   Tensor any(const Shape &dims = {}, bool keepdim = false) const;
   Tensor var(const Shape &dims = {}, double correction = 1, bool keepdim = false) const;
@@ -167,7 +198,19 @@ public:
   Tensor max() const { return amax(); }
   ValuesAndIndices max(int64_t dim, bool keepdim = false) const;
   Tensor argmax(std::optional<int64_t> dim = {}, bool keepdim = false) const;
+  Tensor min() const { return amin(); }
+  ValuesAndIndices min(int64_t dim, bool keepdim = false) const;
+  Tensor argmin(std::optional<int64_t> dim = {}, bool keepdim = false) const;
   Tensor sum_to_size(const Shape &sizes) const;
+
+  // Over one dimension. They are templates, so that empty braces do not become dimension 0.
+  Tensor sum(std::integral auto dim, bool keepdim = false) const { return sum(Shape(1, dim), keepdim); }
+  Tensor mean(std::integral auto dim, bool keepdim = false) const { return mean(Shape(1, dim), keepdim); }
+  Tensor prod(std::integral auto dim, bool keepdim = false) const { return prod(Shape(1, dim), keepdim); }
+  Tensor amax(std::integral auto dim, bool keepdim = false) const { return amax(Shape(1, dim), keepdim); }
+  Tensor amin(std::integral auto dim, bool keepdim = false) const { return amin(Shape(1, dim), keepdim); }
+  Tensor all(std::integral auto dim, bool keepdim = false) const { return all(Shape(1, dim), keepdim); }
+  Tensor any(std::integral auto dim, bool keepdim = false) const { return any(Shape(1, dim), keepdim); }
 
   bool requires_grad() const;
   const Tensor &requires_grad_(bool requires_grad = true) const;
@@ -198,6 +241,8 @@ private:
 };
 
 std::ostream &operator<<(std::ostream &stream, const Tensor &tensor);
+/// As in "[2, 3]". `Shape` is a type of the standard library, so only a `using` makes this visible.
+std::ostream &operator<<(std::ostream &stream, const Shape &sizes);
 
 struct ValuesAndIndices {
   Tensor values, indices;

@@ -3,6 +3,7 @@
 
 #include "weft/creation.h"
 #include "weft/exchange.h"
+#include "weft/layers.h"
 #include "weft/library.h"
 #include "weft/operations.h"
 #include "weft/optimizers.h"

@@ -16,6 +16,7 @@ add_library(weft-tensor SHARED
   operations/apply.cpp operations/convolution.cpp operations/copies.cpp operations/creation.cpp
   operations/elementwise.cpp operations/in_place.cpp operations/indexing.cpp operations/primitives.cpp
   operations/products.cpp operations/random.cpp operations/reductions.cpp operations/softmax.cpp operations/solvers.cpp
+  operations/layers.cpp operations/methods.cpp operations/selection.cpp
   operations/checks.cpp operations/take.cpp operations/views.cpp operations/written_kernels.cpp
   library/binding.cpp library/ivalue.cpp library/library.cpp library/parse_schema.cpp library/print_schema.cpp
   library/user_kernels.cpp

@@ -54,6 +54,8 @@ struct Printer {
 
 } // namespace
 
+std::ostream &operator<<(std::ostream &stream, const Shape &sizes) { return stream << fmt::format("{}", sizes); }
+
 std::ostream &operator<<(std::ostream &stream, const Tensor &tensor) {
   if (!tensor.defined()) return stream << "tensor(undefined)";
   if (tensor.numel() == 0) return stream << fmt::format("tensor([], {})", tensor);

@@ -4,7 +4,8 @@ if(WEFT_SANITIZE)
 endif()
 
 weft_test_program(tensor-test cases.cpp exchange_test.cpp fault_test.cpp indexing_test.cpp operator_test.cpp
-  product_test.cpp schema_test.cpp semantics_test.cpp sparse_test.cpp string_test.cpp user_memory_test.cpp)
+  product_test.cpp schema_test.cpp semantics_test.cpp sparse_test.cpp spelling_test.cpp
+  string_test.cpp user_memory_test.cpp)
 target_link_libraries(tensor-test PRIVATE Weft::tensor)
 set_source_files_properties(exchange_test.cpp operator_test.cpp PROPERTIES COMPILE_DEFINITIONS CASES="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(tensor-test weft)

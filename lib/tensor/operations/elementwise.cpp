@@ -1,6 +1,7 @@
 // Derivatives follow PyTorch's rule for complex numbers: the gradient is multiplied by the derivative's conjugate.
 #include "tensor/state.h"
 
+#include <numbers>
 #include <set>
 
 namespace weft::tensor {
@@ -87,6 +88,35 @@ Tensor applyUsers(const Tensor &x, const std::string &expression) {
   return result;
 }
 
+/// `loses` is the comparison by which an operand is not the result. NaN wins, and ties share the gradient.
+Tensor extremum(const char *name, const char *loses, const Operand &a, const Operand &b) {
+  const DType dtype = resultType(name, a, b);
+  Tensor result = binary(name, fmt::format("y != y || x {} y ? y : x", loses), nullptr, a, b, dtype, dtype);
+  if (!isTracked(a) && !isTracked(b)) return result;
+  auto share = [&](const Saved &own, const Saved &other) {
+    return [=](const Tensor &g) {
+      return apply(name, fmt::format("x == y ? z / 2 : x {} y ? 0 : z", loses), dtype,
+                   {{own.operand(), dtype}, {other.operand(), dtype}, {g, dtype}});
+    };
+  };
+  return record(result, {{a, share(a, b)}, {b, share(b, a)}});
+}
+
+Tensor logical(const char *name, const char *code, const Operand &a, const Operand &b) {
+  requireDefined(name, a, b);
+  return apply(name, code, DType::Bool, {{a, DType::Bool}, {b, DType::Bool}});
+}
+
+/// A negative power is zero, but for those of 1 and -1.
+constexpr std::string_view integerPower = R"(
+ulong integer_power(ulong base, long exponent) {
+  if (exponent < 0) return base == 1 || base == -1UL ? (exponent & 1 ? base : 1) : 0;
+  ulong power = 1;
+  for (; exponent; exponent >>= 1, base *= base) power *= exponent & 1 ? base : 1;
+  return power;
+}
+)";
+
 } // namespace
 
 Tensor add(const Operand &a, const Operand &b) {
@@ -116,6 +146,33 @@ Tensor div(const Operand &a, const Operand &b) {
   return record(result, {{a, [=](const Tensor &g) { return g / conjugated(y.operand()); }},
                          {b, [=](const Tensor &g) { return -g * conj(x.operand() / *y / *y); }}});
 }
+
+Tensor pow(const Operand &a, const Operand &b) {
+  const DType dtype = resultType("pow", a, b);
+  if (is_complex(dtype)) fail("pow: {} or {} is complex", textOf(a), textOf(b));
+  if (!is_floating_point(dtype)) {
+    const auto *exponent = std::get_if<Scalar>(&b.value);
+    if (exponent && exponent->to_integer() < 0) fail("pow: {} has integers, and the exponent is negative", textOf(a));
+    return apply("pow", "integer_power(x, y)", dtype, {{a, dtype}, {b, exponent ? DType::Int64 : dtype}}, integerPower);
+  }
+  Tensor result = binary("pow", "pow(x, y)", nullptr, a, b, dtype);
+  if (!isTracked(a) && !isTracked(b)) return result;
+  auto slope = [dtype, x = Saved(a), y = Saved(b)](const char *code) {
+    return [=](const Tensor &g) {
+      return apply("pow", code, dtype, {{x.operand(), dtype}, {y.operand(), dtype}, {g, dtype}});
+    };
+  };
+  return record(result, {{a, slope("y == 0 ? 0 : z * y * pow(x, y - 1)")},
+                         {b, slope("x == 0 && y >= 0 ? 0 : z * pow(x, y) * log(x)")}});
+}
+
+Tensor maximum(const Operand &a, const Operand &b) { return extremum("maximum", "<", a, b); }
+Tensor minimum(const Operand &a, const Operand &b) { return extremum("minimum", ">", a, b); }
+
+Tensor logical_and(const Operand &a, const Operand &b) { return logical("logical_and", "x && y", a, b); }
+Tensor logical_or(const Operand &a, const Operand &b) { return logical("logical_or", "x || y", a, b); }
+Tensor logical_xor(const Operand &a, const Operand &b) { return logical("logical_xor", "x != y", a, b); }
+Tensor logical_not(const Tensor &x) { return logical("logical_not", "x != y", x, true); }
 
 Tensor eq(const Operand &a, const Operand &b) { return comparison("eq", "==", "all(x == y)", a, b); }
 Tensor ne(const Operand &a, const Operand &b) { return comparison("ne", "!=", "any(x != y)", a, b); }
@@ -165,6 +222,20 @@ Tensor square(const Tensor &x) {
   return x * x;
 }
 
+Tensor abs(const Tensor &x) {
+  requireDefined("abs", x);
+  const DType dtype = x.dtype();
+  require(dtype != DType::Bool, "abs: {} has truth values", x);
+  const char *code = is_complex(dtype) ? "hypot(x.x, x.y)" : is_floating_point(dtype) ? "fabs(x)" : "abs(x)";
+  Tensor result = apply("abs", code, realType(dtype), {{x, dtype}});
+  if (!isTracked(x)) return result;
+  return record(result, {{x, [dtype, at = Saved(x)](const Tensor &g) {
+                            return is_complex(dtype)
+                                       ? where(*at == 0, 0, g * *at / abs(*at))
+                                       : apply("abs", "y * ((x > 0) - (x < 0))", dtype, {{*at, dtype}, {g, dtype}});
+                          }}});
+}
+
 Tensor neg(const Tensor &x) {
   requireDefined("neg", x);
   require(x.dtype() != DType::Bool, "neg: {} has truth values", x);
@@ -184,6 +255,20 @@ Tensor reciprocal(const Tensor &x) {
 Tensor sqrt(const Tensor &x) {
   Tensor result = analytic("sqrt", "sqrt(x)", x);
   return withSlope(result, x, result, [](const Tensor &y) { return 0.5 / y; });
+}
+
+Tensor rsqrt(const Tensor &x) {
+  requireDefined("rsqrt", x);
+  if (is_complex(x.dtype())) return reciprocal(sqrt(x));
+  Tensor result = analytic("rsqrt", "rsqrt(x)", x);
+  return withSlope(result, x, result, [](const Tensor &y) { return -0.5 * y * square(y); });
+}
+
+Tensor erf(const Tensor &x) {
+  requireDefined("erf", x);
+  require(!is_complex(x.dtype()), "erf: {} is complex", x);
+  return withSlope(analytic("erf", "erf(x)", x), x, x,
+                   [](const Tensor &at) { return 2 * std::numbers::inv_sqrtpi * exp(-square(at)); });
 }
 
 Tensor exp(const Tensor &x) {

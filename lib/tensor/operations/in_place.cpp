@@ -73,17 +73,17 @@ const Tensor &Tensor::add_(const Operand &other) const { return combine("add_", 
 const Tensor &Tensor::sub_(const Operand &other) const { return combine("sub_", *this, sub, other); }
 const Tensor &Tensor::mul_(const Operand &other) const { return combine("mul_", *this, mul, other); }
 const Tensor &Tensor::div_(const Operand &other) const { return combine("div_", *this, div, other); }
-const Tensor &Tensor::neg_() const { return inPlace("neg_", *this, false, neg); }
+const Tensor &Tensor::neg_() const { return inPlace("neg_", *this, false, tensor::neg); }
 const Tensor &Tensor::reciprocal_() const { return inPlace("reciprocal_", *this, false, reciprocal); }
-const Tensor &Tensor::square_() const { return inPlace("square_", *this, false, square); }
-const Tensor &Tensor::sqrt_() const { return inPlace("sqrt_", *this, false, sqrt); }
-const Tensor &Tensor::exp_() const { return inPlace("exp_", *this, false, exp); }
-const Tensor &Tensor::log_() const { return inPlace("log_", *this, false, log); }
-const Tensor &Tensor::sin_() const { return inPlace("sin_", *this, false, sin); }
-const Tensor &Tensor::cos_() const { return inPlace("cos_", *this, false, cos); }
-const Tensor &Tensor::tanh_() const { return inPlace("tanh_", *this, false, tanh); }
-const Tensor &Tensor::sigmoid_() const { return inPlace("sigmoid_", *this, false, sigmoid); }
-const Tensor &Tensor::relu_() const { return inPlace("relu_", *this, false, relu); }
+const Tensor &Tensor::square_() const { return inPlace("square_", *this, false, tensor::square); }
+const Tensor &Tensor::sqrt_() const { return inPlace("sqrt_", *this, false, tensor::sqrt); }
+const Tensor &Tensor::exp_() const { return inPlace("exp_", *this, false, tensor::exp); }
+const Tensor &Tensor::log_() const { return inPlace("log_", *this, false, tensor::log); }
+const Tensor &Tensor::sin_() const { return inPlace("sin_", *this, false, tensor::sin); }
+const Tensor &Tensor::cos_() const { return inPlace("cos_", *this, false, tensor::cos); }
+const Tensor &Tensor::tanh_() const { return inPlace("tanh_", *this, false, tensor::tanh); }
+const Tensor &Tensor::sigmoid_() const { return inPlace("sigmoid_", *this, false, tensor::sigmoid); }
+const Tensor &Tensor::relu_() const { return inPlace("relu_", *this, false, tensor::relu); }
 const Tensor &Tensor::conj_() const {
   requireDefined("conj_", *this);
   return is_complex(dtype()) ? inPlace("conj_", *this, false, conj) : *this;
@@ -94,7 +94,7 @@ const Tensor &Tensor::scale_(Scalar factor, Scalar bias) const {
 }
 
 const Tensor &Tensor::clamp_(std::optional<Scalar> min, std::optional<Scalar> max) const {
-  return inPlace("clamp_", *this, false, [&](const Tensor &x) { return clamp(x, min, max); });
+  return inPlace("clamp_", *this, false, [&](const Tensor &x) { return tensor::clamp(x, min, max); });
 }
 
 const Tensor &Tensor::transform_(const std::string &expression) const {

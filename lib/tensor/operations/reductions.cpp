@@ -6,6 +6,8 @@ using namespace detail;
 
 namespace {
 
+enum class Extreme { Least, Greatest };
+
 /// The dimensions that an operation reduces.
 class Reduction {
 public:
@@ -40,20 +42,23 @@ public:
     return (*this)(x, dtype, is_complex(dtype) ? fmt::format("{}_mul(x, y)", computeType(dtype)) : "x * y", 1);
   }
 
-  Tensor max(const Tensor &x) const {
-    require(terms > 0 && !is_complex(x.dtype()), "{}: {} has no greatest element there", name_, x);
+  Tensor extreme(const Tensor &x, Extreme which) const {
+    const bool isMax = which == Extreme::Greatest;
+    require(terms > 0 && !is_complex(x.dtype()), "{}: {} has no {} element there", name_, x,
+            isMax ? "greatest" : "least");
     if (is_floating_point(x.dtype()))
-      return (*this)(x, accumulatorType(x.dtype()), "x > y || isnan(x) ? x : y", -HUGE_VAL).to(x.dtype());
-    int64_t least = x.dtype() >= DType::Int8 ? INT64_MIN >> (64 - 8 * element_size(x.dtype())) : 0;
-    return (*this)(x, x.dtype(), "max(x, y)", least);
+      return (*this)(x, accumulatorType(x.dtype()), isMax ? "x > y || isnan(x) ? x : y" : "x < y || isnan(x) ? x : y",
+                     isMax ? -HUGE_VAL : HUGE_VAL)
+          .to(x.dtype());
+    const int64_t least = x.dtype() >= DType::Int8 ? INT64_MIN >> (64 - 8 * element_size(x.dtype())) : 0;
+    return (*this)(x, x.dtype(), isMax ? "max(x, y)" : "min(x, y)", isMax ? least : ~least);
   }
 
-  /// The least of `index` where `x` has its greatest value, of which NaN is the greatest.
-  Tensor first(const Tensor &x, const Tensor &greatest, const Tensor &index) const {
+  /// The least of `index` where `x` has its extreme value, which is NaN if there is one.
+  Tensor first(const Tensor &x, const Tensor &extreme, const Tensor &index) const {
     DType dtype = x.dtype(), wide = DType::Int64;
-    return (*this)(
-        apply(name_, "x == y || x != x ? z : LONG_MAX", wide, {{x, dtype}, {greatest, dtype}, {index, wide}}), wide,
-        "min(x, y)", INT64_MAX);
+    return (*this)(apply(name_, "x == y || x != x ? z : LONG_MAX", wide, {{x, dtype}, {extreme, dtype}, {index, wide}}),
+                   wide, "min(x, y)", INT64_MAX);
   }
 
   /// Drops the dimensions unless they are to be kept.
@@ -82,6 +87,29 @@ Tensor indicesAlong(const Tensor &x, int64_t dim) {
   Shape sizes(x.dim(), 1);
   if (x.dim()) sizes[wrapDim(dim, x.dim(), "max")] = x.size(dim);
   return positions(sizes, x.device());
+}
+
+Tensor extremeValues(const char *name, Extreme which, const Tensor &x, const Shape &dims, bool keepdim) {
+  Reduction over(name, x, dims, keepdim);
+  Tensor result = over.extreme(x, which);
+  // Ties share the gradient.
+  auto derivative = [over, at = Saved(x), extreme = Saved(result)](const Tensor &g) {
+    return where(eq(*at, *extreme), g / over.sum(eq(*at, *extreme)), 0);
+  };
+  return over.shape(record(result, {{x, derivative}}));
+}
+
+ValuesAndIndices extremesAlong(const char *name, Extreme which, const Tensor &x, int64_t dim, bool keepdim) {
+  Reduction over(name, x, {dim}, keepdim);
+  Tensor values = over.extreme(x, which), all = indicesAlong(x, dim), indices = over.first(x, values, all);
+  auto derivative = [all, chosen = Saved(indices)](const Tensor &g) { return where(eq(all, *chosen), g, 0); };
+  return {over.shape(record(values, {{x, derivative}})), over.shape(indices)};
+}
+
+Tensor extremeIndices(const char *name, Extreme which, const Tensor &x, std::optional<int64_t> dim, bool keepdim) {
+  Reduction over(name, x, dim ? Shape{*dim} : Shape{}, keepdim);
+  return over.shape(
+      over.first(x, over.extreme(x, which), dim ? indicesAlong(x, *dim) : positions(x.sizes(), x.device())));
 }
 
 } // namespace
@@ -117,25 +145,24 @@ Tensor Tensor::prod(const Shape &dims, bool keepdim) const {
 }
 
 Tensor Tensor::amax(const Shape &dims, bool keepdim) const {
-  Reduction over("amax", *this, dims, keepdim);
-  Tensor result = over.max(*this);
-  // Ties share the gradient.
-  auto derivative = [over, x = Saved(*this), greatest = Saved(result)](const Tensor &g) {
-    return where(eq(*x, *greatest), g / over.sum(eq(*x, *greatest)), 0);
-  };
-  return over.shape(record(result, {{*this, derivative}}));
+  return extremeValues("amax", Extreme::Greatest, *this, dims, keepdim);
+}
+Tensor Tensor::amin(const Shape &dims, bool keepdim) const {
+  return extremeValues("amin", Extreme::Least, *this, dims, keepdim);
 }
 
 ValuesAndIndices Tensor::max(int64_t dim, bool keepdim) const {
-  Reduction over("max", *this, {dim}, keepdim);
-  Tensor values = over.max(*this), all = indicesAlong(*this, dim), indices = over.first(*this, values, all);
-  auto derivative = [all, chosen = Saved(indices)](const Tensor &g) { return where(eq(all, *chosen), g, 0); };
-  return {over.shape(record(values, {{*this, derivative}})), over.shape(indices)};
+  return extremesAlong("max", Extreme::Greatest, *this, dim, keepdim);
+}
+ValuesAndIndices Tensor::min(int64_t dim, bool keepdim) const {
+  return extremesAlong("min", Extreme::Least, *this, dim, keepdim);
 }
 
 Tensor Tensor::argmax(std::optional<int64_t> dim, bool keepdim) const {
-  Reduction over("argmax", *this, dim ? Shape{*dim} : Shape{}, keepdim);
-  return over.shape(over.first(*this, over.max(*this), dim ? indicesAlong(*this, *dim) : positions(sizes(), device())));
+  return extremeIndices("argmax", Extreme::Greatest, *this, dim, keepdim);
+}
+Tensor Tensor::argmin(std::optional<int64_t> dim, bool keepdim) const {
+  return extremeIndices("argmin", Extreme::Least, *this, dim, keepdim);
 }
 
 Tensor Tensor::all(const Shape &dims, bool keepdim) const {
@@ -160,7 +187,7 @@ Tensor Tensor::std(const Shape &dims, double correction, bool keepdim) const {
   requireDefined("std", *this);
   // As in PyTorch, the gradient is zero where there is no spread.
   Tensor variance = widened("std", *this).var(dims, correction, keepdim);
-  return sqrt(isTracked(variance) ? where(eq(variance, 0), 0, variance) : variance).to(realType(dtype()));
+  return tensor::sqrt(isTracked(variance) ? where(eq(variance, 0), 0, variance) : variance).to(realType(dtype()));
 }
 
 bool equal(const Tensor &a, const Tensor &b) {

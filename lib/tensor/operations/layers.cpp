@@ -1,0 +1,113 @@
+#include "weft/layers.h"
+
+#include "tensor/state.h"
+
+#include <numbers>
+#include <numeric>
+
+namespace weft::tensor {
+
+using namespace detail;
+
+namespace {
+
+void requireReal(const char *name, const Tensor &x) {
+  requireDefined(name, x);
+  require(is_floating_point(x.dtype()), "{}: {} is not floating-point", name, x);
+}
+
+/// `value` and `slope` are expressions in `x` and the constants `y` and `z`.
+Tensor activation(const char *name, const Tensor &x, const char *value, const char *slope, double y = 0, double z = 0) {
+  requireReal(name, x);
+  const DType dtype = x.dtype(), wide = accumulatorType(dtype);
+  Tensor result = apply(name, value, dtype, {{x, dtype}, {y, wide}, {z, wide}});
+  if (!isTracked(x)) return result;
+  return record(result, {{x, [=, at = Saved(x)](const Tensor &g) {
+                            return apply(name, fmt::format("w * ({})", slope), dtype,
+                                         {{*at, dtype}, {y, wide}, {z, wide}, {g, dtype}});
+                          }}});
+}
+
+Shape lastDimensions(const char *name, const Tensor &x, const Shape &shape) {
+  requireReal(name, x);
+  require(!shape.empty() && std::ssize(shape) <= x.dim() &&
+              std::equal(shape.rbegin(), shape.rend(), x.sizes().rbegin()),
+          "{}: {} does not end in the sizes {}", name, x, shape);
+  Shape dims(shape.size());
+  std::iota(dims.begin(), dims.end(), x.dim() - std::ssize(shape));
+  return dims;
+}
+
+Tensor overRootMeanSquare(const Tensor &x, const Shape &dims, double eps) {
+  return x * rsqrt(square(x).mean(dims, true) + eps);
+}
+
+Tensor standardized(const Tensor &x, const Shape &dims, double eps) {
+  Tensor wide = x.to(accumulatorType(x.dtype()));
+  return overRootMeanSquare(wide - wide.mean(dims, true), dims, eps);
+}
+
+/// The weight and the bias must have the sizes `given`, and broadcast as the sizes `seen`.
+Tensor affine(const char *name, const Tensor &x, Tensor normalized, const Tensor &weight, const Tensor &bias,
+              const Shape &given, const Shape &seen) {
+  for (const Tensor &parameter : {weight, bias}) {
+    if (!parameter.defined()) continue;
+    requireSameDevice(name, x, parameter);
+    require(parameter.sizes() == given && is_floating_point(parameter.dtype()),
+            "{}: {} is not floating-point with the sizes {}, as {} needs", name, parameter, given, x);
+  }
+  if (weight.defined()) normalized = normalized * weight.reshape(seen);
+  if (bias.defined()) normalized = normalized + bias.reshape(seen);
+  return normalized.to(x.dtype());
+}
+
+} // namespace
+
+Tensor gelu(const Tensor &x, std::string_view approximate) {
+  using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
+  if (approximate == "none")
+    return activation("gelu", x, "x / 2 * (1 + erf(x * y))", "(1 + erf(x * y)) / 2 + x * z * exp(x * x / -2)",
+                      1 / sqrt2, inv_sqrtpi / sqrt2);
+  require(approximate == "tanh", "gelu: the approximation is 'none' or 'tanh', not '{}'", approximate);
+  return activation("gelu", x, "x / 2 * (1 + tanh(y * (x + z * x * x * x)))",
+                    "(1 + tanh(y * (x + z * x * x * x))) / 2 * "
+                    "(1 + x * (1 - tanh(y * (x + z * x * x * x))) * y * (1 + 3 * z * x * x))",
+                    sqrt2 * inv_sqrtpi, 0.044715);
+}
+
+Tensor silu(const Tensor &x) {
+  return activation("silu", x, "x / (1 + exp(-x))", "(1 + x / (1 + exp(x))) / (1 + exp(-x))");
+}
+
+Tensor dropout(const Tensor &x, double p, bool train, Generator *generator) {
+  requireReal("dropout", x);
+  require(p >= 0 && p <= 1, "dropout: the probability {} for {} is not from 0 to 1", p, x);
+  if (!train || p == 0) return x;
+  Tensor isKept = rand(x.sizes(), {DType::Float32, x.device()}, generator) >= p;
+  return x * isKept * (p < 1 ? 1 / (1 - p) : 0);
+}
+
+Tensor layer_norm(const Tensor &x, const Shape &shape, const Tensor &weight, const Tensor &bias, double eps) {
+  return affine("layer_norm", x, standardized(x, lastDimensions("layer_norm", x, shape), eps), weight, bias, shape,
+                shape);
+}
+
+Tensor rms_norm(const Tensor &x, const Shape &shape, const Tensor &weight, std::optional<double> eps) {
+  const Shape dims = lastDimensions("rms_norm", x, shape);
+  Tensor normalized = overRootMeanSquare(x.to(accumulatorType(x.dtype())), dims,
+                                         eps.value_or(x.dtype() == DType::Float64 ? 0x1p-52 : 0x1p-23));
+  return affine("rms_norm", x, normalized, weight, {}, shape, shape);
+}
+
+Tensor group_norm(const Tensor &x, int64_t groups, const Tensor &weight, const Tensor &bias, double eps) {
+  requireReal("group_norm", x);
+  require(x.dim() >= 2 && groups > 0 && x.size(1) % groups == 0, "group_norm: {} has no channels that make {} groups",
+          x, groups);
+  const int64_t members = countOf({x.sizes().begin() + 1, x.sizes().end()}) / groups;
+  Shape channels(x.dim() - 1, 1);
+  channels.front() = x.size(1);
+  return affine("group_norm", x, standardized(x.reshape({x.size(0), groups, members}), {2}, eps).reshape(x.sizes()),
+                weight, bias, {x.size(1)}, channels);
+}
+
+} // namespace weft::tensor
