@@ -1,6 +1,7 @@
 // What goes wrong on the stand-in. Each test has a process of its own, since devices are found once.
 #include "harness/command_buffer.h"
 #include "harness/failures.h"
+#include "harness/isolation.h"
 
 #include <dlfcn.h>
 #include <gmock/gmock.h>
@@ -16,25 +17,10 @@ using testing::Not;
 
 const std::string store = "kernel void test(global int *x) { *x = 7; }";
 
-/// Runs `body` with the GPUs and then the CPU as devices. The log must match `logged`.
-void isolated(const std::string &logged, const std::function<void()> &body) {
-  auto child = [&] {
-    setenv("WEFT_DEVICES", "level0 cpu", 1);
-    setenv("WEFT_LOG", "1", 1);
-    body();
-    std::_Exit(testing::Test::HasFailure());
-  };
-  EXPECT_EXIT(child(), testing::ExitedWithCode(0), logged);
-}
+void isolated(const std::string &logged, const std::function<void()> &body) { isolatedOn("level0", logged, body); }
 
 void set(const std::string &name, uint32_t value) {
   setenv(("STAND_IN_" + name).c_str(), std::to_string(value).c_str(), 1);
-}
-
-std::vector<cl::Device> allDevices() {
-  std::vector<cl::Device> devices;
-  cl::Platform::getDefault().getDevices(CL_DEVICE_TYPE_ALL, &devices);
-  return devices;
 }
 
 void expectToWork(const cl::Device &chosen) {

@@ -36,7 +36,7 @@ Bytes nativeBinaryOf(ze_module_handle_t module) {
              : Bytes();
 }
 
-Code::OwnedModule build(const Gpu &gpu, const KernelCode &spirv, std::string &log) {
+Code::OwnedModule build(const Gpu &gpu, const KernelCode &spirv, driver::CodeStore &store) {
   std::optional<KernelCache> cache = KernelCache::fromSettings();
   std::string key = digest(gpu.compilerIdentity + spirv.options + spirv.image);
   ze_module_handle_t handle = nullptr;
@@ -49,7 +49,7 @@ Code::OwnedModule build(const Gpu &gpu, const KernelCode &spirv, std::string &lo
   ze_module_build_log_handle_t messages = nullptr;
   ze_result_t result = api().zeModuleCreate(gpu.context, gpu.device, &portable, &handle, &messages);
   Code::OwnedModule module(result == ZE_RESULT_SUCCESS ? handle : nullptr);
-  log += textOf(messages);
+  store.addToLog(textOf(messages));
   check(result, "build a kernel, as its program's log explains");
   if (Bytes binary = cache ? nativeBinaryOf(handle) : Bytes(); cache && !binary.empty())
     cache->store(key, {.outcome = Outcome::Success, .code = {.image = std::move(binary)}});
@@ -64,9 +64,10 @@ bool isNullBuffer(const ArgumentInfo &argument, std::span<const std::byte> value
 
 } // namespace
 
-Code::Code(const Gpu &gpu, const KernelInfo &kernel, const KernelCode &spirv, uint64_t globals, std::string &log)
+Code::Code(const Gpu &gpu, const KernelInfo &kernel, const KernelCode &spirv, uint64_t globals,
+           driver::CodeStore &store)
     : info_(kernel), globals_(globals), maxGridSize_(gpu.maxGridSize()), textures_(spirv.textures),
-      module_(build(gpu, spirv, log)) {
+      module_(build(gpu, spirv, store)) {
   ze_kernel_desc_t description{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = kernel.name.c_str()};
   kernel_ = create<decltype(kernel_)>("find the kernel in its code", api().zeKernelCreate, module_.get(), &description);
   // Images, program-scope variables and the application's own pointers are not among the arguments.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "devices/common/code_store.h"
 #include "devices/driver.h"
 #include "devices/level0/image.h"
 
@@ -10,8 +11,8 @@ namespace weft::level0 {
 /// One version of a kernel, built for a GPU. Any thread may call any method.
 class Code : public driver::Code {
 public:
-  /// Takes the machine code from the kernel cache if it can. What the GPU's compiler says is appended to `log`.
-  Code(const Gpu &gpu, const KernelInfo &kernel, const KernelCode &spirv, uint64_t globals, std::string &log);
+  /// Takes the machine code from the kernel cache if it can. What the GPU's compiler says goes into the log of `store`.
+  Code(const Gpu &gpu, const KernelInfo &kernel, const KernelCode &spirv, uint64_t globals, driver::CodeStore &store);
 
   const KernelInfo &info() const { return info_; }
   uint64_t maxGroupSize() const { return maxGroupSize_; }

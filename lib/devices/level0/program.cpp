@@ -26,11 +26,6 @@ driver::KernelShape Program::shape(size_t kernel) const {
   return {.subGroupSize = required ? required : gpu_.target().subGroupSize};
 }
 
-std::string Program::log() const {
-  std::lock_guard lock(mutex_);
-  return code_.log() + log_;
-}
-
 const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   const KernelInfo &info = code_.module().kernels[kernel];
   driver::Range &range = launch.range;
@@ -69,7 +64,7 @@ const Code &Program::version(size_t kernel, Specialization specialization) {
   if (auto found = loaded.find(specialization); found != loaded.end()) return found->second;
   return loaded
       .try_emplace(specialization, gpu_, info, code_.get(info.name, specialization), globals_ ? globals_->address() : 0,
-                   log_)
+                   code_)
       .first->second;
 }
 
@@ -77,7 +72,7 @@ void Program::initializeGlobals() {
   uint64_t size = code_.module().globalBytes;
   auto globals = std::make_unique<Memory>(gpu_, Memory::Place::Device, size);
   const KernelInfo info{.name = initializerKernel};
-  Code initializer(gpu_, info, code_.get(info.name, {}), globals->address(), log_);
+  Code initializer(gpu_, info, code_.get(info.name, {}), globals->address(), code_);
   Queue queue(gpu_, events_);
   queue.run(driver::Fill{.target = {driver::AddressSpace::Device, Region::linear(globals->address(), size)},
                          .patternSize = 1});

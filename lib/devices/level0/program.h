@@ -17,7 +17,7 @@ public:
   driver::KernelShape shape(size_t kernel) const override;
   size_t maxGroupSize(size_t kernel) override { return version(kernel, {}).maxGroupSize(); }
   std::vector<StoredCode> storedCode() const override { return code_.all(); }
-  std::string log() const override;
+  std::string log() const override { return code_.log(); }
 
 private:
   struct Versions {
@@ -33,10 +33,9 @@ private:
   EventPools &events_;
   driver::CodeStore code_;
 
-  mutable std::mutex mutex_;        ///< Held while a kernel is built.
+  std::mutex mutex_;                ///< Held while a kernel is built.
   std::vector<Versions> versions_;  ///< In the order of the module's kernels.
   std::unique_ptr<Memory> globals_; ///< Set once they have their initial values.
-  std::string log_;
 };
 
 } // namespace weft::level0
