@@ -63,11 +63,11 @@ std::optional<std::string> buildIdIn(const Descriptor &file, const Elf64_Phdr &n
 std::optional<std::string> buildId(const Descriptor &file) {
   auto header = readAt<Elf64_Ehdr>(file, 0);
   if (!header || !std::equal(ELFMAG, &ELFMAG[SELFMAG], header->e_ident)) return std::nullopt;
-  for (uint64_t index = 0; index < header->e_phnum; ++index) {
-    auto segment = readAt<Elf64_Phdr>(file, header->e_phoff + index * header->e_phentsize);
-    if (!segment || segment->p_type != PT_NOTE) continue;
-    if (auto id = buildIdIn(file, *segment)) return id;
-  }
+  std::vector<Elf64_Phdr> segments(header->e_phnum);
+  if (pread(file.number(), segments.data(), segments.size() * sizeof(Elf64_Phdr), header->e_phoff) <= 0)
+    return std::nullopt;
+  for (const Elf64_Phdr &segment : segments)
+    if (auto id = segment.p_type == PT_NOTE ? buildIdIn(file, segment) : std::nullopt) return id;
   return std::nullopt;
 }
 

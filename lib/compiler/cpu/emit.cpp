@@ -56,8 +56,8 @@ std::string linkSharedObject(StringRef object) {
 
 weft::Bytes emit(Module &module, TargetMachine &machine, CodeFormat format) {
   // These processors reorder instructions by themselves, so scheduling twice only takes time. Each run of lld resets
-  // LLVM's options.
-  cl::getRegisteredOptions()["post-RA-scheduler"]->addOccurrence(0, "post-RA-scheduler", "false");
+  // LLVM's options, and this one counts as given only if its position is not zero.
+  cl::getRegisteredOptions()["post-RA-scheduler"]->addOccurrence(1, "post-RA-scheduler", "false");
   weft::Bytes code = emitCode(module, machine, format);
   return format == CodeFormat::SharedObject ? linkSharedObject(code) : code;
 }
