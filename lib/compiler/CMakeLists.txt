@@ -14,7 +14,8 @@ add_library(weft-compiler STATIC
   simd/lane_patterns.cpp simd/linearize.cpp simd/markers.cpp simd/memory_access.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp
   simd/normalize.cpp simd/parts.cpp simd/record_shuffles.cpp simd/shared_quotients.cpp simd/shuffle_lanes.cpp
   common/split_aggregates.cpp simd/split_vectors.cpp
-  simd/strided_addresses.cpp simd/strides.cpp simd/vector_cover.cpp simd/vector_division.cpp simd/wide_values.cpp
+  simd/strided_addresses.cpp simd/strides.cpp simd/uniform_bounds.cpp
+  simd/vector_cover.cpp simd/vector_division.cpp simd/wide_values.cpp
   simd/widen.cpp simd/widen_calls.cpp simd/widen_memory.cpp simd/widen_serial.cpp simd/word_gather.cpp
   cpu/emit.cpp cpu/pipeline.cpp cpu/target.cpp
   cpu/lower/address_spaces.cpp cpu/lower/fixed_arguments.cpp cpu/lower/item_function.cpp cpu/lower/print_calls.cpp
@@ -25,7 +26,7 @@ add_library(weft-compiler STATIC
   cpu/regions/group_loops.cpp cpu/regions/outline_round.cpp cpu/regions/private_arrays.cpp cpu/regions/recurrences.cpp
   cpu/regions/rematerialize.cpp cpu/regions/shared_slots.cpp cpu/regions/suspension.cpp cpu/regions/vectorize_loops.cpp
   cpu/regions/vectorize_region.cpp cpu/regions/waiting_loops.cpp
-  cpu/tune/masked_stores.cpp cpu/tune/private_atomics.cpp cpu/tune/promote_lanes.cpp
+  cpu/tune/masked_stores.cpp cpu/tune/prefetch.cpp cpu/tune/private_atomics.cpp cpu/tune/promote_lanes.cpp
   cpu/tune/split_blocks.cpp cpu/tune/streaming_stores.cpp
   cpu/debug/checks.cpp cpu/debug/debug_variables.cpp cpu/debug/provenance.cpp cpu/debug/report.cpp
   cuda/address_spaces.cpp cuda/builtins.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp

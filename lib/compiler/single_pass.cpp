@@ -58,7 +58,7 @@ void splitItemFunction(Function &function) {
 std::string runPass(std::string_view pass, std::string_view ir) {
   Optimizer optimizer(&cpu().machine());
   const std::map<std::string_view, std::function<void(Function &)>> passes{
-      {"assume-guards", assumeGuards},
+      {"assume-guards", [](Function &function) { assumeGuards(function, false); }},
       {"barrier-regions", splitItemFunction},
       {"guard-divisions", guardDivisions},
       {"linearize", linearize},

@@ -81,7 +81,7 @@ struct Launch {
   SmallVector<uint64_t, 8>
       sizes; ///< The bytes of each argument that is neither a value nor a sampler; zero for a bare pointer.
   SmallVector<const Image *, 6> images; ///< One for each image argument.
-  // What code may assume of the buffer arguments. The defaults allow nothing.
+  // What code may assume of the buffer and image arguments. The defaults allow nothing.
   uint64_t largestBuffer = UINT64_MAX;
   uint64_t overlappingArguments = UINT64_MAX; ///< See `argumentBit`.
   bool hasBarePointers = true; ///< The kernel gets shared or device pointers, as arguments or beside them.

@@ -1,8 +1,10 @@
 add_subdirectory(passes)
 
 weft_test(compiler-tests LABEL compiler
-  SOURCES offline_test.cpp register_pressure_test.cpp source_test.cpp strategy_test.cpp vectorizer_test.cpp)
+  SOURCES offline_test.cpp register_pressure_test.cpp source_test.cpp strategy_test.cpp tile_test.cpp
+          vectorizer_test.cpp)
 target_compile_definitions(compiler-tests PRIVATE WEFTC="$<TARGET_FILE:weftc>")
+target_link_libraries(compiler-tests PRIVATE weft-support)
 
 add_subdirectory(differential)
 

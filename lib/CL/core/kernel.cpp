@@ -26,10 +26,13 @@ uint64_t subGroupCountOf(const KernelInfo &kernel) {
 class BufferSpans {
 public:
   void add(const ArgumentInfo &argument, Interval bytes) { spans_.append({bytes, argumentBit(argument.offset)}); }
+  /// Kernels take an image to overlap anything, so only its size matters.
+  void addImage(uint64_t bytes) { largestImage_ = std::max(largestImage_, bytes); }
 
   void describe(driver::Launch &launch) {
     std::ranges::sort(spans_, {}, [](const Span &span) { return span.bytes.begin; });
-    launch.largestBuffer = launch.overlappingArguments = 0;
+    launch.largestBuffer = largestImage_;
+    launch.overlappingArguments = 0;
     Span furthest{};
     for (const Span &span : spans_) {
       launch.largestBuffer = std::max(launch.largestBuffer, span.bytes.end - span.bytes.begin);
@@ -44,6 +47,7 @@ private:
     uint64_t bit;
   };
   SmallVector<Span, 16> spans_;
+  uint64_t largestImage_ = 0;
 };
 
 constexpr Interval allAddresses{0, UINT64_MAX};
@@ -223,6 +227,7 @@ Work Kernel::launch(Device &device, driver::Range range) const {
         buffers.add(info, {start, start + size});
       } else {
         store(passImage(work, info, static_cast<Image &>(*memory), device));
+        buffers.addImage(size);
       }
     }
     if (info.kind != ArgumentKind::Value && info.kind != ArgumentKind::Sampler) launch.sizes.append(size);

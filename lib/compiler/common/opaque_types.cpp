@@ -22,6 +22,8 @@ Value *callFor(IRBuilderBase &builder, StringRef prefix, Type *opaque, Type *res
   return builder.CreateCall(module.getOrInsertFunction(name, result, argument->getType()), argument);
 }
 
+bool isImage(const Type &opaque) { return opaque.isTargetExtTy() && opaque.getTargetExtName() == "spirv.Image"; }
+
 struct OpaqueToInteger : ValueMapTypeRemapper {
   Type *remapType(Type *type) override {
     if (auto *array = dyn_cast<ArrayType>(type))
@@ -59,6 +61,29 @@ Value *createOpaqueArgument(IRBuilderBase &builder, Type *opaque, Value *bits, u
     bits = builder.CreateOr(builder.CreateAnd(bits, maskTrailingOnes<uint64_t>(weft::abi::imageTagShift)),
                             tag << weft::abi::imageTagShift);
   return createOpaqueValue(builder, opaque, bits);
+}
+
+void markImageDescriptors(Function &function) {
+  SetVector<Value *> derived;
+  for (CallInst *call : instructionsOf<CallInst>(function))
+    if (call->getCalledOperand()->getName().starts_with(toBits) && isImage(*call->getArgOperand(0)->getType()))
+      derived.insert(call);
+  LLVMContext &context = function.getContext();
+  Constant *bytes = ConstantInt::get(Type::getInt64Ty(context), sizeof(weft::abi::Image));
+  for (size_t next = 0; next < derived.size(); next++)
+    for (User *user : derived[next]->users()) {
+      auto *step = cast<Instruction>(user);
+      if (isa<IntToPtrInst>(step))
+        step->setMetadata(LLVMContext::MD_dereferenceable, MDNode::get(context, ConstantAsMetadata::get(bytes)));
+      if (auto *load = dyn_cast<LoadInst>(step)) {
+        load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(context, {}));
+        // LLVM speculates a load only if it can prove the alignment.
+        load->setAlignment(Align(1));
+      } else if (isa<IntToPtrInst>(step) || step->getOpcode() == Instruction::And ||
+                 (isa<GetElementPtrInst>(step) && step->getOperand(0) == derived[next])) {
+        derived.insert(step);
+      }
+    }
 }
 
 void lowerOpaqueTypes(Function &function) {

@@ -16,6 +16,9 @@ llvm::Value *createOpaqueBits(llvm::IRBuilderBase &builder, llvm::Value *opaque)
 /// Also writes a `tag` from the specialisation into the bits, where the built-ins will find it as a constant.
 llvm::Value *createOpaqueArgument(llvm::IRBuilderBase &builder, llvm::Type *opaque, llvm::Value *bits, uint64_t tag);
 
+/// Marks the built-ins' loads from the descriptions of images as invariant. It comes before `lowerOpaqueTypes`.
+void markImageDescriptors(llvm::Function &function);
+
 /// Turns images, samplers and events into 64-bit integers, which every later pass and target understands. All calls
 /// that take them must have been inlined.
 void lowerOpaqueTypes(llvm::Function &function);

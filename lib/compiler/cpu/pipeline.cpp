@@ -31,6 +31,7 @@
 #include "compiler/cpu/regions/waiting_loops.h"
 #include "compiler/cpu/target.h"
 #include "compiler/cpu/tune/masked_stores.h"
+#include "compiler/cpu/tune/prefetch.h"
 #include "compiler/cpu/tune/private_atomics.h"
 #include "compiler/cpu/tune/promote_lanes.h"
 #include "compiler/cpu/tune/split_blocks.h"
@@ -68,6 +69,9 @@ constexpr const char *simplifyEntry =
 /// Work-items in a run of merged groups, if each needs scratch memory.
 constexpr unsigned mergedItemsWithScratch = 128;
 
+/// Groups within these sizes are taken to work on a block of a matrix.
+constexpr unsigned maxBlockWidth = 64, minBlockHeight = 4;
+
 /// Preparing code for lanes takes these apart, which makes worse scalar code.
 bool suitsScalarCode(const Instruction &instruction) {
   return instruction.getType()->isVectorTy() || isa<SwitchInst>(instruction);
@@ -100,6 +104,7 @@ public:
     // Before the optimiser, so that short loops unroll and strides fold.
     fixArguments(kernel, request_.fixedArguments);
     vectorizeItem(prepare(createItemFunction(kernel, space_)));
+    prefetchBlocks();
     describeLaunches();
     if (format == CodeFormat::Report) return {.image = writeReport(source, request_.kernel, code_, reasons_)};
     for (const std::string &reason : reasons_) log += "remark: kernel '" + request_.kernel + "' " + reason + "\n";
@@ -176,6 +181,7 @@ private:
       DebugVariables::spread(item);
     else
       relaxVolatileConstants(item);
+    markImageDescriptors(item);
     lowerOpaqueTypes(item);
     lowerWorkItemIds(item, space_);
     lowerSubGroups(item, space_);
@@ -256,6 +262,14 @@ private:
     if (strategy.remark) remark(strategy.remark);
     append_range(runnersUp_, strategy.runnersUp);
     return vectorizeRegion(strategy, bodies.resume, space_, cpu_, optimizer_);
+  }
+
+  void prefetchBlocks() {
+    if (space_.knownExtent(0) > maxBlockWidth || space_.knownExtent(1) < minBlockHeight) return;
+    for (auto [index, code] : enumerate(code_))
+      // Inside a loop, the next group is too far off.
+      if (code.whole && code.tile.lanes > 1 && code.axis == 0 && !regions_.mayRepeat(index))
+        prefetchLaterGroups(*code.whole);
   }
 
   /// What the driver must know to launch the code, and to try others.

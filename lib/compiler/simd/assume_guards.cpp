@@ -38,14 +38,19 @@ bool isBound(Value *condition, bool expected, const Divergence &divergence) {
   return true;
 }
 
-bool onlyReturns(const BasicBlock &block) {
-  const BasicBlock *next = block.getSingleSuccessor();
-  return block.size() == 1 &&
-         (isa<ReturnInst>(block.front()) || (next && next != &block && isa<ReturnInst>(next->front())));
+/// Whether the condition compares the bare position in the group. Some lanes of each row are then meant to fail it.
+bool cutsRows(Value *condition) {
+  using namespace PatternMatch;
+  Value *first = nullptr, *second = nullptr;
+  if (match(condition, m_LogicalOp(m_Value(first), m_Value(second)))) return cutsRows(first) || cutsRows(second);
+  auto isPosition = [](Value *side) {
+    return match(side, m_AddLike(m_Value(), m_Value(side))) && markerOf(side) == Marker::Lane;
+  };
+  return isa<ICmpInst>(condition) && any_of(cast<ICmpInst>(condition)->operand_values(), isPosition);
 }
 
 /// The guards in order, each with the successor that work-items take when they pass it.
-SmallVector<std::pair<BranchInst *, unsigned>> findGuards(Function &function) {
+SmallVector<std::pair<BranchInst *, unsigned>> findGuards(Function &function, bool hasShortRows) {
   Divergence divergence(function);
   SmallVector<std::pair<BranchInst *, unsigned>> guards;
   for (BasicBlock *block = &function.front(); !block->hasNPredecessorsOrMore(2);) {
@@ -57,6 +62,7 @@ SmallVector<std::pair<BranchInst *, unsigned>> findGuards(Function &function) {
                          weightBelow(branch->getSuccessor(1), divergence)};
       side = weights[1] > weights[0];
       if (weights[side] < 2 * weights[1 - side] || !isBound(branch->getCondition(), side == 0, divergence)) break;
+      if (hasShortRows && cutsRows(branch->getCondition())) break;
       guards.emplace_back(branch, side);
     }
     block = branch->getSuccessor(side);
@@ -78,8 +84,8 @@ void collectTerms(Value *condition, bool expected, SmallVectorImpl<Value *> &ter
 
 } // namespace
 
-bool assumeGuards(Function &function) {
-  auto guards = findGuards(function);
+bool assumeGuards(Function &function, bool hasShortRows) {
+  auto guards = findGuards(function, hasShortRows);
   for (auto [branch, side] : guards) {
     BasicBlock *block = branch->getParent(), *refusal = BasicBlock::Create(function.getContext(), "refuse", &function);
     IRBuilder<> builder(branch);
@@ -91,22 +97,17 @@ bool assumeGuards(Function &function) {
     };
     Value *anyFails =
         builder.CreateOr(map_to_vector(terms, [&](Value *term) { return anyIs(builder, term, side != 0); }));
-    IRBuilder<> refuser(refusal);
-    if (onlyReturns(*branch->getSuccessor(1 - side))) {
-      // A tile that lies wholly beyond the bound is done.
-      BasicBlock *empty = BasicBlock::Create(function.getContext(), "", &function);
-      createPlainReturn(*empty);
-      refuser.SetInsertPoint(BasicBlock::Create(function.getContext(), "", &function));
-      IRBuilder<> tester(refusal);
-      // Not term by term: a later one may overflow in the lanes that an earlier one excludes.
-      tester.CreateCondBr(anyIs(tester, branch->getCondition(), side == 0), refuser.GetInsertBlock(), empty);
-    }
-    refuser.CreateRet(builder.getFalse());
-    builder.CreateCondBr(anyFails, refusal, branch->getSuccessor(side));
-    branch->getSuccessor(1 - side)->removePredecessor(block, true);
+    // A tile that lies wholly beyond the bound takes the other way together.
+    BasicBlock *test = BasicBlock::Create(function.getContext(), "", &function),
+               *other = branch->getSuccessor(1 - side);
+    IRBuilder<> tester(test);
+    // Not term by term: a later one may overflow in the lanes that an earlier one excludes.
+    tester.CreateCondBr(anyIs(tester, branch->getCondition(), side == 0), refusal, other);
+    other->replacePhiUsesWith(block, test);
+    IRBuilder<>(refusal).CreateRet(builder.getFalse());
+    builder.CreateCondBr(anyFails, test, branch->getSuccessor(side));
     branch->eraseFromParent();
   }
-  EliminateUnreachableBlocks(function, nullptr, true);
   return !guards.empty();
 }
 

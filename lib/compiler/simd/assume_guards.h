@@ -10,7 +10,10 @@ namespace weftc {
 /// code below them needs no mask. If one fails, the function returns false before it has had any effect, and the caller
 /// runs the tile through code that makes no such assumption. The function is linearised afterwards.
 ///
+/// A tile in which all work-items fail a guard takes the other branch, also with no mask. With `hasShortRows`, a row of
+/// the group is only a tile or two, so a bound on the local id is no guard: it would refuse most tiles.
+///
 /// Returns whether it found a guard.
-bool assumeGuards(llvm::Function &function);
+bool assumeGuards(llvm::Function &function, bool hasShortRows);
 
 } // namespace weftc

@@ -1,6 +1,7 @@
 #include "compiler/simd/common_rounds.h"
 
 #include "compiler/simd/markers.h"
+#include "compiler/simd/widen_serial.h"
 
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -74,9 +75,9 @@ bool hasCommonRounds(const Loop &loop, const Divergence &divergence, const Strid
     return false;
   size_t size = 0;
   for (const BasicBlock *block : loop.blocks()) {
-    // What runs lane by lane gains nothing, and a vote would see other lanes.
+    // A loop over lanes gains nothing, and a vote would see other lanes.
     auto isUnsuitable = [](const Instruction &step) {
-      return step.isAtomic() || (isa<CallInst>(step) && cast<CallInst>(step).isConvergent());
+      return (step.isAtomic() && !isLocalUpdate(step)) || (isa<CallInst>(step) && cast<CallInst>(step).isConvergent());
     };
     if (any_of(*block, isUnsuitable)) return false;
     size += block->size();

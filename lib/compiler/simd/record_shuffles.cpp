@@ -35,6 +35,15 @@ struct Blocks {
   }
 };
 
+/// Keeps the code generator from folding a shuffle across blocks into those within blocks. It would make several of
+/// each.
+Value *sealed(IRBuilderBase &builder, Value *vector, const Blocks &blocks) {
+  Type *type = vector->getType();
+  if (blocks.length == blocks.lanes || type->isPtrOrPtrVectorTy()) return vector;
+  Type *reals = type->getWithNewType(type->getScalarSizeInBits() == 32 ? builder.getFloatTy() : builder.getDoubleTy());
+  return builder.CreateBitCast(builder.CreateArithmeticFence(builder.CreateBitCast(vector, reals), reals), type);
+}
+
 } // namespace
 
 SmallVector<Value *, 4> splitRecords(IRBuilderBase &builder, Value *records, unsigned count, bool inBlocks) {
@@ -73,6 +82,7 @@ Value *joinRecords(IRBuilderBase &builder, ArrayRef<Value *> parts, bool inBlock
                                                    blocks.repeat(ArrayRef(zipped).slice(first, blocks.length))));
     vectors = std::move(next);
   }
+  for (Value *&vector : vectors) vector = sealed(builder, vector, blocks);
   SmallVector<int> order(size_t{lanes} * count);
   for (unsigned index = 0; index < order.size(); index++)
     order[blocks.place(index / lanes, index % lanes, count)] = static_cast<int>(index);

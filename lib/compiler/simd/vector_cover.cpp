@@ -17,6 +17,13 @@ VectorCover::VectorCover(ArrayRef<int64_t> offsets, unsigned count, bool mayRepe
   if (mayRepeat && starts_.size() > 1) starts_.back() = end_ - lanes_;
 }
 
+void VectorCover::align(int64_t phase) {
+  SmallVector<int64_t> aligned = map_to_vector(elements_, [&](int64_t at) { return ((at + phase) & -lanes_) - phase; });
+  sort(aligned);
+  aligned.erase(unique(aligned), aligned.end());
+  if (aligned.size() == starts_.size()) starts_ = std::move(aligned);
+}
+
 SmallVector<int> VectorCover::contents(int64_t start) const {
   SmallVector<int> indices(lanes_, -1);
   for (auto [index, element] : enumerate(elements_))

@@ -12,6 +12,9 @@ public:
   /// the last record.
   VectorCover(llvm::ArrayRef<int64_t> offsets, unsigned count, bool mayRepeat);
 
+  /// Moves the vectors to multiples of their length, if that takes no more of them. Element 0 is at `phase`.
+  void align(int64_t phase);
+
   /// Where each vector begins.
   llvm::ArrayRef<int64_t> starts() const { return starts_; }
   /// Whether some element belongs to several lanes.

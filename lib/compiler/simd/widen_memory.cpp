@@ -1,5 +1,6 @@
 #include "compiler/simd/widen_memory.h"
 
+#include "compiler/common/buffer_facts.h"
 #include "compiler/common/ir.h"
 #include "compiler/simd/markers.h"
 #include "compiler/simd/memory_access.h"
@@ -9,9 +10,11 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/Support/KnownBits.h>
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -79,6 +82,11 @@ MemoryWidener::Access MemoryWidener::describe(Instruction &instruction, Type *ty
     auto elements = map_to_vector(access.offsets, [&](int64_t offset) { return offset / bytes; });
     for (unsigned first = 0; first < elements.size(); first += values_.tile.lanes)
       access.covers.emplace_back(ArrayRef(elements).slice(first, values_.tile.lanes), access.count, !access.isStore());
+    // Stores that interleave then blend into the same vectors. A load that overlaps a recent store in part stalls.
+    Value *index = nullptr;
+    if (access.isStore() && match(access.base, m_PtrAdd(m_Value(), m_SExt(m_Value(index)))))
+      for (VectorCover &cover : access.covers)
+        cover.align(static_cast<int64_t>(computeKnownBits(index, layout).One.getZExtValue()) / bytes);
   }
   return access;
 }
@@ -353,6 +361,8 @@ SmallVector<Value *> MemoryWidener::laneAddresses(const Access &access, Instance
     return map_to_vector(ArrayRef(access.offsets).slice(instance.column * lanes, lanes), [&](int64_t offset) {
       return builder_.CreatePtrAdd(values_.get(access.base, instance), builder_.getInt64(offset));
     });
+  if (isAllTrue(mask))
+    if (SmallVector<Value *> drifting = driftingAddresses(access, instance); !drifting.empty()) return drifting;
   Value *addresses = orScrap(mask, addressVector(access, instance)), *indices = nullptr;
   auto *element = dyn_cast<GetElementPtrInst>(addresses);
   if (!element || element->getPointerOperandType()->isVectorTy() || element->getNumIndices() != 1 ||
@@ -360,6 +370,24 @@ SmallVector<Value *> MemoryWidener::laneAddresses(const Access &access, Instance
     return takeApart(addresses);
   return map_to_vector(takeApart(indices), [&](Value *index) {
     return builder_.CreateGEP(element->getSourceElementType(), element->getPointerOperand(), index);
+  });
+}
+
+/// If the lanes keep their distances throughout a loop, those are taken out of their vector only once, before it.
+SmallVector<Value *> MemoryWidener::driftingAddresses(const Access &access, Instance instance) {
+  auto *element = dyn_cast<GetElementPtrInst>(access.address);
+  const Loop *loop = values_.divergence().order().loops().getLoopFor(access.instruction.getParent());
+  Value *own = nullptr, *drift = nullptr;
+  if (!loop || !element || element->getNumIndices() != 1 || values_.dependence(element->getPointerOperand()) & OnX ||
+      !match(element->getOperand(1), m_SExt(m_Add(m_Value(own), m_Value(drift)))) || !own->getType()->isIntegerTy(32) ||
+      values_.dependence(drift) & OnX || !loop->isLoopInvariant(own) || !isInSmallObject(element))
+    return {};
+  Value *indices = values_.vector(own, instance), *first = builder_.CreateExtractElement(indices, uint64_t{0});
+  Type *type = element->getSourceElementType();
+  Value *base = builder_.CreateGEP(type, values_.get(element->getPointerOperand(), instance),
+                                   builder_.CreateAdd(first, values_.get(drift, instance)));
+  return map_to_vector(seq(values_.tile.lanes), [&](unsigned lane) {
+    return builder_.CreateGEP(type, base, builder_.CreateSub(builder_.CreateExtractElement(indices, lane), first));
   });
 }
 

@@ -50,6 +50,7 @@ private:
   llvm::Value *denseMask(const Access &access, Instance instance);
   llvm::Value *addressVector(const Access &access, Instance instance);
   llvm::SmallVector<llvm::Value *> laneAddresses(const Access &access, Instance instance, llvm::Value *mask);
+  llvm::SmallVector<llvm::Value *> driftingAddresses(const Access &access, Instance instance);
   llvm::SmallVector<llvm::Value *> takeApart(llvm::Value *vector);
   llvm::Value *orScrap(llvm::Value *active, llvm::Value *address);
   llvm::Value *storedRecords(const Access &access, Instance instance);

@@ -3,6 +3,7 @@
 #include "compiler/common/ir.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
@@ -11,6 +12,9 @@ using namespace llvm;
 
 namespace weftc {
 namespace {
+
+/// The operands of this many lanes fit in the scalar registers.
+constexpr unsigned batchLanes = 8;
 
 /// Each lane sees what the updates of the lanes before it would have left.
 void combineUpdates(AtomicRMWInst &update, Intrinsic::ID reduction, WideValues &values) {
@@ -55,14 +59,15 @@ public:
     Value *active = values_.active(instance, dependence);
     Value *all = builder_.CreateZExt(dependence & OnX ? values_.bits(active) : active, builder_.getInt32Ty());
     BasicBlock *done = values_.newBlock();
-    if (dependence & OnX && isLocalUpdate()) emitUnrolled(instance, active, done);
+    if (dependence & OnX && isLocalUpdate(instruction_)) emitUnrolled(instance, active, done);
     BasicBlock *before = builder_.GetInsertBlock(), *body = values_.newBlock();
     builder_.CreateCondBr(builder_.CreateIsNull(all), done, body);
 
     builder_.SetInsertPoint(body);
     PHINode *left = builder_.CreatePHI(all->getType(), 2);
-    emitLane(instance, builder_.CreateZExt(builder_.CreateBinaryIntrinsic(Intrinsic::cttz, left, builder_.getTrue()),
-                                           builder_.getInt64Ty()));
+    Value *lane = builder_.CreateZExt(builder_.CreateBinaryIntrinsic(Intrinsic::cttz, left, builder_.getTrue()),
+                                      builder_.getInt64Ty());
+    insert(copyFor(instance, lane), lane);
     Value *rest = builder_.CreateAnd(left, builder_.CreateSub(left, builder_.getInt32(1)));
     left->addIncoming(all, before);
     left->addIncoming(rest, body);
@@ -79,40 +84,45 @@ public:
   }
 
 private:
-  /// These become one plain instruction, which costs less than a round of the loop over lanes.
-  bool isLocalUpdate() const {
-    auto *update = dyn_cast<AtomicRMWInst>(&instruction_);
-    return update && update->getPointerAddressSpace() == LocalSpace;
-  }
-
   /// Goes on to `done` if all lanes are active.
   void emitUnrolled(Instance instance, Value *active, BasicBlock *done) {
     BasicBlock *some = values_.newBlock(), *all = values_.newBlock();
     builder_.CreateCondBr(builder_.CreateIsNull(builder_.CreateNot(values_.bits(active))), all, some);
     builder_.SetInsertPoint(all);
-    for (unsigned lane = 0; lane < values_.tile.lanes; lane++) emitLane(instance, builder_.getInt64(lane));
+    // Operands come first, or their loads would wait for the address of the update before.
+    for (unsigned first = 0; first < values_.tile.lanes; first += batchLanes) {
+      auto copies = map_to_vector(seq(first, std::min(first + batchLanes, values_.tile.lanes)),
+                                  [&](unsigned lane) { return copyFor(instance, builder_.getInt64(lane)); });
+      for (auto [index, copy] : enumerate(copies)) insert(copy, builder_.getInt64(first + index));
+    }
     builder_.CreateBr(done);
     builder_.SetInsertPoint(some);
   }
 
-  void emitLane(Instance instance, Value *lane) {
-    auto element = [&](AllocaInst *array) {
-      return builder_.CreateGEP(array->getAllocatedType()->getScalarType(), array, lane);
-    };
+  Value *element(AllocaInst *array, Value *lane) {
+    return builder_.CreateGEP(array->getAllocatedType()->getScalarType(), array, lane);
+  }
+
+  /// Loads the lane's operands. The copy is in no block yet.
+  Instruction *copyFor(Instance instance, Value *lane) {
     Instruction *copy = instruction_.clone();
     for (Use &operand : copy->operands()) {
       Parts parts;
       for (auto [part, type] : enumerate(partTypes(operand->getType()))) {
         AllocaInst *array = operands_.lookup({operand.get(), part});
-        parts.push_back(array ? builder_.CreateTrunc(builder_.CreateLoad(memoryType(type), element(array)), type)
+        parts.push_back(array ? builder_.CreateTrunc(builder_.CreateLoad(memoryType(type), element(array, lane)), type)
                               : values_.get(operand, instance, part));
       }
       operand.set(joinParts(builder_, operand->getType(), parts));
     }
+    return copy;
+  }
+
+  void insert(Instruction *copy, Value *lane) {
     builder_.Insert(copy);
     if (instruction_.use_empty()) return;
     for (auto [part, array] : zip(splitIntoParts(builder_, copy), results_))
-      builder_.CreateStore(toMemory(part), element(array));
+      builder_.CreateStore(toMemory(part), element(array, lane));
   }
 
   /// Conditions and integers of odd widths are extended, so that each lane has an address.
@@ -131,6 +141,11 @@ private:
 };
 
 } // namespace
+
+bool isLocalUpdate(const Instruction &instruction) {
+  const auto *update = dyn_cast<AtomicRMWInst>(&instruction);
+  return update && update->getPointerAddressSpace() == LocalSpace;
+}
 
 std::optional<Intrinsic::ID> reductionFor(AtomicRMWInst::BinOp operation) {
   switch (operation) {

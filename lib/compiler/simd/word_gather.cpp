@@ -39,11 +39,9 @@ std::optional<WordGather> WordGather::match(Value *address, unsigned bytes, Wide
     return std::nullopt;
   unsigned scale = element->getDataLayout().getTypeAllocSize(element->getSourceElementType());
   Value *own = nullptr, *drift = nullptr;
-  const LoopInfo &loops = values.divergence().order().loops();
-  const Loop *loop = loops.getLoopFor(element->getParent());
-  if (loop && PatternMatch::match(index, m_c_Add(m_Value(own), m_Value(drift)))) {
+  if (PatternMatch::match(index, m_c_Add(m_Value(own), m_Value(drift)))) {
     if (values.dependence(drift) & OnX) std::swap(own, drift);
-    if (!(values.dependence(drift) & OnX) && loop->isLoopInvariant(own))
+    if (!(values.dependence(drift) & OnX))
       return WordGather(element->getPointerOperand(), own, drift, scale, bytes, values);
   }
   return WordGather(element->getPointerOperand(), index, nullptr, scale, bytes, values);

@@ -52,8 +52,8 @@ private:
   llvm::Value *readWords(llvm::Value *offsets, unsigned alignment,
                          llvm::function_ref<llvm::Value *(llvm::Value *)> read);
 
-  /// Of the scalar function. Unless it is null, the drift is added to the index. The index is then a loop invariant,
-  /// and so is most of the work on a window.
+  /// Of the scalar function. Unless it is null, the drift is added to the index. It is the same in all lanes, so
+  /// most of the work on a window is shared by the rounds of a loop, and by gathers that differ only in their drift.
   llvm::Value *base_, *index_, *drift_;
   unsigned scale_, bytes_;
   WideValues &values_;

@@ -2,8 +2,11 @@ declare i32 @weft.lane.i32() nounwind willreturn memory(none)
 
 ; CHECK-LABEL: @bounds_guard_refuses_the_tile
 ; CHECK: [[FAILS:%.*]] = call i1 @weft.any.i1(
-; CHECK: br i1 [[FAILS]], label %refuse, label %body
+; CHECK: br i1 [[FAILS]], label %[[TEST:.*]], label %body
 ; CHECK: ret i1 false
+; CHECK: [[TEST]]:
+; CHECK: [[PASSES:%.*]] = call i1 @weft.any.i1(
+; CHECK: br i1 [[PASSES]], label %refuse, label %end
 define i1 @bounds_guard_refuses_the_tile(ptr %out, i32 %size) {
 entry:
   %lane = call i32 @weft.lane.i32()

@@ -186,6 +186,11 @@ bool CostModel::hasDivergentLoop() const {
   return any_of(bodies_.keys(), [&](const Loop *loop) { return isDivergent(loop); });
 }
 
+bool CostModel::hasOnlyUniformInnerLoops() const {
+  return bodies_.size() > 1 &&
+         none_of(bodies_.keys(), [&](const Loop *loop) { return isDivergent(loop) && loop->isInnermost(); });
+}
+
 bool CostModel::hasConstantMasks() const {
   SmallPtrSet<const Value *, 16> constants{region_.getArg(IdParameter), region_.getArg(IdParameter + 1)};
   auto isConstant = [&](const Value *value) { return isa<ConstantInt>(value) || constants.contains(value); };

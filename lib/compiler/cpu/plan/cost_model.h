@@ -38,6 +38,8 @@ public:
   /// The most registers that one loop needs from round to round.
   unsigned carriedRegisters(Tile tile) const;
   bool hasDivergentLoop() const;
+  /// Whether it has loops, and lanes leave each innermost one together.
+  bool hasOnlyUniformInnerLoops() const;
   /// Whether most branches that part lanes, and several, depend on nothing but the local id, as in a tree reduction.
   bool hasConstantMasks() const;
   /// Whether neighbouring work-items do not always touch neighbouring elements.

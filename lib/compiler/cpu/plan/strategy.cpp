@@ -57,6 +57,10 @@ constexpr double constantMaskAllowance = 4;
 constexpr double largerTileGain = 1.08, otherAxisGain = 1.15, speculationGain = 1.25, serialGain = 1.3,
                  serialGainOverIdleLanes = 1.08, serialGainWithVectors = 0.85;
 
+/// In place of `largerTileGain` for loops within this share of the budget, which cost little to build. The model misses
+/// some of what they gain, such as fetching each cache line only once.
+constexpr double smallTileGain = 1.01, smallTileShare = 0.25;
+
 /// The same for loop distribution. Its serial slice waits for the vector code at the start of a strip, and mispredicts
 /// the end.
 constexpr double distributionGain = 1.3, cyclesPerStrip = 30, cyclesToFindRound = 1;
@@ -131,7 +135,9 @@ struct TileChoice {
       const Candidate &next = all.emplace_back(Candidate{&region, space.axis, tile, model.cost(tile)});
       if (size > budget * largeTileFactor) continue;
       if (size > budget && next.cost * largeTileGain > std::min(withinBudget, best.cost)) continue;
-      if (next.cost * (best.tile.items() == tile.items() ? 1 : largerTileGain) < best.cost) best = next;
+      bool isSmall = size <= budget * smallTileShare && model.hasOnlyUniformInnerLoops();
+      double gain = best.tile.items() == tile.items() ? 1 : isSmall ? smallTileGain : largerTileGain;
+      if (next.cost * gain < best.cost) best = next;
       if (size <= budget) withinBudget = best.cost;
     }
     for (const Candidate &other : all) {

@@ -202,6 +202,13 @@ private:
 
 } // namespace
 
+bool Regions::mayRepeat(unsigned region) const {
+  SmallSetVector<unsigned, 2> reached = all[region].successors;
+  for (size_t next = 0; next < reached.size(); next++)
+    if (reached[next] != 0) reached.insert_range(all[reached[next]].successors);
+  return region != 0 && reached.contains(region);
+}
+
 void insertBarrierAfter(BasicBlock &latch) {
   DominatorTree dominators(*latch.getParent());
   BasicBlock *header =

@@ -20,6 +20,9 @@ struct Region {
 struct Regions {
   std::vector<Region> all;
   unsigned carriedSlots = 0; ///< That the uniform values need; see `FirstValueSlot`.
+
+  /// Whether a group may run the region more than once.
+  bool mayRepeat(unsigned region) const;
 };
 
 /// Puts a barrier on the way back from a loop's latch. Work-items that leave the loop go on to the kernel's end.

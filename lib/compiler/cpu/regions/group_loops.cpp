@@ -168,7 +168,7 @@ private:
   }
 
   void runTile(const RegionCode &code, const Triplet &origin, const Triplet &extents) {
-    if (code.hasManyUniformLoads) keepLoadsInLoop();
+    if (code.hasManyInvariantLoads) keepLoadsInLoop();
     if (!code.whole || !code.partial) return void(call(code.whole ? code.whole : code.partial, origin));
     Value *right = builder_.CreateNUWAdd(origin[0], builder_.getInt32(code.tile.span()));
     Value *bottom = builder_.CreateNUWAdd(origin[1], builder_.getInt32(code.tile.rows));

@@ -18,6 +18,7 @@
 #include "compiler/simd/parts.h"
 #include "compiler/simd/shared_quotients.h"
 #include "compiler/simd/strided_addresses.h"
+#include "compiler/simd/uniform_bounds.h"
 #include "compiler/simd/widen.h"
 #include "compiler/simd/widen_calls.h"
 #include "compiler/simd/widen_memory.h"
@@ -35,13 +36,16 @@ namespace {
 /// Without lanes to fill, 64-bit induction variables save a conversion in each round.
 constexpr const char *simplifySerial = "loop-mssa(licm,indvars)";
 
-bool hasManyUniformLoads(Function &scalar, const Cpu &cpu) {
-  size_t elements = 0;
+/// Loads that all rows share are invariant in the loop over rows.
+bool hasManyInvariantLoads(Function &scalar, Tile tile, const Cpu &cpu) {
+  size_t registers = 0;
   Divergence divergence(scalar);
-  for (LoadInst *load : instructionsOf<LoadInst>(scalar))
-    if (divergence[load] == Uniform && !load->hasMetadata(LLVMContext::MD_invariant_load))
-      elements += partTypes(load->getType()).size();
-  return elements > cpu.vectorRegisters();
+  for (LoadInst *load : instructionsOf<LoadInst>(scalar)) {
+    if (load->hasMetadata(LLVMContext::MD_invariant_load)) continue;
+    unsigned copies = divergence[load] == Uniform ? 1 : divergence[load] == OnX && tile.rows > 1 ? tile.columns : 0;
+    registers += partTypes(load->getType()).size() * copies;
+  }
+  return registers > cpu.vectorRegisters();
 }
 
 /// `scalar` is normalised, and has the markers of its place in the tile.
@@ -77,7 +81,8 @@ public:
     }
     Function &whole = copyFor(tile);
     // Masks cost little on one vector, so guards alone do not justify a second version.
-    bool mayRefuse = (hasEdges || tile.items() > lanes) && assumeGuards(whole);
+    bool hasShortRows = space_.isSizeKnown() && space_.knownExtent(0) <= 2 * tile.span();
+    bool mayRefuse = (hasEdges || tile.items() > lanes) && assumeGuards(whole, hasShortRows);
     mayRefuse |= assumeSharedQuotients(whole);
     code_.whole = vectorizeWhole(whole, tile);
     if (hasEdges || mayRefuse) code_.partial = vectorize(copyFor({lanes}, hasEdges), {lanes});
@@ -132,6 +137,7 @@ private:
     auto [lane, x] = place(0, Marker::Lane, tile.span());
     auto [row, y] = place(1, Marker::Row, tile.rows);
     placeSubGroup(copy, space_);
+    if (tile.lanes > 1) unifyBounds(copy, tile.span());
 
     ScratchLayout layout;
     Value *index = builder.CreateAdd(lane, builder.CreateMul(row, builder.getInt32(tile.span())), "", true, true);
@@ -164,7 +170,7 @@ private:
     Remarks remarks;
     if (!scalar.getParent()->debug_compile_units().empty()) remarkOnControlFlow(scalar, remarks);
     Function *wide = vectorizeTile(scalar, tile, cpu_, optimizer_, remarks);
-    code_.hasManyUniformLoads |= hasManyUniformLoads(scalar, cpu_);
+    code_.hasManyInvariantLoads |= hasManyInvariantLoads(scalar, tile, cpu_);
     if (!code_.whole) code_.remarks = std::move(remarks);
     return wide;
   }

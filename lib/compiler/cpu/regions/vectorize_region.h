@@ -21,7 +21,7 @@ struct RegionCode {
   uint64_t scratchBytes = 0;
   bool hasVectorLoops = false; ///< It runs one work-item at a time, with the lanes along inner loops.
   /// More than there are registers. Hoisted out of the loops over tiles, they would only be spilled and loaded again.
-  bool hasManyUniformLoads = false;
+  bool hasManyInvariantLoads = false;
   Remarks remarks; ///< On the function that does most of the work.
 };
 

@@ -70,7 +70,23 @@ private:
     if (Value *known = wide_.lookup(value)) return known;
     IRBuilder<> builder(&*function_.front().getFirstInsertionPt());
     if (auto *source = dyn_cast<Instruction>(value)) builder.SetInsertPoint(*source->getInsertionPointAfterDef());
+    if (auto *test = dyn_cast<CmpInst>(value); test && bitsOf(test->getOperand(0)) == 64)
+      return wide_[value] = lowWords(builder, test);
     return wide_[value] = builder.CreateIntCast(value, words_, bitsOf(value) == 1);
+  }
+
+  /// A comparison of 64-bit lanes fills two registers. Left alone, LLVM would pack them into shorts and extend those.
+  Value *lowWords(IRBuilder<> &builder, CmpInst *test) {
+    unsigned lanes = words_->getNumElements();
+    auto half = [&](unsigned first) {
+      auto side = [&](unsigned index) {
+        return builder.CreateShuffleVector(test->getOperand(index), createSequentialMask(first, lanes / 2, 0));
+      };
+      Value *left = side(0), *result = builder.CreateCmp(test->getPredicate(), left, side(1));
+      return builder.CreateBitCast(builder.CreateSExt(result, result->getType()->getWithNewBitWidth(64)), words_);
+    };
+    Value *low = half(0);
+    return builder.CreateShuffleVector(low, half(lanes / 2), createStrideMask(0, 2, lanes));
   }
 
   Value *extended(IRBuilder<> &builder, Value *value, bool isSigned) {

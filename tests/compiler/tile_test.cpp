@@ -1,0 +1,147 @@
+// What the compiler does for a whole tile at once: bounds, neighbouring accesses and prefetches.
+#include "harness/device.h"
+#include "weftc_command.h"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace weft::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+struct Tiles : WithWeftc, Device {
+  std::string listing(const std::string &source, const std::string &more) {
+    return weftc(source, "--cpu x86-64-v3 " + more);
+  }
+};
+
+TEST_F(Tiles, ABoundBetweenVectorsNeedsNoMask) {
+  auto source = [](int bound) {
+    return fmt::format("kernel void test(global int *x) {{ x[get_global_id(0)]++; "
+                       "if (get_local_id(0) < {}) x[get_global_id(0) + 4096] = 7; }}",
+                       bound);
+  };
+  EXPECT_THAT(listing(source(128), "--emit-llvm --local-size 256"), Not(HasSubstr("masked")));
+  EXPECT_THAT(listing(source(129), "--emit-llvm --local-size 256"), HasSubstr("masked"));
+}
+
+TEST_F(Tiles, EachComparisonOfTheIdHoldsAtAndBesideTheEdgeOfAVector) {
+  for (int bound : {63, 64, 65}) {
+    Ints bits(512);
+    run(build(R"(kernel void test(global int *x, int n) {
+        int g = get_global_id(0), l = get_local_id(0), below = l - 128;
+        x[g] = (l < B) | (l <= B) << 1 | (B < l) << 2 | (B <= l) << 3 | (get_global_id(0) < n * 128 + B) << 4 |
+               (below < -B) << 5 | ((uint)below < B) << 6;
+      })",
+              fmt::format("-DB={}", bound)),
+        {512}, {256}, bits, 2);
+    for (int g = 0; g < 512; g++) {
+      int l = g % 256, below = l - 128;
+      ASSERT_EQ(bits[g], (l < bound) | (l <= bound) << 1 | (bound < l) << 2 | (bound <= l) << 3 |
+                             (g < 256 + bound) << 4 | (below < -bound) << 5 | (below >= 0 && below < bound) << 6);
+    }
+  }
+}
+
+TEST_F(Tiles, WorkItemsThatFailAGuardTakeItsOtherBranch) {
+  cl::Program program = build(R"(kernel void test(global int *x, int first, int end) {
+      int id = get_global_id(0), value = -id;
+      if (id >= first && id < end) {
+        value = 0;
+        for (int i = 0; i < first; i++) value += x[id] ^ i;
+      }
+      x[id] = value;
+    })");
+  Ints values(1000, 0);
+  run(program, {1000}, cl::NullRange, values, 301, 710);
+  for (int id = 0; id < 1000; id++) ASSERT_EQ(values[id], id >= 301 && id < 710 ? 301 * 300 / 2 : -id);
+}
+
+TEST_F(Tiles, InterleavedStoresLeaveTheirNeighboursAlone) {
+  for (int stride : {1, 2, 4, 8}) {
+    Ints values(512), expected;
+    std::ranges::generate(values, [seed = 1]() mutable { return seed = seed * 75 % 65537; });
+    expected = values;
+    for (int i = 0; i < 512; i++)
+      if (!(i & stride) && expected[i] > expected[i + stride]) std::swap(expected[i], expected[i + stride]);
+    for (const char *space : {"local", "global"}) {
+      Ints got = values;
+      run(build(fmt::format(R"(kernel void test(global int *x) {{
+          local int in_local[512];
+          global int *in_global = x;
+          uint l = get_local_id(0), i = 2 * l - (l & (S - 1));
+          in_{0}[l] = x[l], in_{0}[l + 256] = x[l + 256];
+          barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+          int a = in_{0}[i], b = in_{0}[i + S];
+          if (a > b) in_{0}[i] = b, in_{0}[i + S] = a;
+          barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+          x[l] = in_{0}[l], x[l + 256] = in_{0}[l + 256];
+        }})",
+                            space),
+                fmt::format("-DS={}", stride)),
+          {256}, {256}, got);
+      ASSERT_EQ(got, expected) << space << " memory, stride " << stride;
+    }
+  }
+}
+
+TEST_F(Tiles, ALoopWithLocalAtomicsCountsEachElementOnce) {
+  Ints data = countFrom(0, 5003), counts(16);
+  run(build(R"(kernel void test(global int *x, global int *out, uint n) {
+      local int bins[16];
+      uint l = get_local_id(0);
+      if (l < 16) bins[l] = 0;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      for (uint i = l; i < n; i += get_local_size(0)) x[i] = atomic_inc(bins + x[i] % 3);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (l < 16) out[l] = bins[l];
+    })"),
+      {64}, {64}, data, counts, 5003);
+  EXPECT_THAT(Ints(counts.begin(), counts.begin() + 4), testing::ElementsAre(1668, 1668, 1667, 0));
+  Ints tickets;
+  for (int i = 0; i < 5003; i += 3) tickets.push_back(data[i]);
+  std::ranges::sort(tickets);
+  EXPECT_EQ(tickets, countFrom(0, 1668));
+}
+
+TEST_F(Tiles, ComparisonsOfDoublesKeepTheirLanes) {
+  std::vector<double> values(64);
+  for (int id = 0; id < 64; id++) values[id] = id % 7 == 3 ? NAN : id * 37 % 64;
+  Ints rounds(64);
+  run(build(R"(kernel void test(global double *x, global int *out) {
+      int i = 0;
+      while (i < 100 && !(x[get_global_id(0)] <= i)) i++;
+      out[get_global_id(0)] = i;
+    })"),
+      {64}, cl::NullRange, values, rounds);
+  for (int id = 0; id < 64; id++) ASSERT_EQ(rounds[id], id % 7 == 3 ? 100 : id * 37 % 64);
+}
+
+TEST_F(Tiles, OnlyGroupsThatWorkOnANarrowBlockPrefetch) {
+  constexpr const char *source = R"(kernel void test(global const float *x, global float *out, int n) {
+    local float block[256];
+    int l = get_local_id(1) * get_local_size(0) + get_local_id(0), g = get_global_id(1) * n + get_global_id(0);
+    block[l] = x[g];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[g] = block[255 - l];
+  })";
+  EXPECT_THAT(listing(source, "-S --local-size 16,16"), HasSubstr("prefetch"));
+  EXPECT_THAT(listing(source, "-S --local-size 256,1"), Not(HasSubstr("prefetch")));
+}
+
+TEST_F(Tiles, RecordsOfFourFloatsTakeFewShufflesAcrossHalves) {
+  EXPECT_THAT(listing(R"(kernel void test(global float4 *x) {
+      float id = get_global_id(0);
+      x[get_global_id(0)] = (float4)(sqrt(id), id * id, 1 / id, id + 1) * get_local_id(0);
+    })",
+                      "-S --local-size 64"),
+              Not(HasSubstr("vpermpd")));
+}
+
+} // namespace
+} // namespace weft::test
