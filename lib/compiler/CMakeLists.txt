@@ -10,7 +10,8 @@ add_library(weft-compiler STATIC
   common/kernel_layout.cpp common/math_options.cpp common/memory_file.cpp common/memory_intrinsics.cpp
   common/assembler_options.cpp common/inline_ptx.cpp common/memory_scopes.cpp common/opaque_types.cpp common/textures.cpp
   common/optimizer.cpp common/print_arguments.cpp common/program_variables.cpp common/votes_in_loops.cpp
-  simd/assume_guards.cpp simd/block_order.cpp simd/common_rounds.cpp simd/divergence.cpp simd/joined_indices.cpp
+  simd/assume_clamps.cpp simd/assume_guards.cpp
+  simd/block_order.cpp simd/common_rounds.cpp simd/divergence.cpp simd/joined_indices.cpp
   simd/lane_patterns.cpp simd/linearize.cpp simd/markers.cpp simd/memory_access.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp
   simd/normalize.cpp simd/parts.cpp simd/record_shuffles.cpp simd/shared_quotients.cpp simd/shuffle_lanes.cpp
   common/split_aggregates.cpp simd/split_vectors.cpp

@@ -62,6 +62,22 @@ TEST_F(Tiles, WorkItemsThatFailAGuardTakeItsOtherBranch) {
   for (int id = 0; id < 1000; id++) ASSERT_EQ(values[id], id >= 301 && id < 710 ? 301 * 300 / 2 : -id);
 }
 
+TEST_F(Tiles, ClampedIndicesHoldInsideAnArrayAndAtItsEdges) {
+  cl::Program program = build(R"(kernel void test(global const int *x, global int *out, int low, int high) {
+      int id = get_global_id(0);
+      out[id] = x[clamp(id - 3, low, high)] + 3 * x[max(id - 1, low)] + 9 * x[min(id + 2, high)] +
+                27 * x[min((uint)id - 40, (uint)high)];
+    })");
+  const Ints values = countFrom(0, 1000);
+  for (auto [low, high] : {std::pair(0, 999), {64, 127}, {61, 130}, {500, 500}}) {
+    Ints sums(1000);
+    run(program, {1000}, cl::NullRange, values, sums, low, high);
+    for (int id = 0; id < 1000; id++)
+      ASSERT_EQ(sums[id], std::clamp(id - 3, low, high) + 3 * std::max(id - 1, low) + 9 * std::min(id + 2, high) +
+                              27 * (id < 40 ? high : std::min(id - 40, high)));
+  }
+}
+
 TEST_F(Tiles, InterleavedStoresLeaveTheirNeighboursAlone) {
   for (int stride : {1, 2, 4, 8}) {
     Ints values(512), expected;

@@ -10,6 +10,7 @@
 #include "compiler/cpu/regions/private_arrays.h"
 #include "compiler/cpu/regions/vectorize_loops.h"
 #include "compiler/cpu/target.h"
+#include "compiler/simd/assume_clamps.h"
 #include "compiler/simd/assume_guards.h"
 #include "compiler/simd/common_rounds.h"
 #include "compiler/simd/linearize.h"
@@ -84,6 +85,8 @@ public:
     bool hasShortRows = space_.isSizeKnown() && space_.knownExtent(0) <= 2 * tile.span();
     bool mayRefuse = (hasEdges || tile.items() > lanes) && assumeGuards(whole, hasShortRows);
     mayRefuse |= assumeSharedQuotients(whole);
+    normalizeControlFlow(whole, optimizer_);
+    mayRefuse |= assumeClamps(whole, tile.span(), whole.getArg(GroupParameter + space_.axis));
     code_.whole = vectorizeWhole(whole, tile);
     if (hasEdges || mayRefuse) code_.partial = vectorize(copyFor({lanes}, hasEdges), {lanes});
     return code_;
