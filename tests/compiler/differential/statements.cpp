@@ -59,6 +59,7 @@ std::string Block::statement() {
                                {2 * nests, &Block::selection},
                                {5 * nests, &Block::loop},
                                {scope_.depth > 0 ? 1 : 4, &Block::sweep},
+                               {scope_.depth > 0 ? 1 : 4, &Block::neighbours},
                                {scope_.depth > 0 ? 1 : 3, &Block::orderedLoop},
                                {1, &Block::pureCalls},
                                {1 * nests, &Block::irreducibleLoop},
@@ -303,6 +304,19 @@ std::string Block::sweep() {
   }
   return format("for ({} {}) hash {}= {};\n", counter, head, dice_.among({"+", "^"}),
                 format(fmt::runtime(term), element));
+}
+
+/// A stencil with clamped edges, or a walk along a row of the work-item's own.
+std::string Block::neighbours() {
+  std::string input = format("((global const {} *)integers)", dice_.among({"uchar", "short", "uint"}));
+  std::string id = dice_.among({std::string("x"), std::string("item"), dice_.among(draft_.ids).text}), text;
+  if (dice_.percent(40))
+    return format("for (int k = 0; k < count + 3; ++k) hash = hash * 3 + {}[(int){} % 1000 * (count + 9) + k];\n",
+                  input, id);
+  std::string low = dice_.among({"0", "count"}), high = dice_.among({"1000", "63", "count * 9 + 20"});
+  for (int tap = dice_.between(3, 5); tap > 0; --tap)
+    text += format("hash = hash * 3 + {}[clamp((int){} + {}, {}, {})];\n", input, id, dice_.between(-4, 4), low, high);
+  return text;
 }
 
 /// A long loop with much work that is independent from round to round, and a few effects that must keep their order.

@@ -31,6 +31,7 @@ private:
   std::string selection();
   std::string loop();
   std::string sweep();
+  std::string neighbours();
   std::string orderedLoop();
   std::string irreducibleLoop();
   std::string pureCalls();
