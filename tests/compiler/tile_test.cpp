@@ -78,6 +78,17 @@ TEST_F(Tiles, ClampedIndicesHoldInsideAnArrayAndAtItsEdges) {
   }
 }
 
+TEST_F(Tiles, AMirroredIndexIsConsecutiveBetweenTheEdges) {
+  constexpr const char *source = R"(kernel void test(global const int *x, global int *out, int last) {
+    int at = get_global_id(0) - 20;
+    out[get_global_id(0)] = x[min(2 * last - at, max(at, -at))];
+  })";
+  EXPECT_THAT(listing(source, "--report"), HasSubstr("lines with gathers: 0"));
+  Ints values = countFrom(0, 300), mirrored(340);
+  run(build(source), {340}, cl::NullRange, values, mirrored, 299);
+  for (int at = -20; at < 320; at++) ASSERT_EQ(mirrored[at + 20], at > 299 ? 598 - at : std::abs(at));
+}
+
 TEST_F(Tiles, InterleavedStoresLeaveTheirNeighboursAlone) {
   for (int stride : {1, 2, 4, 8}) {
     Ints values(512), expected;

@@ -205,7 +205,13 @@ std::optional<int64_t> Strides::likelyStep(const Instruction &instruction) const
     std::optional<Stride> a = (*this)[instruction.getOperand(first)], b = (*this)[instruction.getOperand(first + 1)];
     if (!a || !b || (a->step == 0 && b->step == 0 && first && !isLikelyUniform(instruction.getOperand(0))))
       return std::nullopt;
+    // An index that is mirrored at the edges runs forwards in between.
+    if (a->step == -b->step) return std::abs(a->step);
     return a->step != 0 ? a->step : b->step;
+  }
+  if (const auto *call = dyn_cast<IntrinsicInst>(&instruction); call && call->getIntrinsicID() == Intrinsic::abs) {
+    std::optional<Stride> stride = (*this)[call->getArgOperand(0)];
+    return stride ? std::optional(stride->step) : std::nullopt;
   }
   if (isa<CastInst>(instruction)) return isLikelyUniform(instruction.getOperand(0)) ? std::optional(0) : std::nullopt;
   if (!isa<BinaryOperator>(instruction)) return std::nullopt;

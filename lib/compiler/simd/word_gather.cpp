@@ -124,13 +124,13 @@ Value *WordGather::gather(Instance instance) {
   Value *base = values_.get(base_, instance), *active = activeLanes(instance);
   Value *skew = builder_.CreateAnd(builder_.CreatePtrToInt(base, builder_.getInt64Ty()), bytesInWord - 1);
   Value *aligned = builder_.CreatePtrAdd(base, builder_.CreateNeg(skew));
-  Value *bytes = builder_.CreateMul(builder_.CreateAdd(offsets(instance), splat(drift(instance))),
-                                    splat(builder_.getInt32(unit())));
-  return readWords(builder_.CreateAdd(bytes, splat(builder_.CreateTrunc(skew, builder_.getInt32Ty()))), 1,
-                   [&](Value *words) {
-                     Value *addresses = builder_.CreateGEP(builder_.getInt32Ty(), aligned, words);
-                     return builder_.CreateMaskedGather(words->getType(), addresses, Align(bytesInWord), active);
-                   });
+  Value *shared = builder_.CreateAdd(builder_.CreateMul(drift(instance), builder_.getInt32(unit())),
+                                     builder_.CreateTrunc(skew, builder_.getInt32Ty()));
+  Value *own = builder_.CreateMul(offsets(instance), splat(builder_.getInt32(unit())));
+  return readWords(builder_.CreateAdd(own, splat(builder_.CreateFreeze(shared))), 1, [&](Value *words) {
+    Value *addresses = builder_.CreateGEP(builder_.getInt32Ty(), aligned, words);
+    return builder_.CreateMaskedGather(words->getType(), addresses, Align(bytesInWord), active);
+  });
 }
 
 /// `read` takes the numbers of words. The offsets are multiples of `alignment`.
