@@ -56,6 +56,10 @@ std::vector<ze_image_handle_t> Textures::fill(ze_command_list_handle_t list, std
   // An earlier launch may still be reading one.
   appendBarrier(list, nullptr);
   for (const Image *image : images) {
+    if (size_t first = std::ranges::find(images, image) - images.begin(); first < handles.size()) {
+      handles.push_back(handles[first]);
+      continue;
+    }
     handles.push_back(used.emplace_back(take(image->layout(), handles))->handle.get());
     check(api().zeCommandListAppendImageCopyFromMemory(list, handles.back(), image->pixels(), nullptr, nullptr, 0,
                                                        nullptr),

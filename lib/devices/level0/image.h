@@ -39,7 +39,7 @@ public:
 
   explicit Textures(const Gpu &gpu) : gpu_(gpu) {}
 
-  /// Appends a copy of each image to a texture of its own, between barriers. `used` must outlive those commands.
+  /// Appends a copy of each distinct image to a texture, between barriers. `used` must outlive those commands.
   std::vector<ze_image_handle_t> fill(ze_command_list_handle_t list, std::span<const Image *const> images, InUse &used);
 
 private:
