@@ -40,7 +40,7 @@ struct Specialization {
   uint64_t overlappingArguments = UINT64_MAX;
   bool zeroOffset = false;     ///< For a GPU, also that the range is a single grid.
   bool smallIds = false;       ///< In each dimension, offset plus global size is at most `smallIdLimit`.
-  bool smallBuffers = false;   ///< No buffer argument, nor the program's variables, exceeds `smallBufferLimit`.
+  bool smallBuffers = false;   ///< No buffer or image, nor the program's variables, exceeds `smallBufferLimit`.
   bool exceedsCache = false;   ///< A hint: what the launch writes is more than the caches hold.
   bool manyTinyGroups = false; ///< A hint: each thread gets long runs in x of groups that fill no vector.
   uint8_t shortAxes = 0; ///< A hint: a bit for each dimension in which the range fills only a small part of a vector.
