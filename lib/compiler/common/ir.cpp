@@ -53,6 +53,14 @@ SetVector<GlobalObject *> reachableFrom(GlobalObject &root) {
   return found;
 }
 
+SetVector<Value *> sourcesOf(Value *value, function_ref<bool(const Value *)> isOpen) {
+  SetVector<Value *> sources;
+  sources.insert(value);
+  for (size_t next = 0; next < sources.size(); next++)
+    if (isOpen(sources[next])) sources.insert_range(cast<Instruction>(sources[next])->operand_values());
+  return sources;
+}
+
 SmallVector<GlobalVariable *> variablesIn(Module &module, AddressSpace space) {
   SmallVector<GlobalVariable *> found;
   for (GlobalVariable &variable : module.globals())

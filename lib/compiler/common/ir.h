@@ -36,6 +36,9 @@ llvm::Instruction &newEntryBlock(llvm::Function &function);
 /// `root`, and the functions and variables that it refers to, directly or not.
 llvm::SetVector<llvm::GlobalObject *> reachableFrom(llvm::GlobalObject &root);
 
+/// `value`, and all that it is computed from by way of instructions for which `isOpen` holds.
+llvm::SetVector<llvm::Value *> sourcesOf(llvm::Value *value, llvm::function_ref<bool(const llvm::Value *)> isOpen);
+
 /// The module's variables in one address space, as a snapshot.
 llvm::SmallVector<llvm::GlobalVariable *> variablesIn(llvm::Module &module, AddressSpace space);
 

@@ -28,22 +28,15 @@ bool isMovable(const Value *value) {
          (isa<BinaryOperator, CastInst, GetElementPtrInst, MinMaxIntrinsic>(step) && !step->isIntDivRem());
 }
 
-SetVector<Value *> sourcesOf(Value *value) {
-  SetVector<Value *> sources;
-  sources.insert(value);
-  for (size_t next = 0; next < sources.size(); next++)
-    if (isMovable(sources[next])) sources.insert_range(cast<Instruction>(sources[next])->operand_values());
-  return sources;
-}
-
 /// The operand of a minimum or maximum that is meant to pass, if the other is a limit for the whole row.
 Use *clampedOperand(Value *value, const Value *group, const Divergence &divergence, const Strides &strides) {
   auto *clamp = dyn_cast<MinMaxIntrinsic>(value);
   if (!clamp || !strides[clamp] || strides[clamp]->step == 0) return nullptr;
   Use &own = clamp->getOperandUse(divergence.variesInX(clamp->getOperand(1)));
-  bool isKnownAtTheTop = all_of(sourcesOf(clamp), [](Value *one) { return !isa<Instruction>(one) || isMovable(one); });
+  bool isKnownAtTheTop =
+      all_of(sourcesOf(clamp, isMovable), [](Value *one) { return !isa<Instruction>(one) || isMovable(one); });
   return isKnownAtTheTop && !divergence.variesInX(clamp->getOperand(1 - own.getOperandNo())) &&
-                 is_contained(sourcesOf(own), group)
+                 is_contained(sourcesOf(own, isMovable), group)
              ? &own
              : nullptr;
 }
@@ -68,7 +61,7 @@ bool assumeClamps(Function &tile, unsigned span, const Value *group) {
     for (LoadInst *load : instructionsOf<LoadInst>(tile)) {
       if (!divergence.variesInX(load) || !strides[load->getPointerOperand()]) continue;
       bool isClamped = false;
-      for (Value *source : sourcesOf(load->getPointerOperand()))
+      for (Value *source : sourcesOf(load->getPointerOperand(), isMovable))
         if (Use *own = clampedOperand(source, group, divergence, strides)) {
           clamped.insert(own);
           isClamped = true;

@@ -15,7 +15,7 @@ namespace weftc {
 namespace {
 
 constexpr unsigned groupsAhead = 2;
-constexpr int64_t cacheLineBytes = 64;
+constexpr int64_t prefetchedBytes = 64;
 
 /// Of a vector that lies in a buffer, as a whole or under a mask.
 Value *vectorAddress(Instruction &access) {
@@ -44,7 +44,7 @@ public:
     const DataLayout &layout = access.getDataLayout();
     APInt offset(64, 0);
     Value *base = address->stripAndAccumulateConstantOffsets(layout, offset, true);
-    int64_t line = offset.getSExtValue() & -cacheLineBytes;
+    int64_t line = offset.getSExtValue() & -prefetchedBytes;
     IRBuilder<> builder(&access);
     Value *ahead = later(builder, base);
     if (ahead == base || !lines_.emplace(base, line).second) return;
@@ -74,14 +74,6 @@ private:
   std::set<std::pair<Value *, int64_t>> lines_;
 };
 
-SetVector<Value *> sourcesOf(Value *address) {
-  SetVector<Value *> sources;
-  sources.insert(address);
-  for (size_t next = 0; next < sources.size(); next++)
-    if (isArithmetic(sources[next])) sources.insert_range(cast<Instruction>(sources[next])->operand_values());
-  return sources;
-}
-
 } // namespace
 
 void prefetchLaterGroups(Function &region) {
@@ -92,7 +84,7 @@ void prefetchLaterGroups(Function &region) {
     Forecast forecast(region.getArg(GroupParameter));
     for (Instruction &access : block)
       if (Value *address = vectorAddress(access);
-          address && sourcesOf(address).contains(region.getArg(IdParameter + 1)))
+          address && sourcesOf(address, isArithmetic).contains(region.getArg(IdParameter + 1)))
         forecast.prefetch(access, address);
   }
 }
