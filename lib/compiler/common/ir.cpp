@@ -30,6 +30,11 @@ void replaceAndErase(Instruction &instruction, Value *replacement) {
   instruction.eraseFromParent();
 }
 
+void createPrefetch(IRBuilderBase &builder, Value *address) {
+  builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::prefetch,
+                          {address, builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
+}
+
 Instruction &newEntryBlock(Function &function) {
   BasicBlock *first = &function.front();
   return *BranchInst::Create(first, BasicBlock::Create(function.getContext(), "", &function, first));

@@ -30,6 +30,11 @@ void lowerCalls(llvm::Function &caller, llvm::StringRef callee,
 
 void replaceAndErase(llvm::Instruction &instruction, llvm::Value *replacement);
 
+inline constexpr int64_t cacheLineBytes = 64;
+
+/// Fetches the line at `address` for reading, into every level of the cache.
+void createPrefetch(llvm::IRBuilderBase &builder, llvm::Value *address);
+
 /// Puts an empty block in front of the function, and returns its branch: a place that dominates all other code.
 llvm::Instruction &newEntryBlock(llvm::Function &function);
 

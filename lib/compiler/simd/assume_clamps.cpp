@@ -7,8 +7,6 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/MDBuilder.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
 
@@ -32,13 +30,10 @@ bool isMovable(const Value *value) {
 Use *clampedOperand(Value *value, const Value *group, const Divergence &divergence, const Strides &strides) {
   auto *clamp = dyn_cast<MinMaxIntrinsic>(value);
   if (!clamp || !strides[clamp] || strides[clamp]->step == 0) return nullptr;
-  Use &own = clamp->getOperandUse(divergence.variesInX(clamp->getOperand(1)));
+  Use *own = divergence.varyingOperand(*clamp);
   bool isKnownAtTheTop =
       all_of(sourcesOf(clamp, isMovable), [](Value *one) { return !isa<Instruction>(one) || isMovable(one); });
-  return isKnownAtTheTop && !divergence.variesInX(clamp->getOperand(1 - own.getOperandNo())) &&
-                 is_contained(sourcesOf(own, isMovable), group)
-             ? &own
-             : nullptr;
+  return own && isKnownAtTheTop && is_contained(sourcesOf(*own, isMovable), group) ? own : nullptr;
 }
 
 Value *copyToTop(IRBuilder<> &builder, Value *value, DenseMap<Value *, Value *> &copies) {
@@ -53,6 +48,7 @@ Value *copyToTop(IRBuilder<> &builder, Value *value, DenseMap<Value *, Value *> 
 } // namespace
 
 bool assumeClamps(Function &tile, unsigned span, const Value *group) {
+  if (none_of(instructions(tile), IsaPred<MinMaxIntrinsic>)) return false;
   SetVector<Use *> clamped;
   size_t loads = 0;
   {
@@ -85,9 +81,7 @@ bool assumeClamps(Function &tile, unsigned span, const Value *group) {
     anyBites = builder.CreateOr(createMarker(builder, Marker::Any, builder.CreateFreeze(bites)), anyBites);
   }
   for (MinMaxIntrinsic *clamp : make_first_range(tests)) clamp->eraseFromParent();
-  Instruction *refusal =
-      SplitBlockAndInsertIfThen(anyBites, &start, true, MDBuilder(tile.getContext()).createBranchWeights(1, 31));
-  ReplaceInstWithInst(refusal, ReturnInst::Create(tile.getContext(), builder.getFalse()));
+  refuseTileIf(anyBites, start);
   return true;
 }
 

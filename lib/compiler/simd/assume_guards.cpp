@@ -1,5 +1,6 @@
 #include "compiler/simd/assume_guards.h"
 
+#include "compiler/common/ir.h"
 #include "compiler/simd/divergence.h"
 #include "compiler/simd/markers.h"
 #include "compiler/simd/normalize.h"
@@ -27,15 +28,9 @@ size_t weightBelow(BasicBlock *block, const Divergence &divergence) {
 bool isBound(Value *condition, bool expected, const Divergence &divergence) {
   if (auto *comparison = dyn_cast<ICmpInst>(condition))
     if (comparison->isEquality() && comparison->isTrueWhenEqual() == expected) return false;
-  SetVector<Value *> sources;
-  sources.insert(condition);
-  for (size_t next = 0; next < sources.size(); next++) {
-    auto *instruction = dyn_cast<Instruction>(sources[next]);
-    if (!instruction || divergence[instruction] == Uniform) continue;
-    if (instruction->mayReadFromMemory()) return false;
-    sources.insert_range(instruction->operand_values());
-  }
-  return true;
+  auto varies = [&](const Value *value) { return isa<Instruction>(value) && divergence[value] != Uniform; };
+  return none_of(sourcesOf(condition, varies),
+                 [&](Value *source) { return varies(source) && cast<Instruction>(source)->mayReadFromMemory(); });
 }
 
 /// Whether the condition compares the bare position in the group. Some lanes of each row are then meant to fail it.

@@ -27,6 +27,12 @@ public:
   Dependence operator[](const llvm::Value *value) const { return values_.lookup(value); }
   bool variesInX(const llvm::Value *value) const { return (*this)[value] & OnX; }
 
+  /// Of two operands, the one that varies in x if the other does not.
+  llvm::Use *varyingOperand(llvm::User &user) const {
+    unsigned varying = variesInX(user.getOperand(1));
+    return variesInX(user.getOperand(1 - varying)) ? nullptr : &user.getOperandUse(varying);
+  }
+
   /// Whether work-items may take different successors. For a tail: whether they may leave the loop at different times.
   bool splits(unsigned node) const { return splits_[node] != Uniform; }
   /// Whether work-items that have parted may arrive here by different edges, or at different times.

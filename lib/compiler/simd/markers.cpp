@@ -1,7 +1,9 @@
 #include "compiler/simd/markers.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
 
@@ -51,6 +53,12 @@ std::optional<Marker> markerOf(const Value *value) {
   const StringRef *found = find(names, name.split('.').first);
   if (found == std::end(names)) return std::nullopt;
   return static_cast<Marker>(found - names);
+}
+
+void refuseTileIf(Value *condition, Instruction &place) {
+  LLVMContext &context = place.getContext();
+  Instruction *refusal = SplitBlockAndInsertIfThen(condition, &place, true, MDBuilder(context).createBranchWeights(1, 31));
+  ReplaceInstWithInst(refusal, ReturnInst::Create(context, ConstantInt::getFalse(context)));
 }
 
 } // namespace weftc

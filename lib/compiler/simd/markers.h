@@ -30,6 +30,9 @@ llvm::CallInst *createMarker(llvm::IRBuilderBase &builder, Marker marker, llvm::
 
 std::optional<Marker> markerOf(const llvm::Value *value);
 
+/// Makes a tile return false before `place` if the condition holds, which is rare. Masked code then runs in its stead.
+void refuseTileIf(llvm::Value *condition, llvm::Instruction &place);
+
 /// Metadata on a load that moves so far in each round of its loop that the hardware cannot predict it.
 inline constexpr const char *leapsMetadata = "weft.leaps";
 

@@ -5,8 +5,6 @@
 #include "compiler/simd/strides.h"
 
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/MDBuilder.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
 
@@ -100,10 +98,7 @@ bool assumeSharedQuotients(Function &tile) {
   for (CallInst *call : calls) {
     IRBuilder<> builder(call);
     Value *own = builder.CreateFreeze(call->getArgOperand(0)), *first = createMarker(builder, Marker::First, own);
-    Instruction *refusal =
-        SplitBlockAndInsertIfThen(createMarker(builder, Marker::Any, builder.CreateICmpNE(own, first)), call, true,
-                                  MDBuilder(tile.getContext()).createBranchWeights(1, 31));
-    ReplaceInstWithInst(refusal, ReturnInst::Create(tile.getContext(), builder.getFalse()));
+    refuseTileIf(createMarker(builder, Marker::Any, builder.CreateICmpNE(own, first)), *call);
     replaceAndErase(*call, first);
   }
   return !calls.empty();

@@ -82,9 +82,7 @@ private:
 
   /// If the instruction limits a value that varies by one that does not, that operand.
   Use *clampedOperand(Instruction &instruction) const {
-    if (!isa<MinMaxIntrinsic>(instruction)) return nullptr;
-    unsigned varying = divergence_.variesInX(instruction.getOperand(1));
-    return divergence_.variesInX(instruction.getOperand(1 - varying)) ? nullptr : &instruction.getOperandUse(varying);
+    return isa<MinMaxIntrinsic>(instruction) ? divergence_.varyingOperand(instruction) : nullptr;
   }
 
   /// Whether an index of the access is the work-item's own counter, and goes up by a step that is not a constant.

@@ -30,7 +30,7 @@ Value *concatenate(IRBuilderBase &builder, ArrayRef<Value *> vectors) {
 }
 
 /// Rounds that are a power of two apart share a cache set, so more of them would push each other out.
-constexpr int64_t prefetchedRounds = 4, cacheLineBytes = 64;
+constexpr int64_t prefetchedRounds = 4;
 
 /// Each window costs a test and a second version of the load, and so compile time.
 constexpr unsigned maxWindows = 48;
@@ -195,10 +195,7 @@ void MemoryWidener::prefetch(const Access &access) {
     builder_.CreateStore(now, last);
     Value *ahead = builder_.CreatePtrAdd(base, builder_.CreateMul(leap, builder_.getInt64(prefetchedRounds)));
     for (int64_t offset = 0; offset <= access.offsets.back(); offset += cacheLineBytes)
-      // For reading data, into every level of the cache.
-      builder_.CreateIntrinsic(builder_.getVoidTy(), Intrinsic::prefetch,
-                               {builder_.CreatePtrAdd(ahead, builder_.getInt64(offset)), builder_.getInt32(0),
-                                builder_.getInt32(3), builder_.getInt32(1)});
+      createPrefetch(builder_, builder_.CreatePtrAdd(ahead, builder_.getInt64(offset)));
   }
 }
 

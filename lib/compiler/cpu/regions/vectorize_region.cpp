@@ -83,10 +83,14 @@ public:
     Function &whole = copyFor(tile);
     // Masks cost little on one vector, so guards alone do not justify a second version.
     bool hasShortRows = space_.isSizeKnown() && space_.knownExtent(0) <= 2 * tile.span();
-    bool mayRefuse = (hasEdges || tile.items() > lanes) && assumeGuards(whole, hasShortRows);
-    mayRefuse |= assumeSharedQuotients(whole);
-    normalizeControlFlow(whole, optimizer_);
-    mayRefuse |= assumeClamps(whole, tile.span(), whole.getArg(GroupParameter + space_.axis));
+    bool mayRefuse = false;
+    auto assumed = [&](bool hasChanged) {
+      if (hasChanged) normalizeControlFlow(whole, optimizer_);
+      mayRefuse |= hasChanged;
+    };
+    bool hasGuards = (hasEdges || tile.items() > lanes) && assumeGuards(whole, hasShortRows);
+    assumed(assumeSharedQuotients(whole) || hasGuards);
+    assumed(assumeClamps(whole, tile.span(), whole.getArg(GroupParameter + space_.axis)));
     code_.whole = vectorizeWhole(whole, tile);
     if (hasEdges || mayRefuse) code_.partial = vectorize(copyFor({lanes}, hasEdges), {lanes});
     return code_;
@@ -162,7 +166,6 @@ private:
   }
 
   Function *vectorizeWhole(Function &scalar, Tile tile) {
-    normalizeControlFlow(scalar, optimizer_);
     if (separateCommonRounds(scalar, tile.span())) normalizeControlFlow(scalar, optimizer_);
     return vectorize(scalar, tile);
   }

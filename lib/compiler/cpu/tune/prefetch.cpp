@@ -15,7 +15,6 @@ namespace weftc {
 namespace {
 
 constexpr unsigned groupsAhead = 2;
-constexpr int64_t prefetchedBytes = 64;
 
 /// Of a vector that lies in a buffer, as a whole or under a mask.
 Value *vectorAddress(Instruction &access) {
@@ -44,14 +43,11 @@ public:
     const DataLayout &layout = access.getDataLayout();
     APInt offset(64, 0);
     Value *base = address->stripAndAccumulateConstantOffsets(layout, offset, true);
-    int64_t line = offset.getSExtValue() & -prefetchedBytes;
+    int64_t line = offset.getSExtValue() & -cacheLineBytes;
     IRBuilder<> builder(&access);
     Value *ahead = later(builder, base);
     if (ahead == base || !lines_.emplace(base, line).second) return;
-    // For reading data, into every level of the cache.
-    builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::prefetch,
-                            {builder.CreatePtrAdd(ahead, builder.getInt(offset)), builder.getInt32(0),
-                             builder.getInt32(3), builder.getInt32(1)});
+    createPrefetch(builder, builder.CreatePtrAdd(ahead, builder.getInt(offset)));
   }
 
 private:
