@@ -55,9 +55,11 @@ std::string linkSharedObject(StringRef object) {
 } // namespace
 
 weft::Bytes emit(Module &module, TargetMachine &machine, CodeFormat format) {
-  // These processors reorder instructions by themselves, so scheduling twice only takes time. Each run of lld resets
-  // LLVM's options, and this one counts as given only if its position is not zero.
-  cl::getRegisteredOptions()["post-RA-scheduler"]->addOccurrence(1, "post-RA-scheduler", "false");
+  // The code stays in the order that the cost model has assumed, with the vectors of a tile taking turns. Short of
+  // registers, LLVM's scheduler would run them one after the other, and expose the latency of each.
+  // Each run of lld resets LLVM's options, and one counts as given only if its position is not zero.
+  for (const char *scheduler : {"enable-misched", "post-RA-scheduler"})
+    cl::getRegisteredOptions()[scheduler]->addOccurrence(1, scheduler, "false");
   weft::Bytes code = emitCode(module, machine, format);
   return format == CodeFormat::SharedObject ? linkSharedObject(code) : code;
 }
