@@ -33,6 +33,7 @@ struct Image {
   std::byte *pixels;
   uint64_t rowPitch, slicePitch;
   int32_t width, height, depth, layers; ///< 1 where the image has no such dimension.
+  uint64_t surface = 0; ///< One more than the CUDA surface object that gets each write too, if there is one.
 };
 
 /// An image argument is the address of its `Image`, with its `formatTag` in the bits from this one up.

@@ -39,6 +39,7 @@ add_library(weft-devices STATIC
   cuda/image.cpp
   cuda/library.cpp
   cuda/memory.cpp
+  cuda/mirror.cpp
   cuda/printer.cpp
   cuda/program.cpp
   cuda/queue.cpp

@@ -45,6 +45,7 @@ typedef struct {
   global uchar *pixels;
   ulong rowPitch, slicePitch;
   int width, height, depth, layers;
+  ulong surface;
 } Image;
 
 // Every overload of `PURE ulong __weft_bits(T)`, for T a sampler or an image type, gives the argument as launch_abi.h

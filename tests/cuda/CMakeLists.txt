@@ -11,7 +11,7 @@ target_include_directories(weft-ptxas PUBLIC ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(weft-ptxas PUBLIC fmt::fmt weft-scratch-folder)
 
 add_library(cuda-stand-in SHARED
-  stand_in/contexts.cpp stand_in/control.cpp stand_in/data.cpp stand_in/exports.cpp stand_in/graphs.cpp
+  stand_in/arrays.cpp stand_in/contexts.cpp stand_in/control.cpp stand_in/data.cpp stand_in/exports.cpp stand_in/graphs.cpp
   stand_in/grid.cpp stand_in/integer.cpp stand_in/matrix.cpp stand_in/memory.cpp stand_in/modules.cpp stand_in/parse.cpp
   stand_in/real.cpp stand_in/streams.cpp stand_in/textures.cpp stand_in/thread.cpp stand_in/transfers.cpp)
 target_link_libraries(cuda-stand-in PRIVATE weft-ptxas)

@@ -35,6 +35,7 @@ template <> struct Theirs<Copy3D> : SameSize<Copy3D, CUDA_MEMCPY3D> {};
 template <> struct Theirs<PoolAttribute> : SameSize<PoolAttribute, CUmemPool_attribute> {};
 template <> struct Theirs<PoolProperties> : SameSize<PoolProperties, CUmemPoolProps> {};
 template <> struct Theirs<PoolAccess> : SameSize<PoolAccess, CUmemAccessDesc> {};
+template <> struct Theirs<ArrayShape> : SameSize<ArrayShape, CUDA_ARRAY3D_DESCRIPTOR> {};
 template <> struct Theirs<TextureRows> : SameSize<TextureRows, CUDA_RESOURCE_DESC> {};
 template <> struct Theirs<TextureSampling> : SameSize<TextureSampling, CUDA_TEXTURE_DESC> {};
 
@@ -86,6 +87,9 @@ TEST(Declarations, ConstantsHaveTheirValues) {
   EXPECT_VALUE(DeviceAttribute::MaxTextureWidth, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH);
   EXPECT_VALUE(DeviceAttribute::MaxTextureHeight, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT);
   EXPECT_VALUE(DeviceAttribute::MaxTexturePitch, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH);
+  EXPECT_VALUE(DeviceAttribute::MaxVolumeWidth, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH);
+  EXPECT_VALUE(DeviceAttribute::MaxVolumeHeight, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT);
+  EXPECT_VALUE(DeviceAttribute::MaxVolumeDepth, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH);
   EXPECT_VALUE(DeviceAttribute::HasMemoryPools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
 
   EXPECT_VALUE(FunctionAttribute::MaxThreads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
@@ -109,6 +113,7 @@ TEST(Declarations, ConstantsHaveTheirValues) {
   EXPECT_VALUE(pinnedForAllContexts, CU_MEMHOSTALLOC_PORTABLE);
   EXPECT_VALUE(hostDevice, CU_DEVICE_CPU);
   EXPECT_VALUE(CaptureMode::Relaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
+  EXPECT_VALUE(MemoryType::Array, CU_MEMORYTYPE_ARRAY);
   EXPECT_VALUE(MemoryType::Unified, CU_MEMORYTYPE_UNIFIED);
   EXPECT_VALUE(streamNonBlocking, CU_STREAM_NON_BLOCKING);
   EXPECT_VALUE(eventBlockingSync, CU_EVENT_BLOCKING_SYNC);
@@ -137,6 +142,16 @@ TEST(Declarations, PoolsAndTexturesAreDescribedAlike) {
             std::tuple(CU_TR_ADDRESS_MODE_CLAMP, CU_TR_FILTER_MODE_LINEAR, CU_TRSF_NORMALIZED_COORDINATES));
 }
 
+TEST(Declarations, ArraysAreDescribedAlike) {
+  const auto shape = std::bit_cast<CUDA_ARRAY3D_DESCRIPTOR>(ArrayShape{1, 2, 3, ChannelFormat::Half, 4});
+  EXPECT_EQ(std::tuple(shape.Width, shape.Height, shape.Depth, shape.Format, shape.NumChannels, shape.Flags),
+            std::tuple(1, 2, 3, CU_AD_FORMAT_HALF, 4, CUDA_ARRAY3D_SURFACE_LDST));
+  auto *array = std::bit_cast<ArrayHandle>(Address{8});
+  const auto resource = std::bit_cast<CUDA_RESOURCE_DESC>(TextureRows::of(array));
+  EXPECT_EQ(std::tuple(resource.resType, resource.res.array.hArray, resource.flags),
+            std::tuple(CU_RESOURCE_TYPE_ARRAY, array, 0));
+}
+
 #define EXPECT_FIELD(ours, theirs)                                                                                     \
   EXPECT_EQ(std::pair(offsetof(Copy3D, ours), sizeof Copy3D().ours),                                                   \
             std::pair(offsetof(CUDA_MEMCPY3D, theirs), sizeof CUDA_MEMCPY3D().theirs))
@@ -149,6 +164,7 @@ TEST(Declarations, PoolsAndTexturesAreDescribedAlike) {
   EXPECT_FIELD(side.level, prefix##LOD);                                                                               \
   EXPECT_FIELD(side.type, prefix##MemoryType);                                                                         \
   EXPECT_FIELD(side.address, prefix##Device);                                                                          \
+  EXPECT_FIELD(side.array, prefix##Array);                                                                             \
   EXPECT_FIELD(side.pitch, prefix##Pitch);                                                                             \
   EXPECT_FIELD(side.height, prefix##Height)
 // NOLINTEND(bugprone-macro-parentheses)

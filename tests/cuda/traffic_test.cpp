@@ -168,6 +168,85 @@ TEST(Traffic, AnAlignedImageGetsOneTextureForEachSampler) {
   });
 }
 
+/// Filters between the first two of four slices, which have 16 bytes each.
+struct Volume {
+  Volume() { fill(0, 4, 2); }
+
+  void fill(size_t first, size_t slices, float value) {
+    gpu.queue.enqueueFillImage(image, cl_float4{{value}}, {0, 0, first}, {2, 2, slices});
+  }
+
+  /// With the bytes that were copied for it.
+  std::pair<float, size_t> look() {
+    auto *copied = standIn<size_t()>("standInCopiedBytes");
+    const size_t before = copied();
+    cl::KernelFunctor<cl::Image3D, cl::Buffer>(program, "look")({gpu.queue, 1}, image, result);
+    gpu.queue.finish();
+    const size_t bytes = copied() - before;
+    return {seen(), bytes};
+  }
+
+  float seen() {
+    float value = 0;
+    gpu.queue.enqueueReadBuffer(result, CL_TRUE, 0, sizeof value, &value);
+    return value;
+  }
+
+  Device gpu;
+  cl::Image3D image{gpu.context, 0, {CL_R, CL_FLOAT}, 2, 2, 4};
+  cl::Buffer result{gpu.context, 0, sizeof(float)};
+  cl::Program program = gpu.build(R"(
+    constant sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+    kernel void look(read_only image3d_t image, global float *x) { *x = read_imagef(image, linear, (float4)(0.5f, 0.5f, 1, 0)).x; }
+    kernel void set(write_only image3d_t image) { write_imagef(image, (int4)0, (float4)8); })",
+                                  "-cl-std=CL3.0");
+};
+
+TEST(Traffic, AVolumeIsCopiedOnlyWhereNoKernelWroteIt) {
+  isolated("^$", [] {
+    Volume volume;
+    EXPECT_EQ(volume.look().first, 2);
+    EXPECT_EQ(volume.look(), std::pair(2.0F, size_t{0}));
+    cl::KernelFunctor<cl::Image3D>(volume.program, "set")({volume.gpu.queue, 1}, volume.image);
+    EXPECT_EQ(volume.look(), std::pair(5.0F, size_t{0}));
+    volume.fill(1, 1, 4);
+    volume.gpu.queue.finish();
+    EXPECT_EQ(volume.look(), std::pair(6.0F, size_t{16}));
+    EXPECT_EQ(callsTo("cuSurfObjectCreate"), 1);
+  });
+}
+
+TEST(Traffic, AVolumeFollowsGraphs) {
+  isolated("^$", [] {
+    Volume volume;
+    CommandBuffer filling({volume.gpu.queue}), looking({volume.gpu.queue});
+    const cl_float4 colour{{6}};
+    const std::array<size_t, 3> origin{}, slice{2, 2, 1};
+    filling.record(extensions().clCommandFillImageKHR, {}, volume.image(), &colour, origin.data(), slice.data());
+    filling.finalize();
+    EXPECT_EQ(volume.look().first, 2);
+    cl::Kernel look(volume.program, "look");
+    look.setArg(0, volume.image);
+    look.setArg(1, volume.result);
+    looking.launch(look, 1);
+    looking.finalize();
+    filling.enqueue();
+    EXPECT_EQ(volume.look().first, 4);
+    volume.fill(1, 1, 0);
+    looking.enqueue();
+    EXPECT_EQ(volume.seen(), 3);
+  });
+}
+
+TEST(Traffic, AVolumeWithNoRoomForItsArrayIsFilteredByLoads) {
+  isolated("without the texture units", [] {
+    Volume volume;
+    inject("cuArray3DCreate_v2", Result::OutOfMemory);
+    EXPECT_EQ(volume.look().first, 2);
+    EXPECT_EQ(callsTo("cuTexObjectCreate"), 0);
+  });
+}
+
 TEST(Traffic, TheAssemblerGetsTheOptionsForIt) {
   isolated("^$", [] {
     Device gpu;

@@ -58,7 +58,7 @@ SmallVector<Argument *> imageArguments(Function &kernel) {
 }
 
 std::vector<weft::Texture> extractTextureReads(Function &kernel, const weft::Specialization &facts,
-                                               Optimizer &optimizer, function_ref<bool(uint32_t)> takes) {
+                                               Optimizer &optimizer, function_ref<bool(uint32_t, bool)> takes) {
   static const Regex sampledRead("^_Z11read_image[fh]14ocl_image[23]d_ro11ocl_sampler");
   std::vector<weft::Texture> textures;
   if (!facts.textures) return textures;
@@ -71,7 +71,7 @@ std::vector<weft::Texture> extractTextureReads(Function &kernel, const weft::Spe
     Value *image = call->getArgOperand(0), *coordinate = call->getArgOperand(2);
     const uint32_t format = tags.lookup(image), sampler = tags.lookup(call->getArgOperand(1));
     const bool namesATexel = coordinate->getType()->isIntOrIntVectorTy();
-    if (!format || !sampler || !takes(sampler) ||
+    if (!format || !sampler || !takes(sampler, lengthOf(coordinate) == 4) ||
         (namesATexel && sampler & (weft::abi::LinearFilter | weft::abi::NormalizedCoordinates)))
       continue;
     // Without an addressing mode, Weft gives the border too.

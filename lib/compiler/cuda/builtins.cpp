@@ -1,6 +1,7 @@
 #include "compiler/cuda/builtins.h"
 
 #include "compiler/common/builtin_library.h"
+#include "compiler/common/ir.h"
 #include "compiler/common/math_options.h"
 #include "compiler/cuda/warps.h"
 
@@ -48,7 +49,7 @@ public:
     SmallVector<Value *> arguments(make_pointer_range(builtin.args()));
     Value *result = compute(builtin.getName(), arguments);
     if (!result) return void(body->eraseFromParent());
-    builder_.CreateRet(result);
+    builder_.CreateRet(result->getType()->isVoidTy() ? nullptr : result);
     body->removeFromParent();
     builtin.deleteBody();
     body->insertInto(&builtin);
@@ -59,6 +60,7 @@ private:
   Value *compute(StringRef name, ArrayRef<Value *> arguments) {
     static const Regex halfProducts("^_Z3(fma|mad)(Dv[0-9]+_)?Dh");
     if (halfProducts.match(name)) return builder_.CreateIntrinsic(arguments[0]->getType(), Intrinsic::fma, arguments);
+    if (name.starts_with("_Z20__weft_write_surface")) return writeSurface(arguments[0], arguments[1], arguments[2]);
     if (Value *result = specialFunction(name, arguments)) return result;
     if (Value *result = dotProduct(name, arguments)) return result;
     return target_.architecture >= 80 ? warpReduction(name, arguments) : nullptr;
@@ -125,6 +127,22 @@ private:
           {builder_.CreateBitCast(vectors[0], word), builder_.CreateBitCast(vectors[1], word), builder_.getInt32(0)});
     }
     return nullptr;
+  }
+
+  /// `sust` counts bytes along a row, and takes a byte in 16 bits.
+  Value *writeSurface(Value *surface, Value *position, Value *texel) {
+    using namespace Intrinsic;
+    constexpr std::array bySize{nvvm_sust_b_3d_i8_trap, nvvm_sust_b_3d_i16_trap, nvvm_sust_b_3d_i32_trap,
+                                nvvm_sust_b_3d_v2i32_trap, nvvm_sust_b_3d_v4i32_trap};
+    const unsigned log2Bytes = Log2_32(texel->getType()->getPrimitiveSizeInBits() / 8);
+    SmallVector<Value *> operands{surface};
+    for (uint64_t axis = 0; axis < 3; ++axis) operands.push_back(builder_.CreateExtractElement(position, axis));
+    operands[1] = builder_.CreateShl(operands[1], log2Bytes);
+    if (!texel->getType()->isVectorTy())
+      operands.push_back(log2Bytes ? texel : builder_.CreateZExt(texel, builder_.getInt16Ty()));
+    else
+      for (uint64_t word : seq(lengthOf(texel))) operands.push_back(builder_.CreateExtractElement(texel, word));
+    return builder_.CreateIntrinsic(bySize.at(log2Bytes), operands);
   }
 
   Value *warpReduction(StringRef name, ArrayRef<Value *> arguments) {

@@ -81,8 +81,12 @@ SmallVector<Value *> passArguments(IRBuilder<> &builder, Function &kernel, Funct
 }
 
 Value *fetchFromTexture(IRBuilder<> &builder, Value *texture, Value *coordinate) {
-  Value *x = builder.CreateExtractElement(coordinate, uint64_t{0}), *y = builder.CreateExtractElement(coordinate, 1);
-  CallInst *fetch = builder.CreateIntrinsic(Intrinsic::nvvm_tex_unified_2d_v4f32_f32, {texture, x, y});
+  const bool isVolume = lengthOf(coordinate) == 4;
+  SmallVector<Value *> operands{texture};
+  for (uint64_t axis = 0; axis < (isVolume ? 3 : 2); ++axis)
+    operands.push_back(builder.CreateExtractElement(coordinate, axis));
+  CallInst *fetch = builder.CreateIntrinsic(
+      isVolume ? Intrinsic::nvvm_tex_unified_3d_v4f32_f32 : Intrinsic::nvvm_tex_unified_2d_v4f32_f32, operands);
   // No kernel writes an image that it samples.
   fetch->setDoesNotAccessMemory();
   Value *channels = PoisonValue::get(FixedVectorType::get(builder.getFloatTy(), 4));

@@ -72,9 +72,10 @@ void optimize(Module &module, TargetMachine &machine) {
   builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
 }
 
-/// CUDA has a border only for normalised coordinates.
-bool suitsTextureUnits(uint32_t sampler) {
+/// CUDA has a border only for normalised coordinates. A volume needs a second copy, which only a filter repays.
+bool suitsTextureUnits(uint32_t sampler, bool isVolume) {
   using namespace weft::abi;
+  if (isVolume && !(sampler & LinearFilter)) return false;
   return sampler & NormalizedCoordinates || (sampler & AddressingMask) == ClampToEdge;
 }
 

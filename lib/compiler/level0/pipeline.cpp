@@ -30,7 +30,8 @@ namespace {
 
 /// Images are linear memory, which only Weft's own functions can address, and a range may take several grids.
 bool comesFromLibrary(const Function &builtin) {
-  static const Regex names("ocl_image|^_Z[0-9]+get_(global_|group_id|num_groups|enqueued_local_size|work_dim)");
+  static const Regex names(
+      "ocl_image|__weft_write_surface|^_Z[0-9]+get_(global_|group_id|num_groups|enqueued_local_size|work_dim)");
   return names.match(builtin.getName()) || isMistranslated(builtin) || isExtendedSubGroupFunction(builtin);
 }
 
@@ -106,8 +107,9 @@ weft::KernelCode generateForLevel0(const weft::GenerateRequest &request, CodeFor
   refuseInlinePtx(*module);
   Optimizer optimizer;
   // The driver has to copy the image, which only a filter repays.
-  std::vector<weft::Texture> textures = extractTextureReads(
-      kernel, request.specialization, optimizer, [](uint32_t sampler) { return sampler & weft::abi::LinearFilter; });
+  std::vector<weft::Texture> textures =
+      extractTextureReads(kernel, request.specialization, optimizer,
+                          [](uint32_t sampler, bool) { return sampler & weft::abi::LinearFilter; });
   keepVotesInLoops(*module);
   linkBuiltins(*module, comesFromLibrary);
   leaveCoreSubGroupFunctions(*module);

@@ -22,6 +22,7 @@ struct CUDA_RESOURCE_VIEW_DESC_st;
 namespace weft::cuda {
 
 using Address = unsigned long long;
+using ArrayHandle = CUarray_st *;
 using ContextHandle = CUctx_st *;
 using EventHandle = CUevent_st *;
 using FunctionHandle = CUfunc_st *;
@@ -30,6 +31,7 @@ using GraphInstanceHandle = CUgraphExec_st *;
 using ModuleHandle = CUmod_st *;
 using PoolHandle = CUmemPoolHandle_st *;
 using StreamHandle = CUstream_st *;
+using SurfaceHandle = unsigned long long;
 using TextureHandle = unsigned long long;
 
 enum class Result : unsigned {
@@ -59,6 +61,9 @@ enum class DeviceAttribute : unsigned {
   Multiprocessors = 16,
   HasWatchdog = 17,
   IsIntegrated = 18,
+  MaxVolumeWidth = 24,
+  MaxVolumeHeight = 25,
+  MaxVolumeDepth = 26,
   PciBus = 33,
   PciDevice = 34,
   CacheBytes = 38,
@@ -87,13 +92,14 @@ enum class JitOption : unsigned {
   Verbose = 12,
 };
 enum class CaptureMode : unsigned { Relaxed = 2 };
-enum class MemoryType : unsigned { Unified = 4 };
+enum class MemoryType : unsigned { Array = 3, Unified = 4 };
+enum class ResourceType : unsigned { Array = 0, Rows = 3 };
 enum class PoolAttribute : unsigned { ReleaseThreshold = 4 };
 enum class ChannelFormat : unsigned { UInt8 = 1, UInt16 = 2, Int8 = 8, Int16 = 9, Half = 0x10, Float = 0x20 };
 enum class Addressing : unsigned { Wrap = 0, Clamp = 1, Mirror = 2, Border = 3 };
 
 inline constexpr unsigned streamNonBlocking = 1, eventBlockingSync = 1, eventDisableTiming = 2, attachGlobal = 1;
-inline constexpr unsigned pinnedForAllContexts = 1, normalizedCoordinates = 2;
+inline constexpr unsigned pinnedForAllContexts = 1, normalizedCoordinates = 2, allowsSurfaces = 2;
 inline constexpr int hostDevice = -1;
 
 /// The defaults are for memory of one GPU that no other process gets.
@@ -110,9 +116,17 @@ struct PoolAccess {
   unsigned flags = 3;
 };
 
-/// A `CUDA_RESOURCE_DESC` for rows of texels in linear memory.
+struct ArrayShape {
+  size_t width = 0, height = 0, depth = 0;
+  ChannelFormat format = ChannelFormat::Float;
+  unsigned channels = 0, flags = allowsSurfaces;
+};
+
+/// A `CUDA_RESOURCE_DESC` for rows of texels in linear memory, or for an array.
 struct TextureRows {
-  unsigned resourceType = 3;
+  static TextureRows of(ArrayHandle array) { return {ResourceType::Array, reinterpret_cast<Address>(array), {}}; }
+
+  ResourceType resourceType = ResourceType::Rows;
   Address address = 0;
   ChannelFormat format = ChannelFormat::Float;
   unsigned channels = 0;
@@ -132,7 +146,7 @@ struct Copy3D {
     MemoryType type = MemoryType::Unified;
     const void *host = nullptr;
     Address address = 0;
-    CUarray_st *array = nullptr;
+    ArrayHandle array = nullptr;
     void *reserved = nullptr;
     size_t pitch = 0, height = 0;
   };
@@ -178,6 +192,10 @@ struct GraphUpdateOutcome {
   X(texObjectCreate, cuTexObjectCreate,                                                                                \
     (TextureHandle *, const TextureRows *, const TextureSampling *, const CUDA_RESOURCE_VIEW_DESC_st *))               \
   X(texObjectDestroy, cuTexObjectDestroy, (TextureHandle))                                                             \
+  X(array3DCreate, cuArray3DCreate_v2, (ArrayHandle *, const ArrayShape *))                                            \
+  X(arrayDestroy, cuArrayDestroy, (ArrayHandle))                                                                       \
+  X(surfObjectCreate, cuSurfObjectCreate, (SurfaceHandle *, const TextureRows *))                                      \
+  X(surfObjectDestroy, cuSurfObjectDestroy, (SurfaceHandle))                                                           \
   X(streamCreate, cuStreamCreate, (StreamHandle *, unsigned))                                                          \
   X(streamDestroy, cuStreamDestroy_v2, (StreamHandle))                                                                 \
   X(streamSynchronize, cuStreamSynchronize, (StreamHandle))                                                            \

@@ -80,6 +80,15 @@ uint64_t Code::bestBlockSize(uint64_t localBytes, uint64_t limit) const {
   return threads;
 }
 
+std::vector<const Image *> Code::sampledImages(const driver::Launch &launch) const {
+  std::vector<const Image *> images;
+  for (const Texture &texture : textures_)
+    if (const auto *image = static_cast<const Image *>(launch.images[texture.image]);
+        !std::ranges::count(images, image))
+      images.push_back(image);
+  return images;
+}
+
 void Code::enqueue(const driver::Launch &launch, StreamHandle stream, Address printRecords) const {
   const driver::Range &range = launch.range;
   abi::CudaLaunch header{.globalSize = range.global,

@@ -7,6 +7,8 @@
 
 namespace weft::cuda {
 
+class Image;
+
 /// What every GPU from compute capability 7.0 on allows.
 inline constexpr Extent maxGridSize{(uint64_t{1} << 31) - 1, 65535, 65535};
 inline constexpr uint64_t maxBlockDepth = 64;
@@ -27,6 +29,9 @@ public:
 
   /// The host's copy of a string that a printf record points to, or null.
   const char *stringAt(Address address) const;
+
+  /// The images that the launch reads through the texture units.
+  std::vector<const Image *> sampledImages(const driver::Launch &launch) const;
 
   /// Launches as many grids as the range takes. The GPU's context must be current.
   void enqueue(const driver::Launch &launch, StreamHandle stream, Address printRecords = 0) const;

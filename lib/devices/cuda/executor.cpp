@@ -2,6 +2,7 @@
 
 #include "devices/common/host_transfers.h"
 #include "devices/cuda/graph.h"
+#include "devices/cuda/image.h"
 #include "devices/cuda/memory.h"
 
 namespace weft::cuda {
@@ -31,14 +32,24 @@ Route routeOf(const driver::Command &command) {
 
 } // namespace
 
-Executor::Executor(Gpu &gpu)
-    : device_(gpu.device()), stream_(createStreamOn(gpu)), transfers_(gpu, stream_.get()),
+Executor::Executor(Gpu &gpu, bool isForGraph)
+    : device_(gpu.device()), isForGraph_(isForGraph), stream_(createStreamOn(gpu)), transfers_(gpu, stream_.get()),
       printer_(gpu, stream_.get(), transfers_) {}
 
 bool Executor::needsHost(const driver::Command &command) { return routeOf(command) != Route::Gpu; }
 
+std::optional<Interval> Executor::targetOf(const driver::Command &command) {
+  if (const auto *copy = std::get_if<driver::Copy>(&command)) return copy->target.region.bounds();
+  if (const auto *fill = std::get_if<driver::Fill>(&command)) return fill->target.region.bounds();
+  return std::nullopt;
+}
+
 void Executor::execute(const driver::Command &command) {
-  if (routeOf(command) == Route::Host) return driver::runOnHost(command);
+  const Route route = routeOf(command);
+  if (route == Route::Host) return driver::runOnHost(command);
+  if (std::optional<Interval> target = targetOf(command)) Mirror::invalidate(*target);
+  if (const auto *copy = std::get_if<driver::Copy>(&command); copy && route == Route::Staged)
+    return transfers_.stage(copy->source.region, copy->target.region, placeOf(copy->source) == Place::Pageable);
   std::visit([&](const auto &alternative) { this->carryOut(alternative); }, command);
 }
 
@@ -49,16 +60,13 @@ void Executor::carryOut(const driver::Marker &marker) const {
             "migrate managed memory");
 }
 
-void Executor::carryOut(const driver::Copy &copy) {
-  if (routeOf(copy) == Route::Gpu)
-    transfers_.enqueueCopy(copy.source.region, copy.target.region);
-  else
-    transfers_.stage(copy.source.region, copy.target.region, placeOf(copy.source) == Place::Pageable);
-}
+void Executor::carryOut(const driver::Copy &copy) { transfers_.enqueueCopy(copy.source.region, copy.target.region); }
 
 void Executor::carryOut(const driver::Fill &fill) { transfers_.enqueueFill(fill); }
 
 void Executor::carryOut(const driver::Launch &launch) {
+  for (const Image *image : codeOf(launch).sampledImages(launch))
+    if (Mirror *mirror = image->mirror()) isForGraph_ ? mirror->copyAll(stream()) : mirror->refresh(stream());
   if (!codeOf(launch).kernel().prints)
     codeOf(launch).enqueue(launch, stream());
   else if (!printer_.run(codeOf(launch), launch))

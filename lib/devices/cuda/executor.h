@@ -2,17 +2,22 @@
 
 #include "devices/cuda/printer.h"
 
+#include <optional>
+
 namespace weft::cuda {
 
 /// Carries out commands on one CUDA stream. The GPU's context must be current.
 class Executor {
 public:
-  explicit Executor(Gpu &gpu);
+  explicit Executor(Gpu &gpu, bool isForGraph = false);
 
   StreamHandle stream() const { return stream_.get(); }
 
   /// Whether the host has a part in the command beyond enqueueing it.
   static bool needsHost(const driver::Command &command);
+
+  /// The addresses that a copy or a fill writes.
+  static std::optional<Interval> targetOf(const driver::Command &command);
 
   /// For a command that needs the host, the stream must be idle, and the call returns when the command has ended. Any
   /// other is only enqueued.
@@ -30,6 +35,7 @@ private:
   static void carryOut(const driver::HostCall &) {}
 
   const int device_;
+  const bool isForGraph_;
   const OwnedStream stream_;
   Transfers transfers_;
   Printer printer_;

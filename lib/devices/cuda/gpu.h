@@ -79,12 +79,14 @@ private:
   Handle handle_{};
 };
 
+using OwnedArray = Owned<ArrayHandle, &Api::arrayDestroy>;
 using OwnedEvent = Owned<EventHandle, &Api::eventDestroy>;
 using OwnedGraph = Owned<GraphHandle, &Api::graphDestroy>;
 using OwnedGraphInstance = Owned<GraphInstanceHandle, &Api::graphExecDestroy>;
 using OwnedModule = Owned<ModuleHandle, &Api::moduleUnload>;
 using OwnedPinnedMemory = Owned<void *, &Api::memFreeHost>;
 using OwnedStream = Owned<StreamHandle, &Api::streamDestroy>;
+using OwnedSurface = Owned<SurfaceHandle, &Api::surfObjectDestroy>;
 using OwnedTexture = Owned<TextureHandle, &Api::texObjectDestroy>;
 
 OwnedEvent createEvent(Gpu &gpu, bool isTimed);

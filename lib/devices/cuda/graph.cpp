@@ -1,6 +1,7 @@
 #include "devices/cuda/graph.h"
 
 #include "devices/cuda/executor.h"
+#include "devices/cuda/mirror.h"
 
 #include <deque>
 
@@ -42,7 +43,7 @@ public:
 
 private:
   struct Branch {
-    explicit Branch(Gpu &gpu) : executor(gpu) {}
+    explicit Branch(Gpu &gpu) : executor(gpu, true) {}
     Executor executor;
     size_t last = 0; ///< Its latest node.
   };
@@ -84,6 +85,8 @@ OwnedGraph capture(Gpu &gpu, std::span<const driver::Node> nodes) {
 
 Graph::Graph(Gpu &gpu, std::span<const driver::Node> nodes, const Graph *previous)
     : gpu_(gpu), graph_(capture(gpu, nodes)), instance_(previous ? previous->instance_ : std::make_shared<Instance>()) {
+  for (const driver::Node &node : nodes)
+    if (std::optional<Interval> target = Executor::targetOf(*node.command)) targets_.push_back(*target);
   Current current(gpu);
   std::lock_guard lock(instance_->mutex);
   version_ = ++instance_->versions;
@@ -105,6 +108,7 @@ void Graph::load() const {
 void Graph::launch(StreamHandle stream) const {
   std::lock_guard lock(instance_->mutex);
   load();
+  std::ranges::for_each(targets_, Mirror::invalidate);
   check(api().graphLaunch(instance_->executable.get(), stream), "launch a graph");
 }
 

@@ -28,6 +28,7 @@ private:
   Gpu &gpu_;
   const OwnedGraph graph_;
   const std::shared_ptr<Instance> instance_;
+  std::vector<Interval> targets_; ///< Of its copies and fills.
   uint64_t version_ = 0;
 };
 

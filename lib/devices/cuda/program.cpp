@@ -37,6 +37,10 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   specialization.zeroOffset &= driver::isOneGrid(range, maxGridSize);
 
   const Code &code = version(kernel, specialization);
+  for (const Image *image : code.sampledImages(launch)) {
+    image->prepareTexture();
+    if (!image->isTexture()) return prepare(kernel, launch);
+  }
   return volume(range.local) <= code.maxBlockSize() ? code : version(kernel, specialization, true);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format.h"
+#include "surface.h"
 
 #define TAG_SHIFT 48 // As `abi::imageTagShift`.
 
@@ -69,15 +70,19 @@ FOLDED uint4 loadChannels(ulong image, int4 position) {
   return unpack(format, words);
 }
 
+#define STORE(Type, texel)                                                                                             \
+  TEXEL(Type, address) = texel;                                                                                        \
+  if (AXES == 3 && descriptorOf(image)->surface) __weft_write_surface(descriptorOf(image)->surface - 1, position, texel)
+
 FOLDED void storeChannels(ulong image, int4 position, uint4 channels) {
   Format format = formatOf(image);
   Address address = addressOf(image, position);
   uint4 words = pack(format, channels);
   switch (log2TexelBytes(format)) {
-  case 0: TEXEL(uchar, address) = words.x; break;
-  case 1: TEXEL(ushort, address) = words.x; break;
-  case 2: TEXEL(uint, address) = words.x; break;
-  case 3: TEXEL(TwoWords, address) = words.xy; break;
-  default: TEXEL(FourWords, address) = words;
+  case 0: STORE(uchar, (uchar)words.x); break;
+  case 1: STORE(ushort, (ushort)words.x); break;
+  case 2: STORE(uint, words.x); break;
+  case 3: STORE(TwoWords, words.xy); break;
+  default: STORE(FourWords, words);
   }
 }

@@ -84,6 +84,15 @@ struct CUmod_st {
   std::vector<CUfunc_st *> functions;
 };
 
+struct CUarray_st {
+  CUctx_st *context;
+  weft::cuda::ArrayShape shape;
+  std::vector<std::byte> bytes;
+
+  /// `offset` counts bytes.
+  std::byte *reach(size_t offset, size_t row, size_t slice, size_t size);
+};
+
 struct CUmemPoolHandle_st {
   int gpu;
   std::set<int> peers;
@@ -99,7 +108,15 @@ struct Texture {
   weft::cuda::TextureRows rows;
   weft::cuda::TextureSampling sampling;
 };
-inline constexpr unsigned textureAlignment = 512, texturePitchAlignment = 32, maxTextureSide = 8192;
+inline constexpr unsigned textureAlignment = 512, texturePitchAlignment = 32, maxTextureSide = 8192,
+                          maxVolumeSide = 1024;
+
+struct Surface {
+  CUctx_st *context;
+  CUarray_st *array;
+};
+
+size_t channelBytes(weft::cuda::ChannelFormat format);
 
 /// A number from the environment. See exports.cpp.
 int setting(const char *name, int fallback);

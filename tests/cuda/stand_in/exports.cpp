@@ -59,7 +59,7 @@ extern "C" [[gnu::visibility("default")]] size_t standInResources() {
   std::lock_guard guard(lock());
   return memory().usedBy(0) + Handles<CUstream_st>::count() + Handles<CUevent_st>::count() +
          Handles<CUmod_st>::count() + Handles<CUgraph_st>::count() + Handles<CUgraphExec_st>::count() +
-         Handles<Texture>::count();
+         Handles<Texture>::count() + Handles<Surface>::count() + Handles<CUarray_st>::count();
 }
 
 /// How often a function has been called.

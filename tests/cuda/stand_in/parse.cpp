@@ -268,6 +268,7 @@ private:
     if (!decoded.step) decoded.step = decodeData(parsed);
     if (!decoded.step) decoded.step = decodeMatrix(parsed);
     if (!decoded.step) decoded.step = decodeTexture(parsed);
+    if (!decoded.step) decoded.step = decodeSurface(parsed);
     bool isReal = std::ranges::count(parsed.types, 'f', &Type::kind) != 0;
     if (!decoded.step && !parsed.types.empty()) decoded.step = isReal ? decodeReal(parsed) : decodeInteger(parsed);
     if (!decoded.step || !parsed.modifiers.empty()) fail(Result::InvalidPtx, "the stand-in cannot run {}", spelling);

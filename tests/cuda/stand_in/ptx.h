@@ -94,5 +94,6 @@ Step decodeInteger(Statement &statement);
 Step decodeMatrix(Statement &statement);
 Step decodeReal(Statement &statement);
 Step decodeTexture(Statement &statement);
+Step decodeSurface(Statement &statement);
 
 } // namespace stand_in

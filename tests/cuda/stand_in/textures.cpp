@@ -9,10 +9,6 @@
 namespace stand_in {
 namespace {
 
-size_t channelBytes(ChannelFormat format) {
-  return format == ChannelFormat::Float ? 4 : format == ChannelFormat::UInt8 || format == ChannelFormat::Int8 ? 1 : 2;
-}
-
 template <class Number> float numberAt(const std::byte *bytes) {
   Number number{};
   std::memcpy(&number, bytes, sizeof number);
@@ -58,32 +54,55 @@ struct Taps {
 };
 
 /// CUDA does not say what a channel that the texture lacks reads as.
-float fetch(const Texture &texture, float x, float y, size_t channel) {
+float fetch(const Texture &texture, std::span<const float> coordinate, size_t channel) {
   const TextureRows &rows = texture.rows;
-  if (channel >= rows.channels) return NAN;
-  const Taps across(texture.sampling, 0, x, rows.width), down(texture.sampling, 1, y, rows.height);
-  const size_t bytes = channelBytes(rows.format);
+  const bool isVolume = rows.resourceType == ResourceType::Array;
+  rule(coordinate.size() == (isVolume ? 3 : 2), "a texture is read with its own geometry");
+  CUarray_st *array = isVolume ? Handles<CUarray_st>::find(std::bit_cast<ArrayHandle>(rows.address)).get() : nullptr;
+  const ArrayShape shape = isVolume ? array->shape : ArrayShape{rows.width, rows.height, 1, rows.format, rows.channels};
+  if (channel >= shape.channels) return NAN;
+  std::vector<Taps> taps;
+  for (size_t axis = 0; axis < coordinate.size(); ++axis)
+    taps.emplace_back(texture.sampling, axis, coordinate[axis],
+                      std::array{shape.width, shape.height, shape.depth}[axis]);
+  const size_t bytes = channelBytes(shape.format);
   double sum = -0.0;
-  for (size_t corner = 0; corner < (texture.sampling.isLinear ? 4 : 1); ++corner) {
-    const int64_t column = across.positions[corner % 2], row = down.positions[corner / 2];
-    const Address address = rows.address + row * rows.pitch + (column * rows.channels + channel) * bytes;
-    const float value =
-        column < 0 || row < 0 ? 0 : channelAt(memory().reach(texture.context->gpu, address, bytes), rows.format);
-    sum += across.weights[corner % 2] * down.weights[corner / 2] * value;
+  for (size_t corner = 0; corner < (texture.sampling.isLinear ? 1U << taps.size() : 1); ++corner) {
+    std::array<int64_t, 3> at{};
+    double weight = 1;
+    for (size_t axis = 0; axis < taps.size(); ++axis) {
+      at[axis] = taps[axis].positions[corner >> axis & 1];
+      weight *= taps[axis].weights[corner >> axis & 1];
+    }
+    const size_t offset = (at[0] * shape.channels + channel) * bytes;
+    auto texel = [&] {
+      return isVolume ? array->reach(offset, at[1], at[2], bytes)
+                      : memory().reach(texture.context->gpu, rows.address + at[1] * rows.pitch + offset, bytes);
+    };
+    sum += weight * (std::ranges::min(at) < 0 ? 0 : channelAt(texel(), shape.format));
   }
   return static_cast<float>(sum);
 }
 
-} // namespace
-
-void texObjectCreate(TextureHandle *handle, const TextureRows *rows, const TextureSampling *sampling,
-                     const CUDA_RESOURCE_VIEW_DESC_st *view) {
-  rule(!view && rows->address % textureAlignment == 0 && rows->pitch % texturePitchAlignment == 0,
+void checkRows(const TextureRows *rows) {
+  rule(rows->address % textureAlignment == 0 && rows->pitch % texturePitchAlignment == 0,
        "a texture's memory is aligned");
   rule(std::has_single_bit(rows->channels) && rows->channels <= 4 &&
            std::max(rows->width, rows->height) <= maxTextureSide &&
            rows->width * rows->channels * channelBytes(rows->format) <= rows->pitch && rows->pitch <= maxPitch,
        "a texture is within the limits");
+}
+
+} // namespace
+
+size_t channelBytes(ChannelFormat format) {
+  return format == ChannelFormat::Float ? 4 : format == ChannelFormat::UInt8 || format == ChannelFormat::Int8 ? 1 : 2;
+}
+
+void texObjectCreate(TextureHandle *handle, const TextureRows *rows, const TextureSampling *sampling,
+                     const CUDA_RESOURCE_VIEW_DESC_st *view) {
+  rule(!view, "a texture has no view");
+  if (rows->resourceType == ResourceType::Rows) checkRows(rows);
   rule(sampling->flags & normalizedCoordinates || sampling->addressing[0] == Addressing::Clamp,
        "coordinates that are not normalised are clamped");
   *handle = std::bit_cast<TextureHandle>(Handles<Texture>::add({&currentContext(), *rows, *sampling}));
@@ -92,15 +111,16 @@ void texObjectCreate(TextureHandle *handle, const TextureRows *rows, const Textu
 void texObjectDestroy(TextureHandle handle) { Handles<Texture>::remove(std::bit_cast<Texture *>(handle)); }
 
 Step decodeTexture(Statement &s) {
-  if (s.name != "tex" || !s.take("2d") || !s.take("v4") || s.types.at(1).kind != 'f') return {};
-  return [results = s.operands.at(0), sources = s.operands.at(1)](Thread &thread) {
+  if (s.name != "tex") return {};
+  const size_t axes = 2 + s.takeOneOf({"2d", "3d"});
+  if (axes > 3 || !s.take("v4") || s.types.at(1).kind != 'f') return {};
+  return [axes, results = s.operands.at(0), sources = s.operands.at(1)](Thread &thread) {
     const Texture &texture = *Handles<Texture>::find(std::bit_cast<Texture *>(thread.read(sources.at(0))));
-    auto real = [&](size_t index) {
-      return std::bit_cast<float>(static_cast<uint32_t>(thread.read(sources.at(index))));
-    };
-    const float x = real(1), y = real(2);
+    std::vector<float> coordinate(axes);
+    for (size_t axis = 0; axis < axes; ++axis)
+      coordinate[axis] = std::bit_cast<float>(static_cast<uint32_t>(thread.read(sources.at(1 + axis))));
     for (size_t channel = 0; channel < 4; ++channel)
-      thread.write(results.at(channel), std::bit_cast<uint32_t>(fetch(texture, x, y, channel)));
+      thread.write(results.at(channel), std::bit_cast<uint32_t>(fetch(texture, coordinate, channel)));
   };
 }
 

@@ -18,6 +18,14 @@ template <class Element> void set(Address address, Element value, size_t count, 
       [=] { std::fill_n(reinterpret_cast<Element *>(reach(address, count * sizeof value)), count, value); });
 }
 
+void copyToArray(const Copy3D::Side &target, size_t y, size_t z, Address source, size_t size, StreamHandle stream) {
+  copiedBytes += size;
+  Handles<CUstream_st>::find(stream)->add([=] {
+    std::memcpy(Handles<CUarray_st>::find(target.array)->reach(target.x, target.y + y, target.z + z, size),
+                reach(source, size), size);
+  });
+}
+
 } // namespace
 
 void memAlloc(Address *address, size_t size) {
@@ -86,7 +94,8 @@ void memcpyAsync(Address target, Address source, size_t size, StreamHandle strea
 }
 
 void memcpy3DAsync(const Copy3D *copy, StreamHandle stream) {
-  for (const Copy3D::Side &side : {copy->source, copy->target}) {
+  const bool isToArray = copy->target.type == MemoryType::Array;
+  for (const Copy3D::Side &side : {copy->source, isToArray ? copy->source : copy->target}) {
     rule(side.type == MemoryType::Unified && !side.level && !side.reserved, "a side is a unified address");
     rule(side.pitch >= side.x + copy->rowBytes && side.pitch <= maxPitch,
          "a pitch holds a row, and is within the limit");
@@ -97,7 +106,10 @@ void memcpy3DAsync(const Copy3D *copy, StreamHandle stream) {
       auto row = [&](const Copy3D::Side &side) {
         return side.address + ((side.z + z) * side.height + side.y + y) * side.pitch + side.x;
       };
-      memcpyAsync(row(copy->target), row(copy->source), copy->rowBytes, stream);
+      if (isToArray)
+        copyToArray(copy->target, y, z, row(copy->source), copy->rowBytes, stream);
+      else
+        memcpyAsync(row(copy->target), row(copy->source), copy->rowBytes, stream);
     }
 }
 

@@ -72,5 +72,43 @@ TEST_F(Textures, ShowWhatEachEarlierCommandWrote) {
   EXPECT_EQ(texels, std::vector<float>(16, 70));
 }
 
+TEST_F(Textures, OfVolumesShowWhatEachEarlierCommandWrote) {
+  cl::Program program = device.build(R"(
+    constant sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+    kernel void look(read_only image3d_t image, global float *x) { *x = read_imagef(image, linear, (float4)(2.5f, 1.5f, 2, 0)).x; }
+    kernel void set(write_only image3d_t image, int slice) { write_imagef(image, (int4)(2, 1, slice, 0), (float4)1); })",
+                                     "-cl-std=CL3.0");
+  cl::KernelFunctor<cl::Image3D, cl::Buffer> look(program, "look");
+  cl::KernelFunctor<cl::Image3D, int> set(program, "set");
+  cl::CommandQueue other(device.context, device.device);
+  cl::Buffer result(device.context, 0, sizeof(float));
+  // A texel of each size.
+  for (cl::ImageFormat format : {cl::ImageFormat(CL_R, CL_UNORM_INT8),
+                                 {CL_R, CL_HALF_FLOAT},
+                                 {CL_R, CL_FLOAT},
+                                 {CL_RG, CL_FLOAT},
+                                 {CL_RGBA, CL_FLOAT}}) {
+    cl::Image3D image(device.context, 0, format, 3, 2, 4);
+    auto expectMean = [&](float expected) {
+      device.queue.finish();
+      for (cl::CommandQueue *queue : {&device.queue, &other}) {
+        float mean = -1;
+        look({*queue, 1}, image, result);
+        queue->enqueueReadBuffer(result, CL_TRUE, 0, sizeof mean, &mean);
+        EXPECT_NEAR(mean, expected, 0.005) << format.image_channel_order << " " << format.image_channel_data_type;
+      }
+    };
+    device.queue.enqueueFillImage(image, cl_float4{}, {0, 0, 0}, {3, 2, 4});
+    expectMean(0);
+    set({device.queue, 1}, image, 1);
+    expectMean(0.5);
+    device.queue.enqueueCopyImage(image, image, {2, 1, 1}, {2, 1, 2}, {1, 1, 1});
+    expectMean(1);
+    const std::array<float, 4> zeros{};
+    device.queue.enqueueWriteImage(image, CL_TRUE, {2, 1, 1}, {1, 1, 1}, 0, 0, zeros.data());
+    expectMean(0.5);
+  }
+}
+
 } // namespace
 } // namespace weft::test
