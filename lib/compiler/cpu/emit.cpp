@@ -54,12 +54,14 @@ std::string linkSharedObject(StringRef object) {
 
 } // namespace
 
-weft::Bytes emit(Module &module, TargetMachine &machine, CodeFormat format) {
-  // The code stays in the order that the cost model has assumed, with the vectors of a tile taking turns. Short of
-  // registers, LLVM's scheduler would run them one after the other, and expose the latency of each.
+weft::Bytes emit(Module &module, TargetMachine &machine, CodeFormat format, bool keepsOrder) {
   // Each run of lld resets LLVM's options, and one counts as given only if its position is not zero.
-  for (const char *scheduler : {"enable-misched", "post-RA-scheduler"})
-    cl::getRegisteredOptions()[scheduler]->addOccurrence(1, scheduler, "false");
+  auto set = [](StringRef option, bool isOn) {
+    cl::getRegisteredOptions()[option]->addOccurrence(1, option, isOn ? "true" : "false");
+  };
+  set("enable-misched", !keepsOrder);
+  // These processors reorder instructions by themselves, so scheduling twice only takes time.
+  set("post-RA-scheduler", false);
   weft::Bytes code = emitCode(module, machine, format);
   return format == CodeFormat::SharedObject ? linkSharedObject(code) : code;
 }

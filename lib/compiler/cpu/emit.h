@@ -9,7 +9,7 @@ class TargetMachine;
 
 namespace weftc {
 
-/// Generates the module's code, and links it if the format is a shared object.
-weft::Bytes emit(llvm::Module &module, llvm::TargetMachine &machine, CodeFormat format);
+/// Generates the module's code, and links it if the format is a shared object. `keepsOrder` turns LLVM's scheduler off.
+weft::Bytes emit(llvm::Module &module, llvm::TargetMachine &machine, CodeFormat format, bool keepsOrder);
 
 } // namespace weftc

@@ -115,7 +115,10 @@ public:
       entry.setSubprogram(source);
       variables_->describe(entry);
     }
-    result_.image = emit(*module_, cpu_.machine(), format);
+    // The vectors of a tile take turns, as the cost model has assumed. Short of registers, LLVM's scheduler would run
+    // them one after the other, and expose the latency of each. Serial code needs it, to move loads down to their uses.
+    const bool hasTiles = any_of(code_, [](const RegionCode &region) { return region.tile.lanes > 1; });
+    result_.image = emit(*module_, cpu_.machine(), format, hasTiles);
     return std::move(result_);
   }
 
