@@ -31,6 +31,7 @@ endif()
 
 include(CTest)
 add_subdirectory(lib/tensor)
+add_subdirectory(python)
 add_subdirectory(tools)
 add_subdirectory(examples)
 include(cmake/InstallDriver.cmake)

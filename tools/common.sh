@@ -30,9 +30,19 @@ install_dependencies() {
     clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev liblld-22-dev libpolly-22-dev \
     zlib1g-dev libzstd-dev libfmt-dev libcli11-dev libcereal-dev libxxhash-dev libhwloc-dev nlohmann-json3-dev \
     libasio-dev libssl-dev libdlpack-dev libicu-dev libzip-dev libze-dev spirv-headers spirv-tools \
-    opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev
+    opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev python3-dev python3-pip
   install_translator
+  # Debian 12 has no nanobind. CMake and the tests look in this folder.
+  [[ -d $root/build/python-packages ]] ||
+    python3 -m pip install --quiet --target "$root/build/python-packages" nanobind==3.1.0 numpy pytest >&2 </dev/null
 }
+
+# Gives the tests of torch.compile a Python with PyTorch, if micromamba is there. PyPI's build needs gigabytes for CUDA.
+install_pytorch() {
+  [[ -x $root/build/pytorch/bin/python ]] || ! command -v micromamba >/dev/null ||
+    micromamba create --yes --quiet --prefix "$root/build/pytorch" --channel conda-forge 'pytorch=2.13=cpu*' numpy pytest \
+      "python=$(python3 -c 'import sysconfig; print(sysconfig.get_python_version())')"
+} >&2 </dev/null
 
 translator_folder=${XDG_DATA_HOME:-$HOME/.local/share}/weft/spirv-translator-22
 

@@ -6,8 +6,8 @@ source "$(dirname "$(realpath "$0")")/common.sh"
 
 install_dependencies
 configure build
-build build lib/CL/all tools/all examples/all weft-manual
+build build lib/CL/all tools/all examples/all python/all weft-manual
 
 (($# > 0)) || set -- "$root/build/bin/matrix-product"
-export OCL_ICD_VENDORS=$root/build/icd
+export OCL_ICD_VENDORS=$root/build/icd PYTHONPATH=$root/build/python${PYTHONPATH:+:$PYTHONPATH}
 exec -- "$@"

@@ -7,6 +7,7 @@ source "$(dirname "$(realpath "$0")")/common.sh"
 install_dependencies
 install_packages clinfo pocl-opencl-icd intel-opencl-icd gdb locales libclang-rt-22-dev
 install_ptxas
+install_pytorch
 configure build -DBUILD_TESTING=ON
 fetch_digits
 build build all

@@ -40,6 +40,11 @@ template <class T> Tensor tensor(std::initializer_list<T> values, Options option
 Tensor from_blob(void *data, const Shape &sizes, const Shape &strides = {}, std::function<void(void *)> deleter = {},
                  const Options &options = {});
 
+/// As `from_blob` for memory that is only read, and without its waits. The caller must neither change nor free the
+/// memory from the first operation that uses it until the stream has been synchronised. It may do so again and again.
+/// A device with its own memory gets a copy now, and sees no later change.
+Tensor borrow(const void *data, const Shape &sizes, const Shape &strides = {}, const Options &options = {});
+
 /// Philox 4x32-10. A number depends only on the seed and its position in the sequence, whatever the device.
 class Generator {
 public:

@@ -2,6 +2,7 @@
 // later is thrown once, by the next read or synchronisation that waits for that work.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <string>
@@ -29,6 +30,8 @@ public:
   size_t index() const;
   std::string name() const;
   _cl_device_id *handle() const;
+  /// Whether it works on the host's memory in place, as a local CPU of Weft does.
+  bool shares_host_memory() const;
   /// Waits for all of its streams.
   void synchronize() const;
   /// Frees the memory that the allocator keeps for reuse.
@@ -42,6 +45,14 @@ private:
 };
 
 void set_default_device(Device device);
+
+/// Waits for at most that long, and returns whether what is waited for has happened.
+using TimedWait = std::function<bool(std::chrono::milliseconds)>;
+/// Calls `wait` until it returns true. If `may_throw`, it may give up by throwing; the device's work goes on.
+using Waiter = void (*)(const TimedWait &wait, bool may_throw);
+/// For a language binding that has a lock to release, or signals to handle, while a thread waits for a device or for
+/// another thread. Null is the default, with which the thread blocks.
+void set_waiter(Waiter waiter);
 
 class Event;
 
@@ -95,8 +106,8 @@ private:
 class Graph {
 public:
   /// Calls `step`, and records its work on the stream without running it. The step cannot read tensors on the host,
-  /// draw random numbers, or use another stream. What it copies from the host is a constant of the graph. Tensors that
-  /// it makes get their values from each replay.
+  /// or use another stream. What it copies from the host is a constant of the graph. Tensors that it makes get their
+  /// values from each replay. Each replay draws new random numbers, so the step's generators must outlive the graph.
   explicit Graph(const std::function<void()> &step, const Stream &stream = Stream::current());
   /// It takes its place in the current stream, as an operation does.
   void replay() const;

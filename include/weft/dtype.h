@@ -15,6 +15,24 @@ public:
   using std::runtime_error::runtime_error;
 };
 
+/// An operand has a dtype that the operation does not take.
+class DTypeError : public Error {
+public:
+  using Error::Error;
+};
+
+/// An index or a dimension is out of range.
+class IndexError : public Error {
+public:
+  using Error::Error;
+};
+
+/// OpenCL has failed, as when a device has no memory left or cannot build a kernel.
+class DeviceError : public Error {
+public:
+  using Error::Error;
+};
+
 enum class DType : uint8_t {
   Bool,
   UInt8,

@@ -48,6 +48,10 @@ Tensor conj(const Tensor &x);
 /// 16-bit real one a `float`. A `derivative` is another such expression; without one a backward pass through it throws.
 Tensor map(const Tensor &x, const std::string &expression, const std::string &derivative = "");
 
+/// The same for up to four operands, which broadcast and are named `x`, `y`, `z` and `w`. Each is first converted to
+/// `from`, and the result to `to`. It has no derivative.
+Tensor map(const std::vector<Operand> &operands, const std::string &expression, DType from, DType to);
+
 inline Tensor operator+(const Operand &a, const Operand &b) { return add(a, b); }
 inline Tensor operator-(const Operand &a, const Operand &b) { return sub(a, b); }
 inline Tensor operator*(const Operand &a, const Operand &b) { return mul(a, b); }
@@ -68,15 +72,36 @@ template <class A, TensorAndOperand<A> B> Tensor operator>=(const A &a, const B 
 bool equal(const Tensor &a, const Tensor &b);
 Tensor softmax(const Tensor &x, int64_t dim);
 Tensor log_softmax(const Tensor &x, int64_t dim);
-/// The mean over rows of `logits`, against one class index for each. Rows of class -100 are padding, and do not
-/// count. Any other class that does not exist is thrown by the next read or synchronisation.
+
+struct LossOptions {
+  Tensor weight = {};             ///< For each class.
+  int64_t ignore_index = -100;    ///< The class of padding, which does not count.
+  std::string reduction = "mean"; ///< Or "sum", or "none".
+  double label_smoothing = 0;
+};
+/// `logits` is (batch, classes, ...), and `classes` has a class index for each of (batch, ...). One that does not exist
+/// is thrown by the next read or synchronisation.
+Tensor cross_entropy(const Tensor &logits, const Tensor &classes, const LossOptions &options);
 Tensor cross_entropy(const Tensor &logits, const Tensor &classes);
+
+/// Equal elements keep their order, and NaN counts as the greatest.
+ValuesAndIndices sort(const Tensor &x, int64_t dim = -1, bool descending = false);
+ValuesAndIndices topk(const Tensor &x, int64_t k, int64_t dim = -1, bool largest = true);
+Tensor cumsum(const Tensor &x, int64_t dim);
+/// Draws `count` indices from each row, in proportion to its weights. Null is the device's default generator.
+Tensor multinomial(const Tensor &weights, int64_t count, bool replacement = false, Generator *generator = nullptr);
 
 Tensor cat(const std::vector<Tensor> &tensors, int64_t dim = 0);
 Tensor stack(const std::vector<Tensor> &tensors, int64_t dim = 0);
 Tensor masked_fill(const Tensor &x, const Tensor &mask, Scalar value);
+Tensor flip(const Tensor &x, const Shape &dims);
+// An index of these two that is out of range is thrown by the next read or synchronisation.
+/// The slices along `dim` that the vector `index` names.
+Tensor index_select(const Tensor &x, int64_t dim, const Tensor &index);
 /// Along `dim`, the elements that `index` names. The result has its sizes.
 Tensor gather(const Tensor &x, int64_t dim, const Tensor &index);
+/// A copy of `x` in which those elements are `values`. Where an index repeats the last value stays, or all are added.
+Tensor scatter(const Tensor &x, int64_t dim, const Tensor &index, const Operand &values, bool accumulate = false);
 /// Zeroes what lies above, or below, a diagonal of the last two dimensions.
 Tensor tril(const Tensor &x, int64_t diagonal = 0);
 Tensor triu(const Tensor &x, int64_t diagonal = 0);
@@ -85,6 +110,8 @@ Tensor triu(const Tensor &x, int64_t diagonal = 0);
 /// Over the last dimension, with the others as batches. Neither operand is conjugated.
 Tensor dot(const Tensor &a, const Tensor &b);
 Tensor matmul(const Tensor &a, const Tensor &b);
+/// Of two matrices of `Int8` or `UInt8`. The result is `Int32`, where `matmul` would wrap to 8 bits.
+Tensor int_mm(const Tensor &a, const Tensor &b);
 
 enum class Transform { None, Transpose, Conjugate, Adjoint };
 struct GemmOptions {
@@ -112,12 +139,21 @@ struct Window {
   Shape padding = {0}, dilation = {1};
 };
 
-/// The input is (batch, channels, spatial...) and the weight (outputs, channels / groups, kernel...).
+/// The input is (batch, channels, spatial...) and the weight (outputs, channels / groups, kernel...). If an image or
+/// a volume has its channels last, so has the result, and no transposition is needed.
 Tensor conv(const Tensor &input, const Tensor &weight, const Tensor &bias = {}, const Window &window = {},
             int64_t groups = 1);
 Tensor conv2d(const Tensor &input, const Tensor &weight, const Tensor &bias = {}, const Window &window = {},
               int64_t groups = 1);
-/// Over as many of the last dimensions as the kernel has.
+/// The adjoint of `conv`. The weight is (channels, outputs / groups, kernel...).
+Tensor conv_transpose(const Tensor &input, const Tensor &weight, const Tensor &bias = {}, const Window &window = {},
+                      const Shape &output_padding = {0}, int64_t groups = 1);
+
+// Pooling is over as many of the last dimensions as the kernel, or the list of sizes, has.
 Tensor max_pool(const Tensor &input, const Shape &kernel, const Window &window = {});
+/// An index is a row-major position within those dimensions.
+ValuesAndIndices max_pool_with_indices(const Tensor &input, const Shape &kernel, const Window &window = {});
+Tensor avg_pool(const Tensor &input, const Shape &kernel, const Window &window = {}, bool count_include_pad = true);
+Tensor adaptive_avg_pool(const Tensor &input, const Shape &sizes);
 
 } // namespace weft::tensor

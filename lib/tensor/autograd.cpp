@@ -96,7 +96,8 @@ Tensor Tensor::detach() const {
 const Tensor &Tensor::requires_grad_(bool requires_grad) const {
   requireDefined("requires_grad_", *this);
   if (requires_grad == this->requires_grad()) return *this;
-  require(is_leaf() && canHaveGradient(dtype()), "requires_grad_: {} is not a floating-point or complex leaf", *this);
+  require<DTypeError>(is_leaf() && canHaveGradient(dtype()),
+                      "requires_grad_: {} is not a floating-point or complex leaf", *this);
   state().node = requires_grad ? std::make_shared<Node>(*this, true) : nullptr;
   return *this;
 }

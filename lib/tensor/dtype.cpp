@@ -43,7 +43,7 @@ DType promote_types(DType first, DType second) {
 DType get_default_dtype() { return defaultType; }
 
 void set_default_dtype(DType dtype) {
-  detail::require(is_floating_point(dtype), "set_default_dtype: {} is not a floating-point type", dtype);
+  detail::require<DTypeError>(is_floating_point(dtype), "set_default_dtype: {} is not a floating-point type", dtype);
   defaultType = dtype;
 }
 

@@ -57,8 +57,12 @@ struct Term {
 };
 
 /// The elementwise operation `name`, with no history. See `Expression`.
-Tensor apply(const char *name, std::string code, DType dtype, std::initializer_list<Term> terms,
+Tensor apply(const char *name, std::string code, DType dtype, std::span<const Term> terms,
              std::string_view helpers = {});
+inline Tensor apply(const char *name, std::string code, DType dtype, std::initializer_list<Term> terms,
+                    std::string_view helpers = {}) {
+  return apply(name, std::move(code), dtype, std::span(terms.begin(), terms.end()), helpers);
+}
 
 /// Writes a tensor that nobody else has, with no history. If it is deferred, it is computed straight into its place.
 void overwrite(const char *name, const Tensor &target, const Tensor &fresh);

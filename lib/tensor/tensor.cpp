@@ -19,6 +19,7 @@ const View &definedView(const char *name, const Tensor &tensor) {
 std::shared_ptr<void> mapElements(const View &view, const std::shared_ptr<StreamState> &stream,
                                   const std::shared_ptr<Block> &block, bool writes) {
   auto [begin, end] = view.range();
+  awaitQueue(stream->queue.get());
   cl_int code = CL_SUCCESS;
   void *elements =
       clEnqueueMapBuffer(stream->queue.get(), block->buffer.get(), CL_TRUE, CL_MAP_READ | (writes ? CL_MAP_WRITE : 0),
@@ -101,6 +102,7 @@ void Tensor::read(DType dtype, void *elements, int64_t count) const {
   computeDeferred(stream);
   FaultReports faults = collectFaults(stream);
   lock.unlock();
+  awaitQueue(queue);
   size_t size = element_size(dtype);
   check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, source.storage_offset() * size, count * size, elements, 0, nullptr,
                             nullptr),
@@ -156,7 +158,7 @@ void detail::requireSameDevice(const char *name, const Tensor &first, const Tens
 
 void detail::requireAlike(const char *name, const Tensor &first, const Tensor &second) {
   requireSameDevice(name, first, second);
-  require(first.dtype() == second.dtype(), "{}: {} and {} differ in dtype", name, first, second);
+  require<DTypeError>(first.dtype() == second.dtype(), "{}: {} and {} differ in dtype", name, first, second);
 }
 
 } // namespace weft::tensor

@@ -3,7 +3,7 @@ if(WEFT_SANITIZE)
   return()
 endif()
 
-weft_test_program(tensor-test cases.cpp exchange_test.cpp fault_test.cpp indexing_test.cpp operator_test.cpp
+weft_test_program(tensor-test cases.cpp exchange_test.cpp fault_test.cpp indexing_test.cpp layer_test.cpp operator_test.cpp
   product_test.cpp schema_test.cpp semantics_test.cpp sparse_test.cpp spelling_test.cpp
   string_test.cpp user_memory_test.cpp)
 target_link_libraries(tensor-test PRIVATE Weft::tensor)

@@ -282,7 +282,6 @@ TEST(Graph, ReplaysATrainingStepOnNewValues) {
 
 TEST(Graph, RefusesWhatItCannotRepeatAndTheStreamGoesOn) {
   EXPECT_REFUSED(Graph([] { ones({1}).item<float>(); }), "cannot be part of a graph");
-  EXPECT_REFUSED(Graph([] { rand({1}); }), "random");
   Tensor made;
   EXPECT_REFUSED(Graph([&] { made = ones({1}).sum(), made.item<float>(); }), "reading");
   EXPECT_EQ(ones({2}).sum().item<float>(), 2);

@@ -38,8 +38,8 @@ TEST(Layers, DropoutKeepsTheMeanAndItsMaskForTheGradient) {
 
 TEST(Layers, NameWhatTheyRefuse) {
   Tensor x = ones({2, 3});
-  EXPECT_REFUSED(embedding(x, tensor({0, -1})), "embedding", "index -1");
-  EXPECT_REFUSED(gather(x, 1, tensor({3}).view({1, 1})), "gather", "index 3");
+  EXPECT_REFUSED(valuesOf(embedding(x, tensor({0, -1}))), "embedding", "index -1");
+  EXPECT_REFUSED(valuesOf(gather(x, 1, tensor({3}).view({1, 1}))), "gather", "index 3");
   EXPECT_REFUSED(layer_norm(x, {2}), "layer_norm", "[2]");
   EXPECT_REFUSED(layer_norm(x, {3}, ones({1})), "layer_norm", "[3]");
   EXPECT_REFUSED(group_norm(x, 2), "group_norm", "2 groups");

@@ -52,6 +52,7 @@ FaultReports drain(StreamState &stream) {
   computeDeferred(stream);
   FaultReports faults = collectFaults(stream);
   lock.unlock();
+  awaitQueue(stream.queue.get());
   check(clFinish(stream.queue.get()), "work on a stream");
   return faults;
 }
@@ -71,6 +72,7 @@ size_t Device::count() { return slots().size(); }
 size_t Device::index() const { return state_->index; }
 std::string Device::name() const { return state_->text(CL_DEVICE_NAME); }
 cl_device_id Device::handle() const { return state_->handle; }
+bool Device::shares_host_memory() const { return state_->sharesHostMemory && isWeft(state_->platform); }
 void set_default_device(Device device) { defaultIndex = device.index(); }
 
 void Device::synchronize() const {
@@ -140,6 +142,7 @@ bool Event::query() const {
 void Event::synchronize() const {
   if (!state_) return;
   cl_event handle = state_->handle.get();
+  awaitEvent(handle);
   check(clWaitForEvents(1, &handle), "waiting for an event");
   throwFault(state_->faults);
 }

@@ -2,7 +2,13 @@
 
 namespace weft::tensor::detail {
 
-void throwError(fmt::string_view cause, fmt::format_args values) { throw Error(fmt::vformat(cause, values)); }
+template <class Kind> void throwError(fmt::string_view cause, fmt::format_args values) {
+  throw Kind(fmt::vformat(cause, values));
+}
+template void throwError<Error>(fmt::string_view, fmt::format_args);
+template void throwError<DTypeError>(fmt::string_view, fmt::format_args);
+template void throwError<IndexError>(fmt::string_view, fmt::format_args);
+template void throwError<DeviceError>(fmt::string_view, fmt::format_args);
 
 std::string describe(const Tensor &tensor) {
   if (!tensor.defined()) return "an undefined tensor";

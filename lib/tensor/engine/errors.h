@@ -9,15 +9,18 @@
 
 namespace weft::tensor::detail {
 
-[[noreturn]] void throwError(fmt::string_view cause, fmt::format_args values);
+/// `Kind` is `Error` or one of its subclasses.
+template <class Kind> [[noreturn]] void throwError(fmt::string_view cause, fmt::format_args values);
 
-template <class... Values> [[noreturn]] void fail(fmt::format_string<Values...> cause, Values &&...values) {
-  throwError(cause, fmt::make_format_args(values...));
+template <class Kind = Error, class... Values>
+[[noreturn]] void fail(fmt::format_string<Values...> cause, Values &&...values) {
+  throwError<Kind>(cause, fmt::make_format_args(values...));
 }
 
-template <class... Values> void require(bool holds, fmt::format_string<Values...> cause, Values &&...values) {
+template <class Kind = Error, class... Values>
+void require(bool holds, fmt::format_string<Values...> cause, Values &&...values) {
   if (!holds) [[unlikely]]
-    fail(cause, std::forward<Values>(values)...);
+    fail<Kind>(cause, std::forward<Values>(values)...);
 }
 
 /// As in "float32[2, 3] on device 0".

@@ -27,12 +27,17 @@ struct FaultReport {
   std::atomic<bool> isSettled = false; ///< Streams and events share a report, and only one of them throws it.
 };
 
-int64_t expectFault(StreamState &stream, std::string message) {
+void FaultMessage::raise(int64_t value, int64_t position) const {
+  if (isAboutIndex) fail<IndexError>(fmt::runtime(format), value, position);
+  fail(fmt::runtime(format), value, position);
+}
+
+int64_t expectFault(StreamState &stream, FaultMessage message) {
   if (decltype(FaultReport::record) none{}; !stream.faults.record)
     stream.faults.record = std::make_shared<Block>(
         stream.device.createBuffer(CL_MEM_COPY_HOST_PTR, sizeof none, none.data()), sizeof none);
   // A loop that repeats one check then keeps one message.
-  auto identifier = static_cast<int64_t>(std::hash<std::string>()(message) | 1);
+  auto identifier = static_cast<int64_t>(std::hash<std::string>()(message.format) | 1);
   (stream.recording ? stream.recording->expectedFaults : stream.faults.expected)
       .emplace(identifier, std::move(message));
   return identifier;
@@ -67,22 +72,23 @@ FaultReports collectFaults(StreamState &stream) {
 }
 
 void throwFault(const FaultReports &reports) {
-  std::string first;
+  const FaultReport *first = nullptr;
   for (const std::shared_ptr<FaultReport> &report : reports) {
-    if (report->isSettled.exchange(true) || !first.empty()) continue;
+    if (report->isSettled.exchange(true) || first) continue;
     check(report->wait(), "reading a stream's errors");
     // An identifier is unknown only if a failed command, which is reported by itself, kept the record from being reset.
-    const auto &[identifier, value, position] = report->record;
-    if (auto message = report->messages.find(identifier); message != report->messages.end())
-      first = fmt::format(fmt::runtime(message->second), value, position);
+    if (report->messages.contains(report->record[0])) first = report.get();
   }
-  require(first.empty(), "{}", first);
+  if (!first) return;
+  const auto &[identifier, value, position] = first->record;
+  first->messages.at(identifier).raise(value, position);
 }
 
 void waitFor(StreamState &stream) {
   EngineLock lock(engineMutex());
   FaultReports reports = collectFaults(stream);
   lock.unlock();
+  awaitQueue(stream.queue.get(), Interruption::Forbidden);
   check(clFinish(stream.queue.get()), "work on a stream");
   throwFault(reports);
 }

@@ -15,8 +15,15 @@ struct Block;
 struct StreamState;
 struct FaultReport;
 
-/// By their identifiers, which are not zero. Each is a format, with {0} for the bad value and {1} for its position.
-using FaultMessages = std::map<int64_t, std::string>;
+struct FaultMessage {
+  std::string format; ///< With {0} for the bad value and {1} for its position.
+  bool isAboutIndex = false;
+
+  [[noreturn]] void raise(int64_t value, int64_t position) const;
+};
+
+/// By their identifiers, which are not zero.
+using FaultMessages = std::map<int64_t, FaultMessage>;
 using FaultReports = std::vector<std::shared_ptr<FaultReport>>;
 
 /// A stream's share. The engine's lock guards it.
@@ -28,7 +35,7 @@ struct Faults {
 };
 
 /// Announces a check that the caller is about to launch, and returns the identifier that its kernel is to write.
-int64_t expectFault(StreamState &stream, std::string message);
+int64_t expectFault(StreamState &stream, FaultMessage message);
 
 /// Keeps the list short in a loop that never waits: of the reports that have arrived, only the first fault matters.
 void dropSettled(FaultReports &reports);

@@ -1,5 +1,7 @@
 #include "tensor/engine/fusion.h"
 
+#include "tensor/engine/producer.h"
+
 #include <numeric>
 
 namespace weft::tensor::detail {
@@ -21,8 +23,8 @@ constexpr size_t usualLength = 12;
 
 } // namespace
 
-Fusion::Fusion(StreamState &stream, const Shape &sizes)
-    : stream_(stream), sizes_(sizes), isTiny_(countOf(sizes) < tinyLimit) {
+Fusion::Fusion(StreamState &stream, const Shape &sizes, const Storage *produced)
+    : stream_(stream), sizes_(sizes), produced_(produced), isTiny_(!produced && countOf(sizes) < tinyLimit) {
   outline_.steps.reserve(usualLength);
   outline_.pointers.reserve(usualLength);
   blocks_.reserve(usualLength);
@@ -67,6 +69,10 @@ size_t Fusion::position(const Layout &layout, DType dtype) {
 }
 
 size_t Fusion::evaluate(const Expression &expression) {
+  if (expression.producer) {
+    outline_.names.insert(outline_.names.begin(), expression.name);
+    return converted(add({Kind::Produced, *expression.producer->recipe.dtype}), expression.dtype);
+  }
   Outline::Step call{.kind = Kind::Call, .dtype = expression.dtype, .code = expression.code};
   for (const auto &[value, as] : expression.inputs) {
     const auto *view = std::get_if<View>(&value);
@@ -74,6 +80,7 @@ size_t Fusion::evaluate(const Expression &expression) {
   }
   if (!expression.helpers.empty() && !std::ranges::count(outline_.helpers, expression.helpers))
     outline_.helpers.push_back(expression.helpers);
+  if (!std::ranges::count(outline_.names, expression.name)) outline_.names.push_back(expression.name);
   return add(std::move(call));
 }
 
@@ -81,6 +88,7 @@ size_t Fusion::evaluate(const Expression &expression) {
 bool Fusion::shouldFuse(const View &view) const {
   const Storage &storage = *view.storage;
   if (!storage.expression || storage.stream.get() != &stream_ || storage.expression->dtype != view.dtype) return false;
+  if (storage.expression->producer) return &storage == produced_;
   if (storage.isUniform || storage.expression->code.empty()) return true;
   return !storage.wasFused && view.layout == storage.expression->layout &&
          countOf(view.layout.sizes) == countOf(sizes_);
@@ -89,7 +97,8 @@ bool Fusion::shouldFuse(const View &view) const {
 size_t Fusion::evaluate(const View &view, DType as) {
   Storage &storage = *view.storage;
   auto known = std::ranges::find(fused_, &storage, &decltype(fused_)::value_type::first);
-  if (known != fused_.end() && storage.expression && view.layout == storage.expression->layout)
+  if (known != fused_.end() && storage.expression &&
+      (&storage == produced_ || view.layout == storage.expression->layout))
     return converted(known->second, as);
   if (!shouldFuse(view)) {
     uint16_t pointer = addPointer(view.forReading(), view.dtype);
@@ -143,7 +152,7 @@ const std::vector<Fusion::Axis> &Fusion::arrange(const Layout &output, const std
   return axes_;
 }
 
-void Fusion::run(size_t result, const std::shared_ptr<Block> &output, std::initializer_list<int64_t> numbers) {
+void Fusion::addArguments(size_t result, const std::shared_ptr<Block> &output, std::initializer_list<int64_t> numbers) {
   outline_.result = result;
   outline_.resultPointer = addPointer(output, outline_.steps[result].dtype);
   for (std::shared_ptr<Block> &block : blocks_) launch_.add(std::move(block));
@@ -163,6 +172,10 @@ void Fusion::run(size_t result, const std::shared_ptr<Block> &output, std::initi
   }
   for (const Axis &axis : axes_) addNumber(axis.size);
   for (int64_t number : numbers) addNumber(number);
+}
+
+void Fusion::run(size_t result, const std::shared_ptr<Block> &output, std::initializer_list<int64_t> numbers) {
+  addArguments(result, output, numbers);
   launch_.kernel = stream_.device.kernel(outline_);
   stream_.run(std::move(launch_));
 }
@@ -173,6 +186,25 @@ void Fusion::runElementwise(size_t result, const std::shared_ptr<Block> &output)
   outline_.isPadded = !stream_.device.isCpu && global[0] > gpuGroupMultiple;
   if (outline_.isPadded) global[0] = divideUp(global[0], gpuGroupMultiple) * gpuGroupMultiple;
   run(result, output, {});
+}
+
+bool Fusion::runProducer(size_t result, const std::shared_ptr<Block> &output) {
+  // Computing another operand may have computed it.
+  if (!produced_->expression) return false;
+  const Producer &producer = *produced_->expression->producer;
+  if (axes_.size() > 1 && axes_[0].size != producer.columns) return false;
+  outline_.producer = producer.recipe;
+  // In a loop within one work-item, the compiler would have to rule out that a 32-bit index wraps.
+  outline_.isLarge |= producer.launch.local[0] == 1;
+  addArguments(result, output, {producer.columns});
+  for (const Expression::Input &input : produced_->expression->inputs)
+    launch_.add(std::get<View>(input.value).forReading());
+  std::ranges::copy(producer.launch.arguments, std::back_inserter(launch_.arguments));
+  launch_.global = producer.launch.global;
+  launch_.local = producer.launch.local;
+  launch_.kernel = stream_.device.kernel(outline_);
+  stream_.run(std::move(launch_));
+  return true;
 }
 
 void Fusion::runReduction(size_t result, const std::shared_ptr<Block> &output, Outline::Reduction reduction,
@@ -191,6 +223,19 @@ void runElementwise(StreamState &stream, const Target &target, const Expression 
   value = fusion.converted(value, target.dtype);
   fusion.arrange(target.layout);
   fusion.runElementwise(value, target.block);
+}
+
+void compute(Storage &storage) {
+  const Expression &expression = *storage.expression;
+  Storage *produced = expression.producer ? &storage : findProducer(expression);
+  if (produced && produced->stream == storage.stream) {
+    const std::shared_ptr<Storage> keep = produced->shared_from_this();
+    Fusion fusion(*storage.stream, expression.layout.sizes, produced);
+    const size_t value = fusion.evaluate(expression);
+    fusion.arrange(expression.layout);
+    if (fusion.runProducer(value, storage.block)) return;
+  }
+  runElementwise(*storage.stream, {storage.block, expression.dtype, expression.layout}, expression);
 }
 
 } // namespace weft::tensor::detail

@@ -22,8 +22,8 @@ public:
     bool isReduced;
   };
 
-  /// The sizes must outlive it.
-  Fusion(StreamState &stream, const Shape &sizes);
+  /// The sizes must outlive it. With `produced`, the steps become the epilogue of that storage's producer.
+  Fusion(StreamState &stream, const Shape &sizes, const Storage *produced = nullptr);
 
   // These add to the steps for one position, and return the one with the value.
   size_t evaluate(const Expression &expression);
@@ -38,6 +38,8 @@ public:
   const std::vector<Axis> &arrange(const Layout &output, const std::vector<bool> &reduced = {});
 
   void runElementwise(size_t result, const std::shared_ptr<Block> &output);
+  /// Returns false, and launches nothing, if the axes do not go by the rows of the producer.
+  bool runProducer(size_t result, const std::shared_ptr<Block> &output);
   /// `numbers` are the parameters that `Outline::Reduction` lists.
   void runReduction(size_t result, const std::shared_ptr<Block> &output, Outline::Reduction reduction,
                     std::initializer_list<int64_t> numbers, std::array<size_t, 3> global);
@@ -49,10 +51,12 @@ private:
   int64_t strideOf(size_t access, size_t dim) const { return accesses_[access * (sizes_.size() + 1) + 1 + dim]; }
   void standardizeAxes(bool reduces);
   bool shouldFuse(const View &view) const;
+  void addArguments(size_t result, const std::shared_ptr<Block> &output, std::initializer_list<int64_t> numbers);
   void run(size_t result, const std::shared_ptr<Block> &output, std::initializer_list<int64_t> numbers);
 
   StreamState &stream_;
   const Shape &sizes_;
+  const Storage *const produced_;
   const bool isTiny_;
   Outline outline_;
   std::vector<int64_t> accesses_; ///< For each, its offset and then its stride in each of the sizes.
@@ -63,5 +67,8 @@ private:
 };
 
 void runElementwise(StreamState &stream, const Target &target, const Expression &expression);
+
+/// Fills the block of a deferred storage.
+void compute(Storage &storage);
 
 } // namespace weft::tensor::detail

@@ -96,6 +96,7 @@ void Graph::replay() const {
   if (own != current) own.wait_stream(current);
   {
     StreamGuard guard(own);
+    for (const std::function<void()> &prepare : recording.preparations) prepare();
     // What is deferred may read what the graph writes.
     computeDeferred(stream);
     announceUses(recording);

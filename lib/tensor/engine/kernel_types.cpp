@@ -44,6 +44,10 @@ constexpr std::string_view complexFunctions = R"(
 
 std::string_view memoryType(DType dtype) { return memoryTypes[static_cast<size_t>(dtype)]; }
 
+std::string_view bitsType(DType dtype) {
+  return std::array{"uchar", "ushort", "uint", "ulong", "ulong2"}[std::countr_zero(element_size(dtype))];
+}
+
 std::string_view computeType(DType dtype) {
   return memoryType(is_floating_point(dtype) ? accumulatorType(dtype) : dtype);
 }
@@ -99,7 +103,7 @@ void addScalar(Launch &launch, Scalar value, DType dtype) {
 std::string TypeSet::prelude(const DeviceState &device) const {
   std::string text;
   if (has(DType::Float64) || has(DType::Complex128)) {
-    require(device.offers("cl_khr_fp64"), "device {} has no float64", device.index);
+    require<DTypeError>(device.offers("cl_khr_fp64"), "device {} has no float64", device.index);
     text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
   }
   if (has(DType::Float16)) text += halfFunctions;
@@ -109,7 +113,7 @@ std::string TypeSet::prelude(const DeviceState &device) const {
   return text;
 }
 
-std::string arithmeticOn(const DeviceState &device, DType dtype) {
+std::string arithmeticOn(DType dtype) {
   constexpr std::string_view real = R"(
 #define T {0}
 #define MUL(a, b) ((a) * (b))
@@ -128,8 +132,7 @@ std::string arithmeticOn(const DeviceState &device, DType dtype) {
 #define MAGNITUDE(a) hypot((a).x, (a).y)
 #define ONE (T)(1, 0)
 )";
-  return TypeSet{dtype}.prelude(device) +
-         fmt::format(fmt::runtime(is_complex(dtype) ? complex : real), computeType(dtype));
+  return fmt::format(fmt::runtime(is_complex(dtype) ? complex : real), computeType(dtype));
 }
 
 } // namespace weft::tensor::detail

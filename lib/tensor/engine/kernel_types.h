@@ -9,6 +9,8 @@ namespace weft::tensor::detail {
 
 std::string_view computeType(DType dtype);
 std::string_view memoryType(DType dtype);
+/// An integer type of the same size, for kernels that only move elements.
+std::string_view bitsType(DType dtype);
 
 /// Of a complex dtype, its parts'. Any other is its own.
 DType realType(DType dtype);
@@ -42,6 +44,6 @@ private:
 };
 
 /// Defines T as the compute type, and MUL, DIV, CONJ, MAGNITUDE, REAL and ONE for it.
-std::string arithmeticOn(const DeviceState &device, DType dtype);
+std::string arithmeticOn(DType dtype);
 
 } // namespace weft::tensor::detail

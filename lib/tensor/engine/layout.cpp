@@ -45,7 +45,7 @@ std::optional<Shape> broadcast(const Shape &first, const Shape &second) {
 
 size_t wrapDim(int64_t dim, size_t rank, const char *operation) {
   int64_t count = std::max<int64_t>(rank, 1);
-  require(dim >= -count && dim < count, "{}: there is no dimension {} among {}", operation, dim, rank);
+  require<IndexError>(dim >= -count && dim < count, "{}: there is no dimension {} among {}", operation, dim, rank);
   return dim < 0 ? dim + count : dim;
 }
 

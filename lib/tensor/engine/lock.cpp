@@ -1,5 +1,7 @@
 #include "tensor/engine/lock.h"
 
+#include "tensor/engine/waiting.h"
+
 #include <utility>
 #include <vector>
 
@@ -7,7 +9,7 @@ namespace weft::tensor::detail {
 namespace {
 
 struct LockState {
-  std::recursive_mutex mutex;
+  std::recursive_timed_mutex mutex;
   unsigned depth = 0;
   std::vector<std::function<void()>> tasks;
 };
@@ -20,9 +22,14 @@ LockState &lockState() {
 
 } // namespace
 
-std::recursive_mutex &engineMutex() { return lockState().mutex; }
+std::recursive_timed_mutex &engineMutex() { return lockState().mutex; }
 
-EngineLock::EngineLock(std::recursive_mutex &mutex) : lock_(mutex) { ++lockState().depth; }
+EngineLock::EngineLock(std::recursive_timed_mutex &mutex) : lock_(mutex, std::try_to_lock) {
+  if (!lock_ && !awaitCondition([&](std::chrono::milliseconds limit) { return lock_.try_lock_for(limit); },
+                                Interruption::Forbidden))
+    lock_.lock();
+  ++lockState().depth;
+}
 
 void EngineLock::afterUnlock(std::function<void()> task) { lockState().tasks.push_back(std::move(task)); }
 

@@ -7,13 +7,13 @@
 namespace weft::tensor::detail {
 
 /// Guards the state of devices, streams and storages. Take it only through `EngineLock`.
-std::recursive_mutex &engineMutex();
+std::recursive_timed_mutex &engineMutex();
 
 /// Waits for a device and calls of users' deleters would stall or deadlock other threads if they ran under the mutex.
 /// They are put off with `afterUnlock`, and run when the thread's outermost lock ends.
 class EngineLock {
 public:
-  explicit EngineLock(std::recursive_mutex &mutex);
+  explicit EngineLock(std::recursive_timed_mutex &mutex);
   EngineLock(const EngineLock &) = delete;
   ~EngineLock() noexcept(false) { unlock(); }
 
@@ -23,7 +23,7 @@ public:
   static void afterUnlock(std::function<void()> task);
 
 private:
-  std::unique_lock<std::recursive_mutex> lock_;
+  std::unique_lock<std::recursive_timed_mutex> lock_;
   const int exceptions_ = std::uncaught_exceptions();
 };
 

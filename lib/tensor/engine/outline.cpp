@@ -37,7 +37,7 @@ std::string functions(const Outline &outline) {
   return text;
 }
 
-std::string parameters(const Outline &outline) {
+std::vector<std::string> parameters(const Outline &outline) {
   std::vector<std::string> list;
   for (size_t index = 0; index < outline.steps.size(); ++index)
     if (const Outline::Step &step = outline.steps[index]; step.kind == Kind::Scalar)
@@ -52,7 +52,7 @@ std::string parameters(const Outline &outline) {
   }
   for (size_t axis = 0; axis < outline.axes; ++axis) list.push_back(fmt::format("I n{}", axis));
   if (outline.reduction) list.emplace_back("I results, I innerParts, I outerShare, I outer, I innerShare, I inner");
-  return fmt::to_string(fmt::join(list, ", "));
+  return list;
 }
 
 /// Declares the variables of the axes, which `flat` counts through.
@@ -81,6 +81,7 @@ std::string valueOf(const Outline &outline, size_t index) {
   switch (step.kind) {
   case Kind::Load: return load(pointer(step.pointer), indexOf(outline, first), step.dtype);
   case Kind::Position: return indexOf(outline, first);
+  case Kind::Produced: return "produced";
   case Kind::Convert: return convert(variable(first), outline.steps[first].dtype, step.dtype);
   default: return fmt::format("f{}(v{})", index, fmt::join(std::span(step.operands).first(step.count), ", v"));
   }
@@ -139,14 +140,51 @@ std::string reductionBody(const Outline &outline, const Outline::Reduction &redu
   return body + storeResult(outline, "total", " + part * results");
 }
 
+/// As in `weft_linear_add_relu`. The prefix keeps it from being a built-in function's.
+std::string kernelName(const Outline &outline) {
+  std::string name = "weft";
+  for (std::string_view operation : outline.names)
+    std::ranges::copy_if(fmt::format("_{}", operation), std::back_inserter(name),
+                         [](char letter) { return letter == '_' || std::isalnum(letter); });
+  return outline.reduction ? name + "_reduce" : name;
+}
+
+/// The producer's text, after the function that it hands its results to.
+std::string withEpilogue(const Outline &outline) {
+  const std::vector<std::string> list = parameters(outline);
+  std::vector<std::string> arguments(list.size());
+  std::ranges::transform(list, arguments.begin(),
+                         [](const std::string &text) { return text.substr(text.find_last_of(" *") + 1); });
+  std::vector<size_t> outer(std::max<size_t>(outline.axes, 1) - 1);
+  std::iota(outer.begin(), outer.end(), 1);
+  return fmt::format(
+      "#define FUSED_PARAMETERS {}, I fusedColumns\n"
+      "#define FINISH(row, column, value) finish({}, fusedColumns, row, column, value)\n#define ENTRY {}\n"
+      "void finish(FUSED_PARAMETERS, I row, I column, {} produced) {{\nI d0 = {}column;\n{}{}{}}}\n"
+      "#pragma OPENCL FP_CONTRACT ON\n{}",
+      fmt::join(list, ", "), fmt::join(arguments, ", "), kernelName(outline), computeType(*outline.producer->dtype),
+      outer.empty() ? "row * fusedColumns + " : "", split("row", outer), statements(outline),
+      storeResult(outline, variable(outline.result)), sourceOf(*outline.producer));
+}
+
 } // namespace
+
+std::string sourceOf(const Recipe &recipe) {
+  std::string source = recipe.dtype ? arithmeticOn(*recipe.dtype) : "";
+  for (const auto &[name, values] : recipe.macros)
+    source += fmt::format("#define {} {}\n", name, fmt::join(values, ", "));
+  return source + recipe.text;
+}
 
 /// Contraction is off so that fusing changes no result.
 std::string sourceOf(const Outline &outline, const DeviceState &device) {
   TypeSet types;
   for (const Outline::Step &step : outline.steps) types.add(step.dtype);
-  return fmt::format("#pragma OPENCL FP_CONTRACT OFF\ntypedef {} I;\n{}{}kernel void run({}) {{\n{}}}\n",
-                     outline.isLarge ? "long" : "int", types.prelude(device), functions(outline), parameters(outline),
+  const std::string start = fmt::format("#pragma OPENCL FP_CONTRACT OFF\ntypedef {} I;\n{}{}",
+                                        outline.isLarge ? "long" : "int", types.prelude(device), functions(outline));
+  if (outline.producer) return start + withEpilogue(outline);
+  return fmt::format("{}kernel void {}({}) {{\n{}}}\n", start, kernelName(outline),
+                     fmt::join(parameters(outline), ", "),
                      outline.reduction ? reductionBody(outline, *outline.reduction) : elementwiseBody(outline));
 }
 

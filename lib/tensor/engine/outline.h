@@ -2,7 +2,7 @@
 // are looked up by this, which is far cheaper than writing their source.
 #pragma once
 
-#include "weft/dtype.h"
+#include "tensor/engine/recipe.h"
 
 #include <array>
 #include <optional>
@@ -18,7 +18,7 @@ struct DeviceState;
 struct Outline {
   /// A value for each position. The last access is written, and those of steps are read.
   struct Step {
-    enum class Kind : uint8_t { Scalar, Load, Position, Convert, Call };
+    enum class Kind : uint8_t { Scalar, Load, Position, Convert, Call, Produced };
 
     Kind kind;
     DType dtype;
@@ -55,11 +55,16 @@ struct Outline {
   std::vector<DType> pointers;
   std::vector<Step> steps;
   std::optional<Reduction> reduction;
+  std::optional<Recipe>
+      producer; ///< Then the steps are its epilogue, and axis 0 is its columns unless it is the only one.
+  std::vector<std::string_view> names;   ///< Of the operations, which name the kernel in traces and profiles.
   std::vector<std::string_view> helpers; ///< Text that is never freed.
 
   auto operator<=>(const Outline &) const = default;
 };
 
 std::string sourceOf(const Outline &outline, const DeviceState &device);
+/// Without the prelude of its dtype.
+std::string sourceOf(const Recipe &recipe);
 
 } // namespace weft::tensor::detail

@@ -30,6 +30,7 @@ struct Recording {
   std::map<std::weak_ptr<Storage>, Use, std::owner_less<>> uses;
   std::vector<SavedVersion> savedVersions;
   FaultMessages expectedFaults;
+  std::vector<std::function<void()>> preparations; ///< Operations that come before each replay.
   Shared<cl_command_buffer_khr> commands;
   clEnqueueCommandBufferKHR_t *enqueue = nullptr;
 };

@@ -44,8 +44,8 @@ std::vector<std::shared_ptr<StreamState>> &chosenStreams() {
 void check(cl_int code, const char *action) {
   bool lacksMemory =
       code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY;
-  require(code == CL_SUCCESS, "{} failed with OpenCL error {}{}", action, code,
-          lacksMemory ? " (out of memory or other resources)" : "");
+  require<DeviceError>(code == CL_SUCCESS, "{} failed with OpenCL error {}{}", action, code,
+                       lacksMemory ? " (out of memory or other resources)" : "");
 }
 
 bool isWeft(cl_platform_id platform) {
@@ -112,29 +112,28 @@ std::shared_ptr<const Kernel> DeviceState::kernel(const Outline &outline) {
 
 std::shared_ptr<const Kernel> DeviceState::kernel(const Recipe &recipe) {
   return writtenKernels.find(recipe, [&] {
-    std::string source = recipe.dtype ? arithmeticOn(*this, *recipe.dtype) : "";
-    for (const auto &[name, values] : recipe.macros)
-      source += fmt::format("#define {} {}\n", name, fmt::join(values, ", "));
-    return build(source + recipe.text);
+    return build((recipe.dtype ? TypeSet{*recipe.dtype}.prelude(*this) : "") + sourceOf(recipe), recipe.entry);
   });
 }
 
-Kernel DeviceState::build(const std::string &source) const {
+Kernel DeviceState::build(const std::string &source, const char *entry) const {
   const char *text = source.c_str();
   return build(
-      create("making a program", clReleaseProgram, clCreateProgramWithSource, context.get(), 1, &text, nullptr));
+      create("making a program", clReleaseProgram, clCreateProgramWithSource, context.get(), 1, &text, nullptr), entry);
 }
 
-Kernel DeviceState::build(Shared<cl_program> program) const {
+Kernel DeviceState::build(Shared<cl_program> program, const char *entry) const {
   if (clBuildProgram(program.get(), 0, nullptr, "", nullptr, nullptr) != CL_SUCCESS) {
     size_t size = 0;
     clGetProgramBuildInfo(program.get(), handle, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
     std::string log(size, '\0');
     clGetProgramBuildInfo(program.get(), handle, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
-    fail("device {} cannot build a kernel: {}", index, log.c_str());
+    fail<DeviceError>("device {} cannot build a kernel: {}", index, log.c_str());
   }
-  Shared<cl_kernel> made = create("making a kernel", clReleaseKernel, clCreateKernel, program.get(), "run");
-  return {std::move(program), std::move(made)};
+  if (entry) return {program, create("making a kernel", clReleaseKernel, clCreateKernel, program.get(), entry)};
+  cl_kernel only = nullptr;
+  check(clCreateKernelsInProgram(program.get(), 1, &only, nullptr), "making a kernel");
+  return {std::move(program), {only, clReleaseKernel}};
 }
 
 StreamState::StreamState(DeviceState &device)
@@ -195,6 +194,7 @@ void StreamState::addBacklog(size_t commands, size_t bytes) {
   if (Shared<cl_event> previous = std::exchange(checkpoint, mark()))
     EngineLock::afterUnlock([previous] {
       cl_event handle = previous.get();
+      awaitEvent(handle);
       check(clWaitForEvents(1, &handle), "work on a stream");
     });
 }

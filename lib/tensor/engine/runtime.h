@@ -6,6 +6,7 @@
 #include "tensor/engine/kernel_cache.h"
 #include "tensor/engine/lock.h"
 #include "tensor/engine/outline.h"
+#include "tensor/engine/waiting.h"
 #include "weft/creation.h"
 
 #include <CL/cl.h>
@@ -45,16 +46,7 @@ struct Block {
 
 struct Kernel {
   Shared<cl_program> program;
-  Shared<cl_kernel> handle; ///< Its name is `run`.
-};
-
-/// A kernel that is written out, as opposed to fused.
-struct Recipe {
-  std::string text;
-  std::optional<DType> dtype = {};                             ///< If set, the text follows `arithmeticOn` it.
-  std::vector<std::pair<std::string_view, Shape>> macros = {}; ///< Literal names, each for a list of numbers.
-
-  auto operator<=>(const Recipe &) const = default;
+  Shared<cl_kernel> handle;
 };
 
 /// A kernel with its arguments and range.
@@ -79,8 +71,9 @@ struct DeviceState {
   // These two build it the first time.
   std::shared_ptr<const Kernel> kernel(const Outline &outline);
   std::shared_ptr<const Kernel> kernel(const Recipe &recipe);
-  Kernel build(const std::string &source) const;
-  Kernel build(Shared<cl_program> program) const;
+  // A null `entry` is the program's only kernel.
+  Kernel build(const std::string &source, const char *entry = nullptr) const;
+  Kernel build(Shared<cl_program> program, const char *entry = nullptr) const;
   std::vector<std::shared_ptr<StreamState>> liveStreams() const;
   void emptyPools() const;
   bool offers(std::string_view extension) const;
@@ -105,6 +98,7 @@ struct DeviceState {
       std::bit_floor(std::clamp(info<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 4U, 16U)) * sizeof(float);
   const size_t computeUnits = info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS);
   const size_t maxGroupSize = info<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  const size_t bufferAlignment = info<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
   const size_t memoryBytes = info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
 
   std::shared_ptr<StreamState> defaultStream;

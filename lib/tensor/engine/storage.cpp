@@ -53,7 +53,7 @@ const std::shared_ptr<Block> &Storage::materialize() {
   if (stream->recording) stream->recording->note(*this, {0, bytes}, true).isMadeHere = true;
   if (!expression) return block;
   // It stays deferred if this throws.
-  runElementwise(*stream, {block, expression->dtype, expression->layout}, *expression);
+  compute(*this);
   takeExpression();
   return block;
 }
@@ -86,15 +86,19 @@ View defer(DeviceState &device, Expression expression) {
   Storage &own = *result.storage;
   own.isUniform = !expression.code.empty();
   bool readsExternal = false;
+  const Storage *previous = nullptr;
   for (const Expression::Input &input : expression.inputs) {
     const auto *view = std::get_if<View>(&input.value);
+    if (view && view->storage.get() == previous) continue;
     if (view && own.weight + view->storage->weight > maxWeight) view->storage->materialize();
     own.weight += view ? view->storage->weight : 1;
     if (!view) continue;
+    previous = view->storage.get();
     own.isUniform = false;
     readsExternal |= view->storage->isExternal;
     addReader(*view->storage, result.storage);
   }
+  if (expression.producer) own.weight = 1;
   own.amongDeferred = own.stream->deferred.insert(own.stream->deferred.end(), &own);
   own.expression = std::make_shared<Expression>(std::move(expression));
   if (readsExternal) own.materialize();

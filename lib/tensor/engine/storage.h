@@ -23,6 +23,8 @@ struct View {
   Layout layout;
 };
 
+struct Producer;
+
 struct Expression {
   struct Input {
     std::variant<View, Scalar> value;
@@ -35,6 +37,8 @@ struct Expression {
   DType dtype;
   Layout layout;                 ///< Dense. The inputs broadcast to its sizes.
   std::string_view helpers = {}; ///< Functions that the code calls.
+  std::string_view name = "copy";
+  std::shared_ptr<const Producer> producer = {}; ///< If set, it computes the values in place of `code`.
 };
 
 struct Storage : std::enable_shared_from_this<Storage> {

@@ -6,8 +6,7 @@ namespace {
 /// Another vendor's driver may keep a copy of memory that is less aligned than its own buffers.
 bool worksInPlace(const DeviceState &device, const void *host) {
   return device.sharesHostMemory &&
-         (isWeft(device.platform) ||
-          reinterpret_cast<uintptr_t>(host) % (device.info<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8) == 0);
+         (isWeft(device.platform) || reinterpret_cast<uintptr_t>(host) % device.bufferAlignment == 0);
 }
 
 } // namespace

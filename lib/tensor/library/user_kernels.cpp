@@ -51,7 +51,10 @@ void run_kernel(const std::string &source, const Shape &global_size, const std::
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   runKernel(first.device(),
             {fmt::format("{}#define T {}\n#line 1\n{}", TypeSet{dtype}.prelude(first.device().state()),
-                         memoryType(dtype), text)},
+                         memoryType(dtype), text),
+             {},
+             {},
+             "run"},
             std::move(launch));
   for (const Tensor &output : outputs) markAsKernelOutput(output, std::ranges::any_of(inputs, isTracked));
 } catch (const Error &error) {

@@ -3,9 +3,8 @@
 
 namespace weft::tensor::detail {
 
-Tensor apply(const char *name, std::string code, DType dtype, std::initializer_list<Term> terms,
-             std::string_view helpers) {
-  Expression expression{.code = std::move(code), .dtype = dtype, .helpers = helpers};
+Tensor apply(const char *name, std::string code, DType dtype, std::span<const Term> terms, std::string_view helpers) {
+  Expression expression{.code = std::move(code), .dtype = dtype, .helpers = helpers, .name = name};
   Shape &sizes = expression.layout.sizes;
   const Tensor *largest = nullptr;
   expression.inputs.reserve(terms.size());
@@ -47,7 +46,7 @@ void overwrite(const char *name, const Tensor &target, const Tensor &fresh) {
   const View &source = viewOf(fresh);
   Storage &storage = *source.storage;
   bool isTaken = source.storage.use_count() == 1 && storage.expression && !storage.expression->code.empty() &&
-                 storage.expression->layout == source.layout;
+                 !storage.expression->producer && storage.expression->layout == source.layout;
   if (isTaken) return assign(viewOf(target), *storage.takeExpression());
   assign(viewOf(target), {"x", {{source, source.dtype}}, source.dtype, Layout::dense(fresh.sizes())});
 }
@@ -66,7 +65,7 @@ const Tensor &inPlace(const char *name, const Tensor &target, bool hasHistory,
   // A derivative may need the old values.
   Tensor result = operation(hasHistory ? target.clone() : target);
   auto kind = [](DType dtype) { return (dtype > DType::Bool) + (dtype >= DType::Float16) + is_complex(dtype); };
-  require(kind(result.dtype()) <= kind(target.dtype()), "{}: {} cannot hold {}", name, target, result);
+  require<DTypeError>(kind(result.dtype()) <= kind(target.dtype()), "{}: {} cannot hold {}", name, target, result);
   if (!hasHistory) return overwrite(name, target, result), target;
   Tensor shared = result.detach();
   overwrite(name, target, shared);

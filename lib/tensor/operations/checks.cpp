@@ -5,7 +5,7 @@ namespace {
 
 /// See `Faults::record`.
 constexpr const char *recordFaultKernel = R"(
-kernel void run(global const long *first, global const long *values, long identifier, global long *record) {
+kernel void record_fault(global const long *first, global const long *values, long identifier, global long *record) {
   if (*first == LONG_MAX || record[0]) return;
   record[0] = identifier;
   record[1] = values[*first];
@@ -14,7 +14,7 @@ kernel void run(global const long *first, global const long *values, long identi
 
 } // namespace
 
-void refuseAny(const Tensor &isBad, const Tensor &values, std::string message, Verdict verdict) {
+void refuseAny(const Tensor &isBad, const Tensor &values, FaultMessage message, Verdict verdict) {
   if (isBad.numel() == 0) return;
   constexpr DType wide = DType::Int64;
   Tensor places = apply("check", "x ? y : LONG_MAX", wide,
@@ -28,7 +28,7 @@ void refuseAny(const Tensor &isBad, const Tensor &values, std::string message, V
   if (verdict == Verdict::Now && !stream.recording) {
     lock.unlock();
     if (auto position = first.item<int64_t>(); position != INT64_MAX)
-      fail(fmt::runtime(message), values.flatten()[position].item<int64_t>(), position);
+      message.raise(values.flatten()[position].item<int64_t>(), position);
     return;
   }
   Launch launch;

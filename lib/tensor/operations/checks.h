@@ -10,8 +10,8 @@ enum class Verdict {
   Later ///< The next read or synchronisation throws.
 };
 
-/// An error if any of `isBad` is true. `message` is a format that starts with the operation's name. Its {0} is the
+/// An error if any of `isBad` is true. The message starts with the operation's name. Its {0} is the
 /// first bad one of `values`, which are integers of the same sizes, and its {1} is that one's row-major position.
-void refuseAny(const Tensor &isBad, const Tensor &values, std::string message, Verdict verdict);
+void refuseAny(const Tensor &isBad, const Tensor &values, FaultMessage message, Verdict verdict);
 
 } // namespace weft::tensor::detail

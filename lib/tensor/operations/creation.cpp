@@ -43,7 +43,8 @@ Tensor allocate(Layout layout, const Options &options) {
 Tensor uniform(Layout layout, Scalar value, const Options &options) {
   DType dtype = options.dtype.value_or(value.dtype());
   if (dtype > DType::Bool && dtype < DType::Float16) requireFits("full", value = value.to_integer(), dtype);
-  return finish(wrap(defer(deviceFor(options), {"x", {{value, dtype}}, dtype, std::move(layout)})), options);
+  return finish(wrap(defer(deviceFor(options), {"x", {{value, dtype}}, dtype, std::move(layout), {}, "fill"})),
+                options);
 }
 
 Options withDefaultType(Options options) {
@@ -151,6 +152,16 @@ Tensor from_blob(void *data, const Shape &sizes, const Shape &strides, std::func
     adopt(storage, blockOver(storage.device(), data, storage.bytes), std::move(release));
   else
     release();
+  return tensor;
+}
+
+Tensor borrow(const void *data, const Shape &sizes, const Shape &strides, const Options &options) {
+  Tensor tensor = from_blob(const_cast<void *>(data), sizes, strides, {}, options);
+  EngineLock lock(engineMutex());
+  Storage &storage = *viewOf(tensor).storage;
+  storage.isExternal = false;
+  storage.loans = 0;
+  if (storage.block && storage.block->isCopy) withBuffer(viewOf(tensor), CL_MEM_COPY_HOST_PTR, storage.block->host);
   return tensor;
 }
 

@@ -35,7 +35,7 @@ std::string textOf(const Operand &operand) {
 
 Tensor binary(const char *name, const std::string &real, const char *complex, const Operand &a, const Operand &b,
               DType dtype, std::optional<DType> result = {}) {
-  if (is_complex(dtype) && !complex) fail("{}: {} and {} have no order", name, textOf(a), textOf(b));
+  if (is_complex(dtype) && !complex) fail<DTypeError>("{}: {} and {} have no order", name, textOf(a), textOf(b));
   std::string code = is_complex(dtype) ? fmt::format(fmt::runtime(complex), computeType(dtype)) : real;
   // As in PyTorch, an operand without dimensions is not first rounded to 16 bits.
   auto typeFor = [&](const Operand &operand) {
@@ -74,16 +74,22 @@ Operand conjugated(const Operand &operand) {
 }
 
 /// The user's code is tried at once, so that a mistake in it is not reported by some later operation.
-Tensor applyUsers(const Tensor &x, const std::string &expression) {
-  static std::set<std::tuple<size_t, DType, std::string>> &tried = *new std::remove_reference_t<decltype(tried)>;
-  require(!expression.empty(), "map: the expression for {} is empty", x);
+Tensor applyUsers(const std::vector<Operand> &operands, const std::string &expression, DType from, DType to) {
+  static std::set<std::tuple<size_t, size_t, DType, DType, std::string>> &tried =
+      *new std::remove_reference_t<decltype(tried)>;
+  require(!operands.empty() && operands.size() <= 4, "map: '{}' has {} operands, not one to four", expression,
+          operands.size());
+  require(!expression.empty(), "map: the expression for {} is empty", textOf(operands[0]));
+  std::vector<Term> terms;
+  terms.reserve(operands.size());
+  for (const Operand &operand : operands) terms.push_back({operand, from});
   EngineLock lock(engineMutex());
-  Tensor result = apply("map", expression, x.dtype(), {{x, x.dtype()}});
-  if (std::tuple key{x.device().index(), x.dtype(), expression}; !tried.contains(key)) try {
+  Tensor result = apply("map", expression, to, std::span<const Term>(terms));
+  if (std::tuple key{result.device().index(), terms.size(), from, to, expression}; !tried.contains(key)) try {
       blockOf(result);
-      if (x.numel()) tried.insert(key);
+      if (result.numel()) tried.insert(key);
     } catch (const Error &error) {
-      fail("map: '{}' on {}: {}", expression, x, error.what());
+      fail("map: '{}' on {}: {}", expression, textOf(operands[0]), error.what());
     }
   return result;
 }
@@ -126,7 +132,7 @@ Tensor add(const Operand &a, const Operand &b) {
 
 Tensor sub(const Operand &a, const Operand &b) {
   DType dtype = resultType("sub", a, b);
-  if (dtype == DType::Bool) fail("sub: {} and {} are truth values", textOf(a), textOf(b));
+  if (dtype == DType::Bool) fail<DTypeError>("sub: {} and {} are truth values", textOf(a), textOf(b));
   return record(binary("sub", "x - y", "x - y", a, b, dtype), {{a, std::identity()}, {b, neg}});
 }
 
@@ -149,13 +155,15 @@ Tensor div(const Operand &a, const Operand &b) {
 
 Tensor pow(const Operand &a, const Operand &b) {
   const DType dtype = resultType("pow", a, b);
-  if (is_complex(dtype)) fail("pow: {} or {} is complex", textOf(a), textOf(b));
+  if (is_complex(dtype)) fail<DTypeError>("pow: {} or {} is complex", textOf(a), textOf(b));
   if (!is_floating_point(dtype)) {
     const auto *exponent = std::get_if<Scalar>(&b.value);
     if (exponent && exponent->to_integer() < 0) fail("pow: {} has integers, and the exponent is negative", textOf(a));
     return apply("pow", "integer_power(x, y)", dtype, {{a, dtype}, {b, exponent ? DType::Int64 : dtype}}, integerPower);
   }
-  Tensor result = binary("pow", "pow(x, y)", nullptr, a, b, dtype);
+  const auto *exponent = std::get_if<Scalar>(&b.value);
+  const double power = exponent ? exponent->to_double() : 0;
+  Tensor result = binary("pow", power == 2 ? "x * x" : power == 3 ? "x * x * x" : "pow(x, y)", nullptr, a, b, dtype);
   if (!isTracked(a) && !isTracked(b)) return result;
   auto slope = [dtype, x = Saved(a), y = Saved(b)](const char *code) {
     return [=](const Tensor &g) {
@@ -183,7 +191,7 @@ Tensor ge(const Operand &a, const Operand &b) { return comparison("ge", ">=", nu
 
 Tensor where(const Tensor &condition, const Operand &a, const Operand &b) {
   requireDefined("where", condition);
-  require(condition.dtype() == DType::Bool, "where: the condition is {}", condition);
+  require<DTypeError>(condition.dtype() == DType::Bool, "where: the condition is {}", condition);
   DType dtype = resultType("where", a, b);
   Tensor result = apply("where", "x ? y : z", dtype, {{condition, DType::Bool}, {a, dtype}, {b, dtype}});
   if (!isTracked(a) && !isTracked(b)) return result;
@@ -208,7 +216,7 @@ Tensor clamp(const Tensor &x, std::optional<Scalar> min, std::optional<Scalar> m
 
 Tensor relu(const Tensor &x) {
   requireDefined("relu", x);
-  require(!is_complex(x.dtype()), "relu: {} has no order", x);
+  require<DTypeError>(!is_complex(x.dtype()), "relu: {} has no order", x);
   auto unlessNegative = [dtype = x.dtype()](const Tensor &at, const Tensor &value) {
     return apply("relu", "x <= 0 ? 0 : y", dtype, {{at, dtype}, {value, dtype}});
   };
@@ -225,7 +233,7 @@ Tensor square(const Tensor &x) {
 Tensor abs(const Tensor &x) {
   requireDefined("abs", x);
   const DType dtype = x.dtype();
-  require(dtype != DType::Bool, "abs: {} has truth values", x);
+  require<DTypeError>(dtype != DType::Bool, "abs: {} has truth values", x);
   const char *code = is_complex(dtype) ? "hypot(x.x, x.y)" : is_floating_point(dtype) ? "fabs(x)" : "abs(x)";
   Tensor result = apply("abs", code, realType(dtype), {{x, dtype}});
   if (!isTracked(x)) return result;
@@ -238,7 +246,7 @@ Tensor abs(const Tensor &x) {
 
 Tensor neg(const Tensor &x) {
   requireDefined("neg", x);
-  require(x.dtype() != DType::Bool, "neg: {} has truth values", x);
+  require<DTypeError>(x.dtype() != DType::Bool, "neg: {} has truth values", x);
   return record(apply("neg", "-x", x.dtype(), {{x, x.dtype()}}), {{x, neg}});
 }
 
@@ -266,7 +274,7 @@ Tensor rsqrt(const Tensor &x) {
 
 Tensor erf(const Tensor &x) {
   requireDefined("erf", x);
-  require(!is_complex(x.dtype()), "erf: {} is complex", x);
+  require<DTypeError>(!is_complex(x.dtype()), "erf: {} is complex", x);
   return withSlope(analytic("erf", "erf(x)", x), x, x,
                    [](const Tensor &at) { return 2 * std::numbers::inv_sqrtpi * exp(-square(at)); });
 }
@@ -294,10 +302,19 @@ Tensor cos(const Tensor &x) {
 
 Tensor map(const Tensor &x, const std::string &expression, const std::string &derivative) {
   requireDefined("map", x);
-  Tensor result = applyUsers(x, expression);
+  Tensor result = applyUsers({x}, expression, x.dtype(), x.dtype());
   if (derivative.empty())
     return record(result, {{x, noDerivative(fmt::format("map was given no derivative for '{}'", expression))}});
-  return withSlope(result, x, x, [=](const Tensor &at) { return applyUsers(at, derivative); });
+  return withSlope(result, x, x,
+                   [=](const Tensor &at) { return applyUsers({at}, derivative, at.dtype(), at.dtype()); });
+}
+
+Tensor map(const std::vector<Operand> &operands, const std::string &expression, DType from, DType to) {
+  Tensor result = applyUsers(operands, expression, from, to);
+  for (const Operand &operand : operands)
+    if (isTracked(operand))
+      record(result, {{operand, noDerivative(fmt::format("map has no derivative for '{}'", expression))}});
+  return result;
 }
 
 } // namespace weft::tensor

@@ -13,7 +13,7 @@ namespace {
 /// `keys` are the sorted offsets of the indexed slices, plus one, with zero for an index out of range. Of each run of
 /// equal keys only the last writes, so that the result does not depend on the order of work-items.
 constexpr std::string_view putKernel = R"(
-kernel void run(global const long *keys, global const int *order, global const long *within, global const {0} *values,
+kernel void index_put(global const long *keys, global const int *order, global const long *within, global const {0} *values,
                 global {0} *target) {{
   const long column = get_global_id(0), width = get_global_size(0), last = get_global_id(1), key = keys[last];
   if (key == 0 || (last + 1 < get_global_size(1) && keys[last + 1] == key)) return;
@@ -46,13 +46,13 @@ public:
       if (const auto *given = std::get_if<Tensor>(&index)) requireDefined(name, *given);
     int64_t spare =
         tensor.dim() - std::transform_reduce(indices.begin(), indices.end(), int64_t{0}, std::plus(), dimsTakenBy);
-    require(spare >= 0, "{}: there are too many indices for {}", name, tensor);
+    require<IndexError>(spare >= 0, "{}: there are too many indices for {}", name, tensor);
     view_ = tensor.view(tensor.sizes());
     // `own` counts the dimensions of the tensor, and `dim` those of the view.
     for (int64_t dim = 0, own = 0; const Index &index : indices) {
       if (const auto *number = std::get_if<int64_t>(&index)) {
-        require(*number >= -view_.size(dim) && *number < view_.size(dim), "{}: {} is outside dimension {} of {}", name,
-                *number, own, tensor);
+        require<IndexError>(*number >= -view_.size(dim) && *number < view_.size(dim),
+                            "{}: {} is outside dimension {} of {}", name, *number, own, tensor);
         view_ = view_.select(dim, *number);
       } else if (const auto *range = std::get_if<Slice>(&index)) {
         view_ = view_.slice(dim++, range->start, range->end, range->step);
@@ -122,14 +122,15 @@ public:
 
 private:
   void checkIntegers(const Tensor &tensor, int64_t dim, const Tensor &index) const {
-    require(index.dtype() < DType::Float16, "{}: {} cannot index {}", name_, index, tensor);
-    require(index.dtype() != DType::UInt8,
-            "{}: {} is a mask to PyTorch and numbers to NumPy; convert it to bool or int64", name_, index);
+    require<DTypeError>(index.dtype() < DType::Float16, "{}: {} cannot index {}", name_, index, tensor);
+    require<DTypeError>(index.dtype() != DType::UInt8,
+                        "{}: {} is a mask to PyTorch and numbers to NumPy; convert it to bool or int64", name_, index);
     const int64_t size = tensor.size(dim), least = index.dtype() < DType::Int8 ? 0 : -size;
     constexpr DType wide = DType::Int64;
     refuseAny(apply(name_, "x < y || x >= z", DType::Bool, {{index, wide}, {least, wide}, {size, wide}}), index,
-              fmt::format("{}: {{0}} is outside dimension {} of {}", name_, dim, tensor), Verdict::Now);
-    require(size > 0 || index.numel() == 0, "{}: each index is outside dimension {} of {}", name_, dim, tensor);
+              {fmt::format("{}: {{0}} is outside dimension {} of {}", name_, dim, tensor), true}, Verdict::Now);
+    require<IndexError>(size > 0 || index.numel() == 0, "{}: each index is outside dimension {} of {}", name_, dim,
+                        tensor);
   }
 
   /// A mask stands for the coordinates of its true elements. Returns how many dimensions of the view it covers.

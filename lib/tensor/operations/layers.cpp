@@ -13,7 +13,7 @@ namespace {
 
 void requireReal(const char *name, const Tensor &x) {
   requireDefined(name, x);
-  require(is_floating_point(x.dtype()), "{}: {} is not floating-point", name, x);
+  require<DTypeError>(is_floating_point(x.dtype()), "{}: {} is not floating-point", name, x);
 }
 
 /// `value` and `slope` are expressions in `x` and the constants `y` and `z`.
@@ -108,6 +108,36 @@ Tensor group_norm(const Tensor &x, int64_t groups, const Tensor &weight, const T
   channels.front() = x.size(1);
   return affine("group_norm", x, standardized(x.reshape({x.size(0), groups, members}), {2}, eps).reshape(x.sizes()),
                 weight, bias, {x.size(1)}, channels);
+}
+
+Tensor batch_norm(const Tensor &x, const Tensor &running_mean, const Tensor &running_var, const Tensor &weight,
+                  const Tensor &bias, bool training, double momentum, double eps) {
+  constexpr const char *name = "batch_norm";
+  requireReal(name, x);
+  require(x.dim() >= 2, "{}: {} has no channels", name, x);
+  const Shape given{x.size(1)};
+  Shape channels(x.dim() - 1, 1), others(x.dim() - 1);
+  channels.front() = x.size(1);
+  std::iota(others.begin() + 1, others.end(), 2);
+  for (const Tensor &running : {running_mean, running_var}) {
+    if (training && !running.defined()) continue;
+    requireSameDevice(name, x, running);
+    require(running.sizes() == given, "{}: the running statistic {} is not a vector of the channels of {}", name,
+            running, x);
+  }
+  const Tensor wide = x.to(accumulatorType(x.dtype()));
+  if (!training)
+    return affine(name, x,
+                  (wide - running_mean.reshape(channels)) * rsqrt(running_var.to(wide.dtype()).reshape(channels) + eps),
+                  weight, bias, given, channels);
+  const auto count = static_cast<double>(x.numel()) / static_cast<double>(x.size(1));
+  require(count != 1, "{}: {} has only one value in each channel", name, x);
+  const Tensor mean = wide.mean(others, true), variance = square(wide - mean).mean(others, true);
+  Tensor result = affine(name, x, (wide - mean) * rsqrt(variance + eps), weight, bias, given, channels);
+  NoGradGuard guard;
+  if (running_mean.defined()) running_mean.add_((mean.view(given) - running_mean) * momentum);
+  if (running_var.defined()) running_var.add_((variance.view(given) * (count / (count - 1)) - running_var) * momentum);
+  return result;
 }
 
 } // namespace weft::tensor

@@ -16,14 +16,14 @@ constexpr std::string_view chunkMacros = R"(
 )";
 
 constexpr std::string_view totalsKernel = R"(
-kernel void run(long count, long length, global const A *values, global long *totals) {
+kernel void chunk_totals(long count, long length, global const A *values, global long *totals) {
   long sum = 0;
   EACH sum += values[i];
   totals[CHUNK] = sum;
 })";
 
 constexpr std::string_view sumsKernel = R"(
-kernel void run(long count, long length, global const A *values, global const long *before, global C *sums) {
+kernel void prefix_sums(long count, long length, global const A *values, global const long *before, global C *sums) {
   long sum = before[CHUNK];
   EACH {
     sums[i] = sum;
@@ -33,13 +33,13 @@ kernel void run(long count, long length, global const A *values, global const lo
 })";
 
 constexpr std::string_view compactKernel = R"(
-kernel void run(long count, long length, global const uchar *mask, global const long *before, global C *positions) {
+kernel void compact(long count, long length, global const uchar *mask, global const long *before, global C *positions) {
   positions += before[CHUNK];
   EACH if (mask[i]) *positions++ = i;
 })";
 
 constexpr std::string_view digitsKernel = R"(
-kernel void run(long count, long length, global const long *keys, long shift, long radix, global int *counts) {
+kernel void count_digits(long count, long length, global const long *keys, long shift, long radix, global int *counts) {
   int own[RADIX];
   for (int digit = 0; digit < radix; digit++) own[digit] = 0;
   EACH own[keys[i] >> shift & radix - 1]++;
@@ -47,7 +47,7 @@ kernel void run(long count, long length, global const long *keys, long shift, lo
 })";
 
 constexpr std::string_view distributeKernel = R"(
-kernel void run(long count, long length, global const long *keys, global const int *order, long shift, long radix,
+kernel void distribute_digits(long count, long length, global const long *keys, global const int *order, long shift, long radix,
                 global const int *starts, global long *newKeys, global int *newOrder) {
   int next[RADIX];
   for (int digit = 0; digit < radix; digit++) next[digit] = starts[digit * CHUNKS + CHUNK];
@@ -60,13 +60,13 @@ kernel void run(long count, long length, global const long *keys, global const i
 })";
 
 constexpr std::string_view boundariesKernel = R"(
-kernel void run(global const long *keys, global uchar *starts) {
+kernel void run_boundaries(global const long *keys, global uchar *starts) {
   size_t i = get_global_id(0);
   starts[i] = i == 0 || i == get_global_size(0) - 1 || keys[i] != keys[i - 1];
 })";
 
 constexpr std::string_view startsKernel = R"(
-kernel void run(global const A *keys, long limit, global B *starts) {
+kernel void key_starts(global const A *keys, long limit, global B *starts) {
   size_t i = get_global_id(0);
   long last = i == get_global_size(0) - 1 ? limit : keys[i];
   for (long key = i ? keys[i - 1] + 1 : 0; key <= last; key++) starts[key] = i;
@@ -74,7 +74,7 @@ kernel void run(global const A *keys, long limit, global B *starts) {
 
 /// Every work-item takes the same number of steps.
 constexpr std::string_view searchKernel = R"(
-kernel void run(global const A *keys, global const B *queries, long count, global int *found) {
+kernel void find_keys(global const A *keys, global const B *queries, long count, global int *found) {
   long query = queries[get_global_id(0)];
   int first = 0;
   for (int left = count; left > 1; left -= left / 2) first += keys[first + left / 2 - 1] < query ? left / 2 : 0;

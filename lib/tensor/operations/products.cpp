@@ -1,4 +1,4 @@
-#include "tensor/state.h"
+#include "tensor/operations/window_product.h"
 
 #include <CL/cl_ext_weft.h>
 
@@ -18,10 +18,24 @@ std::optional<cl_tensor_datatype_exp> builtInType(const Tensor &tensor) {
 /// A batch of matrices as the built-in kernel takes them: from the start of a buffer, with rows or columns in a run.
 struct Matrices {
   explicit Matrices(const Tensor &given) : tensor(given) {
-    if (given.storage_offset() != 0 || (given.strides()[1] != 1 && given.strides()[2] != 1)) tensor = packed(given);
+    const size_t start = given.storage_offset() * element_size(given.dtype());
+    if (start % given.device().state().bufferAlignment != 0 || (given.strides()[1] != 1 && given.strides()[2] != 1))
+      tensor = packed(given);
     const Shape &strides = tensor.strides();
     cl_uint run = strides[2] == 1 ? 2 : 1;
     layout = {{run, 3 - run}, {static_cast<cl_ulong>(strides[3 - run]), static_cast<cl_ulong>(strides[0])}};
+  }
+
+  /// Needs the engine's lock.
+  std::shared_ptr<Block> block() const {
+    std::shared_ptr<Block> whole = blockOf(tensor);
+    if (tensor.storage_offset() == 0) return whole;
+    const auto [begin, end] = viewOf(tensor).range();
+    const cl_buffer_region region{begin, end - begin};
+    return {new Block{create("making a sub-buffer", clReleaseMemObject, clCreateSubBuffer, whole->buffer.get(), 0,
+                             CL_BUFFER_CREATE_TYPE_REGION, &region),
+                      region.size},
+            [whole](Block *part) { delete part; }};
   }
 
   cl_tensor_desc_exp describe(cl_tensor_datatype_exp type) const {
@@ -36,24 +50,26 @@ struct Matrices {
 };
 
 Tensor builtInProduct(const Tensor &a, const Tensor &b, cl_tensor_datatype_exp type) {
+  const bool isInteger = !is_floating_point(a.dtype());
   EngineLock lock(engineMutex());
   DeviceState &device = a.device().state();
-  std::array operands{Matrices(a), Matrices(b), Matrices(a.new_empty({a.size(0), a.size(1), b.size(2)}))};
+  std::array operands{Matrices(a), Matrices(b),
+                      Matrices(a.new_empty({a.size(0), a.size(1), b.size(2)}, {isInteger ? DType::Int32 : a.dtype()}))};
   Launch launch;
   Shape key{type};
   for (const Matrices &operand : operands) {
-    launch.add(blockOf(operand.tensor));
+    launch.add(operand.block());
     for (const Shape *list : {&operand.tensor.sizes(), &operand.tensor.strides()})
       key.insert(key.end(), list->begin(), list->end());
   }
   // Weft shares one piece of code among the programs of many shapes, so this seldom compiles anything.
   launch.kernel = device.productKernels.find(key, [&] {
     cl_dbk_attributes_matmul_exp attributes{operands[0].describe(type), operands[1].describe(type),
-                                            operands[2].describe(type)};
+                                            operands[2].describe(isInteger ? CL_TENSOR_DTYPE_INT32_EXP : type)};
     auto *make = reinterpret_cast<clCreateProgramWithDefinedBuiltInKernelsEXP_t *>(
         clGetExtensionFunctionAddressForPlatform(device.platform, "clCreateProgramWithDefinedBuiltInKernelsEXP"));
     const cl_dbk_id_exp id = CL_DBK_MATMUL_EXP;
-    const char *name = "run";
+    const char *name = "matmul";
     const void *address = &attributes;
     cl_int code = CL_SUCCESS;
     cl_program program = make(device.context.get(), 1, &device.handle, 1, &id, &name, &address, nullptr, &code);
@@ -167,6 +183,25 @@ Tensor matmul(const Tensor &a, const Tensor &b) {
   if (a.dim() == 1) return asFresh(matmul(a.unsqueeze(0), b).squeeze(b.dim() == 1 ? 0 : -2));
   if (b.dim() == 1) return asFresh(matmul(a, b.unsqueeze(1)).squeeze(-1));
   return matrixProduct(a, b, commonBatch("matmul", a, 2, b, 2));
+}
+
+Tensor int_mm(const Tensor &a, const Tensor &b) {
+  requireSameDevice("int_mm", a, b);
+  require<DTypeError>(std::ranges::all_of(std::array{a.dtype(), b.dtype()},
+                                          [](DType dtype) { return dtype == DType::Int8 || dtype == DType::UInt8; }),
+                      "int_mm: {} and {} are not both of 8-bit integers", a, b);
+  require(a.dim() == 2 && b.dim() == 2, "int_mm: {} and {} are not both matrices", a, b);
+  requireOneDepth("int_mm", a, b, -2);
+  const DeviceState &device = a.device().state();
+  const bool hasTerms = a.numel() && b.numel();
+  if (hasTerms && a.size(1) % 2 == 0 && hasPackedProduct(device, a.dtype(), a.size(1)))
+    return packedProduct("int_mm", a, b.t(), {});
+  if (hasTerms && device.hasBuiltInKernels && a.dtype() == b.dtype())
+    if (Tensor result = builtInProduct(a.unsqueeze(0), b.unsqueeze(0),
+                                       a.dtype() == DType::Int8 ? CL_TENSOR_DTYPE_INT8_EXP : CL_TENSOR_DTYPE_UINT8_EXP);
+        result.defined())
+      return asFresh(result.squeeze(0));
+  return matmul(a.to(DType::Int32), b.to(DType::Int32));
 }
 
 Tensor dot(const Tensor &a, const Tensor &b) {

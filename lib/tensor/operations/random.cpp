@@ -1,5 +1,6 @@
 // Philox 4x32-10, of Salmon, Moraes, Dror and Shaw (2011). Number n of a sequence comes from the block with the counter
 // n.
+#include "tensor/engine/recording.h"
 #include "tensor/operations/checks.h"
 
 namespace weft::tensor {
@@ -24,24 +25,38 @@ uint4 philox(ulong counter, ulong seed) {
 #define UNIT(type, words, bits) ((type)(as_ulong(words) >> (64 - bits)) / (1UL << bits))
 )";
 
+/// Takes `count` numbers from the generator. Returns their offset and the seed, which in a graph each replay sets anew.
+std::array<Operand, 2> reserve(Generator &generator, int64_t count, Device device) {
+  if (Recording *recording = currentRecording()) {
+    const std::array places{empty({}, {DType::UInt64, device}), empty({}, {DType::UInt64, device})};
+    recording->preparations.emplace_back([=, &generator] {
+      const std::array<Operand, 2> values = reserve(generator, count, device);
+      for (size_t index = 0; index < places.size(); ++index)
+        places[index].copy_(valuesFor("replay", places[index], {}, values[index]));
+    });
+    return {places[0], places[1]};
+  }
+  const uint64_t offset = generator.get_offset();
+  generator.set_offset(offset + count);
+  return {offset, generator.initial_seed()};
+}
+
 /// `formula` has {0} for the compute type, {1} and {2} for the significant bits of the dtype and of that type, and
 /// `philox(x + y, z)` for its block.
 Tensor draw(const char *name, std::string_view formula, const Shape &sizes, const Options &options,
             Generator *generator) {
   DType dtype = options.dtype.value_or(get_default_dtype());
-  require(is_floating_point(dtype), "{}: {} is not a floating-point type", name, dtype);
+  require<DTypeError>(is_floating_point(dtype), "{}: {} is not a floating-point type", name, dtype);
   Tensor index = positions(sizes, options.device ? *options.device : Device());
   EngineLock lock(engineMutex());
-  Stream::current(index.device()).state()->queueFor("drawing random numbers");
-  Generator &source = generator ? *generator : Generator::default_for(index.device());
-  uint64_t offset = source.get_offset();
-  source.set_offset(offset + index.numel());
+  const auto [offset, seed] =
+      reserve(generator ? *generator : Generator::default_for(index.device()), index.numel(), index.device());
   // No more bits than the dtype keeps, lest it round up to one.
   int bits = std::array{11, 8, 24, 53}[static_cast<int>(dtype) - static_cast<int>(DType::Float16)];
-  return finish(
-      apply(name, fmt::format(fmt::runtime(formula), computeType(dtype), bits, dtype == DType::Float64 ? 53 : 24),
-            dtype, {{index, DType::UInt64}, {offset, DType::UInt64}, {source.initial_seed(), DType::UInt64}}, philox),
-      options);
+  return finish(apply(name,
+                      fmt::format(fmt::runtime(formula), computeType(dtype), bits, dtype == DType::Float64 ? 53 : 24),
+                      dtype, {{index, DType::UInt64}, {offset, DType::UInt64}, {seed, DType::UInt64}}, philox),
+                options);
 }
 
 } // namespace
@@ -65,7 +80,7 @@ Tensor normal(const Operand &mean, const Operand &std, Generator *generator) {
   NoGradGuard guard;
   if (const auto *spread = std::get_if<Tensor>(&std.value)) {
     Tensor isBad = eq(ge(*spread, 0), false);
-    refuseAny(isBad, isBad, "normal: element {1} of the deviations is negative or NaN", Verdict::Later);
+    refuseAny(isBad, isBad, {"normal: element {1} of the deviations is negative or NaN"}, Verdict::Later);
   } else {
     double deviation = std::get<Scalar>(std.value).to_double();
     require(deviation >= 0, "normal: the deviation {} is negative or NaN", deviation);

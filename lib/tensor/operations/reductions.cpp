@@ -78,7 +78,7 @@ Tensor narrowedTo(const Tensor &result, const Tensor &x) {
 }
 
 Tensor widened(const char *name, const Tensor &x) {
-  require(x.dtype() >= DType::Float16, "{}: {} is not floating-point or complex", name, x);
+  require<DTypeError>(x.dtype() >= DType::Float16, "{}: {} is not floating-point or complex", name, x);
   return x.to(accumulatorType(x.dtype()));
 }
 

@@ -24,7 +24,7 @@ constexpr const char *softmaxKernel = R"(
 #define LARGER(a, b) (a > b ? a : b)
 #define SUM(a, b) (a + b)
 
-kernel void run(global const T *x, global T *y, long length) {
+kernel void softmax(global const T *x, global T *y, long length) {
   int lane = LANES > 1 ? get_local_id(0) : 0;
   long first = get_global_id(1) * length * INNER + get_global_id(0);
   T greatest = -INFINITY, sum = 0;
@@ -36,12 +36,9 @@ kernel void run(global const T *x, global T *y, long length) {
   EACH y[at] = LOGARITHM ? x[at] - greatest - factor : y[at] * factor;
 })";
 
-/// PyTorch's default `ignore_index`, the usual label of padding.
-constexpr int64_t ignoredClass = -100;
-
 Tensor normalized(const char *name, const Tensor &x, int64_t dim, bool isLogarithm) {
   requireDefined(name, x);
-  require(is_floating_point(x.dtype()), "{}: {} is not floating-point", name, x);
+  require<DTypeError>(is_floating_point(x.dtype()), "{}: {} is not floating-point", name, x);
   Shape sizes = x.dim() ? x.sizes() : Shape{1};
   auto axis = sizes.begin() + wrapDim(dim, x.dim(), name);
   size_t length = *axis, outer = countOf({sizes.begin(), axis}), inner = countOf({axis + 1, sizes.end()});
@@ -78,28 +75,56 @@ Tensor log_softmax(const Tensor &x, int64_t dim) {
   return record(result, {{x, [dim, y = Saved(result)](const Tensor &g) { return g - exp(*y) * g.sum({dim}, true); }}});
 }
 
-Tensor cross_entropy(const Tensor &logits, const Tensor &classes) {
-  requireSameDevice("cross_entropy", logits, classes);
-  require(logits.dim() == 2 && classes.sizes() == Shape{logits.size(0)} && classes.dtype() < DType::Float16,
-          "cross_entropy: {} is not a matrix with an integer of {} for each row", logits, classes);
-  DType dtype = logits.dtype(), wide = DType::Int64;
+Tensor cross_entropy(const Tensor &logits, const Tensor &classes) { return cross_entropy(logits, classes, {}); }
+
+Tensor cross_entropy(const Tensor &logits, const Tensor &classes, const LossOptions &options) {
+  constexpr const char *name = "cross_entropy";
+  const auto &[weight, ignored, reduction, smoothing] = options;
+  requireSameDevice(name, logits, classes);
+  require<DTypeError>(is_floating_point(logits.dtype()), "{}: {} is not floating-point", name, logits);
+  Shape rows = logits.sizes();
+  if (rows.size() >= 2) rows.erase(rows.begin() + 1);
+  require(logits.dim() >= 2 && classes.sizes() == rows && classes.dtype() < DType::Float16,
+          "{}: {} is not a matrix with an integer of {} for each row", name, logits, classes);
+  require(reduction == "mean" || reduction == "sum" || reduction == "none",
+          "{}: the reduction is 'mean', 'sum' or 'none', not '{}'", name, reduction);
+  require(smoothing >= 0 && smoothing <= 1, "{}: the label smoothing {} is not from 0 to 1", name, smoothing);
+  const DType real = accumulatorType(logits.dtype()), wide = DType::Int64;
   const int64_t count = logits.size(1);
-  Tensor logs = normalized("cross_entropy", logits, 1, true), column = classes.unsqueeze(1),
-         all = positions({count}, logits.device());
-  refuseAny(apply("cross_entropy", "x != y && (x < 0 || x >= z)", DType::Bool,
-                  {{classes, wide}, {ignoredClass, wide}, {count, wide}}),
-            classes, fmt::format("cross_entropy: the class {{0}} of row {{1}} is not among the {} classes", count),
+  Shape spread(logits.dim() - 1, 1);
+  spread.front() = count;
+  if (weight.defined()) {
+    requireSameDevice(name, logits, weight);
+    require(weight.sizes() == Shape{count}, "{}: the weight {} is not a vector of the {} classes", name, weight, count);
+  }
+  const Tensor column = classes.unsqueeze(1), all = positions(spread, logits.device());
+  const Tensor isBad =
+      apply(name, "x != y && (x < 0 || x >= z)", DType::Bool, {{classes, wide}, {ignored, wide}, {count, wide}});
+  refuseAny(isBad, classes,
+            {fmt::format("{}: the class {{0}} of row {{1}} is not among the {} classes", name, count), true},
             Verdict::Later);
-  // A bad class also gives NaN, so that no later read takes the loss for a real one.
-  const std::string term = fmt::format("y == {} ? 0 : y < 0 || y >= w ? NAN : y == z ? -x : 0", ignoredClass);
-  Tensor total =
-      apply("cross_entropy", term, accumulatorType(dtype), {{logs, dtype}, {column, wide}, {all, wide}, {count, wide}})
-          .sum();
-  Tensor rows = ne(classes.to(wide), ignoredClass).sum();
-  auto derivative = [all, rows, y = Saved(logs), chosen = Saved(column)](const Tensor &g) {
-    return where(eq(chosen->to(DType::Int64), ignoredClass), 0, (exp(*y) - eq(all, *chosen)) * g / rows);
+
+  // How much each class of each row counts.
+  auto shares = [=, weight = weight.defined() ? Operand(weight.detach().reshape(spread)) : 1,
+                 ignored = ignored](const Tensor &chosen, double spreadOut) {
+    const Tensor own =
+        apply(name, "x == y ? 1 - z + w : w", real,
+              {{chosen, wide}, {all, wide}, {spreadOut, real}, {spreadOut / static_cast<double>(count), real}});
+    return apply(name, "x == y ? 0 : z * w", real, {{chosen, wide}, {ignored, wide}, {own, real}, {weight, real}});
   };
-  return record((total / rows).to(dtype), {{logits, derivative}});
+  const Tensor logs = normalized(name, logits.detach().to(real), 1, true);
+  // A bad class also gives NaN, so that no later read takes the loss for a real one.
+  Tensor losses = where(
+      isBad, NAN, apply(name, "x == 0 ? 0 : -x * y", real, {{shares(column, smoothing), real}, {logs, real}}).sum(1));
+  losses =
+      record(losses, {{logits, [=, smoothing = smoothing, y = Saved(logs), chosen = Saved(column)](const Tensor &g) {
+                         const Tensor total = shares(*chosen, smoothing).sum(1, true);
+                         return where(total == 0, 0, (exp(*y) * total - shares(*chosen, smoothing)) * g.unsqueeze(1));
+                       }}});
+  if (reduction != "none") losses = losses.sum();
+  if (reduction == "mean")
+    losses = losses / (weight.defined() ? shares(column, 0) : ne(classes.to(wide), ignored)).sum();
+  return losses.to(logits.dtype());
 }
 
 } // namespace weft::tensor

@@ -9,7 +9,7 @@ namespace {
 
 /// Turns [A | B] into [U | B'], by Gaussian elimination with partial pivoting. Work-items share the columns.
 constexpr const char *eliminate = R"(
-kernel void run(global T *all, global int *faults, int n, int width) {
+kernel void eliminate(global T *all, global int *faults, int n, int width) {
   global T *m = all + get_group_id(1) * n * width;
   int id = get_local_id(0), step = get_local_size(0), fault = -1;
   for (long k = 0; k < n; k++) {
@@ -35,7 +35,7 @@ kernel void run(global T *all, global int *faults, int n, int width) {
 
 /// Makes the upper triangle of A into U, where U^H U = A.
 constexpr const char *factorize = R"(
-kernel void run(global T *all, global int *faults, int n, int width) {
+kernel void cholesky(global T *all, global int *faults, int n, int width) {
   global T *m = all + get_group_id(1) * n * width;
   int id = get_local_id(0), step = get_local_size(0), fault = -1;
   for (long k = 0; k < n; k++) {
@@ -54,7 +54,7 @@ kernel void run(global T *all, global int *faults, int n, int width) {
 
 /// Makes B into the solution. Each work-item takes a column.
 constexpr const char *substitute = R"(
-kernel void run(global const T *a, global T *b, int n, int upper, int unit) {
+kernel void triangular_solve(global const T *a, global T *b, int n, int upper, int unit) {
   size_t width = get_global_size(0);
   a += get_global_id(1) * n * n;
   b += get_global_id(1) * n * width + get_global_id(0);
@@ -106,7 +106,7 @@ Tensor decomposed(const char *name, const Tensor &given, const char *kernel, Ten
     runKernel(work.device(), {kernel, work.dtype()}, std::move(launch));
   }
   refuseAny(ge(faults, 0), faults,
-            fmt::format("{}: matrix {{1}} of {} is {}, as its row {{0}} shows", name, given, defect), Verdict::Now);
+            {fmt::format("{}: matrix {{1}} of {} is {}, as its row {{0}} shows", name, given, defect)}, Verdict::Now);
   return work;
 }
 

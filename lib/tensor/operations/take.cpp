@@ -5,14 +5,14 @@ namespace weft::tensor::detail {
 namespace {
 
 constexpr std::string_view takeKernel = R"(
-kernel void run(global const {0} *from, global const B *positions, global {0} *to) {{
+kernel void take(global const {0} *from, global const B *positions, global {0} *to) {{
   to[get_global_id(0)] = from[positions[get_global_id(0)]];
 }})";
 
 /// A complex number is two reals.
 constexpr std::string_view scatterKernel = R"(
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-kernel void run(global const {0} *values, global const B *positions, volatile global {1} *sums) {{
+kernel void scatter_sums(global const {0} *values, global const B *positions, volatile global {1} *sums) {{
   size_t id = get_global_id(0);
   sums += positions[id / {3}] * {3} + id % {3};
   {1} seen;
@@ -23,10 +23,8 @@ kernel void run(global const {0} *values, global const B *positions, volatile gl
 } // namespace
 
 Tensor take(const Tensor &tensor, const Tensor &positions) {
-  std::string_view bits =
-      std::array{"uchar", "ushort", "uint", "ulong", "ulong2"}[std::countr_zero(element_size(tensor.dtype()))];
   Tensor result = tensor.new_empty(positions.sizes());
-  runWritten({fmt::format(takeKernel, bits)}, {positions.numel()}, {tensor, positions, result});
+  runWritten({fmt::format(takeKernel, bitsType(tensor.dtype()))}, {positions.numel()}, {tensor, positions, result});
   return record(result, {{tensor, [sizes = tensor.sizes(), from = Saved(positions)](const Tensor &g) {
                             return scatterSums(g, *from, countOf(sizes)).view(sizes);
                           }}});

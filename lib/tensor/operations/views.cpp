@@ -204,15 +204,15 @@ Tensor Tensor::slice(int64_t dim, std::optional<int64_t> start, std::optional<in
 
 Tensor Tensor::narrow(int64_t dim, int64_t start, int64_t length) const {
   int64_t size = sizes()[existingDim(*this, dim, "narrow")], first = start < 0 ? start + size : start;
-  require(first >= 0 && length >= 0 && length <= size - first, "narrow: {} from {} is outside dimension {} of {}",
-          length, start, dim, *this);
+  require<IndexError>(first >= 0 && length >= 0 && length <= size - first,
+                      "narrow: {} from {} is outside dimension {} of {}", length, start, dim, *this);
   return slice(dim, first, first + length);
 }
 
 Tensor Tensor::select(int64_t dim, int64_t index) const {
   size_t axis = existingDim(*this, dim, "select");
-  require(index >= -sizes()[axis] && index < sizes()[axis], "select: {} is outside dimension {} of {}", index, dim,
-          *this);
+  require<IndexError>(index >= -sizes()[axis] && index < sizes()[axis], "select: {} is outside dimension {} of {}",
+                      index, dim, *this);
   return narrow(dim, index, 1).squeeze(dim);
 }
 

@@ -10,7 +10,7 @@ using namespace detail;
 namespace {
 
 constexpr std::string_view convolveKernel = R"(
-kernel void run(global const int *table, global const T *x, global const T *weights, long taps, long channels, global T *y) {
+kernel void sparse_conv(global const int *table, global const T *x, global const T *weights, long taps, long channels, global T *y) {
   const size_t output = get_global_id(0), outputs = get_global_size(0), site = get_global_id(1);
   T sum = 0;
   for (long tap = 0; tap < taps; tap++) {
@@ -25,7 +25,7 @@ kernel void run(global const int *table, global const T *x, global const T *weig
 
 /// Each part sums over `length` sites, so that there are work-items enough.
 constexpr std::string_view weightGradientKernel = R"(
-kernel void run(global const int *table, global const T *x, global const T *g, long taps, long sites, long length,
+kernel void sparse_conv_weight_gradient(global const int *table, global const T *x, global const T *g, long taps, long sites, long length,
                 global T *parts) {
   const size_t output = get_global_id(0), outputs = get_global_size(0);
   const size_t channel = get_global_id(1), channels = get_global_size(1);
@@ -38,7 +38,7 @@ kernel void run(global const int *table, global const T *x, global const T *g, l
 })";
 
 constexpr std::string_view winnersKernel = R"(
-kernel void run(global const int *table, global const T *x, long taps, global long *winners) {
+kernel void sparse_max_pool(global const int *table, global const T *x, long taps, global long *winners) {
   const size_t channel = get_global_id(0), channels = get_global_size(0), site = get_global_id(1);
   long winner = -1;
   T greatest = 0;
@@ -121,7 +121,7 @@ SparseTensor submanifold_conv3d(const SparseTensor &input, const Tensor &weight,
 
 SparseTensor sparse_max_pool3d(const SparseTensor &input, const Shape &kernel, const Window &window) {
   const char *name = "sparse_max_pool3d";
-  require(!is_complex(input.dtype()), "{}: {} has no order", name, input);
+  require<DTypeError>(!is_complex(input.dtype()), "{}: {} has no order", name, input);
   SparseTensor sites = sitesOf(name, input);
   auto [outputs, table] = pairsOf(
       name, sites, kernel, {window.stride.empty() ? kernel : window.stride, window.padding, window.dilation}, false);

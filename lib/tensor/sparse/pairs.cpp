@@ -11,7 +11,7 @@ constexpr std::string_view partnersKernel = R"(
 #define EACH_DIM(name) long name##0, long name##1, long name##2
 #define LIST(name) name[] = {name##0, name##1, name##2}
 
-kernel void run(global const A *sites, global long *keys, EACH_DIM(limits), EACH_DIM(sizes), EACH_DIM(strides),
+kernel void sparse_conv_pairs(global const A *sites, global long *keys, EACH_DIM(limits), EACH_DIM(sizes), EACH_DIM(strides),
                 EACH_DIM(paddings), EACH_DIM(dilations)) {
   const size_t site = get_global_id(0), count = get_global_size(0);
   const long tap = get_global_id(1), LIST(limits), LIST(sizes), LIST(strides), LIST(paddings), LIST(dilations);

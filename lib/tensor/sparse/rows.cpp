@@ -15,17 +15,17 @@ constexpr std::string_view rowMacros = R"(
 )";
 
 constexpr std::string_view selectKernel = R"(
-kernel void run(global const A *x, global const B *positions, global A *rows) {
+kernel void select_rows(global const A *x, global const B *positions, global A *rows) {
   rows[AT(ROW)] = positions[ROW] < 0 ? (A)0 : x[AT(positions[ROW])];
 })";
 
 constexpr std::string_view placeKernel = R"(
-kernel void run(global const A *x, global const B *positions, global A *rows) {
+kernel void place_rows(global const A *x, global const B *positions, global A *rows) {
   if (positions[ROW] >= 0) rows[AT(positions[ROW])] = x[AT(ROW)];
 })";
 
 constexpr std::string_view sumKernel = R"(
-kernel void run(global const A *starts, global const B *positions, global const T *x, global T *sums WEIGHTS) {
+kernel void sum_rows(global const A *starts, global const B *positions, global const T *x, global T *sums WEIGHTS) {
   T sum = 0;
   const A first = starts[ROW], end = starts[ROW + 1];
   SUM(sum, j, first, end, WEIGHED(x[AT(positions[j])]))
@@ -37,7 +37,7 @@ constexpr std::string_view weighed =
     "#define WEIGHTS , global const T *weights\n#define WEIGHED(value) MUL(weights[j], value)\n";
 
 constexpr std::string_view productsKernel = R"(
-kernel void run(global const A *owners, global const B *positions, global const T *g, global const T *x, long width,
+kernel void sparse_matmul(global const A *owners, global const B *positions, global const T *g, global const T *x, long width,
                 global T *products) {
   size_t j = get_global_id(0);
   T sum = 0;
@@ -46,7 +46,7 @@ kernel void run(global const A *owners, global const B *positions, global const 
 })";
 
 constexpr std::string_view ownersKernel = R"(
-kernel void run(global const A *starts, global long *owners) {
+kernel void row_owners(global const A *starts, global long *owners) {
   for (A j = starts[get_global_id(0)], end = starts[get_global_id(0) + 1]; j < end; j++) owners[j] = get_global_id(0);
 })";
 

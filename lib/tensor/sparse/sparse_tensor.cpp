@@ -15,7 +15,7 @@ bool allOf(const Tensor &truths) { return truths.all().item<bool>(); }
 void requireWithin(const char *name, const Tensor &indices, int64_t dim, const Shape &sizes) {
   constexpr DType wide = DType::Int64;
   refuseAny(apply(name, "x < 0 || x >= y", DType::Bool, {{indices, wide}, {sizes[dim], wide}}), indices,
-            fmt::format("{}: the index {{0}} is outside dimension {} of {}", name, dim, sizes), Verdict::Now);
+            {fmt::format("{}: the index {{0}} is outside dimension {} of {}", name, dim, sizes), true}, Verdict::Now);
 }
 
 SparseTensor finishPattern(Pattern pattern, const Tensor &values) {

@@ -1,0 +1,173 @@
+// Linear layers, also with 8-bit and 4-bit weights.
+#include "tensor/engine/producer.h"
+#include "tensor/operations/window_product.h"
+#include "weft/layers.h"
+
+namespace weft::tensor {
+
+using namespace detail;
+
+namespace {
+
+/// The columns that one step of the kernel takes. In 4 bits they are eight words.
+constexpr int64_t quantizedStep = 64;
+
+/// With more rows it is faster to widen the weights once.
+constexpr int64_t maxStreamedRows = 8;
+
+/// A work-item streams STREAMS rows of the weight past one row of the input. They lie far apart, so that the
+/// next work-item continues each stream, as a CPU's prefetcher likes it. A 4-bit weight is masked where it lies in
+/// its word, and the input is scaled down to match, which saves a shift for each.
+constexpr std::string_view quantizedKernel = R"(
+#define UNROLLED(name, count) _Pragma("unroll") for (int name = 0; name < (count); name++)
+#if ALONE
+#define ATTRIBUTES __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float16)))
+#define ITEM get_group_id(0)
+#else
+#define ATTRIBUTES
+#define ITEM get_global_id(0)
+#endif
+kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const float *input, global const char *values,
+                             global const float *scales, global const float *bias, long outputs, long groups, long steps) {
+  const long row = get_global_id(1), first = ITEM, apart = get_global_size(0), rowBytes = groups * steps * 8 * BITS;
+  input += row * groups * steps * 64;
+  long own[STREAMS];
+  float8 totals[STREAMS];
+  UNROLLED(i, STREAMS) own[i] = min(first + i * apart, outputs - 1), totals[i] = 0;
+  _Pragma("nounroll") for (long group = 0; group < groups; group++) {
+    _Pragma("nounroll") for (long step = 0; step < steps; step++, input += 64, values += 8 * BITS) {
+      float8 x[8], offset = 0;
+      UNROLLED(part, 8) {
+        offset += x[part] = vload8(part, input);
+        if (BITS == 4 && part < 7) x[part] *= 1.0f / (1 << 4 * part);
+      }
+      UNROLLED(i, STREAMS) {
+        global const char *bytes = values + own[i] * rowBytes;
+        const uint8 words = vload8(0, (global const uint *)bytes);
+        float8 sum = BITS == 4 ? -8 * offset : (float8)-0.0f;
+        UNROLLED(part, 8)
+          sum += x[part] * (BITS == 8 ? convert_float8(vload8(part, bytes)) : convert_float8(as_int8(part < 7 ? words & 15u << 4 * part : words >> 28)));
+        totals[i] += sum * scales[own[i] * groups + group];
+      }
+    }
+  }
+  float results[STREAMS];
+  UNROLLED(i, STREAMS) {
+    const float4 halves = totals[i].lo + totals[i].hi;
+    results[i] = (halves.x + halves.y) + (halves.z + halves.w);
+  }
+  _Pragma("nounroll") for (long i = 0, column = first; column < outputs; i++, column += apart)
+    FINISH(row, column, results[i] + (HAS_BIAS ? bias[column] : 0));
+})";
+
+/// Returns the sizes of the result.
+Shape checkLinear(const Tensor &input, const Tensor &weight, int64_t depth, const Tensor &bias) {
+  require(input.dim() > 0 && input.size(-1) == depth,
+          "linear: the input {} does not have rows of {}, as the weight {} needs", input, depth, weight);
+  if (bias.defined()) {
+    requireAlike("linear", input, bias);
+    require(bias.sizes() == Shape{weight.size(0)}, "linear: the bias {} is not a vector of the {} outputs", bias,
+            weight.size(0));
+  }
+  Shape sizes = input.sizes();
+  sizes.back() = weight.size(0);
+  return sizes;
+}
+
+int64_t bitsOf(const QuantizedWeight &weight) { return weight.values.dtype() == DType::Int8 ? 8 : 4; }
+
+/// Returns the number of its columns.
+int64_t checkQuantized(const char *name, const QuantizedWeight &weight) {
+  const auto &[values, scales] = weight;
+  requireSameDevice(name, values, scales);
+  require<DTypeError>((values.dtype() == DType::Int8 || values.dtype() == DType::Int32) &&
+                          scales.dtype() == DType::Float32,
+                      "{}: the values {} are not Int8 or Int32, or the scales {} not Float32", name, values, scales);
+  const int64_t columns = values.dim() == 2 ? values.size(1) * (bitsOf(weight) == 4 ? 8 : 1) : 0;
+  require(columns > 0 && scales.dim() == 2 && scales.size(0) == values.size(0) && scales.size(1) > 0 &&
+              columns % (scales.size(1) * quantizedStep) == 0,
+          "{}: the scales {} do not divide the values {} into groups of a multiple of {}", name, scales, values,
+          quantizedStep);
+  return columns;
+}
+
+/// For (rows, steps, parts, words): the shift of each part.
+Tensor nibbleShifts(Device device) { return (positions({8, 1}, device) * 4).to(DType::Int32); }
+
+} // namespace
+
+Tensor linear(const Tensor &input, const Tensor &weight, const Tensor &bias) {
+  requireAlike("linear", input, weight);
+  require(weight.dim() == 2, "linear: the weight {} is not a matrix", weight);
+  const int64_t depth = weight.size(1);
+  const Shape sizes = checkLinear(input, weight, depth, bias);
+  if (is_floating_point(input.dtype()) && hasPackedProduct(input.device().state(), input.dtype(), depth) &&
+      input.numel() > depth && weight.numel() > 0 && !std::ranges::any_of(std::array{input, weight, bias}, isTracked))
+    return asFresh(packedProduct("linear", input.reshape({-1, depth}), weight, bias).view(sizes));
+  Tensor product = matmul(input, weight.t());
+  return bias.defined() ? product + bias : product;
+}
+
+QuantizedWeight quantize(const Tensor &weight, int64_t bits, int64_t group) {
+  requireDefined("quantize", weight);
+  require<DTypeError>(is_floating_point(weight.dtype()), "quantize: {} is not floating-point", weight);
+  require(bits == 4 || bits == 8, "quantize: {} can have 4 or 8 bits, not {}", weight, bits);
+  require(weight.dim() == 2 && weight.numel() > 0 && group > 0 && group % quantizedStep == 0 &&
+              weight.size(1) % group == 0,
+          "quantize: {} is not a matrix whose rows divide into groups of {}, or that is no multiple of {}", weight,
+          group, quantizedStep);
+  constexpr DType real = DType::Float32, word = DType::Int32;
+  const int64_t rows = weight.size(0), largest = (1 << (bits - 1)) - 1;
+  const Tensor groups = weight.detach().to(real).contiguous().view({rows, -1, group});
+  const Tensor scales = abs(groups).amax(-1, true) / largest;
+  const Tensor levels = apply("quantize", "y > 0 ? clamp(rint(x / y), -z, z) : 0", word,
+                              {{groups, real}, {scales, real}, {largest, real}});
+  if (bits == 8) return {asFresh(levels.to(DType::Int8).view({rows, -1})), asFresh(scales.squeeze(-1))};
+  const Tensor nibbles = apply("quantize", "(uint)(x + 8) << y", word,
+                               {{levels.view({rows, -1, 8, 8}), word}, {nibbleShifts(weight.device()), word}});
+  return {asFresh(nibbles.sum(2).to(word).view({rows, -1})), asFresh(scales.squeeze(-1))};
+}
+
+Tensor dequantize(const QuantizedWeight &weight) {
+  const int64_t columns = checkQuantized("dequantize", weight), rows = weight.values.size(0),
+                groups = weight.scales.size(1);
+  constexpr DType real = DType::Float32, word = DType::Int32;
+  const Tensor scales = weight.scales.detach();
+  const Tensor result =
+      bitsOf(weight) == 8
+          ? weight.values.reshape({rows, groups, columns / groups}) * scales.unsqueeze(-1)
+          : apply("dequantize", "((x >> y & 15) - 8) * z", real,
+                  {{weight.values.reshape({rows, groups, columns / groups / quantizedStep, 1, 8}), word},
+                   {nibbleShifts(scales.device()), word},
+                   {scales.reshape({rows, groups, 1, 1, 1}), real}});
+  return asFresh(result.reshape({rows, columns}));
+}
+
+Tensor linear(const Tensor &input, const QuantizedWeight &weight, const Tensor &bias) {
+  const int64_t depth = checkQuantized("linear", weight), outputs = weight.values.size(0),
+                groups = weight.scales.size(1);
+  requireSameDevice("linear", input, weight.values);
+  require<DTypeError>(accumulatorType(input.dtype()) == DType::Float32,
+                      "linear: the input {} of a quantised weight is not a real of 16 or 32 bits", input);
+  const Shape sizes = checkLinear(input, weight.values, depth, bias);
+  const int64_t rows = input.numel() / depth;
+  const Tensor wide = input.to(DType::Float32), added = bias.defined() ? bias.to(DType::Float32) : bias;
+  if (rows > maxStreamedRows || countOf(sizes) == 0 || isTracked(input) || isTracked(bias))
+    return linear(wide, dequantize(weight), added).to(input.dtype());
+
+  const bool isCpu = input.device().state().isCpu;
+  const int64_t streams = isCpu ? 4 : 1;
+  Producer producer{
+      {std::string(quantizedKernel),
+       DType::Float32,
+       {{"BITS", {bitsOf(weight)}}, {"STREAMS", {streams}}, {"ALONE", {isCpu}}, {"HAS_BIAS", {bias.defined()}}}},
+      outputs,
+      launchOver({divideUp(outputs, streams), rows}, isCpu ? Shape{1} : Shape())};
+  for (cl_long number : {outputs, groups, depth / groups / quantizedStep}) producer.launch.addValue(number);
+  std::vector<View> inputs;
+  for (const Tensor &tensor : {wide, weight.values, weight.scales, bias.defined() ? added : weight.scales})
+    inputs.push_back(viewOf(packed(tensor)));
+  return wrap(produce("quantized_linear", std::move(producer), inputs, input.dtype(), Layout::dense(sizes)));
+}
+
+} // namespace weft::tensor

@@ -1,0 +1,157 @@
+// The source of the two kernels in window_product.cpp. The input and the result have their channels last.
+#pragma once
+
+#include <string_view>
+
+namespace weft::tensor::detail {
+
+inline constexpr std::string_view windowProductCommon = R"(
+typedef struct {
+  long rows, channels, outputs, groups; /* The channels and the outputs are those of one group. */
+  long inputStart, weightStart, outputStep, channelStep, tapStep;
+  long blockRows, blockColumns, chunk;
+} Sizes;
+#define PARAMETERS FUSED_PARAMETERS, global const T *input, global const Weight *weights, global const T *bias
+)";
+
+/// A work-item makes one channel of `blockRows` neighbouring pixels. The weights are (tap, channel, output).
+inline constexpr std::string_view directKernel = R"(
+kernel void ENTRY(PARAMETERS, Sizes s, Geometry g) {
+  fixGeometry(&g);
+  const J column = get_global_id(0), columns = s.outputs * s.groups, line = get_global_id(2);
+  if (column >= columns) return;
+  const J channels = IS_DEPTHWISE ? 1 : s.channels, first = get_global_id(1) * s.blockRows;
+  input += s.inputStart + (IS_DEPTHWISE ? column : IS_GROUPED ? column / (J)s.outputs * channels : 0);
+  weights += column;
+  Place place = locate(&g, line, first);
+  _Pragma("nounroll") for (J x = first, end = min(first + (J)s.blockRows, g.out[RANK - 1]); x < end; x++) {
+    T total = HAS_BIAS ? bias[column] : (T)0, part = 0, run = 0;
+    uint terms = 0;
+    EACH_TAP(g) {
+      J pixel;
+      if (!findPixel(&g, &place, tap, &pixel)) continue;
+      global const T *own = input + pixel * channels * (J)s.groups;
+#if IS_DEPTHWISE && FIXED_TAPS
+      total += MUL(*own, weights[tap * columns]);
+#else
+      for (J channel = 0; channel < channels; channel++) {
+        part += MUL(own[channel], weights[(tap * channels + channel) * columns]);
+        /* A long sum is added in parts, and those in runs. */
+        if (++terms % 256 == 0) run += part, part = 0;
+        if (terms % 65536 == 0) total += run, run = 0;
+      }
+#endif
+    }
+    FINISH(line * g.out[RANK - 1] + x, column, IS_DEPTHWISE && FIXED_TAPS ? total : total + (run + part));
+    place.corner[RANK - 1] += g.stride[RANK - 1];
+  }
+})";
+
+/// An implicit matrix product for CPUs. A work-item makes a block of pixels and output channels. For each `chunk` of
+/// the input channels it packs the weights into panels, which stay in the second-level cache. Then TILE_ROWS pixels
+/// meet each panel, with their sums in registers. The weights are read where they lie, so no packed copy can go stale.
+inline constexpr std::string_view packedKernel = R"(
+#define TILE_COLUMNS (TILE_VECTORS * WIDTH)
+#define LOOP _Pragma("nounroll") for
+#define EACH_SUM UNROLLED(i, TILE_ROWS) UNROLLED(j, TILE_VECTORS)
+#define PACKED(k, v) panels[((v) / TILE_VECTORS * depth + (k)) * TILE_VECTORS + (v) % TILE_VECTORS]
+
+void transposeSquare(Vector *square) {
+  _Pragma("unroll") for (int round = 1; round < WIDTH; round *= 2) {
+    Vector next[WIDTH];
+    UNROLLED(i, WIDTH / 2) {
+      next[i] = (Vector)(square[2 * i].even, square[2 * i + 1].even);
+      next[i + WIDTH / 2] = (Vector)(square[2 * i].odd, square[2 * i + 1].odd);
+    }
+    UNROLLED(i, WIDTH) square[i] = next[i];
+  }
+}
+
+/* A panel's rows are in the order (tap, channel). The last panel is filled up with copies of the last column. */
+void packPanels(Vector *panels, global const Weight *weights, const Sizes *s, ulong columns, ulong chunk, ulong taps) {
+  const ulong depth = chunk * taps, vectors = (columns + TILE_COLUMNS - 1) / TILE_COLUMNS * TILE_VECTORS;
+  ulong done = 0;
+#if ADJACENT == OUTPUTS
+  done = columns / WIDTH;
+  LOOP (ulong tap = 0; tap < taps; tap++)
+    LOOP (ulong channel = 0; channel < chunk; channel++)
+      LOOP (ulong v = 0; v < done; v++)
+        PACKED(tap * chunk + channel, v) = LOAD_WEIGHTS(weights + channel * s->channelStep + tap * s->tapStep + v * WIDTH);
+#else
+  const ulong runs = ADJACENT == TAPS ? 1 : taps, length = ADJACENT == TAPS ? depth : chunk;
+  if (length >= WIDTH) done = vectors;
+  LOOP (ulong v = 0; v < done; v++)
+    LOOP (ulong run = 0; run < runs; run++)
+      LOOP (ulong next = 0; next < length; next += WIDTH) {
+        /* The last square overlaps the one before it. */
+        const ulong k = min(next, length - WIDTH);
+        Vector square[WIDTH];
+        UNROLLED(i, WIDTH) square[i] = LOAD_WEIGHTS(weights + min(v * WIDTH + i, columns - 1) * s->outputStep + run * s->tapStep + k);
+        transposeSquare(square);
+        UNROLLED(i, WIDTH) {
+          const uint at = k + i;
+          PACKED(ADJACENT == TAPS ? at % (uint)taps * chunk + at / (uint)taps : run * chunk + at, v) = square[i];
+        }
+      }
+#endif
+  LOOP (ulong v = done; v < vectors; v++)
+    LOOP (ulong tap = 0; tap < taps; tap++)
+      LOOP (ulong channel = 0; channel < chunk; channel++)
+        LOOP (ulong lane = 0; lane < WIDTH; lane++)
+          ((T *)&PACKED(tap * chunk + channel, v))[lane] = LOAD_WEIGHT(
+              weights + min(v * WIDTH + lane, columns - 1) * s->outputStep + channel * s->channelStep + tap * s->tapStep);
+}
+
+/* `zeros` stands for a pixel in the padding. */
+kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Vector)))
+void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
+  fixGeometry(&g);
+  Vector panels[MAX_VECTORS * MAX_DEPTH], totals[MAX_ROWS * MAX_VECTORS];
+  const long group = get_group_id(2), top = get_group_id(1) * s.blockRows, left = get_group_id(0) * s.blockColumns;
+  const long rows = min(s.rows - top, s.blockRows), columns = min(s.outputs - left, s.blockColumns);
+  const long firstColumn = group * s.outputs + left, pitch = s.blockColumns / WIDTH, pixelStep = s.channels * s.groups;
+  input += s.inputStart + group * s.channels;
+  weights += s.weightStart + firstColumn * s.outputStep;
+
+  LOOP (long front = 0; front < s.channels; front += s.chunk) {
+    const long chunk = FIXED_CHUNK ? FIXED_CHUNK : min(s.channels - front, s.chunk), depth = chunk * g.taps;
+    packPanels(panels, weights + front * s.channelStep, &s, columns, chunk, g.taps);
+    LOOP (long row = 0; row < rows; row += TILE_ROWS) {
+      global const T *sources[IS_POINTWISE ? 1 : MAX_DEPTH][TILE_ROWS];
+#if IS_POINTWISE
+      UNROLLED(i, TILE_ROWS) sources[0][i] = input + (top + min(row + i, rows - 1)) * pixelStep + front;
+#else
+      LOOP (int i = 0; i < TILE_ROWS; i++) {
+        const J position = top + min(row + i, rows - 1), width = g.out[RANK - 1];
+        const Place place = locate(&g, position / width, position % width);
+        EACH_TAP(g) {
+          J pixel;
+          sources[tap][i] = findPixel(&g, &place, tap, &pixel) ? input + pixel * pixelStep + front : zeros;
+        }
+      }
+#endif
+      Vector *kept = totals + (s.chunk < s.channels ? row * pitch : 0);
+      const Vector *panel = panels;
+      LOOP (long v = 0; v * WIDTH < columns; v += TILE_VECTORS) {
+        Vector sums[TILE_ROWS][TILE_VECTORS];
+        EACH_SUM sums[i][j] = 0;
+        LOOP (long tap = 0; tap < g.taps; tap++) {
+#pragma unroll STEPS
+          for (long k = 0; k < chunk; k++, panel += TILE_VECTORS)
+            EACH_SUM sums[i][j] += TIMES(sources[tap][i][k], panel[j]);
+        }
+        if (front) EACH_SUM sums[i][j] += kept[i * pitch + v + j];
+        EACH_SUM kept[i * pitch + v + j] = sums[i][j];
+      }
+      if (front + chunk < s.channels) continue;
+      LOOP (long i = 0; i < min(rows - row, (long)TILE_ROWS); i++) {
+        const T *line = (const T *)(kept + i * pitch);
+#pragma clang loop interleave_count(2)
+        for (long j = 0; j < columns; j++)
+          FINISH(top + row + i, firstColumn + j, HAS_BIAS ? line[j] + bias[firstColumn + j] : line[j]);
+      }
+    }
+  }
+})";
+
+} // namespace weft::tensor::detail

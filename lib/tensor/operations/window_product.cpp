@@ -1,0 +1,207 @@
+#include "tensor/operations/window_product.h"
+
+#include "tensor/engine/producer.h"
+#include "tensor/operations/window_kernels.h"
+
+namespace weft::tensor::detail {
+namespace {
+
+/// As in the kernels.
+struct ProductSizes {
+  cl_long rows, channels, outputs, groups;
+  cl_long inputStart, weightStart = 0, outputStep = 0, channelStep = 0, tapStep = 0;
+  cl_long blockRows = 0, blockColumns = 0, chunk = 0;
+};
+
+/// A block's panels take up to half of a second-level cache. Its sums and panels together stay under a megabyte.
+constexpr int64_t maxPanelDepth = 288, maxBlockRowBytes = 1024, maxBlockRows = 504, tileRows = 6;
+
+/// The packed kernel adds the sums of its chunks in a row, so it takes no more than a few thousand of them.
+constexpr int64_t maxPackedDepth = 1 << 20;
+
+/// Each smaller number of channels gets code of its own, in which the loop over them is unrolled.
+constexpr int64_t manyChannels = 5;
+
+/// A group with fewer output channels would leave most of each vector idle.
+constexpr int64_t minPackedOutputs = 4;
+
+/// In multiply-adds of vectors: packing a vector of weights, fetching a vector of the input, and using another thread.
+constexpr double packingCost = 10, fetchingCost = 8, threadingCost = 8000;
+
+/// A GPU's driver picks groups that divide the range. Its work-items each make a few pixels.
+constexpr int64_t gpuColumnMultiple = 32, gpuPixels = 4;
+
+/// `Weight`, `Vector`, and what the packed kernel does with them. A pair of 8-bit integers is one weight, which is
+/// widened to two `short`s. LLVM makes one instruction of TIMES: `pmaddwd`, or with the addition `vpdpwssd`.
+std::string weightFunctions(DType weight, int64_t width) {
+  if (!is_floating_point(weight))
+    return fmt::format(R"(typedef ushort Weight;
+typedef int8 Vector;
+#define LOAD_WEIGHT(p) as_int(convert_short2(vload2(0, (global const {0} *)(p))))
+#define LOAD_WEIGHTS(p) as_int8(convert_short16(vload16(0, (global const {0} *)(p))))
+int8 TIMES(int a, int8 b) {{
+  const int16 products = convert_int16(as_short16((int8)a)) * convert_int16(as_short16(b));
+  return products.even + products.odd;
+}}
+)",
+                       memoryType(weight));
+  const std::string_view loads = weight == DType::Float16    ? "vload_half{0}(0, p)"
+                                 : weight == DType::BFloat16 ? "as_float{0}(convert_uint{0}(vload{0}(0, p)) << 16)"
+                                                             : "vload{0}(0, p)";
+  return fmt::format("#define Weight {}\ntypedef {}{} Vector;\n#define LOAD_WEIGHT(p) {}\n#define LOAD_WEIGHTS(p) {}\n"
+                     "#define TIMES(a, b) a * b\n",
+                     memoryType(weight), computeType(weight), width, load("(p)", "0", weight),
+                     fmt::format(fmt::runtime(loads), width));
+}
+
+/// Sets the block with which the last thread ends soonest.
+void chooseBlock(ProductSizes &sizes, int64_t depth, int64_t width, int64_t tileColumns, int64_t maxColumns,
+                 int64_t threads) {
+  const int64_t rowTiles = divideUp(sizes.rows, tileRows), columnTiles = divideUp(sizes.outputs, tileColumns);
+  const int64_t fewestDown = divideUp(sizes.rows, maxBlockRows), fewestAcross = divideUp(sizes.outputs, maxColumns);
+  double least = HUGE_VAL;
+  for (int64_t down = fewestDown; down < fewestDown + threads; ++down)
+    for (int64_t across = fewestAcross; across < fewestAcross + threads; ++across) {
+      const int64_t rows = divideUp(rowTiles, down) * tileRows, columns = divideUp(columnTiles, across) * tileColumns;
+      const int64_t blocks = sizes.groups * divideUp(sizes.rows, rows) * divideUp(sizes.outputs, columns);
+      const double each = ((rows + packingCost) * columns + fetchingCost * rows) * depth / width;
+      const double cost = each * divideUp(blocks, threads) + (blocks > 1 ? threadingCost : 0);
+      if (cost < least) std::tie(least, sizes.blockRows, sizes.blockColumns) = std::tuple(cost, rows, columns);
+    }
+}
+
+/// What the two kernels have in common. `input` is dense with its channels last, in the type of the sums.
+class WindowProduct {
+public:
+  WindowProduct(const Tensor &input, const Tensor &bias, const DenseWindow &window, ProductSizes sizes)
+      : device_(input.device().state()), input_(input), window_(window), sizes_(sizes),
+        bias_(bias.defined() ? packed(bias.to(input.dtype())) : input),
+        producer_{{{}, input.dtype(), {{"HAS_BIAS", {bias.defined()}}}}, sizes.outputs * sizes.groups} {}
+
+  /// The weight is (outputs, channels, taps).
+  void usePacked(Tensor weight) {
+    const bool isInteger = !is_floating_point(weight.dtype());
+    const int64_t taps = window_.taps(), pair = isInteger ? 2 : 1;
+    enum Adjacent : int64_t { Outputs, Channels, Taps };
+    auto adjacentIn = [&](const Shape &steps) -> std::optional<Adjacent> {
+      if (steps[1] == 1 && (steps[0] | weight.storage_offset()) % pair == 0) return Channels;
+      if (isInteger) return std::nullopt;
+      if (steps[1] == taps && steps[2] == 1) return Taps;
+      return steps[0] == 1 ? std::optional(Outputs) : std::nullopt;
+    };
+    if (!adjacentIn(weight.strides())) weight = weight.clone(MemoryFormat::Contiguous);
+    const Shape &steps = weight.strides();
+    sizes_.weightStart = weight.storage_offset() / pair;
+    std::tie(sizes_.outputStep, sizes_.channelStep, sizes_.tapStep) = std::tuple(steps[0] / pair, steps[1], steps[2]);
+
+    // The sums take three quarters of the vector registers, of which there are 32 if they have 64 bytes, else 16.
+    const auto elementBytes = static_cast<int64_t>(element_size(input_.dtype()));
+    const int64_t width = isInteger ? 8 : static_cast<int64_t>(device_.vectorBytes) / elementBytes;
+    const int64_t vectors = device_.vectorBytes == 64 && sizes_.outputs > 2 * width ? 4 : 2;
+    const int64_t maxColumns = maxBlockRowBytes / elementBytes;
+    chooseBlock(sizes_, sizes_.channels * taps, width, vectors * width, maxColumns,
+                std::min<int64_t>(device_.computeUnits, 256));
+    const int64_t mostChannels = maxPanelDepth / taps, multiple = mostChannels % width ? 1 : width;
+    sizes_.chunk = divideUp(divideUp(sizes_.channels, divideUp(sizes_.channels, mostChannels)), multiple) * multiple;
+
+    Recipe &recipe = producer_.recipe;
+    recipe.text = weightFunctions(weight.dtype(), width).append(windowProductCommon).append(packedKernel);
+    recipe.macros.insert(
+        recipe.macros.end(),
+        {{"WIDTH", {width}},
+         {"TILE_ROWS", {tileRows}},
+         {"STEPS", {isInteger ? 1 : 4}},
+         {"TILE_VECTORS", {vectors}},
+         {"MAX_ROWS", {maxBlockRows}},
+         {"MAX_VECTORS", {maxColumns / width}},
+         {"MAX_DEPTH", {maxPanelDepth}},
+         {"FIXED_CHUNK", {sizes_.channels < std::min(manyChannels, mostChannels) ? sizes_.channels : 0}},
+         {"IS_POINTWISE", {taps == 1 && window_.input == window_.output && std::ranges::max(window_.padding) == 0}},
+         {"OUTPUTS", {Outputs}},
+         {"TAPS", {Taps}},
+         {"ADJACENT", {*adjacentIn(steps)}}});
+    producer_.launch = launchOver(
+        {divideUp(sizes_.outputs, sizes_.blockColumns), divideUp(sizes_.rows, sizes_.blockRows), sizes_.groups}, {1});
+    const bool isPadded = std::ranges::max(window_.padding) > 0;
+    inputs_ = {viewOf(input_), viewOf(weight), viewOf(bias_),
+               viewOf(isPadded ? input_.new_zeros({maxPanelDepth}) : input_)};
+  }
+
+  void useDirect(const Tensor &weight) {
+    const int64_t lineLength = window_.output.back(), columns = producer_.columns;
+    sizes_.blockRows = device_.isCpu ? lineLength : gpuPixels;
+    Recipe &recipe = producer_.recipe;
+    recipe.text = std::string("#define Weight T\n").append(windowProductCommon).append(directKernel);
+    recipe.macros.insert(recipe.macros.end(), {{"IS_DEPTHWISE", {sizes_.channels == 1 && sizes_.outputs == 1}},
+                                               {"IS_GROUPED", {sizes_.groups > 1}}});
+    producer_.launch = launchOver({device_.isCpu ? columns : divideUp(columns, gpuColumnMultiple) * gpuColumnMultiple,
+                                   divideUp(lineLength, sizes_.blockRows), sizes_.rows / lineLength},
+                                  {});
+    inputs_ = {viewOf(input_), viewOf(packed(weight.to(input_.dtype()).permute({2, 1, 0}))), viewOf(bias_)};
+  }
+
+  Tensor defer(const char *name, DType dtype, Layout layout) && {
+    producer_.launch.addValue(sizes_);
+    window_.describe(producer_.recipe, producer_.launch,
+                     std::max({input_.numel(), inputs_[1].layout.end(), layout.end()}));
+    return wrap(produce(name, std::move(producer_), inputs_, dtype, std::move(layout)));
+  }
+
+private:
+  const DeviceState &device_;
+  const Tensor &input_;
+  const DenseWindow &window_;
+  ProductSizes sizes_;
+  const Tensor bias_;
+  Producer producer_;
+  std::vector<View> inputs_;
+};
+
+/// Each two neighbouring 8-bit integers become the halves of an `Int32`.
+Tensor asPairs(const Tensor &matrix) {
+  const Tensor wide = packed(matrix.to(DType::Int16));
+  return wrap({viewOf(wide).storage, DType::Int32, Layout::dense({matrix.size(0), matrix.size(1) / 2})});
+}
+
+} // namespace
+
+bool hasPackedProduct(const DeviceState &device, DType dtype, int64_t depth) {
+  return device.isCpu && (is_floating_point(dtype) || dtype == DType::Int8 || dtype == DType::UInt8) && depth > 0 &&
+         depth <= maxPackedDepth;
+}
+
+Tensor windowProduct(const char *name, const Tensor &input, const Tensor &weight, const Tensor &bias,
+                     const DenseWindow &window, int64_t groups) {
+  NoGradGuard guard;
+  const int64_t outputs = weight.size(0), channels = weight.size(1), taps = window.taps();
+  Shape sizes = window.output;
+  sizes.insert(sizes.begin(), {input.size(0), outputs});
+  if (countOf(sizes) == 0 || input.numel() == 0) {
+    Shape spread(sizes.size() - 1, 1);
+    spread.front() = outputs;
+    return (bias.defined() ? bias.view(spread) : input.new_zeros({})).expand(sizes).clone(MemoryFormat::ChannelsLast);
+  }
+  const Tensor source = input.to(accumulatorType(input.dtype())).contiguous(MemoryFormat::ChannelsLast);
+  WindowProduct product(source, bias, window,
+                        {countOf(sizes) / outputs, channels, outputs / groups, groups, source.storage_offset()});
+  const Tensor filters = weight.reshape({outputs, channels, taps});
+  if (hasPackedProduct(input.device().state(), input.dtype(), channels * taps) && taps <= maxPanelDepth &&
+      (groups == 1 || outputs / groups >= minPackedOutputs))
+    product.usePacked(filters);
+  else
+    product.useDirect(filters);
+  return std::move(product).defer(name, input.dtype(), Layout::dense(sizes, MemoryFormat::ChannelsLast));
+}
+
+Tensor packedProduct(const char *name, const Tensor &input, const Tensor &weight, const Tensor &bias) {
+  NoGradGuard guard;
+  const bool isReal = is_floating_point(input.dtype());
+  const Tensor source = isReal ? input.to(accumulatorType(input.dtype())).contiguous() : asPairs(input);
+  const int64_t rows = input.size(0), outputs = weight.size(0);
+  const DenseWindow window({name, input, {1}, {}, {1}}, {rows}, {rows});
+  WindowProduct product(source, bias, window, {rows, source.size(1), outputs, 1, source.storage_offset()});
+  product.usePacked(weight.unsqueeze(2));
+  return std::move(product).defer(name, isReal ? input.dtype() : DType::Int32, Layout::dense({rows, outputs}));
+}
+
+} // namespace weft::tensor::detail

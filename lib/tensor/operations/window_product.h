@@ -1,0 +1,19 @@
+// The kernels under convolutions and linear layers. Their results are deferred, and have no history.
+#pragma once
+
+#include "tensor/operations/dense_window.h"
+
+namespace weft::tensor::detail {
+
+/// The input is (batch, channels, spatial...) and the weight (outputs, channels / groups, kernel...). The bias may be
+/// undefined. The result has its channels last.
+Tensor windowProduct(const char *name, const Tensor &input, const Tensor &weight, const Tensor &bias,
+                     const DenseWindow &window, int64_t groups);
+
+/// Whether the next function has a fast kernel for an input of that type and a weight of that size.
+bool hasPackedProduct(const DeviceState &device, DType dtype, int64_t depth);
+
+/// (rows, depth) times the transpose of (outputs, depth). 8-bit integers give `Int32`, and need an even depth.
+Tensor packedProduct(const char *name, const Tensor &input, const Tensor &weight, const Tensor &bias);
+
+} // namespace weft::tensor::detail

@@ -1,0 +1,46 @@
+"""The backend of `torch.compile(model, backend="weft")`. See doc/python.md."""
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import fx
+from torch._dynamo.backends.common import aot_autograd
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+import weft
+
+from . import elementwise, layers, shapes  # noqa: F401 (they fill the table)
+from .program import compile_graph
+from .table import decompositions
+
+
+def backend(
+    module: fx.GraphModule, inputs: Sequence[Any], options: Mapping[str, Any] | None = None
+) -> Callable[..., Any]:
+    """The only option is "device": a `weft.Device`, or its number."""
+    settings = dict(options or {})
+    chosen = settings.pop("device", None)
+    if settings:
+        raise ValueError(f"the backend 'weft' has no option {', '.join(map(repr, settings))}; it has 'device'")
+    device = weft.Device() if chosen is None else chosen if isinstance(chosen, weft.Device) else weft.Device(chosen)
+
+    def compile_whole(graph: fx.GraphModule, _: Sequence[Any]) -> Callable[..., Any]:
+        return compile_graph(graph, device)
+
+    def compile_forward(graph: fx.GraphModule, _: Sequence[Any]) -> Callable[..., Any]:
+        # The other outputs are saved for the backward graph, which takes any strides.
+        return compile_graph(graph, device, torch._guards.TracingContext.get().fw_metadata.num_forward)
+
+    trace = aot_autograd(
+        inference_compiler=compile_whole,
+        fw_compiler=compile_forward,
+        bw_compiler=compile_whole,
+        decompositions=decompositions(),
+    )
+    # Weft's fused attention has no backward kernel. As products and a softmax, it needs none.
+    trains = torch.is_grad_enabled() and any(isinstance(x, torch.Tensor) and x.requires_grad for x in inputs)
+    with sdpa_kernel(SDPBackend.MATH) if trains else contextlib.nullcontext():
+        compiled: Callable[..., Any] = trace(module, inputs)
+    return compiled

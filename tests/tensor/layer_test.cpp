@@ -1,0 +1,161 @@
+// Layers at sizes that reach the edges of their kernels' tiles, against the same sums made of simpler operations.
+#include "tensor/expectations.h"
+
+#include <cmath>
+
+namespace weft::tensor::test {
+namespace {
+
+void expectClose(const Tensor &actual, const Tensor &expected, float tolerance = 1e-5) {
+  ASSERT_EQ(actual.sizes(), expected.sizes());
+  EXPECT_LE(abs(actual - expected).max().item<float>(), tolerance * abs(expected).max().item<float>());
+}
+
+Tensor plainConvolution(const Tensor &x, const Tensor &weight, int64_t stride, int64_t padding, int64_t groups) {
+  Tensor windows = pad(x, Shape(4, padding)).unfold(2, weight.size(2), stride).unfold(3, weight.size(3), stride);
+  const int64_t batch = x.size(0), rows = windows.size(2), columns = windows.size(3);
+  windows = windows.permute({0, 1, 4, 5, 2, 3}).reshape({batch, groups, -1, rows * columns});
+  return matmul(weight.reshape({groups, weight.size(0) / groups, -1}), windows).reshape({batch, -1, rows, columns});
+}
+
+TEST(Large, ConvolutionsAndTheirGradientsMatchProductsOfWindows) {
+  struct Case {
+    int64_t channels, outputs, side, kernel, stride, groups;
+  };
+  for (auto [channels, outputs, side, kernel, stride, groups] : {Case{70, 45, 9, 3, 1, 1},
+                                                                 {3, 20, 35, 7, 2, 1},
+                                                                 {300, 270, 5, 1, 1, 1},
+                                                                 {24, 18, 8, 3, 2, 2},
+                                                                 {19, 19, 9, 3, 1, 19},
+                                                                 {2, 5, 19, 18, 1, 1},
+                                                                 {9, 17, 16, 8, 8, 1}})
+    for (MemoryFormat format : {MemoryFormat::Contiguous, MemoryFormat::ChannelsLast}) {
+      SCOPED_TRACE(channels);
+      Tensor x = randn({2, channels, side, side + 1}).contiguous(format).requires_grad_();
+      Tensor weight = randn({outputs, channels / groups, kernel, kernel}).contiguous(format).requires_grad_();
+      const Tensor actual = conv2d(x, weight, {}, {{stride}, {kernel / 2}}, groups), seed = randn(actual.sizes());
+      EXPECT_TRUE(actual.is_contiguous(format));
+      const Tensor expected = plainConvolution(x, weight, stride, kernel / 2, groups);
+      expectClose(actual, expected);
+      actual.backward(seed);
+      const Tensor toInput = x.grad().clone(), toWeight = weight.grad().clone();
+      expected.backward(seed);
+      expectClose(2 * toInput, x.grad());
+      expectClose(2 * toWeight, weight.grad());
+    }
+}
+
+TEST(Layers, WhatFollowsAProductGivesTheSameBitsFusedOrNot) {
+  const Tensor x = randn({2, 7, 12}), weight = randn({21, 12}), bias = randn({21}), other = randn({2, 7, 21});
+  const std::vector<std::function<Tensor(const Tensor &)>> endings{
+      [&](const Tensor &y) { return relu(y * bias + other); },
+      [&](const Tensor &y) { return y * tanh(y + y * y); },
+      [&](const Tensor &y) { return y.transpose(0, 1) + 1; },
+      [&](const Tensor &y) { return y.view({2, 7, 7, 3}) * bias.narrow(0, 0, 3); },
+      [&](const Tensor &y) { return y - y.mean(-1, true); },
+      [&](const Tensor &y) { return y[1] + linear(x[0], weight); },
+      [&](const Tensor &y) { return (y > 0).to(DType::Int16); }};
+  const Tensor kept = linear(x, weight, bias);
+  expectClose(kept, matmul(x, weight.t()) + bias);
+  for (const auto &ending : endings) {
+    const Tensor fused = ending(linear(x, weight, bias));
+    EXPECT_EQ(valuesOf(fused), valuesOf(ending(kept)));
+  }
+}
+
+TEST(Layers, ADeferredProductReadsItsOperandsAsTheyWere) {
+  const Tensor x = ones({1, 2, 1, 3}), weight = ones({4, 2, 1, 1});
+  const Tensor result = conv2d(x, weight) + 1;
+  weight.zero_();
+  x.copy_(conv2d(x, ones({2, 2, 1, 1})));
+  EXPECT_THAT(valuesOf(result), testing::Each(3));
+  EXPECT_THAT(valuesOf(x), testing::Each(2));
+}
+
+TEST(Layers, AProductTakesAnOperandAtAnyOffset) {
+  const Tensor x = randn({3, 32}), weights = randn({2, 33, 32});
+  for (const Tensor &weight : {weights[1], weights.flatten().narrow(0, 1, 64).view({2, 32})}) {
+    expectClose(matmul(x, weight.t()), matmul(x, weight.clone().t()));
+    expectClose(linear(x, weight), matmul(x, weight.clone().t()));
+  }
+}
+
+TEST(Large, FusedAttentionMatchesItsProducts) {
+  const Tensor query = randn({2, 75, 6, 24}).transpose(1, 2), key = randn({2, 3, 141, 24}),
+               value = randn({2, 3, 141, 8});
+  for (const AttentionOptions &options :
+       {AttentionOptions(), {.is_causal = true}, {randn({2, 1, 1, 141})}, {rand({6, 75, 141}) < 0.02}})
+    expectClose(scaled_dot_product_attention(query, key, value, options),
+                scaled_dot_product_attention(query.detach().requires_grad_(), key, value, options));
+}
+
+TEST(Layers, QuantizedWeightsAreWithinHalfAStepAndMultiplyAsTheyAre) {
+  const Tensor weight = randn({11, 256}), bias = randn({11});
+  for (int64_t bits : {4, 8}) {
+    const QuantizedWeight quantized = quantize(weight, bits, 128);
+    EXPECT_EQ(quantized.values.numel() * element_size(quantized.values.dtype()) * 8, weight.numel() * bits);
+    const Tensor rounded = dequantize(quantized);
+    EXPECT_TRUE(
+        (abs(rounded - weight).view({11, 2, 128}) <= 0.501 * quantized.scales.unsqueeze(-1)).all().item<bool>());
+    for (const Tensor &x : {randn({256}), randn({3, 256}), randn({9, 256})})
+      expectClose(linear(x, quantized, bias), matmul(x, rounded.t()) + bias);
+  }
+  EXPECT_REFUSED(quantize(weight, 3), "quantize", "4 or 8 bits");
+  EXPECT_REFUSED(quantize(weight, 8, 96), "quantize", "groups of 96");
+}
+
+TEST(Layers, IntegerProductsAreExact) {
+  for (auto [left, right, depth] :
+       {std::tuple{DType::Int8, DType::Int8, 600}, {DType::UInt8, DType::Int8, 34}, {DType::UInt8, DType::UInt8, 7}}) {
+    const Tensor a = (rand({7, depth}) * 256).to(DType::Int32).to(left),
+                 b = (rand({depth, 19}) * 256).to(DType::Int32).to(right);
+    EXPECT_EQ(int_mm(a, b).dtype(), DType::Int32);
+    EXPECT_TRUE(equal(int_mm(a, b), matmul(a.to(DType::Int32), b.to(DType::Int32))));
+  }
+}
+
+TEST(Layers, BatchNormMovesItsRunningStatisticsAndThenUsesThem) {
+  const Tensor x = floats({1, 3}).view({2, 1}), mean = zeros({1}), variance = ones({1});
+  batch_norm(x, mean, variance, {}, {}, true, 0.5);
+  EXPECT_THAT(valuesOf(cat({mean, variance})), ElementsAre(1, 1.5));
+  EXPECT_THAT(valuesOf(batch_norm(x, mean, variance, {}, {}, false, 0.5, 2.5)), ElementsAre(0, FloatNear(1, 1e-6)));
+}
+
+TEST(Random, MultinomialFollowsTheWeights) {
+  const Tensor weights = floats({1, 0, 3, 0});
+  for (const Tensor &drawn : {multinomial(weights, 2000, true), multinomial(weights.expand({2000, 4}), 1)})
+    EXPECT_THAT(valuesOf((drawn.reshape({-1, 1}) == arange(4)).sum(0)),
+                ElementsAre(FloatNear(500, 100), 0, FloatNear(1500, 100), 0));
+  EXPECT_THAT(valuesOf(sort(multinomial(weights, 2)).values), ElementsAre(0, 2));
+  EXPECT_REFUSED(valuesOf(multinomial(-weights, 1)), "multinomial", "negative");
+}
+
+TEST(Random, EachReplayDrawsWhatTheOperationWould) {
+  Generator recorded(7), plain(7);
+  Tensor drawn;
+  const Graph inner([&] { drawn = rand({5}, {}, &recorded); }), outer([&] { inner.replay(); });
+  for (const Graph *graph : {&inner, &outer, &outer, &inner}) {
+    graph->replay();
+    EXPECT_EQ(valuesOf(drawn), valuesOf(rand({5}, {}, &plain)));
+  }
+}
+
+TEST(Optimizer, ItsRateChangesUnderAGraphAndItsStateCarriesOver) {
+  const Tensor first = ones({2}, {.requires_grad = true}), second = ones({2}, {.requires_grad = true});
+  const AdamW original({first}, {.lr = 0.5}), restored({second}, {.lr = 9});
+  first.set_grad(ones({2}));
+  const Graph step([&] { original.step(); });
+  original.set_lr(0.25);
+  step.replay();
+  EXPECT_THAT(valuesOf(first), testing::Each(FloatNear(0.75, 1e-6)));
+  restored.load_state_dict(original.state_dict());
+  second.detach().copy_(first.detach());
+  second.set_grad(first.grad().fill_(-3));
+  step.replay();
+  restored.step();
+  EXPECT_EQ(valuesOf(second), valuesOf(first));
+  EXPECT_REFUSED(restored.load_state_dict({}), "load_state_dict", "missing");
+}
+
+} // namespace
+} // namespace weft::tensor::test
