@@ -21,6 +21,10 @@ using Metadata = std::map<std::string, std::string>;
 
 /// A tensor of 8-bit floating-point numbers loads as `BFloat16`, with exactly the same values.
 std::map<std::string, Tensor> load_safetensors(const std::filesystem::path &path, Device device = {});
+/// The same, but a local CPU uses the file's pages in place, and reads each when it is first needed. Writing to a
+/// tensor leaves the file as it is. While the tensors live, the file may be replaced, but not changed in place or
+/// shortened.
+std::map<std::string, Tensor> map_safetensors(const std::filesystem::path &path, Device device = {});
 /// Reads only the header.
 Metadata load_safetensors_metadata(const std::filesystem::path &path);
 void save_safetensors(const std::filesystem::path &path, const std::map<std::string, Tensor> &tensors);

@@ -42,6 +42,7 @@ struct QuantizedWeight {
 /// Rounds to the nearest multiple of each group's scale. `bits` is 4 or 8, and `group` a multiple of 64.
 QuantizedWeight quantize(const Tensor &weight, int64_t bits, int64_t group = 64);
 Tensor dequantize(const QuantizedWeight &weight);
+/// Up to 8 rows of input are rounded to 16 bits, with a scale for each 64 columns, and multiplied as integers.
 Tensor linear(const Tensor &input, const QuantizedWeight &weight, const Tensor &bias = {});
 
 struct AttentionOptions {

@@ -13,13 +13,13 @@ add_library(weft-tensor SHARED
   engine/outline.cpp engine/reduction.cpp engine/runtime.cpp engine/storage.cpp
   engine/producer.cpp engine/waiting.cpp
   files/file.cpp files/float8.cpp files/foreign.cpp files/npy.cpp files/npz.cpp files/output_file.cpp
-  files/safetensors.cpp
+  files/mapping.cpp files/safetensors.cpp
   operations/apply.cpp operations/convolution.cpp operations/copies.cpp operations/creation.cpp
   operations/elementwise.cpp operations/in_place.cpp operations/indexing.cpp operations/primitives.cpp
   operations/products.cpp operations/random.cpp operations/reductions.cpp operations/softmax.cpp operations/solvers.cpp
   operations/layers.cpp operations/methods.cpp operations/selection.cpp
   operations/attention.cpp operations/dense_window.cpp operations/linear.cpp operations/ordering.cpp
-  operations/pooling.cpp operations/resampling.cpp operations/window_product.cpp
+  operations/pooling.cpp operations/resampling.cpp operations/window_correlation.cpp operations/window_product.cpp
   operations/checks.cpp operations/take.cpp operations/views.cpp operations/written_kernels.cpp
   library/binding.cpp library/ivalue.cpp library/library.cpp library/parse_schema.cpp library/print_schema.cpp
   library/user_kernels.cpp

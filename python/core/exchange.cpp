@@ -128,7 +128,8 @@ void bindExchange(nb::module_ &module, nb::class_<Tensor> &type) {
   module.def(
       "load_npy", [](const Path &path, MaybeDevice device) { return load_npy(path, orDefault(device)); }, "path"_a,
       "device"_a = nb::none());
-  for (auto [name, load] : {std::pair{"load_npz", &load_npz}, {"load_safetensors", load_safetensors}})
+  for (auto [name, load] :
+       {std::pair{"load_npz", &load_npz}, {"load_safetensors", load_safetensors}, {"map_safetensors", map_safetensors}})
     module.def(
         name, [load](const Path &path, MaybeDevice device) { return load(path, orDefault(device)); }, "path"_a,
         "device"_a = nb::none());

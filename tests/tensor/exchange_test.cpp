@@ -51,6 +51,17 @@ TEST_F(Files, SafetensorsComeBack) {
   EXPECT_EQ(loaded.at("none").sizes(), (Shape{0, 2}));
 }
 
+TEST_F(Files, AMappedOneIsNeitherWrittenNorLostWhenItIsReplaced) {
+  const std::filesystem::path path = folder.path() / "model";
+  save_safetensors(path, {{"x", floats({1, 2})}, {"flags", full({1}, true)}, {"none", zeros({0})}});
+  const Tensor x = map_safetensors(path).at("x");
+  EXPECT_THAT(valuesOf(x.add_(1)), ElementsAre(2, 3));
+  EXPECT_THAT(valuesOf(map_safetensors(path).at("x") * 2), ElementsAre(2, 4));
+  const std::map<std::string, Tensor> old = map_safetensors(path);
+  save_safetensors(path, {{"x", x}});
+  EXPECT_THAT(valuesOf(cat({old.at("x"), old.at("flags"), map_safetensors(path).at("x")})), ElementsAre(1, 2, 1, 2, 3));
+}
+
 TEST_F(Files, ThatAreCutOrInconsistentAreRefused) {
   save_safetensors(folder.path() / "good", {{"x", floats({1, 2})}});
   std::string npy = contentsOf(CASES "/numpy/plain.npy"), safe = folder.read("good");

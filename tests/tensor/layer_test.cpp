@@ -98,7 +98,9 @@ TEST(Layers, QuantizedWeightsAreWithinHalfAStepAndMultiplyAsTheyAre) {
     EXPECT_TRUE(
         (abs(rounded - weight).view({11, 2, 128}) <= 0.501 * quantized.scales.unsqueeze(-1)).all().item<bool>());
     for (const Tensor &x : {randn({256}), randn({3, 256}), randn({9, 256})})
-      expectClose(linear(x, quantized, bias), matmul(x, rounded.t()) + bias);
+      // A few rows are rounded to 16 bits.
+      expectClose(linear(x, quantized, bias), matmul(x, rounded.t()) + bias, 0x1p-14);
+    EXPECT_TRUE(std::isnan(linear(cat({ones({255}), full({1}, NAN)}), quantized)[0].item<float>()));
   }
   EXPECT_REFUSED(quantize(weight, 3), "quantize", "4 or 8 bits");
   EXPECT_REFUSED(quantize(weight, 8, 96), "quantize", "groups of 96");

@@ -18,6 +18,10 @@ constexpr size_t gpuGroupMultiple = 128;
 /// Below this many positions a layout's own kernel saves no time, so all layouts share one and spare its builds.
 constexpr int64_t tinyLimit = 64;
 
+/// On a CPU a first axis this short, such as an image's colours, fills no vector. A large tensor repays code for its
+/// size.
+constexpr int64_t maxUnrolled = 4, minUnrolledCount = 1 << 14;
+
 /// Most kernels have fewer steps, pointers and arguments, so that their lists are allocated once.
 constexpr size_t usualLength = 12;
 
@@ -166,7 +170,11 @@ void Fusion::addArguments(size_t result, const std::shared_ptr<Block> &output, s
       using enum Outline::Stride;
       int64_t stride = axis.size == 1 ? 0 : strideOf(access, axis.dim);
       bool isReducedOutput = axis.isReduced && access + 1 == outline_.accesses, mayVary = isTiny_ && !isReducedOutput;
-      outline_.strides.push_back(mayVary ? Other : stride == 0 ? Zero : stride == 1 ? One : Other);
+      outline_.strides.push_back(mayVary                       ? Other
+                                 : stride == 0                 ? Zero
+                                 : stride == 1                 ? One
+                                 : stride == outline_.unrolled ? Unrolled
+                                                               : Other);
       if (outline_.strides.back() == Other) addNumber(stride);
     }
   }
@@ -182,7 +190,10 @@ void Fusion::run(size_t result, const std::shared_ptr<Block> &output, std::initi
 
 void Fusion::runElementwise(size_t result, const std::shared_ptr<Block> &output) {
   std::array<size_t, 3> &global = launch_.global;
-  for (size_t axis = 0; axis < axes_.size(); ++axis) global[std::min<size_t>(axis, 2)] *= axes_[axis].size;
+  const size_t first =
+      stream_.device.isCpu && axes_.size() > 1 && axes_[0].size <= maxUnrolled && countOf(sizes_) >= minUnrolledCount;
+  if (first) outline_.unrolled = axes_[0].size;
+  for (size_t axis = first; axis < axes_.size(); ++axis) global[std::min<size_t>(axis - first, 2)] *= axes_[axis].size;
   outline_.isPadded = !stream_.device.isCpu && global[0] > gpuGroupMultiple;
   if (outline_.isPadded) global[0] = divideUp(global[0], gpuGroupMultiple) * gpuGroupMultiple;
   run(result, output, {});

@@ -65,6 +65,27 @@ Recording::Use &Recording::note(Storage &storage, ByteRange range, bool writes) 
   return use;
 }
 
+std::shared_ptr<Block> Recording::allocateTemporary(size_t bytes) {
+  const auto fitting = spare.lower_bound(bytes);
+  const std::shared_ptr<Block> lender =
+      fitting != spare.end() && fitting->first <= 2 * bytes ? spare.extract(fitting).mapped() : stream->allocate(bytes);
+  return {new Block{.buffer = lender->buffer, .bytes = lender->bytes, .lender = lender},
+          [owner = weak_from_this()](Block *block) {
+            const std::unique_ptr<Block> ended(block);
+            EngineLock lock(engineMutex());
+            std::ranges::move(block->otherStreams, std::back_inserter(block->lender->otherStreams));
+            if (const auto recording = owner.lock(); recording && recording.get() == recordingOfThread)
+              recording->spare.emplace(block->bytes, block->lender);
+          }};
+}
+
+void Recording::add(Launch launch) {
+  for (auto &argument : launch.arguments)
+    if (auto *block = std::get_if<std::shared_ptr<Block>>(&argument); block && (*block)->lender)
+      *block = std::shared_ptr((*block)->lender);
+  launches.push_back(std::move(launch));
+}
+
 Graph::Graph(const std::function<void()> &step, const Stream &stream) : recording_(std::make_shared<Recording>()) {
   // Other threads wait, so that none of their work is recorded.
   EngineLock lock(engineMutex());
@@ -76,6 +97,7 @@ Graph::Graph(const std::function<void()> &step, const Stream &stream) : recordin
   std::shared_ptr<void> stop(nullptr, [&](void *) { recordingOfThread = state.recording = nullptr; });
   step();
   computeDeferred(state);
+  recording_->spare.clear();
   for (auto &[used, use] : recording_->uses)
     if (std::shared_ptr<Storage> storage = used.lock(); storage && use.isMadeHere) use.block = storage->block;
   // What the step itself overwrites after saving it stays invalid.

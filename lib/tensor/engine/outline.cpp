@@ -70,6 +70,7 @@ std::string indexOf(const Outline &outline, size_t access) {
   for (size_t axis = outline.axes; axis-- > 0;) {
     Outline::Stride stride = outline.strides[access * outline.axes + axis];
     if (stride != Outline::Stride::Zero) text += fmt::format(" + d{}", axis);
+    if (stride == Outline::Stride::Unrolled) text += fmt::format(" * {}", outline.unrolled);
     if (stride == Outline::Stride::Other) text += fmt::format(" * stride{}_{}", access, axis);
   }
   return text;
@@ -102,14 +103,16 @@ std::string storeResult(const Outline &outline, std::string_view value, std::str
 }
 
 std::string elementwiseBody(const Outline &outline) {
-  std::vector<size_t> axes(outline.axes);
-  std::iota(axes.begin(), axes.end(), 0);
+  const size_t first = outline.unrolled != 0;
+  std::vector<size_t> axes(outline.axes - first);
+  std::iota(axes.begin(), axes.end(), first);
   std::string body;
   for (size_t dimension = 0; dimension < std::min<size_t>(axes.size(), 3); ++dimension)
     body += split(fmt::format("get_global_id({})", dimension),
                   std::span(axes).subspan(dimension, dimension < 2 ? 1 : std::dynamic_extent));
   if (outline.isPadded) body += "if (d0 >= n0) return;\n";
-  return body + statements(outline) + storeResult(outline, variable(outline.result));
+  if (outline.unrolled) body += fmt::format("#pragma unroll\nfor (I d0 = 0; d0 < {}; d0++) ", outline.unrolled);
+  return fmt::format("{}{{\n{}{}}}\n", body, statements(outline), storeResult(outline, variable(outline.result)));
 }
 
 std::string reductionBody(const Outline &outline, const Outline::Reduction &reduction) {

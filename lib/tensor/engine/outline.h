@@ -30,7 +30,7 @@ struct Outline {
     auto operator<=>(const Step &) const = default;
   };
 
-  enum class Stride : uint8_t { Zero, One, Other };
+  enum class Stride : uint8_t { Zero, One, Unrolled, Other };
 
   /// Its parameters are the number of results and of inner parts, then a part's share and the whole length, first of
   /// the outer loop and then of the inner.
@@ -51,7 +51,8 @@ struct Outline {
   size_t result = 0, resultPointer = 0; ///< The step that is stored or reduced, and where it goes.
   bool isLarge = false;                 ///< Indices need 64 bits.
   bool isPadded = false;                ///< The range may be longer than axis 0.
-  std::vector<Stride> strides;          ///< By access, then by axis.
+  int64_t unrolled = 0; ///< If set, the size of axis 0, which each work-item goes through. It is also that `Stride`.
+  std::vector<Stride> strides; ///< By access, then by axis.
   std::vector<DType> pointers;
   std::vector<Step> steps;
   std::optional<Reduction> reduction;

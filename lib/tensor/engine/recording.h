@@ -7,7 +7,7 @@
 
 namespace weft::tensor::detail {
 
-struct Recording {
+struct Recording : std::enable_shared_from_this<Recording> {
   /// What the launches do with one storage.
   struct Use {
     std::weak_ptr<Block> block; ///< The one that they were given. `resize_` may replace it.
@@ -24,9 +24,13 @@ struct Recording {
   };
 
   Use &note(Storage &storage, ByteRange range, bool writes);
+  /// For values that the next launch computes. It may be the memory of a temporary of the step that has ended.
+  std::shared_ptr<Block> allocateTemporary(size_t bytes);
+  void add(Launch launch);
 
   std::shared_ptr<StreamState> stream;
-  std::vector<Launch> launches; ///< They keep their blocks out of the pool.
+  std::vector<Launch> launches;                        ///< They keep their blocks out of the pool.
+  std::multimap<size_t, std::shared_ptr<Block>> spare; ///< By size, while it is being made.
   std::map<std::weak_ptr<Storage>, Use, std::owner_less<>> uses;
   std::vector<SavedVersion> savedVersions;
   FaultMessages expectedFaults;

@@ -163,7 +163,7 @@ std::shared_ptr<Block> StreamState::allocate(size_t bytes) {
 }
 
 void StreamState::run(Launch launch) {
-  if (recording) return recording->launches.push_back(std::move(launch));
+  if (recording) return recording->add(std::move(launch));
   cl_kernel kernel = launch.kernel->handle.get();
   launch.setArguments(kernel);
   check(clEnqueueNDRangeKernel(queue.get(), kernel, 3, nullptr, launch.global.data(),

@@ -40,8 +40,9 @@ struct Block {
   Shared<cl_mem> buffer;
   size_t bytes = 0;
   std::vector<std::shared_ptr<StreamState>> otherStreams;
-  std::byte *host = nullptr; ///< The application's memory, if the block stands for that.
-  bool isCopy = false;       ///< The buffer is only a copy of `host`.
+  std::byte *host = nullptr;          ///< The application's memory, if the block stands for that.
+  bool isCopy = false;                ///< The buffer is only a copy of `host`.
+  std::shared_ptr<Block> lender = {}; ///< For a temporary of a graph: the block that its launches keep.
 };
 
 struct Kernel {

@@ -49,7 +49,8 @@ std::shared_ptr<const Expression> Storage::takeExpression() {
 
 const std::shared_ptr<Block> &Storage::materialize() {
   if (block && !expression) return block;
-  if (!block) block = stream->allocate(bytes);
+  if (!block)
+    block = stream->recording && expression ? stream->recording->allocateTemporary(bytes) : stream->allocate(bytes);
   if (stream->recording) stream->recording->note(*this, {0, bytes}, true).isMadeHere = true;
   if (!expression) return block;
   // It stays deferred if this throws.

@@ -1,6 +1,7 @@
 // The length of a JSON header, the header, and the tensors' bytes without gaps.
 #include "tensor/files/file.h"
 #include "tensor/files/float8.h"
+#include "tensor/files/mapping.h"
 #include "tensor/files/output_file.h"
 
 #include <nlohmann/json.hpp>
@@ -76,6 +77,25 @@ std::map<std::string, Tensor> load_safetensors(const std::filesystem::path &path
   return tensors;
 } catch (const Json::exception &error) {
   fail("cannot load {} with load_safetensors: its header is malformed: {}", path.string(), error.what());
+}
+
+std::map<std::string, Tensor> map_safetensors(const std::filesystem::path &path, Device device) try {
+  InputFile file("map_safetensors", path);
+  const uint64_t fileBytes = file.bytesLeft();
+  const std::vector<Entry> entries = readEntries(file);
+  const Mapping mapping(file, path, fileBytes);
+  std::map<std::string, Tensor> tensors;
+  for (const auto &[range, name, dtype, sizes, narrow] : entries) {
+    const uint64_t start = fileBytes - file.bytesLeft() + range[0];
+    const std::string_view bytes = mapping.bytes().substr(start, range[1] - range[0]);
+    tensors[name] =
+        narrow || dtype == DType::Bool || start % element_size(dtype) != 0
+            ? tensorOf(narrow ? toBFloat16(*narrow, std::string(bytes)) : std::string(bytes), dtype, sizes, device)
+            : mapping.tensorAt(start, dtype, sizes, device);
+  }
+  return tensors;
+} catch (const Json::exception &error) {
+  fail("cannot load {} with map_safetensors: its header is malformed: {}", path.string(), error.what());
 }
 
 Metadata load_safetensors_metadata(const std::filesystem::path &path) try {

@@ -47,7 +47,9 @@ struct Convolution {
   Tensor correlation(const Tensor &input, const Tensor &output) const {
     NoGradGuard guard;
     const int64_t rank = window.rank(), channels = input.size(1) / groups, outputs = output.size(1) / groups;
-    const Tensor windows = window.windows(pad(input.contiguous(MemoryFormat::ChannelsLast), window.margins()));
+    Tensor padded = input.contiguous(MemoryFormat::ChannelsLast);
+    if (std::ranges::max(window.padding) > 0) padded = pad(padded, window.margins());
+    const Tensor windows = window.windows(padded);
     const Shape sizes = joined({{output.size(1), channels}, window.kernel});
     if (channels == 1 && outputs == 1) {
       const Tensor spread =
@@ -57,15 +59,15 @@ struct Convolution {
           .view(sizes)
           .to(input.dtype());
     }
-    const Tensor rows = rowsOf(output);
-    const Tensor columns = inGroups(windows)
-                               .permute(joined({{1, 0}, numbersFrom(3, 2 * rank), {2}}))
-                               .reshape({groups, rows.size(1), window.taps() * channels});
-    return matmul(rows.transpose(1, 2), columns)
-        .view({output.size(1), window.taps(), channels})
-        .transpose(1, 2)
-        .contiguous()
-        .view(sizes);
+    const Tensor sums =
+        input.device().state().isCpu && is_floating_point(input.dtype()) && input.numel() && output.numel()
+            ? windowCorrelation(padded, output, window, groups)
+            : matmul(inGroups(windows)
+                         .permute(joined({{1, 0}, numbersFrom(3, 2 * rank), {2}}))
+                         .reshape({groups, output.size(0) * countOf(window.output), window.taps() * channels})
+                         .transpose(1, 2),
+                     rowsOf(output));
+    return sums.view({groups, window.taps(), channels, outputs}).transpose(1, 3).contiguous().view(sizes);
   }
 
   const char *name;

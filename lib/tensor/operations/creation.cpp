@@ -162,6 +162,7 @@ Tensor borrow(const void *data, const Shape &sizes, const Shape &strides, const 
   storage.isExternal = false;
   storage.loans = 0;
   if (storage.block && storage.block->isCopy) withBuffer(viewOf(tensor), CL_MEM_COPY_HOST_PTR, storage.block->host);
+  if (storage.block) storage.block->host = nullptr;
   return tensor;
 }
 

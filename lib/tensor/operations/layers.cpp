@@ -38,13 +38,22 @@ Shape lastDimensions(const char *name, const Tensor &x, const Shape &shape) {
   return dims;
 }
 
-Tensor overRootMeanSquare(const Tensor &x, const Shape &dims, double eps) {
-  return x * rsqrt(square(x).mean(dims, true) + eps);
+/// It is read several times. If it is still deferred, it is computed now, as part of any product that it follows.
+Tensor computed(const Tensor &x) {
+  Tensor wide = x.to(accumulatorType(x.dtype()));
+  EngineLock lock(engineMutex());
+  viewOf(x).storage->materialize();
+  return wide;
 }
 
+Tensor inverseRootMeanSquare(const Tensor &x, const Shape &dims, double eps) {
+  return rsqrt(square(x).mean(dims, true) + eps);
+}
+
+/// Subtracting twice is cheaper than storing the differences.
 Tensor standardized(const Tensor &x, const Shape &dims, double eps) {
-  Tensor wide = x.to(accumulatorType(x.dtype()));
-  return overRootMeanSquare(wide - wide.mean(dims, true), dims, eps);
+  const Tensor wide = computed(x), mean = wide.mean(dims, true), factor = inverseRootMeanSquare(wide - mean, dims, eps);
+  return (wide - mean) * factor;
 }
 
 /// The weight and the bias must have the sizes `given`, and broadcast as the sizes `seen`.
@@ -94,8 +103,9 @@ Tensor layer_norm(const Tensor &x, const Shape &shape, const Tensor &weight, con
 
 Tensor rms_norm(const Tensor &x, const Shape &shape, const Tensor &weight, std::optional<double> eps) {
   const Shape dims = lastDimensions("rms_norm", x, shape);
-  Tensor normalized = overRootMeanSquare(x.to(accumulatorType(x.dtype())), dims,
-                                         eps.value_or(x.dtype() == DType::Float64 ? 0x1p-52 : 0x1p-23));
+  const Tensor wide = computed(x);
+  Tensor normalized =
+      wide * inverseRootMeanSquare(wide, dims, eps.value_or(x.dtype() == DType::Float64 ? 0x1p-52 : 0x1p-23));
   return affine("rms_norm", x, normalized, weight, {}, shape, shape);
 }
 
@@ -125,7 +135,7 @@ Tensor batch_norm(const Tensor &x, const Tensor &running_mean, const Tensor &run
     require(running.sizes() == given, "{}: the running statistic {} is not a vector of the channels of {}", name,
             running, x);
   }
-  const Tensor wide = x.to(accumulatorType(x.dtype()));
+  const Tensor wide = training ? computed(x) : x.to(accumulatorType(x.dtype()));
   if (!training)
     return affine(name, x,
                   (wide - running_mean.reshape(channels)) * rsqrt(running_var.to(wide.dtype()).reshape(channels) + eps),

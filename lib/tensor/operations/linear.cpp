@@ -15,11 +15,37 @@ constexpr int64_t quantizedStep = 64;
 /// With more rows it is faster to widen the weights once.
 constexpr int64_t maxStreamedRows = 8;
 
-/// A work-item streams STREAMS rows of the weight past one row of the input. They lie far apart, so that the
-/// next work-item continues each stream, as a CPU's prefetcher likes it. A 4-bit weight is masked where it lies in
-/// its word, and the input is scaled down to match, which saves a shift for each.
-constexpr std::string_view quantizedKernel = R"(
+/// 64 columns of the input, as 16-bit integers with one scale, in the order in which the weights come.
+constexpr std::string_view quantizedCommon = R"(
 #define UNROLLED(name, count) _Pragma("unroll") for (int name = 0; name < (count); name++)
+typedef struct {
+  short16 levels[4];
+  int8 offset; /* What takes the 8 off each 4-bit weight again. */
+  float8 scale;
+} Step;
+)";
+constexpr int64_t wordsInStep = 48;
+
+constexpr std::string_view levelsKernel = R"(
+kernel void quantize_input(global const float *input, global Step *steps) {
+  input += get_global_id(0) * 64;
+  global Step *step = steps + get_global_id(0);
+  float8 x[8], sizes = 0, poison = 0;
+  UNROLLED(part, 8) x[part] = vload8(part, input), sizes = fmax(sizes, fabs(x[part])), poison += x[part] * 0;
+  const float4 four = fmax(sizes.lo, sizes.hi);
+  const float largest = fmax(fmax(fmax(four.x, four.y), fmax(four.z, four.w)), 1e-30f);
+  int8 levels[8], sum = 0;
+  UNROLLED(part, 8) sum += levels[part] = convert_int8_sat_rte(x[part] * (32767 / largest));
+  UNROLLED(i, 4)
+    step->levels[i] = BITS == 8 ? convert_short16((int16)(levels[2 * i], levels[2 * i + 1])) : as_short16(levels[i] & 0xFFFF | levels[i + 4] << 16);
+  step->offset = -8 * sum;
+  /* A NaN or an infinity makes the result NaN. */
+  step->scale = largest / 32767 + poison;
+})";
+
+/// A work-item streams STREAMS rows of the weight past one row of the input. They lie far apart, so that the next
+/// work-item continues each stream, as a CPU's prefetcher likes it. `pairs` becomes `pmaddwd`, or with VNNI `vpdpwssd`.
+constexpr std::string_view quantizedKernel = R"(
 #if ALONE
 #define ATTRIBUTES __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float16)))
 #define ITEM get_group_id(0)
@@ -27,29 +53,31 @@ constexpr std::string_view quantizedKernel = R"(
 #define ATTRIBUTES
 #define ITEM get_global_id(0)
 #endif
-kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const float *input, global const char *values,
+int8 pairs(short16 a, short16 b) {
+  const int16 products = convert_int16(a) * convert_int16(b);
+  return products.even + products.odd;
+}
+
+kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const Step *input, global const char *values,
                              global const float *scales, global const float *bias, long outputs, long groups, long steps) {
   const long row = get_global_id(1), first = ITEM, apart = get_global_size(0), rowBytes = groups * steps * 8 * BITS;
-  input += row * groups * steps * 64;
+  input += row * groups * steps;
   long own[STREAMS];
   float8 totals[STREAMS];
   UNROLLED(i, STREAMS) own[i] = min(first + i * apart, outputs - 1), totals[i] = 0;
   _Pragma("nounroll") for (long group = 0; group < groups; group++) {
-    _Pragma("nounroll") for (long step = 0; step < steps; step++, input += 64, values += 8 * BITS) {
-      float8 x[8], offset = 0;
-      UNROLLED(part, 8) {
-        offset += x[part] = vload8(part, input);
-        if (BITS == 4 && part < 7) x[part] *= 1.0f / (1 << 4 * part);
-      }
+    float8 sums[STREAMS];
+    UNROLLED(i, STREAMS) sums[i] = 0;
+    _Pragma("nounroll") for (long step = 0; step < steps; step++, input++, values += 8 * BITS)
       UNROLLED(i, STREAMS) {
         global const char *bytes = values + own[i] * rowBytes;
-        const uint8 words = vload8(0, (global const uint *)bytes);
-        float8 sum = BITS == 4 ? -8 * offset : (float8)-0.0f;
-        UNROLLED(part, 8)
-          sum += x[part] * (BITS == 8 ? convert_float8(vload8(part, bytes)) : convert_float8(as_int8(part < 7 ? words & 15u << 4 * part : words >> 28)));
-        totals[i] += sum * scales[own[i] * groups + group];
+        int8 sum = BITS == 4 ? input->offset : 0;
+        UNROLLED(part, 4)
+          sum += pairs(input->levels[part], BITS == 8 ? convert_short16(vload16(part, bytes))
+                                                      : as_short16(vload16(0, (global const ushort *)bytes) >> (ushort)(4 * part) & (ushort)15));
+        sums[i] += convert_float8(sum) * input->scale;
       }
-    }
+    UNROLLED(i, STREAMS) totals[i] += sums[i] * scales[own[i] * groups + group];
   }
   float results[STREAMS];
   UNROLLED(i, STREAMS) {
@@ -158,14 +186,17 @@ Tensor linear(const Tensor &input, const QuantizedWeight &weight, const Tensor &
   const bool isCpu = input.device().state().isCpu;
   const int64_t streams = isCpu ? 4 : 1;
   Producer producer{
-      {std::string(quantizedKernel),
+      {std::string(quantizedCommon).append(quantizedKernel),
        DType::Float32,
        {{"BITS", {bitsOf(weight)}}, {"STREAMS", {streams}}, {"ALONE", {isCpu}}, {"HAS_BIAS", {bias.defined()}}}},
       outputs,
       launchOver({divideUp(outputs, streams), rows}, isCpu ? Shape{1} : Shape())};
   for (cl_long number : {outputs, groups, depth / groups / quantizedStep}) producer.launch.addValue(number);
+  const Tensor levels = input.new_empty({input.numel() / quantizedStep, wordsInStep}, {DType::Int32});
+  runWritten({std::string(quantizedCommon).append(levelsKernel), {}, {{"BITS", {bitsOf(weight)}}}}, {levels.size(0)},
+             {wide, levels});
   std::vector<View> inputs;
-  for (const Tensor &tensor : {wide, weight.values, weight.scales, bias.defined() ? added : weight.scales})
+  for (const Tensor &tensor : {levels, weight.values, weight.scales, bias.defined() ? added : weight.scales})
     inputs.push_back(viewOf(packed(tensor)));
   return wrap(produce("quantized_linear", std::move(producer), inputs, input.dtype(), Layout::dense(sizes)));
 }

@@ -102,6 +102,29 @@ void packPanels(Vector *panels, global const Weight *weights, const Sizes *s, ul
               weights + min(v * WIDTH + lane, columns - 1) * s->outputStep + channel * s->channelStep + tap * s->tapStep);
 }
 
+/* The weights that will be packed next, as runs of cache lines. They are fetched a few at a time, among the products. */
+typedef struct {
+  global const char *run;
+  long runs, pitch, length, done;
+} Ahead;
+
+Ahead lookAhead(global const Weight *weights, const Sizes *s, long columns, long chunk, long taps) {
+  Ahead ahead = {(global const char *)weights, columns, s->outputStep, chunk * taps};
+  if (ADJACENT == OUTPUTS) ahead.runs = chunk, ahead.pitch = s->channelStep, ahead.length = columns;
+  if (ADJACENT != TAPS && taps > 1) ahead.runs = 0;
+  ahead.pitch *= sizeof(Weight), ahead.length *= sizeof(Weight);
+  return ahead;
+}
+
+void fetchAhead(Ahead *ahead, long lines) {
+  LOOP (; lines > 0 && ahead->runs > 0; lines--) {
+#ifdef __clang__
+    __builtin_prefetch((const void *)(size_t)(ahead->run + ahead->done), 0, 2);
+#endif
+    if ((ahead->done += 64) >= ahead->length) ahead->done = 0, ahead->run += ahead->pitch, ahead->runs--;
+  }
+}
+
 /* `zeros` stands for a pixel in the padding. */
 kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Vector)))
 void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
@@ -116,6 +139,12 @@ void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
   LOOP (long front = 0; front < s.channels; front += s.chunk) {
     const long chunk = FIXED_CHUNK ? FIXED_CHUNK : min(s.channels - front, s.chunk), depth = chunk * g.taps;
     packPanels(panels, weights + front * s.channelStep, &s, columns, chunk, g.taps);
+    /* After the last chunk, this thread is likely to get the block to the right. */
+    const long next = front + chunk;
+    Ahead ahead = next < s.channels ? lookAhead(weights + next * s.channelStep, &s, columns, min(chunk, s.channels - next), g.taps)
+                                    : lookAhead(weights + columns * s.outputStep, &s, min(columns, s.outputs - left - columns), s.chunk, g.taps);
+    if (ADJACENT == OUTPUTS && ahead.length == 0) ahead.runs = 0;
+    const long linesPerTile = depth * TILE_COLUMNS * sizeof(Weight) / 64 * TILE_ROWS / rows + 1;
     LOOP (long row = 0; row < rows; row += TILE_ROWS) {
       global const T *sources[IS_POINTWISE ? 1 : MAX_DEPTH][TILE_ROWS];
 #if IS_POINTWISE
@@ -133,6 +162,7 @@ void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
       Vector *kept = totals + (s.chunk < s.channels ? row * pitch : 0);
       const Vector *panel = panels;
       LOOP (long v = 0; v * WIDTH < columns; v += TILE_VECTORS) {
+        fetchAhead(&ahead, linesPerTile);
         Vector sums[TILE_ROWS][TILE_VECTORS];
         EACH_SUM sums[i][j] = 0;
         LOOP (long tap = 0; tap < g.taps; tap++) {
@@ -146,7 +176,7 @@ void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
       if (front + chunk < s.channels) continue;
       LOOP (long i = 0; i < min(rows - row, (long)TILE_ROWS); i++) {
         const T *line = (const T *)(kept + i * pitch);
-#pragma clang loop interleave_count(2)
+#pragma clang loop interleave_count(INTERLEAVED)
         for (long j = 0; j < columns; j++)
           FINISH(top + row + i, firstColumn + j, HAS_BIAS ? line[j] + bias[firstColumn + j] : line[j]);
       }

@@ -110,6 +110,7 @@ public:
         recipe.macros.end(),
         {{"WIDTH", {width}},
          {"TILE_ROWS", {tileRows}},
+         {"INTERLEAVED", {sizes_.outputs >= 16 * width ? 4 : 1}},
          {"STEPS", {isInteger ? 1 : 4}},
          {"TILE_VECTORS", {vectors}},
          {"MAX_ROWS", {maxBlockRows}},

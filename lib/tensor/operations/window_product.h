@@ -16,4 +16,8 @@ bool hasPackedProduct(const DeviceState &device, DType dtype, int64_t depth);
 /// (rows, depth) times the transpose of (outputs, depth). 8-bit integers give `Int32`, and need an even depth.
 Tensor packedProduct(const char *name, const Tensor &input, const Tensor &weight, const Tensor &bias);
 
+/// The gradient of a real weight on a CPU, as (group, tap and channel, output). Both operands have their channels last,
+/// and the input is padded.
+Tensor windowCorrelation(const Tensor &padded, const Tensor &output, const DenseWindow &window, int64_t groups);
+
 } // namespace weft::tensor::detail

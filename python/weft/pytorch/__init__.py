@@ -11,7 +11,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import weft
 
-from . import elementwise, layers, shapes  # noqa: F401 (they fill the table)
+from . import elementwise, layers, sampling, shapes  # noqa: F401 (they fill the table)
 from .program import compile_graph
 from .table import decompositions
 

@@ -19,7 +19,8 @@ from torch.utils._pytree import tree_leaves
 
 import weft
 
-from . import exchange
+from . import exchange, sampling
+from .runner import Runner
 from .table import LOWERINGS, aten
 
 log = logging.getLogger("weft")
@@ -29,9 +30,6 @@ _IGNORED_KEYWORDS = {"dtype", "device", "layout", "pin_memory", "memory_format",
 
 # These would see Weft's layout in place of PyTorch's.
 _LAYOUT_READERS = {aten.as_strided, aten.as_strided_copy, aten.as_strided_scatter, aten.sym_stride, aten.sym_storage_offset}
-
-# The inputs of interrupted calls, which the device may still be reading.
-_abandoned: list[object] = []
 
 
 def _tensors(node: fx.Node) -> list[torch.Tensor]:
@@ -62,6 +60,15 @@ def _base(node: fx.Node) -> fx.Node:
     return _base(node.all_input_nodes[0]) if _is_view(node) else node
 
 
+def _is_needless_copy(node: fx.Node) -> bool:
+    """No operation of the graph writes in place, so a copy matters only if an output shares its memory."""
+
+    def escapes(value: fx.Node) -> bool:
+        return any(user.op == "output" or (_is_view(user) and escapes(user)) for user in value.users)
+
+    return node.target is aten.clone.default and not escapes(node)
+
+
 def _call(graph: fx.Graph, function: Callable[..., Any], *args: Any, **kwargs: Any) -> fx.Node:
     return graph.call_function(function, args, kwargs)
 
@@ -73,10 +80,13 @@ class _Translation:
         self.inner = fx.Graph()
         self.values: dict[fx.Node, fx.Node] = {}
         self.missing: set[str] = set()
+        self.is_repeatable = True
         for node in module.graph.nodes:
             if node.op == "get_attr":
                 with unset_fake_temporarily():
                     self.values[node] = self.constant(exchange.copy_in(operator.attrgetter(node.target)(module), device))
+            elif _is_needless_copy(node):
+                self.values[node] = self.values[node.all_input_nodes[0]]
             elif isinstance(node.target, OpOverload):
                 self.values[node] = self.operation(node)
             elif node.op != "output":
@@ -91,6 +101,7 @@ class _Translation:
 
     def operation(self, node: fx.Node) -> fx.Node:
         args, kwargs = fx.map_arg((node.args, dict(node.kwargs)), self.values.__getitem__)
+        self.is_repeatable &= _is_lowered(node) and LOWERINGS[node.target].function.__module__ != sampling.__name__
         if not _is_lowered(node):
             if _tensors(node):
                 self.missing.add(str(node.target))
@@ -111,27 +122,6 @@ class _Translation:
 def _order(node: fx.Node) -> list[int]:
     order: list[int] = list(torch._prims_common.compute_elementwise_output_logical_to_physical_perm(_tensors(node)[0])[0])
     return order
-
-
-class _Runner:
-    def __init__(self, inner: fx.GraphModule, inputs: list[fx.Node], device: weft.Device) -> None:
-        kind = exchange.SharedInput if device.shares_host_memory else exchange.CopiedInput
-        self._inputs = [kind(device) if _tensors(node) else lambda number: number for node in inputs]
-        self._inner = inner.forward
-        self._device = device
-
-    def run(self, args: list[Any]) -> list[Any]:
-        earlier = len(_abandoned)
-        try:
-            results = self._inner(*[take(value) for take, value in zip(self._inputs, args, strict=True)])
-            weft.synchronize(self._device)
-        except BaseException:
-            _abandoned.append(args)
-            raise
-        for index in range(earlier and weft.Device.count()):
-            weft.Device(index).synchronize()
-        del _abandoned[:earlier]
-        return [exchange.hand_over(value) if isinstance(value, weft.Tensor) else value for value in results]
 
 
 def compile_graph(module: fx.GraphModule, device: weft.Device, visible: int | None = None) -> Callable[..., Any]:
@@ -168,9 +158,10 @@ def compile_graph(module: fx.GraphModule, device: weft.Device, visible: int | No
         for index, node in enumerate(outputs)
     ])
     translation.inner.output(exported)
-    runner = _Runner(fx.GraphModule(translation.constants, translation.inner), inputs, device)
+    inner = fx.GraphModule(translation.constants, translation.inner).forward
+    runner = Runner(inner, [bool(_tensors(node)) for node in inputs], device, translation.is_repeatable)
     finish = fx.GraphModule(torch.nn.Module(), outer).forward
-    return _boxed(lambda *args: finish(runner.run(list(args)), args))
+    return _boxed(lambda *args: finish(runner.run(args), args))
 
 
 def _boxed(function: Callable[..., Any]) -> Callable[..., Any]:
