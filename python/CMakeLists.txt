@@ -23,10 +23,13 @@ set_target_properties(weft-python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DI
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 INSTALL_RPATH $ORIGIN/../weft_opencl/lib)
 # nanobind's own sources are not ours to warn about, or to lint.
 set_target_properties(nanobind-static PROPERTIES COMPILE_WARNING_AS_ERROR OFF UNITY_BUILD OFF)
-nanobind_add_stub(weft-python-stub MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package} DEPENDS weft-python)
+# It would take `add_` and the like for private names.
+nanobind_add_stub(weft-python-stub MODULE _core INCLUDE_PRIVATE OUTPUT ${package}/_core.pyi PYTHON_PATH ${package} DEPENDS weft-python)
 
 if(SKBUILD)
+  add_dependencies(weft weft-python-stub)
   install(TARGETS weft-tensor COMPONENT wheel EXCLUDE_FROM_ALL LIBRARY DESTINATION lib NAMELINK_SKIP)
   install(TARGETS weft-python COMPONENT wheel EXCLUDE_FROM_ALL LIBRARY DESTINATION ${SKBUILD_PLATLIB_DIR}/weft)
+  install(DIRECTORY weft COMPONENT wheel EXCLUDE_FROM_ALL DESTINATION ${SKBUILD_PLATLIB_DIR} PATTERN __pycache__ EXCLUDE)
   install(FILES ${package}/_core.pyi COMPONENT wheel EXCLUDE_FROM_ALL DESTINATION ${SKBUILD_PLATLIB_DIR}/weft)
 endif()

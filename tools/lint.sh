@@ -8,7 +8,7 @@ install_dependencies
 install_packages clang-format-22 clang-tidy-22 shellcheck python3-venv
 configure build -DBUILD_TESTING=ON
 # clang-tidy needs the precompiled headers.
-build build weft-compiler weft-bench-parts weft-test-harness cuda-stand-in weftd weft-tensor
+build build weft-compiler weft-bench-parts weft-test-harness cuda-stand-in weftd weft-python-stub
 configure build-lint "${unity[@]}" -DBUILD_TESTING=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
 cd "$root"
 
@@ -27,7 +27,9 @@ sources 'cpp|h|cl|cu' | xargs -0 clang-format-22 --dry-run --Werror
 sources sh | xargs -0 shellcheck --external-sources --source-path=tools .ci/run
 sources py | xargs -0 $python_tools/bin/ruff check --quiet --no-cache --line-length=120 --extend-select=B,E,I,UP,W
 sources py | xargs -0 $python_tools/bin/ruff format --quiet --no-cache --line-length=120 --diff
-sources py | grep -zv '^./tests/' | xargs -0 $python_tools/bin/mypy --strict --cache-dir=build/mypy --no-error-summary
+# The package `weft` is checked where it has its generated stub. PyTorch and the like are not installed here.
+{ sources py | grep -zvE '^./(tests|python)/' && printf 'build/python/weft\0'; } |
+  xargs -0 $python_tools/bin/mypy --strict --ignore-missing-imports --allow-subclassing-any --cache-dir=build/mypy --no-error-summary
 
 # The SYCL example needs DPC++'s headers, which are not installed.
 tidy_sources() {

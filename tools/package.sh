@@ -16,11 +16,11 @@ if [[ ! -x wheel-tools/bin/auditwheel ]]; then
 fi
 PATH=$PWD/wheel-tools/bin:$PATH
 
-# pip builds the driver in build/package. That folder is configured for the whole project, so that the .deb reuses it.
-SKBUILD_CMAKE_DEFINE='WEFT_DRIVER_ONLY=OFF;BUILD_TESTING=OFF' pip wheel --verbose --no-deps --wheel-dir wheel "$root"
+# pip builds in build/package, which the .deb reuses.
+pip wheel --verbose --no-deps --wheel-dir wheel "$root"
 # This adds the libraries that not every system has. weftc stands in for libLLVM.
 auditwheel repair wheel/*.whl --exclude libLLVM.so.22.1 --wheel-dir packages
 
-build build/package weft-tensor weft-manual
+build build/package weft-manual
 cpack --config package/CPackConfig.cmake -G DEB -B "$PWD/packages"
 rm -r packages/_CPack_Packages

@@ -19,7 +19,7 @@ add_library(weft-compiler STATIC
   simd/vector_cover.cpp simd/vector_division.cpp simd/wide_values.cpp
   simd/widen.cpp simd/widen_calls.cpp simd/widen_memory.cpp simd/widen_serial.cpp simd/word_gather.cpp
   cpu/emit.cpp cpu/pipeline.cpp cpu/target.cpp
-  cpu/lower/address_spaces.cpp cpu/lower/fixed_arguments.cpp cpu/lower/item_function.cpp cpu/lower/print_calls.cpp
+  cpu/lower/address_spaces.cpp cpu/lower/fixed_arguments.cpp cpu/lower/item_function.cpp cpu/lower/packed_dot.cpp cpu/lower/print_calls.cpp
   cpu/lower/sub_groups.cpp cpu/lower/work_item_ids.cpp
   cpu/plan/calls.cpp cpu/plan/cost_model.cpp cpu/plan/inner_loops.cpp cpu/plan/instruction_costs.cpp
   cpu/plan/lanes.cpp cpu/plan/loop_slices.cpp cpu/plan/schedule.cpp cpu/plan/spills.cpp cpu/plan/strategy.cpp

@@ -105,7 +105,12 @@ void bindElementwise(nb::module_ &module, nb::class_<Tensor> &type) {
     auto method = [function](const Tensor &x, const Operand &other) { return function(x, other); };
     module.def(name, function);
     type.def(name, method);
-    if (symbol) type.def(symbol, method, nb::is_operator());
+    // `==` takes any object, for type checkers, and gives no `bool`.
+    if (function == Binary{eq} || function == Binary{ne})
+      type.def(symbol, method, nb::is_operator(),
+               nb::sig(("def " + std::string(symbol) + "(self, other: object, /) -> typing.Any").c_str()));
+    else if (symbol)
+      type.def(symbol, method, nb::is_operator());
     if (reflected)
       type.def(
           reflected, [function](const Tensor &x, const Operand &other) { return function(other, x); },

@@ -67,6 +67,12 @@ void bindFacts(nb::class_<Tensor> &type) {
       .def("is_alias_of", &Tensor::is_alias_of, "other"_a)
       .def("item", itemOf, nb::sig("def item(self) -> typing.Any"))
       .def("__len__", [](const Tensor &x) { return x.size(0); })
+      .def("__iter__",
+           [](const Tensor &x) {
+             std::vector<Tensor> rows(x.size(0));
+             for (int64_t row = 0; row < x.size(0); ++row) rows[row] = x[row];
+             return nb::typed<nb::iterator, Tensor>(nb::iter(nb::cast(rows)));
+           })
       .def("__bool__", &Tensor::item<bool>)
       .def("__int__", [](const Tensor &x) { return nb::int_(itemOf(x)); })
       .def("__float__", [](const Tensor &x) { return nb::float_(itemOf(x)); })

@@ -160,6 +160,18 @@ TEST_F(Strategy, BytesOfAWordAreNotTakenOutOneByOne) {
               Not(testing::ContainsRegex("vpinsrb|vpextrb|insertq")));
 }
 
+TEST_F(Strategy, PackedDotProductsUseTheInstructionsForThem) {
+  constexpr const char *source = R"(kernel void test(global uint4 *x, global int *out) {
+    const uint4 words = x[get_global_id(0)];
+    out[get_global_id(0)] = dot_4x8packed_su_int(words.x, words.y) + dot_4x8packed_ss_int(words.z, words.w);
+  })";
+  EXPECT_THAT(weftc(source, "-S --options=-cl-std=CL3.0 --cpu znver3"),
+              AllOf(HasSubstr("vpmaddwd"), Not(HasSubstr("vpmulld"))));
+  for (const char *options :
+       {"-S --options=-cl-std=CL3.0 --cpu alderlake", "-S --options=-cl-std=CL3.0 --cpu icelake-server"})
+    EXPECT_THAT(weftc(source, options), HasSubstr("vpdpbusd")) << options;
+}
+
 TEST_F(Strategy, AWorkItemsOwnRunIsVectorisedWithItsMath) {
   constexpr const char *source = R"(kernel void test(global const float *x, global float *out, int n) {
     for (int i = get_global_id(0) * n; i < (get_global_id(0) + 1) * (int)n; i++) out[i] = sin(x[i]) + rsqrt(x[i]);

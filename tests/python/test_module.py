@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 import weft
 
 # It runs until the host sets the flag, or for some ten seconds.

@@ -111,7 +111,10 @@ def test_outputs_have_the_strides_and_the_aliases_of_eager() -> None:
 
 def test_what_weft_lacks_runs_in_pytorch_and_is_named(caplog: pytest.LogCaptureFixture) -> None:
     x = torch.rand(5) + 1
-    for function, named in (lambda x: (x * 2).lgamma() + 1, "aten.lgamma"), (lambda x: torch.fft.fft(x).abs(), "complex64"):
+    for function, named in (
+        (lambda x: (x * 2).lgamma() + 1, "aten.lgamma"),
+        (lambda x: torch.fft.fft(x).abs(), "complex64"),
+    ):
         fast = compiled(function)
         for _ in range(4):
             assert_same(fast(x.add_(1)), function(x))

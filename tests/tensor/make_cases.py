@@ -254,14 +254,35 @@ case("batch_norm", lambda x, w, b: F.batch_norm(x, None, None, w, b, True), real
 case("linear", F.linear, real(2, 7, 9), real(19, 9), real(19))
 case("linear:half", F.linear, real(7, 20).half(), real(3, 20).half(), real(3).half())
 case("depthwise", lambda x, w: F.conv2d(x, w, None, 2, 1, 1, 3), real(2, 3, 5, 4), real(3, 1, 3, 3))
-case("conv_transpose", lambda x, w, b: F.conv_transpose2d(x, w, b, (2, 1), 1, (1, 0), 2), real(1, 4, 2, 3), real(4, 3, 3, 2), real(6))
+case(
+    "conv_transpose",
+    lambda x, w, b: F.conv_transpose2d(x, w, b, (2, 1), 1, (1, 0), 2),
+    real(1, 4, 2, 3),
+    real(4, 3, 3, 2),
+    real(6),
+)
 case("avg_pool", lambda x: F.avg_pool2d(x, (3, 2), 2, 1, count_include_pad=False), real(2, 5, 4))
 case("adaptive_avg_pool", lambda x: F.adaptive_avg_pool2d(x, (3, 2)), real(2, 5, 4))
 case("max_pool_indices", lambda x: F.max_pool2d(x, 3, 2, 1, return_indices=True)[1], real(1, 2, 5, 4).float())
-case("pad", lambda x: F.pad(F.pad(F.pad(F.pad(x, (1, -1, 0, 2), value=3), (2, 1), "reflect"), (0, 3), "replicate"), (1, 2), "circular"), real(2, 4))
+case(
+    "pad",
+    lambda x: F.pad(
+        F.pad(F.pad(F.pad(x, (1, -1, 0, 2), value=3), (2, 1), "reflect"), (0, 3), "replicate"), (1, 2), "circular"
+    ),
+    real(2, 4),
+)
 case("nearest", lambda x: F.interpolate(x, (5, 3)), real(1, 2, 3, 4))
-case("bilinear", lambda x: F.interpolate(F.interpolate(x, (5, 3), mode="bilinear"), (2, 4), mode="bilinear", align_corners=True), real(1, 2, 3, 4))
-for variant, x in ("real", real(3, 4)), ("special", special), ("integers", ints(torch.int64)), ("bytes", ints(torch.int8)):
+case(
+    "bilinear",
+    lambda x: F.interpolate(F.interpolate(x, (5, 3), mode="bilinear"), (2, 4), mode="bilinear", align_corners=True),
+    real(1, 2, 3, 4),
+)
+for variant, x in (
+    ("real", real(3, 4)),
+    ("special", special),
+    ("integers", ints(torch.int64)),
+    ("bytes", ints(torch.int8)),
+):
     case(f"sort:{variant}", lambda x: x.sort(dim=0, stable=True).values, x)
     case(f"sort_indices:{variant}", lambda x: x.sort(dim=1, descending=True, stable=True).indices, x)
 case("topk", lambda x: x.topk(2).values, real(3, 4))
@@ -277,7 +298,12 @@ for variant, dtype in ("composed", torch.float64), ("fused", torch.float32):
     case(f"attention:{variant}", attend, *heads, seen)
     case(f"causal_attention:{variant}", partial(attend, is_causal=True, scale=0.3), *heads)
 classes, weights = torch.tensor([[0, 2], [1, 1], [2, 0]]), torch.tensor([0.5, 1, 2], dtype=torch.float64)
-case("weighted_loss", lambda x, y: F.cross_entropy(x, y, weights, ignore_index=1, label_smoothing=0.2), real(3, 3, 2), classes)
+case(
+    "weighted_loss",
+    lambda x, y: F.cross_entropy(x, y, weights, ignore_index=1, label_smoothing=0.2),
+    real(3, 3, 2),
+    classes,
+)
 case("each_loss", partial(F.cross_entropy, reduction="none"), real(3, 3, 2), classes)
 case("adamw", trained(partial(torch.optim.AdamW, lr=0.1, weight_decay=0.3)), real(3, 4))
 save_file(stored, "cases.safetensors", {"torch": torch.__version__, "scipy": scipy.__version__})

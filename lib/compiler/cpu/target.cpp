@@ -2,6 +2,7 @@
 
 #include "compiler/common/compile_error.h"
 #include "compiler/common/ir.h"
+#include "compiler/cpu/lower/packed_dot.h"
 #include "compiler/simd/markers.h"
 #include "compiler/simd/word_gather.h"
 
@@ -118,6 +119,7 @@ void Cpu::adopt(Module &module) const {
     estimate->setNotConvergent();
     estimate->setSpeculatable();
   }
+  if (has("+avx2")) usePackedDotPrimitive(module);
   bool fuses = has("+fma");
   for (Function &function : module) {
     if (function.isDeclaration()) continue;
@@ -153,6 +155,11 @@ void Cpu::lowerPrimitives(Function &function) const {
       call->setCalledFunction(Intrinsic::getOrInsertDeclaration(function.getParent(), Intrinsic::fma, call->getType()));
     } else if (name.starts_with(permutePrimitive)) {
       replaceAndErase(*call, permuteWords(builder, *call, hasAvx512_));
+    } else if (name.starts_with(packedDotPrimitive)) {
+      replaceAndErase(*call, lowerPackedDot(builder, *call,
+                                            has("+avx512vnni,+avx512vl") ? 16
+                                            : has("+avxvnni")            ? 8
+                                                                         : 0));
     } else if (name.starts_with(rsqrtEstimate)) {
       if (!hasAvx512_) throw InternalError("a built-in uses an estimate that this CPU lacks");
       replaceAndErase(*call, estimateRsqrt(builder, call->getArgOperand(0)));

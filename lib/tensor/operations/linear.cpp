@@ -71,6 +71,10 @@ kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const Step *input, global 
     _Pragma("nounroll") for (long step = 0; step < steps; step++, input++, values += 8 * BITS)
       UNROLLED(i, STREAMS) {
         global const char *bytes = values + own[i] * rowBytes;
+#if ALONE && defined(__clang__)
+        /* The processor's own prefetcher stops at the end of each page. */
+        __builtin_prefetch((const void *)((size_t)bytes + 1024));
+#endif
         int8 sum = BITS == 4 ? input->offset : 0;
         UNROLLED(part, 4)
           sum += pairs(input->levels[part], BITS == 8 ? convert_short16(vload16(part, bytes))

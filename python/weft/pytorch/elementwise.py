@@ -54,7 +54,10 @@ for _name in _SAME_NAMES.split():
 for _name in "acos acosh asin asinh atan atanh cosh sinh tan erfc exp2 expm1 log10 log1p log2".split():
     _expression(getattr(aten, _name), f"{_name}(x)")
 
-_REAL, _WHOLE = _has_result(lambda dtype: dtype.is_floating_point), _has_result(lambda dtype: not dtype.is_floating_point)
+_REAL, _WHOLE = (
+    _has_result(lambda dtype: dtype.is_floating_point),
+    _has_result(lambda dtype: not dtype.is_floating_point),
+)
 _expression(aten.atan2, "atan2(x, y)")
 _expression(aten.floor, "floor(x)", _REAL)
 _expression(aten.ceil, "ceil(x)", _REAL)
@@ -81,7 +84,9 @@ def sub(a: Operand, b: Operand, alpha: float = 1) -> Tensor:
 
 def _divides_by_positive_number(node: fx.Node) -> bool:
     """PyTorch raises an error for a whole number that is divided by zero."""
-    return _WHOLE(node) and isinstance(node.args[1], int) and 0 < node.args[1] <= torch.iinfo(node.meta["val"].dtype).max
+    return (
+        _WHOLE(node) and isinstance(node.args[1], int) and 0 < node.args[1] <= torch.iinfo(node.meta["val"].dtype).max
+    )
 
 
 @lower(aten.div.Tensor_mode, aten.div.Scalar_mode, accepts=_divides_by_positive_number)
@@ -131,6 +136,10 @@ def gelu(x: Tensor, approximate: str = "none") -> Tensor:
 @lower(aten._to_copy.default, aten.clone.default, aten.lift_fresh_copy.default)
 def converted(x: Tensor, *, result: DType) -> Tensor:
     return x.clone() if x.dtype == result else x.to(result)
+
+
+lower(torch.ops.prims.convert_element_type.default)(lambda x, _, *, result: converted(x, result=result))
+lower(aten.true_divide.Tensor, aten.true_divide.Scalar)(lambda a, b: weft.div(a, b))
 
 
 @lower(aten.copy.default)
@@ -198,6 +207,11 @@ lower(aten.scalar_tensor.default)(lambda value, *, result, device: full((), valu
 lower(aten.full_like.default)(lambda x, fill_value, *, result: weft.full_like(x, fill_value, dtype=result))
 
 
-@lower(aten.arange.start_step)
+def _has_exact_steps(node: fx.Node) -> bool:
+    """For a whole dtype, PyTorch rounds the bounds and not the elements."""
+    return _REAL(node) or not any(isinstance(bound, float) for bound in node.args)
+
+
+@lower(aten.arange.start_step, accepts=_has_exact_steps)
 def arange(start: float, end: float, step: float = 1, *, result: DType, device: Device) -> Tensor:
     return weft.arange(start, end, step, dtype=result, device=device)

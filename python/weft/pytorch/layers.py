@@ -53,8 +53,15 @@ def _has_usual_output_padding(first: int) -> Callable[[fx.Node], bool]:
 
 @lower(aten.convolution.default, accepts=_has_usual_output_padding(3))
 def convolution(
-    x: Tensor, weight: Tensor, bias: Tensor | None, stride: Sizes, padding: Sizes, dilation: Sizes,
-    transposed: bool, output_padding: Sizes, groups: int,
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    stride: Sizes,
+    padding: Sizes,
+    dilation: Sizes,
+    transposed: bool,
+    output_padding: Sizes,
+    groups: int,
 ) -> Tensor:
     if transposed:
         return weft.conv_transpose(_channels_last(x), weight, bias, stride, padding, output_padding, groups, dilation)
@@ -63,8 +70,17 @@ def convolution(
 
 @lower(aten.convolution_backward.default, accepts=_has_usual_output_padding(4))
 def convolution_backward(
-    gradient: Tensor, x: Tensor, weight: Tensor, bias_sizes: Sizes | None, stride: Sizes, padding: Sizes,
-    dilation: Sizes, transposed: bool, output_padding: Sizes, groups: int, output_mask: Sequence[bool],
+    gradient: Tensor,
+    x: Tensor,
+    weight: Tensor,
+    bias_sizes: Sizes | None,
+    stride: Sizes,
+    padding: Sizes,
+    dilation: Sizes,
+    transposed: bool,
+    output_padding: Sizes,
+    groups: int,
+    output_mask: Sequence[bool],
 ) -> list[Tensor | None]:
     def forward(x: Tensor, weight: Tensor) -> Tensor:
         return convolution(x, weight, None, stride, padding, dilation, transposed, output_padding, groups)
@@ -89,24 +105,41 @@ def _pooling(rank: int) -> None:
 
     @lower(getattr(aten, f"max_pool{rank}d_with_indices").default, accepts=max_pool_accepts)
     def max_pool(
-        x: Tensor, kernel_size: Sizes, stride: Sizes = (), padding: Sizes = (0,), dilation: Sizes = (1,),
-        ceil_mode: bool = False, *, used: Sequence[int],
+        x: Tensor,
+        kernel_size: Sizes,
+        stride: Sizes = (),
+        padding: Sizes = (0,),
+        dilation: Sizes = (1,),
+        ceil_mode: bool = False,
+        *,
+        used: Sequence[int],
     ) -> tuple[Tensor, Tensor | None]:
         window = spread(kernel_size), stride or None, padding, dilation
         return weft.max_pool_with_indices(x, *window) if 1 in used else (weft.max_pool(x, *window), None)
 
     @lower(getattr(aten, f"max_pool{rank}d_with_indices_backward").default, accepts=rounds_down(6))
     def max_pool_backward(
-        gradient: Tensor, x: Tensor, kernel_size: Sizes, stride: Sizes, padding: Sizes, dilation: Sizes,
-        ceil_mode: bool, indices: Tensor,
+        gradient: Tensor,
+        x: Tensor,
+        kernel_size: Sizes,
+        stride: Sizes,
+        padding: Sizes,
+        dilation: Sizes,
+        ceil_mode: bool,
+        indices: Tensor,
     ) -> Tensor | None:
         window = spread(kernel_size), stride or None, padding, dilation
         return _gradients(lambda x: weft.max_pool(x, *window), gradient, [x], [True])[0]
 
     @lower(getattr(aten, f"avg_pool{rank}d").default, accepts=has_plain_mean(4))
     def avg_pool(
-        x: Tensor, kernel_size: Sizes, stride: Sizes = (), padding: Sizes = (0,), ceil_mode: bool = False,
-        count_include_pad: bool = True, divisor_override: None = None,
+        x: Tensor,
+        kernel_size: Sizes,
+        stride: Sizes = (),
+        padding: Sizes = (0,),
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+        divisor_override: None = None,
     ) -> Tensor:
         return weft.avg_pool(x, spread(kernel_size), stride or None, padding, count_include_pad)
 
@@ -115,7 +148,9 @@ def _pooling(rank: int) -> None:
     )
     lower(getattr(aten, f"_adaptive_avg_pool{rank}d").default)(lambda x, size: weft.adaptive_avg_pool(x, size))
     lower(getattr(aten, f"_adaptive_avg_pool{rank}d_backward").default)(
-        lambda gradient, x: _gradients(lambda x: weft.adaptive_avg_pool(x, gradient.shape[-rank:]), gradient, [x], [True])[0]
+        lambda gradient, x: _gradients(
+            lambda x: weft.adaptive_avg_pool(x, gradient.shape[-rank:]), gradient, [x], [True]
+        )[0]
     )
 
 
@@ -125,8 +160,15 @@ _pooling(3)
 
 @lower(aten._native_batch_norm_legit_no_training.default)
 def batch_norm(
-    x: Tensor, weight: Tensor | None, bias: Tensor | None, mean: Tensor, variance: Tensor, momentum: float, eps: float,
-    *, used: Sequence[int],
+    x: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    mean: Tensor,
+    variance: Tensor,
+    momentum: float,
+    eps: float,
+    *,
+    used: Sequence[int],
 ) -> tuple[Tensor, Tensor | None, Tensor | None]:
     nothing = weft.zeros(0, dtype=mean.dtype, device=x.device) if any(used) else None
     return weft.batch_norm(x, mean, variance, weight, bias, eps=eps), nothing, nothing
@@ -152,7 +194,13 @@ def _is_for_inference(node: fx.Node) -> bool:
 
 @lower(aten._scaled_dot_product_flash_attention_for_cpu.default, accepts=_is_for_inference)
 def attention(
-    query: Tensor, key: Tensor, value: Tensor, dropout_p: float = 0, is_causal: bool = False,
-    *, attn_mask: Tensor | None = None, scale: float | None = None,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    dropout_p: float = 0,
+    is_causal: bool = False,
+    *,
+    attn_mask: Tensor | None = None,
+    scale: float | None = None,
 ) -> tuple[Tensor, None]:
     return weft.scaled_dot_product_attention(query, key, value, attn_mask, is_causal=is_causal, scale=scale), None

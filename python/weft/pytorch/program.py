@@ -29,7 +29,13 @@ log = logging.getLogger("weft")
 _IGNORED_KEYWORDS = {"dtype", "device", "layout", "pin_memory", "memory_format", "non_blocking"}
 
 # These would see Weft's layout in place of PyTorch's.
-_LAYOUT_READERS = {aten.as_strided, aten.as_strided_copy, aten.as_strided_scatter, aten.sym_stride, aten.sym_storage_offset}
+_LAYOUT_READERS = {
+    aten.as_strided,
+    aten.as_strided_copy,
+    aten.as_strided_scatter,
+    aten.sym_stride,
+    aten.sym_storage_offset,
+}
 
 
 def _tensors(node: fx.Node) -> list[torch.Tensor]:
@@ -44,7 +50,12 @@ def _is_lowered(node: fx.Node) -> bool:
 def _obstacle(node: fx.Node) -> str | None:
     """What keeps the whole graph from running on Weft."""
     for tensor in _tensors(node):
-        if tensor.dtype not in exchange.DTYPES or not tensor.is_cpu or tensor.layout != torch.strided or tensor.is_neg():
+        if (
+            tensor.dtype not in exchange.DTYPES
+            or not tensor.is_cpu
+            or tensor.layout != torch.strided
+            or tensor.is_neg()
+        ):
             return f"a {tensor.layout} tensor of {tensor.dtype} on {tensor.device}"
     reads_layout = getattr(node.target, "overloadpacket", None) in _LAYOUT_READERS and not _is_lowered(node)
     return str(node.target) if reads_layout or isinstance(node.target, torch._ops.HigherOrderOperator) else None
@@ -84,7 +95,9 @@ class _Translation:
         for node in module.graph.nodes:
             if node.op == "get_attr":
                 with unset_fake_temporarily():
-                    self.values[node] = self.constant(exchange.copy_in(operator.attrgetter(node.target)(module), device))
+                    self.values[node] = self.constant(
+                        exchange.copy_in(operator.attrgetter(node.target)(module), device)
+                    )
             elif _is_needless_copy(node):
                 self.values[node] = self.values[node.all_input_nodes[0]]
             elif isinstance(node.target, OpOverload):
@@ -105,7 +118,14 @@ class _Translation:
         if not _is_lowered(node):
             if _tensors(node):
                 self.missing.add(str(node.target))
-            return _call(self.inner, exchange.run_in_pytorch, self.constant(node.target), self.constant(self.device), *args, **kwargs)
+            return _call(
+                self.inner,
+                exchange.run_in_pytorch,
+                self.constant(node.target),
+                self.constant(self.device),
+                *args,
+                **kwargs,
+            )
         lowering = LOWERINGS[node.target]
         kwargs = {name: value for name, value in kwargs.items() if name not in _IGNORED_KEYWORDS}
         if "result" in lowering.parameters:
@@ -120,7 +140,9 @@ class _Translation:
 
 
 def _order(node: fx.Node) -> list[int]:
-    order: list[int] = list(torch._prims_common.compute_elementwise_output_logical_to_physical_perm(_tensors(node)[0])[0])
+    order: list[int] = list(
+        torch._prims_common.compute_elementwise_output_logical_to_physical_perm(_tensors(node)[0])[0]
+    )
     return order
 
 
@@ -153,10 +175,12 @@ def compile_graph(module: fx.GraphModule, device: weft.Device, visible: int | No
         return _call(outer, operator.getitem, results, len(exported) - 1)
 
     outputs = module.graph.output_node().args[0]
-    outer.output([
-        outside(node, visible is None or index < visible) if isinstance(node, fx.Node) else node
-        for index, node in enumerate(outputs)
-    ])
+    outer.output(
+        [
+            outside(node, visible is None or index < visible) if isinstance(node, fx.Node) else node
+            for index, node in enumerate(outputs)
+        ]
+    )
     translation.inner.output(exported)
     inner = fx.GraphModule(translation.constants, translation.inner).forward
     runner = Runner(inner, [bool(_tensors(node)) for node in inputs], device, translation.is_repeatable)

@@ -24,21 +24,41 @@ lower(aten.select.int)(lambda x, dim, index: x.select(dim, index))
 lower(aten.slice.Tensor)(lambda x, dim=0, start=None, end=None, step=1: x.slice(dim, start, end, step))
 lower(aten.split_with_sizes.default)(lambda x, split_sizes, dim=0: x.split(split_sizes, dim))
 lower(aten.diagonal.default)(lambda x, offset=0, dim1=0, dim2=1: x.diagonal(offset, dim1, dim2))
-lower(aten.unfold.default)(lambda x, dimension, size, step: x.unfold(dimension, size, step))
 lower(aten.sym_size.int)(lambda x, dim: x.size(dim))
 lower(aten.sym_numel.default)(lambda x: x.numel())
 lower(aten._assert_tensor_metadata.default)(lambda x, *known, size=None, stride=None: None)
 
 lower(aten.flip.default)(lambda x, dims: x.flip(dims))
 lower(aten.repeat.default)(lambda x, repeats: x.tile(repeats))
-lower(aten.index_select.default)(lambda x, dim, index: x.index_select(dim, index))
-lower(aten.gather.default)(lambda x, dim, index, sparse_grad=False: x.gather(dim, index))
-lower(aten.scatter.src, aten.scatter.value)(lambda x, dim, index, values: x.scatter(dim, index, values))
-lower(aten.scatter_add.default)(lambda x, dim, index, values: x.scatter(dim, index, values, True))
 lower(aten.embedding.default)(lambda weight, indices, *options: weft.embedding(indices, weight))
 lower(aten.constant_pad_nd.default)(lambda x, pad, value=0: weft.pad(x, pad, value=value))
 lower(aten.reflection_pad1d.default, aten.reflection_pad2d.default)(lambda x, pad: weft.pad(x, pad, "reflect"))
 lower(aten.replication_pad1d.default, aten.replication_pad2d.default)(lambda x, pad: weft.pad(x, pad, "replicate"))
+
+
+def _has_dimensions(node: fx.Node) -> bool:
+    """PyTorch also takes a number for a vector, and an empty index of any dtype and rank."""
+    x, index = node.args[0].meta["val"], node.args[2].meta["val"]
+    return bool(x.ndim and index.ndim == x.ndim and index.dtype in (torch.int32, torch.int64))
+
+
+lower(aten.gather.default, accepts=_has_dimensions)(lambda x, dim, index, sparse_grad=False: x.gather(dim, index))
+lower(aten.scatter.src, aten.scatter.value, accepts=_has_dimensions)(
+    lambda x, dim, index, values: x.scatter(dim, index, values)
+)
+lower(aten.scatter_add.default, accepts=_has_dimensions)(
+    lambda x, dim, index, values: x.scatter(dim, index, values, True)
+)
+
+
+@lower(aten.index_select.default)
+def index_select(x: Tensor, dim: int, index: Tensor) -> Tensor:
+    return x.index_select(dim, index) if x.ndim else x.view(1).index_select(0, index).view(())
+
+
+@lower(aten.unfold.default)
+def unfold(x: Tensor, dimension: int, size: int, step: int) -> Tensor:
+    return x.unfold(dimension, size, step) if x.ndim else x.view(1).narrow(0, 0, size)
 
 
 @lower(aten.squeeze.dims)
@@ -50,11 +70,17 @@ def _is_whole_storage(node: fx.Node) -> bool:
     source = node.all_input_nodes[0]
     x = source.meta["val"]
     fills = x.untyped_storage().nbytes() == x.numel() * x.element_size()
-    return source.op != "placeholder" and bool(fills) and bool(torch._prims_common.is_non_overlapping_and_dense_or_false(x))
+    return (
+        source.op != "placeholder"
+        and bool(fills)
+        and bool(torch._prims_common.is_non_overlapping_and_dense_or_false(x))
+    )
 
 
 @lower(aten.as_strided.default, accepts=_is_whole_storage)
-def as_strided(x: Tensor, size: Sizes, stride: Sizes, storage_offset: int | None = None, *, orders: Sequence[Sizes]) -> Tensor:
+def as_strided(
+    x: Tensor, size: Sizes, stride: Sizes, storage_offset: int | None = None, *, orders: Sequence[Sizes]
+) -> Tensor:
     return in_order(x, orders[0]).as_strided(size, stride, storage_offset)
 
 

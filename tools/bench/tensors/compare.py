@@ -14,10 +14,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np  # type: ignore[import-not-found]
-import torch  # type: ignore[import-not-found]
-import torch.nn.functional as F  # type: ignore[import-not-found]
-from safetensors.torch import save_file  # type: ignore[import-not-found]
+import numpy as np
+import torch
+import torch.nn.functional as F
+from safetensors.torch import save_file
 
 Work = Callable[[], object]
 Inputs = dict[str, torch.Tensor]

@@ -1,4 +1,4 @@
-"""Times models through torch.compile on Weft, beside eager PyTorch, Inductor and ONNX Runtime, and checks their results.
+"""Times and checks models through torch.compile on Weft, beside eager PyTorch, Inductor and ONNX Runtime.
 
 Usage: models.py [--peers eager,inductor,onnx] [MODEL...]
 
@@ -101,7 +101,10 @@ def on_onnx_runtime(model: nn.Module, x: Tensor) -> Run:
 
 
 def prepared(model: nn.Module, runtime: str) -> Callable[[Tensor], Tensor]:
-    return model if runtime == "eager" else torch.compile(model, backend=runtime, fullgraph=True)
+    forward: Callable[[Tensor], Tensor] = model
+    if runtime != "eager":
+        forward = torch.compile(model, backend=runtime, fullgraph=True)
+    return forward
 
 
 def inference(model: nn.Module, x: Tensor, runtime: str) -> Run:

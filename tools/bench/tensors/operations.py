@@ -11,7 +11,6 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-
 import weft
 
 Run = Callable[[], Any]
@@ -79,7 +78,9 @@ def small_operations() -> None:
     total, step, table, ids = torch.zeros(16), torch.ones(16), torch.randn(50257, 768), torch.randint(50257, (1, 16))
     own_total, own_step, own_table, own_ids = on_weft(total, step, table, ids)
     compare("add_ on 16 elements", lambda: total.add_(step), lambda: own_total.add_(own_step), BATCH)
-    compare("embedding of 16 tokens", lambda: F.embedding(ids, table), lambda: weft.embedding(own_ids, own_table), BATCH)
+    compare(
+        "embedding of 16 tokens", lambda: F.embedding(ids, table), lambda: weft.embedding(own_ids, own_table), BATCH
+    )
 
 
 def decoder(bits: int, layers: int, width: int = 2048, heads: int = 16) -> tuple[Callable[[int], None], int]:

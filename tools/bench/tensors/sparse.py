@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np  # type: ignore[import-not-found]
-import scipy.sparse  # type: ignore[import-not-found, import-untyped, unused-ignore]
-import torch  # type: ignore[import-not-found]
-import torch.nn.functional as F  # type: ignore[import-not-found]
+import numpy as np
+import scipy.sparse
+import torch
+import torch.nn.functional as F
 from compare import TURNS, Inputs, Weft, Work, time_of
 
 CHANNELS = 16
