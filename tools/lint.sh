@@ -29,7 +29,7 @@ sources py | xargs -0 $python_tools/bin/ruff check --quiet --no-cache --line-len
 sources py | xargs -0 $python_tools/bin/ruff format --quiet --no-cache --line-length=120 --diff
 # The package `weft` is checked where it has its generated stub. PyTorch and the like are not installed here.
 { sources py | grep -zvE '^./(tests|python)/' && printf 'build/python/weft\0'; } |
-  xargs -0 $python_tools/bin/mypy --strict --ignore-missing-imports --allow-subclassing-any --cache-dir=build/mypy --no-error-summary
+  xargs -0 $python_tools/bin/mypy --strict --ignore-missing-imports --allow-subclassing-any --allow-any-generics --cache-dir=build/mypy --no-error-summary
 
 # The SYCL example needs DPC++'s headers, which are not installed.
 tidy_sources() {

@@ -42,25 +42,38 @@ Tensor from_blob(void *data, const Shape &sizes, const Shape &strides = {}, std:
 
 /// As `from_blob` for memory that is only read, and without its waits. The caller must neither change nor free the
 /// memory from the first operation that uses it until the stream has been synchronised. It may do so again and again.
-/// A device with its own memory gets a copy now, and sees no later change.
+/// Unless the device `shares_host_memory`, it gets a copy now, and sees no later change.
 Tensor borrow(const void *data, const Shape &sizes, const Shape &strides = {}, const Options &options = {});
 
 /// Philox 4x32-10. A number depends only on the seed and its position in the sequence, whatever the device.
 class Generator {
 public:
-  explicit Generator(uint64_t seed = 0) : seed_(seed) {}
+  struct State {
+    uint64_t seed = 0, offset = 0;
+  };
+
+  explicit Generator(uint64_t seed = 0) { manual_seed(seed); }
+  /// A copy goes on by itself.
+  Generator(const Generator &other) { *state_ = *other.state_; }
+  Generator &operator=(const Generator &other) { // NOLINT(bugprone-unhandled-self-assignment)
+    *state_ = *other.state_;
+    return *this;
+  }
   static Generator &default_for(Device device = {});
 
   /// Also goes back to the start.
-  void manual_seed(uint64_t seed) { *this = Generator(seed); }
-  uint64_t initial_seed() const { return seed_; }
+  void manual_seed(uint64_t seed) { *state_ = {seed}; }
+  uint64_t initial_seed() const { return state_->seed; }
   /// How many numbers it has given.
-  uint64_t get_offset() const { return offset_; }
-  void set_offset(uint64_t offset) { offset_ = offset; }
+  uint64_t get_offset() const { return state_->offset; }
+  void set_offset(uint64_t offset) { state_->offset = offset; }
   Generator clone() const { return *this; }
 
+  /// A `Graph` that draws from it shares this.
+  const std::shared_ptr<State> &state() { return state_; }
+
 private:
-  uint64_t seed_, offset_ = 0;
+  const std::shared_ptr<State> state_ = std::make_shared<State>();
 };
 
 // Null is the device's default generator.

@@ -107,7 +107,7 @@ class Graph {
 public:
   /// Calls `step`, and records its work on the stream without running it. The step cannot read tensors on the host,
   /// or use another stream. What it copies from the host is a constant of the graph. Tensors that it makes get their
-  /// values from each replay. Each replay draws new random numbers, so the step's generators must outlive the graph.
+  /// values from each replay. Each replay draws new random numbers.
   explicit Graph(const std::function<void()> &step, const Stream &stream = Stream::current());
   /// It takes its place in the current stream, as an operation does.
   void replay() const;

@@ -97,7 +97,7 @@ Adam::Adam(std::vector<Tensor> parameters, const AdamOptions &options, bool deco
 
 void Adam::update(size_t index, const Tensor &parameter, const Tensor &gradient) const {
   const auto &[steps, first, second] = moments_[index];
-  const auto &[lr, beta1, beta2, eps, decay] = options_;
+  const auto &[firstRate, beta1, beta2, eps, decay] = options_;
   DType dtype = steps.dtype();
   Tensor direction = decayed(gradient, parameter, decouples_ ? 0 : decay).to(dtype);
   steps.add_(1);

@@ -33,6 +33,10 @@ using MaybeTensor = std::optional<Tensor>;
 inline Tensor given(const MaybeTensor &tensor) { return tensor.value_or(Tensor()); }
 inline MaybeTensor ifDefined(const Tensor &tensor) { return tensor.defined() ? MaybeTensor(tensor) : std::nullopt; }
 
+/// None stands for the default device.
+using MaybeDevice = std::optional<Device>;
+inline Device orDefault(const MaybeDevice &device) { return device ? *device : Device(); }
+
 /// One number stands for a list of one.
 using Numbers = std::variant<int64_t, Shape>;
 inline Shape listOf(const Numbers &numbers) {

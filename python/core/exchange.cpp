@@ -85,10 +85,8 @@ int getBuffer(PyObject *self, Py_buffer *view, int flags) noexcept {
 }
 
 void bindExchange(nb::module_ &module, nb::class_<Tensor> &type) {
-  using MaybeDevice = std::optional<Device>;
   using Path = std::filesystem::path;
   using Named = std::map<std::string, Tensor>;
-  static constexpr auto orDefault = [](const MaybeDevice &device) { return device ? *device : Device(); };
   type.def("numpy", toNumpy, nb::sig("def numpy(self) -> typing.Any"),
            "Shares the memory on a local CPU, and copies it from any other device.")
       .def(

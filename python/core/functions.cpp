@@ -5,7 +5,6 @@ namespace weft::python {
 namespace {
 
 using MaybeType = std::optional<DType>;
-using Place = std::optional<Device>;
 
 /// Binds `make`, whose first parameter is the options. In Python those are keywords after the rest.
 template <class... Parameters>
@@ -13,7 +12,7 @@ void bindCreation(nb::module_ &module, const char *name, Tensor (*make)(const Op
                   const auto &...names) {
   module.def(
       name,
-      [make](Parameters... values, MaybeType dtype, Place device, bool requiresGrad) {
+      [make](Parameters... values, MaybeType dtype, MaybeDevice device, bool requiresGrad) {
         return make({dtype, device, requiresGrad}, values...);
       },
       names..., nb::kw_only(), "dtype"_a = nb::none(), "device"_a = nb::none(), "requires_grad"_a = false);

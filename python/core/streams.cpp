@@ -63,18 +63,10 @@ void bindOptimizers(nb::module_ &module) {
   bindAdam(std::type_identity<AdamW>(), "AdamW", 0.01);
 }
 
-/// A graph's replays use the generators of its step, which Python would otherwise be free to end.
-struct KeptGraph {
-  Graph graph;
-  nb::object step;
-};
-
 } // namespace
 
 void bindStreams(nb::module_ &module) {
-  using MaybeDevice = std::optional<Device>;
   using MaybeStream = std::optional<Stream>;
-  static constexpr auto orDefault = [](const MaybeDevice &device) { return device ? *device : Device(); };
   static constexpr auto orCurrent = [](const MaybeStream &stream) { return stream ? *stream : Stream::current(); };
   bindDevices(module);
   nb::class_<Stream> streams(module, "Stream", "`with stream:` makes it this thread's current one.");
@@ -97,14 +89,14 @@ void bindStreams(nb::module_ &module) {
       .def("wait_stream", &Stream::wait_stream, "other"_a)
       .def("__enter__", [](const Stream &stream) { return openGuards<StreamGuard>().emplace_back(stream), stream; })
       .def("__exit__", closeGuard<StreamGuard>, nb::sig("def __exit__(self, *args: object) -> None"));
-  nb::class_<KeptGraph>(module, "Graph", "Records the kernels of a step without running them.")
+  nb::class_<Graph>(module, "Graph", "Records the kernels of a step without running them.")
       .def(
           "__init__",
-          [](KeptGraph *self, const nb::typed<nb::callable, nb::object()> &step, const MaybeStream &stream) {
-            new (self) KeptGraph{Graph([&] { step(); }, orCurrent(stream)), step};
+          [](Graph *self, const nb::typed<nb::callable, nb::object()> &step, const MaybeStream &stream) {
+            new (self) Graph([&] { step(); }, orCurrent(stream));
           },
           "step"_a, "stream"_a = nb::none())
-      .def("replay", [](const KeptGraph &kept) { kept.graph.replay(); });
+      .def("replay", &Graph::replay);
   nb::class_<NoGrad>(module, "no_grad", "Within its `with` block, operations record no history.")
       .def(nb::init<>())
       .def("__enter__", [](NoGrad &) { openGuards<NoGradGuard>().emplace_back(); })

@@ -10,6 +10,7 @@ Index indexOf(nb::handle key) {
   if (key.is_none()) return None{};
   if (key.is(nb::ellipsis())) return Ellipsis{};
   if (nb::isinstance<Tensor>(key)) return nb::cast<Tensor>(key);
+  if (nb::isinstance<nb::list>(key) && nb::len(key) == 0) return zeros({0}, {DType::Int64});
   if (nb::isinstance<nb::list>(key) || nb::isinstance<nb::bool_>(key))
     return nb::cast<Tensor>(nb::module_::import_("weft").attr("tensor")(key));
   if (nb::isinstance<nb::slice>(key)) {

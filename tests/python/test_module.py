@@ -26,6 +26,7 @@ def test_operators_and_indices_are_those_of_numpy() -> None:
         lambda a: a[1, ..., None, 1::2],
         lambda a: a[:, [2, 0], -1],
         lambda a: a[a > 20],
+        lambda a: a[[]],
         lambda a: a[0] @ a.reshape(4, 6),
         lambda a: a.sum((0, 2)),
     ):
@@ -142,3 +143,12 @@ def test_a_tensor_may_end_while_another_thread_records() -> None:
     weft.Graph(lambda: (other.start(), time.sleep(0.05)))
     other.join()
     assert not tensors
+
+
+def test_a_graph_outlives_its_generator() -> None:
+    drawn = weft.zeros(2)
+    graph = weft.Graph(lambda: drawn.copy_(weft.rand(2, weft.Generator(5))))
+    others = [weft.Generator() for _ in range(9)]
+    graph.replay()
+    assert drawn.tolist() == weft.rand(2, weft.Generator(5)).tolist()
+    assert not any(other.get_offset() for other in others)

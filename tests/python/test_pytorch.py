@@ -138,3 +138,19 @@ def test_a_bad_index_raises_and_the_next_call_works() -> None:
         with pytest.raises(IndexError, match="embedding: the index 3"):
             look_up(torch.tensor([0, 3]), weight)
         assert_same(look_up(torch.tensor([2, 1]), weight), weight[[2, 1]])
+
+
+def test_changing_an_output_that_was_saved_is_an_error() -> None:
+    y = compiled(torch.sigmoid)(torch.randn(3, requires_grad=True))
+    y.mul_(2)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        y.sum().backward()
+
+
+def test_whole_numbers_become_reals_of_the_default_dtype() -> None:
+    x = torch.arange(1, 5)
+    torch.set_default_dtype(torch.float64)
+    try:
+        torch.testing.assert_close(compiled(lambda x: x / 3 + x.sqrt())(x), x / 3 + x.sqrt())
+    finally:
+        torch.set_default_dtype(torch.float32)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mpmath import mp  # type: ignore
+from mpmath import mp
 
 mp.prec = 400
 Real = Any

@@ -174,6 +174,10 @@ std::string withEpilogue(const Outline &outline) {
 
 std::string sourceOf(const Recipe &recipe) {
   std::string source = recipe.dtype ? arithmeticOn(*recipe.dtype) : "";
+  // A user's kernel, which names its entry, keeps these names for itself.
+  if (!recipe.entry)
+    source += "#define UNROLLED(name, count) _Pragma(\"unroll\") for (int name = 0; name < (count); name++)\n"
+              "#define LOOP _Pragma(\"nounroll\") for\n";
   for (const auto &[name, values] : recipe.macros)
     source += fmt::format("#define {} {}\n", name, fmt::join(values, ", "));
   return source + recipe.text;

@@ -20,7 +20,7 @@ Mapping::Mapping(const Input &file, const std::filesystem::path &path, uint64_t 
 
 Tensor Mapping::tensorAt(uint64_t offset, DType dtype, const Shape &sizes, Device device) const {
   Tensor tensor = borrow(start_.get() + offset, sizes, {}, {dtype, device});
-  if (tensor.numel() == 0) return tensor;
+  if (tensor.numel() == 0 || !device.shares_host_memory()) return tensor;
   using Owner = std::shared_ptr<char>;
   auto owner = std::make_unique<Owner>(start_);
   EngineLock lock(engineMutex());

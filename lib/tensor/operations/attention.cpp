@@ -13,8 +13,6 @@ namespace {
 /// time, and the softmax is kept as a running maximum and sum. No matrix of scores is stored.
 constexpr std::string_view attentionKernel = R"(
 #define BLOCK 64
-#define UNROLLED(name, count) _Pragma("unroll") for (int name = 0; name < (count); name++)
-#define LOOP _Pragma("nounroll") for
 #define EACH_SUM UNROLLED(i, 2) UNROLLED(j, 4)
 typedef struct { long start, image, head, row; } Steps;
 typedef struct { Steps q, k, v, mask; long queries, keys, sharers; } Sizes;

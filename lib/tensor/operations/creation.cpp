@@ -26,8 +26,16 @@ View withBuffer(View view, cl_mem_flags flags, void *host) {
   if (!storage.bytes) return view;
   storage.block = std::make_shared<Block>(storage.device().createBuffer(flags, storage.bytes, host), storage.bytes);
   EngineLock lock(engineMutex());
-  storage.stream->addBacklog(0, storage.bytes);
+  if (flags != CL_MEM_USE_HOST_PTR) storage.stream->addBacklog(0, storage.bytes);
   return view;
+}
+
+View viewOver(const char *name, const void *data, const Shape &sizes, const Shape &strides, const Options &options) {
+  Layout layout = strides.empty() ? layoutFor(sizes, options) : Layout{sizes, strides};
+  require(layout.strides.size() == sizes.size() &&
+              std::ranges::all_of(strides, [](int64_t stride) { return stride >= 0; }) && (data || !countOf(sizes)),
+          "{}: cannot lay the sizes {} with the strides {} over {}", name, sizes, strides, data);
+  return allocateView(deviceFor(options), options.dtype.value_or(get_default_dtype()), std::move(layout));
 }
 
 Tensor allocate(Layout layout, const Options &options) {
@@ -139,11 +147,7 @@ Tensor from_bytes(std::span<const std::byte> bytes, DType dtype, const Shape &si
 
 Tensor from_blob(void *data, const Shape &sizes, const Shape &strides, std::function<void(void *)> deleter,
                  const Options &options) {
-  Layout layout = strides.empty() ? layoutFor(sizes, options) : Layout{sizes, strides};
-  require(layout.strides.size() == sizes.size() &&
-              std::ranges::all_of(strides, [](int64_t stride) { return stride >= 0; }) && (data || !countOf(sizes)),
-          "from_blob: cannot lay the sizes {} with the strides {} over {}", sizes, strides, data);
-  View view = allocateView(deviceFor(options), options.dtype.value_or(get_default_dtype()), layout);
+  View view = viewOver("from_blob", data, sizes, strides, options);
   Tensor tensor = wrap(view).requires_grad_(options.requires_grad);
   auto release = [data, deleter = std::move(deleter)] {
     if (deleter) deleter(data);
@@ -156,14 +160,10 @@ Tensor from_blob(void *data, const Shape &sizes, const Shape &strides, std::func
 }
 
 Tensor borrow(const void *data, const Shape &sizes, const Shape &strides, const Options &options) {
-  Tensor tensor = from_blob(const_cast<void *>(data), sizes, strides, {}, options);
-  EngineLock lock(engineMutex());
-  Storage &storage = *viewOf(tensor).storage;
-  storage.isExternal = false;
-  storage.loans = 0;
-  if (storage.block && storage.block->isCopy) withBuffer(viewOf(tensor), CL_MEM_COPY_HOST_PTR, storage.block->host);
-  if (storage.block) storage.block->host = nullptr;
-  return tensor;
+  const View view = viewOver("borrow", data, sizes, strides, options);
+  const bool isShared = Device(view.storage->device().index).shares_host_memory();
+  return wrap(withBuffer(view, isShared ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR, const_cast<void *>(data)))
+      .requires_grad_(options.requires_grad);
 }
 
 } // namespace weft::tensor

@@ -10,7 +10,6 @@ typedef long J;
 #else
 typedef int J;
 #endif
-#define UNROLLED(name, count) _Pragma("unroll") for (int name = 0; name < (count); name++)
 #define EACH_DIM _Pragma("unroll") for (int dim = RANK - 1; dim >= 0; dim--)
 #if FIXED_TAPS
 #define EACH_TAP(g) UNROLLED(tap, FIXED_TAPS)

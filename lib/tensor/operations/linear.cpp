@@ -17,7 +17,6 @@ constexpr int64_t maxStreamedRows = 8;
 
 /// 64 columns of the input, as 16-bit integers with one scale, in the order in which the weights come.
 constexpr std::string_view quantizedCommon = R"(
-#define UNROLLED(name, count) _Pragma("unroll") for (int name = 0; name < (count); name++)
 typedef struct {
   short16 levels[4];
   int8 offset; /* What takes the 8 off each 4-bit weight again. */
@@ -65,10 +64,10 @@ kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const Step *input, global 
   long own[STREAMS];
   float8 totals[STREAMS];
   UNROLLED(i, STREAMS) own[i] = min(first + i * apart, outputs - 1), totals[i] = 0;
-  _Pragma("nounroll") for (long group = 0; group < groups; group++) {
+  LOOP (long group = 0; group < groups; group++) {
     float8 sums[STREAMS];
     UNROLLED(i, STREAMS) sums[i] = 0;
-    _Pragma("nounroll") for (long step = 0; step < steps; step++, input++, values += 8 * BITS)
+    LOOP (long step = 0; step < steps; step++, input++, values += 8 * BITS)
       UNROLLED(i, STREAMS) {
         global const char *bytes = values + own[i] * rowBytes;
 #if ALONE && defined(__clang__)
@@ -88,7 +87,7 @@ kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const Step *input, global 
     const float4 halves = totals[i].lo + totals[i].hi;
     results[i] = (halves.x + halves.y) + (halves.z + halves.w);
   }
-  _Pragma("nounroll") for (long i = 0, column = first; column < outputs; i++, column += apart)
+  LOOP (long i = 0, column = first; column < outputs; i++, column += apart)
     FINISH(row, column, results[i] + (HAS_BIAS ? bias[column] : 0));
 })";
 

@@ -26,19 +26,17 @@ uint4 philox(ulong counter, ulong seed) {
 )";
 
 /// Takes `count` numbers from the generator. Returns their offset and the seed, which in a graph each replay sets anew.
-std::array<Operand, 2> reserve(Generator &generator, int64_t count, Device device) {
+std::array<Operand, 2> reserve(const std::shared_ptr<Generator::State> &generator, int64_t count, Device device) {
   if (Recording *recording = currentRecording()) {
     const std::array places{empty({}, {DType::UInt64, device}), empty({}, {DType::UInt64, device})};
-    recording->preparations.emplace_back([=, &generator] {
+    recording->preparations.emplace_back([=] {
       const std::array<Operand, 2> values = reserve(generator, count, device);
       for (size_t index = 0; index < places.size(); ++index)
         places[index].copy_(valuesFor("replay", places[index], {}, values[index]));
     });
     return {places[0], places[1]};
   }
-  const uint64_t offset = generator.get_offset();
-  generator.set_offset(offset + count);
-  return {offset, generator.initial_seed()};
+  return {std::exchange(generator->offset, generator->offset + count), generator->seed};
 }
 
 /// `formula` has {0} for the compute type, {1} and {2} for the significant bits of the dtype and of that type, and
@@ -50,7 +48,7 @@ Tensor draw(const char *name, std::string_view formula, const Shape &sizes, cons
   Tensor index = positions(sizes, options.device ? *options.device : Device());
   EngineLock lock(engineMutex());
   const auto [offset, seed] =
-      reserve(generator ? *generator : Generator::default_for(index.device()), index.numel(), index.device());
+      reserve((generator ? *generator : Generator::default_for(index.device())).state(), index.numel(), index.device());
   // No more bits than the dtype keeps, lest it round up to one.
   int bits = std::array{11, 8, 24, 53}[static_cast<int>(dtype) - static_cast<int>(DType::Float16)];
   return finish(apply(name,

@@ -8,8 +8,6 @@ namespace {
 /// there.
 constexpr std::string_view correlationKernel = R"(
 #define CHUNK 128
-#define UNROLLED(name, count) _Pragma("unroll") for (int name = 0; name < (count); name++)
-#define LOOP _Pragma("nounroll") for
 #define EACH_SUM UNROLLED(i, 6) UNROLLED(j, 2)
 #define PASTE(left, right) left##right
 #define JOIN(left, right) PASTE(left, right)

@@ -24,7 +24,7 @@ kernel void ENTRY(PARAMETERS, Sizes s, Geometry g) {
   input += s.inputStart + (IS_DEPTHWISE ? column : IS_GROUPED ? column / (J)s.outputs * channels : 0);
   weights += column;
   Place place = locate(&g, line, first);
-  _Pragma("nounroll") for (J x = first, end = min(first + (J)s.blockRows, g.out[RANK - 1]); x < end; x++) {
+  LOOP (J x = first, end = min(first + (J)s.blockRows, g.out[RANK - 1]); x < end; x++) {
     T total = HAS_BIAS ? bias[column] : (T)0, part = 0, run = 0;
     uint terms = 0;
     EACH_TAP(g) {
@@ -52,7 +52,6 @@ kernel void ENTRY(PARAMETERS, Sizes s, Geometry g) {
 /// meet each panel, with their sums in registers. The weights are read where they lie, so no packed copy can go stale.
 inline constexpr std::string_view packedKernel = R"(
 #define TILE_COLUMNS (TILE_VECTORS * WIDTH)
-#define LOOP _Pragma("nounroll") for
 #define EACH_SUM UNROLLED(i, TILE_ROWS) UNROLLED(j, TILE_VECTORS)
 #define PACKED(k, v) panels[((v) / TILE_VECTORS * depth + (k)) * TILE_VECTORS + (v) % TILE_VECTORS]
 

@@ -7,12 +7,13 @@ from typing import Any
 import torch
 from torch import fx
 from torch._dynamo.backends.common import aot_autograd
+from torch._functorch.partitioners import default_partition
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import weft
 
 from . import elementwise, layers, sampling, shapes  # noqa: F401 (they fill the table)
-from .program import compile_graph
+from .program import compile_graph, find_obstacle
 from .table import decompositions
 
 
@@ -29,14 +30,20 @@ def backend(
     def compile_whole(graph: fx.GraphModule, _: Sequence[Any]) -> Callable[..., Any]:
         return compile_graph(graph, device)
 
+    def partition(*args: Any, **kwargs: Any) -> tuple[fx.GraphModule, fx.GraphModule]:
+        forward, backward = default_partition(*args, **kwargs)
+        # On Weft, the backward graph takes the saved tensors with any strides. In PyTorch it needs the usual ones.
+        forward.meta["visible"] = None if find_obstacle(backward) else kwargs["num_fwd_outputs"]
+        return forward, backward
+
     def compile_forward(graph: fx.GraphModule, _: Sequence[Any]) -> Callable[..., Any]:
-        # The other outputs are saved for the backward graph, which takes any strides.
-        return compile_graph(graph, device, torch._guards.TracingContext.get().fw_metadata.num_forward)
+        return compile_graph(graph, device, graph.meta.get("visible"))
 
     trace = aot_autograd(
         inference_compiler=compile_whole,
         fw_compiler=compile_forward,
         bw_compiler=compile_whole,
+        partition_fn=partition,
         decompositions=decompositions(),
     )
     # Weft's fused attention has no backward kernel. As products and a softmax, it needs none.

@@ -1,7 +1,7 @@
 """Lowerings of elementwise operators, reductions, and those that make tensors."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -10,10 +10,9 @@ from torch import fx
 import weft
 from weft import Device, DType, Tensor
 
-from .table import argument, aten, lower
+from .table import Sizes, argument, aten, lower
 
 Operand = Tensor | bool | int | float
-Sizes = Sequence[int]
 
 
 def is_real(dtype: DType) -> bool:

@@ -8,9 +8,7 @@ import weft
 from weft import Tensor
 
 from .elementwise import widened
-from .table import argument, aten, lower
-
-Sizes = Sequence[int]
+from .table import Sizes, argument, aten, lower
 
 lower(aten.bmm.default)(lambda a, b: a @ b)
 lower(aten._int_mm.default)(lambda a, b: weft.int_mm(a, b))
@@ -46,9 +44,15 @@ def _channels_last(x: Tensor) -> Tensor:
     return x if x.ndim < 4 or x.stride()[1] == 1 else x.clone(weft.channels_last)
 
 
+def _takes_reals(node: fx.Node) -> bool:
+    return bool(node.args[0].meta["val"].is_floating_point())
+
+
 def _has_usual_output_padding(first: int) -> Callable[[fx.Node], bool]:
     """`first` is the position of the stride."""
-    return lambda node: max(argument(node, first + 4, "output_padding")) < min(argument(node, first, "stride"))
+    return lambda node: _takes_reals(node) and max(argument(node, first + 4, "output_padding")) < min(
+        argument(node, first, "stride")
+    )
 
 
 @lower(aten.convolution.default, accepts=_has_usual_output_padding(3))
@@ -95,15 +99,12 @@ def _pooling(rank: int) -> None:
         return list(numbers) * (rank // len(numbers))
 
     def rounds_down(position: int) -> Callable[[fx.Node], bool]:
-        return lambda node: not argument(node, position, "ceil_mode", False)
+        return lambda node: _takes_reals(node) and not argument(node, position, "ceil_mode", False)
 
     def has_plain_mean(position: int) -> Callable[[fx.Node], bool]:
         return lambda node: rounds_down(position)(node) and argument(node, position + 2, "divisor_override") is None
 
-    def max_pool_accepts(node: fx.Node) -> bool:
-        return rounds_down(5)(node) and node.meta["val"][0].is_floating_point()
-
-    @lower(getattr(aten, f"max_pool{rank}d_with_indices").default, accepts=max_pool_accepts)
+    @lower(getattr(aten, f"max_pool{rank}d_with_indices").default, accepts=rounds_down(5))
     def max_pool(
         x: Tensor,
         kernel_size: Sizes,

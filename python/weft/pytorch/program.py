@@ -61,6 +61,10 @@ def _obstacle(node: fx.Node) -> str | None:
     return str(node.target) if reads_layout or isinstance(node.target, torch._ops.HigherOrderOperator) else None
 
 
+def find_obstacle(module: fx.GraphModule) -> str | None:
+    return next(filter(None, map(_obstacle, module.graph.nodes)), None)
+
+
 def _is_view(node: fx.Node) -> bool:
     if node.target is operator.getitem:
         return _is_view(node.all_input_nodes[0])
@@ -112,8 +116,18 @@ class _Translation:
         setattr(self.constants, name, value)
         return self.inner.create_node("get_attr", name)
 
+    def operand(self, source: fx.Node, node: fx.Node) -> fx.Node:
+        """Weft would make whole numbers into reals of its own default dtype, which need not be PyTorch's."""
+        given, made = _tensors(source), _tensors(node)
+        is_arithmetic = (
+            torch.Tag.pointwise in node.target.tags and _is_lowered(node) and node.target is not aten.where.self
+        )
+        if not is_arithmetic or not given or given[0].is_floating_point() or not made[0].is_floating_point():
+            return self.values[source]
+        return self.inner.call_method("to", (self.values[source], self.constant(exchange.DTYPES[made[0].dtype])))
+
     def operation(self, node: fx.Node) -> fx.Node:
-        args, kwargs = fx.map_arg((node.args, dict(node.kwargs)), self.values.__getitem__)
+        args, kwargs = fx.map_arg((node.args, dict(node.kwargs)), lambda source: self.operand(source, node))
         self.is_repeatable &= _is_lowered(node) and LOWERINGS[node.target].function.__module__ != sampling.__name__
         if not _is_lowered(node):
             if _tensors(node):
@@ -148,7 +162,7 @@ def _order(node: fx.Node) -> list[int]:
 
 def compile_graph(module: fx.GraphModule, device: weft.Device, visible: int | None = None) -> Callable[..., Any]:
     """The program sees the first `visible` outputs, or all."""
-    if obstacle := next(filter(None, map(_obstacle, module.graph.nodes)), None):
+    if obstacle := find_obstacle(module):
         log.warning("A whole graph runs in PyTorch, since it has %s", obstacle)
         return _boxed(module.forward)
     translation = _Translation(module, device)
@@ -174,13 +188,10 @@ def compile_graph(module: fx.GraphModule, device: weft.Device, visible: int | No
         exported.append(value)
         return _call(outer, operator.getitem, results, len(exported) - 1)
 
+    # A saved tensor that shares memory with a visible one must share its count of versions too.
     outputs = module.graph.output_node().args[0]
-    outer.output(
-        [
-            outside(node, visible is None or index < visible) if isinstance(node, fx.Node) else node
-            for index, node in enumerate(outputs)
-        ]
-    )
+    shown = {_base(node) for node in outputs[:visible] if isinstance(node, fx.Node)}
+    outer.output([outside(node, _base(node) in shown) if isinstance(node, fx.Node) else node for node in outputs])
     translation.inner.output(exported)
     inner = fx.GraphModule(translation.constants, translation.inner).forward
     runner = Runner(inner, [bool(_tensors(node)) for node in inputs], device, translation.is_repeatable)

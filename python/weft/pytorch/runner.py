@@ -33,11 +33,11 @@ def _elements(values: Sequence[Any]) -> int:
 class _Recording:
     """The inputs at the positions `moving` get memory of their own. The others, such as weights, are read in place."""
 
-    def __init__(self, function: Callable[..., Any], inputs: list[Any], moving: set[int]) -> None:
+    def __init__(self, function: Callable[..., Any], inputs: list[Any], moving: set[int], device: weft.Device) -> None:
         self._inputs = [x.clone() if position in moving else x for position, x in enumerate(inputs)]
         self._layouts = {position: _layout(inputs[position]) for position in moving}
         self._outputs: list[Any] = []
-        self._graph = weft.Graph(lambda: self._outputs.extend(function(*self._inputs)))
+        self._graph = weft.Graph(lambda: self._outputs.extend(function(*self._inputs)), weft.Stream.current(device))
 
     def suits(self, inputs: list[Any]) -> bool:
         for position, (new, old) in enumerate(zip(inputs, self._inputs, strict=True)):
@@ -105,7 +105,7 @@ class Runner:
 
     def _record(self, inputs: list[Any]) -> None:
         try:
-            self._recording = _Recording(self._function, inputs, self._moving)
+            self._recording = _Recording(self._function, inputs, self._moving, self._device)
         except weft.ArgumentError:
             # It has just run, so it failed only because it reads a value on the host, such as a mask's count.
             self._recordings_left = 0

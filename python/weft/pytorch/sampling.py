@@ -1,15 +1,11 @@
 """Lowerings that draw random numbers. These are Weft's own, so they differ from those of eager PyTorch."""
 
-from collections.abc import Sequence
-
 import torch
 
 import weft
 from weft import Device, DType, Tensor
 
-from .table import aten, lower
-
-Sizes = Sequence[int]
+from .table import Sizes, aten, lower
 
 
 def _generator() -> weft.Generator:

@@ -10,9 +10,7 @@ import weft
 from weft import DType, Tensor
 
 from .exchange import in_order
-from .table import argument, aten, lower
-
-Sizes = Sequence[int]
+from .table import Sizes, argument, aten, lower
 
 # Weft may have chosen another layout than PyTorch, in which a view needs a copy.
 lower(aten.view.default, aten._unsafe_view.default)(lambda x, size: x.reshape(size))

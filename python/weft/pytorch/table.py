@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -11,6 +11,7 @@ from torch import fx
 from torch._decomp import core_aten_decompositions, get_decompositions
 
 aten = torch.ops.aten
+Sizes = Sequence[int]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
