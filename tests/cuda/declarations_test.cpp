@@ -164,7 +164,6 @@ TEST(Declarations, ArraysAreDescribedAlike) {
   EXPECT_FIELD(side.level, prefix##LOD);                                                                               \
   EXPECT_FIELD(side.type, prefix##MemoryType);                                                                         \
   EXPECT_FIELD(side.address, prefix##Device);                                                                          \
-  EXPECT_FIELD(side.array, prefix##Array);                                                                             \
   EXPECT_FIELD(side.pitch, prefix##Pitch);                                                                             \
   EXPECT_FIELD(side.height, prefix##Height)
 // NOLINTEND(bugprone-macro-parentheses)
@@ -172,6 +171,7 @@ TEST(Declarations, ArraysAreDescribedAlike) {
 TEST(Declarations, ACopyHasItsLayout) {
   EXPECT_SIDE(source, src);
   EXPECT_SIDE(target, dst);
+  EXPECT_EQ(offsetof(Copy3D, target.array), offsetof(CUDA_MEMCPY3D, dstArray));
   EXPECT_FIELD(rowBytes, WidthInBytes);
   EXPECT_FIELD(rows, Height);
   EXPECT_FIELD(slices, Depth);

@@ -6,7 +6,7 @@
 namespace weft::tensor::test {
 namespace {
 
-void expectClose(const Tensor &actual, const Tensor &expected, float tolerance = 1e-5) {
+void expectNearInScale(const Tensor &actual, const Tensor &expected, float tolerance = 1e-5) {
   ASSERT_EQ(actual.sizes(), expected.sizes());
   EXPECT_LE(abs(actual - expected).max().item<float>(), tolerance * abs(expected).max().item<float>());
 }
@@ -36,12 +36,12 @@ TEST(Large, ConvolutionsAndTheirGradientsMatchProductsOfWindows) {
       const Tensor actual = conv2d(x, weight, {}, {{stride}, {kernel / 2}}, groups), seed = randn(actual.sizes());
       EXPECT_TRUE(actual.is_contiguous(format));
       const Tensor expected = plainConvolution(x, weight, stride, kernel / 2, groups);
-      expectClose(actual, expected);
+      expectNearInScale(actual, expected);
       actual.backward(seed);
       const Tensor toInput = x.grad().clone(), toWeight = weight.grad().clone();
       expected.backward(seed);
-      expectClose(2 * toInput, x.grad());
-      expectClose(2 * toWeight, weight.grad());
+      expectNearInScale(2 * toInput, x.grad());
+      expectNearInScale(2 * toWeight, weight.grad());
     }
 }
 
@@ -56,7 +56,7 @@ TEST(Layers, WhatFollowsAProductGivesTheSameBitsFusedOrNot) {
       [&](const Tensor &y) { return y[1] + linear(x[0], weight); },
       [&](const Tensor &y) { return (y > 0).to(DType::Int16); }};
   const Tensor kept = linear(x, weight, bias);
-  expectClose(kept, matmul(x, weight.t()) + bias);
+  expectNearInScale(kept, matmul(x, weight.t()) + bias);
   for (const auto &ending : endings) {
     const Tensor fused = ending(linear(x, weight, bias));
     EXPECT_EQ(valuesOf(fused), valuesOf(ending(kept)));
@@ -75,8 +75,8 @@ TEST(Layers, ADeferredProductReadsItsOperandsAsTheyWere) {
 TEST(Layers, AProductTakesAnOperandAtAnyOffset) {
   const Tensor x = randn({3, 32}), weights = randn({2, 33, 32});
   for (const Tensor &weight : {weights[1], weights.flatten().narrow(0, 1, 64).view({2, 32})}) {
-    expectClose(matmul(x, weight.t()), matmul(x, weight.clone().t()));
-    expectClose(linear(x, weight), matmul(x, weight.clone().t()));
+    expectNearInScale(matmul(x, weight.t()), matmul(x, weight.clone().t()));
+    expectNearInScale(linear(x, weight), matmul(x, weight.clone().t()));
   }
 }
 
@@ -85,8 +85,8 @@ TEST(Large, FusedAttentionMatchesItsProducts) {
                value = randn({2, 3, 141, 8});
   for (const AttentionOptions &options :
        {AttentionOptions(), {.is_causal = true}, {randn({2, 1, 1, 141})}, {rand({6, 75, 141}) < 0.02}})
-    expectClose(scaled_dot_product_attention(query, key, value, options),
-                scaled_dot_product_attention(query.detach().requires_grad_(), key, value, options));
+    expectNearInScale(scaled_dot_product_attention(query, key, value, options),
+                      scaled_dot_product_attention(query.detach().requires_grad_(), key, value, options));
 }
 
 TEST(Layers, QuantizedWeightsAreWithinHalfAStepAndMultiplyAsTheyAre) {
@@ -99,7 +99,7 @@ TEST(Layers, QuantizedWeightsAreWithinHalfAStepAndMultiplyAsTheyAre) {
         (abs(rounded - weight).view({11, 2, 128}) <= 0.501 * quantized.scales.unsqueeze(-1)).all().item<bool>());
     for (const Tensor &x : {randn({256}), randn({3, 256}), randn({9, 256})})
       // A few rows are rounded to 16 bits.
-      expectClose(linear(x, quantized, bias), matmul(x, rounded.t()) + bias, 0x1p-14);
+      expectNearInScale(linear(x, quantized, bias), matmul(x, rounded.t()) + bias, 0x1p-14);
     EXPECT_TRUE(std::isnan(linear(cat({ones({255}), full({1}, NAN)}), quantized)[0].item<float>()));
   }
   EXPECT_REFUSED(quantize(weight, 3), "quantize", "4 or 8 bits");

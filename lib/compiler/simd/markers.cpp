@@ -57,7 +57,8 @@ std::optional<Marker> markerOf(const Value *value) {
 
 void refuseTileIf(Value *condition, Instruction &place) {
   LLVMContext &context = place.getContext();
-  Instruction *refusal = SplitBlockAndInsertIfThen(condition, &place, true, MDBuilder(context).createBranchWeights(1, 31));
+  Instruction *refusal =
+      SplitBlockAndInsertIfThen(condition, &place, true, MDBuilder(context).createBranchWeights(1, 31));
   ReplaceInstWithInst(refusal, ReturnInst::Create(context, ConstantInt::getFalse(context)));
 }
 

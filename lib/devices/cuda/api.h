@@ -124,7 +124,7 @@ struct ArrayShape {
 
 /// A `CUDA_RESOURCE_DESC` for rows of texels in linear memory, or for an array.
 struct TextureRows {
-  static TextureRows of(ArrayHandle array) { return {ResourceType::Array, reinterpret_cast<Address>(array), {}}; }
+  static TextureRows of(ArrayHandle array) { return {ResourceType::Array, reinterpret_cast<Address>(array)}; }
 
   ResourceType resourceType = ResourceType::Rows;
   Address address = 0;

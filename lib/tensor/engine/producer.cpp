@@ -13,9 +13,12 @@ public:
     bool isAligned = true; ///< Each position of the root reads the element at its own place.
   };
 
-  explicit Sources(const Expression &root) : root_(root.layout) { visit(root); }
+  explicit Sources(const Expression &root) : root_(root.layout) {
+    visit(root);
+    std::ranges::reverse(all);
+  }
 
-  /// Each comes after those that it reads.
+  /// Each comes before those that it reads, and so would take in more.
   std::vector<Source> all;
 
 private:
@@ -60,11 +63,10 @@ View produce(const char *name, Producer producer, const std::vector<View> &input
 Storage *findProducer(const Expression &expression) {
   const Sources sources(expression);
   Storage *found = nullptr;
-  // From the last, which takes in the most.
-  for (auto source = sources.all.rbegin(); source != sources.all.rend(); ++source) {
-    Storage &storage = *source->storage;
-    if (!source->leadsToProducer) continue;
-    if (!source->isAligned || storage.weak_from_this().use_count() > source->references) {
+  for (const Sources::Source &source : sources.all) {
+    Storage &storage = *source.storage;
+    if (!source.leadsToProducer) continue;
+    if (!source.isAligned || storage.weak_from_this().use_count() > source.references) {
       storage.materialize();
       return findProducer(expression);
     }

@@ -80,7 +80,7 @@ Tensor cumsum(const Tensor &x, int64_t dim) {
   const Shape sizes = x.dim() ? x.sizes() : Shape{1};
   const auto axis = sizes.begin() + wrapDim(dim, x.dim(), "cumsum");
   const int64_t inner = countOf({axis + 1, sizes.end()});
-  const Tensor values = x.detach().to(accumulatorType(x.dtype())), sums = values.new_empty(x.sizes());
+  Tensor values = x.detach().to(accumulatorType(x.dtype())), sums = values.new_empty(x.sizes());
   if (x.numel())
     runWritten({std::string(runningSumsKernel)}, {inner, countOf({sizes.begin(), axis})}, {values, sums, *axis, inner});
   if (x.dtype() < DType::Float16) return sums;

@@ -62,6 +62,7 @@ float fetch(const Texture &texture, std::span<const float> coordinate, size_t ch
   const ArrayShape shape = isVolume ? array->shape : ArrayShape{rows.width, rows.height, 1, rows.format, rows.channels};
   if (channel >= shape.channels) return NAN;
   std::vector<Taps> taps;
+  taps.reserve(coordinate.size());
   for (size_t axis = 0; axis < coordinate.size(); ++axis)
     taps.emplace_back(texture.sampling, axis, coordinate[axis],
                       std::array{shape.width, shape.height, shape.depth}[axis]);
