@@ -45,6 +45,17 @@ TEST(Large, ConvolutionsAndTheirGradientsMatchProductsOfWindows) {
     }
 }
 
+TEST(Large, TranspositionsKeepEachElement) {
+  for (int64_t channels : {3, 24}) {
+    const Tensor x = arange(2 * channels * 51 * 57).to(DType::Int32).view({2, channels, 51, 57}).clone().add_(0);
+    const Tensor turned = x.contiguous(MemoryFormat::ChannelsLast).add_(0);
+    EXPECT_EQ(turned.to_vector<int>(), x.to_vector<int>());
+    EXPECT_EQ((turned.permute({0, 2, 3, 1}).flatten() / (51 * 57)).to(DType::Int32).narrow(0, 0, 3).to_vector<int>(),
+              (std::vector{0, 1, 2}));
+    EXPECT_TRUE(equal(turned.narrow(3, 1, 56).contiguous().add_(0), x.narrow(3, 1, 56)));
+  }
+}
+
 TEST(Layers, WhatFollowsAProductGivesTheSameBitsFusedOrNot) {
   const Tensor x = randn({2, 7, 12}), weight = randn({21, 12}), bias = randn({21}), other = randn({2, 7, 21});
   const std::vector<std::function<Tensor(const Tensor &)>> endings{

@@ -22,6 +22,9 @@ constexpr int64_t tinyLimit = 64;
 /// size.
 constexpr int64_t maxUnrolled = 4, minUnrolledCount = 1 << 14;
 
+/// Each step is repeated for each element of such a run.
+constexpr int64_t transposedRun = 8, maxTransposedSteps = 8;
+
 /// Most kernels have fewer steps, pointers and arguments, so that their lists are allocated once.
 constexpr size_t usualLength = 12;
 
@@ -168,7 +171,7 @@ void Fusion::addArguments(size_t result, const std::shared_ptr<Block> &output, s
     addNumber(accesses_[access * (sizes_.size() + 1)]);
     for (const Axis &axis : axes_) {
       using enum Outline::Stride;
-      int64_t stride = axis.size == 1 ? 0 : strideOf(access, axis.dim);
+      int64_t stride = axis.size == 1 ? 0 : strideOf(access, axis.dim) * axis.step;
       bool isReducedOutput = axis.isReduced && access + 1 == outline_.accesses, mayVary = isTiny_ && !isReducedOutput;
       outline_.strides.push_back(mayVary                       ? Other
                                  : stride == 0                 ? Zero
@@ -188,11 +191,29 @@ void Fusion::run(size_t result, const std::shared_ptr<Block> &output, std::initi
   stream_.run(std::move(launch_));
 }
 
+/// In a transposition the lanes then go along the axis that is read in a run, and each writes a run of its own. The
+/// compiler turns that into shuffles of whole vectors.
+void Fusion::unrollFirstAxis() {
+  const Axis first = axes_[0];
+  if (first.size <= maxUnrolled) {
+    outline_.unrolled = first.size;
+    return;
+  }
+  const auto across =
+      std::find_if(axes_.begin() + 1, axes_.end(), [&](const Axis &axis) { return strideOf(0, axis.dim) == 1; });
+  if (across == axes_.end() || across->size < transposedRun || strideOf(0, first.dim) <= 1 ||
+      first.size % transposedRun != 0 || outline_.steps.size() > maxTransposedSteps)
+    return;
+  std::rotate(axes_.begin() + 1, across, across + 1);
+  axes_.insert(axes_.begin() + 2, {first.size / transposedRun, first.dim, false, transposedRun});
+  outline_.unrolled = axes_[0].size = transposedRun;
+  outline_.axes = axes_.size();
+}
+
 void Fusion::runElementwise(size_t result, const std::shared_ptr<Block> &output) {
   std::array<size_t, 3> &global = launch_.global;
-  const size_t first =
-      stream_.device.isCpu && axes_.size() > 1 && axes_[0].size <= maxUnrolled && countOf(sizes_) >= minUnrolledCount;
-  if (first) outline_.unrolled = axes_[0].size;
+  if (stream_.device.isCpu && axes_.size() > 1 && countOf(sizes_) >= minUnrolledCount) unrollFirstAxis();
+  const size_t first = outline_.unrolled != 0;
   for (size_t axis = first; axis < axes_.size(); ++axis) global[std::min<size_t>(axis - first, 2)] *= axes_[axis].size;
   outline_.isPadded = !stream_.device.isCpu && global[0] > gpuGroupMultiple;
   if (outline_.isPadded) global[0] = divideUp(global[0], gpuGroupMultiple) * gpuGroupMultiple;

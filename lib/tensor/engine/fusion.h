@@ -20,6 +20,7 @@ public:
     int64_t size;
     size_t dim; ///< The innermost of those, whose strides it has.
     bool isReduced;
+    int64_t step = 1; ///< In elements of that dimension.
   };
 
   /// The sizes must outlive it. With `produced`, the steps become the epilogue of that storage's producer.
@@ -49,6 +50,7 @@ private:
   uint16_t addAccess(const Layout &layout);
   uint16_t addPointer(const std::shared_ptr<Block> &block, DType dtype);
   int64_t strideOf(size_t access, size_t dim) const { return accesses_[access * (sizes_.size() + 1) + 1 + dim]; }
+  void unrollFirstAxis();
   void standardizeAxes(bool reduces);
   bool shouldFuse(const View &view) const;
   void addArguments(size_t result, const std::shared_ptr<Block> &output, std::initializer_list<int64_t> numbers);

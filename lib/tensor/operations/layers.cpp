@@ -136,10 +136,12 @@ Tensor batch_norm(const Tensor &x, const Tensor &running_mean, const Tensor &run
             running, x);
   }
   const Tensor wide = training ? computed(x) : x.to(accumulatorType(x.dtype()));
-  if (!training)
-    return affine(name, x,
-                  (wide - running_mean.reshape(channels)) * rsqrt(running_var.to(wide.dtype()).reshape(channels) + eps),
-                  weight, bias, given, channels);
+  if (!training) {
+    // One factor and one term for each channel leave the least to do for each element.
+    const Tensor factor = affine(name, wide, rsqrt(running_var.to(wide.dtype()) + eps), weight, {}, given, given);
+    const Tensor term = affine(name, wide, -running_mean * factor, {}, bias, given, given);
+    return (wide * factor.reshape(channels) + term.reshape(channels)).to(x.dtype());
+  }
   const auto count = static_cast<double>(x.numel()) / static_cast<double>(x.size(1));
   require(count != 1, "{}: {} has only one value in each channel", name, x);
   const Tensor mean = wide.mean(others, true), variance = square(wide - mean).mean(others, true);
