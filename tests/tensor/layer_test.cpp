@@ -23,6 +23,8 @@ TEST(Large, ConvolutionsAndTheirGradientsMatchProductsOfWindows) {
     int64_t channels, outputs, side, kernel, stride, groups;
   };
   for (auto [channels, outputs, side, kernel, stride, groups] : {Case{70, 45, 9, 3, 1, 1},
+                                                                 {48, 80, 7, 3, 1, 1},
+                                                                 {144, 32, 11, 3, 1, 1},
                                                                  {3, 20, 35, 7, 2, 1},
                                                                  {300, 270, 5, 1, 1, 1},
                                                                  {24, 18, 8, 3, 2, 2},
@@ -43,6 +45,14 @@ TEST(Large, ConvolutionsAndTheirGradientsMatchProductsOfWindows) {
       expectNearInScale(2 * toInput, x.grad());
       expectNearInScale(2 * toWeight, weight.grad());
     }
+}
+
+TEST(Large, AnInfinityInAConvolutionKeepsItsSignAndItsWindow) {
+  const Tensor x = ones({1, 32, 6, 6}), weight = -ones({32, 32, 3, 3});
+  x.select(1, 5).select(1, 2).select(1, 2).fill_(HUGE_VAL);
+  const Tensor expected = full({1, 32, 4, 4}, -288.0);
+  expected.narrow(2, 0, 3).narrow(3, 0, 3).fill_(-HUGE_VAL);
+  EXPECT_TRUE(equal(conv2d(x, weight), expected));
 }
 
 TEST(Large, TranspositionsKeepEachElement) {

@@ -177,7 +177,8 @@ std::string sourceOf(const Recipe &recipe) {
   // A user's kernel, which names its entry, keeps these names for itself.
   if (!recipe.entry)
     source += "#define UNROLLED(name, count) _Pragma(\"unroll\") for (int name = 0; name < (count); name++)\n"
-              "#define LOOP _Pragma(\"nounroll\") for\n";
+              "#define LOOP _Pragma(\"nounroll\") for\n"
+              "#define PASTE(left, right) left##right\n#define JOIN(left, right) PASTE(left, right)\n";
   for (const auto &[name, values] : recipe.macros)
     source += fmt::format("#define {} {}\n", name, fmt::join(values, ", "));
   return source + recipe.text;

@@ -9,8 +9,6 @@ namespace {
 constexpr std::string_view correlationKernel = R"(
 #define CHUNK 128
 #define EACH_SUM UNROLLED(i, 6) UNROLLED(j, 2)
-#define PASTE(left, right) left##right
-#define JOIN(left, right) PASTE(left, right)
 typedef JOIN(T, WIDTH) Vector;
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Vector)))

@@ -1,4 +1,4 @@
-// The source of the two kernels in window_product.cpp. The input and the result have their channels last.
+// The source of the kernels in window_product.cpp. The input and the result have their channels last.
 #pragma once
 
 #include <string_view>
@@ -47,22 +47,21 @@ kernel void ENTRY(PARAMETERS, Sizes s, Geometry g) {
   }
 })";
 
-/// An implicit matrix product for CPUs. A work-item makes a block of pixels and output channels. For each `chunk` of
-/// the input channels it packs the weights into panels, which stay in the second-level cache. Then TILE_ROWS pixels
-/// meet each panel, with their sums in registers. The weights are read where they lie, so no packed copy can go stale.
-inline constexpr std::string_view packedKernel = R"(
+/// For the kernels on CPUs. The weights are read where they lie, so no packed copy can go stale.
+inline constexpr std::string_view panelFunctions = R"(
 #define TILE_COLUMNS (TILE_VECTORS * WIDTH)
 #define EACH_SUM UNROLLED(i, TILE_ROWS) UNROLLED(j, TILE_VECTORS)
 #define PACKED(k, v) panels[((v) / TILE_VECTORS * depth + (k)) * TILE_VECTORS + (v) % TILE_VECTORS]
 
-void transposeSquare(Vector *square) {
-  _Pragma("unroll") for (int round = 1; round < WIDTH; round *= 2) {
-    Vector next[WIDTH];
-    UNROLLED(i, WIDTH / 2) {
-      next[i] = (Vector)(square[2 * i].even, square[2 * i + 1].even);
-      next[i + WIDTH / 2] = (Vector)(square[2 * i].odd, square[2 * i + 1].odd);
-    }
-    UNROLLED(i, WIDTH) square[i] = next[i];
+/* Gives PART vectors, with neighbouring weights of WIDTH columns. The loads put each part in its place, so that no shuffle
+   crosses from one 16 bytes to another. */
+void loadTransposed(Vector *vectors, global const Weight *const *columns, ulong at) {
+#define OWN_PART(part) LOAD_PART(columns[part * PART + i] + at)
+  UNROLLED(i, PART) vectors[i] = JOIN_PARTS(OWN_PART);
+  UNROLLED(round, PART / 2) {
+    Vector next[PART];
+    UNROLLED(i, PART / 2) next[i] = EVENS(vectors[2 * i], vectors[2 * i + 1]), next[i + PART / 2] = ODDS(vectors[2 * i], vectors[2 * i + 1]);
+    UNROLLED(i, PART) vectors[i] = next[i];
   }
 }
 
@@ -78,20 +77,22 @@ void packPanels(Vector *panels, global const Weight *weights, const Sizes *s, ul
         PACKED(tap * chunk + channel, v) = LOAD_WEIGHTS(weights + channel * s->channelStep + tap * s->tapStep + v * WIDTH);
 #else
   const ulong runs = ADJACENT == TAPS ? 1 : taps, length = ADJACENT == TAPS ? depth : chunk;
-  if (length >= WIDTH) done = vectors;
-  LOOP (ulong v = 0; v < done; v++)
+  if (length >= PART) done = vectors;
+  LOOP (ulong v = 0; v < done; v++) {
+    global const Weight *own[WIDTH];
+    UNROLLED(i, WIDTH) own[i] = weights + min(v * WIDTH + i, columns - 1) * s->outputStep;
     LOOP (ulong run = 0; run < runs; run++)
-      LOOP (ulong next = 0; next < length; next += WIDTH) {
-        /* The last square overlaps the one before it. */
-        const ulong k = min(next, length - WIDTH);
-        Vector square[WIDTH];
-        UNROLLED(i, WIDTH) square[i] = LOAD_WEIGHTS(weights + min(v * WIDTH + i, columns - 1) * s->outputStep + run * s->tapStep + k);
-        transposeSquare(square);
-        UNROLLED(i, WIDTH) {
+      LOOP (ulong next = 0; next < length; next += PART) {
+        /* The last part overlaps the one before it. */
+        const ulong k = min(next, length - PART);
+        Vector loaded[PART];
+        loadTransposed(loaded, own, run * s->tapStep + k);
+        UNROLLED(i, PART) {
           const uint at = k + i;
-          PACKED(ADJACENT == TAPS ? at % (uint)taps * chunk + at / (uint)taps : run * chunk + at, v) = square[i];
+          PACKED(ADJACENT == TAPS && taps > 1 ? at % (uint)taps * chunk + at / (uint)taps : run * chunk + k + i, v) = loaded[i];
         }
       }
+  }
 #endif
   LOOP (ulong v = done; v < vectors; v++)
     LOOP (ulong tap = 0; tap < taps; tap++)
@@ -124,7 +125,19 @@ void fetchAhead(Ahead *ahead, long lines) {
   }
 }
 
-/* `zeros` stands for a pixel in the padding. */
+/* After a block's last chunk, this thread is likely to get the block to the right. */
+Ahead lookBeyond(global const Weight *weights, const Sizes *s, long left, long columns, long next, long taps) {
+  Ahead ahead = next < s->channels ? lookAhead(weights + next * s->channelStep, s, columns, min(s->chunk, s->channels - next), taps)
+                                   : lookAhead(weights + columns * s->outputStep, s, min(columns, s->outputs - left - columns), s->chunk, taps);
+  if (ADJACENT == OUTPUTS && ahead.length == 0) ahead.runs = 0;
+  return ahead;
+}
+)";
+
+/// An implicit matrix product. A work-item makes a block of pixels and output channels. For each `chunk` of the input
+/// channels it packs the weights into panels, which stay in the second-level cache. Then TILE_ROWS pixels meet each
+/// panel, with their sums in registers. `zeros` stands for a pixel in the padding.
+inline constexpr std::string_view packedKernel = R"(
 kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Vector)))
 void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
   fixGeometry(&g);
@@ -138,11 +151,7 @@ void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
   LOOP (long front = 0; front < s.channels; front += s.chunk) {
     const long chunk = FIXED_CHUNK ? FIXED_CHUNK : min(s.channels - front, s.chunk), depth = chunk * g.taps;
     packPanels(panels, weights + front * s.channelStep, &s, columns, chunk, g.taps);
-    /* After the last chunk, this thread is likely to get the block to the right. */
-    const long next = front + chunk;
-    Ahead ahead = next < s.channels ? lookAhead(weights + next * s.channelStep, &s, columns, min(chunk, s.channels - next), g.taps)
-                                    : lookAhead(weights + columns * s.outputStep, &s, min(columns, s.outputs - left - columns), s.chunk, g.taps);
-    if (ADJACENT == OUTPUTS && ahead.length == 0) ahead.runs = 0;
+    Ahead ahead = lookBeyond(weights, &s, left, columns, front + chunk, g.taps);
     const long linesPerTile = depth * TILE_COLUMNS * sizeof(Weight) / 64 * TILE_ROWS / rows + 1;
     LOOP (long row = 0; row < rows; row += TILE_ROWS) {
       global const T *sources[IS_POINTWISE ? 1 : MAX_DEPTH][TILE_ROWS];

@@ -2,6 +2,7 @@
 
 #include "tensor/engine/producer.h"
 #include "tensor/operations/window_kernels.h"
+#include "tensor/operations/winograd_kernel.h"
 
 namespace weft::tensor::detail {
 namespace {
@@ -28,16 +29,25 @@ constexpr int64_t minPackedOutputs = 4;
 /// In multiply-adds of vectors: packing a vector of weights, fetching a vector of the input, and using another thread.
 constexpr double packingCost = 10, fetchingCost = 8, threadingCost = 8000;
 
+/// Winograd's kernel keeps 16 points of each weight and of each sum. With up to `maxWholeChunk` channels, the sums of
+/// a patch are done in one go, and a block may have any number of patches.
+constexpr int64_t maxPanelWeights = 4096, maxWholeChunk = 128, partialChunk = 32, maxPatchColumns = 64;
+constexpr int64_t stripePatches = 3 * tileRows, maxPatches = 3 * stripePatches;
+
+/// With less, the transforms cost more than they save.
+constexpr int64_t minWinogradChannels = 32, minPatches = 6;
+
 /// A GPU's driver picks groups that divide the range. Its work-items each make a few pixels.
 constexpr int64_t gpuColumnMultiple = 32, gpuPixels = 4;
 
 /// `Weight`, `Vector`, and what the packed kernel does with them. A pair of 8-bit integers is one weight, which is
 /// widened to two `short`s. LLVM makes one instruction of TIMES: `pmaddwd`, or with the addition `vpdpwssd`.
-std::string weightFunctions(DType weight, int64_t width) {
+std::string weightFunctions(DType weight, int64_t width, int64_t part) {
   if (!is_floating_point(weight))
     return fmt::format(R"(typedef ushort Weight;
 typedef int8 Vector;
 #define LOAD_WEIGHT(p) as_int(convert_short2(vload2(0, (global const {0} *)(p))))
+#define LOAD_PART(p) as_int4(convert_short8(vload8(0, (global const {0} *)(p))))
 #define LOAD_WEIGHTS(p) as_int8(convert_short16(vload16(0, (global const {0} *)(p))))
 int8 TIMES(int a, int8 b) {{
   const int16 products = convert_int16(as_short16((int8)a)) * convert_int16(as_short16(b));
@@ -49,16 +59,36 @@ int8 TIMES(int a, int8 b) {{
                                  : weight == DType::BFloat16 ? "as_float{0}(convert_uint{0}(vload{0}(0, p)) << 16)"
                                                              : "vload{0}(0, p)";
   return fmt::format("#define Weight {}\ntypedef {}{} Vector;\n#define LOAD_WEIGHT(p) {}\n#define LOAD_WEIGHTS(p) {}\n"
-                     "#define TIMES(a, b) a * b\n",
+                     "#define LOAD_PART(p) {}\n#define TIMES(a, b) a * b\n",
                      memoryType(weight), computeType(weight), width, load("(p)", "0", weight),
-                     fmt::format(fmt::runtime(loads), width));
+                     fmt::format(fmt::runtime(loads), width), fmt::format(fmt::runtime(loads), part));
 }
 
+/// A part is 16 bytes of a vector. EVENS and ODDS take those elements of each part of two vectors.
+std::string partFunctions(int64_t width, int64_t part) {
+  std::vector<std::string> calls;
+  std::array<std::vector<std::string>, 2> picks;
+  for (int64_t first = 0; first < width; first += part) {
+    calls.push_back(fmt::format("f({})", first / part));
+    for (const char *operand : {"(a)", "(b)"})
+      for (int64_t lane = first; lane < first + part; ++lane)
+        picks[lane % 2].push_back(fmt::format("{}.s{:x}", operand, lane));
+  }
+  return fmt::format("#define PART {}\n#define JOIN_PARTS(f) (Vector)({})\n"
+                     "#define EVENS(a, b) (Vector)({})\n#define ODDS(a, b) (Vector)({})\n",
+                     part, fmt::join(calls, ", "), fmt::join(picks[0], ", "), fmt::join(picks[1], ", "));
+}
+
+struct BlockLimits {
+  int64_t width, tileColumns, maxRows, maxColumns;
+};
+
 /// Sets the block with which the last thread ends soonest.
-void chooseBlock(ProductSizes &sizes, int64_t depth, int64_t width, int64_t tileColumns, int64_t maxColumns,
-                 int64_t threads) {
+void chooseBlock(ProductSizes &sizes, int64_t depth, const BlockLimits &limits, const DeviceState &device) {
+  const auto [width, tileColumns, maxRows, maxColumns] = limits;
+  const int64_t threads = std::min<int64_t>(device.computeUnits, 256);
   const int64_t rowTiles = divideUp(sizes.rows, tileRows), columnTiles = divideUp(sizes.outputs, tileColumns);
-  const int64_t fewestDown = divideUp(sizes.rows, maxBlockRows), fewestAcross = divideUp(sizes.outputs, maxColumns);
+  const int64_t fewestDown = divideUp(sizes.rows, maxRows), fewestAcross = divideUp(sizes.outputs, maxColumns);
   double least = HUGE_VAL;
   for (int64_t down = fewestDown; down < fewestDown + threads; ++down)
     for (int64_t across = fewestAcross; across < fewestAcross + threads; ++across) {
@@ -70,7 +100,7 @@ void chooseBlock(ProductSizes &sizes, int64_t depth, int64_t width, int64_t tile
     }
 }
 
-/// What the two kernels have in common. `input` is dense with its channels last, in the type of the sums.
+/// What the kernels have in common. `input` is dense with its channels last, in the type of the sums.
 class WindowProduct {
 public:
   WindowProduct(const Tensor &input, const Tensor &bias, const DenseWindow &window, ProductSizes sizes)
@@ -78,63 +108,54 @@ public:
         bias_(bias.defined() ? packed(bias.to(input.dtype())) : input),
         producer_{{{}, input.dtype(), {{"HAS_BIAS", {bias.defined()}}}}, sizes.outputs * sizes.groups} {}
 
-  /// The weight is (outputs, channels, taps).
-  void usePacked(Tensor weight) {
+  // In these three, the weight is (outputs, channels, taps).
+  void usePacked(const Tensor &weight) {
     const bool isInteger = !is_floating_point(weight.dtype());
-    const int64_t taps = window_.taps(), pair = isInteger ? 2 : 1;
-    enum Adjacent : int64_t { Outputs, Channels, Taps };
-    auto adjacentIn = [&](const Shape &steps) -> std::optional<Adjacent> {
-      if (steps[1] == 1 && (steps[0] | weight.storage_offset()) % pair == 0) return Channels;
-      if (isInteger) return std::nullopt;
-      if (steps[1] == taps && steps[2] == 1) return Taps;
-      return steps[0] == 1 ? std::optional(Outputs) : std::nullopt;
-    };
-    if (!adjacentIn(weight.strides())) weight = weight.clone(MemoryFormat::Contiguous);
-    const Shape &steps = weight.strides();
-    sizes_.weightStart = weight.storage_offset() / pair;
-    std::tie(sizes_.outputStep, sizes_.channelStep, sizes_.tapStep) = std::tuple(steps[0] / pair, steps[1], steps[2]);
-
+    const int64_t taps = window_.taps(), width = isInteger ? 8 : lanes();
     // The sums take three quarters of the vector registers, of which there are 32 if they have 64 bytes, else 16.
-    const auto elementBytes = static_cast<int64_t>(element_size(input_.dtype()));
-    const int64_t width = isInteger ? 8 : static_cast<int64_t>(device_.vectorBytes) / elementBytes;
     const int64_t vectors = device_.vectorBytes == 64 && sizes_.outputs > 2 * width ? 4 : 2;
-    const int64_t maxColumns = maxBlockRowBytes / elementBytes;
-    chooseBlock(sizes_, sizes_.channels * taps, width, vectors * width, maxColumns,
-                std::min<int64_t>(device_.computeUnits, 256));
-    const int64_t mostChannels = maxPanelDepth / taps, multiple = mostChannels % width ? 1 : width;
-    sizes_.chunk = divideUp(divideUp(sizes_.channels, divideUp(sizes_.channels, mostChannels)), multiple) * multiple;
-
-    Recipe &recipe = producer_.recipe;
-    recipe.text = weightFunctions(weight.dtype(), width).append(windowProductCommon).append(packedKernel);
-    recipe.macros.insert(
-        recipe.macros.end(),
-        {{"WIDTH", {width}},
-         {"TILE_ROWS", {tileRows}},
-         {"INTERLEAVED", {sizes_.outputs >= 16 * width ? 4 : 1}},
+    const int64_t maxColumns = maxBlockRowBytes / static_cast<int64_t>(element_size(input_.dtype()));
+    const int64_t mostChannels = maxPanelDepth / taps;
+    setChunk(mostChannels, mostChannels % width ? 1 : width);
+    usePanels(weight, packedKernel, sizes_.channels * taps, {width, vectors * width, maxBlockRows, maxColumns},
+              std::ranges::max(window_.padding) > 0);
+    addMacros(
+        {{"INTERLEAVED", {sizes_.outputs >= 16 * width ? 4 : 1}},
          {"STEPS", {isInteger ? 1 : 4}},
-         {"TILE_VECTORS", {vectors}},
          {"MAX_ROWS", {maxBlockRows}},
          {"MAX_VECTORS", {maxColumns / width}},
          {"MAX_DEPTH", {maxPanelDepth}},
          {"FIXED_CHUNK", {sizes_.channels < std::min(manyChannels, mostChannels) ? sizes_.channels : 0}},
-         {"IS_POINTWISE", {taps == 1 && window_.input == window_.output && std::ranges::max(window_.padding) == 0}},
-         {"OUTPUTS", {Outputs}},
-         {"TAPS", {Taps}},
-         {"ADJACENT", {*adjacentIn(steps)}}});
-    producer_.launch = launchOver(
-        {divideUp(sizes_.outputs, sizes_.blockColumns), divideUp(sizes_.rows, sizes_.blockRows), sizes_.groups}, {1});
-    const bool isPadded = std::ranges::max(window_.padding) > 0;
-    inputs_ = {viewOf(input_), viewOf(weight), viewOf(bias_),
-               viewOf(isPadded ? input_.new_zeros({maxPanelDepth}) : input_)};
+         {"IS_POINTWISE", {taps == 1 && window_.input == window_.output && std::ranges::max(window_.padding) == 0}}});
+  }
+
+  bool suitsWinograd() const {
+    auto fits = [&](int64_t channels) { return channels >= minWinogradChannels && channels % lanes() == 0; };
+    return input_.dtype() == DType::Float32 && sizes_.groups == 1 && window_.kernel == Shape{3, 3} &&
+           window_.stride == Shape{1, 1} && window_.dilation == Shape{1, 1} && fits(sizes_.channels) &&
+           fits(sizes_.outputs) && patches() >= minPatches && 3 * patches() <= sizes_.rows;
+  }
+
+  void useWinograd(const Tensor &weight) {
+    const bool isWhole = sizes_.channels <= maxWholeChunk;
+    sizes_.rows = patches();
+    setChunk(isWhole ? maxWholeChunk : partialChunk, lanes());
+    const int64_t maxColumns =
+        std::min<int64_t>(maxPatchColumns, std::bit_floor<uint64_t>(maxPanelWeights / sizes_.chunk));
+    usePanels(weight, winogradKernel, 16 * sizes_.channels,
+              {lanes(), 2 * lanes(), isWhole ? maxBlockRows : maxPatches, maxColumns}, true);
+    addMacros({{"MAX_CHUNK", {static_cast<int64_t>(std::bit_ceil<uint64_t>(sizes_.chunk))}},
+               {"STRIPE_ROWS", {stripePatches}},
+               {"MAX_ROWS", {maxPatches}},
+               {"MAX_VECTORS", {maxPatchColumns / lanes()}},
+               {"MAX_PANEL_VECTORS", {maxPanelWeights / lanes()}}});
   }
 
   void useDirect(const Tensor &weight) {
     const int64_t lineLength = window_.output.back(), columns = producer_.columns;
     sizes_.blockRows = device_.isCpu ? lineLength : gpuPixels;
-    Recipe &recipe = producer_.recipe;
-    recipe.text = std::string("#define Weight T\n").append(windowProductCommon).append(directKernel);
-    recipe.macros.insert(recipe.macros.end(), {{"IS_DEPTHWISE", {sizes_.channels == 1 && sizes_.outputs == 1}},
-                                               {"IS_GROUPED", {sizes_.groups > 1}}});
+    producer_.recipe.text = std::string("#define Weight T\n").append(windowProductCommon).append(directKernel);
+    addMacros({{"IS_DEPTHWISE", {sizes_.channels == 1 && sizes_.outputs == 1}}, {"IS_GROUPED", {sizes_.groups > 1}}});
     producer_.launch = launchOver({device_.isCpu ? columns : divideUp(columns, gpuColumnMultiple) * gpuColumnMultiple,
                                    divideUp(lineLength, sizes_.blockRows), sizes_.rows / lineLength},
                                   {});
@@ -149,6 +170,49 @@ public:
   }
 
 private:
+  int64_t lanes() const { return static_cast<int64_t>(device_.vectorBytes / element_size(input_.dtype())); }
+  int64_t patches() const { return input_.size(0) * divideUp(window_.output[0], 2) * divideUp(window_.output[1], 2); }
+
+  void addMacros(decltype(Recipe::macros) macros) {
+    std::ranges::move(macros, std::back_inserter(producer_.recipe.macros));
+  }
+
+  /// Divides the channels evenly.
+  void setChunk(int64_t most, int64_t multiple) {
+    sizes_.chunk = divideUp(divideUp(sizes_.channels, divideUp(sizes_.channels, most)), multiple) * multiple;
+  }
+
+  void usePanels(Tensor weight, std::string_view kernel, int64_t depth, const BlockLimits &limits, bool needsZeros) {
+    const bool isInteger = !is_floating_point(weight.dtype());
+    const int64_t pair = isInteger ? 2 : 1;
+    enum Adjacent : int64_t { Outputs, Channels, Taps };
+    auto adjacentIn = [&](const Shape &steps) -> std::optional<Adjacent> {
+      if (steps[1] == 1 && (steps[0] | weight.storage_offset()) % pair == 0) return Channels;
+      if (isInteger) return std::nullopt;
+      if (steps[1] == window_.taps() && steps[2] == 1) return Taps;
+      return steps[0] == 1 ? std::optional(Outputs) : std::nullopt;
+    };
+    if (!adjacentIn(weight.strides())) weight = weight.clone(MemoryFormat::Contiguous);
+    const Shape &steps = weight.strides();
+    sizes_.weightStart = weight.storage_offset() / pair;
+    std::tie(sizes_.outputStep, sizes_.channelStep, sizes_.tapStep) = std::tuple(steps[0] / pair, steps[1], steps[2]);
+    chooseBlock(sizes_, depth, limits, device_);
+
+    const auto part = static_cast<int64_t>(16 / element_size(input_.dtype()));
+    producer_.recipe.text = fmt::format("{}{}{}{}{}", weightFunctions(weight.dtype(), limits.width, part),
+                                        partFunctions(limits.width, part), windowProductCommon, panelFunctions, kernel);
+    addMacros({{"WIDTH", {limits.width}},
+               {"TILE_ROWS", {tileRows}},
+               {"TILE_VECTORS", {limits.tileColumns / limits.width}},
+               {"OUTPUTS", {Outputs}},
+               {"TAPS", {Taps}},
+               {"ADJACENT", {*adjacentIn(steps)}}});
+    producer_.launch = launchOver(
+        {divideUp(sizes_.outputs, sizes_.blockColumns), divideUp(sizes_.rows, sizes_.blockRows), sizes_.groups}, {1});
+    inputs_ = {viewOf(input_), viewOf(weight), viewOf(bias_),
+               viewOf(needsZeros ? input_.new_zeros({maxPanelDepth}) : input_)};
+  }
+
   const DeviceState &device_;
   const Tensor &input_;
   const DenseWindow &window_;
@@ -186,11 +250,13 @@ Tensor windowProduct(const char *name, const Tensor &input, const Tensor &weight
   WindowProduct product(source, bias, window,
                         {countOf(sizes) / outputs, channels, outputs / groups, groups, source.storage_offset()});
   const Tensor filters = weight.reshape({outputs, channels, taps});
-  if (hasPackedProduct(input.device().state(), input.dtype(), channels * taps) && taps <= maxPanelDepth &&
-      (groups == 1 || outputs / groups >= minPackedOutputs))
-    product.usePacked(filters);
-  else
+  if (!hasPackedProduct(input.device().state(), input.dtype(), channels * taps) || taps > maxPanelDepth ||
+      (groups > 1 && outputs / groups < minPackedOutputs))
     product.useDirect(filters);
+  else if (product.suitsWinograd())
+    product.useWinograd(filters);
+  else
+    product.usePacked(filters);
   return std::move(product).defer(name, input.dtype(), Layout::dense(sizes, MemoryFormat::ChannelsLast));
 }
 
