@@ -29,7 +29,7 @@ install_dependencies() {
     cmake ninja-build ccache g++ pkg-config python3 help2man \
     clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev liblld-22-dev libpolly-22-dev \
     zlib1g-dev libzstd-dev libfmt-dev libcli11-dev libcereal-dev libxxhash-dev libhwloc-dev nlohmann-json3-dev \
-    libasio-dev libssl-dev libdlpack-dev libicu-dev libzip-dev libze-dev spirv-headers spirv-tools \
+    libasio-dev libavahi-client-dev libfabric-dev libssl-dev libdlpack-dev libicu-dev libzip-dev libze-dev spirv-headers spirv-tools \
     opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev python3-dev python3-pip
   install_translator
   # Debian 12 has no nanobind. CMake and the tests look in this folder.
@@ -74,6 +74,16 @@ fetch_digits() (
   apt-get download python3-sklearn || { apt-get update && apt-get download python3-sklearn; }
   dpkg-deb --fsys-tarfile python3-sklearn_*.deb | tar --extract --to-stdout --wildcards '*/digits.csv.gz' >digits.csv.gz
   rm python3-sklearn_*.deb
+) >&2 </dev/null
+
+# Unpacks Debian's Avahi daemon for the tests. Installing it would start it on this machine's network.
+fetch_avahi() (
+  mkdir -p "$root/build/avahi" && cd "$root/build/avahi" || exit
+  [[ -x usr/sbin/avahi-daemon ]] && return
+  packages=(avahi-daemon libavahi-core7 libdaemon0)
+  apt-get download "${packages[@]}" || { apt-get update && apt-get download "${packages[@]}"; }
+  for file in *.deb; do dpkg-deb --extract "$file" .; done
+  rm ./*.deb
 ) >&2 </dev/null
 
 # configure FOLDER [CMAKE OPTION...]

@@ -5,10 +5,11 @@ set -euo pipefail
 source "$(dirname "$(realpath "$0")")/common.sh"
 
 install_dependencies
-install_packages clinfo pocl-opencl-icd intel-opencl-icd gdb locales libclang-rt-22-dev
+install_packages clinfo pocl-opencl-icd intel-opencl-icd gdb locales libclang-rt-22-dev dbus-daemon iproute2
 install_ptxas
 install_pytorch
 configure build -DBUILD_TESTING=ON
 fetch_digits
+fetch_avahi
 build build all
 run_tests build "$@"

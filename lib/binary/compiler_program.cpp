@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <elf.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,9 +29,13 @@ struct Places {
 Places findPlaces() {
   DefaultFloatControls controls;
   Dl_info library{};
-  dladdr(reinterpret_cast<void *>(&findPlaces), &library);
+  void *module = nullptr;
+  dladdr1(reinterpret_cast<void *>(&findPlaces), &library, &module, RTLD_DL_LINKMAP);
+  // This code is also part of weftd, whose file may have been replaced by an upgrade. A program has no name here.
+  const char *name = static_cast<const link_map *>(module)->l_name;
   std::error_code ignored;
-  fs::path libraryFolder = fs::canonical(library.dli_fname ? library.dli_fname : "", ignored).parent_path();
+  fs::path libraryFolder =
+      (*name ? fs::canonical(name, ignored) : fs::read_symlink("/proc/self/exe", ignored)).parent_path();
   return {fs::current_path(ignored), libraryFolder.parent_path() / "bin/weftc"};
 }
 

@@ -8,12 +8,14 @@ find_path(WEFT_HWLOC_INCLUDE hwloc.h REQUIRED)
 add_library(weft-devices STATIC
   discovery.cpp
   common/code_store.cpp
+  common/compiled_program.cpp
   common/gpu_stream.cpp
   common/host_transfers.cpp
   common/kernel_library.cpp
   common/local_size.cpp
   common/shadow_memory.cpp
   common/specialize.cpp
+  common/task.cpp
   cpu/checker.cpp
   cpu/device.cpp
   cpu/graph.cpp
@@ -54,8 +56,19 @@ add_library(weft-devices STATIC
   level0/memory.cpp
   level0/program.cpp
   level0/queue.cpp
+  proxy/describe.cpp
+  proxy/device.cpp
+  proxy/discovery.cpp
+  proxy/image.cpp
+  proxy/memory.cpp
+  proxy/program.cpp
+  proxy/queue.cpp
+  proxy/steps.cpp
+  proxy/vendor.cpp
+  remote/browse.cpp
   remote/device.cpp
   remote/discovery.cpp
+  remote/entries.cpp
   remote/memory.cpp
   remote/operations.cpp
   remote/peer.cpp

@@ -55,7 +55,7 @@ struct ImageCapabilities {
 /// What a device makes of one kernel.
 struct KernelShape {
   size_t maxGroupSize = SIZE_MAX; ///< The device's own limit holds too.
-  uint32_t subGroupSize = 0;      ///< Of each sub-group but a work-group's last.
+  uint32_t subGroupSize = 0; ///< Of each sub-group but a work-group's last. Zero if only a vendor's driver knows it.
 };
 
 /// What a device offers. Its queries, its extension string, the limits that calls are checked against and the
@@ -65,8 +65,8 @@ struct Capabilities {
   std::string name;
   std::string vendor;
   cl_uint vendorId = 0;
-  std::array<uint8_t, 16> uuid{};                  ///< Only with cl_khr_device_uuid.
-  std::map<cl_device_info, cl_uint> vendorQueries; ///< The answers to those of the vendor's extensions.
+  std::array<uint8_t, 16> uuid{};                      ///< Only with cl_khr_device_uuid.
+  std::map<cl_device_info, std::string> vendorQueries; ///< The bytes that answer those of the vendor's extensions.
   cl_uint computeUnits = 0;
   cl_uint maxSubDevices = 0;
   cl_uint megahertz = 0;
@@ -78,7 +78,7 @@ struct Capabilities {
   /// The device has its own copy of that memory, at the same addresses. Otherwise the host can read and write it
   /// whenever no command does, mapped or not.
   bool copiesSharedMemory = false;
-  bool deviceAddresses = true;   ///< See `Device::allocateAddressed`.
+  bool deviceAddresses = true;   ///< See `allocateAddressed`.
   cl_uint originAlignment = 128; ///< Of a sub-buffer, in bytes.
   cl_ulong globalBytes = 0;
   cl_ulong maxAllocationBytes = 0;
@@ -97,6 +97,8 @@ struct Capabilities {
   size_t preferredGroupMultiple = 0;
   bool nonUniformGroups = false;
   bool nativeKernels = false;
+  bool checksKernels = false;        ///< Checked mode, which wants debug information and `Launch::sharedBlocks`.
+  bool survivesFork = false;         ///< If not, core calls nothing of the device in a forked child.
   bool needsSource = false;          ///< Modules must be compiled with `CompileRequest::keepsSource`.
   cl_uint maxSubGroups = 0;          ///< In a work-group.
   std::vector<size_t> subGroupSizes; ///< Those that a kernel may require.

@@ -17,15 +17,24 @@ class Device;
 class Graph;
 class Image;
 
-enum class AddressSpace : uint8_t { Host, Device };
-
-/// A region whose `start` is an address: a pointer of the host, or one inside a `Memory` of the command's device.
-struct Endpoint {
-  AddressSpace space = AddressSpace::Host;
-  Region region;
+/// Bytes that a device has allocated. Commands name them by this handle and an offset.
+class Memory {
+public:
+  virtual ~Memory() = default;
+  /// Where kernels see the first byte. Zero for memory that has no fixed address, such as another driver's `cl_mem`.
+  virtual uint64_t address() const = 0;
 };
 
-inline bool isOnHost(const Endpoint &endpoint) { return endpoint.space == AddressSpace::Host; }
+/// One side of a copy, or the target of a fill.
+struct Endpoint {
+  const Memory *memory = nullptr; ///< Null for the host's memory.
+  Region region;                  ///< Its start is an offset in `memory`, or else a pointer of the host.
+
+  /// The region with an address as its start. Only for memory that has addresses.
+  Region addressed() const { return region.shifted(memory ? memory->address() : 0); }
+};
+
+inline bool isOnHost(const Endpoint &endpoint) { return !endpoint.memory; }
 
 /// Does nothing, once what it waits for is done.
 struct Marker {
@@ -38,7 +47,7 @@ struct Marker {
 struct Copy {
   Endpoint source;
   Endpoint target;
-  const Device *peer = nullptr; ///< If set, the target is on this other device, which the command's `reaches`.
+  const Device *peer = nullptr; ///< If set, the target is on this other device, which the command's device `reaches`.
 };
 
 struct Fill {
@@ -69,23 +78,30 @@ struct Range {
   }
 };
 
-/// Laid out as `ArgumentInfo` says. A buffer is its address on the device, a `local` argument its offset, an image its
-/// `Image::argument`, and a sampler its CLK_* bits.
+/// Laid out as `ArgumentInfo` says. A buffer is its address on the device, if it has one. A `local` argument is its
+/// offset, an image its `Image::argument`, and a sampler its CLK_* bits.
 using ArgumentBlock = SmallVector<std::byte, 160>;
+
+/// The bytes that a buffer, an image or a `local` argument stands for.
+struct Binding {
+  const Memory *memory = nullptr; ///< Set for a buffer in the device's own memory.
+  uint64_t offset = 0;            ///< In `memory`.
+  uint64_t size = 0;              ///< Zero for a bare pointer.
+};
 
 struct Launch {
   const Code *code = nullptr;
   Range range; ///< As `Program::prepare` left it. It is not empty.
   uint64_t localBytes = 0;
   ArgumentBlock arguments;
-  SmallVector<uint64_t, 8>
-      sizes; ///< The bytes of each argument that is neither a value nor a sampler; zero for a bare pointer.
+  SmallVector<Binding, 6> bindings;     ///< One for each argument that is neither a value nor a sampler.
   SmallVector<const Image *, 6> images; ///< One for each image argument.
   // What code may assume of the buffer and image arguments. The defaults allow nothing.
   uint64_t largestBuffer = UINT64_MAX;
   uint64_t overlappingArguments = UINT64_MAX; ///< See `argumentBit`.
   bool hasBarePointers = true; ///< The kernel gets shared or device pointers, as arguments or beside them.
-  /// Only if the device `checksKernels`: the shared virtual memory that has been allocated, in order.
+  bool mayBuild = true;        ///< If not, `Program::prepare` throws `NeedsBuild` in place of waiting for the compiler.
+  /// Only with `Capabilities::checksKernels`: the shared virtual memory that has been allocated, in order.
   std::shared_ptr<const std::vector<Interval>> sharedBlocks;
 };
 

@@ -3,6 +3,7 @@
 #include "devices/cuda/device.h"
 #include "devices/driver.h"
 #include "devices/level0/device.h"
+#include "devices/proxy/discovery.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -21,6 +22,7 @@ constexpr std::array drivers{
     Driver{"cpu-discrete", [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Copied)); }},
     Driver{"cuda", cuda::discover},
     Driver{"level0", level0::discover},
+    Driver{"proxy", proxy::discover},
     Driver{"remote", remote::discover},
 };
 

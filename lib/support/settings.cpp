@@ -15,7 +15,8 @@ namespace {
 
 constexpr auto table = std::to_array<SettingRow>({
     {Setting::Devices, "WEFT_DEVICES", "cpu remote",
-     "Drivers, separated by spaces or commas: `cpu`, `cpu-discrete`, `cuda`, `level0` and `remote`. Each name adds its "
+     "Drivers, separated by spaces or commas: `cpu`, `cpu-discrete`, `cuda`, `level0`, `proxy` and `remote`. Each name "
+     "adds its "
      "driver's devices, so `cpu cpu` gives two."},
     {Setting::Log, "WEFT_LOG", "0", "`1` explains each error and each missing device on standard error."},
     {Setting::Check, "WEFT_CHECK", "0",
@@ -44,7 +45,16 @@ constexpr auto table = std::to_array<SettingRow>({
      "`smaller-tile`, `other-barriers` or `interchanged`."},
     {Setting::CpuCodeFolder, "WEFT_CPU_CODE_FOLDER", "",
      "Keeps each kernel's machine code in this folder and loads it from there, for `perf` and `objdump`."},
-    {Setting::Remote, "WEFT_REMOTE", "", "Servers, separated by commas, each as `host:port/device`."},
+    {Setting::Proxy, "WEFT_PROXY", "",
+     "The drivers for `proxy`: `.icd` files or folders of them, separated by colons. Unset, they are those of "
+     "`OCL_ICD_VENDORS`, or if that has only Weft, those in `/etc/OpenCL/vendors`."},
+    {Setting::IcdVendors, "OCL_ICD_VENDORS", "", "The ICD loader's setting, which `proxy` follows too."},
+    {Setting::Remote, "WEFT_REMOTE", "",
+     "Servers, separated by commas, each as `host:port/device`. A host may be a list, as in `node[01-04]`. `auto` "
+     "stands for the servers that announce themselves."},
+    {Setting::RemoteFabric, "WEFT_REMOTE_FABRIC", "",
+     "A provider of libfabric, such as `verbs`, that carries large transfers without encryption. The server must name "
+     "it too."},
     {Setting::RemoteKey, "WEFT_REMOTE_KEY", "",
      "The file with their key, in place of the one under `XDG_CONFIG_HOME`."},
     {Setting::CacheHome, "XDG_CACHE_HOME", "", "The kernel cache is in `weft` under this folder."},

@@ -24,7 +24,10 @@ enum class Setting {
   CpuTier,
   CpuVariant,
   CpuCodeFolder,
+  Proxy,
+  IcdVendors,
   Remote,
+  RemoteFabric,
   RemoteKey,
   ConfigHome
 };

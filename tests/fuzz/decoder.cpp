@@ -26,7 +26,7 @@ void probeAll(std::string_view bytes) {
   probe<Join>(bytes);
   probe<Request>(bytes);
   probe<Reply>(bytes);
-  probe<std::vector<weft::SourceUnit>>(bytes);
+  probe<Notice>(bytes);
 }
 
 } // namespace

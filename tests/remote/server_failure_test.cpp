@@ -3,6 +3,9 @@
 
 #include <sys/resource.h>
 
+#include <fstream>
+#include <future>
+
 namespace weft::test {
 namespace {
 
@@ -74,6 +77,30 @@ TEST_F(Remote, AKernelThatTheServerCannotCompileAtItsLaunchNamesTheCause) {
   EXPECT_EQ(contentsOf(remote.queue, data), Ints{3});
 }
 
+TEST_F(Remote, OtherCommandsGoOnWhileTheServerCompiles) {
+  // It starts once the file "go" is there.
+  std::filesystem::path compiler = folder.write(
+      "weftc", "#!/bin/sh\ncd \"$(dirname \"$0\")\"\ntouch started\n"
+               "for i in $(seq 3000); do [ -e go ] && exec '" +
+                   (std::filesystem::path(WEFTD).parent_path() / "weftc").string() + "' \"$@\"; sleep 0.01; done\n");
+  std::filesystem::permissions(compiler, std::filesystem::perms::owner_all);
+  LocalServer server(folder.path(), {}, {"WEFT_COMPILER=" + compiler.string(), "WEFT_CACHE_MB=0"});
+  Listening remote(connect({server.port()}).at(0));
+  cl::CommandQueue other(remote.context);
+  cl::Buffer data = bufferOf(remote.context, {3}), unrelated = bufferOf(remote.context, {7});
+  EXPECT_EQ(contentsOf(other, unrelated), Ints{7});
+  std::future<Ints> built = std::async(std::launch::async, [&] {
+    launch(remote.queue, kernelOf(remote.context, addOne, data), 1);
+    return contentsOf(remote.queue, data);
+  });
+  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(folder.path() / "started"); }));
+  other.enqueueFillBuffer(unrelated, 8, 0, sizeof(int));
+  EXPECT_EQ(contentsOf(other, unrelated), Ints{8});
+  EXPECT_EQ(built.wait_for(0s), std::future_status::timeout);
+  folder.write("go", "");
+  EXPECT_EQ(built.get(), Ints{4});
+}
+
 TEST_F(Remote, ABufferThatTheServerCannotAllocateFailsEachUseWithTheCause) {
   LocalServer server(folder.path());
   Listening remote(connect({server.port()}).at(0));
@@ -84,7 +111,7 @@ TEST_F(Remote, ABufferThatTheServerCannotAllocateFailsEachUseWithTheCause) {
   ASSERT_EQ(prlimit(server.workers().at(0), RLIMIT_DATA, &cap, nullptr), 0);
   add.setArg(0, large);
   EXPECT_LT(finalStatus(launch(remote.queue, add, 1)), 0);
-  EXPECT_THAT(remote.messages(), testing::ContainsRegex("on the server, clCreateBuffer failed: [^\n]*536870912"));
+  EXPECT_THAT(remote.messages(), testing::ContainsRegex("on the server, a launch failed: [^\n]*536870912"));
   int value = 0;
   EXPECT_THROW(remote.queue.enqueueReadBuffer(large, CL_TRUE, 0, sizeof value, &value), cl::Error);
   EXPECT_EQ(contentsOf(remote.queue, small), Ints{2});
@@ -92,9 +119,11 @@ TEST_F(Remote, ABufferThatTheServerCannotAllocateFailsEachUseWithTheCause) {
 
 struct FailingVendor : Remote {
   cl::Device serve(const std::string &call) {
-    server.emplace(
-        folder.path(), std::vector<std::string>(),
-        std::vector<std::string>{"OCL_ICD_VENDORS=" OTHER_ICD, "LD_PRELOAD=" FAILING_DRIVER, "FAILING_CALL=" + call});
+    std::string library;
+    std::ifstream(OTHER_ICD) >> library;
+    server.emplace(folder.path(), std::vector<std::string>(),
+                   std::vector<std::string>{"OCL_ICD_VENDORS=" ALTERED_DRIVER, "ALTERED_DRIVER=" + library,
+                                            "FAILING_CALL=" + call});
     return connect({server->port()}).at(0);
   }
 
@@ -107,7 +136,8 @@ TEST_F(FailingVendor, AWaitThatFailsFailsItsCommand) {
   cl::Event fill;
   remote.queue.enqueueFillBuffer(data, 1, 0, sizeof(int), nullptr, &fill);
   EXPECT_EQ(finalStatus(fill), CL_OUT_OF_RESOURCES);
-  EXPECT_THAT(remote.messages(), HasSubstr("on the server, a fill failed: the driver gave error -5"));
+  EXPECT_THAT(remote.messages(),
+              HasSubstr("on the server, a fill failed: cannot fill a buffer: the driver gave error -5"));
   remote.queue.enqueueFillBuffer(data, 2, 0, sizeof(int));
   EXPECT_EQ(contentsOf(remote.queue, data), Ints{2});
 }

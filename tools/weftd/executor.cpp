@@ -1,7 +1,10 @@
 #include "weftd/executor.h"
 
+#include "devices/common/task.h"
 #include "devices/remote/wire/limits.h"
-#include "support/clock.h"
+#include "support/current_error.h"
+
+#include <set>
 
 namespace weftd {
 namespace {
@@ -9,99 +12,190 @@ namespace {
 /// While the executor waits, later commands do too.
 constexpr double shortNanoseconds = 1e6;
 
-/// Zero if the driver does not tell.
-cl_ulong timeOf(const cl::Event &event, cl_profiling_info name) {
-  cl_ulong time = 0;
-  clGetEventProfilingInfo(event(), name, sizeof time, &time, nullptr);
-  return time;
+/// In the order of `Operation`.
+constexpr std::array<const char *, std::variant_size_v<Operation>> operationNames{
+    "a marker", "a transfer", "a transfer", "a copy", "a fill", "a launch", "a command buffer", "a transfer"};
+
+/// Gives each launch its code. A step that throws can be prepared again.
+void prepare(Commands &commands, bool mayBuild) {
+  for (auto &[command, program, kernel] : commands.steps) {
+    auto *launch = std::get_if<driver::Launch>(&command);
+    if (!launch || launch->code) continue;
+    const driver::Range given = launch->range;
+    launch->mayBuild = mayBuild;
+    try {
+      launch->code = &program->prepare(kernel, *launch);
+    } catch (const driver::NeedsBuild &) {
+      launch->range = given;
+      throw;
+    }
+  }
 }
 
 } // namespace
 
-void Executor::submit(Id link, Submit request, Bytes payload) {
-  if (jobs_.empty()) forgetDriverMessages();
-  Name name{link, request.id};
-  auto [entry, isNew] = jobs_.try_emplace(name, Job{*this, link, std::move(request)});
-  require(isNew, CL_INVALID_VALUE, "command {} is submitted twice", name.second);
-  Job &job = entry->second;
-  job.command.bytes = std::move(payload);
-  try {
-    enqueue(job);
-  } catch (const std::exception &) {
-    Failure failure = currentFailure();
-    // The client may free what the earlier steps use as soon as it hears of the failure.
-    job.command.steps.wait();
-    finish(job, std::move(failure));
+struct Executor::Job final : driver::Task, driver::Observer {
+  Job(Executor &executor, Id link, Submit request) : executor(executor), link(link), request(std::move(request)) {}
+
+  void assist() override { fence->assist(); }
+  bool isTimed() const override { return true; }
+  void started() noexcept override {}
+
+  /// The steps end one after the other.
+  void finished(const driver::Completion &step) noexcept override {
+    if (!outcome.error) outcome.error = step.error;
+    if (!outcome.startTime) outcome.startTime = step.startTime;
+    outcome.endTime = step.endTime;
+    leave();
   }
+
+  void leave() {
+    const Ref<Job> self(*this);
+    if (--holders != 0) return;
+    holders.notify_all();
+    executor.end(self);
+  }
+
+  Executor &executor;
+  const Id link;
+  Submit request;
+  Commands commands;
+  std::shared_ptr<driver::Stream> stream;
+  Ref<driver::Fence> fence;          ///< Of the last step that the device has.
+  std::atomic<uint32_t> holders = 0; ///< The steps on the device, and whoever is still submitting them.
+  driver::Completion outcome;        ///< As the device reports it.
+  bool isStarted = false, hasEnded = false;
+};
+
+Executor::Executor(driver::Device &device, Objects &objects, Handlers handlers)
+    : device_(device), objects_(objects), handlers_(std::move(handlers)) {}
+
+Executor::~Executor() = default;
+
+void Executor::submit(Id link, Submit request, Bytes payload) {
+  const Name name{link, request.id};
+  const auto job = weft::makeRef<Job>(*this, link, std::move(request));
+  job->commands.bytes = std::move(payload);
+  for (Id id : job->request.waits)
+    if (auto earlier = jobs_.find({link, id}); earlier != jobs_.end()) job->follow(*earlier->second, Job::Need::Issue);
+  require(jobs_.emplace(name, job).second, CL_INVALID_VALUE, "command {} is submitted twice", name.second);
+  try {
+    std::shared_ptr<driver::Stream> &stream = streams_[{link, job->request.stream}];
+    if (!stream) stream = device_.createStream();
+    job->stream = stream;
+    if (!job->completion.error) objects_.translate(job->request.operation, job->commands);
+  } catch (const std::exception &) {
+    job->completion.error = weft::currentError();
+  }
+  job->seal();
+  advance(job);
 }
 
-void Executor::enqueue(Job &job) {
-  cl::CommandQueue &queue = queues_[{job.link, job.request.stream}];
-  if (!queue()) queue = device_.createQueue();
-  Steps &steps = job.command.steps;
-  steps.setQueue(queue, device_.hasInOrderQueues());
-  for (Id id : job.request.waits) {
-    auto earlier = jobs_.find({job.link, id});
-    const cl::Event *event = earlier == jobs_.end() ? nullptr : &earlier->second.command.steps.last();
-    require(event ? statusOf(*event) >= CL_COMPLETE : !failed_.contains({job.link, id}),
-            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waits for failed");
-    if (event) steps.follow(*event);
-  }
-  device_.enqueue(job.request.operation, job.command);
-  require(!steps.isEmpty(), CL_INVALID_VALUE, "the command is empty");
-  job.enqueueTime = weft::hostTime();
-  fresh_.push_back(&job);
+void Executor::advance(const Ref<Job> &job) {
+  if (job->isReady() && !std::exchange(job->isStarted, true)) start(job);
+  if (job->hasEnded && job->isDue() && job->state() != Job::State::Finished) finish(*job);
+}
+
+void Executor::start(const Ref<Job> &job) try {
+  if (!job->completion.error) prepare(job->commands, false);
+  issue(job);
+} catch (const driver::NeedsBuild &) {
+  handlers_.build([this, job] {
+    try {
+      prepare(job->commands, true);
+    } catch (const std::exception &) {
+      job->outcome.error = weft::currentError();
+    }
+    handlers_.post([this, job] { issue(job); });
+  });
+} catch (const std::exception &) {
+  job->outcome.error = weft::currentError();
+  issue(job);
+}
+
+void Executor::issue(const Ref<Job> &job) {
+  std::optional<weft::Error> &error = job->completion.error;
+  if (!error) error = job->outcome.error;
+  job->holders = 1;
+  if (!error) try {
+      std::vector<driver::Fence *> waits;
+      for (const Ref<driver::Task> &earlier : job->awaited())
+        if (const Ref<driver::Fence> &fence = static_cast<Job &>(*earlier).fence) waits.push_back(fence.get());
+      for (const Commands::Step &step : job->commands.steps) {
+        ++job->holders;
+        job->fence = job->stream->submit(step.command, waits, *job);
+        waits = {job->fence.get()};
+      }
+    } catch (const std::exception &) {
+      --job->holders;
+      error = weft::currentError();
+    }
+  if (job->fence) fresh_.push_back(job), ++running_;
+  job->markIssued([this](driver::Task &later) { changed_.emplace_back(static_cast<Job &>(later)); });
+  job->leave();
+}
+
+void Executor::end(const Ref<Job> &job) {
+  auto note = [this, job] {
+    job->hasEnded = true;
+    changed_.push_back(job);
+  };
+  std::this_thread::get_id() == thread_ ? note() : handlers_.post(note);
 }
 
 void Executor::drain(Id link) {
-  for (auto &[name, job] : jobs_)
-    if (job.link == link) job.command.steps.wait();
+  settle();
+  for (const auto &[name, job] : jobs_)
+    for (uint32_t holders = 0; job->link == link && (holders = job->holders) != 0;) job->holders.wait(holders);
+}
+
+void Executor::catchUp() {
+  for (; !changed_.empty(); changed_.pop_front()) advance(changed_.front());
 }
 
 void Executor::settle() {
-  std::vector<Job *> fresh = std::exchange(fresh_, {});
-  double expected = 0;
-  for (const Job *job : fresh) expected += job->command.expectedNanoseconds;
-  if (fresh.size() < jobs_.size() || expected >= shortNanoseconds) {
-    std::map<Name, bool> isFlushed;
-    std::erase_if(fresh, [&](Job *job) {
-      auto [stream, isNew] = isFlushed.try_emplace({job->link, job->request.stream});
-      if (isNew) stream->second = job->command.steps.flush();
-      return stream->second && watch(*job);
-    });
+  for (catchUp(); !fresh_.empty(); catchUp()) {
+    const std::vector<Ref<Job>> fresh = std::exchange(fresh_, {});
+    double expected = 0;
+    for (const Ref<Job> &job : fresh) expected += job->commands.expectedNanoseconds;
+    // From the end, since that does the most in one go.
+    if (fresh.size() == running_ && expected < shortNanoseconds)
+      for (auto job = fresh.rbegin(); job != fresh.rend(); ++job)
+        if ((*job)->holders) (*job)->assist();
+    std::set<driver::Stream *> flushed;
+    for (const Ref<Job> &job : fresh)
+      if (job->holders && flushed.insert(job->stream.get()).second) job->stream->flush();
   }
-  // From the end, since a driver may wake a thread for each event that is waited for.
-  std::for_each(fresh.rbegin(), fresh.rend(), [](Job *job) { job->command.steps.wait(); });
-  for (Job *job : fresh) finish(*job);
 }
 
-bool Executor::watch(Job &job) {
-  auto ended = [](cl_event, cl_int, void *state) {
-    Job &job = *static_cast<Job *>(state);
-    job.executor.post_([&job] { job.executor.finish(job); });
-  };
-  return clSetEventCallback(job.command.steps.last()(), CL_COMPLETE, ended, &job) == CL_SUCCESS;
-}
-
-void Executor::finish(Job &job, std::optional<Failure> failure) {
-  auto &[steps, bytes, prints, expected, pace, items] = job.command;
-  Name name{job.link, job.request.id};
-  Done done{job.request.id, std::move(failure)};
-  if (!done.failure) done.failure = steps.failure();
-  if (done.failure) {
-    failed_.insert(name);
-    failures_.push_back(name);
-    for (; failures_.size() > limits::commands; failures_.pop_front()) failed_.erase(failures_.front());
+void Executor::finish(Job &job) {
+  auto &[error, startTime, endTime] = job.completion;
+  if (!error) error = job.outcome.error;
+  Done done{job.request.id};
+  Commands commands = std::move(job.commands);
+  if (!error) {
+    done.started = job.outcome.startTime;
+    done.ended = std::max(job.outcome.endTime, done.started);
+    if (commands.pace) *commands.pace = (done.ended - done.started) / commands.items;
+  } else if (error->code() == driver::failedWait.code()) {
+    done.failure = {error->code(), error->what()};
   } else {
-    // The last step was queued just before `enqueueTime`, which ties the device's clock to the host's.
-    uint64_t offset = job.enqueueTime - timeOf(steps.last(), CL_PROFILING_COMMAND_QUEUED);
-    done.started = timeOf(steps.first(), CL_PROFILING_COMMAND_START) + offset;
-    done.ended = std::max(timeOf(steps.last(), CL_PROFILING_COMMAND_END) + offset, done.started);
-    if (pace) *pace = (done.ended - done.started) / items;
+    done.failure = {error->code(),
+                    fmt::format("on the server, {} failed: {:.{}}", operationNames[job.request.operation.index()],
+                                error->what(), limits::logBytes)};
   }
-  bool hasRead = !done.failure && !std::holds_alternative<operation::Write>(job.request.operation);
-  report_({job.link, std::move(job.request), std::move(done), hasRead ? std::move(bytes) : Bytes(), prints});
-  jobs_.erase(name);
+  if (job.fence) --running_;
+  job.fence = {};
+  job.stream = nullptr;
+  job.markFinished([this](driver::Task &later) { changed_.emplace_back(static_cast<Job &>(later)); });
+
+  const Name name{job.link, job.request.id};
+  const bool hasRead = !error && !std::holds_alternative<operation::Write>(job.request.operation);
+  handlers_.report({job.link, std::move(job.request), std::move(done), hasRead ? std::move(commands.bytes) : Bytes(),
+                    commands.prints});
+  if (!error) return void(jobs_.erase(name));
+  failures_.push_back(name);
+  for (; failures_.size() > limits::commands; failures_.pop_front()) jobs_.erase(failures_.front());
 }
 
 } // namespace weftd

@@ -1,13 +1,15 @@
 #pragma once
 
-#include "weftd/commands.h"
+#include "weftd/objects.h"
 
 #include <deque>
-#include <set>
+#include <functional>
+#include <thread>
 
 namespace weftd {
 
 /// Takes submitted commands to the device, and reports their ends. Each belongs to a link: the client's or a peer's.
+/// It is for the one thread that made it.
 class Executor {
 public:
   struct Result {
@@ -18,44 +20,49 @@ public:
     bool hasPrinted = false;
   };
 
-  /// Any thread may call `post`, which has the executor's thread run a function later.
-  Executor(Device &device, std::function<void(std::function<void()>)> post, std::function<void(Result)> report)
-      : device_(device), post_(std::move(post)), report_(std::move(report)) {}
+  using Step = std::function<void()>;
+
+  struct Handlers {
+    std::function<void(Step)> post;  ///< Any thread may call it. It has the executor's thread run the step later.
+    std::function<void(Step)> build; ///< Runs the step on another thread, where it may wait for a compiler.
+    std::function<void(Result)> report;
+  };
+
+  Executor(driver::Device &device, Objects &objects, Handlers handlers);
+  ~Executor();
 
   void submit(Id link, Submit request, Bytes payload);
-  void releaseStream(Id link, Id stream) { queues_.erase({link, stream}); }
+  void releaseStream(Id link, Id stream) { streams_.erase({link, stream}); }
 
   /// Waits until the device has ended the commands of that link.
   void drain(Id link);
 
-  /// Starts what was submitted since the last call. It waits for that if it is expected to be short, since handing over
-  /// to another thread would take longer.
+  /// Starts what was submitted since the last call, and reports what has ended. It waits for new commands that are
+  /// expected to be short, since handing over to another thread would take longer.
   void settle();
 
 private:
   using Name = std::pair<Id, Id>; ///< A link, and an id that is its own.
+  struct Job;
 
-  struct Job {
-    Executor &executor;
-    Id link;
-    Submit request;
-    Command command;
-    uint64_t enqueueTime = 0;
-  };
+  void advance(const Ref<Job> &job);
+  void start(const Ref<Job> &job);
+  void issue(const Ref<Job> &job);
+  /// Any thread may call it, once the device has no more to do for the job.
+  void end(const Ref<Job> &job);
+  void finish(Job &job);
+  void catchUp();
 
-  void enqueue(Job &job);
-  /// Has the driver report the job's end. False if it will not.
-  static bool watch(Job &job);
-  void finish(Job &job, std::optional<Failure> failure = {});
-
-  Device &device_;
-  const std::function<void(std::function<void()>)> post_;
-  const std::function<void(Result)> report_;
-  std::map<Name, cl::CommandQueue> queues_;
-  std::map<Name, Job> jobs_;
-  std::vector<Job *> fresh_;
-  std::set<Name> failed_;     ///< A command that waits for one may be on its way.
-  std::deque<Name> failures_; ///< The same, oldest first.
+  driver::Device &device_;
+  Objects &objects_;
+  const Handlers handlers_;
+  const std::thread::id thread_ = std::this_thread::get_id();
+  std::map<Name, std::shared_ptr<driver::Stream>> streams_;
+  std::map<Name, Ref<Job>> jobs_;
+  std::deque<Ref<Job>> changed_;
+  std::vector<Ref<Job>> fresh_; ///< Issued since the last `settle`.
+  size_t running_ = 0;          ///< Issued, and not yet reported.
+  std::deque<Name> failures_;   ///< Jobs that stay in `jobs_`, since a command that waits for one may be on its way.
 };
 
 } // namespace weftd

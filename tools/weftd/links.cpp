@@ -51,15 +51,16 @@ Links::Caller &Links::caller(Id link) {
   };
   if (!caller.link)
     caller.link = std::make_shared<Link>(
+        loop_, assignment_.policy.fabric.data(),
         Link::Handlers{std::bind_front(&Links::receive, this, link), [this, &caller] { flush(caller); }, interrupted});
   return caller;
 }
 
 void Links::accept(int socket) {
   auto reply = [this](Join join) {
-    weft::require(join.session == assignment_.session, CL_INVALID_VALUE, "it asks for another session");
+    require(join.session == assignment_.session, CL_INVALID_VALUE, "it asks for another session");
     Link &link = *caller(join.link).link;
-    weft::require(link.canResumeFrom(join.received), CL_INVALID_VALUE, "a later call has overtaken it");
+    require(link.canResumeFrom(join.received), CL_INVALID_VALUE, "a later call has overtaken it");
     // The other side has given up on the old transport, though this one may not have noticed.
     if (link.isAttached()) link.interrupt("it has called again");
     join.received = link.received();
@@ -89,9 +90,9 @@ void Links::receive(Id link, std::string_view message, Bytes &payload) {
   if (const auto *ping = std::get_if<Ping>(&request)) return caller(link).link->send(encode<Reply>(Answer{ping->id}));
   if (const auto *meeting = std::get_if<Meet>(&request)) return meet(*meeting);
   if (const auto *dismissal = std::get_if<Dismiss>(&request)) {
-    weft::require(dismissal->link != clientLink, CL_INVALID_VALUE, "only a peer can be dismissed");
+    require(dismissal->link != clientLink, CL_INVALID_VALUE, "only a peer can be dismissed");
     caller(dismissal->link).isDismissed = true;
-    caller(dismissal->link).link->detach();
+    caller(dismissal->link).link->close();
   }
   receive_(link, std::move(request), std::move(payload));
 }
@@ -103,20 +104,22 @@ void Links::send(std::vector<Outgoing> replies) {
     else if (outgoing.isBulk && !outgoing.payload.empty())
       caller(outgoing.link).bulk.push_back(std::move(outgoing));
     else
-      caller(outgoing.link).link->send(encode(outgoing.reply), std::move(outgoing.payload));
+      caller(outgoing.link)
+          .link->send(encode(outgoing.reply), std::move(outgoing.payload),
+                      std::holds_alternative<Done>(outgoing.reply) ? Payload::Data : Payload::Private);
   }
   for (auto &[link, caller] : callers_) flush(caller);
 }
 
 void Links::flush(Caller &caller) {
   for (auto &[link, bulk, isDismissed] = caller; !bulk.empty() && !link->isBacklogged(); bulk.pop_front())
-    link->send(encode(bulk.front().reply), std::move(bulk.front().payload));
+    link->send(encode(bulk.front().reply), std::move(bulk.front().payload), Payload::Data);
   caller.link->flush();
 }
 
 void Links::meet(const Meet &request) {
   auto [entry, isNew] = peers_.try_emplace(request.id);
-  weft::require(isNew, CL_INVALID_VALUE, "peer {} is met twice", request.id);
+  require(isNew, CL_INVALID_VALUE, "peer {} is met twice", request.id);
   Peer &peer = entry->second;
   auto received = [this, &peer](Reply &reply, Bytes &) {
     const auto *done = std::get_if<Done>(&reply);
@@ -133,7 +136,8 @@ void Links::meet(const Meet &request) {
     }
   };
   peer.connection.emplace(loop_, request.server, assignment_.policy.key, Hello{.session = request.session}, request.id,
-                          Connection::Handlers{received, [] {}, [&peer] { return !peer.pending.empty(); }, lost});
+                          Connection::Handlers{received, [] {}, [&peer] { return !peer.pending.empty(); }, lost},
+                          request.fabric == assignment_.policy.fabric.data() ? request.fabric : "");
   // Its answer shows that the link works.
   peer.pending.emplace(0, Answer{request.id});
   peer.connection->send(encode<Request>(Ping{}));
@@ -145,7 +149,7 @@ void Links::forward(const operation::Forward &forward, Outgoing &outgoing) {
   peer.pending.emplace(++peer.lastId, std::move(outgoing.reply));
   peer.connection->send(encode<Request>(forward.allocation));
   peer.connection->send(encode<Request>(Submit{.id = peer.lastId, .operation = operation::Write{forward.target}}),
-                        std::move(outgoing.payload));
+                        std::move(outgoing.payload), Payload::Data);
   peer.connection->flush();
 }
 

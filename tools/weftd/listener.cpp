@@ -4,6 +4,7 @@
 #include "devices/remote/wire/handshake.h"
 #include "devices/remote/wire/limits.h"
 #include "support/error.h"
+#include "weftd/announcement.h"
 #include "weftd/worker_process.h"
 
 #include <asio/detached.hpp>
@@ -36,6 +37,11 @@ public:
   void run() {
     asio::co_spawn(context_, accept(), asio::detached);
     asio::co_spawn(context_, watchSignals(), asio::detached);
+    if (const tcp::endpoint own = acceptor_.local_endpoint(); options_.announces) {
+      require(!own.address().is_loopback(), CL_INVALID_VALUE,
+              "--announce needs an address that others can reach: give one with -a");
+      announce({own.address().is_unspecified() ? "" : own.address().to_string(), own.port()});
+    }
     fmt::print("Listening on {}\n", nameOf(acceptor_.local_endpoint()));
     std::fflush(stdout);
     context_.run();
@@ -107,20 +113,19 @@ private:
   }
 
   Token sessionFor(const Hello &hello, const std::string &peer) {
-    weft::require(hello.version == protocolVersion, CL_DEVICE_NOT_FOUND,
-                  "the server speaks version {} of the protocol, and the client version {}", protocolVersion,
-                  hello.version);
-    weft::require(!isStopping_, CL_DEVICE_NOT_FOUND, "weftd is stopping");
+    require(hello.version == protocolVersion, CL_DEVICE_NOT_FOUND,
+            "the server speaks version {} of the protocol, and the client version {}", protocolVersion, hello.version);
+    require(!isStopping_, CL_DEVICE_NOT_FOUND, "weftd is stopping");
     if (hello.session) {
       for (const auto &[session, signal] : deaths_)
-        weft::require(session != *hello.session, CL_DEVICE_NOT_FOUND, "the session has ended: its worker died: {}",
-                      strsignal(signal));
-      weft::require(workers_.contains(*hello.session), CL_DEVICE_NOT_FOUND,
-                    "the session has ended: weftd has restarted, or the worker gave up waiting");
+        require(session != *hello.session, CL_DEVICE_NOT_FOUND, "the session has ended: its worker died: {}",
+                strsignal(signal));
+      require(workers_.contains(*hello.session), CL_DEVICE_NOT_FOUND,
+              "the session has ended: weftd has restarted, or the worker gave up waiting");
       return *hello.session;
     }
-    weft::require(workers_.size() < options_.maxSessions, CL_DEVICE_NOT_FOUND,
-                  "the server is at its limit of {} sessions", options_.maxSessions);
+    require(workers_.size() < options_.maxSessions, CL_DEVICE_NOT_FOUND, "the server is at its limit of {} sessions",
+            options_.maxSessions);
     Assignment assignment{options_.policy, hello.device};
     fillRandomly(assignment.session);
     workers_.emplace(assignment.session, std::make_unique<WorkerProcess>(assignment, peer));

@@ -1,6 +1,6 @@
 // Serves this machine's OpenCL devices to Weft's remote driver. See doc/remote.md.
 #include "weftd/listener.h"
-#include "weftd/opencl.h"
+#include "weftd/served.h"
 #include "weftd/worker.h"
 
 #include <CLI/CLI.hpp>
@@ -12,8 +12,14 @@ namespace {
 using namespace weftd;
 
 void listDevices() {
-  for (size_t index = 0; const cl::Device &device : allDevices())
-    fmt::print("{}: {} ({})\n", index++, device.getInfo<CL_DEVICE_NAME>(), platformName(device));
+  for (size_t index = 0; const auto &[platform, open] : servedDevices()) {
+    try {
+      fmt::print("{}: {} ({})\n", index, open()->capabilities().name, platform);
+    } catch (const weft::Error &error) {
+      fmt::print("{}: cannot be served: {} ({})\n", index, error.what(), platform);
+    }
+    ++index;
+  }
 }
 
 Key provideKey(const std::filesystem::path &path) {
@@ -26,7 +32,7 @@ Key provideKey(const std::filesystem::path &path) {
 
 int run(int argc, char **argv) {
   Options options;
-  std::string filter = "warn", key;
+  std::string filter = "warn", key, fabric;
   uint32_t megabytes = 0;
   bool lists = false;
   int control = -1;
@@ -44,6 +50,10 @@ int run(int argc, char **argv) {
       ->check(CLI::PositiveNumber);
   app.add_option("--memory", megabytes, "MiB of buffers for each session; 0 is all that the device has");
   app.add_option("--grace", options.policy.graceSeconds, "Seconds that a session waits for a client that was cut off");
+  app.add_flag("--announce", options.announces, "Publish the server on the local network, through Avahi");
+  app.add_option(
+      "--fabric", fabric,
+      "Let clients that ask for it send large transfers, without encryption, over this provider of libfabric");
   app.add_flag("--list", lists, "List the devices with their numbers, and exit");
   app.add_option("--worker", control)->group("");
   CLI11_PARSE(app, argc, argv);
@@ -55,6 +65,8 @@ int run(int argc, char **argv) {
   if (lists) return listDevices(), EXIT_SUCCESS;
   setLogLevel(options.policy.logLevel = levelOf(filter));
   if (megabytes) options.policy.memoryBytes = uint64_t{megabytes} << 20;
+  require(fabric.size() < options.policy.fabric.size(), CL_INVALID_VALUE, "'{}' is not the name of a provider", fabric);
+  std::ranges::copy(fabric, options.policy.fabric.begin());
   options.policy.key = provideKey(key.empty() ? keyPath() : std::filesystem::path(key));
   runListener(options);
   return EXIT_SUCCESS;

@@ -1,12 +1,17 @@
-// The main thread makes all OpenCL calls. Between them it runs the loop, whose own thread keeps the links alive
-// meanwhile.
+// The main thread serves the requests. Between them it runs the loop, whose own thread keeps the links alive
+// meanwhile. Builds run on a pool of threads, so that other commands go on.
 #include "weftd/worker.h"
 
 #include "devices/remote/wire/limits.h"
+#include "support/clock.h"
+#include "support/current_error.h"
 #include "support/thread.h"
 #include "weftd/executor.h"
 #include "weftd/links.h"
+#include "weftd/served.h"
 
+#include <asio/post.hpp>
+#include <asio/thread_pool.hpp>
 #include <fcntl.h>
 #include <malloc.h>
 #include <sys/mman.h>
@@ -18,6 +23,14 @@
 
 namespace weftd {
 namespace {
+
+constexpr size_t buildsAtOnce = 4;
+
+/// Of the exception that is being handled.
+Failure currentFailure() {
+  const weft::Error error = weft::currentError();
+  return {error.code(), fmt::format("on the server, {:.{}}", error.what(), limits::logBytes)};
+}
 
 /// Takes the place of standard output, to which drivers print what kernels do.
 class Printout {
@@ -59,8 +72,15 @@ public:
       end(Level::Info, "weftd was stopped");
     });
     try {
-      device_.emplace(assignment.device, assignment.policy.memoryBytes);
-      executor_.emplace(*device_, std::bind_front(&Worker::post, this), std::bind_front(&Worker::report, this));
+      const std::vector<Served> all = servedDevices();
+      deviceCount_ = all.size();
+      require(assignment.device < deviceCount_, CL_DEVICE_NOT_FOUND,
+              "there are {} OpenCL devices, and so none with the number {}", deviceCount_, assignment.device);
+      device_ = all[assignment.device].open();
+      executor_.emplace(*device_, objects_.emplace(*device_, assignment.policy.memoryBytes),
+                        Executor::Handlers{std::bind_front(&Worker::post, this),
+                                           [this](Executor::Step step) { asio::post(builders_, std::move(step)); },
+                                           std::bind_front(&Worker::report, this)});
     } catch (const std::exception &) {
       startFailure_ = currentFailure();
     }
@@ -95,26 +115,37 @@ private:
 
   void serve(Id link, Request &request, Bytes &payload) {
     if (const auto *describe = std::get_if<Describe>(&request))
-      return answer(link, describe->id, [&] { return device_ ? Value(device_->description()) : startFailure_; });
-    require(device_.has_value(), CL_DEVICE_NOT_FOUND, "the client uses a device that is not there");
+      return answer(link, describe->id, [&] {
+        return executor_ ? Value(Description{objects_->capabilities(), deviceCount_, weft::hostTime()}) : startFailure_;
+      });
+    require(executor_.has_value(), CL_DEVICE_NOT_FOUND, "the client uses a device that is not there");
     if (auto *submit = std::get_if<Submit>(&request))
       return executor_->submit(link, std::move(*submit), std::move(payload));
-    if (const auto *allocation = std::get_if<Allocate>(&request)) return device_->memory().declare(*allocation);
-    if (const auto *image = std::get_if<CreateImage>(&request)) return device_->add(*image);
-    if (auto *plan = std::get_if<Plan>(&request)) return device_->add(std::move(*plan));
+    if (const auto *allocation = std::get_if<Allocate>(&request)) return objects_->memory().declare(*allocation);
+    if (const auto *image = std::get_if<CreateImage>(&request)) return objects_->add(*image);
+    if (auto *plan = std::get_if<Plan>(&request)) return objects_->add(std::move(*plan));
     if (const auto *release = std::get_if<Release>(&request)) {
       executor_->releaseStream(link, release->id);
-      return device_->release(release->id);
+      return objects_->release(release->id);
     }
     if (const auto *dismissal = std::get_if<Dismiss>(&request)) return executor_->drain(dismissal->link);
-    if (const auto *load = std::get_if<Load>(&request)) {
-      // A build is long, and need not hold up what came before it.
-      executor_->settle();
-      sendReplies();
-      return answer(link, load->id, [&] { return device_->load(*load, payload); });
-    }
+    if (const auto *load = std::get_if<Load>(&request))
+      return asio::post(builders_,
+                        [this, link, id = load->id, binary = std::move(payload)] { build(link, id, binary); });
+    if (const auto *query = std::get_if<AskSubGroups>(&request))
+      return answer(link, query->id, [&] { return objects_->answer(*query); });
     const auto &[id, memory] = std::get<Reserve>(request);
-    answer(link, id, [&] { return Allocate{device_->memory().reserve(memory), memory.size}; });
+    answer(link, id, [&] { return Allocate{objects_->memory().reserve(memory), memory.size}; });
+  }
+
+  /// Runs on one of the builders.
+  void build(Id link, Id id, const Bytes &binary) try {
+    post([=, this, program = std::make_shared<Program>(*device_, binary)] {
+      objects_->add(id, program);
+      outbox_.push_back({link, Answer{id, program->loaded}});
+    });
+  } catch (const std::exception &) {
+    post([=, this, failure = currentFailure()] { outbox_.push_back({link, Answer{id, failure}}); });
   }
 
   using Value = decltype(Answer::value);
@@ -139,7 +170,10 @@ private:
   Loop loop_;
   std::vector<std::function<void()>> inbox_; ///< Only for use on the loop.
   Links links_;
-  std::optional<Device> device_;
+  uint32_t deviceCount_ = 0;
+  std::shared_ptr<driver::Device> device_;
+  std::optional<Objects> objects_;
+  asio::thread_pool builders_{buildsAtOnce};
   std::optional<Executor> executor_;
   Failure startFailure_;
   std::vector<Outgoing> outbox_;

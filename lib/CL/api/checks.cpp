@@ -34,7 +34,7 @@ Devices resolveDevices(std::span<const cl_device_id> handles, const Devices &all
   return devices;
 }
 
-Devices devicesOfType(const Platform &platform, cl_device_type type) {
+Devices devicesOfType(Platform &platform, cl_device_type type) {
   constexpr cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU |
                                    CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
   require(type == CL_DEVICE_TYPE_ALL || (type && !(type & ~known)), CL_INVALID_DEVICE_TYPE,

@@ -45,7 +45,7 @@ Devices resolveDevices(std::span<const cl_device_id> handles);
 Devices resolveDevices(std::span<const cl_device_id> handles, const Devices &allowed);
 
 /// The devices that a `cl_device_type` selects. Throws if there are none.
-Devices devicesOfType(const Platform &platform, cl_device_type type);
+Devices devicesOfType(Platform &platform, cl_device_type type);
 
 /// Throws unless one of the devices has images.
 void requireImages(const Context &context);

@@ -20,7 +20,7 @@ std::vector<cl_context_properties> checkedProperties(const cl_context_properties
   });
 }
 
-Devices availableDevices(const Platform &platform, cl_device_type type) {
+Devices availableDevices(Platform &platform, cl_device_type type) {
   Devices devices = devicesOfType(platform, type);
   // If it is the only one, the context says why it is not available.
   if (devices.size() > 1) std::erase_if(devices, [](Device *device) { return !device->isAvailable(); });

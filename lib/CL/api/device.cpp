@@ -255,7 +255,7 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return answer.setVersions(builtInKernels());
   default:
     if (!device.capabilities().vendorQueries.contains(name)) unknownQuery(name);
-    return answer.set<cl_uint>(device.capabilities().vendorQueries.at(name));
+    return answer.setArray<char>(device.capabilities().vendorQueries.at(name));
   }
 }
 

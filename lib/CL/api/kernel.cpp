@@ -135,16 +135,25 @@ cl_int clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_k
     const KernelInfo &info = kernel.infoFor(device);
     uint64_t width = kernel.shapeOn(device).subGroupSize;
     Answer answer(capacity, value, size);
+    auto askVendor = [&](size_t results) {
+      const auto *numbers = static_cast<const size_t *>(input);
+      const size_t count = name == CL_KERNEL_MAX_NUM_SUB_GROUPS ? 0 : inputSize / sizeof(size_t);
+      answer.setArray<size_t>(kernel.askVendor(
+          device, {.name = name, .input = {numbers, numbers + count}, .results = static_cast<uint32_t>(results)}));
+    };
     switch (name) {
     case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
-      itemsInGroup(inputSize, input); // Throws for a bad input.
-      return answer.set<size_t>(width);
-    case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE:
-      return answer.set<size_t>(divideUp(itemsInGroup(inputSize, input), width));
+    case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: {
+      const uint64_t items = itemsInGroup(inputSize, input);
+      if (!width) return askVendor(1);
+      return answer.set<size_t>(name == CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE ? divideUp(items, width) : width);
+    }
     case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
       require(input && inputSize == sizeof(size_t), CL_INVALID_VALUE, "the input is not a number of sub-groups");
+      if (!width) return askVendor(capacity ? std::clamp<size_t>(capacity / sizeof(size_t), 1, 3) : 3);
       return setLocalSize(answer, saturatingMultiply(*static_cast<const size_t *>(input), width), kernel, device);
-    case CL_KERNEL_MAX_NUM_SUB_GROUPS: return answer.set<size_t>(kernel.maxGroupSizeOn(device) / width);
+    case CL_KERNEL_MAX_NUM_SUB_GROUPS:
+      return width ? answer.set<size_t>(kernel.maxGroupSizeOn(device) / width) : askVendor(1);
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return answer.set<size_t>(kernel.requiredSubGroups(device));
     case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL: return answer.set<size_t>(info.requiredSubGroupSize);
     default: unknownQuery(name);

@@ -77,7 +77,7 @@ driver::Endpoint hostEndpoint(const void *pointer, const Region &region) {
   require(pointer, CL_INVALID_VALUE, "the host pointer is null");
   require(saturatingAdd(address, region.bounds().end) != overflowed, CL_INVALID_VALUE,
           "the host region reaches past the end of memory");
-  return {driver::AddressSpace::Host, region.shifted(address)};
+  return {nullptr, region.shifted(address)};
 }
 
 Work checkedRead(const Queue &queue, const MemoryRegion &source, const driver::Endpoint &target) {

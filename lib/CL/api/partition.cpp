@@ -20,7 +20,7 @@ Division divideEqually(Device &device, Property units) {
   require(units <= total, CL_INVALID_DEVICE_PARTITION_COUNT, "the device has {} compute units, not {}", total, units);
   require(units < total, CL_DEVICE_PARTITION_FAILED, "one sub-device would have all {} compute units", total);
   std::vector<uint32_t> counts(total / units, units);
-  return {device.driver().divideByCounts(counts), {CL_DEVICE_PARTITION_EQUALLY, units, 0}};
+  return {device.partitioning().divideByCounts(counts), {CL_DEVICE_PARTITION_EQUALLY, units, 0}};
 }
 
 /// The list ends at its first zero. Many applications leave out the second, which ends the properties.
@@ -36,7 +36,7 @@ Division divideByCounts(Device &device, const Property *list) {
   Device::Partition partition{CL_DEVICE_PARTITION_BY_COUNTS};
   partition.insert(partition.end(), counts.begin(), counts.end());
   partition.insert(partition.end(), {CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0});
-  return {device.driver().divideByCounts(counts), std::move(partition)};
+  return {device.partitioning().divideByCounts(counts), std::move(partition)};
 }
 
 Division divideByDomain(Device &device, cl_device_affinity_domain domain) {
@@ -45,7 +45,7 @@ Division divideByDomain(Device &device, cl_device_affinity_domain domain) {
   if (domain == CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE) domain = possible & -possible;
   require(std::has_single_bit(domain) && domain & possible, CL_INVALID_VALUE,
           "the device cannot be divided along that affinity domain, only along {:#x}", possible);
-  return {device.driver().divideByDomain(domain),
+  return {device.partitioning().divideByDomain(domain),
           {CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, static_cast<Property>(domain), 0}};
 }
 

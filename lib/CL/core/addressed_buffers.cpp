@@ -8,7 +8,7 @@ std::vector<uint64_t> AddressedBuffers::add(MemoryObject &buffer) {
   std::vector<uint64_t> addresses;
   decltype(buffers_) entries;
   for (Device *device : buffer.context().devices())
-    entries.emplace(Key{device, addresses.emplace_back(buffer.locate(*device, {}).region.start)}, &buffer);
+    entries.emplace(Key{device, addresses.emplace_back(buffer.locate(*device, {}).addressed().start)}, &buffer);
   std::lock_guard lock(mutex_);
   buffers_.merge(entries);
   return addresses;

@@ -12,14 +12,15 @@ Context::Context(Devices devices, std::vector<cl_context_properties> properties,
   for (Device *device : devices_) instances_.emplace(device, device->open());
   for (Device *device : devices_) {
     deviceReferences_.emplace_back(*device);
+    auto *peering = driver::ability<driver::Peering>(driverOf(*device));
     for (Device *other : devices_)
-      if (other != device) driverOf(*device).meet(driverOf(*other));
+      if (peering && other != device) peering->meet(driverOf(*other));
   }
 }
 
 void Context::requireOwnDevices() const {
   for (const Device *device : devices_)
-    require(!forkCount() || device->driver().survivesFork(), CL_DEVICE_NOT_AVAILABLE,
+    require(!forkCount() || device->capabilities().survivesFork, CL_DEVICE_NOT_AVAILABLE,
             "the device {} belongs to the process that this one was forked from", device->capabilities().name);
 }
 

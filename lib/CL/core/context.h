@@ -30,7 +30,7 @@ public:
 
   /// Whether new memory gets a `driver::Shadow`. A device that does not check kernels would write it unseen.
   bool shadowsMemory() const {
-    return std::ranges::all_of(devices_, [](const Device *device) { return device->driver().checksKernels(); });
+    return std::ranges::all_of(devices_, [](const Device *device) { return device->capabilities().checksKernels; });
   }
 
   /// The queue must have its handle.

@@ -43,9 +43,10 @@ std::vector<driver::Feature> Device::extensions() const {
 
 cl_device_affinity_domain Device::affinityDomains() const {
   cl_device_affinity_domain domains = 0;
+  if (!capabilities_.maxSubDevices) return domains;
   for (cl_device_affinity_domain domain = CL_DEVICE_AFFINITY_DOMAIN_NUMA; domain <= CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE;
        domain <<= 1)
-    if (!driver().divideByDomain(domain).empty()) domains |= domain;
+    if (!partitioning().divideByDomain(domain).empty()) domains |= domain;
   return domains;
 }
 
@@ -72,26 +73,31 @@ Language Device::language() const {
 }
 
 std::shared_ptr<DeviceInstance> Device::open() {
-  if (!driver().isLost()) return first_;
+  auto *reopening = driver::ability<driver::Reopening>(first_->driver());
+  if (!reopening || !reopening->isLost()) return first_;
   std::unique_lock lock(mutex_);
   std::shared_ptr<DeviceInstance> seen = latest_;
   // The answer may come through a thread that is in a callback, and asks the same.
   lock.unlock();
-  if (!seen->driver().isLost()) return seen;
+  reopening = driver::ability<driver::Reopening>(seen->driver());
+  if (!reopening->isLost()) return seen;
   lock.lock();
-  if (latest_ == seen) latest_ = std::make_shared<DeviceInstance>(seen->driver().reopen());
+  if (latest_ == seen) latest_ = std::make_shared<DeviceInstance>(reopening->reopen());
   return latest_;
 }
 
 bool Device::isAvailable() try {
-  return (!forkCount() || driver().survivesFork()) && open();
+  return (!forkCount() || capabilities_.survivesFork) && open();
 } catch (const Error &error) {
   log(error.what());
   return false;
 }
 
-Platform::Platform() : Object(kind) {
-  for (auto &device : driver::discoverDevices()) devices_.push_back(new Device(std::move(device)));
+const Devices &Platform::devices() {
+  std::call_once(discovery_, [this] {
+    for (auto &device : driver::discoverDevices()) devices_.push_back(new Device(std::move(device)));
+  });
+  return devices_;
 }
 
 Platform &Platform::instance() {
@@ -99,8 +105,8 @@ Platform &Platform::instance() {
   return platform;
 }
 
-std::vector<driver::Feature> Platform::extensions() const {
-  if (devices_.empty()) return coreExtensions();
+std::vector<driver::Feature> Platform::extensions() {
+  if (devices().empty()) return coreExtensions();
   std::vector<driver::Feature> common = devices_.front()->extensions();
   for (const Device *device : devices_)
     std::erase_if(common, [offered = device->extensions()](const driver::Feature &extension) {

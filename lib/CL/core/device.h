@@ -23,8 +23,8 @@ public:
   /// Those along which the device can be divided, without CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE.
   cl_device_affinity_domain affinityDomains() const;
 
-  /// For what never changes. Memory, programs and commands go to `Context::driverOf`.
-  driver::Device &driver() const { return first_->driver(); }
+  /// Only with `Capabilities::maxSubDevices`. Memory, programs and commands go to `Context::driverOf`.
+  driver::Partitioning &partitioning() const { return *driver::ability<driver::Partitioning>(first_->driver()); }
   const driver::Capabilities &capabilities() const { return capabilities_; }
 
   /// The driver's extensions, and those that core provides for every device.
@@ -62,17 +62,18 @@ class Platform final : public Object {
 public:
   static constexpr ObjectKind kind = ObjectKind::Platform;
 
-  /// The first call discovers the devices.
   static Platform &instance();
 
-  const Devices &devices() const { return devices_; }
+  /// The first call discovers them. The platform's name needs none, so the proxy driver can ask any library for it.
+  const Devices &devices();
 
   /// Those that all devices have.
-  std::vector<driver::Feature> extensions() const;
+  std::vector<driver::Feature> extensions();
 
 private:
-  Platform();
+  Platform() : Object(kind) {}
 
+  std::once_flag discovery_;
   Devices devices_;
 };
 

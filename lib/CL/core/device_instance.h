@@ -1,6 +1,6 @@
 #pragma once
 
-#include "devices/driver.h"
+#include "devices/abilities.h"
 
 #include <mutex>
 

@@ -28,7 +28,7 @@ const driver::ImageFormat &Image::formatOn(const Device &device) const {
 const driver::Image &Image::viewOn(Device &device) {
   std::lock_guard lock(viewMutex_);
   std::unique_ptr<driver::Image> &view = views_[&device];
-  if (!view) view = context().driverOf(device).createImage(locate(device, layout_.whole()).region.start, layout_);
+  if (!view) view = context().driverOf(device).createImage(locate(device, layout_.whole()), layout_);
   return *view;
 }
 

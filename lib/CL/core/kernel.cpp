@@ -22,20 +22,24 @@ uint64_t subGroupCountOf(const KernelInfo &kernel) {
   return std::stoull(kernel.attributes.substr(kernel.attributes.find('(', name) + 1));
 }
 
-/// The addresses that a launch's buffer arguments reach.
+/// The bytes that a launch's buffer arguments reach.
 class BufferSpans {
 public:
-  void add(const ArgumentInfo &argument, Interval bytes) { spans_.append({bytes, argumentBit(argument.offset)}); }
+  /// They are addresses, or else offsets in `unaddressed`.
+  void add(const ArgumentInfo &argument, Interval bytes, const driver::Memory *unaddressed = nullptr) {
+    spans_.append({unaddressed, bytes, argumentBit(argument.offset)});
+  }
   /// Kernels take an image to overlap anything, so only its size matters.
   void addImage(uint64_t bytes) { largestImage_ = std::max(largestImage_, bytes); }
 
   void describe(driver::Launch &launch) {
-    std::ranges::sort(spans_, {}, [](const Span &span) { return span.bytes.begin; });
+    std::ranges::sort(spans_, {}, [](const Span &span) { return std::pair(span.space, span.bytes.begin); });
     launch.largestBuffer = largestImage_;
     launch.overlappingArguments = 0;
     Span furthest{};
     for (const Span &span : spans_) {
       launch.largestBuffer = std::max(launch.largestBuffer, span.bytes.end - span.bytes.begin);
+      if (span.space != furthest.space) furthest = {};
       if (span.bytes.begin < furthest.bytes.end) launch.overlappingArguments |= span.bit | furthest.bit;
       if (span.bytes.end > furthest.bytes.end) furthest = span;
     }
@@ -43,21 +47,23 @@ public:
 
 private:
   struct Span {
+    const driver::Memory *space;
     Interval bytes;
     uint64_t bit;
   };
-  SmallVector<Span, 16> spans_;
+  SmallVector<Span, 12> spans_;
   uint64_t largestImage_ = 0;
 };
 
 constexpr Interval allAddresses{0, UINT64_MAX};
 
 /// Takes over the reference, which spares each launch two atomic operations for each buffer.
-uint64_t passBuffer(Work &work, Access access, Ref<MemoryObject> buffer, Device &device) {
+driver::Endpoint passBuffer(Work &work, Access access, Ref<MemoryObject> buffer, Device &device) {
   if (buffer->flags() & readOnlyFlags) access = Access::Read;
-  const uint64_t size = buffer->size(), start = buffer->locate(device, Region::linear(0, size)).region.start;
+  const uint64_t size = buffer->size();
+  const driver::Endpoint place = buffer->locate(device, Region::linear(0, size));
   work.uses.append({std::move(buffer), {0, size}, access});
-  return start;
+  return place;
 }
 
 uint64_t passImage(Work &work, const ArgumentInfo &argument, Image &image, Device &device) {
@@ -138,6 +144,12 @@ size_t Kernel::maxGroupSizeOn(const Device &device) const {
   return std::min(shapeOn(device).maxGroupSize, product_ ? SIZE_MAX : version.executable->maxGroupSize(version.index));
 }
 
+std::vector<size_t> Kernel::askVendor(const Device &device, driver::SubGroupQuery query) const {
+  const Version &version = versionFor(device);
+  query.kernel = version.index;
+  return driver::ability<driver::SubGroupQueries>(*version.executable)->answer(query);
+}
+
 void Kernel::setValue(size_t index, const void *value) {
   const ArgumentInfo &info = signature().arguments[index];
   std::copy_n(static_cast<const std::byte *>(value), info.size, values_.begin() + info.offset);
@@ -179,7 +191,7 @@ Work Kernel::launch(Device &device, driver::Range range) const {
             .program = version.executable};
   auto &launch = std::get<driver::Launch>(work.command);
   if (isTracing) work.kernel = kernel.name;
-  if (device.driver().checksKernels()) launch.sharedBlocks = context().sharedMemory().blocks();
+  if (device.capabilities().checksKernels) launch.sharedBlocks = context().sharedMemory().blocks();
   BufferSpans buffers;
   // An address that is in no buffer is harmless until the kernel follows it.
   auto reach = [&](uint64_t address) {
@@ -201,7 +213,7 @@ Work Kernel::launch(Device &device, driver::Range range) const {
             kernel.name);
     require(!argument.sharedPointer || device.capabilities().sharedVirtualMemory, CL_INVALID_OPERATION,
             "argument {} ({}) points to shared virtual memory, which the device does not support", index, info.name);
-    uint64_t size = argument.localBytes;
+    driver::Binding binding{.size = argument.localBytes};
     if (info.kind == ArgumentKind::Local) {
       uint64_t offset = roundUp(launch.localBytes, abi::alignment);
       store(offset);
@@ -220,21 +232,23 @@ Work Kernel::launch(Device &device, driver::Range range) const {
               "argument {} ({}) of kernel {} is a memory object that has been released", index, info.name, kernel.name);
       // The application's `const` promises nothing, since a kernel may cast it away.
       Access access = info.kind == ArgumentKind::Constant || (product_ && info.isConst) ? Access::Read : Access::Write;
-      size = memory->size();
+      const uint64_t size = binding.size = memory->size();
       if (memory->isBuffer()) {
-        uint64_t start = passBuffer(work, access, std::move(memory), device);
+        const driver::Endpoint place = passBuffer(work, access, std::move(memory), device);
+        const uint64_t start = place.addressed().start;
+        if (place.memory) binding = {place.memory, place.region.start, size};
         store(start);
-        buffers.add(info, {start, start + size});
+        buffers.add(info, {start, start + size}, start == place.region.start ? place.memory : nullptr);
       } else {
         store(passImage(work, info, static_cast<Image &>(*memory), device));
         buffers.addImage(size);
       }
     }
-    if (info.kind != ArgumentKind::Value && info.kind != ArgumentKind::Sampler) launch.sizes.append(size);
+    if (info.kind != ArgumentKind::Value && info.kind != ArgumentKind::Sampler) launch.bindings.append(binding);
   }
 
   if (const std::optional<BuiltProduct> &built = version.product) {
-    product_->checkLaunch(kernel, launch.arguments);
+    product_->checkLaunch(kernel, launch);
     const uint32_t offset = built->module->kernels.front().arguments.back().offset;
     std::memcpy(&launch.arguments[offset], &built->shape, sizeof built->shape);
     range = built->range;

@@ -30,6 +30,8 @@ public:
   driver::KernelShape shapeOn(const Device &device) const;
   /// For queries. A GPU builds the kernel to find out.
   size_t maxGroupSizeOn(const Device &device) const;
+  /// For a kernel whose shape has no size of sub-groups. It fills in the query's kernel.
+  std::vector<size_t> askVendor(const Device &device, driver::SubGroupQuery query) const;
   /// In each work-group. Zero if the kernel names no number.
   uint64_t requiredSubGroups(const Device &device) const { return versionFor(device).requiredSubGroups; }
 

@@ -28,7 +28,8 @@ ReplayPlan::ReplayPlan(std::vector<RecordedCommand> commands, const Queues &queu
     for (const Use &use : command.work->uses)
       if (seen.emplace(use.memory.get(), use.bytes.begin, use.bytes.end, use.access).second) uses_.push_back(use);
   }
-  graph_ = queues.front()->context().driverOf(device).plan(nodes, previous ? previous->graph_.get() : nullptr);
+  if (auto *planning = driver::ability<driver::Planning>(queues.front()->context().driverOf(device)))
+    graph_ = planning->plan(nodes, previous ? previous->graph_.get() : nullptr);
 }
 
 Ref<Event> ReplayPlan::enqueue(const Queues &queues, Events waits) const {

@@ -8,13 +8,21 @@
 #include <bit>
 
 namespace weft {
+namespace {
+
+bool needsOwnBlocks(const Device &device) {
+  const cl_device_svm_capabilities kinds = device.capabilities().sharedVirtualMemory;
+  return kinds && !(kinds & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM);
+}
+
+} // namespace
 
 SharedMemory::SharedMemory(Context &context) : context_(context) {
   for (Device *device : context.devices()) {
     const driver::Capabilities &has = device->capabilities();
     isCopied_ |= has.copiesSharedMemory;
     // Only a device that copies can follow another's choice of address.
-    if (has.sharedVirtualMemory && !has.sharesHostMemory && (!provider_ || !has.copiesSharedMemory)) provider_ = device;
+    if (needsOwnBlocks(*device) && (!provider_ || !has.copiesSharedMemory)) provider_ = device;
   }
 }
 
@@ -27,11 +35,13 @@ void *SharedMemory::allocate(size_t size, size_t alignment, bool isFineGrained, 
   uintptr_t start = 0;
   std::shared_ptr<driver::Memory> provided;
   if (provider_) {
+    auto sharingOf = [&](const Device &device) { return driver::ability<driver::Sharing>(context_.driverOf(device)); };
+    driver::Sharing &source = *sharingOf(*provider_);
     for (const Device *device : context_.devices())
-      require(!device->hasUnifiedMemory() || device->capabilities().sharesHostMemory ||
-                  device->capabilities().vendorId == provider_->capabilities().vendorId,
-              CL_INVALID_OPERATION, "GPUs of two vendors cannot share virtual memory");
-    block.memory = provided = context_.driverOf(*provider_).allocateShared(room);
+      require(!device->hasUnifiedMemory() || !needsOwnBlocks(*device) ||
+                  sharingOf(*device)->domain() == source.domain(),
+              CL_INVALID_OPERATION, "devices of two vendors' drivers cannot share virtual memory");
+    block.memory = provided = source.allocateShared(room);
     start = provided->address();
   } else {
     auto memory = std::make_shared<HostMemory>(room);
@@ -54,7 +64,10 @@ Ref<MemoryObject> SharedMemory::makeCopies(uintptr_t start, size_t size,
                                       givenBytes(std::bit_cast<void *>(start), size), std::vector<cl_mem_properties>());
   for (Device *device : context_.devices())
     if (device->capabilities().copiesSharedMemory)
-      copies->adopt(*device, device == provider_ ? provided : context_.driverOf(*device).mirrorShared(start, size));
+      copies->adopt(*device,
+                    device == provider_
+                        ? provided
+                        : driver::ability<driver::Mirroring>(context_.driverOf(*device))->mirrorShared(start, size));
   copies->disownContext();
   return copies;
 }

@@ -11,11 +11,12 @@ namespace {
 constexpr uint64_t onHost = uint64_t{1} << Storage::maxDiscreteDevices;
 
 driver::Endpoint hostEndpoint(const std::byte *base, const Region &region) {
-  return {driver::AddressSpace::Host, region.shifted(reinterpret_cast<uintptr_t>(base))};
+  return {nullptr, region.shifted(reinterpret_cast<uintptr_t>(base))};
 }
 
-driver::Endpoint deviceEndpoint(const driver::Memory &memory, const Region &region) {
-  return {driver::AddressSpace::Device, region.shifted(memory.address())};
+bool reaches(driver::Device &source, const driver::Device &target) {
+  const auto *peering = driver::ability<driver::Peering>(source);
+  return peering && peering->reaches(target);
 }
 
 } // namespace
@@ -23,7 +24,9 @@ driver::Endpoint deviceEndpoint(const driver::Memory &memory, const Region &regi
 Storage::Storage(Context &context, size_t size, cl_mem_flags flags, std::span<std::byte> given)
     : context_(context), size_(size), host_(given.data()) {
   for (Device *device : context.devices())
-    if (flags & CL_MEM_ALLOC_HOST_PTR && !pinned_) pinned_ = context.driverOf(*device).allocatePinned(size);
+    if (flags & CL_MEM_ALLOC_HOST_PTR && !pinned_)
+      if (auto *pinning = driver::ability<driver::Pinning>(context.driverOf(*device)))
+        pinned_ = pinning->allocatePinned(size);
   if (pinned_) {
     host_ = std::bit_cast<std::byte *>(pinned_->address());
   } else if (!(flags & CL_MEM_USE_HOST_PTR)) {
@@ -67,12 +70,12 @@ driver::Endpoint Storage::locate(Device &device, const Region &region) {
   if (!replica) return hostEndpoint(host_, region);
   std::lock_guard lock(mutex_);
   if (!replica->memory) install(*replica, context_.driverOf(device).allocate(size_));
-  return deviceEndpoint(*replica->memory, region);
+  return {replica->memory.get(), region};
 }
 
 void Storage::allocateAddressed() {
   for (Replica &replica : replicas_)
-    if (!replica.memory) install(replica, context_.driverOf(*replica.device).allocateAddressed(size_));
+    if (!replica.memory) install(replica, driver::allocateAddressed(context_.driverOf(*replica.device), size_));
 }
 
 std::map<uint64_t, Storage::Places>::iterator Storage::splitAt(uint64_t position) {
@@ -89,7 +92,7 @@ void Storage::mergeSegments(Interval bytes) {
 Ref<Event> Storage::planTransfer(const Replica *source, const Replica *target, Interval bytes,
                                  std::span<const Ref<Event>> waits) {
   auto endpoint = [&, region = Region::linear(bytes.begin, bytes.size())](const Replica *replica) {
-    return replica ? deviceEndpoint(*replica->memory, region) : hostEndpoint(host_, region);
+    return replica ? driver::Endpoint{replica->memory.get(), region} : hostEndpoint(host_, region);
   };
   driver::Copy copy{endpoint(source), endpoint(target),
                     source && target ? &context_.driverOf(*target->device) : nullptr};
@@ -136,7 +139,7 @@ void Storage::acquire(const Device *device, Interval bytes, Access access, Event
     Places &valid = segment->second;
     if (access == Access::Overwrite || valid & place(target)) continue;
     const Replica *source = valid & onHost ? nullptr : &replicas_[std::countr_zero(valid)];
-    if (source && target && !context_.driverOf(*source->device).reaches(context_.driverOf(*target->device))) {
+    if (source && target && !reaches(context_.driverOf(*source->device), context_.driverOf(*target->device))) {
       transfers.add(planTransfer(std::exchange(source, nullptr), nullptr, part, std::exchange(unmet, {})));
       valid |= onHost;
     }

@@ -91,6 +91,7 @@ void keepSource(Module &module, StringRef text, const CompileOptions &options) {
       flags += " " + flag;
     }
   }
+  for (const std::string &word : options.nvidiaOptions) flags += " " + word;
   LLVMContext &context = module.getContext();
   module.getOrInsertNamedMetadata(metadataName)
       ->addOperand(

@@ -80,7 +80,9 @@ CompileOptions parseCompileOptions(std::string_view text, const weft::Language &
       if (!is_contained(standards, options.standard))
         throw OptionError("unknown language version '" + word.str() + "'");
     } else if (isForNvidia && word.starts_with("-cl-nv-")) {
+      const std::string *first = rest.begin() - 1;
       parseNvidiaOption(word, rest, options.assembler ? *options.assembler : options.assembler.emplace());
+      options.nvidiaOptions.insert(options.nvidiaOptions.end(), first, rest.begin());
     } else if (word == "-g") {
       options.isDebuggable = true;
     } else if (is_contained(forwarded, word)) {

@@ -20,6 +20,7 @@ struct CompileOptions {
   std::vector<std::string> clangArguments;
   std::vector<std::string> mathOptions; ///< Those of `weftc::mathOptions` that were given.
   std::optional<weft::AssemblerOptions> assembler;
+  std::vector<std::string> nvidiaOptions; ///< As they were given, for NVIDIA's own compiler.
   bool isDebuggable = false;
 };
 

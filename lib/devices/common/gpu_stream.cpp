@@ -1,5 +1,6 @@
 #include "devices/common/gpu_stream.h"
 
+#include "devices/common/task.h"
 #include "support/clock.h"
 #include "support/current_error.h"
 #include "support/thread.h"
@@ -9,22 +10,22 @@
 namespace weft::driver {
 namespace {
 
-struct Task final : Fence {
-  enum class State { Waiting, OnGpu, Finished };
+/// How long the stream's thread leaves commands that nobody has flushed to a thread that may come to wait for them.
+constexpr std::chrono::milliseconds lanePatience{1};
 
-  Task(const Command &command, Observer &observer, bool needsHost)
-      : command(command), observer(observer), needsHost(needsHost) {}
-  void assist() override {}
+class Lane;
 
+struct GpuTask final : Task {
+  GpuTask(std::weak_ptr<Lane> lane, const Command &command, Observer &observer, bool needsHost)
+      : lane(std::move(lane)), command(command), observer(observer), needsHost(needsHost) {}
+  void assist() override;
+
+  const std::weak_ptr<Lane> lane;
   const Command &command;
   Observer &observer;
   const bool needsHost;
-  SmallVector<Ref<Task>, 4> waits;
-  size_t issuedWaits = 0; ///< Those at the front of `waits` that are known to have left `State::Waiting`.
-  State state = State::Waiting;
-  Completion completion; ///< Its error may be set before it has finished.
   std::shared_ptr<Issued> issued;
-  std::vector<std::shared_ptr<Issued>> awaited; ///< What the GPU was told to wait for.
+  std::vector<std::shared_ptr<Issued>> waits; ///< What the device was told to wait for.
 };
 
 class Lane {
@@ -33,15 +34,26 @@ public:
 
   const GpuQueue &queue() const { return *queue_; }
 
-  void add(Ref<Task> task) {
+  void add(Ref<GpuTask> task, std::span<Fence *const> waits) {
     std::lock_guard lock(schedule_.mutex);
+    for (Fence *earlier : waits) task->follow(static_cast<Task &>(*earlier), Task::Need::Issue);
     tasks_.push_back(std::move(task));
+    tasks_.back()->seal();
     issueWhatIsReady();
-    changed_.notify_one();
+    if (isAsleep_) changed_.notify_one();
+  }
+
+  void flush() noexcept {
+    queue_->flush();
+    std::lock_guard lock(schedule_.mutex);
+    hurry();
   }
 
   void close() {
+    // An idle queue goes at once, since the process may be about to exit and unload the vendor's driver.
+    std::unique_ptr<GpuQueue> idle;
     std::lock_guard lock(schedule_.mutex);
+    if (tasks_.empty()) idle = std::move(queue_);
     isClosed_ = true;
     changed_.notify_one();
   }
@@ -49,77 +61,93 @@ public:
   /// The body of the stream's thread.
   void serve() {
     std::unique_lock lock(schedule_.mutex);
-    while (true) {
-      changed_.wait(lock, [&] { return isClosed_ || !tasks_.empty(); });
-      if (tasks_.empty()) return;
-      Ref<Task> task = tasks_.front();
-      complete(*task, lock);
-      tasks_.pop_front();
-      if (issued_) --issued_;
-      issueWhatIsReady();
+    for (uint64_t seen = 0; !isClosed_ || !tasks_.empty();) {
+      const bool hasMoved = std::exchange(seen, completed_) != completed_;
+      isAsleep_ = (isTaken_ || tasks_.empty()) && !hasMoved;
+      if (isAsleep_)
+        changed_.wait(lock);
+      else if (isTaken_ || tasks_.empty() || !(isHurried_ || isClosed_))
+        changed_.wait_for(lock, lanePatience);
+      const bool isNeglected = !std::exchange(isAsleep_, false) && seen == completed_;
+      if (!isTaken_ && (isHurried_ || isClosed_ || isNeglected)) completeUpTo(nullptr, lock);
     }
+  }
+
+  void assist(const Task &goal) {
+    std::unique_lock lock(schedule_.mutex);
+    if (!isTaken_) completeUpTo(&goal, lock);
+    if (isClosed_) changed_.notify_one();
+    hurry();
   }
 
 private:
-  static bool isReady(Task &task) {
-    if (task.needsHost) return false;
-    for (; task.issuedWaits < task.waits.size(); ++task.issuedWaits)
-      if (task.waits[task.issuedWaits]->state == Task::State::Waiting) return false;
-    return std::ranges::none_of(task.waits, [](const Ref<Task> &earlier) { return bool(earlier->completion.error); });
+  void hurry() {
+    isHurried_ = !tasks_.empty();
+    if (isHurried_ && !isTaken_) changed_.notify_one();
+  }
+
+  /// Without a goal, it goes on until no task is left.
+  void completeUpTo(const Task *goal, std::unique_lock<std::mutex> &lock) {
+    isTaken_ = true;
+    while (!tasks_.empty() && !(goal && goal->state() == Task::State::Finished)) {
+      Ref<GpuTask> task = tasks_.front();
+      complete(*task, lock);
+      tasks_.pop_front();
+      ++completed_;
+      if (issued_) --issued_;
+      issueWhatIsReady();
+    }
+    isTaken_ = isHurried_ = false;
   }
 
   void issueWhatIsReady() noexcept {
-    for (; issued_ < tasks_.size() && isReady(*tasks_[issued_]); ++issued_) issue(*tasks_[issued_]);
+    for (; issued_ < tasks_.size(); ++issued_) {
+      GpuTask &task = *tasks_[issued_];
+      if (task.needsHost || !task.isReady() || task.completion.error) return;
+      issue(task);
+    }
   }
 
-  void issue(Task &task) noexcept {
-    task.state = Task::State::OnGpu;
+  void issue(GpuTask &task) noexcept {
     try {
-      for (const Ref<Task> &earlier : task.waits)
-        if (earlier->issued) task.awaited.push_back(earlier->issued);
+      for (const Ref<Task> &earlier : task.awaited())
+        if (const auto &issued = static_cast<GpuTask &>(*earlier).issued) task.waits.push_back(issued);
       bool isTimed = task.observer.isTimed();
       if (isTimed) task.completion.startTime = hostTime();
       Report report = isTimed ? Report::Timed : task.observer.isAwaited() ? Report::Promptly : Report::Later;
-      task.issued = queue_->issue(task.command, task.awaited, report);
+      task.issued = queue_->issue(task.command, task.waits, report);
     } catch (const std::exception &) {
       task.completion.error = currentError();
     }
+    task.markIssued([](Task &) {});
   }
 
   /// Sees the first task to its end. The lock is held before and after.
-  void complete(Task &task, std::unique_lock<std::mutex> &lock) {
-    Completion completion = awaitTurn(task, lock);
-    bool isIssued = task.state == Task::State::OnGpu;
+  void complete(GpuTask &task, std::unique_lock<std::mutex> &lock) {
+    schedule_.commandFinished.wait(lock, [&] { return task.isDue(); });
+    issueWhatIsReady();
+    Completion completion = task.completion;
+    completion.startTime = std::max({completion.startTime, lastEnd_, task.earliestStart()});
+    bool isIssued = task.state() == Task::State::Issued;
     lock.unlock();
     if (!completion.error) task.observer.started();
     conclude(task, isIssued, completion);
+
+    // The vendor's objects go before the application hears of the end, for the same reason as in `close`.
+    lock.lock();
+    task.completion = completion;
+    task.waits.clear();
+    task.issued = nullptr;
+    lock.unlock();
     task.observer.finished(completion);
 
     lock.lock();
-    task.completion = completion;
     lastEnd_ = completion.endTime;
-    task.state = Task::State::Finished;
-    task.waits.clear();
-    task.awaited.clear();
-    task.issued = nullptr;
+    task.markFinished([](Task &) {});
     schedule_.commandFinished.notify_all();
   }
 
-  /// A command must not be reported before those that it waits for. The result has the earliest possible start.
-  Completion awaitTurn(Task &task, std::unique_lock<std::mutex> &lock) {
-    for (const Ref<Task> &earlier : task.waits)
-      schedule_.commandFinished.wait(lock, [&] { return earlier->state == Task::State::Finished; });
-    issueWhatIsReady();
-    Completion completion = task.completion;
-    completion.startTime = std::max(completion.startTime, lastEnd_);
-    for (const Ref<Task> &earlier : task.waits) {
-      completion.startTime = std::max(completion.startTime, earlier->completion.endTime);
-      if (earlier->completion.error) completion.error = failedWait;
-    }
-    return completion;
-  }
-
-  void conclude(const Task &task, bool isIssued, Completion &completion) noexcept {
+  void conclude(const GpuTask &task, bool isIssued, Completion &completion) noexcept {
     try {
       if (!completion.error) return isIssued ? awaitGpu(task, completion) : runWithHost(task, completion);
     } catch (const std::exception &) {
@@ -133,27 +161,32 @@ private:
   }
 
   /// The GPU measures how long the command took. When it started is known only within bounds.
-  static void awaitGpu(const Task &task, Completion &completion) {
+  static void awaitGpu(const GpuTask &task, Completion &completion) {
     if (std::optional<uint64_t> duration = task.issued->await())
       completion.endTime = std::min(completion.startTime + *duration, hostTime());
   }
 
-  void runWithHost(const Task &task, Completion &completion) {
+  void runWithHost(const GpuTask &task, Completion &completion) {
     queue_->drain();
     completion.startTime = hostTime();
     if (const char *warning = queue_->runWithHost(task.command)) task.observer.warn(warning);
     completion.endTime = hostTime();
   }
 
-  const std::unique_ptr<GpuQueue> queue_;
+  std::unique_ptr<GpuQueue> queue_;
   Schedule &schedule_;
 
   std::condition_variable changed_;
-  std::deque<Ref<Task>> tasks_;
+  std::deque<Ref<GpuTask>> tasks_;
   size_t issued_ = 0; ///< Tasks at the front of `tasks_` that were already sent to the GPU.
-  uint64_t lastEnd_ = 0;
-  bool isClosed_ = false;
+  uint64_t completed_ = 0, lastEnd_ = 0;
+  bool isTaken_ = false; ///< Some thread is completing the tasks.
+  bool isHurried_ = false, isAsleep_ = false, isClosed_ = false;
 };
+
+void GpuTask::assist() {
+  if (std::shared_ptr<Lane> own = lane.lock()) own->assist(*this);
+}
 
 class GpuStream final : public Stream {
 public:
@@ -164,13 +197,12 @@ public:
   ~GpuStream() override { lane_->close(); }
 
   Ref<Fence> submit(const Command &command, std::span<Fence *const> waits, Observer &observer) override {
-    Ref<Task> task = makeRef<Task>(command, observer, lane_->queue().needsHost(command));
-    for (Fence *earlier : waits) task->waits.append(Ref<Task>(static_cast<Task &>(*earlier)));
-    lane_->add(task);
+    Ref<GpuTask> task = makeRef<GpuTask>(lane_, command, observer, lane_->queue().needsHost(command));
+    lane_->add(task, waits);
     return task;
   }
 
-  void flush() noexcept override {}
+  void flush() noexcept override { lane_->flush(); }
 
 private:
   const std::shared_ptr<Lane> lane_;

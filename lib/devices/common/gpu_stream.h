@@ -1,8 +1,9 @@
-// A stream on a queue of a GPU's own driver.
+// A stream on an in-order queue of a vendor's driver.
 //
-// A command for the GPU alone is issued at once, on the thread that submits it, if those before it have been. Each
-// stream has a thread that takes the commands in order: it carries out those that need the host, waits for the others,
-// and reports them all. No callback of the GPU's driver is used, since a report may lead to more calls into it.
+// A command for the device alone is issued at once, on the thread that submits it, if those before it have been. One
+// thread at a time then takes the commands in order: it carries out those that need the host, waits for the others,
+// and reports them all. That is a thread of the application that waits for one of them, or else the stream's own.
+// No callback of the vendor's driver is used, since a report may lead to more calls into it.
 #pragma once
 
 #include "devices/driver.h"
@@ -22,7 +23,7 @@ public:
 /// What is wanted of a command's end. With `Later`, it may be noticed only with that of a later command.
 enum class Report { Later, Promptly, Timed };
 
-/// One call at a time is made, but for `needsHost`, and for `drain` beside `issue`.
+/// One call at a time is made, but for `needsHost` and `flush`, and for `drain` beside `issue`.
 class GpuQueue {
 public:
   using Waits = std::span<const std::shared_ptr<Issued>>;
@@ -32,10 +33,15 @@ public:
   virtual bool needsHost(const Command &command) const = 0;
   /// `waits` come from any queue of the GPU, and live until the command has ended.
   virtual std::unique_ptr<Issued> issue(const Command &command, Waits waits, Report report) = 0;
+  /// For a driver that holds commands back until they are awaited.
+  virtual void flush() noexcept {}
   /// Blocks until all that was issued has ended. Fails after a fault.
   virtual void drain() = 0;
   /// The queue has been drained. Returns when the command has ended, with null or a literal for `Observer::warn`.
   virtual const char *runWithHost(const Command &command) = 0;
+
+  /// Returns when the command has ended.
+  void run(const Command &command) { issue(command, {}, Report::Promptly)->await(); }
 };
 
 /// What the streams of one GPU share. It is never destroyed.

@@ -46,15 +46,16 @@ void copyOnHost(const Region &source, const Region &target, Interval bytes) {
 }
 
 void fillOnHost(const Fill &fill, Interval bytes) {
-  if (Shadow::isInUse()) shadowWrite(nullptr, fill.target.region, bytes);
+  const Region target = fill.target.addressed();
+  if (Shadow::isInUse()) shadowWrite(nullptr, target, bytes);
   // Every pattern size divides this block, and a copy of constant size becomes vector stores.
   std::array<std::byte, Fill::maxPatternSize> block;
   for (size_t index = 0; index < block.size(); ++index) block[index] = fill.pattern[index & (fill.patternSize - 1)];
-  forEachRun(fill.target.region, bytes, [&](uint64_t row, uint64_t offset, uint64_t size) {
-    std::byte *target = rowPointer(fill.target.region, row) + offset;
-    for (; size >= block.size(); size -= block.size(), target += block.size())
-      std::memcpy(target, block.data(), block.size());
-    std::memcpy(target, block.data(), size);
+  forEachRun(target, bytes, [&](uint64_t row, uint64_t offset, uint64_t size) {
+    std::byte *next = rowPointer(target, row) + offset;
+    for (; size >= block.size(); size -= block.size(), next += block.size())
+      std::memcpy(next, block.data(), block.size());
+    std::memcpy(next, block.data(), size);
   });
 }
 
@@ -66,7 +67,7 @@ bool isForHost(const Command &command) {
 
 void runOnHost(const Command &command) {
   if (const auto *copy = std::get_if<Copy>(&command))
-    copyOnHost(copy->source.region, copy->target.region, {0, volume(copy->target.region.extent)});
+    copyOnHost(copy->source.addressed(), copy->target.addressed(), {0, volume(copy->target.region.extent)});
   if (const auto *fill = std::get_if<Fill>(&command)) fillOnHost(*fill, {0, volume(fill->target.region.extent)});
   if (const auto *call = std::get_if<HostCall>(&command)) call->function(call->argument);
 }

@@ -65,6 +65,8 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
                                     .preferredGroupMultiple = target.lanes,
                                     .nonUniformGroups = true,
                                     .nativeKernels = true,
+                                    .checksKernels = target.checks,
+                                    .survivesFork = true,
                                     .maxSubGroups = maxGroupSize / std::min(target.lanes, subGroupSizes.front()),
                                     .subGroupSizes = {subGroupSizes.begin(), subGroupSizes.end()}};
   driver::describeKernelLibrary(capabilities);
@@ -127,7 +129,7 @@ private:
   const Allotment &allotment_;
 };
 
-class Device final : public driver::Device {
+class Device final : public driver::Device, public driver::Planning, public driver::Partitioning {
 public:
   Device(CpuTarget target, driver::Capabilities capabilities, const Allotment &allotment)
       : target_(std::move(target)), capabilities_(std::move(capabilities)), allotment_(allotment) {
@@ -138,12 +140,13 @@ public:
 
   std::unique_ptr<driver::Memory> allocate(size_t size) override { return std::make_unique<Memory>(size); }
 
-  std::unique_ptr<driver::Image> createImage(uint64_t address, const driver::ImageLayout &layout) override {
-    return std::make_unique<Image>(address, layout);
+  std::unique_ptr<driver::Image> createImage(const driver::Endpoint &pixels,
+                                             const driver::ImageLayout &layout) override {
+    return std::make_unique<Image>(pixels.addressed().start, layout);
   }
 
   Ref<driver::Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode> stored) override {
-    return makeRef<Program>(std::move(module), stored, target_, capabilities_);
+    return makeRef<Program>(*this, std::move(module), stored, target_);
   }
 
   std::unique_ptr<driver::Stream> createStream() override { return std::make_unique<Stream>(pool_, allotment_); }
@@ -151,9 +154,6 @@ public:
   std::unique_ptr<driver::Graph> plan(std::span<const driver::Node> nodes, const driver::Graph *) override {
     return std::make_unique<Graph>(nodes);
   }
-
-  bool checksKernels() const override { return target_.checks; }
-  bool survivesFork() const override { return true; }
 
   driver::Devices divideByCounts(std::span<const uint32_t> counts) override {
     driver::Devices devices;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "devices/abilities.h"
 #include "devices/cpu/job.h"
-#include "devices/driver.h"
 
 namespace weft::cpu {
 

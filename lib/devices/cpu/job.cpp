@@ -72,7 +72,7 @@ void Job::run(Workspace &workspace, Interval units, std::atomic<bool> &hasFault)
   else if (code_)
     runKernel(workspace, units);
   if (const auto *copy = std::get_if<driver::Copy>(&command_))
-    driver::copyOnHost(copy->source.region, copy->target.region, bytesOf(units, copy->target.region));
+    driver::copyOnHost(copy->source.addressed(), copy->target.addressed(), bytesOf(units, copy->target.region));
   if (const auto *fill = std::get_if<driver::Fill>(&command_))
     driver::fillOnHost(*fill, bytesOf(units, fill->target.region));
   if (const auto *call = std::get_if<driver::HostCall>(&command_)) call->function(call->argument);

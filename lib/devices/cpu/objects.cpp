@@ -42,11 +42,11 @@ Objects::Objects(const driver::Launch &command, const abi::Launch &launch, Works
     : code_(static_cast<const Code &>(*command.code)), reachesSystem_(command.hasBarePointers) {
   if (command.sharedBlocks) sharedBlocks_ = *command.sharedBlocks;
   std::vector<std::pair<size_t, uint64_t>> barePointers;
-  const uint64_t *nextSize = command.sizes.begin();
+  const driver::Binding *binding = command.bindings.begin();
   for (const ArgumentInfo &info : code_.kernel.arguments) {
     arguments_.push_back(nullptr);
     if (info.kind == ArgumentKind::Value || info.kind == ArgumentKind::Sampler) continue;
-    uint64_t size = *nextSize++, value = 0;
+    uint64_t size = binding++->size, value = 0;
     std::memcpy(&value, launch.arguments + info.offset, sizeof value);
     if (info.kind == ArgumentKind::Local) value += addressOf(memory.local);
     if (info.kind == ArgumentKind::Image) {

@@ -1,5 +1,6 @@
 #include "devices/cpu/pool.h"
 
+#include "devices/common/task.h"
 #include "devices/cpu/stage.h"
 #include "devices/cpu/topology.h"
 #include "devices/cpu/tuning.h"
@@ -59,22 +60,22 @@ Shares::Plan planShares(const Stage &stage, uint32_t threads) {
 } // namespace
 
 /// A submitted command. The pool holds a reference until it is done.
-struct Pool::Task final : driver::Fence, IntrusiveList<Task>::Link, Recycled<Task> {
+struct Pool::Task final : driver::Task, IntrusiveList<Task>::Link, Recycled<Task> {
   Task(Pool &pool, const driver::Stream &stream, const driver::Command &command, driver::Observer &observer)
-      : pool(pool), stream(&stream), observer(observer), stage(command) {}
+      : pool(pool), stream(&stream), observer(observer), stage(command) {
+    completion.startTime = overflowed;
+  }
 
   void assist() override { pool.assist(*this); }
 
-  void inheritFailure(const Task &earlier) {
-    if (earlier.completion.error) completion.error = driver::failedWait;
-  }
+  bool isDone() const { return state() == State::Finished; }
 
   /// Runs units until none is left to claim. False if it stopped sooner, because a guest's goal was done.
   bool runUnits(Workspace &workspace, uint32_t thread, const Task *goal) {
     Shares::Cursor cursor{thread};
     while (std::optional<Interval> units = shares.front().claim(cursor)) {
       stage.run(workspace, *units);
-      if (goal && goal->done) return false;
+      if (goal && goal->isDone()) return false;
     }
     return true;
   }
@@ -94,15 +95,11 @@ struct Pool::Task final : driver::Fence, IntrusiveList<Task>::Link, Recycled<Tas
 
   uint64_t submission = 0; ///< Its place among all submitted tasks.
   uint64_t readiness = 0;  ///< Its place among all that became ready.
-  size_t blockers = 0;
-  SmallVector<Ref<Task>, 2> successors;
 
   bool started = false;
   std::list<Shares> shares; ///< One, borrowed from the pool while a stage runs.
   uint32_t participants = 0;
   uint64_t busyNanoseconds = 0;
-  driver::Completion completion{.startTime = overflowed};
-  std::atomic<bool> done = false;
 };
 
 void Pool::Seat::call() {
@@ -142,19 +139,10 @@ Ref<driver::Fence> Pool::submit(const driver::Stream &stream, const driver::Comm
   Ref<Task> task = makeRef<Task>(*this, stream, command, observer);
   Lock lock = enter();
   task->submission = ++submitted_;
-  // If this loop throws, the extra blocker keeps the task from ever running.
-  task->blockers = 1;
-  for (driver::Fence *fence : waits) {
-    auto &earlier = static_cast<Task &>(*fence);
-    if (earlier.done) {
-      task->inheritFailure(earlier);
-    } else {
-      earlier.successors.append(task);
-      ++task->blockers;
-    }
-  }
+  for (driver::Fence *earlier : waits) task->follow(static_cast<Task &>(*earlier), Task::Need::End);
   task->addReference();
-  if (--task->blockers == 0) makeReady(*task);
+  task->seal();
+  if (task->isReady()) makeReady(*task);
   return task;
 }
 
@@ -210,11 +198,11 @@ void Pool::assist(Task &goal) {
   if (seat == seats_.end()) return;
   seat->hasGuest = true;
   guestProcessor_ = sched_getcpu();
-  while (!goal.done) {
+  while (!goal.isDone()) {
     seat->called.store(false, std::memory_order_relaxed);
     if (Task *task = nextStepTo(goal))
       work(lock, *seat, *task, &goal);
-    else if (!ready_.empty() || !spinUntil(lock, [&] { return goal.done || seat->called; }))
+    else if (!ready_.empty() || !spinUntil(lock, [&] { return goal.isDone() || seat->called; }))
       break;
   }
   seat->hasGuest = false;
@@ -223,7 +211,7 @@ void Pool::assist(Task &goal) {
 
 /// A guest stays away from other streams and from later commands, which could keep it long after its goal is done.
 Pool::Task *Pool::nextStepTo(Task &goal) const {
-  Task *task = goal.blockers ? ready_.first() : ready_.contains(goal) ? &goal : nullptr;
+  Task *task = !goal.isReady() ? ready_.first() : ready_.contains(goal) ? &goal : nullptr;
   while (task && (task->stream != goal.stream || task->submission > goal.submission)) task = ready_.after(*task);
   if (!task || !task->stage.isOrdered()) return task;
   // Groups that wait for each other may need every seat, so all seats take such tasks in the same order.
@@ -313,12 +301,7 @@ void Pool::finish(Lock &lock, Task &task) {
   task.observer.finished(task.completion);
   relock(lock);
 
-  task.done.store(true, std::memory_order_release);
-  for (const Ref<Task> &successor : task.successors) {
-    successor->inheritFailure(task);
-    if (--successor->blockers == 0) makeReady(*successor);
-  }
-  task.successors.clear();
+  task.markFinished([this](driver::Task &later) { makeReady(static_cast<Task &>(later)); });
   task.dropReference();
 }
 

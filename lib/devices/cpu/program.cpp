@@ -3,9 +3,12 @@
 #include "binary/cpu_target.h"
 #include "devices/cpu/grouping.h"
 #include "devices/cpu/job.h"
+#include "devices/cpu/tiers.h"
 #include "devices/cpu/tuning.h"
 #include "support/log.h"
 #include "support/settings.h"
+
+#include <bit>
 
 namespace weft::cpu {
 namespace {
@@ -20,25 +23,24 @@ Variant demandedVariant() {
 
 } // namespace
 
-Program::Program(std::shared_ptr<const Module> module, std::span<const StoredCode> stored, CpuTarget target,
-                 const driver::Capabilities &device)
-    : code_(std::move(module), stored, target), lanes_(target.lanes), threads_(device.computeUnits),
-      maxScratchBytes_(device.maxAllocationBytes), variant_(demandedVariant()), globals_(code_.module().globalBytes),
-      versions_(code_.module().kernels.size()) {}
+Program::Program(driver::Device &device, std::shared_ptr<const Module> module, std::span<const StoredCode> stored,
+                 const CpuTarget &target)
+    : CompiledProgram(device, std::move(module), stored, target), lanes_(target.lanes),
+      threads_(device.capabilities().computeUnits), maxScratchBytes_(device.capabilities().maxAllocationBytes),
+      variant_(demandedVariant()) {}
 
 const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
-  if (code_.module().globalBytes) initializeGlobals();
-  const KernelInfo &info = code_.module().kernels[kernel];
+  const KernelInfo &info = infoOf(kernel);
   driver::Range &range = launch.range;
   if (info.observesGroups && range.local == Extent{}) range.local = chooseLocalSize(range.global, lanes_, threads_);
-  Specialization specialization = driver::specialize(info, launch, code_.module().globalBytes);
+  Specialization specialization = driver::specialize(info, launch, store().module().globalBytes);
   specializeForRange(specialization, info.observesGroups, range.global,
                      info.observesGroups && range.hasUniformGroups() ? range.local : Extent{}, lanes_, threads_);
   specialization.variant = variant_;
   // Only a kernel that may be regrouped is sure to write long runs.
   specialization.exceedsCache = !info.observesGroups && std::min(volume(range.global) * sizeof(float),
                                                                  launch.largestBuffer) > tuning::streamedBytes;
-  const Code &code = version(kernel, specialization, launch);
+  const auto &code = static_cast<const Code &>(codeFor(kernel, specialization, launch));
   if (!info.observesGroups) range.local = regroup(range, code.generated, threads_);
   uint64_t scratchBytes = code.generated.scratchBytes(volume(range.local));
   require(scratchBytes <= maxScratchBytes_, CL_OUT_OF_RESOURCES,
@@ -48,30 +50,19 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
 }
 
 driver::KernelShape Program::shape(size_t kernel) const {
-  const KernelInfo &info = code_.module().kernels[kernel];
-  return {.subGroupSize = CpuTarget{.lanes = lanes_}.subGroupSize(info.requiredSubGroupSize)};
+  return {.subGroupSize = CpuTarget{.lanes = lanes_}.subGroupSize(infoOf(kernel).requiredSubGroupSize)};
 }
 
-const Code &Program::version(size_t kernel, Specialization specialization, const driver::Launch &launch) {
-  Versions &versions = versions_[kernel];
-  std::lock_guard lock(versions.mutex);
-  versions.budget.ration(specialization);
-  const KernelInfo &info = code_.module().kernels[kernel];
-  return versions.loaded.try_emplace(specialization, code_, info, specialization, globals_.bytes())
-      .first->second.choose(launch);
+std::unique_ptr<driver::Version> Program::load(const KernelInfo &kernel, const Specialization &specialization) {
+  return std::make_unique<Tiers>(store(), kernel, specialization,
+                                 std::span(std::bit_cast<std::byte *>(globals().begin), globals().size()));
 }
 
-void Program::initializeGlobals() {
-  std::lock_guard lock(initializerMutex_);
-  if (initializer_) return;
-  static const KernelInfo &info = *new KernelInfo{.name = initializerKernel};
-  auto code = std::make_unique<Code>(info, code_.get(info.name, {}), globals_.bytes());
-  std::ranges::fill(globals_.bytes(), std::byte{});
-  driver::Command launch = driver::Launch{.code = code.get(), .range = {.local = {1, 1, 1}}};
+void Program::runNow(const driver::Command &command) {
   Workspace workspace;
   std::atomic<bool> hasFault = false;
-  Job(launch).run(workspace, {0, 1}, hasFault);
-  initializer_ = std::move(code);
+  const Job job(command);
+  job.run(workspace, {0, job.units()}, hasFault);
 }
 
 } // namespace weft::cpu

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "binary/compiler_protocol.h"
-#include "devices/common/code_store.h"
+#include "devices/common/compiled_program.h"
 #include "devices/cpu/code.h"
 
 #include <future>
@@ -11,14 +11,13 @@ namespace weft::cpu {
 
 /// One version of a kernel: its first code, and what is compiled for it once it is hot. That has the arguments which
 /// have stayed the same as constants, and is tried in each of the cost model's runners-up. The fastest code is kept,
-/// and remembered in the kernel cache. For one thread at a time.
-class Tiers {
+/// and remembered in the kernel cache.
+class Tiers final : public driver::Version {
 public:
   Tiers(driver::CodeStore &store, const KernelInfo &kernel, const Specialization &specialization,
         std::span<std::byte> globals);
 
-  /// The code for a launch. It lives as long as this object.
-  const Code &choose(const driver::Launch &launch);
+  const Code &choose(const driver::Launch &launch) override;
 
 private:
   /// The times that some code has reported, in nanoseconds for a work-item.

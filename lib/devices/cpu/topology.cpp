@@ -1,9 +1,10 @@
 #include "devices/cpu/topology.h"
 
 #include "support/arithmetic.h"
+#include "support/error.h"
 #include "support/log.h"
+#include "support/shared_library.h"
 
-#include <dlfcn.h>
 #include <hwloc.h>
 #include <unistd.h>
 
@@ -23,23 +24,27 @@ constexpr std::array<std::pair<cl_device_affinity_domain, hwloc_obj_type_t>, 5> 
 
 /// Opened and not linked, so that programs that never partition do not wait for it. Every hwloc 2 has this name, and
 /// all the functions used here.
-void *library() {
-  static void *const handle = dlopen("libhwloc.so.15", RTLD_LAZY | RTLD_LOCAL);
-  return handle;
+template <class Function> Function *hwlocFunction(const char *symbol) {
+  static const SharedLibrary &library = *new SharedLibrary("libhwloc.so.15", "hwloc");
+  Function *function = nullptr;
+  library.find(function, symbol);
+  return function;
 }
 
-#define HWLOC(name) reinterpret_cast<decltype(&hwloc_##name)>(dlsym(library(), "hwloc_" #name))
+#define HWLOC(name) hwlocFunction<decltype(hwloc_##name)>("hwloc_" #name)
 
 using Loaded = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
 
-Loaded load() {
+Loaded load() try {
   hwloc_topology_t topology = nullptr;
-  if (!library() || HWLOC(topology_init)(&topology) != 0) return {nullptr, nullptr};
+  if (HWLOC(topology_init)(&topology) != 0) return {nullptr, nullptr};
   Loaded loaded(topology, HWLOC(topology_destroy));
   // The calling thread is the application's, and must not be moved from one processor to the next.
   HWLOC(topology_set_flags)(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
   if (HWLOC(topology_load)(topology) != 0) loaded.reset();
   return loaded;
+} catch (const Error &) {
+  return {nullptr, nullptr};
 }
 
 Processors processorsOf(const hwloc_obj &object) {

@@ -20,9 +20,9 @@ namespace {
 constexpr size_t maxArgumentBytes = 2048;
 
 /// cl_nv_device_attribute_query. NVIDIA's OpenCL also answers the last four, which have no name in the headers.
-std::map<cl_device_info, cl_uint> vendorQueries(const Gpu &gpu) {
+std::map<cl_device_info, std::string> vendorQueries(const Gpu &gpu) {
   using enum DeviceAttribute;
-  std::map<cl_device_info, cl_uint> answers;
+  std::map<cl_device_info, std::string> answers;
   for (auto [query, attribute] : {std::pair{CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CapabilityMajor},
                                   {CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, CapabilityMinor},
                                   {CL_DEVICE_REGISTERS_PER_BLOCK_NV, RegistersInBlock},
@@ -33,8 +33,10 @@ std::map<cl_device_info, cl_uint> vendorQueries(const Gpu &gpu) {
                                   {0x4007, CopyEngines},
                                   {0x4008, PciBus},
                                   {0x4009, PciDevice},
-                                  {0x400A, PciDomain}})
-    answers[query] = gpu.attribute(attribute);
+                                  {0x400A, PciDomain}}) {
+    const cl_uint value = gpu.attribute(attribute);
+    answers[query].assign(reinterpret_cast<const char *>(&value), sizeof value);
+  }
   return answers;
 }
 
@@ -95,7 +97,11 @@ CudaTarget chooseTarget(const Gpu &gpu, int driverVersion) {
   return *target;
 }
 
-class Device final : public driver::Device {
+class Device final : public driver::Device,
+                     public driver::Sharing,
+                     public driver::Pinning,
+                     public driver::Planning,
+                     public driver::Peering {
 public:
   Device(int device, int driverVersion)
       : gpu_(device), target_(chooseTarget(gpu_, driverVersion)), capabilities_(describe(gpu_, target_)) {}
@@ -104,6 +110,7 @@ public:
 
   std::unique_ptr<driver::Memory> allocate(size_t size) override { return gpu_.memory().allocate(size); }
   std::unique_ptr<driver::Memory> allocateShared(size_t size) override { return allocateManaged(gpu_, size); }
+  const void *domain() const override { return &api(); }
 
   std::unique_ptr<driver::Memory> allocatePinned(size_t size) override {
     try {
@@ -114,12 +121,13 @@ public:
     }
   }
 
-  std::unique_ptr<driver::Image> createImage(uint64_t address, const driver::ImageLayout &layout) override {
-    return std::make_unique<Image>(gpu_, address, layout);
+  std::unique_ptr<driver::Image> createImage(const driver::Endpoint &pixels,
+                                             const driver::ImageLayout &layout) override {
+    return std::make_unique<Image>(gpu_, pixels.addressed().start, layout);
   }
 
   Ref<driver::Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode> stored) override {
-    return makeRef<Program>(gpu_, std::move(module), stored, target_);
+    return makeRef<Program>(*this, gpu_, std::move(module), stored, target_);
   }
 
   std::unique_ptr<driver::Stream> createStream() override {

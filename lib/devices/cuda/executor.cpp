@@ -16,7 +16,7 @@ enum class Route { Host, Staged, Gpu };
 Route routeOf(const driver::Copy &copy) {
   const auto [near, far] = std::minmax({placeOf(copy.source), placeOf(copy.target)});
   // A buffer may be read into the very memory that it uses.
-  if (far <= Place::Pinned || (far == Place::Managed && copy.source.region.overlaps(copy.target.region)))
+  if (far <= Place::Pinned || (far == Place::Managed && copy.source.addressed().overlaps(copy.target.addressed())))
     return Route::Host;
   return near == Place::Pageable ? Route::Staged : Route::Gpu;
 }
@@ -39,8 +39,8 @@ Executor::Executor(Gpu &gpu, bool isForGraph)
 bool Executor::needsHost(const driver::Command &command) { return routeOf(command) != Route::Gpu; }
 
 std::optional<Interval> Executor::targetOf(const driver::Command &command) {
-  if (const auto *copy = std::get_if<driver::Copy>(&command)) return copy->target.region.bounds();
-  if (const auto *fill = std::get_if<driver::Fill>(&command)) return fill->target.region.bounds();
+  if (const auto *copy = std::get_if<driver::Copy>(&command)) return copy->target.addressed().bounds();
+  if (const auto *fill = std::get_if<driver::Fill>(&command)) return fill->target.addressed().bounds();
   return std::nullopt;
 }
 
@@ -49,18 +49,21 @@ void Executor::execute(const driver::Command &command) {
   if (route == Route::Host) return driver::runOnHost(command);
   if (std::optional<Interval> target = targetOf(command)) Mirror::invalidate(*target);
   if (const auto *copy = std::get_if<driver::Copy>(&command); copy && route == Route::Staged)
-    return transfers_.stage(copy->source.region, copy->target.region, placeOf(copy->source) == Place::Pageable);
+    return transfers_.stage(copy->source.addressed(), copy->target.addressed(),
+                            placeOf(copy->source) == Place::Pageable);
   std::visit([&](const auto &alternative) { this->carryOut(alternative); }, command);
 }
 
 void Executor::carryOut(const driver::Marker &marker) const {
   for (Interval bytes : marker.migrated)
-    if (placeOf({driver::AddressSpace::Host, Region::linear(bytes.begin, bytes.size())}) == Place::Managed)
+    if (placeOf({nullptr, Region::linear(bytes.begin, bytes.size())}) == Place::Managed)
       check(api().memPrefetchAsync(bytes.begin, bytes.size(), marker.isForHost ? hostDevice : device_, stream()),
             "migrate managed memory");
 }
 
-void Executor::carryOut(const driver::Copy &copy) { transfers_.enqueueCopy(copy.source.region, copy.target.region); }
+void Executor::carryOut(const driver::Copy &copy) {
+  transfers_.enqueueCopy(copy.source.addressed(), copy.target.addressed());
+}
 
 void Executor::carryOut(const driver::Fill &fill) { transfers_.enqueueFill(fill); }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "devices/abilities.h"
 #include "devices/cuda/gpu.h"
-#include "devices/driver.h"
 
 namespace weft::cuda {
 

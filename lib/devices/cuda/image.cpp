@@ -36,7 +36,7 @@ bool isWithinLimits(const Gpu &gpu, const TextureRows &rows, const driver::Image
     return rows.width <= limit(MaxVolumeWidth) && rows.height <= limit(MaxVolumeHeight) &&
            layout.size[2] <= limit(MaxVolumeDepth) && rows.pitch <= limit(MaxPitch) &&
            layout.slicePitch % rows.pitch == 0 &&
-           placeOf({driver::AddressSpace::Host, layout.whole().shifted(rows.address)}) == Place::Pageable;
+           placeOf({nullptr, layout.whole().shifted(rows.address)}) == Place::Pageable;
   return layout.type == CL_MEM_OBJECT_IMAGE2D && rows.address % limit(TextureAlignment) == 0 &&
          rows.pitch % limit(TexturePitchAlignment) == 0 && rows.width <= limit(MaxTextureWidth) &&
          rows.height <= limit(MaxTextureHeight) && rows.pitch <= limit(MaxTexturePitch);

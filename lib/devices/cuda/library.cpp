@@ -1,21 +1,15 @@
 #include "devices/cuda/library.h"
 
 #include "support/error.h"
-
-#include <dlfcn.h>
+#include "support/shared_library.h"
 
 namespace weft::cuda {
 namespace {
 
 Api open() {
-  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (!library) fail(CL_DEVICE_NOT_FOUND, "cannot open NVIDIA's driver: {}", dlerror());
+  const SharedLibrary library("libcuda.so.1", "NVIDIA's driver");
   Api functions{};
-  auto find = [&]<class Function>(Function *&function, const char *symbol) {
-    function = reinterpret_cast<Function *>(dlsym(library, symbol));
-    require(function, CL_DEVICE_NOT_FOUND, "NVIDIA's driver is too old: it has no {}", symbol);
-  };
-#define WEFT_FIND(member, symbol, parameters) find(functions.member, #symbol);
+#define WEFT_FIND(member, symbol, parameters) library.find(functions.member, #symbol);
   WEFT_CUDA_FUNCTIONS(WEFT_FIND)
 #undef WEFT_FIND
   return functions;

@@ -3,7 +3,7 @@
 #include "devices/common/grids.h"
 #include "devices/common/local_size.h"
 #include "devices/cuda/image.h"
-#include "devices/cuda/memory.h"
+#include "devices/cuda/queue.h"
 
 namespace weft::cuda {
 namespace {
@@ -11,42 +11,62 @@ namespace {
 /// Larger blocks seldom gain anything, and these fit whatever registers the kernel takes.
 constexpr uint64_t largestChosenBlock = 256, smallestChosenBlock = 64;
 
+/// The assembler gives a kernel as many registers as it likes. For a block that is too large for that code, it runs
+/// again with a limit.
+class Assemblies final : public driver::Version {
+public:
+  Assemblies(Gpu &gpu, const KernelInfo &kernel, KernelCode ptx, Address globals, driver::CodeStore &store)
+      : gpu_(gpu), ptx_(std::move(ptx)), globals_(globals), store_(store),
+        unlimited_(gpu, kernel, ptx_, globals, false, store) {}
+
+  const driver::Code &choose(const driver::Launch &launch) override {
+    if (volume(launch.range.local) <= unlimited_.maxBlockSize()) return unlimited_;
+    if (!limited_ && !launch.mayBuild) throw driver::NeedsBuild();
+    return limited_ ? *limited_ : limited_.emplace(gpu_, unlimited_.kernel(), ptx_, globals_, true, store_);
+  }
+
+private:
+  Gpu &gpu_;
+  const KernelCode ptx_;
+  const Address globals_;
+  driver::CodeStore &store_;
+  const Code unlimited_;
+  std::optional<Code> limited_;
+};
+
 } // namespace
 
-Program::Program(Gpu &gpu, std::shared_ptr<const Module> module, std::span<const StoredCode> stored, CudaTarget target)
-    : gpu_(gpu), multiprocessors_(gpu.attribute(DeviceAttribute::Multiprocessors)),
-      code_(std::move(module), stored, target), versions_(code_.module().kernels.size()) {
-  for (const KernelInfo &kernel : code_.module().kernels)
-    require(!kernel.requiredSubGroupSize || kernel.requiredSubGroupSize == abi::warpSize, CL_BUILD_PROGRAM_FAILURE,
-            "kernel '{}' requires sub-groups of {}, which the device does not have", kernel.name,
-            kernel.requiredSubGroupSize);
-}
+Program::Program(driver::Device &device, Gpu &gpu, std::shared_ptr<const Module> module,
+                 std::span<const StoredCode> stored, CudaTarget target)
+    : CompiledProgram(device, std::move(module), stored, target), gpu_(gpu),
+      multiprocessors_(gpu.attribute(DeviceAttribute::Multiprocessors)) {}
 
 const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   driver::Range &range = launch.range;
-  const KernelInfo &info = code_.module().kernels[kernel];
+  const KernelInfo &info = infoOf(kernel);
   Specialization specialization = driver::specialize(info, launch, 0);
   specialization.textures = driver::chooseTextures(
       info, launch, [](const driver::Image &image) { return static_cast<const Image &>(image).isTexture(); });
   // The code is the same for buffers of any size.
   specialization.smallBuffers = false;
   if (range.local == Extent{})
-    range.local = chooseLocalSize(version(kernel, specialization), launch);
+    range.local = chooseLocalSize(static_cast<const Code &>(codeFor(kernel, specialization, launch)), launch);
   else if (range.hasUniformGroups())
     std::ranges::copy(range.local, specialization.localSize.begin());
   specialization.zeroOffset &= driver::isOneGrid(range, maxGridSize);
 
-  const Code &code = version(kernel, specialization);
+  const auto &code = static_cast<const Code &>(codeFor(kernel, specialization, launch));
   for (const Image *image : code.sampledImages(launch)) {
     image->prepareTexture();
     if (!image->isTexture()) return prepare(kernel, launch);
   }
-  return volume(range.local) <= code.maxBlockSize() ? code : version(kernel, specialization, true);
+  return code;
 }
 
 /// That of the usual version: for distinct buffers and one grid, in groups of any size.
 size_t Program::maxGroupSize(size_t kernel) {
-  return version(kernel, {.overlappingArguments = 0, .zeroOffset = true, .smallIds = true}).maxBlockSize();
+  const Specialization usual{.overlappingArguments = 0, .zeroOffset = true, .smallIds = true};
+  return static_cast<const Code &>(codeFor(kernel, usual, {})).maxBlockSize();
 }
 
 Extent Program::chooseLocalSize(const Code &code, const driver::Launch &launch) const {
@@ -60,33 +80,10 @@ Extent Program::chooseLocalSize(const Code &code, const driver::Launch &launch) 
   return {x, y, std::min({global[2], items / (x * y), maxBlockDepth})};
 }
 
-const Code &Program::version(size_t kernel, Specialization specialization, bool fitsAnyBlock) {
-  if (code_.module().globalBytes) initializeGlobals();
-  Versions &versions = versions_[kernel];
-  std::lock_guard lock(versions.mutex);
-  versions.budget.ration(specialization);
-  std::pair key{specialization, fitsAnyBlock};
-  if (auto found = versions.loaded.find(key); found != versions.loaded.end()) return found->second;
-  const KernelInfo &info = code_.module().kernels[kernel];
-  const Address globals = globals_ ? globals_->address() : 0;
-  return versions.loaded
-      .try_emplace(key, gpu_, info, code_.get(info.name, specialization), globals, fitsAnyBlock, code_)
-      .first->second;
+std::unique_ptr<driver::Version> Program::load(const KernelInfo &kernel, const Specialization &specialization) {
+  return std::make_unique<Assemblies>(gpu_, kernel, store().get(kernel.name, specialization), globals().begin, store());
 }
 
-void Program::initializeGlobals() {
-  std::lock_guard lock(initializerMutex_);
-  if (globals_) return;
-  std::unique_ptr<driver::Memory> globals = gpu_.memory().allocate(code_.module().globalBytes);
-  const KernelInfo info{.name = initializerKernel};
-  Code initializer(gpu_, info, code_.get(info.name, {}), globals->address(), false, code_);
-  OwnedStream stream = createStreamOn(gpu_);
-  Current current(gpu_);
-  check(api().memsetD8Async(globals->address(), 0, code_.module().globalBytes, stream.get()),
-        "clear the program's variables");
-  initializer.enqueue({.range = {.local = {1, 1, 1}}}, stream.get());
-  check(api().streamSynchronize(stream.get()), "initialise the program's variables");
-  globals_ = std::move(globals);
-}
+void Program::runNow(const driver::Command &command) { createQueue(gpu_)->run(command); }
 
 } // namespace weft::cuda

@@ -52,7 +52,7 @@ void Transfers::enqueueCopy(Region source, Region target) const {
 }
 
 void Transfers::enqueueFill(const driver::Fill &fill) const {
-  Region target = fill.target.region, same = target;
+  Region target = fill.target.addressed(), same = target;
   if (volume(target.extent) == 0) return;
   mergeAxes(target, same);
 

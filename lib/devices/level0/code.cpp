@@ -94,9 +94,10 @@ void Code::append(ze_command_list_handle_t list, const driver::Launch &launch,
     check(api().zeKernelSetArgumentValue(kernel_.get(), index, size, value), "set an argument of a kernel");
   };
   uint32_t index = 0;
-  const uint64_t *nextSize = launch.sizes.begin();
+  const driver::Binding *binding = launch.bindings.begin();
   for (const ArgumentInfo &argument : info_.arguments) {
-    uint64_t size = argument.kind == ArgumentKind::Value || argument.kind == ArgumentKind::Sampler ? 0 : *nextSize++;
+    uint64_t size =
+        argument.kind == ArgumentKind::Value || argument.kind == ArgumentKind::Sampler ? 0 : binding++->size;
     std::span value(launch.arguments.begin() + argument.offset, argument.size);
     if (argument.kind == ArgumentKind::Local)
       pass(index++, std::max<uint64_t>(size, 1), nullptr);

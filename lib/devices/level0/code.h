@@ -1,7 +1,6 @@
 #pragma once
 
-#include "devices/common/code_store.h"
-#include "devices/driver.h"
+#include "devices/common/compiled_program.h"
 #include "devices/level0/image.h"
 
 #include <mutex>
@@ -9,13 +8,15 @@
 namespace weft::level0 {
 
 /// One version of a kernel, built for a GPU. Any thread may call any method.
-class Code : public driver::Code {
+class Code final : public driver::Code, public driver::Version {
 public:
   /// Takes the machine code from the kernel cache if it can. What the GPU's compiler says goes into the log of `store`.
   Code(const Gpu &gpu, const KernelInfo &kernel, const KernelCode &spirv, uint64_t globals, driver::CodeStore &store);
 
   const KernelInfo &info() const { return info_; }
   uint64_t maxGroupSize() const { return maxGroupSize_; }
+
+  const driver::Code &choose(const driver::Launch &) override { return *this; }
 
   /// Those that it reads as textures.
   std::vector<const Image *> sampledImages(const driver::Launch &launch) const;

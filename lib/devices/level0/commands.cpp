@@ -32,7 +32,7 @@ void appendCopy(ze_command_list_handle_t list, Region source, Region target) {
 }
 
 void appendFill(ze_command_list_handle_t list, const driver::Fill &fill) {
-  Region target = fill.target.region, same = target;
+  Region target = fill.target.addressed(), same = target;
   if (volume(target.extent) == 0) return;
   mergeAxes(target, same);
   for (uint64_t row = 0; row < target.rowCount(); ++row)
@@ -61,7 +61,7 @@ void append(const Destination &to, const driver::Command &command, ze_event_hand
     return code.append(list, *launch, to.textures.fill(list, code.sampledImages(*launch), to.used), signal);
   }
   if (const auto *copy = std::get_if<driver::Copy>(&command))
-    appendCopy(list, copy->source.region, copy->target.region);
+    appendCopy(list, copy->source.addressed(), copy->target.addressed());
   if (const auto *fill = std::get_if<driver::Fill>(&command)) appendFill(list, *fill);
   if (signal) appendBarrier(list, signal);
 }

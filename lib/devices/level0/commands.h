@@ -1,7 +1,7 @@
 // Commands as entries of command lists.
 #pragma once
 
-#include "devices/driver.h"
+#include "devices/abilities.h"
 #include "devices/level0/image.h"
 
 #include <mutex>

@@ -1,13 +1,14 @@
 #include "devices/level0/device.h"
 
 #include "devices/level0/image.h"
+#include "devices/level0/memory.h"
 #include "devices/level0/program.h"
 #include "support/log.h"
 
 namespace weft::level0 {
 namespace {
 
-class Device final : public driver::Device {
+class Device final : public driver::Device, public driver::Sharing, public driver::Planning {
 public:
   explicit Device(Gpu gpu) : gpu_(std::move(gpu)), capabilities_(gpu_.capabilities()), events_(gpu_) {}
 
@@ -20,13 +21,15 @@ public:
   std::unique_ptr<driver::Memory> allocateShared(size_t size) override {
     return std::make_unique<Memory>(gpu_, Memory::Place::Shared, size);
   }
+  const void *domain() const override { return gpu_.context; }
 
-  std::unique_ptr<driver::Image> createImage(uint64_t address, const driver::ImageLayout &layout) override {
-    return std::make_unique<Image>(gpu_, address, layout);
+  std::unique_ptr<driver::Image> createImage(const driver::Endpoint &pixels,
+                                             const driver::ImageLayout &layout) override {
+    return std::make_unique<Image>(gpu_, pixels.addressed().start, layout);
   }
 
   Ref<driver::Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode> stored) override {
-    return makeRef<Program>(gpu_, events_, std::move(module), stored);
+    return makeRef<Program>(*this, gpu_, events_, std::move(module), stored);
   }
 
   std::unique_ptr<driver::Stream> createStream() override {

@@ -1,21 +1,12 @@
 #include "devices/level0/library.h"
 
-#include <dlfcn.h>
-
 namespace weft::level0 {
 namespace {
 
 Api open() {
-  void *library = dlopen("libze_loader.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (!library) fail(CL_DEVICE_NOT_FOUND, "cannot open the loader: {}", dlerror());
+  const SharedLibrary library("libze_loader.so.1", "the loader");
   Api functions{};
-  auto find = [&]<class Function>(Function *&function, const char *symbol) {
-    function = reinterpret_cast<Function *>(dlsym(library, symbol));
-    require(function, CL_DEVICE_NOT_FOUND, "the loader is too old: it has no {}", symbol);
-  };
-#define WEFT_FIND(name) find(functions.name, #name);
-  WEFT_LEVEL0_FUNCTIONS(WEFT_FIND)
-#undef WEFT_FIND
+  WEFT_LEVEL0_FUNCTIONS(WEFT_FIND_FUNCTION)
   return functions;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "support/error.h"
+#include "support/shared_library.h"
 
 #include <level_zero/ze_api.h>
 
@@ -61,9 +62,7 @@ namespace weft::level0 {
   X(zeModuleGetNativeBinary)
 
 struct Api {
-#define WEFT_DECLARE(name) decltype(&::name) name; // NOLINT(bugprone-macro-parentheses)
-  WEFT_LEVEL0_FUNCTIONS(WEFT_DECLARE)
-#undef WEFT_DECLARE
+  WEFT_LEVEL0_FUNCTIONS(WEFT_DECLARE_FUNCTION)
 };
 
 /// Throws if the loader is missing.

@@ -23,9 +23,6 @@ public:
   void drain() override;
   const char *runWithHost(const driver::Command &command) override;
 
-  /// Returns when it has ended.
-  void run(const driver::Command &command) { issue(command, {}, driver::Report::Promptly)->await(); }
-
 private:
   void copyWithHost(driver::Copy copy);
   void runOnNewList(const driver::Command &command);

@@ -1,6 +1,5 @@
 #include "devices/remote/device.h"
 
-#include "devices/common/kernel_library.h"
 #include "devices/remote/memory.h"
 #include "devices/remote/program.h"
 #include "support/clock.h"
@@ -10,23 +9,14 @@
 namespace weft::remote {
 namespace {
 
-/// Programs pass through Weft's front end and images through its core, so a device offers what both sides have.
+/// Takes away what needs the device to be in this process.
 driver::Capabilities offered(driver::Capabilities has) {
-  driver::Capabilities own;
-  driver::describeKernelLibrary(own);
-  for (auto *features : {&own.extensions, &own.languageFeatures})
-    std::erase_if(*features, [&](const driver::Feature &feature) { return !has.offers(feature.name); });
-  has.extensions = own.extensions;
-  has.languageFeatures = own.languageFeatures;
-  std::erase_if(has.images.formats, [&](const driver::ImageFormat &format) {
-    return !own.images.find(CL_MEM_OBJECT_IMAGE2D, format.pixel);
-  });
-  has.images.maxSlicePixels = own.images.maxSlicePixels;
-  if (!has.offers("cl_khr_fp16")) has.halfPrecision = 0;
-  has.originAlignment = std::max(has.originAlignment, own.originAlignment);
+  // Equal CPUs of two servers have one UUID. The server chooses the local size, at the launch.
+  for (const char *name : {"cl_khr_device_uuid", "cl_khr_suggested_local_work_size"})
+    std::erase_if(has.extensions, [&](const driver::Feature &extension) { return extension.name == name; });
   has.sharedVirtualMemory &= CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
   has.deviceAddresses = has.copiesSharedMemory = has.sharedVirtualMemory != 0;
-  has.sharesHostMemory = has.nativeKernels = false;
+  has.sharesHostMemory = has.nativeKernels = has.checksKernels = has.survivesFork = false;
   has.maxSubDevices = 0;
   return has;
 }
@@ -70,7 +60,13 @@ struct Retire {
 };
 
 /// One session with a server's device. Once that is lost, `reopen` makes another of these.
-class Device final : public driver::Device {
+class Device final : public driver::Device,
+                     public driver::Addressing,
+                     public driver::Sharing,
+                     public driver::Mirroring,
+                     public driver::Planning,
+                     public driver::Peering,
+                     public driver::Reopening {
 public:
   Device(std::unique_ptr<Session> session, driver::Capabilities served)
       : session_(session.release()),
@@ -82,18 +78,20 @@ public:
   std::unique_ptr<driver::Memory> allocate(size_t size) override { return allocator_.allocate(size); }
   std::unique_ptr<driver::Memory> allocateAddressed(size_t size) override { return allocator_.allocateAddressed(size); }
   std::unique_ptr<driver::Memory> allocateShared(size_t size) override { return allocator_.allocateShared(size); }
+  const void *domain() const override { return this; }
   std::unique_ptr<driver::Memory> mirrorShared(uint64_t address, size_t size) override {
     return allocator_.mirrorShared(address, size);
   }
 
-  std::unique_ptr<driver::Image> createImage(uint64_t address, const driver::ImageLayout &layout) override {
+  std::unique_ptr<driver::Image> createImage(const driver::Endpoint &pixels,
+                                             const driver::ImageLayout &layout) override {
     auto image = std::make_unique<Image>(*session_);
-    session_->send(CreateImage{image->lease.id, address, layout});
+    session_->send(CreateImage{image->lease.id, wireRegion(pixels).start, layout});
     return image;
   }
 
   Ref<driver::Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode>) override {
-    return makeRef<Program>(*session_, *module, capabilities_.needsSource);
+    return makeRef<Program>(*session_, *module);
   }
 
   std::unique_ptr<driver::Stream> createStream() override { return std::make_unique<Stream>(*this); }
@@ -148,10 +146,8 @@ private:
       task->stream = lease_.id;
       if (observer.isTimed()) task->submitTime = hostTime();
       for (driver::Fence *earlier : waits) task->waits.append(Ref<Task>(static_cast<Task &>(*earlier)));
-      if (const auto *copy = std::get_if<driver::Copy>(&command); copy && copy->peer) {
+      if (const auto *copy = std::get_if<driver::Copy>(&command); copy && copy->peer)
         task->peer = device_.peerOf(*copy->peer);
-        task->peerAllocation = static_cast<const Device *>(copy->peer)->allocator_.find(copy->target.region.start);
-      }
       lease_.session.submit(task);
       return task;
     }

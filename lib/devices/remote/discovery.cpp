@@ -1,41 +1,13 @@
 #include "devices/remote/discovery.h"
 
+#include "devices/remote/browse.h"
 #include "devices/remote/device.h"
+#include "devices/remote/entries.h"
 #include "support/log.h"
 #include "support/settings.h"
 
-#include <charconv>
-#include <sstream>
-
 namespace weft::remote {
 namespace {
-
-/// `host:port/device`, of which only the host is needed.
-struct Entry {
-  Address server;
-  std::optional<uint32_t> device;
-};
-
-/// Takes the number behind the last `mark` off the text.
-template <class Number> std::optional<Number> takeSuffix(std::string_view &text, char mark) {
-  size_t at = text.rfind(mark);
-  if (at == std::string_view::npos || text.ends_with(']')) return std::nullopt;
-  Number value{};
-  auto [end, error] = std::from_chars(text.begin() + at + 1, text.end(), value);
-  require(error == std::errc() && end == text.end(), CL_DEVICE_NOT_FOUND, "'{}' is not a number in range",
-          text.substr(at + 1));
-  text = text.substr(0, at);
-  return value;
-}
-
-Entry parse(std::string_view text) {
-  std::optional<uint32_t> device = takeSuffix<uint32_t>(text, '/');
-  uint16_t port = takeSuffix<uint16_t>(text, ':').value_or(defaultPort);
-  bool isBracketed = text.starts_with('[') && text.ends_with(']');
-  require(!text.empty() && (isBracketed || text.find(':') == std::string_view::npos), CL_DEVICE_NOT_FOUND,
-          "write host:port/device, with an IPv6 address in brackets");
-  return {{std::string(isBracketed ? text.substr(1, text.size() - 2) : text), port}, device};
-}
 
 /// A device that is on its way. They all connect at once, so that absent servers cost their time limit only once.
 struct Candidate {
@@ -51,15 +23,15 @@ void explain(std::string_view name, const std::exception &error) {
 } // namespace
 
 void discover(driver::Devices &found) {
-  std::string entries(text(Setting::Remote));
-  std::ranges::replace(entries, ',', ' ');
-  std::istringstream words(entries);
   std::deque<Candidate> candidates;
   Key key{};
-  for (std::string word; words >> word;) try {
-      auto [server, device] = parse(word);
+  for (std::string_view word : splitEntries(text(Setting::Remote))) try {
       key = readKey(keyPath());
-      candidates.push_back({word, std::make_unique<Session>(server, key, device.value_or(0)), !device});
+      // An announcement proves nothing. The handshake tells which servers have the key.
+      const auto [servers, device] = word == "auto" ? Entry{browse()} : parseEntry(word);
+      for (const Address &server : servers)
+        candidates.push_back({toText(server) + (device ? fmt::format("/{}", *device) : ""),
+                              std::make_unique<Session>(server, key, device.value_or(0)), !device});
     } catch (const std::exception &error) {
       explain(word, error);
     }

@@ -25,9 +25,10 @@ Pages mapAt(uint64_t address, size_t size) {
 
 } // namespace
 
-class Allocator::Memory final : public driver::Memory {
+class Allocator::Block final : public Memory {
 public:
-  Memory(Allocator &owner, uint64_t size) : owner_(owner), size_(size) {
+  Block(Allocator &owner, uint64_t size) : owner_(owner) {
+    allocation.size = size;
     std::lock_guard lock(owner.mutex_);
     require(size <= owner.limit_ - owner.used_, CL_MEM_OBJECT_ALLOCATION_FAILURE,
             "{} allows {} bytes of memory, of which {} are in use, and {} more are needed",
@@ -36,40 +37,28 @@ public:
   }
 
   /// The server hears of it before it hears of whatever takes its place.
-  ~Memory() override {
-    if (address_) owner_.session_.release(address_);
+  ~Block() override {
+    if (allocation.address) owner_.session_.release(allocation.address);
     std::lock_guard lock(owner_.mutex_);
-    owner_.used_ -= size_;
-    if (address_) owner_.sizes_.erase(entry_);
+    owner_.used_ -= allocation.size;
   }
-
-  void place(uint64_t address) {
-    std::lock_guard lock(owner_.mutex_);
-    entry_ = owner_.sizes_.emplace(address, size_);
-    address_ = address;
-  }
-
-  uint64_t address() const override { return address_; }
 
   Pages onHost;
 
 private:
   Allocator &owner_;
-  const uint64_t size_;
-  uint64_t address_ = 0;
-  decltype(sizes_)::iterator entry_;
 };
 
 std::unique_ptr<driver::Memory> Allocator::allocate(size_t size) {
-  auto memory = std::make_unique<Memory>(*this, size);
-  memory->place(nextAddress_.fetch_add(roundUp(size + 1, limits::pageBytes)));
-  session_.send(Allocate{memory->address(), size});
+  auto memory = std::make_unique<Block>(*this, size);
+  memory->allocation.address = nextAddress_.fetch_add(roundUp(size + 1, limits::pageBytes));
+  session_.send(memory->allocation);
   return memory;
 }
 
-std::unique_ptr<Allocator::Memory> Allocator::reserve(uint64_t address, size_t size) {
-  auto memory = std::make_unique<Memory>(*this, size);
-  memory->place(session_.ask<Allocate>(Reserve{session_.newId(), {address, size}}).address);
+std::unique_ptr<Allocator::Block> Allocator::reserve(uint64_t address, size_t size) {
+  auto memory = std::make_unique<Block>(*this, size);
+  memory->allocation.address = session_.ask<Allocate>(Reserve{session_.newId(), {address, size}}).address;
   return memory;
 }
 
@@ -77,17 +66,17 @@ std::unique_ptr<driver::Memory> Allocator::allocateAddressed(size_t size) { retu
 
 std::unique_ptr<driver::Memory> Allocator::allocateShared(size_t size) {
   static std::atomic<uint64_t> quietBytesUsed = 0;
-  std::vector<std::unique_ptr<Memory>> rejected;
+  std::vector<std::unique_ptr<Block>> rejected;
   for (int attempt = 0; attempt < sharingAttempts; ++attempt) {
     if (canPlace_) {
       uint64_t address = quietStart + quietBytesUsed.fetch_add(roundUp(size + 1, limits::pageBytes)) % quietBytes;
       if (Pages pages = mapAt(address, size)) {
-        std::unique_ptr<Memory> memory = reserve(address, size);
+        std::unique_ptr<Block> memory = reserve(address, size);
         memory->onHost = std::move(pages);
         return memory;
       }
     }
-    std::unique_ptr<Memory> memory = reserve(0, size + (attempt ? limits::pageBytes << 2 * attempt : 0));
+    std::unique_ptr<Block> memory = reserve(0, size + (attempt ? limits::pageBytes << 2 * attempt : 0));
     memory->onHost = mapAt(memory->address(), size);
     if (memory->onHost) return memory;
     rejected.push_back(std::move(memory));
@@ -101,12 +90,6 @@ std::unique_ptr<driver::Memory> Allocator::mirrorShared(uint64_t address, size_t
           "the device on {} cannot have shared virtual memory in common with another that has memory of its own",
           toText(session_.server()));
   return reserve(address, size);
-}
-
-Allocate Allocator::find(uint64_t address) const {
-  std::lock_guard lock(mutex_);
-  auto [start, size] = *std::prev(sizes_.upper_bound(address));
-  return {start, size};
 }
 
 } // namespace weft::remote

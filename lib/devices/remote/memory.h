@@ -11,27 +11,23 @@ public:
   /// `canPlace`: the server can put shared memory at any free address.
   Allocator(Session &session, uint64_t limit, bool canPlace) : session_(session), limit_(limit), canPlace_(canPlace) {}
 
-  // As in `driver::Device`.
+  // As in `driver::Device` and its abilities.
   std::unique_ptr<driver::Memory> allocate(size_t size);
   std::unique_ptr<driver::Memory> allocateAddressed(size_t size);
   std::unique_ptr<driver::Memory> allocateShared(size_t size);
   std::unique_ptr<driver::Memory> mirrorShared(uint64_t address, size_t size);
 
-  /// The allocation that an address is in.
-  Allocate find(uint64_t address) const;
-
 private:
-  class Memory;
+  class Block;
 
-  std::unique_ptr<Memory> reserve(uint64_t address, size_t size);
+  std::unique_ptr<Block> reserve(uint64_t address, size_t size);
 
   Session &session_;
   const uint64_t limit_;
   const bool canPlace_;
   std::atomic<uint64_t> nextAddress_ = firstBufferAddress;
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   uint64_t used_ = 0;
-  std::multimap<uint64_t, uint64_t> sizes_; ///< By address, which the server may reuse before its entry has gone.
 };
 
 } // namespace weft::remote

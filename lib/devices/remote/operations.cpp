@@ -1,17 +1,31 @@
 #include "devices/remote/operations.h"
 
 #include <bit>
+#include <cstring>
 
 namespace weft::remote {
 namespace {
 
 operation::Launch launchOf(const driver::Launch &launch) {
   const auto &code = *static_cast<const Code *>(launch.code);
-  return {code.program,
-          code.index,
-          launch.range,
-          {reinterpret_cast<const char *>(launch.arguments.begin()), launch.arguments.size()},
-          {launch.sizes.begin(), launch.sizes.end()}};
+  operation::Launch result{
+      .program = code.program,
+      .kernel = code.index,
+      .range = launch.range,
+      .arguments = {reinterpret_cast<const char *>(launch.arguments.begin()), launch.arguments.size()},
+      .localBytes = launch.localBytes,
+      .largestBuffer = launch.largestBuffer,
+      .overlappingArguments = launch.overlappingArguments,
+      .hasBarePointers = launch.hasBarePointers};
+  result.sizes.reserve(launch.bindings.size());
+  for (const auto &[memory, offset, size] : launch.bindings) {
+    if (memory) {
+      const uint64_t address = wireRegion({memory, {offset}}).start;
+      std::memcpy(&result.arguments[code.bindingOffsets[result.sizes.size()]], &address, sizeof address);
+    }
+    result.sizes.push_back(size);
+  }
+  return result;
 }
 
 } // namespace
@@ -28,9 +42,9 @@ Operation operationOf(const driver::Command &command) {
     return operation::Replay{static_cast<const Graph *>(replay->graph)->id};
   // OpenCL has no empty copies and fills.
   if (const auto *copy = std::get_if<driver::Copy>(&command); copy && volume(copy->target.region.extent))
-    return operation::Copy{copy->source.region, copy->target.region};
+    return operation::Copy{wireRegion(copy->source), wireRegion(copy->target)};
   if (const auto *fill = std::get_if<driver::Fill>(&command); fill && volume(fill->target.region.extent))
-    return operation::Fill{fill->target.region,
+    return operation::Fill{wireRegion(fill->target),
                            {reinterpret_cast<const char *>(fill->pattern.data()), fill->patternSize}};
   return operation::Mark{};
 }

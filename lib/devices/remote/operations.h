@@ -2,7 +2,6 @@
 #pragma once
 
 #include "devices/common/host_transfers.h"
-#include "devices/driver.h"
 #include "devices/remote/wire/protocol.h"
 
 namespace weft::remote {
@@ -10,7 +9,20 @@ namespace weft::remote {
 struct Code : driver::Code {
   Id program;
   uint32_t index;
+  std::vector<uint32_t> bindingOffsets; ///< Of each binding's argument, in the argument block.
 };
+
+class Memory : public driver::Memory {
+public:
+  uint64_t address() const final { return allocation.address < firstBufferAddress ? allocation.address : 0; }
+
+  Allocate allocation; ///< As the protocol knows it.
+};
+
+/// The region of the device's memory, as the protocol names it.
+inline Region wireRegion(const driver::Endpoint &endpoint) {
+  return endpoint.region.shifted(static_cast<const Memory *>(endpoint.memory)->allocation.address);
+}
 
 class Graph : public driver::Graph {
 public:

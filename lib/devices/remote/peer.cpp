@@ -14,9 +14,7 @@ class Delivery final : private driver::Observer, public Task {
 public:
   Delivery(const Region &target, Bytes bytes, std::function<void(const std::optional<Error> &)> done)
       : Task(write_, *this), bytes_(std::move(bytes)),
-        write_(driver::Copy{{driver::AddressSpace::Host, packed(target, bytes_, 0)},
-                            {driver::AddressSpace::Device, target}}),
-        done_(std::move(done)) {}
+        write_(driver::Copy{{nullptr, packed(target, bytes_, 0)}, {&whole_, target}}), done_(std::move(done)) {}
 
 private:
   void assist() override {}
@@ -24,6 +22,7 @@ private:
   void started() noexcept override {}
   void finished(const driver::Completion &result) noexcept override { done_(result.error); }
 
+  const Memory whole_{}; ///< Its address is zero, so that offsets in it are the addresses of the protocol.
   const Bytes bytes_;
   const driver::Command write_;
   const std::function<void(const std::optional<Error> &)> done_;
@@ -37,7 +36,7 @@ void Peer::introduceTo(Session &caller) {
   std::lock_guard lock(mutex_);
   if (std::exchange(isIntroduced_, true)) return;
   try {
-    caller.ask<std::monostate>(Meet{id_, session_.server(), session_.token()});
+    caller.ask<std::monostate>(Meet{id_, session_.server(), session_.token(), caller.fabric()});
     isReachable_ = true;
   } catch (const Error &error) {
     log(fmt::format("buffers go from {} to {} by way of the client: {}", toText(caller.server()),

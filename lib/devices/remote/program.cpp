@@ -1,24 +1,20 @@
 #include "devices/remote/program.h"
 
-#include "binary/compiler_client.h"
-
 namespace weft::remote {
-namespace {
 
-Bytes sourcesOf(const Module &module) {
-  weft::Reply reply = askCompiler(SourceRequest{module.bitcode});
-  require(reply.outcome == Outcome::Success, CL_BUILD_PROGRAM_FAILURE, "{}", reply.log);
-  return encode(reply.sources);
+Program::Program(Session &session, const Module &module)
+    : session_(session), id_(session.newId()), loaded_(session.ask<Loaded>(Load{id_}, encodeBinary({module}))) {
+  require(loaded_.kernels.size() == module.kernels.size(), CL_OUT_OF_RESOURCES, "the server describes other kernels");
+  for (uint32_t index = 0; index < loaded_.kernels.size(); ++index) {
+    Code &code = code_.emplace_back(Code{{}, id_, index});
+    for (const ArgumentInfo &argument : module.kernels[index].arguments)
+      if (argument.kind != ArgumentKind::Value && argument.kind != ArgumentKind::Sampler)
+        code.bindingOffsets.push_back(argument.offset);
+  }
 }
 
-} // namespace
-
-Program::Program(Session &session, const Module &module, bool needsSource)
-    : session_(session), id_(session.newId()),
-      loaded_(
-          session.ask<Loaded>(Load{id_, module.kernels}, needsSource ? sourcesOf(module) : encodeBinary({module}))) {
-  require(loaded_.kernels.size() == module.kernels.size(), CL_OUT_OF_RESOURCES, "the server describes other kernels");
-  for (uint32_t index = 0; index < loaded_.kernels.size(); ++index) code_.push_back({{}, id_, index});
+std::vector<size_t> Program::answer(const driver::SubGroupQuery &query) {
+  return session_.ask<std::vector<size_t>>(AskSubGroups{session_.newId(), id_, query});
 }
 
 } // namespace weft::remote

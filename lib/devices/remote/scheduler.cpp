@@ -8,8 +8,6 @@
 namespace weft::remote {
 namespace {
 
-using State = Task::State;
-
 /// The host's bytes that a command may touch on one side.
 Interval hostBytes(const driver::Command &command, driver::Endpoint driver::Copy::*side) {
   if (isForHost(command)) return {0, UINT64_MAX};
@@ -22,25 +20,17 @@ uint64_t transferredBytes(const driver::Command &command) {
   return copy ? volume(copy->source.region.extent) : 0;
 }
 
-/// The message names the first cause, which may be a transfer that the application has no event for.
-void failIfWaitFailed(Task &task) {
-  constexpr cl_int inherited = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-  std::optional<Error> &own = task.completion.error;
-  if (own && own->code() != inherited) return;
-  for (const Ref<Task> &earlier : task.waits) {
-    const std::optional<Error> &cause = earlier->completion.error;
-    if (!cause) continue;
-    own = cause->code() == inherited
-              ? *cause
-              : Error(inherited, fmt::format("an event that it waits for failed: {}", cause->what()));
-    return;
-  }
-}
-
 } // namespace
 
 void Scheduler::add(const Ref<Task> &task) {
+  for (const Ref<Task> &earlier : task->waits) {
+    // The server never learns how these end.
+    const bool needsEnd = isForHost(task->command) || isForHost(earlier->command) || earlier->peer;
+    task->follow(*earlier, needsEnd ? Task::Need::End : Task::Need::Issue);
+  }
+  task->waits.clear();
   findHazards(*task);
+  task->seal();
   advance(task);
 }
 
@@ -52,7 +42,7 @@ void Scheduler::findHazards(Task &task) {
   if (!used.size()) return;
   auto first = hostWriters_.upper_bound(used.begin), last = first;
   for (; last != hostWriters_.end() && last->second.first < used.end; ++last)
-    task.hazards.emplace_back(*last->second.second);
+    task.follow(*last->second.second, Task::Need::Turn);
   if (!target.size()) return;
   // It ends after those, and so can stand for them.
   if (first != last)
@@ -79,33 +69,14 @@ void Scheduler::settle() {
 }
 
 void Scheduler::advance(const Ref<Task> &task) {
-  if (task->state == State::Waiting) {
-    if (Task *obstacle = obstacleTo(*task)) return obstacle->watchers.push_back(task);
-    start(task);
-  }
-  if (task->state != State::Sent || task->unanswered || task->relayed) return;
-  for (const Ref<Task> &earlier : task->waits)
-    if (earlier->state != State::Finished) return earlier->watchers.push_back(task);
-  finish(*task);
-}
-
-Task *Scheduler::obstacleTo(Task &task) {
-  for (const Ref<Task> &earlier : task.waits) {
-    if (earlier->state == State::Finished) continue;
-    // The server never learns how these end.
-    bool needsEnd = isForHost(task.command) || isForHost(earlier->command) || earlier->peer;
-    if (needsEnd || earlier->state != State::Sent) return earlier.get();
-  }
-  for (; !task.hazards.empty(); task.hazards.pop_back())
-    if (task.hazards.back()->state != State::Finished) return task.hazards.back().get();
-  return nullptr;
+  if (task->isReady() && !std::exchange(task->isStarted, true)) start(task);
+  if (task->isSent && !task->unanswered && !task->relayed && task->isDue() && task->state() != Task::State::Finished)
+    finish(*task);
 }
 
 void Scheduler::start(const Ref<Task> &task) {
-  failIfWaitFailed(*task);
   if (!task->completion.error) task->completion.error = failure_;
-  if (task->completion.error) return setState(*task, State::Sent);
-  task->state = State::Sending;
+  if (task->completion.error) return markSent(*task);
   if (isForHost(task->command)) return runOnHost(task);
   (transferredBytes(task->command) > limits::pieceBytes ? large_ : small_).push_back(task);
 }
@@ -114,7 +85,7 @@ void Scheduler::start(const Ref<Task> &task) {
 void Scheduler::runOnHost(const Ref<Task> &task) {
   auto end = [this, task](const driver::Completion &completion) {
     task->completion = completion;
-    task->state = State::Sent;
+    markSent(*task);
     changed_.push_back(task);
   };
   try {
@@ -139,9 +110,10 @@ bool Scheduler::sendPiece(const Ref<Task> &task) {
   if (task->lastPiece) {
     submit.waits.push_back(task->lastPiece);
   } else {
-    for (const Ref<Task> &earlier : task->waits)
-      if (earlier->lastPiece && (earlier->unanswered || earlier->completion.error))
-        submit.waits.push_back(earlier->lastPiece);
+    for (const Ref<driver::Task> &awaited : task->awaited())
+      if (const auto &earlier = static_cast<const Task &>(*awaited);
+          earlier.lastPiece && (earlier.unanswered || earlier.completion.error))
+        submit.waits.push_back(earlier.lastPiece);
   }
 
   Interval bytes{task->sentBytes, task->sentBytes};
@@ -149,14 +121,15 @@ bool Scheduler::sendPiece(const Ref<Task> &task) {
   bool isDetour = task->peer && !task->peer->isReachable();
   if (const driver::Copy *copy = asTransfer(task->command)) {
     bool isWrite = isOnHost(copy->source);
-    Region piece = pieceOf((isWrite ? copy->target : copy->source).region, bytes.begin, limits::pieceBytes);
+    Region piece = pieceOf(wireRegion(isWrite ? copy->target : copy->source), bytes.begin, limits::pieceBytes);
     task->sentBytes = bytes.end += volume(piece.extent);
     if (isWrite) {
       submit.operation = operation::Write{piece};
       payload = gather(copy->source.region, bytes);
     } else if (copy->peer && !isDetour) {
-      submit.operation = operation::Forward{piece, pieceOf(copy->target.region, bytes.begin, bytes.size()),
-                                            task->peer->id(), task->peerAllocation};
+      submit.operation =
+          operation::Forward{piece, pieceOf(wireRegion(copy->target), bytes.begin, bytes.size()), task->peer->id(),
+                             static_cast<const Memory *>(copy->target.memory)->allocation};
     } else {
       submit.operation = operation::Read{piece};
     }
@@ -166,7 +139,7 @@ bool Scheduler::sendPiece(const Ref<Task> &task) {
 
   task->lastPiece = submit.id;
   send(std::move(submit), {task, bytes, isDetour}, std::move(payload));
-  if (task->sentBytes == total) setState(*task, State::Sent);
+  if (task->sentBytes == total) markSent(*task);
   return task->sentBytes == total;
 }
 
@@ -174,7 +147,7 @@ void Scheduler::send(Submit submit, Piece piece, Bytes payload) {
   ++piece.task->unanswered;
   unansweredBytes_ += limits::commandBytes + piece.bytes.size();
   pieces_.emplace(submit.id, std::move(piece));
-  connection_.send(encode<Request>(std::move(submit)), std::move(payload));
+  connection_.send(encode<Request>(std::move(submit)), std::move(payload), Payload::Data);
 }
 
 void Scheduler::receive(const Done &done, std::string_view payload) {
@@ -186,7 +159,7 @@ void Scheduler::receive(const Done &done, std::string_view payload) {
     if (!task->completion.error) task->completion.error.emplace(std::min(done.failure->code, -1), done.failure->cause);
   } else if (done.isUndelivered && task->peer) {
     task->peer->dismiss();
-    operation::Read again{pieceOf(copy->source.region, bytes.begin, bytes.size())};
+    operation::Read again{pieceOf(wireRegion(copy->source), bytes.begin, bytes.size())};
     send({.id = ++lastPiece_, .stream = task->stream, .operation = again, .isBulk = true}, {task, bytes, true});
   } else if (isDetour || (copy && isOnHost(copy->target))) {
     require(payload.size() == bytes.size(), CL_OUT_OF_RESOURCES, "the server sent {} bytes for a read of {}",
@@ -201,7 +174,7 @@ void Scheduler::receive(const Done &done, std::string_view payload) {
 
 void Scheduler::relay(const Piece &piece, std::string_view payload) {
   Task &task = *piece.task;
-  Region target = pieceOf(asTransfer(task.command)->target.region, piece.bytes.begin, payload.size());
+  Region target = pieceOf(wireRegion(asTransfer(task.command)->target), piece.bytes.begin, payload.size());
   task.peer->write(target, Bytes(payload), [this, piece](const std::optional<Error> &error) {
     loop_.hurry([=, this] {
       if (!piece.task->completion.error) piece.task->completion.error = error;
@@ -233,31 +206,28 @@ void Scheduler::abandon(const Error &error) {
     if (task->peer) task->peer->dismiss();
     task->completion.error = error;
     task->unanswered = 0;
-    setState(*task, State::Sent);
+    markSent(*task);
     changed_.push_back(task);
   };
   for (const auto &[id, piece] : std::exchange(pieces_, {})) fail(piece.task);
   for (auto *queue : {&small_, &large_}) std::ranges::for_each(std::exchange(*queue, {}), fail);
 }
 
-void Scheduler::setState(Task &task, State state) {
-  task.state = state;
-  std::ranges::move(std::exchange(task.watchers, {}), std::back_inserter(changed_));
+void Scheduler::markSent(Task &task) {
+  if (!std::exchange(task.isSent, true)) task.markIssued(std::bind_front(&Scheduler::noteChange, this));
 }
 
 void Scheduler::finish(Task &task) {
-  failIfWaitFailed(task);
   auto &[error, start, end] = task.completion;
   if (task.submitTime && !error) {
     // The server measures a duration well, and its place in time only roughly.
     uint64_t duration = end - start;
-    for (const Ref<Task> &earlier : task.waits) start = std::max(start, earlier->completion.endTime);
+    start = std::max(start, task.earliestStart());
     end = std::min(start + duration, hostTime());
   }
-  task.waits.clear();
   if (auto own = hostWriters_.find(task.hostEnd); own != hostWriters_.end() && own->second.second == &task)
     hostWriters_.erase(own);
-  setState(task, State::Finished);
+  task.markFinished(std::bind_front(&Scheduler::noteChange, this));
   if (!error) task.observer.started();
   task.observer.finished(task.completion);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "devices/common/task.h"
 #include "devices/remote/operations.h"
 #include "devices/remote/peer.h"
 #include "devices/remote/wire/connection.h"
@@ -11,27 +12,21 @@
 namespace weft::remote {
 
 /// A submitted command. After its making, only the scheduler touches it.
-struct Task : driver::Fence {
-  enum class State { Waiting, Sending, Sent, Finished };
-
+struct Task : driver::Task {
   Task(const driver::Command &command, driver::Observer &observer) : command(command), observer(observer) {}
 
   const driver::Command &command;
   driver::Observer &observer;
   Id stream = 0;
-  Peer *peer = nullptr; ///< With `peerAllocation`, for a copy to another server.
-  Allocate peerAllocation;
+  Peer *peer = nullptr; ///< For a copy to another server.
   uint64_t submitTime = 0;
-  SmallVector<Ref<Task>, 2> waits;
+  SmallVector<Ref<Task>, 2> waits; ///< Until the scheduler has the task.
 
-  State state = State::Waiting;
+  bool isStarted = false, isSent = false;
   Id lastPiece = 0;
   uint64_t hostEnd = 0; ///< Its key among the writers of host memory.
   uint64_t sentBytes = 0, unanswered = 0;
   uint64_t relayed = 0; ///< Pieces that the client is writing to the peer.
-  driver::Completion completion;
-  std::vector<Ref<Task>> watchers; ///< They look again when this one's state changes.
-  std::vector<Ref<Task>> hazards;  ///< Earlier commands that write host memory which this one uses.
 };
 
 /// Sends each command as soon as those that it waits for have been sent, and leaves the waiting to the server. Only for
@@ -62,8 +57,6 @@ private:
   };
 
   void advance(const Ref<Task> &task);
-  /// What must move on before the task can be sent, if anything.
-  static Task *obstacleTo(Task &task);
   void findHazards(Task &task);
   void start(const Ref<Task> &task);
   void runOnHost(const Ref<Task> &task);
@@ -72,7 +65,9 @@ private:
   void send(Submit submit, Piece piece, Bytes payload = {});
   /// Writes the bytes of a detour to the peer.
   void relay(const Piece &piece, std::string_view payload);
-  void setState(Task &task, Task::State state);
+  /// All of it has gone to the server, or never will.
+  void markSent(Task &task);
+  void noteChange(driver::Task &task) { changed_.emplace_back(static_cast<Task &>(task)); }
   void finish(Task &task);
   void noteTimes(Task &task, const Done &done);
 

@@ -3,6 +3,7 @@
 #include "devices/remote/wire/limits.h"
 #include "support/clock.h"
 #include "support/log.h"
+#include "support/settings.h"
 
 #include <openssl/ssl.h>
 #include <unistd.h>
@@ -28,9 +29,9 @@ struct Registry {
 } // namespace
 
 Session::Session(const Address &server, const Key &key, uint32_t device)
-    : server_(server), key_(key), device_(device), loop_([this](const std::exception &error) {
-        connection_ ? connection_->lose(error.what()) : lose(error.what());
-      }) {
+    : server_(server), key_(key), device_(device), fabric_(text(Setting::RemoteFabric)),
+      loop_(
+          [this](const std::exception &error) { connection_ ? connection_->lose(error.what()) : lose(error.what()); }) {
   // If the application set OpenSSL up first, it will be torn down during exit, and must not be in use by then.
   [[maybe_unused]] static const bool isReady =
       OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr) && OPENSSL_atexit(leaveAll);
@@ -49,7 +50,8 @@ Session::Session(const Address &server, const Key &key, uint32_t device)
                                                    std::lock_guard lock(mutex_);
                                                    return scheduler_->isWaiting() || !calls_.empty();
                                                  },
-                                             .lost = std::bind_front(&Session::lose, this)});
+                                             .lost = std::bind_front(&Session::lose, this)},
+                        fabric_);
     scheduler_.emplace(loop_, *connection_);
     connection_->send(encode<Request>(Describe{id}));
   });
@@ -165,7 +167,7 @@ void Session::flush() noexcept try {
 
 void Session::assist(const Task &task) {
   schedule();
-  loop_.assist([&] { return task.state == Task::State::Finished; });
+  loop_.assist([&] { return task.state() == Task::State::Finished; });
 }
 
 void Session::drain() {

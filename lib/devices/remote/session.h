@@ -26,6 +26,7 @@ public:
 
   const Address &server() const { return server_; }
   const Token &token() const { return token_; }
+  const std::string &fabric() const { return fabric_; }
   Id newId() { return ++lastId_; }
 
   /// Waits a moment for others to join it, unless `flush` or `assist` comes first.
@@ -64,6 +65,7 @@ private:
   const Address server_;
   const Key key_;
   const uint32_t device_;
+  const std::string fabric_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::atomic<Id> lastId_ = 0;
   Token token_{};

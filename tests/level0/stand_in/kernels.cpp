@@ -128,13 +128,14 @@ std::function<void()> stand_in::captureLaunch(ze_kernel_handle_t handle, const z
       void *given = nullptr;
       std::memcpy(static_cast<void *>(&given), value.data(), sizeof(void *));
       const Image &image = objectOf<Image>(given);
-      images.emplace_back(image, cpu().createImage(reinterpret_cast<uintptr_t>(image.texels->data()), image.layout));
+      images.emplace_back(
+          image, cpu().createImage({.region = {reinterpret_cast<uintptr_t>(image.texels->data())}}, image.layout));
       uint64_t bits = images.back().second->argument();
       value.assign(reinterpret_cast<const char *>(&bits), sizeof bits);
     } else if (argument.kind != weft::ArgumentKind::Value) {
       std::memcpy(static_cast<void *>(&pointers.emplace_back()), value.data(), sizeof(void *));
     }
-    if (argument.kind != weft::ArgumentKind::Value) launch.sizes.append(0);
+    if (argument.kind != weft::ArgumentKind::Value) launch.bindings.append({});
     block.replace(argument.offset, value.size(), value);
   }
   for (char byte : block) launch.arguments.append(static_cast<std::byte>(byte));

@@ -101,6 +101,7 @@ void measureDistant(Client client, BareTls bare, double seconds) {
 int run(int argc, char **argv) {
   double seconds = 1;
   size_t megabytes = 256;
+  std::string fabric;
   CLI::App app("Measures Weft's remote driver on loopback, beside bare TLS. Weft must be the only OpenCL platform.");
   app.add_option("--seconds", seconds, "How long to time each figure")
       ->capture_default_str()
@@ -108,13 +109,15 @@ int run(int argc, char **argv) {
   app.add_option("--megabytes", megabytes, "The size of a large transfer")
       ->capture_default_str()
       ->check(CLI::Range(1, 4096));
+  app.add_option("--fabric", fabric, "Send large transfers over this provider of libfabric, such as shm");
   CLI11_PARSE(app, argc, argv);
 
   std::string name = std::filesystem::temp_directory_path() / "weft-bench-XXXXXX";
   if (!mkdtemp(name.data())) throw std::runtime_error("cannot make a folder in " + name);
   std::shared_ptr<void> removal(nullptr, [&](void *) { std::filesystem::remove_all(name); });
   BareServer bare(megabytes << 20);
-  LocalServer server(name);
+  LocalServer server(name, {"--fabric", fabric});
+  setenv("WEFT_REMOTE_FABRIC", fabric.c_str(), 1);
   Relay distantBare(bare.port(), addedLatency / 2), distantServer(server.port(), addedLatency / 2);
   useServers(name, onLoopback(server.port()) + "/0," + onLoopback(distantServer.port()) + "/0");
   std::vector<cl::Device> devices;

@@ -78,17 +78,22 @@ void Product::checkRoom(size_t index, uint64_t bytes) const {
           operand, name, wanted.bytes(), bytes);
 }
 
-void Product::checkLaunch(const KernelInfo &kernel, const driver::ArgumentBlock &arguments) const {
-  auto valueOf = [&](size_t index) { return arguments.begin() + kernel.arguments[index].offset; };
-  const auto target = read<uint64_t>(valueOf(operands.size() - 1));
-  require(target != 0, CL_INVALID_KERNEL_ARGS, "{} of kernel {} is null", operands.back().name, name);
+void Product::checkLaunch(const KernelInfo &kernel, const driver::Launch &launch) const {
+  auto valueOf = [&](size_t index) { return launch.arguments.begin() + kernel.arguments[index].offset; };
+  // An address, or an offset in memory that has none.
+  auto placeOf = [&](size_t index) {
+    const driver::Memory *memory = launch.bindings[index].memory;
+    const auto start = read<uint64_t>(valueOf(index));
+    require(memory || start, CL_INVALID_KERNEL_ARGS, "{} of kernel {} is null", operands[index].name, name);
+    return std::pair(memory && !memory->address() ? memory : nullptr, start);
+  };
+  const auto [targetSpace, target] = placeOf(operands.size() - 1);
   for (size_t index = 0; index + 1 < operands.size(); ++index) {
     const auto &[operand, tensor] = operands[index];
     const bool isAddend = index == addendIndex;
     if (isGemm() && isZeroFactor(result().type, valueOf(isAddend ? betaIndex : alphaIndex))) continue;
-    const auto address = read<uint64_t>(valueOf(index));
-    require(address != 0, CL_INVALID_KERNEL_ARGS, "{} of kernel {} is null", operand, name);
-    if (isAddend && address == target && tensor.axes == result().axes) continue;
+    const auto [space, address] = placeOf(index);
+    if (space != targetSpace || (isAddend && address == target && tensor.axes == result().axes)) continue;
     require(!shareBytes(tensor, address, result(), target), CL_MEM_COPY_OVERLAP,
             "kernel {} would overwrite {} while it reads it, since {} overlaps it", name, operand,
             operands.back().name);

@@ -55,7 +55,7 @@ struct Product {
   /// The same for a pointer with that many bytes behind it.
   void checkRoom(size_t index, uint64_t bytes) const;
   /// Throws if an operand that the launch uses is null, or if the result would overwrite an input.
-  void checkLaunch(const KernelInfo &kernel, const driver::ArgumentBlock &arguments) const;
+  void checkLaunch(const KernelInfo &kernel, const driver::Launch &launch) const;
 };
 
 } // namespace weft

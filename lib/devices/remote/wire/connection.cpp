@@ -7,9 +7,11 @@
 
 namespace weft::remote {
 
-Connection::Connection(Loop &loop, Address server, const Key &key, Hello hello, Id link, Handlers handlers)
+Connection::Connection(Loop &loop, Address server, const Key &key, Hello hello, Id link, Handlers handlers,
+                       std::string fabric)
     : loop_(loop), server_(std::move(server)), key_(key), hello_(hello), linkId_(link), handlers_(std::move(handlers)),
-      link_(std::make_shared<Link>(Link::Handlers{.received = std::bind_front(&Connection::receive, this),
+      link_(std::make_shared<Link>(loop, std::move(fabric),
+                                   Link::Handlers{.received = std::bind_front(&Connection::receive, this),
                                                   .settled = handlers_.settled,
                                                   .interrupted = std::bind_front(&Connection::interrupt, this)})) {
   open();
@@ -27,6 +29,8 @@ void Connection::opened(Dialed dialed) {
     hello_.session = dialed.admission.session;
     grace_ = std::chrono::seconds(dialed.admission.graceSeconds);
     link_->attach(std::move(dialed.transport), dialed.join.received);
+    link_->offerFabric();
+    link_->flush();
     handlers_.settled();
   } else if (!dialed.admission.refusal.empty() || std::chrono::steady_clock::now() >= deadline_) {
     if (hello_.session) log(fmt::format("giving up on {}: {}", toText(server_), dialed.failure));
@@ -67,9 +71,9 @@ void Connection::lose(const std::string &cause) {
   handlers_.lost(cause);
 }
 
-void Connection::send(std::string_view request, Bytes payload) {
+void Connection::send(std::string_view request, Bytes payload, Payload kind) {
   if (isLost_) return;
-  link_->send(request, std::move(payload));
+  link_->send(request, std::move(payload), kind);
   if (!isWatching_) watch(link_->received(), 0);
 }
 

@@ -18,9 +18,11 @@ public:
     std::function<void(const std::string &cause)> lost; ///< Once, and then no handler is called again.
   };
 
-  Connection(Loop &loop, Address server, const Key &key, Hello hello, Id link, Handlers handlers);
+  /// `fabric` is the provider that it asks for, or empty.
+  Connection(Loop &loop, Address server, const Key &key, Hello hello, Id link, Handlers handlers,
+             std::string fabric = {});
 
-  void send(std::string_view request, Bytes payload = {});
+  void send(std::string_view request, Bytes payload = {}, Payload kind = Payload::Private);
   void flush() { link_->flush(); }
   bool isBacklogged() const { return link_->isBacklogged(); }
 

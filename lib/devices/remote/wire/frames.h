@@ -12,8 +12,9 @@ namespace weft::remote {
 struct FrameHeader {
   uint64_t received = 0;     ///< The bytes that the sender has had from the other side.
   uint32_t messageBytes = 0; ///< Zero if the frame only serves the link.
-  uint32_t payloadBytes : 31 = 0;
-  uint32_t isPing : 1 = 0; ///< Asks for a frame in return.
+  uint32_t payloadBytes : 30 = 0;
+  uint32_t isNotice : 1 = 0; ///< The message is for the other side's `Bypass`.
+  uint32_t isPing : 1 = 0;   ///< Asks for a frame in return.
 };
 static_assert(sizeof(FrameHeader) == 16);
 

@@ -13,6 +13,13 @@ public:
   }
   ~TlsTransport() override { tls_->close(); }
 
+  std::string localHost() const override {
+    std::error_code isClosed;
+    const asio::ip::address address = tls_->socket().local_endpoint(isClosed).address();
+    const bool isMapped = address.is_v6() && address.to_v6().is_v4_mapped();
+    return isMapped ? make_address_v4(asio::ip::v4_mapped, address.to_v6()).to_string() : address.to_string();
+  }
+
   void read(std::span<char> room, Handler handler) override { tls_->read(room, std::move(handler)); }
   void write(std::string_view bytes, Handler handler) override { tls_->write(bytes, std::move(handler)); }
 

@@ -10,8 +10,17 @@ using namespace std::chrono_literals;
 
 inline constexpr uint32_t greetingBytes = 1 << 10, messageBytes = 4 << 20, payloadBytes = 64 << 20;
 
+/// Of a build log or the cause of a failure, so that it fits in a message.
+inline constexpr uint32_t logBytes = messageBytes / 4;
+
 /// From the first byte of a connection to the end of its greetings.
 inline constexpr std::chrono::seconds handshakeTime = 5s;
+
+/// That one entry of WEFT_REMOTE may stand for.
+inline constexpr size_t servers = 1024;
+
+/// For the answers to a search by DNS-SD. It usually ends after a second.
+inline constexpr std::chrono::seconds searchTime = 3s;
 
 /// That a listener has under way.
 inline constexpr int handshakes = 256;
@@ -45,6 +54,15 @@ inline constexpr uint64_t pieceBytes = 256 << 10;
 
 /// Bytes of transfers that may be under way: 10 Gbit/s for 13 ms. Small commands have as much again.
 inline constexpr uint64_t windowBytes = 16 << 20;
+
+/// A smaller payload is not worth a fabric's round trip. `fabricBytes` may wait to be read at once.
+inline constexpr uint64_t leastFabricBytes = 64 << 10, fabricBytes = 2 << 20;
+
+/// A fabric on which no read ends for this long has failed.
+inline constexpr std::chrono::seconds fabricSilenceTime = 3s;
+
+/// Some providers make progress only while they are polled, on both sides.
+inline constexpr std::chrono::microseconds fabricPollInterval = 50us;
 
 /// What any command counts for in the window, and so how many can be under way.
 inline constexpr uint64_t commandBytes = 256, commands = 2 * windowBytes / commandBytes;

@@ -17,12 +17,22 @@ constexpr uint64_t unreportedBytes = 1 << 20;
 
 } // namespace
 
+Link::Link(Loop &loop, std::string fabric, Handlers handlers)
+    : handlers_(std::move(handlers)),
+      bypass_(std::make_shared<Bypass>(
+          loop, std::move(fabric),
+          Bypass::Handlers{.send = [this](const Notice &notice,
+                                          Bytes payload) { sendFrame(encode(notice), std::move(payload), true); },
+                           .deliver = handlers_.received,
+                           .settled = [this] { handlers_.settled(), flush(); }})) {}
+
 void Link::attach(std::unique_ptr<Transport> transport, uint64_t receivedThere) {
   detach();
   require(canResumeFrom(receivedThere), CL_OUT_OF_RESOURCES, "the other side has lost count of what it received");
   acknowledge(receivedThere);
   written_ = receivedThere;
   transport_ = std::move(transport);
+  bypass_->setHost(transport_->localHost());
   read();
   flush();
 }
@@ -35,6 +45,7 @@ void Link::detach() {
 
 void Link::close() {
   detach();
+  bypass_->close();
   blocks_.clear();
   isLastBlockOpen_ = false;
 }
@@ -50,9 +61,15 @@ bool Link::succeeded(uint64_t generation, std::error_code error) {
   return !error;
 }
 
-void Link::send(std::string_view message, Bytes payload) {
+void Link::send(std::string_view message, Bytes payload, Payload kind) {
+  if (kind == Payload::Data) bypass_->divert(payload);
+  sendFrame(message, std::move(payload), false);
+}
+
+void Link::sendFrame(std::string_view message, Bytes payload, bool isNotice) {
   FrameHeader header{.messageBytes = static_cast<uint32_t>(message.size()),
-                     .payloadBytes = static_cast<uint32_t>(payload.size())};
+                     .payloadBytes = static_cast<uint32_t>(payload.size()),
+                     .isNotice = isNotice};
   if (payload.size() <= copiedBytes) return append(header, message, payload);
   append(header, message);
   queued_ = blocks_.emplace_back(Block{queued_, std::make_shared<Bytes>(std::move(payload))}).end();
@@ -66,7 +83,9 @@ void Link::append(FrameHeader header, std::string_view message, std::string_view
   queued_ = blocks_.back().end();
 }
 
-bool Link::isBacklogged() const { return !transport_ || queued_ - written_ >= limits::pieceBytes; }
+bool Link::isBacklogged() const {
+  return !transport_ || queued_ - written_ >= limits::pieceBytes || bypass_->isBacklogged();
+}
 
 void Link::flush() {
   if (!transport_ || isWriting_ || written_ == queued_) return;
@@ -105,7 +124,10 @@ void Link::read() {
 void Link::take(Frame &frame) {
   acknowledge(frame.header.received);
   if (frame.header.isPing) append({});
-  if (!frame.message.empty()) handlers_.received(frame.message, frame.payload);
+  if (frame.header.isNotice)
+    bypass_->receive(decode<Notice>(frame.message), frame.payload);
+  else if (!frame.message.empty())
+    bypass_->receive(frame.message, frame.payload);
 }
 
 void Link::acknowledge(uint64_t position) {

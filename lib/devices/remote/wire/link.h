@@ -1,5 +1,6 @@
 #pragma once
 
+#include "devices/remote/wire/bypass.h"
 #include "devices/remote/wire/frames.h"
 #include "devices/remote/wire/transport.h"
 
@@ -7,6 +8,9 @@
 #include <memory>
 
 namespace weft::remote {
+
+/// Only the contents of buffers may travel outside TLS. Code and text never do.
+enum class Payload { Private, Data };
 
 /// Messages in both directions, in order and exactly once, over one transport after another. Each side keeps what it
 /// has sent until the other has acknowledged it. Only for use on a `Loop`.
@@ -21,7 +25,11 @@ public:
     std::function<void(const std::string &cause)> interrupted;
   };
 
-  explicit Link(Handlers handlers) : handlers_(std::move(handlers)) {}
+  /// `fabric` is the provider that this side allows, or empty.
+  Link(Loop &loop, std::string fabric, Handlers handlers);
+
+  /// For the calling side, once it is attached.
+  void offerFabric() { bypass_->offer(); }
 
   /// Whether the other side can have received that many bytes.
   bool canResumeFrom(uint64_t position) const { return position >= acknowledged_ && position <= queued_; }
@@ -36,7 +44,7 @@ public:
   uint64_t received() const { return received_; }
 
   /// Nothing is written before `flush`.
-  void send(std::string_view message, Bytes payload = {});
+  void send(std::string_view message, Bytes payload = {}, Payload kind = Payload::Private);
   void ping() { append({.isPing = true}); }
   void flush();
 
@@ -44,6 +52,7 @@ public:
   bool isBacklogged() const;
 
 private:
+  void sendFrame(std::string_view message, Bytes payload, bool isNotice);
   void append(FrameHeader header, std::string_view message = {}, std::string_view payload = {});
   void read();
   void take(Frame &frame);
@@ -52,6 +61,7 @@ private:
   bool succeeded(uint64_t generation, std::error_code error);
 
   const Handlers handlers_;
+  const std::shared_ptr<Bypass> bypass_;
   std::unique_ptr<Transport> transport_;
   uint64_t generation_ = 0;
 

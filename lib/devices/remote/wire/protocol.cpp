@@ -25,13 +25,15 @@ WEFT_FIELDS(ImageLayout, type, format, pixelBytes, size, rowPitch, slicePitch)
 WEFT_FIELDS(Feature, name, version)
 WEFT_FIELDS(ImageFormat, pixel, isWritable)
 WEFT_FIELDS(ImageCapabilities, formats, maxSide2D, maxSide3D, maxLayers, maxBufferPixels, maxSlicePixels, maxArguments)
+WEFT_FIELDS(SubGroupQuery, kernel, name, input, results)
 WEFT_FIELDS(KernelShape, maxGroupSize, subGroupSize)
 WEFT_FIELDS(Capabilities, type, name, vendor, vendorId, uuid, vendorQueries, computeUnits, maxSubDevices, megahertz,
             vectorBytes, sharesHostMemory, sharedVirtualMemory, copiesSharedMemory, deviceAddresses, originAlignment,
             globalBytes, maxAllocationBytes, cacheBytes, cacheLineBytes, localBytes, localMemoryType, maxConstantBytes,
             maxConstantArguments, maxArgumentBytes, printBytes, maxVariableBytes, maxGroupSize, maxGroupExtent,
-            preferredGroupMultiple, nonUniformGroups, nativeKernels, needsSource, maxSubGroups, subGroupSizes,
-            halfPrecision, singlePrecision, doublePrecision, atomics, fences, images, extensions, languageFeatures)
+            preferredGroupMultiple, nonUniformGroups, nativeKernels, checksKernels, survivesFork, needsSource,
+            maxSubGroups, subGroupSizes, halfPrecision, singlePrecision, doublePrecision, atomics, fences, images,
+            extensions, languageFeatures)
 
 } // namespace driver
 
@@ -43,11 +45,22 @@ WEFT_FIELDS(Read, source)
 WEFT_FIELDS(Write, target)
 WEFT_FIELDS(Copy, source, target)
 WEFT_FIELDS(Fill, target, pattern)
-WEFT_FIELDS(Launch, program, kernel, range, arguments, sizes)
+WEFT_FIELDS(Launch, program, kernel, range, arguments, sizes, localBytes, largestBuffer, overlappingArguments,
+            hasBarePointers)
 WEFT_FIELDS(Replay, plan)
 WEFT_FIELDS(Forward, source, target, peer, allocation)
 
 } // namespace operation
+
+namespace notice {
+
+WEFT_FIELDS(Offer, provider, endpoint)
+WEFT_FIELDS(Window, address, key, size)
+WEFT_FIELDS(Fetched, count)
+WEFT_FIELDS(Closed, cause)
+WEFT_FIELDS(Resent, number)
+
+} // namespace notice
 
 WEFT_FIELDS(Address, host, port)
 WEFT_FIELDS(Hello, version, device, session)
@@ -61,9 +74,10 @@ void serialize(auto &, Goodbye &) {}
 WEFT_FIELDS(Dismiss, link)
 WEFT_FIELDS(Submit, id, stream, waits, operation, isBulk)
 WEFT_FIELDS(Describe, id)
-WEFT_FIELDS(Load, id, kernels)
+WEFT_FIELDS(Load, id)
+WEFT_FIELDS(AskSubGroups, id, program, query)
 WEFT_FIELDS(Reserve, id, memory)
-WEFT_FIELDS(Meet, id, server, session)
+WEFT_FIELDS(Meet, id, server, session, fabric)
 WEFT_FIELDS(Ping, id)
 WEFT_FIELDS(Failure, code, cause)
 WEFT_FIELDS(Description, capabilities, deviceCount, time)
@@ -108,7 +122,7 @@ WEFT_MESSAGE(Admission)
 WEFT_MESSAGE(Join)
 WEFT_MESSAGE(Request)
 WEFT_MESSAGE(Reply)
-WEFT_MESSAGE(std::vector<SourceUnit>)
+WEFT_MESSAGE(Notice)
 
 } // namespace remote
 } // namespace weft

@@ -1,16 +1,14 @@
 // What a client and weftd say to each other. Any change needs a new `protocolVersion`.
 #pragma once
 
-#include "binary/module.h"
-#include "devices/capabilities.h"
-#include "devices/command.h"
+#include "devices/abilities.h"
 
 #include <optional>
 #include <string_view>
 
 namespace weft::remote {
 
-inline constexpr uint32_t protocolVersion = 2;
+inline constexpr uint32_t protocolVersion = 3;
 inline constexpr uint16_t defaultPort = 10998;
 
 /// Names a session: one client's use of one device, in a worker process of its own.
@@ -71,13 +69,15 @@ struct Fill {
   Region target;
   Bytes pattern;
 };
-/// As `driver::Launch`.
+/// As `driver::Launch`. A buffer argument is an address in an allocation, and an image argument its id.
 struct Launch {
   Id program = 0;
   uint32_t kernel = 0;
   driver::Range range;
   Bytes arguments;
-  std::vector<uint64_t> sizes;
+  std::vector<uint64_t> sizes; ///< Of the bindings.
+  uint64_t localBytes = 0, largestBuffer = 0, overlappingArguments = 0;
+  bool hasBarePointers = false;
 };
 struct Replay {
   Id plan = 0;
@@ -133,10 +133,14 @@ struct Describe {
   Id id = 0;
 };
 
-/// The payload is a program binary for a device of Weft, and packed `SourceUnit`s for any other.
+/// The payload is a program binary.
 struct Load {
   Id id = 0;
-  std::vector<KernelInfo> kernels;
+};
+
+struct AskSubGroups {
+  Id id = 0, program = 0;
+  driver::SubGroupQuery query;
 };
 
 /// Makes shared virtual memory: at the given address, or at one of the server's choice if that is zero.
@@ -150,6 +154,7 @@ struct Meet {
   Id id = 0;
   Address server;
   Token session{};
+  std::string fabric; ///< The provider that the client allows for its data, if any.
 };
 
 /// Answered at once, whatever the device is doing.
@@ -157,8 +162,8 @@ struct Ping {
   Id id = 0;
 };
 
-using Request =
-    std::variant<Submit, Allocate, CreateImage, Plan, Release, Goodbye, Describe, Load, Reserve, Meet, Dismiss, Ping>;
+using Request = std::variant<Submit, Allocate, CreateImage, Plan, Release, Goodbye, Describe, Load, Reserve, Meet,
+                             Dismiss, Ping, AskSubGroups>;
 
 struct Failure {
   int32_t code = 0;
@@ -178,7 +183,7 @@ struct Loaded {
 
 struct Answer {
   Id id = 0;
-  std::variant<std::monostate, Failure, Description, Loaded, Allocate> value;
+  std::variant<std::monostate, Failure, Description, Loaded, Allocate, std::vector<size_t>> value;
 };
 
 /// Times are the server's `hostTime`.
@@ -198,6 +203,34 @@ struct Farewell {
 };
 
 using Reply = std::variant<Done, Answer, Printed, Farewell>;
+
+// What the two ends of a link tell each other about a fabric. See `Bypass`.
+namespace notice {
+
+struct Offer {
+  std::string provider;
+  Bytes endpoint; ///< Its address on the fabric.
+};
+/// The payload of the next message can be read here.
+struct Window {
+  uint64_t address = 0, key = 0, size = 0;
+};
+/// So many windows have been read, counted from the link's first.
+struct Fetched {
+  uint64_t count = 0;
+};
+/// The fabric is not used any more, or not at all.
+struct Closed {
+  std::string cause;
+};
+/// Its payload is that of the window with this number.
+struct Resent {
+  uint64_t number = 0;
+};
+
+} // namespace notice
+
+using Notice = std::variant<notice::Offer, notice::Window, notice::Fetched, notice::Closed, notice::Resent>;
 
 template <class Message> Bytes encode(const Message &message);
 

@@ -16,6 +16,9 @@ public:
   /// What is pending fails.
   virtual ~Transport() = default;
 
+  /// The IP address of this side.
+  virtual std::string localHost() const = 0;
+
   /// Reads at least one byte.
   virtual void read(std::span<char> room, Handler handler) = 0;
   /// Writes all of the bytes.
