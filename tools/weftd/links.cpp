@@ -29,7 +29,10 @@ void Links::end(Level level, const std::string &cause) {
   exitStatus_ = level == Level::Error ? EXIT_FAILURE : EXIT_SUCCESS;
   // Exiting with bytes unread would reset the connection, and could lose the farewell.
   loop_.postAfter(limits::stopTime, [this] { _exit(*exitStatus_); });
+  // An endpoint may have a file, which would outlive the process.
+  for (auto &[id, peer] : peers_) peer.connection->bypass().close();
   for (auto &[link, caller] : callers_) {
+    caller.link->bypass().close();
     caller.link->send(encode<Reply>(Farewell{cause}));
     caller.link->flush();
   }

@@ -88,10 +88,10 @@ public:
 
   [[noreturn]] void run() try {
     for (std::vector<std::function<void()>> work;; work.clear()) {
-      loop_.assist([&] { return work.swap(inbox_), !work.empty(); });
+      loop_.assist([this] { links_.send(std::exchange(outbox_, {})); },
+                   [&] { return work.swap(inbox_), !work.empty(); });
       for (std::function<void()> &step : work) std::exchange(step, nullptr)();
       if (executor_) executor_->settle();
-      sendReplies();
     }
   } catch (const std::exception &) {
     end(Level::Error, currentFailure().cause);
@@ -106,11 +106,6 @@ private:
 
   void post(std::function<void()> step) {
     loop_.post([this, step = std::move(step)] { inbox_.push_back(step); });
-  }
-
-  void sendReplies() {
-    if (!outbox_.empty())
-      loop_.post([this, replies = std::exchange(outbox_, {})]() mutable { links_.send(std::move(replies)); });
   }
 
   void serve(Id link, Request &request, Bytes &payload) {

@@ -26,8 +26,9 @@ SmallVector<ArgumentSlot> argumentSlots(const Function &kernel) {
 uint32_t requiredSubGroupSize(const Function &kernel) {
   MDNode *attribute = kernel.getMetadata("intel_reqd_sub_group_size");
   if (!attribute) return 0;
-  uint32_t size = mdconst::extract<ConstantInt>(attribute->getOperand(0))->getZExtValue();
-  if (!is_contained(weft::subGroupSizes, size))
+  const uint32_t size = mdconst::extract<ConstantInt>(attribute->getOperand(0))->getZExtValue();
+  // A vendor's compiler, which gets the source, knows its own sizes.
+  if (!is_contained(weft::subGroupSizes, size) && !kernel.getParent()->getNamedMetadata(sourcesMetadata))
     throw CompileError("kernel '" + kernel.getName() + "' requires sub-groups of " + Twine(size) +
                        ", which the device does not have");
   return size;

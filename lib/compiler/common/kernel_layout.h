@@ -12,6 +12,10 @@ class GlobalVariable;
 
 namespace weftc {
 
+/// Of a module that keeps its source. Stored program binaries have it. Each operand is a pair of strings: the text and
+/// the options.
+inline constexpr const char *sourcesMetadata = "weft.sources";
+
 struct ArgumentSlot {
   uint32_t offset;
   uint32_t size;

@@ -5,14 +5,12 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/common/compile_error.h"
+#include "compiler/common/kernel_layout.h"
 
 using namespace llvm;
 
 namespace weftc {
 namespace {
-
-/// Stored program binaries have it. Each operand is a pair of strings: the text and the options.
-constexpr StringRef metadataName = "weft.sources";
 
 class IncludeInliner final : public clang::PPCallbacks {
 public:
@@ -93,14 +91,14 @@ void keepSource(Module &module, StringRef text, const CompileOptions &options) {
   }
   for (const std::string &word : options.nvidiaOptions) flags += " " + word;
   LLVMContext &context = module.getContext();
-  module.getOrInsertNamedMetadata(metadataName)
+  module.getOrInsertNamedMetadata(sourcesMetadata)
       ->addOperand(
           MDNode::get(context, {MDString::get(context, (macros + text).str()), MDString::get(context, flags)}));
 }
 
 std::vector<weft::SourceUnit> keptSources(const Module &module) {
   std::vector<weft::SourceUnit> units;
-  const NamedMDNode *all = module.getNamedMetadata(metadataName);
+  const NamedMDNode *all = module.getNamedMetadata(sourcesMetadata);
   if (!all) throw CompileError("the binary was made for one of Weft's own devices, and this one needs the source");
   for (const MDNode *unit : all->operands()) {
     auto part = [&](unsigned index) { return cast<MDString>(unit->getOperand(index))->getString().str(); };

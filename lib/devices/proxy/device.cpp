@@ -22,7 +22,7 @@ public:
   }
 
   Ref<driver::Program> load(std::shared_ptr<const Module> module, std::span<const StoredCode>) override {
-    return makeRef<Program>(vendor_, std::move(module));
+    return makeRef<Program>(vendor_, capabilities_, std::move(module));
   }
 
   std::unique_ptr<driver::Stream> createStream() override {

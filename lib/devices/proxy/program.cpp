@@ -7,6 +7,19 @@
 #include <cstring>
 
 namespace weft::proxy {
+namespace {
+
+/// Each extension is a macro in Weft. Some drivers define none for those that add nothing to the language.
+std::string macrosOf(const driver::Capabilities &device) {
+  std::string text;
+  for (const auto &[name, version] : device.extensions)
+    if (name.ends_with("_query") || name.ends_with("_uuid") || name.ends_with("_info") ||
+        name.ends_with("_from_buffer"))
+      text += fmt::format("#ifndef {0}\n#define {0} 1\n#endif\n", name);
+  return text;
+}
+
+} // namespace
 
 Handle<cl_kernel> Code::createKernel() const {
   return vendor_.create("find a kernel", vendor_.api.clReleaseKernel, vendor_.api.clCreateKernel, program_.get(),
@@ -85,9 +98,9 @@ void Code::enqueue(Steps &steps, const driver::Launch &launch) const {
   for (const auto &[used, isWritten] : writesImage) used->afterLaunch(steps, isWritten);
 }
 
-Program::Program(const Vendor &vendor, std::shared_ptr<const Module> module)
+Program::Program(const Vendor &vendor, const driver::Capabilities &device, std::shared_ptr<const Module> module)
     : vendor_(vendor), module_(std::move(module)) {
-  const Handle<cl_program> program = build();
+  const Handle<cl_program> program = build(macrosOf(device));
   code_.reserve(module_->kernels.size());
   for (const KernelInfo &info : module_->kernels) {
     size_t &largest = shapes_.emplace_back().maxGroupSize;
@@ -97,16 +110,16 @@ Program::Program(const Vendor &vendor, std::shared_ptr<const Module> module)
   }
 }
 
-Handle<cl_program> Program::build() {
+Handle<cl_program> Program::build(const std::string &macros) {
   const cl_icd_dispatch &api = vendor_.api;
   const Reply reply = askCompiler(SourceRequest{module_->bitcode});
   require(reply.outcome == Outcome::Success, CL_BUILD_PROGRAM_FAILURE, "{}", reply.log);
   std::vector<Handle<cl_program>> units;
   std::vector<cl_program> objects;
   for (const auto &[text, options] : reply.sources) {
-    const char *start = text.c_str();
+    std::array parts{macros.c_str(), text.c_str()};
     units.push_back(vendor_.create("make a program", api.clReleaseProgram, api.clCreateProgramWithSource,
-                                   vendor_.context, 1, &start, nullptr));
+                                   vendor_.context, parts.size(), parts.data(), nullptr));
     cl_program unit = objects.emplace_back(units.back().get());
     note(unit, reply.sources.size() == 1
                    ? api.clBuildProgram(unit, 0, nullptr, options.c_str(), nullptr, nullptr)

@@ -34,7 +34,7 @@ private:
 /// log if it fails.
 class Program final : public driver::Program, public driver::SubGroupQueries {
 public:
-  Program(const Vendor &vendor, std::shared_ptr<const Module> module);
+  Program(const Vendor &vendor, const driver::Capabilities &device, std::shared_ptr<const Module> module);
 
   const driver::Code &prepare(size_t kernel, driver::Launch &) override { return code_[kernel]; }
   driver::KernelShape shape(size_t kernel) const override { return shapes_[kernel]; }
@@ -43,7 +43,7 @@ public:
   std::vector<size_t> answer(const driver::SubGroupQuery &query) override;
 
 private:
-  Handle<cl_program> build();
+  Handle<cl_program> build(const std::string &macros);
   /// Adds to the log, and throws it for a failure.
   void note(cl_program program, cl_int code);
 

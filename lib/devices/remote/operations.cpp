@@ -65,11 +65,12 @@ Region packed(const Region &like, std::string_view bytes, uint64_t position) {
           like.extent[0] * like.extent[1]};
 }
 
-Bytes gather(const Region &host, Interval piece) {
-  if (!host.hasGaps()) return {std::bit_cast<const char *>(host.start + piece.begin), piece.size()};
-  Bytes bytes(piece.size(), '\0');
-  driver::copyOnHost(host, packed(host, bytes, piece.begin), piece);
-  return bytes;
+Bytes gather(const Region &host, Interval piece, Bytes spare) {
+  if (!host.hasGaps())
+    return std::move(spare.assign(std::bit_cast<const char *>(host.start + piece.begin), piece.size()));
+  spare.resize(piece.size());
+  driver::copyOnHost(host, packed(host, spare, piece.begin), piece);
+  return spare;
 }
 
 void scatter(std::string_view bytes, const Region &host, uint64_t position) {

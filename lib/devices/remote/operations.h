@@ -42,7 +42,7 @@ Region pieceOf(const Region &region, uint64_t position, uint64_t limit);
 Region packed(const Region &like, std::string_view bytes, uint64_t position);
 
 // A piece's bytes on the host, and the same without gaps.
-Bytes gather(const Region &host, Interval piece);
+Bytes gather(const Region &host, Interval piece, Bytes spare);
 void scatter(std::string_view bytes, const Region &host, uint64_t position);
 
 } // namespace weft::remote

@@ -125,7 +125,7 @@ bool Scheduler::sendPiece(const Ref<Task> &task) {
     task->sentBytes = bytes.end += volume(piece.extent);
     if (isWrite) {
       submit.operation = operation::Write{piece};
-      payload = gather(copy->source.region, bytes);
+      payload = gather(copy->source.region, bytes, submit.isBulk ? connection_.bypass().takeSpare() : Bytes());
     } else if (copy->peer && !isDetour) {
       submit.operation =
           operation::Forward{piece, pieceOf(wireRegion(copy->target), bytes.begin, bytes.size()), task->peer->id(),

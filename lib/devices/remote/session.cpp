@@ -166,8 +166,7 @@ void Session::flush() noexcept try {
 }
 
 void Session::assist(const Task &task) {
-  schedule();
-  loop_.assist([&] { return task.state() == Task::State::Finished; });
+  loop_.assist([this] { drain(); }, [&] { return task.state() == Task::State::Finished; });
 }
 
 void Session::drain() {

@@ -43,6 +43,18 @@ void Bypass::divert(Bytes &payload) {
 
 bool Bypass::isBacklogged() const { return exposedBytes_ >= limits::fabricBytes; }
 
+Bytes Bypass::takeSpare() {
+  if (spares_.empty()) return {};
+  Bytes spare = std::move(spares_.back());
+  spares_.pop_back();
+  return spare;
+}
+
+void Bypass::keepSpare(Bytes bytes) {
+  if (isOpen_ && bytes.size() == limits::pieceBytes && spares_.size() <= limits::fabricBytes / limits::pieceBytes)
+    spares_.push_back(std::move(bytes));
+}
+
 void Bypass::receive(const Notice &notice, Bytes &payload) {
   std::visit([&](const auto &alternative) { this->take(alternative, payload); }, notice);
 }
@@ -78,7 +90,8 @@ void Bypass::take(const notice::Window &window, Bytes &) {
   require(window.size <= limits::payloadBytes, CL_OUT_OF_RESOURCES, "a payload of {} bytes is over the limit of {}",
           window.size, limits::payloadBytes);
   if (announced_ == fetched_) lastProgress_ = std::chrono::steady_clock::now();
-  Bytes &room = arrivals_.emplace_back(Arrival{announced_++, Bytes(window.size, '\0')}).payload;
+  Bytes &room = arrivals_.emplace_back(Arrival{announced_++, takeSpare()}).payload;
+  room.resize(window.size);
   if (fabric_) attempt([&] { fabric_->read(window, room); });
 }
 
@@ -89,6 +102,7 @@ void Bypass::take(const notice::Fetched &fetched, Bytes &) {
     for (; withdrawn_ < fetched.count && !exposed_.empty(); ++withdrawn_) {
       fabric_->withdraw();
       exposedBytes_ -= exposed_.front().size();
+      keepSpare(std::move(exposed_.front()));
       exposed_.pop_front();
     }
   });
@@ -124,6 +138,7 @@ void Bypass::advance() {
     Arrival arrival = std::move(arrivals_.front());
     arrivals_.pop_front();
     handlers_.deliver(*arrival.message, arrival.payload);
+    keepSpare(std::move(arrival.payload));
   }
 }
 

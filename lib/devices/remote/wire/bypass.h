@@ -36,6 +36,8 @@ public:
   /// Takes the payload of the next message that is sent, if the fabric is open and it is large.
   void divert(Bytes &payload);
   bool isBacklogged() const;
+  /// Memory that an earlier payload has left, or none. Fresh memory would cost a page fault for each 4 KiB.
+  Bytes takeSpare();
 
   void receive(const Notice &notice, Bytes &payload);
   /// Delivers the message in its turn.
@@ -57,6 +59,7 @@ private:
   void take(const notice::Closed &closed, Bytes &) { fallBack(closed.cause); }
   void take(const notice::Resent &resent, Bytes &payload);
   void open();
+  void keepSpare(Bytes bytes);
   /// Notes the reads that have ended, and polls again later if there is need.
   void collect();
   /// Delivers the messages whose payloads have come.
@@ -69,6 +72,7 @@ private:
   std::string host_;
   bool isOpen_ = false, isClosed_ = false, isPolling_ = false;
 
+  std::vector<Bytes> spares_;
   std::deque<Bytes> exposed_;
   uint64_t withdrawn_ = 0, exposedBytes_ = 0;
   std::deque<Arrival> arrivals_;

@@ -29,7 +29,7 @@ void Connection::opened(Dialed dialed) {
     hello_.session = dialed.admission.session;
     grace_ = std::chrono::seconds(dialed.admission.graceSeconds);
     link_->attach(std::move(dialed.transport), dialed.join.received);
-    link_->offerFabric();
+    link_->bypass().offer();
     link_->flush();
     handlers_.settled();
   } else if (!dialed.admission.refusal.empty() || std::chrono::steady_clock::now() >= deadline_) {

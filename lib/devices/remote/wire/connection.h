@@ -24,6 +24,7 @@ public:
 
   void send(std::string_view request, Bytes payload = {}, Payload kind = Payload::Private);
   void flush() { link_->flush(); }
+  Bypass &bypass() const { return link_->bypass(); }
   bool isBacklogged() const { return link_->isBacklogged(); }
 
   /// Set once a reply has come.

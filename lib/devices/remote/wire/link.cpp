@@ -18,7 +18,7 @@ constexpr uint64_t unreportedBytes = 1 << 20;
 } // namespace
 
 Link::Link(Loop &loop, std::string fabric, Handlers handlers)
-    : handlers_(std::move(handlers)),
+    : loop_(loop), handlers_(std::move(handlers)),
       bypass_(std::make_shared<Bypass>(
           loop, std::move(fabric),
           Bypass::Handlers{.send = [this](const Notice &notice,
@@ -117,7 +117,10 @@ void Link::read() {
                      if (generation != generation_) return;
                      if (received_ - reported_ >= unreportedBytes) append({});
                      flush();
-                     read();
+                     // The next read starts with a system call, which a thread that waits for these messages can skip.
+                     loop_.post([this, self, generation] {
+                       if (generation == generation_) read();
+                     });
                    });
 }
 

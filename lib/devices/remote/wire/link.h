@@ -28,8 +28,7 @@ public:
   /// `fabric` is the provider that this side allows, or empty.
   Link(Loop &loop, std::string fabric, Handlers handlers);
 
-  /// For the calling side, once it is attached.
-  void offerFabric() { bypass_->offer(); }
+  Bypass &bypass() const { return *bypass_; }
 
   /// Whether the other side can have received that many bytes.
   bool canResumeFrom(uint64_t position) const { return position >= acknowledged_ && position <= queued_; }
@@ -60,6 +59,7 @@ private:
   /// False if the operation is of an earlier transport, or has failed.
   bool succeeded(uint64_t generation, std::error_code error);
 
+  Loop &loop_;
   const Handlers handlers_;
   const std::shared_ptr<Bypass> bypass_;
   std::unique_ptr<Transport> transport_;

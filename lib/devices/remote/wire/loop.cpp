@@ -9,6 +9,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <thread>
 
 namespace weft::remote {
 namespace {
@@ -71,12 +72,12 @@ struct Loop::State {
   }
 
   /// The body of a guest's visit.
-  void runUntil(const std::function<bool()> &isDone) {
-    guarded([&] { context.poll(); });
+  void runUntil(const std::function<void()> &first, const std::function<bool()> &isDone) {
+    guarded(first);
     if (isDone()) return;
     if (visits >= nextPollingVisit) {
       for (auto end = std::chrono::steady_clock::now() + pollTime; std::chrono::steady_clock::now() < end;) {
-        if (guarded([&] { context.poll(); }); !isDone()) continue;
+        if (guarded([&] { context.poll_one(); }); !isDone()) continue;
         pollInterval = 1;
         return;
       }
@@ -94,6 +95,7 @@ struct Loop::State {
   std::mutex mutex;
   std::condition_variable changed;
   std::atomic<bool> hasGuest = false;
+  std::atomic<std::thread::id> guest;
   uint64_t visits = 0; ///< That have ended.
   uint64_t nextPollingVisit = 0, pollInterval = 1;
   bool isKept = false, isAsleep = false, isHurried = false, isStopped = false, isDropped = false;
@@ -137,24 +139,27 @@ void Loop::hurry(std::function<void()> handler) {
   state_->hurry();
 }
 
-bool Loop::assist(const std::function<bool()> &isDone) {
+void Loop::assist(const std::function<void()> &first, const std::function<bool()> &isDone) {
   State &state = *state_;
   std::unique_lock lock(state.mutex);
   if (state.hasGuest || isRunningOnThisThread()) {
     state.isHurried = true;
-    return false;
+    return post(first);
   }
   state.enter(lock);
   lock.unlock();
-  state.runUntil(isDone);
+  state.guest = std::this_thread::get_id();
+  state.runUntil(first, isDone);
+  state.guest = std::thread::id();
   lock.lock();
   state.hasGuest = false;
   ++state.visits;
   if (state.isAsleep || state.isHurried) state.changed.notify_all();
-  return true;
 }
 
-bool Loop::isRunningOnThisThread() const { return state_->context.get_executor().running_in_this_thread(); }
+bool Loop::isRunningOnThisThread() const {
+  return state_->guest == std::this_thread::get_id() || state_->context.get_executor().running_in_this_thread();
+}
 
 asio::io_context &Loop::context() const { return state_->context; }
 

@@ -30,8 +30,9 @@ public:
   /// `post` and `hurry` in one step, for a handler that may lead to the loop's destruction.
   void hurry(std::function<void()> handler);
 
-  /// Runs handlers until `isDone`, which is asked between them. Returns false at once if another guest does so already.
-  bool assist(const std::function<bool()> &isDone);
+  /// Runs `first` as a handler, ahead of those that are queued, and then others until `isDone`, which is asked after
+  /// each. If another guest does so already, it only posts `first`.
+  void assist(const std::function<void()> &first, const std::function<bool()> &isDone);
 
   bool isRunningOnThisThread() const;
   asio::io_context &context() const;
