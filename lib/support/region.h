@@ -32,6 +32,11 @@ struct Region {
 
   static Region linear(uint64_t start, uint64_t size) { return {start, {size, 1, 1}, size, size}; }
 
+  /// Without gaps.
+  static Region dense(uint64_t start, const Extent &extent) {
+    return {start, extent, extent[0], extent[0] * extent[1]};
+  }
+
   uint64_t rowCount() const { return extent[1] * extent[2]; }
 
   /// Rows are numbered through all slices.

@@ -40,22 +40,14 @@ def test_operators_and_indices_are_those_of_numpy() -> None:
 
 def test_python_numbers_get_the_dtypes_of_pytorch() -> None:
     made = [weft.tensor(value) for value in (True, [1, 2], [[0.5]], np.zeros(0), 1j)]
-    assert [x.dtype for x in made] == [
-        weft.bool_,
-        weft.int64,
-        weft.float32,
-        weft.float64,
-        weft.complex64,
-    ]
+    assert [x.dtype for x in made] == [weft.bool_, weft.int64, weft.float32, weft.float64, weft.complex64]
     assert made[0].item() is True and made[4].item() == 1j
     assert weft.tensor(np.arange(3, dtype=">i2")[::-1]).tolist() == [2, 1, 0]
 
 
 def test_numpy_shares_memory_by_each_protocol() -> None:
     x = weft.zeros((2, 3)).t()
-    for count, array in enumerate(
-        [x.numpy(), np.from_dlpack(x), np.asarray(memoryview(x))]
-    ):
+    for count, array in enumerate([x.numpy(), np.from_dlpack(x), np.asarray(memoryview(x))]):
         array[2, 0] += 1
         assert x[2, 0].item() == count + 1
     assert "dltensor_versioned" in repr(x.__dlpack__(max_version=(1, 0)))
@@ -86,11 +78,7 @@ def test_errors_are_of_the_matching_kind_and_name_the_operands() -> None:
         (ValueError, lambda: x + x.to(weft.Device(1)), "add.*different devices"),
         (TypeError, lambda: x @ x.t().to(weft.int32), "matmul.*differ in dtype"),
         (IndexError, lambda: x.sum(2), "sum.*no dimension 2"),
-        (
-            IndexError,
-            lambda: weft.embedding(weft.tensor([2]), x).tolist(),
-            "embedding.*index 2",
-        ),
+        (IndexError, lambda: weft.embedding(weft.tensor([2]), x).tolist(), "embedding.*index 2"),
     ):
         with pytest.raises(kind, match=words) as caught:
             action()
@@ -111,10 +99,7 @@ def test_a_graph_trains_on_its_own_stream(tmp_path: Path) -> None:
         graph.replay()
         graph.replay()
         weft.save_safetensors(tmp_path / "a b.safetensors", {"weight": weight})
-    assert (
-        weft.load_safetensors(tmp_path / "a b.safetensors")["weight"].tolist()
-        == [1.5] * 3
-    )
+    assert weft.load_safetensors(tmp_path / "a b.safetensors")["weight"].tolist() == [1.5] * 3
     with weft.no_grad():
         assert not (weight * 2).requires_grad
 
@@ -123,20 +108,13 @@ def test_a_users_kernel_gets_a_gradient() -> None:
     x, cubes = weft.tensor([1.0, 2.0], requires_grad=True), weft.empty(2)
     source = "kernel void run(global T *y, global T *x) { y[get_global_id(0)] = pown(x[get_global_id(0)], 3); }"
     weft.run_kernel(source, [2], [cubes], [x])
-    weft.with_gradient(
-        cubes, [x], [(x, lambda g, saved: 3 * g * saved[0] ** 2)]
-    ).sum().backward()
+    weft.with_gradient(cubes, [x], [(x, lambda g, saved: 3 * g * saved[0] ** 2)]).sum().backward()
     assert cubes.tolist() == [1, 8] and x.grad.tolist() == [3, 12]
 
 
 def spinning(flag: np.ndarray) -> weft.Tensor:
     result = weft.zeros(1)
-    weft.run_kernel(
-        SPIN,
-        [1],
-        [result],
-        [weft.borrow(flag.ctypes.data, [1], [1], weft.int32, weft.Device())],
-    )
+    weft.run_kernel(SPIN, [1], [result], [weft.borrow(flag.ctypes.data, [1], [1], weft.int32, weft.Device())])
     return result
 
 

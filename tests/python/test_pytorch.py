@@ -15,11 +15,7 @@ def no_fallback(caplog: pytest.LogCaptureFixture) -> Iterator[None]:
     torch.manual_seed(0)
     torch.compiler.reset()
     yield
-    assert not [
-        record.getMessage()
-        for record in caplog.get_records("call")
-        if record.name == "weft"
-    ]
+    assert not [record.getMessage() for record in caplog.get_records("call") if record.name == "weft"]
 
 
 def compiled(function: Callable[..., Any], **settings: Any) -> Any:
@@ -46,12 +42,7 @@ def assert_trains_alike(model: nn.Module, x: Tensor) -> None:
 def test_trains_a_cnn() -> None:
     model = nn.Sequential(
         *(nn.Conv2d(3, 8, 3, padding=1), nn.BatchNorm2d(8), nn.ReLU(), nn.MaxPool2d(2)),
-        *(
-            nn.Conv2d(8, 8, 3, 2, 1, groups=8),
-            nn.ReLU6(),
-            nn.ConvTranspose2d(8, 6, 2, 2),
-            nn.AvgPool2d(2, 1),
-        ),
+        *(nn.Conv2d(8, 8, 3, 2, 1, groups=8), nn.ReLU6(), nn.ConvTranspose2d(8, 6, 2, 2), nn.AvgPool2d(2, 1)),
         *(nn.AdaptiveAvgPool2d(2), nn.Flatten(), nn.Linear(24, 5)),
     )
     assert_trains_alike(model, torch.randn(4, 3, 12, 10))
@@ -60,20 +51,12 @@ def test_trains_a_cnn() -> None:
 class Decoder(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.embedding, self.norm, self.heads = (
-            nn.Embedding(20, 16),
-            nn.LayerNorm(16),
-            nn.Linear(16, 48),
-        )
+        self.embedding, self.norm, self.heads = nn.Embedding(20, 16), nn.LayerNorm(16), nn.Linear(16, 48)
 
     def forward(self, ids: Tensor) -> Tensor:
         x = self.embedding(ids)
-        query, key, value = (
-            self.heads(self.norm(x)).unflatten(-1, (3, 2, 8)).permute(2, 0, 3, 1, 4)
-        )
-        x = x + F.scaled_dot_product_attention(
-            query, key, value, is_causal=True
-        ).transpose(1, 2).flatten(2)
+        query, key, value = self.heads(self.norm(x)).unflatten(-1, (3, 2, 8)).permute(2, 0, 3, 1, 4)
+        x = x + F.scaled_dot_product_attention(query, key, value, is_causal=True).transpose(1, 2).flatten(2)
         return F.linear(F.gelu(x), self.embedding.weight).log_softmax(-1)
 
 
@@ -123,15 +106,10 @@ def test_outputs_have_the_strides_and_the_aliases_of_eager() -> None:
         own = x.clone()
         actual, expected = fast(own, weight), function(x, weight)
         torch.testing.assert_close((own, *actual), (x, *expected), check_stride=True)
-        assert (
-            actual[1].data_ptr() == actual[0][:, 1].data_ptr()
-            and actual[2].data_ptr() == own.data_ptr()
-        )
+        assert actual[1].data_ptr() == actual[0][:, 1].data_ptr() and actual[2].data_ptr() == own.data_ptr()
 
 
-def test_what_weft_lacks_runs_in_pytorch_and_is_named(
-    caplog: pytest.LogCaptureFixture,
-) -> None:
+def test_what_weft_lacks_runs_in_pytorch_and_is_named(caplog: pytest.LogCaptureFixture) -> None:
     x = torch.rand(5) + 1
     for function, named in (
         (lambda x: (x * 2).lgamma() + 1, "aten.lgamma"),
@@ -173,9 +151,7 @@ def test_whole_numbers_become_reals_of_the_default_dtype() -> None:
     x = torch.arange(1, 5)
     torch.set_default_dtype(torch.float64)
     try:
-        torch.testing.assert_close(
-            compiled(lambda x: x / 3 + x.sqrt())(x), x / 3 + x.sqrt()
-        )
+        torch.testing.assert_close(compiled(lambda x: x / 3 + x.sqrt())(x), x / 3 + x.sqrt())
     finally:
         torch.set_default_dtype(torch.float32)
 

@@ -54,6 +54,24 @@ TEST_P(Provider, OutlivesACutOfTheConnection) {
   while (toFirst.traffic().size() < 8) expectRoundTrip(context);
 }
 
+TEST_P(Provider, LosesNoReadThatEndedBeforeTheServerStopped) {
+  // The client hears of the read only once the server has closed its endpoint.
+  Relay slow(first.port(), 150ms);
+  Device remote(connect({slow.port()}).at(0));
+  const Ints sent = countFrom(0, 1 << 18);
+  Ints received(sent.size());
+  cl::Buffer data(remote.context, 0, sent.size() * sizeof(int));
+  remote.queue.enqueueWriteBuffer(data, CL_TRUE, 0, sent.size() * sizeof(int), sent.data());
+  const uint64_t before = slow.traffic().at(0).second;
+  cl::Event read;
+  remote.queue.enqueueReadBuffer(data, CL_FALSE, 0, sent.size() * sizeof(int), received.data(), nullptr, &read);
+  remote.queue.flush();
+  ASSERT_TRUE(eventually([&] { return slow.traffic().at(0).second > before + 200; }));
+  first.stop(SIGTERM);
+  EXPECT_EQ(finalStatus(read), CL_COMPLETE);
+  EXPECT_TRUE(received == sent);
+}
+
 TEST_F(Fabric, IsNotUsedUnlessBothSidesAskForIt) {
   LocalServer willing(folder.path(), {"--fabric", "shm"}), plain(folder.path());
   EXPECT_THAT(discover(onLoopback(plain.port()), "WEFT_REMOTE_FABRIC=shm"),

@@ -48,16 +48,19 @@ private:
     ++own.collisions_;
   }
 
-  void publish() const {
+  void publish() {
     const Avahi &api = avahi();
     const char *host = api.avahi_client_get_host_name(connection_.client());
     std::string name = fmt::format("{:.40} {}", host ? host : "weftd", address_.port);
     if (collisions_) name += fmt::format(" #{}", collisions_ + 1);
     const std::string record = fmt::format("{}={}", addressKey, address_.host);
     check(api.avahi_entry_group_reset(group_));
-    check(api.avahi_entry_group_add_service(group_, AVAHI_IF_UNSPEC, AVAHI_PROTO_UNSPEC, {}, name.c_str(), serviceType,
-                                            nullptr, nullptr, address_.port,
-                                            address_.host.empty() ? nullptr : record.c_str(), nullptr));
+    const int result = api.avahi_entry_group_add_service(group_, AVAHI_IF_UNSPEC, AVAHI_PROTO_UNSPEC, {}, name.c_str(),
+                                                         serviceType, nullptr, nullptr, address_.port,
+                                                         address_.host.empty() ? nullptr : record.c_str(), nullptr);
+    // Another server of this host has the name. One of another host is reported to `groupChanged`.
+    if (result == AVAHI_ERR_COLLISION) return ++collisions_, publish();
+    check(result);
     check(api.avahi_entry_group_commit(group_));
   }
 

@@ -1,6 +1,5 @@
 #include "weftd/executor.h"
 
-#include "devices/common/task.h"
 #include "devices/remote/wire/limits.h"
 #include "support/current_error.h"
 
@@ -34,9 +33,10 @@ void prepare(Commands &commands, bool mayBuild) {
 
 } // namespace
 
-struct Executor::Job final : driver::Task, driver::Observer {
+struct Executor::Job final : driver::AgendaTask, driver::Observer {
   Job(Executor &executor, Id link, Submit request) : executor(executor), link(link), request(std::move(request)) {}
 
+  bool hasEnded() const { return isOffDevice; }
   void assist() override { fence->assist(); }
   bool isTimed() const override { return true; }
   void started() noexcept override {}
@@ -64,7 +64,7 @@ struct Executor::Job final : driver::Task, driver::Observer {
   Ref<driver::Fence> fence;          ///< Of the last step that the device has.
   std::atomic<uint32_t> holders = 0; ///< The steps on the device, and whoever is still submitting them.
   driver::Completion outcome;        ///< As the device reports it.
-  bool isStarted = false, hasEnded = false;
+  bool isOffDevice = false;
 };
 
 Executor::Executor(driver::Device &device, Objects &objects, Handlers handlers)
@@ -88,12 +88,7 @@ void Executor::submit(Id link, Submit request, Bytes payload) {
     job->completion.error = weft::currentError();
   }
   job->seal();
-  advance(job);
-}
-
-void Executor::advance(const Ref<Job> &job) {
-  if (job->isReady() && !std::exchange(job->isStarted, true)) start(job);
-  if (job->hasEnded && job->isDue() && job->state() != Job::State::Finished) finish(*job);
+  agenda_.note(*job);
 }
 
 void Executor::start(const Ref<Job> &job) try {
@@ -131,14 +126,14 @@ void Executor::issue(const Ref<Job> &job) {
       error = weft::currentError();
     }
   if (job->fence) fresh_.push_back(job), ++running_;
-  job->markIssued([this](driver::Task &later) { changed_.emplace_back(static_cast<Job &>(later)); });
+  agenda_.markIssued(*job);
   job->leave();
 }
 
 void Executor::end(const Ref<Job> &job) {
   auto note = [this, job] {
-    job->hasEnded = true;
-    changed_.push_back(job);
+    job->isOffDevice = true;
+    agenda_.note(*job);
   };
   std::this_thread::get_id() == thread_ ? note() : handlers_.post(note);
 }
@@ -150,12 +145,13 @@ void Executor::drain(Id link) {
 }
 
 void Executor::catchUp() {
-  for (; !changed_.empty(); changed_.pop_front()) advance(changed_.front());
+  agenda_.catchUp(std::bind_front(&Executor::start, this), std::bind_front(&Executor::finish, this));
 }
 
 void Executor::settle() {
   for (catchUp(); !fresh_.empty(); catchUp()) {
-    const std::vector<Ref<Job>> fresh = std::exchange(fresh_, {});
+    std::vector<Ref<Job>> fresh = std::exchange(fresh_, {});
+    std::erase_if(fresh, [](const Ref<Job> &job) { return !job->fence; });
     double expected = 0;
     for (const Ref<Job> &job : fresh) expected += job->commands.expectedNanoseconds;
     // From the end, since that does the most in one go.
@@ -187,7 +183,7 @@ void Executor::finish(Job &job) {
   if (job.fence) --running_;
   job.fence = {};
   job.stream = nullptr;
-  job.markFinished([this](driver::Task &later) { changed_.emplace_back(static_cast<Job &>(later)); });
+  agenda_.markFinished(job);
 
   const Name name{job.link, job.request.id};
   const bool hasRead = !error && !std::holds_alternative<operation::Write>(job.request.operation);

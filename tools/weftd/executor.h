@@ -1,5 +1,6 @@
 #pragma once
 
+#include "devices/common/agenda.h"
 #include "weftd/objects.h"
 
 #include <deque>
@@ -45,7 +46,6 @@ private:
   using Name = std::pair<Id, Id>; ///< A link, and an id that is its own.
   struct Job;
 
-  void advance(const Ref<Job> &job);
   void start(const Ref<Job> &job);
   void issue(const Ref<Job> &job);
   /// Any thread may call it, once the device has no more to do for the job.
@@ -59,7 +59,7 @@ private:
   const std::thread::id thread_ = std::this_thread::get_id();
   std::map<Name, std::shared_ptr<driver::Stream>> streams_;
   std::map<Name, Ref<Job>> jobs_;
-  std::deque<Ref<Job>> changed_;
+  driver::Agenda<Job> agenda_;
   std::vector<Ref<Job>> fresh_; ///< Issued since the last `settle`.
   size_t running_ = 0;          ///< Issued, and not yet reported.
   std::deque<Name> failures_;   ///< Jobs that stay in `jobs_`, since a command that waits for one may be on its way.

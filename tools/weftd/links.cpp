@@ -30,9 +30,9 @@ void Links::end(Level level, const std::string &cause) {
   // Exiting with bytes unread would reset the connection, and could lose the farewell.
   loop_.postAfter(limits::stopTime, [this] { _exit(*exitStatus_); });
   // An endpoint may have a file, which would outlive the process.
-  for (auto &[id, peer] : peers_) peer.connection->bypass().close();
+  for (auto &[id, peer] : peers_) peer.connection->bypass().stop(cause);
   for (auto &[link, caller] : callers_) {
-    caller.link->bypass().close();
+    caller.link->bypass().stop(cause);
     caller.link->send(encode<Reply>(Farewell{cause}));
     caller.link->flush();
   }

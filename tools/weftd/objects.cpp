@@ -34,8 +34,7 @@ void addTransfer(Commands &commands, const driver::Command &command, const Regio
 
 /// The bytes of the payload, in the shape of the region but without gaps.
 driver::Endpoint payloadOf(const Commands &commands, const Region &like) {
-  const weft::Extent &extent = like.extent;
-  return {nullptr, {reinterpret_cast<uintptr_t>(commands.bytes.data()), extent, extent[0], extent[0] * extent[1]}};
+  return {nullptr, Region::dense(reinterpret_cast<uintptr_t>(commands.bytes.data()), like.extent)};
 }
 
 } // namespace

@@ -6,10 +6,11 @@
 
 namespace weft::cpu {
 
-/// For a kernel that can tell: a local size that divides `global`, in whole vectors of `lanes` if it can be.
+/// For a kernel that looks at its work-group: a local size that divides `global`, in whole vectors of `lanes` if it can
+/// be.
 Extent chooseLocalSize(const Extent &global, uint32_t lanes, uint32_t threads);
 
-/// For a kernel that cannot: whole tiles in long rows, and enough groups to keep the threads even. The groups at the
+/// For a kernel that does not: whole tiles in long rows, and enough groups to keep the threads even. The groups at the
 /// edges may be smaller.
 Extent regroup(const driver::Range &range, const KernelCode &code, uint32_t threads);
 

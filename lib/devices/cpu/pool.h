@@ -13,12 +13,12 @@
 
 namespace weft::cpu {
 
-/// Runs a device's commands, in the order that their fences demand.
+/// The thread pool. It runs a device's commands, in the order that their fences demand.
 ///
-/// There is a seat for each core, and only a seated thread works. Each seat has its own worker, but an application
-/// thread that waits for a command takes a free seat as a guest and does the work itself. Submitting therefore leaves
-/// one seat uncalled, and calls nobody for a command that is expected to be short. If no guest comes and nothing is
-/// flushed, the watchman calls the workers.
+/// A `Seat` is the right to use one core, so that no more threads run kernels than there are cores. Each seat has a
+/// worker thread. But a thread of the application that waits for a command takes a free seat, as a "guest", and does
+/// the work itself. So `submit` wakes one worker fewer than it could, and none for a command that is expected to be
+/// short. If no guest comes and nothing is flushed, a timer thread, the "watchman", wakes the workers.
 class Pool final : public RefCounted {
 public:
   /// A pool that is bound to processors takes no guests.

@@ -8,8 +8,8 @@
 
 namespace weft::cpu {
 
-/// Hands out the units of a job. Each thread has a contiguous share, which is the same from launch to launch and so is
-/// still in its cache. A thread that has finished its own takes from the others.
+/// Work stealing among the units of a job. Each thread has a contiguous range, its share. That is the same from launch
+/// to launch, so its data is still in that core's cache. A thread that has finished its own share steals from others.
 class Shares {
 public:
   struct Plan {
@@ -27,7 +27,7 @@ public:
 
   explicit Shares(uint32_t capacity) : shares_(capacity) {}
 
-  /// No thread may be claiming.
+  /// Divides the units into shares. No thread may be claiming.
   void deal(const Plan &plan);
 
   /// The next run of units, or none if all are claimed. Several threads may call this at once.

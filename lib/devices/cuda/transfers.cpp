@@ -100,7 +100,7 @@ void Transfers::stage(Region source, Region target, bool isUpload) {
   size_t turn = 0;
   forEachPiece(source.extent, [&](const Extent &at, const Extent &extent) {
     vacate(turn);
-    Region packed{addressOf(buffers_[turn].memory.get()), extent, extent[0], volume(extent)};
+    Region packed = Region::dense(addressOf(buffers_[turn].memory.get()), extent);
     Region from = partOf(source, at, extent), to = partOf(target, at, extent);
     if (isUpload) {
       driver::copyOnHost(from, packed, {0, volume(extent)});

@@ -98,9 +98,7 @@ void Queue::copyWithHost(driver::Copy copy) {
   Region &host = (isOnHost(copy.source) ? copy.source : copy.target).region;
   const Region given = host;
   std::vector<std::byte> packed(given.hasGaps() ? volume(given.extent) : 0);
-  if (!packed.empty())
-    host = {reinterpret_cast<uintptr_t>(packed.data()), given.extent, given.extent[0],
-            given.extent[0] * given.extent[1]};
+  if (!packed.empty()) host = Region::dense(reinterpret_cast<uintptr_t>(packed.data()), given.extent);
   if (isOnHost(copy.source)) driver::copyOnHost(given, host, {0, packed.size()});
   try {
     run(copy);

@@ -51,8 +51,7 @@ Image::Image(const Vendor &vendor, const driver::Capabilities &device, const dri
 
 void Image::copyRows(Steps &steps, bool toDense) const {
   const driver::Endpoint padded{&pixels_, layout_.whole().shifted(offset_)};
-  const Extent &extent = padded.region.extent;
-  const driver::Endpoint dense{&*dense_, {0, extent, extent[0], extent[0] * extent[1]}};
+  const driver::Endpoint dense{&*dense_, Region::dense(0, padded.region.extent)};
   enqueueCopy(vendor_, steps, toDense ? driver::Copy{padded, dense} : driver::Copy{dense, padded});
 }
 

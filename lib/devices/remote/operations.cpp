@@ -61,8 +61,7 @@ Region pieceOf(const Region &region, uint64_t position, uint64_t limit) {
 }
 
 Region packed(const Region &like, std::string_view bytes, uint64_t position) {
-  return {reinterpret_cast<uintptr_t>(bytes.data()) - position, like.extent, like.extent[0],
-          like.extent[0] * like.extent[1]};
+  return Region::dense(reinterpret_cast<uintptr_t>(bytes.data()) - position, like.extent);
 }
 
 Bytes gather(const Region &host, Interval piece, Bytes spare) {

@@ -31,7 +31,7 @@ void Scheduler::add(const Ref<Task> &task) {
   task->waits.clear();
   findHazards(*task);
   task->seal();
-  advance(task);
+  agenda_.note(*task);
 }
 
 /// The server cannot order what happens to the host's memory, and any earlier command may be a wait of a wait.
@@ -53,7 +53,7 @@ void Scheduler::findHazards(Task &task) {
 
 void Scheduler::settle() {
   for (bool isBusy = true; isBusy;) {
-    for (; !changed_.empty(); changed_.pop_front()) advance(changed_.front());
+    agenda_.catchUp(std::bind_front(&Scheduler::start, this), std::bind_front(&Scheduler::finish, this));
     isBusy = !small_.empty() && unansweredBytes_ < 2 * limits::windowBytes;
     if (isBusy) {
       sendPiece(small_.front());
@@ -68,12 +68,6 @@ void Scheduler::settle() {
   connection_.flush();
 }
 
-void Scheduler::advance(const Ref<Task> &task) {
-  if (task->isReady() && !std::exchange(task->isStarted, true)) start(task);
-  if (task->isSent && !task->unanswered && !task->relayed && task->isDue() && task->state() != Task::State::Finished)
-    finish(*task);
-}
-
 void Scheduler::start(const Ref<Task> &task) {
   if (!task->completion.error) task->completion.error = failure_;
   if (task->completion.error) return markSent(*task);
@@ -86,7 +80,7 @@ void Scheduler::runOnHost(const Ref<Task> &task) {
   auto end = [this, task](const driver::Completion &completion) {
     task->completion = completion;
     markSent(*task);
-    changed_.push_back(task);
+    agenda_.note(*task);
   };
   try {
     startThread("weft-host", [this, end, &command = task->command] {
@@ -168,7 +162,7 @@ void Scheduler::receive(const Done &done, std::string_view payload) {
   }
   if (task->submitTime) noteTimes(*task, done);
   unansweredBytes_ -= limits::commandBytes + bytes.size();
-  if (--task->unanswered == 0) changed_.push_back(task);
+  if (--task->unanswered == 0) agenda_.note(*task);
   pieces_.erase(done.id);
 }
 
@@ -180,7 +174,7 @@ void Scheduler::relay(const Piece &piece, std::string_view payload) {
       if (!piece.task->completion.error) piece.task->completion.error = error;
       unansweredBytes_ -= piece.bytes.size();
       --piece.task->relayed;
-      changed_.push_back(piece.task);
+      agenda_.note(*piece.task);
       settle();
     });
   });
@@ -207,14 +201,14 @@ void Scheduler::abandon(const Error &error) {
     task->completion.error = error;
     task->unanswered = 0;
     markSent(*task);
-    changed_.push_back(task);
+    agenda_.note(*task);
   };
   for (const auto &[id, piece] : std::exchange(pieces_, {})) fail(piece.task);
   for (auto *queue : {&small_, &large_}) std::ranges::for_each(std::exchange(*queue, {}), fail);
 }
 
 void Scheduler::markSent(Task &task) {
-  if (!std::exchange(task.isSent, true)) task.markIssued(std::bind_front(&Scheduler::noteChange, this));
+  if (!std::exchange(task.isSent, true)) agenda_.markIssued(task);
 }
 
 void Scheduler::finish(Task &task) {
@@ -227,7 +221,7 @@ void Scheduler::finish(Task &task) {
   }
   if (auto own = hostWriters_.find(task.hostEnd); own != hostWriters_.end() && own->second.second == &task)
     hostWriters_.erase(own);
-  task.markFinished(std::bind_front(&Scheduler::noteChange, this));
+  agenda_.markFinished(task);
   if (!error) task.observer.started();
   task.observer.finished(task.completion);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "devices/common/task.h"
+#include "devices/common/agenda.h"
 #include "devices/remote/operations.h"
 #include "devices/remote/peer.h"
 #include "devices/remote/wire/connection.h"
@@ -12,8 +12,9 @@
 namespace weft::remote {
 
 /// A submitted command. After its making, only the scheduler touches it.
-struct Task : driver::Task {
+struct Task : driver::AgendaTask {
   Task(const driver::Command &command, driver::Observer &observer) : command(command), observer(observer) {}
+  bool hasEnded() const { return isSent && !unanswered && !relayed; }
 
   const driver::Command &command;
   driver::Observer &observer;
@@ -22,7 +23,7 @@ struct Task : driver::Task {
   uint64_t submitTime = 0;
   SmallVector<Ref<Task>, 2> waits; ///< Until the scheduler has the task.
 
-  bool isStarted = false, isSent = false;
+  bool isSent = false;
   Id lastPiece = 0;
   uint64_t hostEnd = 0; ///< Its key among the writers of host memory.
   uint64_t sentBytes = 0, unanswered = 0;
@@ -56,7 +57,6 @@ private:
     bool isDetour = false; ///< A piece for a peer that the server sends to the client instead.
   };
 
-  void advance(const Ref<Task> &task);
   void findHazards(Task &task);
   void start(const Ref<Task> &task);
   void runOnHost(const Ref<Task> &task);
@@ -67,7 +67,6 @@ private:
   void relay(const Piece &piece, std::string_view payload);
   /// All of it has gone to the server, or never will.
   void markSent(Task &task);
-  void noteChange(driver::Task &task) { changed_.emplace_back(static_cast<Task &>(task)); }
   void finish(Task &task);
   void noteTimes(Task &task, const Done &done);
 
@@ -78,7 +77,8 @@ private:
   Id lastPiece_ = 0;
   int64_t clockOffset_ = 0;
 
-  std::deque<Ref<Task>> changed_, small_, large_;
+  driver::Agenda<Task> agenda_;
+  std::deque<Ref<Task>> small_, large_;
   std::unordered_map<Id, Piece> pieces_;
   /// Disjoint ranges of the host's memory, by their ends: the start of each, and the last unfinished command that may
   /// write it.

@@ -18,24 +18,14 @@ from .table import decompositions
 
 
 def backend(
-    module: fx.GraphModule,
-    inputs: Sequence[Any],
-    options: Mapping[str, Any] | None = None,
+    module: fx.GraphModule, inputs: Sequence[Any], options: Mapping[str, Any] | None = None
 ) -> Callable[..., Any]:
     """The only option is "device": a `weft.Device`, or its number."""
     settings = dict(options or {})
     chosen = settings.pop("device", None)
     if settings:
-        raise ValueError(
-            f"the backend 'weft' has no option {', '.join(map(repr, settings))}; it has 'device'"
-        )
-    device = (
-        weft.Device()
-        if chosen is None
-        else chosen
-        if isinstance(chosen, weft.Device)
-        else weft.Device(chosen)
-    )
+        raise ValueError(f"the backend 'weft' has no option {', '.join(map(repr, settings))}; it has 'device'")
+    device = weft.Device() if chosen is None else chosen if isinstance(chosen, weft.Device) else weft.Device(chosen)
 
     def compile_whole(graph: fx.GraphModule, _: Sequence[Any]) -> Callable[..., Any]:
         return compile_graph(graph, device)
@@ -43,9 +33,7 @@ def backend(
     def partition(*args: Any, **kwargs: Any) -> tuple[fx.GraphModule, fx.GraphModule]:
         forward, backward = default_partition(*args, **kwargs)
         # On Weft, the backward graph takes the saved tensors with any strides. In PyTorch it needs the usual ones.
-        forward.meta["visible"] = (
-            None if find_obstacle(backward) else kwargs["num_fwd_outputs"]
-        )
+        forward.meta["visible"] = None if find_obstacle(backward) else kwargs["num_fwd_outputs"]
         return forward, backward
 
     def compile_forward(graph: fx.GraphModule, _: Sequence[Any]) -> Callable[..., Any]:
@@ -59,9 +47,7 @@ def backend(
         decompositions=decompositions(),
     )
     # Weft's fused attention has no backward kernel. As products and a softmax, it needs none.
-    trains = torch.is_grad_enabled() and any(
-        isinstance(x, torch.Tensor) and x.requires_grad for x in inputs
-    )
+    trains = torch.is_grad_enabled() and any(isinstance(x, torch.Tensor) and x.requires_grad for x in inputs)
     with sdpa_kernel(SDPBackend.MATH) if trains else contextlib.nullcontext():
         compiled: Callable[..., Any] = trace(module, inputs)
     return compiled

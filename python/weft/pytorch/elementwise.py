@@ -34,20 +34,14 @@ def _has_result(test: Callable[[torch.dtype], bool]) -> Callable[[fx.Node], bool
 
 def _forward(name: str, packet: Any) -> None:
     function = getattr(weft, name)
-    overloads = _overloads(
-        packet, "default", "Tensor", "Scalar", "Tensor_Tensor", "Tensor_Scalar"
-    )
+    overloads = _overloads(packet, "default", "Tensor", "Scalar", "Tensor_Tensor", "Tensor_Scalar")
     lower(*overloads)(lambda *operands: function(*operands))
 
 
-def _expression(
-    packet: Any, code: str, accepts: Callable[[fx.Node], bool] = lambda _: True
-) -> None:
+def _expression(packet: Any, code: str, accepts: Callable[[fx.Node], bool] = lambda _: True) -> None:
     """The operands are converted to the dtype of the result."""
     overloads = _overloads(packet, "default", "Tensor", "Scalar")
-    lower(*overloads, accepts=accepts)(
-        lambda *operands, result: weft.map(operands, code, result, result)
-    )
+    lower(*overloads, accepts=accepts)(lambda *operands, result: weft.map(operands, code, result, result))
 
 
 _SAME_NAMES = """
@@ -90,20 +84,13 @@ def sub(a: Operand, b: Operand, alpha: float = 1) -> Tensor:
 def _divides_by_positive_number(node: fx.Node) -> bool:
     """PyTorch raises an error for a whole number that is divided by zero."""
     return (
-        _WHOLE(node)
-        and isinstance(node.args[1], int)
-        and 0 < node.args[1] <= torch.iinfo(node.meta["val"].dtype).max
+        _WHOLE(node) and isinstance(node.args[1], int) and 0 < node.args[1] <= torch.iinfo(node.meta["val"].dtype).max
     )
 
 
 @lower(aten.div.Tensor_mode, aten.div.Scalar_mode, accepts=_divides_by_positive_number)
 def quotient(a: Tensor, b: int, *, rounding_mode: str, result: DType) -> Tensor:
-    return weft.map(
-        [a, b],
-        "x / y - (x % y < 0)" if rounding_mode == "floor" else "x / y",
-        result,
-        result,
-    )
+    return weft.map([a, b], "x / y - (x % y < 0)" if rounding_mode == "floor" else "x / y", result, result)
 
 
 _expression(aten.remainder, "x % y + (x % y < 0 ? y : 0)", _divides_by_positive_number)
@@ -137,9 +124,7 @@ def clamp(x: Tensor, min: Operand | None = None, max: Operand | None = None) -> 
 
 @lower(aten.hardtanh.default)
 def hardtanh(x: Tensor, min_val: float = -1, max_val: float = 1) -> Tensor:
-    return weft.map(
-        [x, min_val, max_val], "x < y ? y : x > z ? z : x", x.dtype, x.dtype
-    )
+    return weft.map([x, min_val, max_val], "x < y ? y : x > z ? z : x", x.dtype, x.dtype)
 
 
 @lower(aten.gelu.default)
@@ -152,9 +137,7 @@ def converted(x: Tensor, *, result: DType) -> Tensor:
     return x.clone() if x.dtype == result else x.to(result)
 
 
-lower(torch.ops.prims.convert_element_type.default)(
-    lambda x, _, *, result: converted(x, result=result)
-)
+lower(torch.ops.prims.convert_element_type.default)(lambda x, _, *, result: converted(x, result=result))
 lower(aten.true_divide.Tensor, aten.true_divide.Scalar)(lambda a, b: weft.div(a, b))
 
 
@@ -170,16 +153,8 @@ def _reduction(name: str, *operators: Any) -> None:
     method = getattr(Tensor, name)
 
     @lower(*operators)
-    def reduce(
-        x: Tensor,
-        dim: int | Sizes | None = None,
-        keepdim: bool = False,
-        *,
-        result: DType,
-    ) -> Tensor:
-        reduced: Tensor = method(
-            x if name in ("any", "all") else x.to(result), dim, keepdim
-        )
+    def reduce(x: Tensor, dim: int | Sizes | None = None, keepdim: bool = False, *, result: DType) -> Tensor:
+        reduced: Tensor = method(x if name in ("any", "all") else x.to(result), dim, keepdim)
         return reduced.to(result)
 
 
@@ -197,39 +172,21 @@ lower(aten.argmax.default)(lambda x, dim=None, keepdim=False: x.argmax(dim, keep
 lower(aten.argmin.default)(lambda x, dim=None, keepdim=False: x.argmin(dim, keepdim))
 lower(aten.max.dim)(lambda x, dim, keepdim=False: x.max(dim, keepdim))
 lower(aten.min.dim)(lambda x, dim, keepdim=False: x.min(dim, keepdim))
-lower(aten.cumsum.default)(
-    lambda x, dim, *, result: x.to(result).cumsum(dim).to(result)
-)
+lower(aten.cumsum.default)(lambda x, dim, *, result: x.to(result).cumsum(dim).to(result))
 lower(aten.sort.default)(lambda x, dim=-1, descending=False: x.sort(dim, descending))
-lower(aten.sort.stable)(
-    lambda x, *, stable=None, dim=-1, descending=False: x.sort(dim, descending)
-)
-lower(aten.topk.default)(
-    lambda x, k, dim=-1, largest=True, sorted=True: x.topk(k, dim, largest)
-)
+lower(aten.sort.stable)(lambda x, *, stable=None, dim=-1, descending=False: x.sort(dim, descending))
+lower(aten.topk.default)(lambda x, k, dim=-1, largest=True, sorted=True: x.topk(k, dim, largest))
 lower(aten._local_scalar_dense.default)(lambda x: x.item())
 
 
 @lower(aten.var.correction)
-def var(
-    x: Tensor,
-    dim: Sizes | None = None,
-    *,
-    correction: float | None = None,
-    keepdim: bool = False,
-) -> Tensor:
-    return x.var(
-        dim, correction=1 if correction is None else correction, keepdim=keepdim
-    )
+def var(x: Tensor, dim: Sizes | None = None, *, correction: float | None = None, keepdim: bool = False) -> Tensor:
+    return x.var(dim, correction=1 if correction is None else correction, keepdim=keepdim)
 
 
 @lower(aten.var_mean.correction)
 def var_mean(
-    x: Tensor,
-    dim: Sizes | None = None,
-    *,
-    correction: float | None = None,
-    keepdim: bool = False,
+    x: Tensor, dim: Sizes | None = None, *, correction: float | None = None, keepdim: bool = False
 ) -> tuple[Tensor, Tensor]:
     return var(x, dim, correction=correction, keepdim=keepdim), x.mean(dim, keepdim)
 
@@ -238,21 +195,15 @@ def var_mean(
 
 
 @lower(aten.full.default, aten.empty.memory_format)
-def full(
-    size: Sizes, fill_value: float = 0, *, result: DType, device: Device
-) -> Tensor:
+def full(size: Sizes, fill_value: float = 0, *, result: DType, device: Device) -> Tensor:
     return weft.full(size, fill_value, dtype=result, device=device)
 
 
 lower(aten.empty_strided.default, aten.empty_permuted.default)(
     lambda size, _, *, result, device: full(size, result=result, device=device)
 )
-lower(aten.scalar_tensor.default)(
-    lambda value, *, result, device: full((), value, result=result, device=device)
-)
-lower(aten.full_like.default)(
-    lambda x, fill_value, *, result: weft.full_like(x, fill_value, dtype=result)
-)
+lower(aten.scalar_tensor.default)(lambda value, *, result, device: full((), value, result=result, device=device))
+lower(aten.full_like.default)(lambda x, fill_value, *, result: weft.full_like(x, fill_value, dtype=result))
 
 
 def _has_exact_steps(node: fx.Node) -> bool:
@@ -261,7 +212,5 @@ def _has_exact_steps(node: fx.Node) -> bool:
 
 
 @lower(aten.arange.start_step, accepts=_has_exact_steps)
-def arange(
-    start: float, end: float, step: float = 1, *, result: DType, device: Device
-) -> Tensor:
+def arange(start: float, end: float, step: float = 1, *, result: DType, device: Device) -> Tensor:
     return weft.arange(start, end, step, dtype=result, device=device)

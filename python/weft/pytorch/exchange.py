@@ -8,18 +8,12 @@ from torch.utils._pytree import tree_map_only
 
 import weft
 
-DTYPES = {
-    getattr(torch, dtype.name): dtype
-    for dtype in weft.DType
-    if not dtype.name.startswith("complex")
-}
+DTYPES = {getattr(torch, dtype.name): dtype for dtype in weft.DType if not dtype.name.startswith("complex")}
 _BITS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def borrow(tensor: torch.Tensor, device: weft.Device) -> weft.Tensor:
-    return weft.borrow(
-        tensor.data_ptr(), tensor.shape, tensor.stride(), DTYPES[tensor.dtype], device
-    )
+    return weft.borrow(tensor.data_ptr(), tensor.shape, tensor.stride(), DTYPES[tensor.dtype], device)
 
 
 def copy_in(tensor: torch.Tensor, device: weft.Device) -> weft.Tensor:
@@ -52,13 +46,9 @@ def in_order(tensor: weft.Tensor, order: Sequence[int]) -> weft.Tensor:
     return turned.clone(weft.contiguous_format).permute(inverse(order))
 
 
-def run_in_pytorch(
-    operator: Any, device: weft.Device, /, *args: Any, **kwargs: Any
-) -> Any:
+def run_in_pytorch(operator: Any, device: weft.Device, /, *args: Any, **kwargs: Any) -> Any:
     args, kwargs = tree_map_only(weft.Tensor, hand_over, (args, kwargs))
-    return tree_map_only(
-        torch.Tensor, lambda result: copy_in(result, device), operator(*args, **kwargs)
-    )
+    return tree_map_only(torch.Tensor, lambda result: copy_in(result, device), operator(*args, **kwargs))
 
 
 class SharedInput:

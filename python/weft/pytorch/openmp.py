@@ -13,9 +13,7 @@ _SOFT_PAUSE = 1
 _PARALLEL_ELEMENTS = 1 << 16
 
 _process = ctypes.CDLL(None)
-_spins = hasattr(_process, "kmp_set_blocktime") and hasattr(
-    _process, "omp_pause_resource_all"
-)
+_spins = hasattr(_process, "kmp_set_blocktime") and hasattr(_process, "omp_pause_resource_all")
 
 
 def stop_spinning() -> None:

@@ -26,14 +26,7 @@ from .table import LOWERINGS, aten
 log = logging.getLogger("weft")
 
 # The dtype and the device come from the result, and the layout is Weft's to choose.
-_IGNORED_KEYWORDS = {
-    "dtype",
-    "device",
-    "layout",
-    "pin_memory",
-    "memory_format",
-    "non_blocking",
-}
+_IGNORED_KEYWORDS = {"dtype", "device", "layout", "pin_memory", "memory_format", "non_blocking"}
 
 # These would see Weft's layout in place of PyTorch's.
 _LAYOUT_READERS = {
@@ -46,20 +39,12 @@ _LAYOUT_READERS = {
 
 
 def _tensors(node: fx.Node) -> list[torch.Tensor]:
-    return [
-        value
-        for value in tree_leaves(node.meta.get("val"))
-        if isinstance(value, torch.Tensor)
-    ]
+    return [value for value in tree_leaves(node.meta.get("val")) if isinstance(value, torch.Tensor)]
 
 
 def _is_lowered(node: fx.Node) -> bool:
     lowering = LOWERINGS.get(node.target)
-    return bool(
-        lowering
-        and node.kwargs.keys() - _IGNORED_KEYWORDS <= lowering.parameters
-        and lowering.accepts(node)
-    )
+    return bool(lowering and node.kwargs.keys() - _IGNORED_KEYWORDS <= lowering.parameters and lowering.accepts(node))
 
 
 def _obstacle(node: fx.Node) -> str | None:
@@ -72,14 +57,8 @@ def _obstacle(node: fx.Node) -> str | None:
             or tensor.is_neg()
         ):
             return f"a {tensor.layout} tensor of {tensor.dtype} on {tensor.device}"
-    reads_layout = getattr(
-        node.target, "overloadpacket", None
-    ) in _LAYOUT_READERS and not _is_lowered(node)
-    return (
-        str(node.target)
-        if reads_layout or isinstance(node.target, torch._ops.HigherOrderOperator)
-        else None
-    )
+    reads_layout = getattr(node.target, "overloadpacket", None) in _LAYOUT_READERS and not _is_lowered(node)
+    return str(node.target) if reads_layout or isinstance(node.target, torch._ops.HigherOrderOperator) else None
 
 
 def find_obstacle(module: fx.GraphModule) -> str | None:
@@ -89,9 +68,7 @@ def find_obstacle(module: fx.GraphModule) -> str | None:
 def _is_view(node: fx.Node) -> bool:
     if node.target is operator.getitem:
         return _is_view(node.all_input_nodes[0])
-    return isinstance(node.target, OpOverload) and (
-        node.target.is_view or node.target is aten._unsafe_view.default
-    )
+    return isinstance(node.target, OpOverload) and (node.target.is_view or node.target is aten._unsafe_view.default)
 
 
 def _base(node: fx.Node) -> fx.Node:
@@ -102,17 +79,12 @@ def _is_needless_copy(node: fx.Node) -> bool:
     """No operation of the graph writes in place, so a copy matters only if an output shares its memory."""
 
     def escapes(value: fx.Node) -> bool:
-        return any(
-            user.op == "output" or (_is_view(user) and escapes(user))
-            for user in value.users
-        )
+        return any(user.op == "output" or (_is_view(user) and escapes(user)) for user in value.users)
 
     return node.target is aten.clone.default and not escapes(node)
 
 
-def _call(
-    graph: fx.Graph, function: Callable[..., Any], *args: Any, **kwargs: Any
-) -> fx.Node:
+def _call(graph: fx.Graph, function: Callable[..., Any], *args: Any, **kwargs: Any) -> fx.Node:
     return graph.call_function(function, args, kwargs)
 
 
@@ -128,9 +100,7 @@ class _Translation:
             if node.op == "get_attr":
                 with unset_fake_temporarily():
                     self.values[node] = self.constant(
-                        exchange.copy_in(
-                            operator.attrgetter(node.target)(module), device
-                        )
+                        exchange.copy_in(operator.attrgetter(node.target)(module), device)
                     )
             elif _is_needless_copy(node):
                 self.values[node] = self.values[node.all_input_nodes[0]]
@@ -150,29 +120,15 @@ class _Translation:
         """Weft would make whole numbers into reals of its own default dtype, which need not be PyTorch's."""
         given, made = _tensors(source), _tensors(node)
         is_arithmetic = (
-            torch.Tag.pointwise in node.target.tags
-            and _is_lowered(node)
-            and node.target is not aten.where.self
+            torch.Tag.pointwise in node.target.tags and _is_lowered(node) and node.target is not aten.where.self
         )
-        if (
-            not is_arithmetic
-            or not given
-            or given[0].is_floating_point()
-            or not made[0].is_floating_point()
-        ):
+        if not is_arithmetic or not given or given[0].is_floating_point() or not made[0].is_floating_point():
             return self.values[source]
-        return self.inner.call_method(
-            "to", (self.values[source], self.constant(exchange.DTYPES[made[0].dtype]))
-        )
+        return self.inner.call_method("to", (self.values[source], self.constant(exchange.DTYPES[made[0].dtype])))
 
     def operation(self, node: fx.Node) -> fx.Node:
-        args, kwargs = fx.map_arg(
-            (node.args, dict(node.kwargs)), lambda source: self.operand(source, node)
-        )
-        self.is_repeatable &= (
-            _is_lowered(node)
-            and LOWERINGS[node.target].function.__module__ != sampling.__name__
-        )
+        args, kwargs = fx.map_arg((node.args, dict(node.kwargs)), lambda source: self.operand(source, node))
+        self.is_repeatable &= _is_lowered(node) and LOWERINGS[node.target].function.__module__ != sampling.__name__
         if not _is_lowered(node):
             if _tensors(node):
                 self.missing.add(str(node.target))
@@ -185,19 +141,13 @@ class _Translation:
                 **kwargs,
             )
         lowering = LOWERINGS[node.target]
-        kwargs = {
-            name: value
-            for name, value in kwargs.items()
-            if name not in _IGNORED_KEYWORDS
-        }
+        kwargs = {name: value for name, value in kwargs.items() if name not in _IGNORED_KEYWORDS}
         if "result" in lowering.parameters:
             kwargs["result"] = self.constant(exchange.DTYPES[_tensors(node)[0].dtype])
         if "device" in lowering.parameters:
             kwargs["device"] = self.constant(self.device)
         if "orders" in lowering.parameters:
-            kwargs["orders"] = [
-                _order(source) for source in node.all_input_nodes if _tensors(source)
-            ]
+            kwargs["orders"] = [_order(source) for source in node.all_input_nodes if _tensors(source)]
         if "used" in lowering.parameters:
             kwargs["used"] = [user.args[1] for user in node.users if user.users]
         return _call(self.inner, lowering.function, *args, **kwargs)
@@ -205,26 +155,19 @@ class _Translation:
 
 def _order(node: fx.Node) -> list[int]:
     order: list[int] = list(
-        torch._prims_common.compute_elementwise_output_logical_to_physical_perm(
-            _tensors(node)[0]
-        )[0]
+        torch._prims_common.compute_elementwise_output_logical_to_physical_perm(_tensors(node)[0])[0]
     )
     return order
 
 
-def compile_graph(
-    module: fx.GraphModule, device: weft.Device, visible: int | None = None
-) -> Callable[..., Any]:
+def compile_graph(module: fx.GraphModule, device: weft.Device, visible: int | None = None) -> Callable[..., Any]:
     """The program sees the first `visible` outputs, or all."""
     if obstacle := find_obstacle(module):
         log.warning("A whole graph runs in PyTorch, since it has %s", obstacle)
         return _boxed(module.forward)
     translation = _Translation(module, device)
     if translation.missing:
-        log.warning(
-            "These operations run in PyTorch: %s",
-            ", ".join(sorted(translation.missing)),
-        )
+        log.warning("These operations run in PyTorch: %s", ", ".join(sorted(translation.missing)))
 
     outer = fx.Graph()
     inputs = module.graph.find_nodes(op="placeholder", sort=False)
@@ -248,20 +191,10 @@ def compile_graph(
     # A saved tensor that shares memory with a visible one must share its count of versions too.
     outputs = module.graph.output_node().args[0]
     shown = {_base(node) for node in outputs[:visible] if isinstance(node, fx.Node)}
-    outer.output(
-        [
-            outside(node, _base(node) in shown) if isinstance(node, fx.Node) else node
-            for node in outputs
-        ]
-    )
+    outer.output([outside(node, _base(node) in shown) if isinstance(node, fx.Node) else node for node in outputs])
     translation.inner.output(exported)
     inner = fx.GraphModule(translation.constants, translation.inner).forward
-    runner = Runner(
-        inner,
-        [bool(_tensors(node)) for node in inputs],
-        device,
-        translation.is_repeatable,
-    )
+    runner = Runner(inner, [bool(_tensors(node)) for node in inputs], device, translation.is_repeatable)
     finish = fx.GraphModule(torch.nn.Module(), outer).forward
     return _boxed(lambda *args: finish(runner.run(args), args))
 

@@ -36,31 +36,17 @@ def _elements(values: Sequence[Any]) -> int:
 
 
 def _handed_over(values: Sequence[Any]) -> list[Any]:
-    return [
-        exchange.hand_over(value) if isinstance(value, weft.Tensor) else value
-        for value in values
-    ]
+    return [exchange.hand_over(value) if isinstance(value, weft.Tensor) else value for value in values]
 
 
 class _Recording:
     """The inputs at the positions `moving` get memory of their own. The others, such as weights, are read in place."""
 
-    def __init__(
-        self,
-        function: Callable[..., Any],
-        inputs: list[Any],
-        moving: set[int],
-        device: weft.Device,
-    ) -> None:
-        self._inputs = [
-            x.clone() if position in moving else x for position, x in enumerate(inputs)
-        ]
+    def __init__(self, function: Callable[..., Any], inputs: list[Any], moving: set[int], device: weft.Device) -> None:
+        self._inputs = [x.clone() if position in moving else x for position, x in enumerate(inputs)]
         self._layouts = {position: _layout(inputs[position]) for position in moving}
         self._outputs: list[Any] = []
-        self._graph = weft.Graph(
-            lambda: self._outputs.extend(function(*self._inputs)),
-            weft.Stream.current(device),
-        )
+        self._graph = weft.Graph(lambda: self._outputs.extend(function(*self._inputs)), weft.Stream.current(device))
         self._lends = _elements(self._outputs) > MAX_COPIED_ELEMENTS
         self._loans: list[StorageWeakRef] = []
 
@@ -70,9 +56,7 @@ class _Recording:
 
     def suits(self, inputs: list[Any]) -> bool:
         for position, (new, old) in enumerate(zip(inputs, self._inputs, strict=True)):
-            if new is not old and _layout(new) != self._layouts.get(
-                position, old if isinstance(old, int) else None
-            ):
+            if new is not old and _layout(new) != self._layouts.get(position, old if isinstance(old, int) else None):
                 return False
         return True
 
@@ -81,34 +65,19 @@ class _Recording:
             self._inputs[position].copy_(inputs[position])
         self._graph.replay()
         if not self._lends:
-            return _handed_over(
-                [x.clone() if isinstance(x, weft.Tensor) else x for x in self._outputs]
-            )
+            return _handed_over([x.clone() if isinstance(x, weft.Tensor) else x for x in self._outputs])
         results = _handed_over(self._outputs)
-        self._loans = [
-            StorageWeakRef(x.untyped_storage())
-            for x in results
-            if isinstance(x, torch.Tensor)
-        ]
+        self._loans = [StorageWeakRef(x.untyped_storage()) for x in results if isinstance(x, torch.Tensor)]
         return results
 
 
 class Runner:
     def __init__(
-        self,
-        function: Callable[..., Any],
-        are_tensors: Sequence[bool],
-        device: weft.Device,
-        is_repeatable: bool,
+        self, function: Callable[..., Any], are_tensors: Sequence[bool], device: weft.Device, is_repeatable: bool
     ) -> None:
         """A function is repeatable if it needs the host neither for an operation nor for a random seed."""
-        kind = (
-            exchange.SharedInput if device.shares_host_memory else exchange.CopiedInput
-        )
-        self._takers = [
-            kind(device) if is_tensor else lambda number: number
-            for is_tensor in are_tensors
-        ]
+        kind = exchange.SharedInput if device.shares_host_memory else exchange.CopiedInput
+        self._takers = [kind(device) if is_tensor else lambda number: number for is_tensor in are_tensors]
         self._function = function
         self._device = device
         self._lock = threading.Lock()
@@ -124,12 +93,7 @@ class Runner:
             openmp.stop_spinning()
         try:
             with self._lock:
-                results = self._launch(
-                    [
-                        take(value)
-                        for take, value in zip(self._takers, args, strict=True)
-                    ]
-                )
+                results = self._launch([take(value) for take, value in zip(self._takers, args, strict=True)])
                 weft.synchronize(self._device)
         except BaseException:
             _abandoned.append((self._device, args))
@@ -142,17 +106,12 @@ class Runner:
     def _launch(self, inputs: list[Any]) -> list[Any]:
         if self._recording and self._recording.suits(inputs):
             return (
-                self._recording.replay(inputs)
-                if self._recording.is_free()
-                else _handed_over(self._function(*inputs))
+                self._recording.replay(inputs) if self._recording.is_free() else _handed_over(self._function(*inputs))
             )
         results: Sequence[Any] = self._function(*inputs)
         if self._recordings_left and self._has_settled(inputs):
             self._recordings_left -= 1
-            if (
-                _elements([inputs[position] for position in self._moving])
-                > MAX_COPIED_ELEMENTS
-            ):
+            if _elements([inputs[position] for position in self._moving]) > MAX_COPIED_ELEMENTS:
                 # A backward pass gets its inputs in the same place once its forward pass is replayed.
                 self._moving.clear()
             elif _elements(results) <= MAX_LENT_ELEMENTS:
@@ -161,29 +120,16 @@ class Runner:
 
     def _has_settled(self, inputs: list[Any]) -> bool:
         previous, self._previous = self._previous, inputs
-        changed = [
-            position
-            for position, old in enumerate(previous)
-            if inputs[position] is not old
-        ]
-        if any(
-            _layout(inputs[position]) != _layout(previous[position])
-            for position in changed
-        ):
+        changed = [position for position, old in enumerate(previous) if inputs[position] is not old]
+        if any(_layout(inputs[position]) != _layout(previous[position]) for position in changed):
             self._repeats = 0
-        self._moving.update(
-            position
-            for position in changed
-            if isinstance(inputs[position], weft.Tensor)
-        )
+        self._moving.update(position for position in changed if isinstance(inputs[position], weft.Tensor))
         self._repeats += 1
         return self._repeats % CALLS_BEFORE_RECORDING == 0
 
     def _record(self, inputs: list[Any]) -> None:
         try:
-            self._recording = _Recording(
-                self._function, inputs, self._moving, self._device
-            )
+            self._recording = _Recording(self._function, inputs, self._moving, self._device)
         except weft.ArgumentError:
             # It has just run, so it failed only because it reads a value on the host, such as a mask's count.
             self._recordings_left = 0

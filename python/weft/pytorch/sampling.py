@@ -23,12 +23,8 @@ def randn(size: Sizes, *, result: DType, device: Device) -> Tensor:
     return weft.randn(size, _generator(), dtype=result, device=device)
 
 
-lower(aten.rand_like.default)(
-    lambda x, *, result: rand(x.shape, result=result, device=x.device)
-)
-lower(aten.randn_like.default)(
-    lambda x, *, result: randn(x.shape, result=result, device=x.device)
-)
+lower(aten.rand_like.default)(lambda x, *, result: rand(x.shape, result=result, device=x.device))
+lower(aten.randn_like.default)(lambda x, *, result: randn(x.shape, result=result, device=x.device))
 
 
 @lower(aten.bernoulli.p)

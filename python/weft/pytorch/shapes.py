@@ -19,48 +19,28 @@ lower(aten.permute.default)(lambda x, dims: x.permute(dims))
 lower(aten.expand.default)(lambda x, size, implicit=False: x.expand(size))
 lower(aten.unsqueeze.default)(lambda x, dim: x.unsqueeze(dim))
 lower(aten.select.int)(lambda x, dim, index: x.select(dim, index))
-lower(aten.slice.Tensor)(
-    lambda x, dim=0, start=None, end=None, step=1: x.slice(dim, start, end, step)
-)
-lower(aten.split_with_sizes.default)(
-    lambda x, split_sizes, dim=0: x.split(split_sizes, dim)
-)
-lower(aten.diagonal.default)(
-    lambda x, offset=0, dim1=0, dim2=1: x.diagonal(offset, dim1, dim2)
-)
+lower(aten.slice.Tensor)(lambda x, dim=0, start=None, end=None, step=1: x.slice(dim, start, end, step))
+lower(aten.split_with_sizes.default)(lambda x, split_sizes, dim=0: x.split(split_sizes, dim))
+lower(aten.diagonal.default)(lambda x, offset=0, dim1=0, dim2=1: x.diagonal(offset, dim1, dim2))
 lower(aten.sym_size.int)(lambda x, dim: x.size(dim))
 lower(aten.sym_numel.default)(lambda x: x.numel())
-lower(aten._assert_tensor_metadata.default)(
-    lambda x, *known, size=None, stride=None: None
-)
+lower(aten._assert_tensor_metadata.default)(lambda x, *known, size=None, stride=None: None)
 
 lower(aten.flip.default)(lambda x, dims: x.flip(dims))
 lower(aten.repeat.default)(lambda x, repeats: x.tile(repeats))
-lower(aten.embedding.default)(
-    lambda weight, indices, *options: weft.embedding(indices, weight)
-)
-lower(aten.constant_pad_nd.default)(
-    lambda x, pad, value=0: weft.pad(x, pad, value=value)
-)
-lower(aten.reflection_pad1d.default, aten.reflection_pad2d.default)(
-    lambda x, pad: weft.pad(x, pad, "reflect")
-)
-lower(aten.replication_pad1d.default, aten.replication_pad2d.default)(
-    lambda x, pad: weft.pad(x, pad, "replicate")
-)
+lower(aten.embedding.default)(lambda weight, indices, *options: weft.embedding(indices, weight))
+lower(aten.constant_pad_nd.default)(lambda x, pad, value=0: weft.pad(x, pad, value=value))
+lower(aten.reflection_pad1d.default, aten.reflection_pad2d.default)(lambda x, pad: weft.pad(x, pad, "reflect"))
+lower(aten.replication_pad1d.default, aten.replication_pad2d.default)(lambda x, pad: weft.pad(x, pad, "replicate"))
 
 
 def _has_dimensions(node: fx.Node) -> bool:
     """PyTorch also takes a number for a vector, and an empty index of any dtype and rank."""
     x, index = node.args[0].meta["val"], node.args[2].meta["val"]
-    return bool(
-        x.ndim and index.ndim == x.ndim and index.dtype in (torch.int32, torch.int64)
-    )
+    return bool(x.ndim and index.ndim == x.ndim and index.dtype in (torch.int32, torch.int64))
 
 
-lower(aten.gather.default, accepts=_has_dimensions)(
-    lambda x, dim, index, sparse_grad=False: x.gather(dim, index)
-)
+lower(aten.gather.default, accepts=_has_dimensions)(lambda x, dim, index, sparse_grad=False: x.gather(dim, index))
 lower(aten.scatter.src, aten.scatter.value, accepts=_has_dimensions)(
     lambda x, dim, index, values: x.scatter(dim, index, values)
 )
@@ -71,11 +51,7 @@ lower(aten.scatter_add.default, accepts=_has_dimensions)(
 
 @lower(aten.index_select.default)
 def index_select(x: Tensor, dim: int, index: Tensor) -> Tensor:
-    return (
-        x.index_select(dim, index)
-        if x.ndim
-        else x.view(1).index_select(0, index).view(())
-    )
+    return x.index_select(dim, index) if x.ndim else x.view(1).index_select(0, index).view(())
 
 
 @lower(aten.unfold.default)
@@ -85,13 +61,7 @@ def unfold(x: Tensor, dimension: int, size: int, step: int) -> Tensor:
 
 @lower(aten.squeeze.dims)
 def squeeze(x: Tensor, dims: Sizes) -> Tensor:
-    return x.reshape(
-        [
-            size
-            for dim, size in enumerate(x.shape)
-            if size != 1 or not {dim, dim - x.ndim} & set(dims)
-        ]
-    )
+    return x.reshape([size for dim, size in enumerate(x.shape) if size != 1 or not {dim, dim - x.ndim} & set(dims)])
 
 
 def _is_whole_storage(node: fx.Node) -> bool:
@@ -107,12 +77,7 @@ def _is_whole_storage(node: fx.Node) -> bool:
 
 @lower(aten.as_strided.default, accepts=_is_whole_storage)
 def as_strided(
-    x: Tensor,
-    size: Sizes,
-    stride: Sizes,
-    storage_offset: int | None = None,
-    *,
-    orders: Sequence[Sizes],
+    x: Tensor, size: Sizes, stride: Sizes, storage_offset: int | None = None, *, orders: Sequence[Sizes]
 ) -> Tensor:
     return in_order(x, orders[0]).as_strided(size, stride, storage_offset)
 
@@ -126,12 +91,7 @@ def cat(tensors: Sequence[Tensor], dim: int = 0, *, result: DType) -> Tensor:
 
 @lower(aten.slice_scatter.default)
 def slice_scatter(
-    x: Tensor,
-    values: Tensor,
-    dim: int = 0,
-    start: int | None = None,
-    end: int | None = None,
-    step: int = 1,
+    x: Tensor, values: Tensor, dim: int = 0, start: int | None = None, end: int | None = None, step: int = 1
 ) -> Tensor:
     copy = x.clone()
     copy.slice(dim, start, end, step).copy_(values)
@@ -150,10 +110,7 @@ def _key(indices: Sequence[Tensor | None]) -> tuple[Any, ...]:
 
 
 def _has_plain_indices(node: fx.Node) -> bool:
-    return all(
-        index is None or index.meta["val"].dtype != torch.uint8
-        for index in argument(node, 1, "indices")
-    )
+    return all(index is None or index.meta["val"].dtype != torch.uint8 for index in argument(node, 1, "indices"))
 
 
 @lower(aten.index.Tensor, aten._unsafe_index.Tensor, accepts=_has_plain_indices)
@@ -161,13 +118,6 @@ def index(x: Tensor, indices: Sequence[Tensor | None]) -> Tensor:
     return x[_key(indices)]
 
 
-@lower(
-    aten.index_put.default, aten._unsafe_index_put.default, accepts=_has_plain_indices
-)
-def index_put(
-    x: Tensor,
-    indices: Sequence[Tensor | None],
-    values: Tensor,
-    accumulate: bool = False,
-) -> Tensor:
+@lower(aten.index_put.default, aten._unsafe_index_put.default, accepts=_has_plain_indices)
+def index_put(x: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False) -> Tensor:
     return x.clone().index_put_(_key(indices), values, accumulate)

@@ -28,9 +28,7 @@ class Lowering:
 LOWERINGS: dict[Any, Lowering] = {}
 
 
-def lower(
-    *operators: Any, accepts: Callable[[fx.Node], bool] = lambda _: True
-) -> Callable[[Function], Function]:
+def lower(*operators: Any, accepts: Callable[[fx.Node], bool] = lambda _: True) -> Callable[[Function], Function]:
     """A node for which `accepts` is false, or which has a keyword that the function lacks, runs in PyTorch.
 
     Parameters with these names get facts about the node:
@@ -48,11 +46,7 @@ def lower(
 
 
 def argument(node: fx.Node, position: int, name: str, default: Any = None) -> Any:
-    return (
-        node.args[position]
-        if position < len(node.args)
-        else node.kwargs.get(name, default)
-    )
+    return node.args[position] if position < len(node.args) else node.kwargs.get(name, default)
 
 
 @functools.cache
@@ -70,6 +64,4 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
         aten.upsample_nearest2d,
     ]
     rules = {**core_aten_decompositions(), **get_decompositions(more)}
-    return {
-        operator: rule for operator, rule in rules.items() if operator not in LOWERINGS
-    }
+    return {operator: rule for operator, rule in rules.items() if operator not in LOWERINGS}

@@ -19,11 +19,15 @@ void Bypass::fallBack(const std::string &cause) {
   exposedBytes_ = 0;
 }
 
+void Bypass::stop(const std::string &cause) {
+  if (fabric_) fallBack(cause);
+}
+
 void Bypass::close() {
   isOpen_ = false;
   isClosed_ = true;
   fabric_.reset();
-  exposed_.clear();
+  // `exposed_` stays, since the other side may still be reading it.
   arrivals_.clear();
 }
 
@@ -37,7 +41,7 @@ void Bypass::divert(Bytes &payload) {
   attempt([&] {
     handlers_.send(fabric_->expose(payload), {});
     exposedBytes_ += exposed_.emplace_back(std::exchange(payload, {})).size();
-    pollSoon();
+    noteActivity();
   });
 }
 
@@ -92,13 +96,14 @@ void Bypass::take(const notice::Window &window, Bytes &) {
   if (announced_ == fetched_) lastProgress_ = std::chrono::steady_clock::now();
   Bytes &room = arrivals_.emplace_back(Arrival{announced_++, takeSpare()}).payload;
   room.resize(window.size);
-  if (fabric_) attempt([&] { fabric_->read(window, room); });
+  if (fabric_) attempt([&] { fabric_->read(window, room), noteActivity(); });
 }
 
 void Bypass::take(const notice::Fetched &fetched, Bytes &) {
   if (!fabric_) return;
   attempt([&] {
     if (!isOpen_) open();
+    noteActivity();
     for (; withdrawn_ < fetched.count && !exposed_.empty(); ++withdrawn_) {
       fabric_->withdraw();
       exposedBytes_ -= exposed_.front().size();
@@ -125,6 +130,7 @@ void Bypass::collect() {
     std::ranges::find(arrivals_, fetched_++, &Arrival::window)->window.reset();
   if (count) {
     lastProgress_ = now;
+    noteActivity();
     handlers_.send(notice::Fetched{fetched_}, {});
   }
   require(announced_ == fetched_ || now - lastProgress_ < limits::fabricSilenceTime, CL_OUT_OF_RESOURCES,
@@ -142,15 +148,22 @@ void Bypass::advance() {
   }
 }
 
+void Bypass::noteActivity() {
+  if (std::exchange(idlePolls_, 0) > limits::quickFabricPolls) isPolling_ = false;
+  pollSoon();
+}
+
 void Bypass::pollSoon() {
   if (std::exchange(isPolling_, true)) return;
-  loop_.postAfter(limits::fabricPollInterval, [weak = weak_from_this()] {
-    const std::shared_ptr<Bypass> self = weak.lock();
-    if (!self || !self->fabric_) return;
-    self->isPolling_ = false;
-    self->advance();
-    self->handlers_.settled();
-  });
+  const bool isIdle = ++idlePolls_ > limits::quickFabricPolls;
+  loop_.postAfter(isIdle ? limits::idleFabricPollInterval : limits::fabricPollInterval,
+                  [weak = weak_from_this(), timer = ++timers_] {
+                    const std::shared_ptr<Bypass> self = weak.lock();
+                    if (!self || !self->fabric_ || timer != self->timers_) return;
+                    self->isPolling_ = false;
+                    self->advance();
+                    self->handlers_.settled();
+                  });
 }
 
 } // namespace weft::remote

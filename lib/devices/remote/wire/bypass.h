@@ -30,7 +30,9 @@ public:
   void setHost(std::string host) { host_ = std::move(host); }
   /// The calling side starts with this. Only the first call does anything.
   void offer();
-  /// Drops everything. No handler is called after this.
+  /// Closes the fabric if it is open, tells the other side, and sends it what it has not fetched.
+  void stop(const std::string &cause);
+  /// For a link that is lost. No handler is called after this.
   void close();
 
   /// Takes the payload of the next message that is sent, if the fabric is open and it is large.
@@ -65,12 +67,15 @@ private:
   /// Delivers the messages whose payloads have come.
   void advance();
   void pollSoon();
+  void noteActivity();
 
   Loop &loop_;
   const std::string provider_;
   const Handlers handlers_;
   std::string host_;
   bool isOpen_ = false, isClosed_ = false, isPolling_ = false;
+  uint64_t timers_ = 0;    ///< Only the latest counts.
+  unsigned idlePolls_ = 0; ///< Since anything moved.
 
   std::vector<Bytes> spares_;
   std::deque<Bytes> exposed_;

@@ -11,7 +11,7 @@ public:
   /// A provider that uses IP addresses listens on `host` alone. Throws if libfabric or the provider is missing.
   Fabric(const std::string &provider, const std::string &host);
   Fabric(const Fabric &) = delete;
-  /// No read goes on after this, in either direction.
+  /// This side's reads end here. The peer may still read exposed bytes, since `shm` does that without this side's help.
   ~Fabric();
 
   Bytes name() const;

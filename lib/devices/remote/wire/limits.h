@@ -61,8 +61,10 @@ inline constexpr uint64_t leastFabricBytes = 64 << 10, fabricBytes = 2 << 20;
 /// A fabric on which no read ends for this long has failed.
 inline constexpr std::chrono::seconds fabricSilenceTime = 3s;
 
-/// Some providers make progress only while they are polled, on both sides.
-inline constexpr std::chrono::microseconds fabricPollInterval = 50us;
+/// Some providers make progress only while they are polled, on both sides. Polling slows down once nothing has moved
+/// for `quickFabricPolls`, as when the other side is stopped in a debugger.
+inline constexpr std::chrono::microseconds fabricPollInterval = 50us, idleFabricPollInterval = 10ms;
+inline constexpr unsigned quickFabricPolls = 400;
 
 /// What any command counts for in the window, and so how many can be under way.
 inline constexpr uint64_t commandBytes = 256, commands = 2 * windowBytes / commandBytes;
