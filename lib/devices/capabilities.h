@@ -36,7 +36,8 @@ struct ImageCapabilities {
   size_t maxBufferPixels = 0;
   /// In a slice or layer, with the padding after each row.
   uint64_t maxSlicePixels = 0;
-  cl_uint maxArguments = 0; ///< Of each access qualifier, and of samplers.
+  /// Among the arguments of a kernel. Images that are read and written count as written.
+  cl_uint maxRead = 0, maxWritten = 0, maxSamplers = 0;
 
   /// Null if the device has no such images.
   const ImageFormat *find(cl_mem_object_type type, PixelFormat pixel) const {

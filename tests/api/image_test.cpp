@@ -123,6 +123,13 @@ TEST_P(Contract, ColumnsOfAnImageCanBeMappedForWritingSideBySide) {
   EXPECT_THAT(pixelsOf(queue, image, {3, 2, 1}), ElementsAre(9, 1, 2, 9, 4, 10));
 }
 
+TEST_P(Contract, ImagesAreWhatTheDeviceSaysOfThem) {
+  EXPECT_GE(device.getInfo<CL_DEVICE_MAX_READ_IMAGE_ARGS>(), 128);
+  EXPECT_GE(device.getInfo<CL_DEVICE_MAX_SAMPLERS>(), 16);
+  EXPECT_CODE(offers("cl_khr_image2d_from_buffer") ? CL_SUCCESS : CL_INVALID_OPERATION,
+              cl::Image2D(context, oneInt, buffer(Ints(8)), 3, 2, 16));
+}
+
 TEST_P(Contract, ImagesShareTheBytesOfTheObjectThatTheyAreMadeFrom) {
   cl::Buffer whole = buffer(countFrom(0, 40)), part = subBuffer(whole, 128, 32);
   cl::Image1DBuffer line(context, 0, oneInt, 8, part);

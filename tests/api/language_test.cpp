@@ -14,6 +14,12 @@ size_t subGroupInfo(const cl::Kernel &kernel, cl_kernel_sub_group_info name, con
   return value;
 }
 
+TEST_P(Contract, KernelsSeeTheVersionThatTheDeviceReports) {
+  const int version = resultOf(build("kernel void test(global int *out) { *out = __OPENCL_VERSION__; }")).at(0);
+  EXPECT_THAT(device.getInfo<CL_DEVICE_VERSION>(),
+              testing::StartsWith("OpenCL " + std::to_string(version / 100) + "." + std::to_string(version / 10 % 10)));
+}
+
 TEST_P(Contract, SubGroupQueriesAgreeWithWhatTheKernelSees) {
   cl::Kernel sizes = kernel("kernel void test(global int *out) {"
                             "  out[0] = get_max_sub_group_size(); out[1] = get_num_sub_groups(); }",

@@ -224,10 +224,10 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
 
   // Images
   case CL_DEVICE_IMAGE_SUPPORT: return answer.set<cl_bool>(!has.images.formats.empty());
-  case CL_DEVICE_MAX_READ_IMAGE_ARGS:
+  case CL_DEVICE_MAX_READ_IMAGE_ARGS: return answer.set<cl_uint>(has.images.maxRead);
   case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
-  case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS:
-  case CL_DEVICE_MAX_SAMPLERS: return answer.set<cl_uint>(has.images.maxArguments);
+  case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS: return answer.set<cl_uint>(has.images.maxWritten);
+  case CL_DEVICE_MAX_SAMPLERS: return answer.set<cl_uint>(has.images.maxSamplers);
   case CL_DEVICE_IMAGE2D_MAX_WIDTH:
   case CL_DEVICE_IMAGE2D_MAX_HEIGHT: return answer.set<size_t>(has.images.maxSide2D);
   case CL_DEVICE_IMAGE3D_MAX_WIDTH:

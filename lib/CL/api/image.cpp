@@ -118,6 +118,10 @@ cl_mem createImage(Context &context, const cl_mem_properties *list, cl_mem_flags
             "an image of an immutable object must be immutable");
     cl_mem_flags inherited = inheritedFlags(flags, parent->flags());
     checkHostPointer(flags, hostPointer);
+    require(layout.type != CL_MEM_OBJECT_IMAGE2D || !parent->isBuffer() ||
+                context.largest(
+                    [](const driver::Capabilities &device) { return device.offers("cl_khr_image2d_from_buffer"); }),
+            CL_INVALID_OPERATION, "no device of the context has cl_khr_image2d_from_buffer");
     if (parent->isBuffer())
       fitToBuffer(layout, *given, *parent);
     else

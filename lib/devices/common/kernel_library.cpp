@@ -49,7 +49,9 @@ void describeKernelLibrary(Capabilities &capabilities) {
                          .maxLayers = 2048,
                          .maxBufferPixels = 1 << 27,
                          .maxSlicePixels = uint64_t{1} << 31, // Kernels find a pixel within its slice by an `int`.
-                         .maxArguments = 128};
+                         .maxRead = 128,
+                         .maxWritten = 128,
+                         .maxSamplers = 128};
 }
 
 abi::Image describeImage(uint64_t pixels, const ImageLayout &layout) {

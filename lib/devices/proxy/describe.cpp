@@ -79,9 +79,9 @@ driver::ImageCapabilities describeImages(const Queries &ask, const Vendor &vendo
   images.maxSide3D = least({CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH});
   ask(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, images.maxLayers);
   ask(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, images.maxBufferPixels);
-  images.maxArguments =
-      std::min({ask.get<cl_uint>(CL_DEVICE_MAX_READ_IMAGE_ARGS), ask.get<cl_uint>(CL_DEVICE_MAX_WRITE_IMAGE_ARGS),
-                ask.get<cl_uint>(CL_DEVICE_MAX_SAMPLERS)});
+  ask(CL_DEVICE_MAX_READ_IMAGE_ARGS, images.maxRead);
+  ask(CL_DEVICE_MAX_WRITE_IMAGE_ARGS, images.maxWritten);
+  ask(CL_DEVICE_MAX_SAMPLERS, images.maxSamplers);
   return images;
 }
 

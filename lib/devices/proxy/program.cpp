@@ -9,9 +9,10 @@
 namespace weft::proxy {
 namespace {
 
-/// Each extension is a macro in Weft. Some drivers define none for those that add nothing to the language.
+/// The macros that agree with what Weft reports of the device. Its version is 3.0, since it takes no SPIR-V. Some
+/// drivers define no macro for an extension that adds nothing to the language.
 std::string macrosOf(const driver::Capabilities &device) {
-  std::string text;
+  std::string text = "#undef __OPENCL_VERSION__\n#define __OPENCL_VERSION__ 300\n";
   for (const auto &[name, version] : device.extensions)
     if (name.ends_with("_query") || name.ends_with("_uuid") || name.ends_with("_info") ||
         name.ends_with("_from_buffer"))

@@ -24,7 +24,8 @@ WEFT_FIELDS(PixelFormat, order, type)
 WEFT_FIELDS(ImageLayout, type, format, pixelBytes, size, rowPitch, slicePitch)
 WEFT_FIELDS(Feature, name, version)
 WEFT_FIELDS(ImageFormat, pixel, isWritable)
-WEFT_FIELDS(ImageCapabilities, formats, maxSide2D, maxSide3D, maxLayers, maxBufferPixels, maxSlicePixels, maxArguments)
+WEFT_FIELDS(ImageCapabilities, formats, maxSide2D, maxSide3D, maxLayers, maxBufferPixels, maxSlicePixels, maxRead,
+            maxWritten, maxSamplers)
 WEFT_FIELDS(SubGroupQuery, kernel, name, input, results)
 WEFT_FIELDS(KernelShape, maxGroupSize, subGroupSize)
 WEFT_FIELDS(Capabilities, type, name, vendor, vendorId, uuid, vendorQueries, computeUnits, maxSubDevices, megahertz,
