@@ -12,6 +12,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+# These make Arm compute as x86 does.
+add_compile_options(-fsigned-char -ffp-contract=off)
 add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
 add_link_options(-B${WEFT_LLVM_ROOT}/bin -fuse-ld=lld LINKER:--gc-sections)

@@ -23,14 +23,18 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "${missing[@]}"
 } >&2 </dev/null
 
+# All that Weft needs for the machine that it is built for, but for its compiler.
+libraries=(zlib1g-dev libzstd-dev libfmt-dev libcli11-dev libcereal-dev libxxhash-dev libhwloc-dev nlohmann-json3-dev
+  libasio-dev libavahi-client-dev libfabric-dev libssl-dev libdlpack-dev libicu-dev libzip-dev spirv-headers
+  opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev)
+
 # Installs what CMake looks for.
 install_dependencies() {
   install_packages \
     cmake ninja-build ccache g++ pkg-config python3 help2man \
     clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev liblld-22-dev libpolly-22-dev \
-    zlib1g-dev libzstd-dev libfmt-dev libcli11-dev libcereal-dev libxxhash-dev libhwloc-dev nlohmann-json3-dev \
-    libasio-dev libavahi-client-dev libfabric-dev libssl-dev libdlpack-dev libicu-dev libzip-dev libze-dev spirv-headers spirv-tools \
-    opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev python3-dev python3-pip
+    spirv-tools python3-dev python3-pip "${libraries[@]}"
+  [[ $(uname -m) != x86_64 ]] || install_packages libze-dev
   install_translator
   # Debian 12 has no nanobind. CMake and the tests look in this folder.
   [[ -d $root/build/python-packages ]] ||

@@ -28,7 +28,8 @@ target_link_libraries(weft-core PUBLIC weft-devices weft-headers)
 target_precompile_headers(weft-core REUSE_FROM weft-support)
 
 # The built-in kernels' sources, as string literals.
-foreach(name product.cl product_cpu.cl product_gpu.cl product_row.cl product_tensor_cores.cl slices.cl vectors.cl)
+foreach(name panels.cl panels_of_elements.cl panels_of_words.cl
+        product.cl product_cpu.cl product_gpu.cl product_row.cl product_tensor_cores.cl slices.cl vectors.cl)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS core/built_in/${name})
   file(READ core/built_in/${name} text)
   file(CONFIGURE OUTPUT built_in/${name}.inc CONTENT "R\"source(@text@)source\"" @ONLY)

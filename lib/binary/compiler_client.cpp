@@ -5,35 +5,18 @@
 #include "binary/kernel_cache.h"
 #include "binary/serialization.h"
 #include "support/clock.h"
+#include "support/processor/processor.h"
 #include "support/thread.h"
 #include "support/trace.h"
 
-#include <cpuid.h>
 #include <fmt/core.h>
 
 namespace weft {
 namespace {
 
-/// The model and the instruction sets, from which LLVM chooses its target. Leaves out what differs between cores.
-std::string describeHostCpu() {
-  struct Registers {
-    uint32_t a = 0, b = 0, c = 0, d = 0;
-  };
-  auto leaf = [](uint32_t number, uint32_t part) {
-    Registers result;
-    __get_cpuid_count(number, part, &result.a, &result.b, &result.c, &result.d);
-    return result;
-  };
-  Registers vendor = leaf(0, 0), model = leaf(1, 0), newer = leaf(7, 0), newest = leaf(7, 1), amd = leaf(0x80000001, 0);
-  // These two also depend on the registers that the operating system saves.
-  bool avx = __builtin_cpu_supports("avx"), avx512 = __builtin_cpu_supports("avx512f");
-  return pack(vendor.b, model.a, model.c, model.d, newer.b, newer.c, newer.d, newest.a, newest.d, amd.c, amd.d, avx,
-              avx512);
-}
-
 std::string identityOf(const CompilerProgram &program, const Target &target) {
   // CPUID is slow in a virtual machine. The string is never destroyed, as threads may come here during exit.
-  static const std::string &hostCpu = *new std::string(describeHostCpu());
+  static const std::string &hostCpu = *new std::string(processor::fingerprint());
   const auto *cpu = std::get_if<CpuTarget>(&target);
   return digest(pack(program.build, target, cpu && cpu->name.empty() ? hostCpu : ""));
 }

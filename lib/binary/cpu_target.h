@@ -8,10 +8,6 @@
 
 namespace weft {
 
-/// The floats in a vector register of the CPU with this LLVM name. A name other than an x86-64 level counts as the
-/// host.
-uint32_t lanesOf(std::string_view cpu);
-
 /// Sets what a launch's shape decides about its code. `local` is zeros if the groups are not all alike, and means
 /// nothing to a kernel that cannot tell its groups.
 void specializeForRange(Specialization &specialization, bool observesGroups, const Extent &global, const Extent &local,

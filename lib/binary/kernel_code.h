@@ -66,7 +66,7 @@ inline constexpr uint64_t optionalScratchBytes = 1 << 20;
 inline constexpr std::array<uint32_t, 4> subGroupSizes{4, 8, 16, 32};
 
 struct CpuTarget {
-  std::string name;    ///< An LLVM CPU name, or empty for the machine that weftc runs on.
+  std::string name;    ///< As `processor::targetName` gives it.
   uint32_t lanes = 1;  ///< Work-items in a vector and in a sub-group: 16, 8 or 4, or 1 to turn the vectoriser off.
   bool checks = false; ///< The code is for checked mode, as check_abi.h says.
 

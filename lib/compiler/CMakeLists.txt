@@ -18,7 +18,7 @@ add_library(weft-compiler STATIC
   simd/strided_addresses.cpp simd/strides.cpp simd/uniform_bounds.cpp
   simd/vector_cover.cpp simd/vector_division.cpp simd/wide_values.cpp
   simd/widen.cpp simd/widen_calls.cpp simd/widen_memory.cpp simd/widen_serial.cpp simd/word_gather.cpp
-  cpu/emit.cpp cpu/pipeline.cpp cpu/target.cpp
+  cpu/emit.cpp cpu/pipeline.cpp cpu/target/arm.cpp cpu/target/cpu.cpp cpu/target/x86.cpp
   cpu/lower/address_spaces.cpp cpu/lower/fixed_arguments.cpp cpu/lower/item_function.cpp cpu/lower/packed_dot.cpp cpu/lower/print_calls.cpp
   cpu/lower/sub_groups.cpp cpu/lower/work_item_ids.cpp
   cpu/plan/calls.cpp cpu/plan/cost_model.cpp cpu/plan/inner_loops.cpp cpu/plan/instruction_costs.cpp
@@ -27,7 +27,7 @@ add_library(weft-compiler STATIC
   cpu/regions/group_loops.cpp cpu/regions/outline_round.cpp cpu/regions/private_arrays.cpp cpu/regions/recurrences.cpp
   cpu/regions/rematerialize.cpp cpu/regions/shared_slots.cpp cpu/regions/suspension.cpp cpu/regions/vectorize_loops.cpp
   cpu/regions/vectorize_region.cpp cpu/regions/waiting_loops.cpp
-  cpu/tune/masked_stores.cpp cpu/tune/prefetch.cpp cpu/tune/private_atomics.cpp cpu/tune/promote_lanes.cpp
+  cpu/tune/masked_accesses.cpp cpu/tune/prefetch.cpp cpu/tune/private_atomics.cpp cpu/tune/promote_lanes.cpp
   cpu/tune/split_blocks.cpp cpu/tune/streaming_stores.cpp
   cpu/debug/checks.cpp cpu/debug/debug_variables.cpp cpu/debug/provenance.cpp cpu/debug/report.cpp
   cuda/address_spaces.cpp cuda/builtins.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp
@@ -37,7 +37,7 @@ add_library(weft-compiler STATIC
   spirv/repair/aliases.cpp spirv/repair/interfaces.cpp spirv/repair/layout.cpp spirv/repair/operations.cpp
   spirv/repair/repair.cpp
   level0/pipeline.cpp level0/sub_groups.cpp level0/work_item_ids.cpp)
-target_include_directories(weft-compiler SYSTEM PRIVATE ${WEFT_LLVM_ROOT}/include)
+target_include_directories(weft-compiler SYSTEM PRIVATE ${CMAKE_SYSROOT}${WEFT_LLVM_ROOT}/include)
 # The time goes into LLVM, not into this code, and -O1 builds it much sooner.
 target_compile_options(weft-compiler PRIVATE -O1)
 target_precompile_headers(weft-compiler PRIVATE <llvm/Analysis/LoopInfo.h> <llvm/Analysis/TargetTransformInfo.h>
@@ -46,8 +46,8 @@ target_precompile_headers(weft-compiler PRIVATE <llvm/Analysis/LoopInfo.h> <llvm
   <llvm/Transforms/Utils/Cloning.h> <fmt/format.h>)
 
 # Static archives: the shared libraries take ten times as long to load. lld finds what it needs in any order.
-file(GLOB toolchain_archives ${WEFT_LLVM_ROOT}/lib/libclang[A-Z]*.a ${WEFT_LLVM_ROOT}/lib/libLLVM*.a
-     ${WEFT_LLVM_ROOT}/lib/liblld[A-Z]*.a ${WEFT_LLVM_ROOT}/lib/libPolly*.a)
+set(llvm ${CMAKE_SYSROOT}${WEFT_LLVM_ROOT}/lib)
+file(GLOB toolchain_archives ${llvm}/libclang[A-Z]*.a ${llvm}/libLLVM*.a ${llvm}/liblld[A-Z]*.a ${llvm}/libPolly*.a)
 target_link_libraries(weft-compiler PUBLIC weft-binary
   PRIVATE ${toolchain_archives} SPIRV-Headers::SPIRV-Headers SPIRV-Tools-static z zstd)
 

@@ -3,6 +3,7 @@
 #include "binary/spirv_environment.h"
 #include "compiler/common/bitcode.h"
 #include "compiler/cpu/pipeline.h"
+#include "compiler/cpu/target/cpu.h"
 #include "compiler/cuda/pipeline.h"
 #include "compiler/frontend/compile_source.h"
 #include "compiler/frontend/executable.h"
@@ -114,6 +115,8 @@ private:
 };
 
 } // namespace
+
+uint32_t lanesOf(const std::string &cpu) { return Cpu::named(cpu).vectors().lanes(); }
 
 weft::Reply answer(const weft::Request &request, CodeFormat format) {
   // LLVM's containers use malloc, and would abort.

@@ -14,6 +14,9 @@ enum class CodeFormat { SharedObject, Assembly, Ir, Report };
 /// Never throws: a failure is in the reply.
 weft::Reply answer(const weft::Request &request, CodeFormat format = CodeFormat::SharedObject);
 
+/// The floats in a vector register of the CPU with this name. Throws if there is none such.
+uint32_t lanesOf(const std::string &cpu);
+
 /// Runs one of the compiler's passes on each function of textual IR, and returns the new text. For testing passes one
 /// at a time. Throws for an unknown pass or malformed IR.
 std::string runPass(std::string_view pass, std::string_view ir);

@@ -6,8 +6,8 @@
 #include "compiler/compiler.h"
 #include "compiler/cpu/regions/barrier_regions.h"
 #include "compiler/cpu/regions/private_arrays.h"
-#include "compiler/cpu/target.h"
-#include "compiler/cpu/tune/masked_stores.h"
+#include "compiler/cpu/target/cpu.h"
+#include "compiler/cpu/tune/masked_accesses.h"
 #include "compiler/cpu/tune/promote_lanes.h"
 #include "compiler/cpu/tune/streaming_stores.h"
 #include "compiler/simd/assume_guards.h"
@@ -37,7 +37,7 @@ const Cpu &cpu() { return Cpu::named("x86-64-v4"); }
 
 void widenInPlace(Function &function) {
   Remarks unused;
-  widen(function, tile, cpu().machine().getTargetTransformInfo(function), unused)->takeName(&function);
+  widen(function, tile, cpu().vectors(), cpu().machine().getTargetTransformInfo(function), unused)->takeName(&function);
   function.eraseFromParent();
 }
 
@@ -60,6 +60,7 @@ std::string runPass(std::string_view pass, std::string_view ir) {
   const std::map<std::string_view, std::function<void(Function &)>> passes{
       {"assume-guards", [](Function &function) { assumeGuards(function, false); }},
       {"barrier-regions", splitItemFunction},
+      {"emulate-masks", emulateMaskedAccesses},
       {"guard-divisions", guardDivisions},
       {"linearize", linearize},
       {"masked-stores", avoidMaskedStores},
@@ -69,7 +70,7 @@ std::string runPass(std::string_view pass, std::string_view ir) {
       {"private-arrays", placeArrays},
       {"promote-lanes", [](Function &function) { promoteLanes(function, tile.lanes); }},
       {"split-vectors", [&](Function &function) { splitVectors(function, optimizer); }},
-      {"streaming-stores", streamStores},
+      {"streaming-stores", [](Function &function) { streamStores(function, cpu().description().streamingFence); }},
       {"strided-addresses", [](Function &function) { markStridedAddresses(function, tile.span()); }},
       {"widen", widenInPlace},
   };

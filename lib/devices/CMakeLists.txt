@@ -2,7 +2,6 @@ include(common/print_format.cmake)
 add_subdirectory(remote/wire)
 
 # Only the headers are needed to build; the libraries are opened at run time.
-find_path(WEFT_LEVEL0_INCLUDE level_zero/ze_api.h REQUIRED)
 find_path(WEFT_HWLOC_INCLUDE hwloc.h REQUIRED)
 
 add_library(weft-devices STATIC
@@ -46,16 +45,6 @@ add_library(weft-devices STATIC
   cuda/program.cpp
   cuda/queue.cpp
   cuda/transfers.cpp
-  level0/code.cpp
-  level0/commands.cpp
-  level0/device.cpp
-  level0/events.cpp
-  level0/gpu.cpp
-  level0/image.cpp
-  level0/library.cpp
-  level0/memory.cpp
-  level0/program.cpp
-  level0/queue.cpp
   proxy/describe.cpp
   proxy/device.cpp
   proxy/discovery.cpp
@@ -75,6 +64,23 @@ add_library(weft-devices STATIC
   remote/program.cpp
   remote/scheduler.cpp
   remote/session.cpp)
-target_include_directories(weft-devices SYSTEM PRIVATE ${WEFT_HWLOC_INCLUDE} ${WEFT_LEVEL0_INCLUDE})
+target_include_directories(weft-devices SYSTEM PRIVATE ${WEFT_HWLOC_INCLUDE})
 target_link_libraries(weft-devices PUBLIC weft-binary weft-support PRIVATE weft-print-format weft-wire ${CMAKE_DL_LIBS})
 target_precompile_headers(weft-devices REUSE_FROM weft-support)
+
+# Debian has Level Zero only for x86-64.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  find_path(WEFT_LEVEL0_INCLUDE level_zero/ze_api.h REQUIRED)
+  target_include_directories(weft-devices SYSTEM PRIVATE ${WEFT_LEVEL0_INCLUDE})
+  target_sources(weft-devices PRIVATE
+    level0/code.cpp
+    level0/commands.cpp
+    level0/device.cpp
+    level0/events.cpp
+    level0/gpu.cpp
+    level0/image.cpp
+    level0/library.cpp
+    level0/memory.cpp
+    level0/program.cpp
+    level0/queue.cpp)
+endif()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "devices/image_layout.h"
+#include "support/processor/processor.h"
 
 #include <algorithm>
 #include <map>
@@ -71,7 +72,7 @@ struct Capabilities {
   cl_uint computeUnits = 0;
   cl_uint maxSubDevices = 0;
   cl_uint megahertz = 0;
-  cl_uint vectorBytes = 0;
+  processor::Vectors vectors; ///< Only a CPU whose kernels Weft compiles has more than the bytes.
 
   /// The device works on the host's copy of each buffer, and so needs no `Memory` of its own.
   bool sharesHostMemory = false;

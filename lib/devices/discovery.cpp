@@ -21,7 +21,9 @@ constexpr std::array drivers{
     Driver{"cpu", [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Shared)); }},
     Driver{"cpu-discrete", [](Devices &found) { found.push_back(cpu::createDevice(cpu::Buffers::Copied)); }},
     Driver{"cuda", cuda::discover},
+#ifdef __x86_64__
     Driver{"level0", level0::discover},
+#endif
     Driver{"proxy", proxy::discover},
     Driver{"remote", remote::discover},
 };

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <mutex>
 
 namespace weft {
@@ -85,6 +86,14 @@ Pages mapPages(size_t size, int extraFlags) {
   void *pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | extraFlags, -1, 0);
   if (pages == MAP_FAILED) throw std::bad_alloc();
   return Pages(static_cast<std::byte *>(pages), {size});
+}
+
+Pages mapPagesAt(uint64_t address, size_t size) {
+  // Without MAP_FIXED, Linux takes the address if it is free, and any other if not.
+  void *wanted = std::bit_cast<void *>(address);
+  void *given = mmap(wanted, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  Pages pages(given == MAP_FAILED ? nullptr : static_cast<std::byte *>(given), {size});
+  return given == wanted ? std::move(pages) : Pages();
 }
 
 void HostMemory::Spare::operator()(std::byte *pages) const { spareBlocks.keep(Pages(pages, {size})); }

@@ -16,6 +16,9 @@ using Pages = std::unique_ptr<std::byte, Unmap>;
 /// Fresh private pages. Throws std::bad_alloc.
 Pages mapPages(size_t size, int extraFlags = 0);
 
+/// The same at that address. Null if it is taken.
+Pages mapPagesAt(uint64_t address, size_t size);
+
 /// Uninitialised memory that kernels work on. Large blocks get huge pages, and up to 64 MiB of them are kept for reuse
 /// when they are freed.
 class HostMemory {

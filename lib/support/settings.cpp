@@ -32,7 +32,8 @@ constexpr auto table = std::to_array<SettingRow>({
      "Threads that run kernels on each CPU device, at most 1024. They are its compute units. `0` is one for each "
      "processor that the affinity mask and the cgroup v2 quota allow."},
     {Setting::CpuTarget, "WEFT_CPU_TARGET", "",
-     "An LLVM CPU name to compile for in place of the host's, such as `x86-64-v3`. The host must have its "
+     "An LLVM CPU name to compile for in place of the host's, such as `x86-64-v3` or `neoverse-n1`. The host must have "
+     "its "
      "instructions."},
     {Setting::CpuWidth, "WEFT_CPU_WIDTH", "0",
      "Work-items in a vector and, unless the kernel requires a size, in a sub-group: `4`, `8` or `16`. `1` turns the "

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/processor/processor.h"
+
 #include <atomic>
 #include <thread>
 
@@ -18,7 +20,7 @@ private:
   /// Sleeps if it takes long, since the holder may have lost its core, perhaps to this very thread.
   [[gnu::noinline]] void waitUntilFree() const noexcept {
     for (int attempts = 0; isHeld_.load(std::memory_order_relaxed); ++attempts)
-      attempts < 200 ? __builtin_ia32_pause() : std::this_thread::sleep_for(std::chrono::microseconds(20));
+      attempts < 200 ? processor::pause() : std::this_thread::sleep_for(std::chrono::microseconds(20));
   }
 
   std::atomic<bool> isHeld_ = false;

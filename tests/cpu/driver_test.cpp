@@ -160,11 +160,13 @@ TEST(CpuSettings, TheTargetSetsTheLanesUnlessAValidWidthIsGiven) {
   auto lanes = [](const char *target, const char *width) {
     return capabilitiesWith({{"WEFT_CPU_TARGET", target}, {"WEFT_CPU_WIDTH", width}}).preferredGroupMultiple;
   };
+#ifdef __x86_64__
   EXPECT_EQ(lanes("x86-64-v2", ""), 4);
   EXPECT_EQ(lanes("x86-64-v3", ""), 8);
   EXPECT_EQ(lanes("x86-64-v4", ""), 16);
-  EXPECT_EQ(lanes("x86-64-v3", "1"), 1);
-  EXPECT_EQ(lanes("x86-64-v3", "5"), 8);
+#endif
+  EXPECT_EQ(lanes("", "1"), 1);
+  EXPECT_EQ(lanes("", "5"), lanes("", ""));
 }
 
 TEST(CpuSettings, ThreadsAreComputeUnitsUpToALimit) {

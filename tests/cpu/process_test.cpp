@@ -1,10 +1,10 @@
 // Kernels run inside the application's process, and often on its threads.
 #include "harness/device.h"
+#include "harness/float_controls.h"
 #include "harness/scratch_folder.h"
 
 #include <gmock/gmock.h>
 #include <sys/mman.h>
-#include <xmmintrin.h>
 
 #include <fstream>
 #include <sstream>
@@ -75,15 +75,15 @@ TEST(Process, TwoLaunchesWhoseGroupsAllMeetGetTheThreadsInTurn) {
 TEST(Process, KernelsNeitherSeeNorChangeTheCallersFloatingPointControls) {
   Device device;
   cl::Program program = device.build("kernel void test(global float *x) { x[0] *= 0.5f; x[1] += x[2]; }");
-  constexpr unsigned flushAndRoundUp = 0x1f80 | 0x8040 | _MM_ROUND_UP;
+  const unsigned flushAndRoundUp = floatControls() | flushesToZero | roundsUp;
   for (int round = 0; round < 10; ++round) {
     std::vector<float> values{0x1p-126F, 1, 0x1p-30F};
-    unsigned before = _mm_getcsr();
-    _mm_setcsr(flushAndRoundUp);
+    unsigned before = floatControls();
+    setFloatControls(flushAndRoundUp);
     device.run(program, 1, 1, values);
-    unsigned after = _mm_getcsr();
-    _mm_setcsr(before);
-    EXPECT_EQ(after & ~_MM_EXCEPT_MASK, flushAndRoundUp);
+    unsigned after = floatControls();
+    setFloatControls(before);
+    EXPECT_EQ(after, flushAndRoundUp);
     EXPECT_THAT(values, testing::ElementsAre(0x1p-127F, 1, 0x1p-30F));
   }
 }

@@ -1,6 +1,5 @@
 // The times that launches take are made up here, so that nothing depends on the machine's speed.
 #include "binary/compiler_client.h"
-#include "binary/cpu_target.h"
 #include "devices/cpu/job.h"
 #include "devices/cpu/tiers.h"
 #include "devices/cpu/tuning.h"
@@ -14,6 +13,11 @@
 
 namespace weft::cpu {
 namespace {
+
+CpuTarget hostTarget() {
+  const std::string name = processor::targetName("");
+  return {name, processor::vectorsOf(name).bytes / 4};
+}
 
 using testing::ElementsAre;
 using testing::IsEmpty;
@@ -36,7 +40,7 @@ struct Tiering : testing::Test {
     Reply reply = askCompiler(CompileRequest{.source = source, .options = options});
     ASSERT_EQ(reply.outcome, Outcome::Success) << reply.log;
     tiers.reset();
-    store.emplace(std::make_shared<Module>(reply.module), std::span<StoredCode>(), CpuTarget{"", lanesOf("")});
+    store.emplace(std::make_shared<Module>(reply.module), std::span<StoredCode>(), hostTarget());
     first = startAnew();
   }
 
@@ -170,7 +174,7 @@ TEST_F(Tiering, NoTierKeepsManyCopiesOfALargePrivateArray) {
       x[id] = bins[d];
     }})",
                       bins));
-    uint64_t oneVector = bins * sizeof(int) * (bins > 4096 ? 1 : lanesOf(""));
+    uint64_t oneVector = bins * sizeof(int) * (bins > 4096 ? 1 : hostTarget().lanes);
     EXPECT_LE(first->generated.scratchBytes(first->generated.tile[0]), std::max(optionalScratchBytes, oneVector));
     EXPECT_EQ(offers(Variant::Interchanged), bins == 64);
   }

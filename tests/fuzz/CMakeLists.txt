@@ -1,5 +1,5 @@
 # A libFuzzer program for each parser. They bring their own sanitizers.
-file(GLOB fuzzer_runtime ${WEFT_LLVM_ROOT}/lib/clang/*/lib/linux/libclang_rt.fuzzer-x86_64.a)
+file(GLOB fuzzer_runtime ${WEFT_LLVM_ROOT}/lib/clang/*/lib/linux/libclang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR}.a)
 if(WEFT_SANITIZE OR NOT fuzzer_runtime OR NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   return()
 endif()

@@ -5,7 +5,6 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
-#include <xmmintrin.h>
 
 #include <cfenv>
 #include <clocale>
@@ -84,9 +83,11 @@ std::string printedBy(const Device &device, const std::string &statement) {
 TEST(Host, MayFlushToZeroRoundUpAndTrap) {
   inChild([] {
     std::fesetround(FE_UPWARD);
-    _mm_setcsr(_mm_getcsr() | 0x8040);
+    setFloatControls(floatControls() | flushesToZero);
     feenableexcept(FE_ALL_EXCEPT);
-    const unsigned controls = _mm_getcsr();
+    const unsigned controls = floatControls();
+    // Most Arm cores cannot trap.
+    const int traps = fegetexcept();
     Device device;
     cl::Program program = device.build(R"(kernel void test(global float4 *x) {
       float4 v = x[get_global_id(0)];
@@ -105,8 +106,8 @@ TEST(Host, MayFlushToZeroRoundUpAndTrap) {
     device.queue.enqueueFillImage(image, cl_float4{{0.001F, 0.201F, NAN, 2}}, {0, 0, 0}, {1, 1, 1});
     device.queue.enqueueReadImage(image, CL_TRUE, {0, 0, 0}, {1, 1, 1}, 0, 0, pixel.data());
     EXPECT_THAT(pixel, testing::ElementsAre(0, 51, 0, 255));
-    EXPECT_EQ(_mm_getcsr(), controls);
-    EXPECT_EQ(fegetexcept(), FE_ALL_EXCEPT);
+    EXPECT_EQ(floatControls(), controls);
+    EXPECT_EQ(fegetexcept(), traps);
   });
 }
 

@@ -1,5 +1,5 @@
 # The stand-in imports SPIR-V with the translator. The sanitizer builds use that of the normal build.
-if(WEFT_SANITIZE OR NOT WEFT_SPIRV_LIBRARY)
+if(WEFT_SANITIZE OR NOT WEFT_SPIRV_LIBRARY OR NOT WEFT_LEVEL0_INCLUDE)
   return()
 endif()
 

@@ -1,11 +1,11 @@
 #include "bench/host.h"
 
+#include "support/processor/processor.h"
+
 #include <algorithm>
 #include <barrier>
 #include <chrono>
 #include <cstring>
-#include <fstream>
-#include <immintrin.h>
 #include <memory>
 #include <numeric>
 #include <sched.h>
@@ -30,15 +30,15 @@ template <class Vector> [[gnu::always_inline]] inline void keep(const Vector &va
   [[maybe_unused]] volatile Vector sink = value;
 }
 
-template <class Vector> [[gnu::always_inline]] inline double multiplyAdd() {
-  // Enough chains to hide the latency of two units, and few enough for 16 registers.
-  constexpr int chains = 12, steps = 20'000;
-  volatile float unknown = 0.5f;
+/// There are enough chains to hide the latency of all units, and few enough for the registers.
+template <class Vector, int chains = 12> [[gnu::always_inline]] inline double multiplyAdd() {
+  constexpr int steps = 20'000;
+  volatile float unknown = -1e-9f;
   Vector factor = Vector{} + unknown, sums[chains];
   for (Vector &sum : sums) sum = Vector{} + unknown;
   for (int step = 0; step < steps; ++step)
 #pragma GCC unroll chains
-    for (Vector &sum : sums) sum = sum * factor + factor;
+    for (Vector &sum : sums) sum += sum * factor;
   for (Vector &sum : sums) keep(sum);
   return 2.0 * steps * chains * sizeof(Vector) / sizeof(float);
 }
@@ -61,17 +61,32 @@ double copy(std::span<std::byte> memory) {
   return 2.0 * half;
 }
 
-[[gnu::target("avx512f")]] double multiplyAddAvx512(std::span<std::byte>) { return multiplyAdd<__m512>(); }
-[[gnu::target("avx2,fma")]] double multiplyAddAvx2(std::span<std::byte>) { return multiplyAdd<__m256>(); }
-double multiplyAddSse(std::span<std::byte>) { return multiplyAdd<__m128>(); }
-[[gnu::target("avx512f")]] double readAvx512(std::span<std::byte> memory) { return read<__m512>(memory); }
-[[gnu::target("avx2")]] double readAvx2(std::span<std::byte> memory) { return read<__m256>(memory); }
-double readSse(std::span<std::byte> memory) { return read<__m128>(memory); }
+using Floats4 [[gnu::vector_size(16)]] = float;
 
-Loop widest(Loop avx512, Loop avx2, Loop sse) {
-  if (__builtin_cpu_supports("avx512f")) return avx512;
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? avx2 : sse;
+struct Loops {
+  Loop multiplyAdd, read;
+};
+
+#ifdef __x86_64__
+using Floats8 [[gnu::vector_size(32)]] = float;
+using Floats16 [[gnu::vector_size(64)]] = float;
+
+[[gnu::target("avx512f")]] double multiplyAddAvx512(std::span<std::byte>) { return multiplyAdd<Floats16>(); }
+[[gnu::target("avx2,fma")]] double multiplyAddAvx2(std::span<std::byte>) { return multiplyAdd<Floats8>(); }
+[[gnu::target("avx512f")]] double readAvx512(std::span<std::byte> memory) { return read<Floats16>(memory); }
+[[gnu::target("avx2")]] double readAvx2(std::span<std::byte> memory) { return read<Floats8>(memory); }
+
+Loops widestLoops() {
+  if (__builtin_cpu_supports("avx512f")) return {multiplyAddAvx512, readAvx512};
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return {multiplyAddAvx2, readAvx2};
+  return {[](std::span<std::byte>) { return multiplyAdd<Floats4>(); }, read<Floats4>};
 }
+#else
+/// A Neoverse core has as many lanes for NEON as for SVE.
+Loops widestLoops() {
+  return {[](std::span<std::byte>) { return multiplyAdd<Floats4, 24>(); }, read<Floats4>};
+}
+#endif
 
 void moveTo(int processor) {
   cpu_set_t only{};
@@ -118,13 +133,7 @@ double peakRate(Loop loop, size_t bytes) {
 
 } // namespace
 
-std::string processorName() {
-  std::ifstream file("/proc/cpuinfo");
-  for (std::string line; std::getline(file, line);)
-    if (size_t colon = line.find(": "); line.starts_with("model name") && colon != std::string::npos)
-      return line.substr(colon + 2);
-  return "unknown processor";
-}
+std::string processorName() { return processor::identify().name; }
 
 std::vector<int> allowedProcessors() {
   cpu_set_t allowed{};
@@ -136,10 +145,8 @@ std::vector<int> allowedProcessors() {
   return processors;
 }
 
-double measureFmaPeak() { return peakRate(widest(multiplyAddAvx512, multiplyAddAvx2, multiplyAddSse), 0); }
+double measureFmaPeak() { return peakRate(widestLoops().multiplyAdd, 0); }
 
-double measureMemoryPeak(size_t bytes) {
-  return std::max(peakRate(widest(readAvx512, readAvx2, readSse), bytes), peakRate(copy, bytes));
-}
+double measureMemoryPeak(size_t bytes) { return std::max(peakRate(widestLoops().read, bytes), peakRate(copy, bytes)); }
 
 } // namespace weft::bench

@@ -6,6 +6,7 @@
 #include "binary/language.h"
 #include "binary/program_binary.h"
 #include "compiler/compiler.h"
+#include "support/processor/processor.h"
 
 #include <CL/cl.h>
 #include <CLI/CLI.hpp>
@@ -56,7 +57,8 @@ weft::Target chooseTarget(const Settings &settings) {
   if (settings.target == "spirv") return weft::SpirvTarget();
   if (settings.target != "cpu")
     throw std::runtime_error("unknown target '" + settings.target + "'; use cpu, spirv, or a GPU as in cuda:sm_90");
-  return weft::CpuTarget{settings.cpu, settings.lanes ? settings.lanes : weft::lanesOf(settings.cpu)};
+  const std::string name = settings.cpu.empty() ? weft::processor::targetName("") : settings.cpu;
+  return weft::CpuTarget{name, settings.lanes ? settings.lanes : weftc::lanesOf(name)};
 }
 
 weftc::CodeFormat formatOf(const Settings &settings) {

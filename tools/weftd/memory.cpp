@@ -38,10 +38,8 @@ uint64_t Memory::reserve(const Allocate &allocation) {
   checkRoom(size);
   auto block = std::make_shared<Block>(size);
   if (address) {
-    void *pages = mmap(std::bit_cast<void *>(address), size, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-    require(pages != MAP_FAILED, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the addresses from {:#x} on are not free", address);
-    block->pages = {static_cast<std::byte *>(pages), weft::Unmap{size}};
+    block->pages = weft::mapPagesAt(address, size);
+    require(bool(block->pages), CL_MEM_OBJECT_ALLOCATION_FAILURE, "the addresses from {:#x} on are not free", address);
     block->offset = address;
   } else {
     // Whole pages of it are the client's to map, and no driver need align that far.

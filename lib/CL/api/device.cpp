@@ -163,14 +163,15 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT: return answer.set<cl_uint>(1);
   case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF: return answer.set<cl_uint>(has.halfPrecision ? 1 : 0);
   case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE: return answer.set<cl_uint>(has.doublePrecision ? 1 : 0);
-  case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR: return answer.set<cl_uint>(std::min(has.vectorBytes, 16U));
-  case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT: return answer.set<cl_uint>(std::min(has.vectorBytes / 2, 16U));
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR: return answer.set<cl_uint>(std::min(has.vectors.bytes, 16U));
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT: return answer.set<cl_uint>(std::min(has.vectors.bytes / 2, 16U));
   case CL_DEVICE_NATIVE_VECTOR_WIDTH_INT:
-  case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return answer.set<cl_uint>(has.vectorBytes / 4);
-  case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG: return answer.set<cl_uint>(has.vectorBytes / 8);
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: return answer.set<cl_uint>(has.vectors.bytes / 4);
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG: return answer.set<cl_uint>(has.vectors.bytes / 8);
   // Arithmetic on `half` takes place in the lanes of `float`.
-  case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF: return answer.set<cl_uint>(has.halfPrecision ? has.vectorBytes / 4 : 0);
-  case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE: return answer.set<cl_uint>(has.doublePrecision ? has.vectorBytes / 8 : 0);
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF: return answer.set<cl_uint>(has.halfPrecision ? has.vectors.bytes / 4 : 0);
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
+    return answer.set<cl_uint>(has.doublePrecision ? has.vectors.bytes / 8 : 0);
 
   // Memory
   case CL_DEVICE_ADDRESS_BITS: return answer.set<cl_uint>(64);

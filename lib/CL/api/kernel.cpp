@@ -118,7 +118,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_
     case CL_KERNEL_PRIVATE_MEM_SIZE: return answer.set<cl_ulong>(info.privateBytes);
     // Zero would promise that nothing spills, which is not known before a launch has chosen the code.
     case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
-      return answer.set<cl_ulong>(std::max<cl_ulong>(info.privateBytes, device.capabilities().vectorBytes));
+      return answer.set<cl_ulong>(std::max<cl_ulong>(info.privateBytes, device.capabilities().vectors.bytes));
     case CL_KERNEL_GLOBAL_WORK_SIZE:
       require(kernel.product(), CL_INVALID_VALUE, "only a built-in kernel has a largest global size");
       return answer.set<Extent>({SIZE_MAX, SIZE_MAX, SIZE_MAX});

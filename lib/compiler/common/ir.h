@@ -30,7 +30,8 @@ void lowerCalls(llvm::Function &caller, llvm::StringRef callee,
 
 void replaceAndErase(llvm::Instruction &instruction, llvm::Value *replacement);
 
-inline constexpr int64_t cacheLineBytes = 64;
+/// No CPU has smaller ones.
+inline constexpr int64_t cacheLineBytes = 64, smallestPageBytes = 4096;
 
 /// Fetches the line at `address` for reading, into every level of the cache.
 void createPrefetch(llvm::IRBuilderBase &builder, llvm::Value *address);

@@ -1,4 +1,4 @@
-// The scopes of atomics and fences, for GPUs. lib/kernel drops them, since on a CPU the widest costs nothing.
+// The scopes of atomics and fences, for GPUs and Arm. lib/kernel drops them, since on x86 the widest costs nothing.
 #pragma once
 
 #include <llvm/IR/Module.h>

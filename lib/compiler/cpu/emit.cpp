@@ -7,6 +7,8 @@
 #include <lld/Common/Driver.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Object/ObjectFile.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
 
 #include <dlfcn.h>
 #include <link.h>
@@ -37,12 +39,16 @@ std::vector<std::string> supportLibraries() {
   return paths;
 }
 
-std::string linkSharedObject(StringRef object) {
+std::string linkSharedObject(StringRef object, const Triple &triple) {
   MemoryFile input(object), output("");
-  std::vector<std::string> arguments{
-      "ld.lld",  "-shared", "--threads=1", "--no-undefined", "--as-needed", "--eh-frame-hdr", "--no-rosegment", "-z",
-      "norelro", "-o",      "-",           input.path()};
-  if (hasUndefinedSymbols(object)) append_range(arguments, supportLibraries());
+  std::vector<std::string> arguments{"ld.lld",         "-shared", "--threads=1", "--as-needed", "--eh-frame-hdr",
+                                     "--no-rosegment", "-z",      "norelro",     "-o",          "-",
+                                     input.path()};
+  // The libraries of another instruction set are not at hand. There the loader looks among those of the process.
+  if (hasUndefinedSymbols(object) && triple.getArch() == Triple(sys::getProcessTriple()).getArch()) {
+    arguments.emplace_back("--no-undefined");
+    append_range(arguments, supportLibraries());
+  }
   auto pointers = map_to_vector(arguments, [](const std::string &text) { return text.c_str(); });
   std::string messages;
   raw_string_ostream stream(messages);
@@ -63,7 +69,7 @@ weft::Bytes emit(Module &module, TargetMachine &machine, CodeFormat format, bool
   // These processors reorder instructions by themselves, so scheduling twice only takes time.
   set("post-RA-scheduler", false);
   weft::Bytes code = emitCode(module, machine, format);
-  return format == CodeFormat::SharedObject ? linkSharedObject(code) : code;
+  return format == CodeFormat::SharedObject ? linkSharedObject(code, machine.getTargetTriple()) : code;
 }
 
 } // namespace weftc

@@ -29,8 +29,8 @@
 #include "compiler/cpu/regions/group_loops.h"
 #include "compiler/cpu/regions/suspension.h"
 #include "compiler/cpu/regions/waiting_loops.h"
-#include "compiler/cpu/target.h"
-#include "compiler/cpu/tune/masked_stores.h"
+#include "compiler/cpu/target/cpu.h"
+#include "compiler/cpu/tune/masked_accesses.h"
 #include "compiler/cpu/tune/prefetch.h"
 #include "compiler/cpu/tune/private_atomics.h"
 #include "compiler/cpu/tune/promote_lanes.h"
@@ -103,13 +103,16 @@ public:
     if (isRetunable_) result_.shapingArguments = findShapingArguments(kernel);
     // Before the optimiser, so that short loops unroll and strides fold.
     fixArguments(kernel, request_.fixedArguments);
-    vectorizeItem(prepare(createItemFunction(kernel, space_)));
+    Function &item = createItemFunction(kernel, space_);
+    cpu_.setAttributes(item);
+    vectorizeItem(prepare(item));
     prefetchBlocks();
     describeLaunches();
     if (format == CodeFormat::Report) return {.image = writeReport(source, request_.kernel, code_, reasons_)};
     for (const std::string &reason : reasons_) log += "remark: kernel '" + request_.kernel + "' " + reason + "\n";
 
     Function &entry = createEntry(*module_, request_.kernel, space_, regions_, code_);
+    cpu_.setAttributes(entry);
     finish(entry);
     if (variables_) {
       entry.setSubprogram(source);
@@ -300,11 +303,11 @@ private:
     loadArgumentBlockOnce(entry);
     // Widening has run each atomic lane by lane, and needed to see it for that.
     relaxLocalAtomics(entry);
-    privatizeAtomics(entry);
+    privatizeAtomics(entry, cpu_.description().privateCacheBytes);
     for (Function &function : *module_) {
       if (function.isDeclaration()) continue;
+      cpu_.setAttributes(function);
       cpu_.lowerPrimitives(function);
-      cpu_.forbidCoarseDivision(function);
       if (&function == &entry || tileOfStub(function)) polish(function);
     }
   }
@@ -314,9 +317,11 @@ private:
     verify(function, "widening");
     optimizer_.run(function, simplifyEntry);
     // These arrange code for the processor, and the optimiser would undo them.
-    if (request_.specialization.exceedsCache) streamStores(function);
-    if (cpu_.hasSlowMaskedStores()) avoidMaskedStores(function);
-    if (!cpu_.hasMaskRegisters()) promoteLanes(function, cpu_.vectorBytes() / 4);
+    if (Intrinsic::ID fence = cpu_.description().streamingFence; fence && request_.specialization.exceedsCache)
+      streamStores(function, fence);
+    if (cpu_.vectors().masking == VectorUnit::Masking::SlowStores) avoidMaskedStores(function);
+    if (cpu_.vectors().masking == VectorUnit::Masking::Emulated) emulateMaskedAccesses(function);
+    if (!cpu_.vectors().hasMaskRegisters) promoteLanes(function, cpu_.vectors().lanes());
     splitLongBlocks(function);
   }
 

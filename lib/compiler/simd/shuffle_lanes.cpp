@@ -1,5 +1,7 @@
 #include "compiler/simd/shuffle_lanes.h"
 
+#include "compiler/simd/word_gather.h"
+
 #include "compiler/common/ir.h"
 
 #include <llvm/Analysis/TargetTransformInfo.h>
@@ -70,11 +72,14 @@ Value *shuffleLanes(Value *vector, Value *lanes, WideValues &values, const Targe
 
   unsigned registers = target.getNumberOfParts(lanes->getType());
   if (registers > 2) return permuteInMemory(values, vector, lanes);
-  // The halves of 64-bit elements move apart, since together they would need twice the registers.
+  // LLVM finds no table lookup for words by itself.
+  const bool hasPrimitive = values.unit.permutedLanes == 4 && values.unit.permutes(values.tile.lanes);
   auto permute = registers == 2 ? permuteTwoRegisters : permuteRegister;
+  // The halves of 64-bit elements move apart, since together they would need twice the registers.
   auto word = [&](unsigned shift) {
     Value *bits = builder.CreateTrunc(builder.CreateLShr(vector, shift), lanes->getType());
-    return builder.CreateShl(builder.CreateZExt(permute(builder, bits, lanes), type), shift);
+    Value *moved = hasPrimitive ? createPermutation(builder, bits, bits, lanes) : permute(builder, bits, lanes);
+    return builder.CreateShl(builder.CreateZExt(moved, type), shift);
   };
   Value *low = word(0);
   return type->getScalarSizeInBits() == 32 ? low : builder.CreateOr(low, word(32));

@@ -4,6 +4,7 @@
 #include "compiler/simd/parts.h"
 #include "compiler/simd/remarks.h"
 #include "compiler/simd/tile.h"
+#include "compiler/simd/vector_unit.h"
 
 #include <llvm/IR/IRBuilder.h>
 
@@ -21,8 +22,8 @@ struct Instance {
 /// scalar if not, and for each row if it varies in y. So rows share the work that does not depend on y.
 class WideValues {
 public:
-  WideValues(const Divergence &divergence, Tile tile, llvm::LLVMContext &context)
-      : builder(context), tile(tile), divergence_(divergence) {}
+  WideValues(const Divergence &divergence, Tile tile, const VectorUnit &unit, llvm::LLVMContext &context)
+      : builder(context), tile(tile), unit(unit), divergence_(divergence) {}
 
   const Divergence &divergence() const { return divergence_; }
   Dependence dependence(const llvm::Value *value) const { return divergence_[value]; }
@@ -52,6 +53,7 @@ public:
 
   llvm::IRBuilder<> builder;
   const Tile tile;
+  const VectorUnit &unit;
   Remarks remarks;
   llvm::Value *mask = nullptr; ///< A value of the scalar function.
 

@@ -48,8 +48,8 @@ bool hasVectorForm(Instruction &instruction, const Divergence &divergence) {
 
 class Widener {
 public:
-  Widener(Function &scalar, Tile tile, const TargetTransformInfo &target)
-      : scalar_(scalar), target_(target), divergence_(scalar), values_(divergence_, tile, scalar.getContext()),
+  Widener(Function &scalar, Tile tile, const VectorUnit &unit, const TargetTransformInfo &target)
+      : scalar_(scalar), target_(target), divergence_(scalar), values_(divergence_, tile, unit, scalar.getContext()),
         builder_(values_.builder), memory_(values_, target) {}
 
   void buildInto(Function &wide, Remarks &remarks) {
@@ -245,11 +245,12 @@ private:
 
 } // namespace
 
-Function *widen(Function &scalar, Tile tile, const TargetTransformInfo &target, Remarks &remarks) {
+Function *widen(Function &scalar, Tile tile, const VectorUnit &unit, const TargetTransformInfo &target,
+                Remarks &remarks) {
   Function *wide =
       Function::Create(scalar.getFunctionType(), scalar.getLinkage(), scalar.getName() + ".wide", scalar.getParent());
   wide->copyAttributesFrom(&scalar);
-  Widener(scalar, tile, target).buildInto(*wide, remarks);
+  Widener(scalar, tile, unit, target).buildInto(*wide, remarks);
   return wide;
 }
 

@@ -132,9 +132,12 @@ bool MemoryWidener::isDense(const Access &access) const {
 bool MemoryWidener::canMaskDense(const Access &access) const {
   Type *type = values_.vectorType(access.element);
   unsigned space = getLoadStoreAddressSpace(&access.instruction);
-  if (access.isStore()) return target_.isLegalMaskedStore(type, access.align, space);
+  // Emulation pays for each vector, so records take one test for all lanes instead.
+  const bool isEmulated = values_.unit.masking == VectorUnit::Masking::Emulated && access.count == 1 &&
+                          all_of(access.covers, [](const VectorCover &cover) { return cover.starts().size() == 1; });
+  if (access.isStore()) return isEmulated || target_.isLegalMaskedStore(type, access.align, space);
   return access.isBroadcast() || (none_of(access.covers, std::mem_fn(&VectorCover::isShared)) &&
-                                  target_.isLegalMaskedLoad(type, access.align, space));
+                                  (isEmulated || target_.isLegalMaskedLoad(type, access.align, space)));
 }
 
 /// Emits the dense form, the general form, or both behind a test.
@@ -217,6 +220,13 @@ Parts MemoryWidener::loadDense(const Access &access, Instance instance) {
                             [&](Value *part) { return builder_.CreateVectorSplat(lanes, part); });
 
   Value *mask = denseMask(access, instance);
+  if (interleaves(access, cover, mask)) {
+    Value *records = builder_.CreateAlignedLoad(FixedVectorType::get(access.element, lanes * access.count),
+                                                elementAddress(access, instance, cover.starts()[0]), access.align);
+    return remember(records, map_to_vector<4>(seq(access.count), [&](unsigned part) {
+                      return builder_.CreateShuffleVector(records, createStrideMask(part, access.count, lanes));
+                    }));
+  }
   Value *all = concatenate(builder_, map_to_vector(cover.starts(), [&](int64_t start) -> Value * {
                              Value *place = elementAddress(access, instance, start);
                              Type *type = values_.vectorType(access.element);
@@ -228,7 +238,7 @@ Parts MemoryWidener::loadDense(const Access &access, Instance instance) {
   SmallVector<int> places = cover.places();
   Value *records = builder_.CreateShuffleVector(all, places);
   if (cover.starts().size() >= 4 && isPowerOf2_32(access.count))
-    return remember(records, splitRecords(builder_, records, access.count, shufflesInBlocks()));
+    return remember(records, splitRecords(builder_, records, access.count, values_.unit.shufflesInBlocks));
   return remember(records, map_to_vector<4>(seq(access.count), [&](unsigned part) {
                     return builder_.CreateShuffleVector(all, map_to_vector(seq(lanes), [&](unsigned lane) {
                                                           return places[lane * access.count + part];
@@ -238,8 +248,7 @@ Parts MemoryWidener::loadDense(const Access &access, Instance instance) {
 
 MemoryWidener::Results MemoryWidener::loadScattered(const Access &access) {
   auto general = [&] { return forEach(access, [&](Instance instance) { return loadGeneral(access, instance); }); };
-  std::optional<WordGather> words =
-      WordGather::match(access.address, access.count * access.elementBytes, values_, target_);
+  std::optional<WordGather> words = WordGather::match(access.address, access.count * access.elementBytes, values_);
   if (!words) return general();
   auto through = [&](Value *(WordGather::*read)(Instance)) {
     return forEach(access, [&](Instance instance) {
@@ -270,7 +279,7 @@ Parts MemoryWidener::loadGeneral(const Access &access, Instance instance) {
     return builder_.CreateAlignedLoad(FixedVectorType::get(access.element, access.count), address, access.align);
   });
   Value *all = concatenate(builder_, records);
-  return remember(all, splitRecords(builder_, all, access.count, shufflesInBlocks()));
+  return remember(all, splitRecords(builder_, all, access.count, values_.unit.shufflesInBlocks));
 }
 
 Parts MemoryWidener::remember(Value *records, Parts parts) {
@@ -299,6 +308,9 @@ void MemoryWidener::storeScalars(const Access &access, Instance instance) {
 void MemoryWidener::storeDense(const Access &access, Instance instance) {
   const VectorCover &cover = access.covers[instance.column];
   Value *records = storedRecords(access, instance), *mask = denseMask(access, instance);
+  if (interleaves(access, cover, mask))
+    return void(
+        builder_.CreateAlignedStore(records, elementAddress(access, instance, cover.starts()[0]), access.align));
   for (int64_t start : cover.starts()) {
     SmallVector<int> contents = cover.contents(start);
     Value *vector = builder_.CreateShuffleVector(records, contents), *wanted = elementMask(access, mask, contents);
@@ -323,8 +335,7 @@ void MemoryWidener::storeGeneral(const Access &access, Instance instance) {
 /// instruction is good under a mask, and where a guess about the stride has failed, since it is less code.
 bool MemoryWidener::favorsGather(const Access &access, Value *mask) const {
   if (access.count != 1 || !isAllTrue(mask)) return access.count == 1;
-  return access.base ? !access.hasFixedOffsets()
-                     : !access.instruction.getFunction()->hasFnAttribute(slowGathersAttribute);
+  return access.base ? !access.hasFixedOffsets() : !values_.unit.hasSlowGathers;
 }
 
 Value *MemoryWidener::elementAddress(const Access &access, Instance instance, int64_t index) {
@@ -413,11 +424,18 @@ Value *MemoryWidener::storedRecords(const Access &access, Instance instance) {
   });
   // A plain copy needs no transposition.
   if (auto [records, loaded] = loadedRecords_.lookup(parts.front()); records && equal(loaded, parts)) return records;
-  return joinRecords(builder_, parts, shufflesInBlocks());
+  if (values_.unit.interleaves && access.count >= 2 && access.count <= 4)
+    return builder_.CreateShuffleVector(concatenateVectors(builder_, parts),
+                                        createInterleaveMask(values_.tile.lanes, access.count));
+  return joinRecords(builder_, parts, values_.unit.shufflesInBlocks);
 }
 
-bool MemoryWidener::shufflesInBlocks() const {
-  return target_.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector) == 256;
+/// Whether the records are whole, adjacent and short, so that one instruction moves and transposes them.
+bool MemoryWidener::interleaves(const Access &access, const VectorCover &cover, Value *mask) const {
+  const SmallVector<int> places = cover.places();
+  return values_.unit.interleaves && access.count >= 2 && access.count <= 4 && isAllTrue(mask) &&
+         cover.starts().size() == access.count && equal(places, seq<int>(places.size())) &&
+         cover.starts().back() - cover.starts().front() == (access.count - 1) * values_.tile.lanes;
 }
 
 } // namespace weftc

@@ -8,8 +8,7 @@ class TargetTransformInfo;
 
 namespace weftc {
 
-/// On a function whose target takes longer for a gather instruction than for a load and an insertion in each lane.
-inline constexpr llvm::StringRef slowGathersAttribute = "weft.slow-gathers";
+class VectorCover;
 
 /// Widens loads and stores, each in the cheapest way that its address allows: as a scalar, as consecutive vectors with
 /// shuffles, as a gather or scatter, or lane by lane. Idle lanes never write, and never cause a read of a page that no
@@ -54,7 +53,7 @@ private:
   llvm::SmallVector<llvm::Value *> takeApart(llvm::Value *vector);
   llvm::Value *orScrap(llvm::Value *active, llvm::Value *address);
   llvm::Value *storedRecords(const Access &access, Instance instance);
-  bool shufflesInBlocks() const;
+  bool interleaves(const Access &access, const VectorCover &cover, llvm::Value *mask) const;
 
   WideValues &values_;
   llvm::IRBuilder<> &builder_;

@@ -4,7 +4,6 @@
 #include "compiler/common/buffer_facts.h"
 #include "compiler/common/ir.h"
 
-#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PatternMatch.h>
@@ -15,7 +14,7 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-constexpr unsigned bytesInWord = 4, pageBytes = 4096;
+constexpr unsigned bytesInWord = 4;
 
 static_assert(weft::abi::alignment >= 2 * 64, "a margin holds a window of the widest vectors");
 
@@ -24,16 +23,21 @@ constexpr unsigned maxFieldBits = 12;
 
 } // namespace
 
-std::optional<WordGather> WordGather::match(Value *address, unsigned bytes, WideValues &values,
-                                            const TargetTransformInfo &target) {
+Value *createPermutation(IRBuilder<> &builder, Value *low, Value *high, Value *indices) {
+  Type *type = low->getType();
+  return builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+                                (permutePrimitive + Twine(lengthOf(low))).str(), type, type, type, type),
+                            {low, high, indices});
+}
+
+std::optional<WordGather> WordGather::match(Value *address, unsigned bytes, WideValues &values) {
   using namespace PatternMatch;
   auto *element = dyn_cast<GetElementPtrInst>(address);
   Value *index = nullptr;
   unsigned lanes = values.tile.lanes;
-  if (bytes > bytesInWord || lanes < 8 ||
-      lanes * 32ULL > target.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector) ||
-      !values.builder.GetInsertBlock()->getParent()->hasFnAttribute(permutesAttribute) || !element ||
-      element->getNumIndices() != 1 || values.dependence(element->getPointerOperand()) & OnX ||
+  // Four lanes are loaded one by one in less time than it takes to test a window.
+  if (bytes > bytesInWord || !values.unit.permutes(lanes) || lanes < 8 || !element || element->getNumIndices() != 1 ||
+      values.dependence(element->getPointerOperand()) & OnX ||
       !PatternMatch::match(element->getOperand(1), m_ZExtOrSExt(m_Value(index))) ||
       !index->getType()->isIntegerTy(32) || !isInSmallObject(address))
     return std::nullopt;
@@ -99,9 +103,9 @@ SmallVector<Value *> WordGather::windowTests(ArrayRef<Instance> instances) {
     if (instances.size() > 1 && !isAllTrue(active)) tests.push_back(builder_.CreateIsNotNull(values_.bits(active)));
     // The window may reach beyond the object, but not beyond a page that a lane reads. Local memory has margins.
     if (base_->getType()->getPointerAddressSpace() == LocalSpace) continue;
-    Value *inPage =
-        builder_.CreateAnd(builder_.CreatePtrToInt(windowAddress(instance), builder_.getInt32Ty()), pageBytes - 1);
-    tests.push_back(builder_.CreateICmpULE(inPage, builder_.getInt32(pageBytes - windowBytes())));
+    Value *inPage = builder_.CreateAnd(builder_.CreatePtrToInt(windowAddress(instance), builder_.getInt32Ty()),
+                                       smallestPageBytes - 1);
+    tests.push_back(builder_.CreateICmpULE(inPage, builder_.getInt32(smallestPageBytes - windowBytes())));
   }
   tests.insert(tests.begin(), builder_.CreateIsNull(values_.bits(builder_.CreateOr(strays))));
   return tests;
@@ -112,9 +116,7 @@ Value *WordGather::loadFromWindow(Instance instance) {
   Value *window = windowAddress(instance);
   Value *low = builder_.CreateAlignedLoad(type, window, Align(1));
   Value *high = builder_.CreateAlignedLoad(type, builder_.CreateConstGEP1_64(type, window, 1), Align(1));
-  FunctionCallee permute = builder_.GetInsertBlock()->getModule()->getOrInsertFunction(
-      (permutePrimitive + Twine(values_.tile.lanes)).str(), type, type, type, type);
-  auto read = [&](Value *words) { return builder_.CreateCall(permute, {low, high, words}); };
+  auto read = [&](Value *words) { return createPermutation(builder_, low, high, words); };
   Value *inWindow = builder_.CreateSub(offsets(instance), splat(windowStart(instance)));
   return unit() == bytesInWord ? read(inWindow) : readWords(inWindow, scale_, read);
 }

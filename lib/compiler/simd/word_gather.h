@@ -6,24 +6,18 @@
 
 #include "compiler/simd/wide_values.h"
 
-namespace llvm {
-class TargetTransformInfo;
-}
-
 namespace weftc {
 
 /// <N x i32> (low, high, indices): each lane gets the word that its index names among the 2 N of `low` and `high`. The
 /// name ends in N. The target lowers it.
 inline constexpr llvm::StringRef permutePrimitive = "__weft_permute.";
 
-/// On a function whose target has that primitive, for vectors from 8 words up to a register.
-inline constexpr llvm::StringRef permutesAttribute = "weft.permutes";
+llvm::Value *createPermutation(llvm::IRBuilder<> &builder, llvm::Value *low, llvm::Value *high, llvm::Value *indices);
 
 class WordGather {
 public:
   /// Nothing unless `address` has the form that `narrowGather` gives, and the target can permute a vector.
-  static std::optional<WordGather> match(llvm::Value *address, unsigned bytes, WideValues &values,
-                                         const llvm::TargetTransformInfo &target);
+  static std::optional<WordGather> match(llvm::Value *address, unsigned bytes, WideValues &values);
 
   /// False for an index that is cut out of a number, as in a cipher's table. That is spread over its whole range.
   bool mayFitWindow() const;

@@ -1,6 +1,5 @@
 #include "devices/cpu/device.h"
 
-#include "binary/cpu_target.h"
 #include "binary/digest.h"
 #include "devices/common/kernel_library.h"
 #include "devices/cpu/graph.h"
@@ -22,7 +21,7 @@ uint32_t chooseLanes(const std::string &target) {
   uint64_t width = number(Setting::CpuWidth);
   if (width == 1 || width == 4 || width == 8 || width == 16) return width;
   if (width) log(fmt::format("WEFT_CPU_WIDTH is {}, not 1, 4, 8 or 16; using the processor's width", width));
-  return lanesOf(target);
+  return processor::vectorsOf(target).bytes / sizeof(float);
 }
 
 uint32_t chooseThreads(const Machine &machine) {
@@ -31,28 +30,22 @@ uint32_t chooseThreads(const Machine &machine) {
   return threads ? std::min(threads, maxThreads) : machine.threads;
 }
 
-/// The vendor's number on the PCI bus, as the specification asks.
-cl_uint vendorId(std::string_view vendor) {
-  if (vendor == "GenuineIntel") return 0x8086;
-  return vendor == "AuthenticAMD" ? 0x1022 : 0;
-}
-
 /// All but what depends on the number of threads.
 driver::Capabilities describe(const Machine &machine, const CpuTarget &target, Buffers buffers) {
   constexpr cl_device_svm_capabilities everySharing = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
                                                       CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
                                                       CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS;
   driver::Capabilities capabilities{.type = CL_DEVICE_TYPE_CPU,
-                                    .name = machine.name,
-                                    .vendor = machine.vendor,
-                                    .vendorId = vendorId(machine.vendor),
-                                    .megahertz = machine.megahertz,
-                                    .vectorBytes = lanesOf(target.name) * cl_uint{sizeof(float)},
+                                    .name = machine.model.name,
+                                    .vendor = machine.model.vendor,
+                                    .vendorId = machine.model.vendorId,
+                                    .megahertz = machine.model.megahertz,
+                                    .vectors = processor::vectorsOf(target.name),
                                     .sharesHostMemory = buffers == Buffers::Shared,
                                     .sharedVirtualMemory = buffers == Buffers::Shared ? everySharing : 0,
                                     .globalBytes = machine.memoryBytes,
                                     .maxAllocationBytes = machine.memoryBytes / 2,
-                                    .cacheBytes = machine.cacheBytes,
+                                    .cacheBytes = machine.model.cacheBytes,
                                     .cacheLineBytes = machine.cacheLineBytes,
                                     .localBytes = 256 << 10,
                                     .maxConstantBytes = 4 << 20,
@@ -70,7 +63,7 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
                                     .maxSubGroups = maxGroupSize / std::min(target.lanes, subGroupSizes.front()),
                                     .subGroupSizes = {subGroupSizes.begin(), subGroupSizes.end()}};
   driver::describeKernelLibrary(capabilities);
-  capabilities.uuid = uuidOf(machine.vendor + machine.name);
+  capabilities.uuid = uuidOf(machine.model.vendor + machine.model.name);
   for (const char *extension : {"cl_khr_device_uuid", "cl_khr_suggested_local_work_size"})
     capabilities.extensions.push_back({extension, CL_MAKE_VERSION(1, 0, 0)});
   return capabilities;
@@ -183,7 +176,7 @@ private:
 
 std::unique_ptr<driver::Device> createDevice(Buffers buffers) {
   Machine machine = inspectMachine();
-  std::string name(text(Setting::CpuTarget));
+  const std::string name = processor::targetName(text(Setting::CpuTarget));
   CpuTarget target{name, chooseLanes(name), isEnabled(Setting::Check)};
   return std::make_unique<Device>(target, describe(machine, target, buffers), Allotment{chooseThreads(machine)});
 }

@@ -1,6 +1,7 @@
 #include "devices/cpu/machine.h"
 
 #include "support/arithmetic.h"
+#include "support/system_files.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -11,17 +12,6 @@
 
 namespace weft::cpu {
 namespace {
-
-/// The text after `separator` on the file's first line that starts with `key`.
-std::string field(const char *path, std::string_view key, std::string_view separator) {
-  std::ifstream file(path);
-  for (std::string line; std::getline(file, line);)
-    if (size_t at = line.find(separator); line.starts_with(key) && at != std::string::npos)
-      return line.substr(at + separator.size());
-  return {};
-}
-
-std::string processorField(std::string_view key) { return field("/proc/cpuinfo", key, ": "); }
 
 uint32_t allowedProcessors() {
   cpu_set_t allowed;
@@ -47,15 +37,12 @@ Quota readQuota(const std::filesystem::path &root, const std::filesystem::path &
 }
 
 Machine inspectMachine() {
-  Quota quota = readQuota("/sys/fs/cgroup", field("/proc/self/cgroup", "0::", "::"));
+  Quota quota = readQuota("/sys/fs/cgroup", systemField("/proc/self/cgroup", "0::", "::"));
   tighten(quota.processors, allowedProcessors());
   tighten(quota.memoryBytes, systemValue(_SC_PHYS_PAGES) * systemValue(_SC_PAGESIZE));
-  return {.name = processorField("model name"),
-          .vendor = processorField("vendor_id"),
-          .megahertz = static_cast<uint32_t>(std::strtoul(processorField("cpu MHz").c_str(), nullptr, 10)),
+  return {.model = processor::identify(),
           .threads = static_cast<uint32_t>(*quota.processors),
           .memoryBytes = *quota.memoryBytes,
-          .cacheBytes = std::max(systemValue(_SC_LEVEL3_CACHE_SIZE), systemValue(_SC_LEVEL2_CACHE_SIZE)),
           .cacheLineBytes = static_cast<uint32_t>(systemValue(_SC_LEVEL1_DCACHE_LINESIZE))};
 }
 

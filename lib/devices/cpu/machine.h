@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/processor/processor.h"
+
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -9,12 +11,9 @@ namespace weft::cpu {
 
 /// The processor and memory that this process may use.
 struct Machine {
-  std::string name;
-  std::string vendor;
-  uint32_t megahertz = 0;
+  processor::Model model;
   uint32_t threads = 1;
   uint64_t memoryBytes = 0;
-  uint64_t cacheBytes = 0;
   uint32_t cacheLineBytes = 0;
 };
 

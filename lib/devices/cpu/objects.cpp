@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <bit>
 #include <cstring>
@@ -12,7 +13,6 @@ namespace weft::cpu {
 namespace {
 
 constexpr abi::Object nowhere{};
-constexpr uint64_t pageBytes = 4096;
 
 uint64_t addressOf(const std::byte *pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
@@ -115,6 +115,7 @@ bool Objects::permits(const abi::Object &object, Interval bytes, bool writes) {
 
 bool Objects::isMapped(Interval bytes, bool writes) {
   if (contains(mapped_[writes], bytes)) return true;
+  const uint64_t pageBytes = getpagesize();
   Interval pages{bytes.begin / pageBytes * pageBytes, roundUp(bytes.end, pageBytes)};
   if (pages.end <= pages.begin ||
       madvise(std::bit_cast<void *>(pages.begin), pages.size(), writes ? MADV_POPULATE_WRITE : MADV_POPULATE_READ) != 0)

@@ -6,10 +6,9 @@
 #include "devices/cpu/tuning.h"
 #include "support/clock.h"
 #include "support/current_error.h"
+#include "support/processor/processor.h"
 #include "support/recycled.h"
 #include "support/thread.h"
-
-#include <immintrin.h>
 
 #include <bit>
 #include <thread>
@@ -21,7 +20,7 @@ namespace {
 void relock(std::unique_lock<std::mutex> &lock) {
   for (int attempt = 0; attempt < tuning::lockAttempts; ++attempt) {
     if (lock.try_lock()) return;
-    _mm_pause();
+    processor::pause();
   }
   lock.lock();
 }
@@ -29,7 +28,7 @@ void relock(std::unique_lock<std::mutex> &lock) {
 /// Watches for the condition with the lock released. False if it did not come true in a short time.
 template <class Condition> bool spinUntil(std::unique_lock<std::mutex> &lock, Condition holds) {
   lock.unlock();
-  for (uint64_t deadline = hostTime() + tuning::spinNanoseconds; !holds() && hostTime() < deadline;) _mm_pause();
+  for (uint64_t deadline = hostTime() + tuning::spinNanoseconds; !holds() && hostTime() < deadline;) processor::pause();
   relock(lock);
   return holds();
 }

@@ -2,6 +2,7 @@
 
 #include "devices/cpu/allotment.h"
 #include "devices/cpu/shares.h"
+#include "devices/cpu/tuning.h"
 #include "devices/cpu/workspace.h"
 #include "devices/driver.h"
 #include "support/intrusive_list.h"
@@ -37,7 +38,7 @@ private:
   struct Task;
   using Lock = std::unique_lock<std::mutex>;
 
-  struct alignas(64) Seat {
+  struct alignas(tuning::cacheLineBytes) Seat {
     std::atomic<bool> called = false; ///< There is work. Written under the lock, and watched without it.
     bool working = false;
     bool hasGuest = false;

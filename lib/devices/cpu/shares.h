@@ -1,5 +1,6 @@
 #pragma once
 
+#include "devices/cpu/tuning.h"
 #include "support/region.h"
 
 #include <atomic>
@@ -34,7 +35,7 @@ public:
   std::optional<Interval> claim(Cursor &cursor);
 
 private:
-  struct alignas(64) Share {
+  struct alignas(tuning::cacheLineBytes) Share {
     std::atomic<uint64_t> next;
     uint64_t end;
   };

@@ -58,6 +58,9 @@ inline constexpr uint64_t streamedBytes = 32 << 20;
 inline constexpr uint64_t keptScratchBytes = 4 << 20;
 inline constexpr std::chrono::milliseconds trimInterval{250};
 
+/// Data that different threads write lies this far apart. Some cores have such lines, and others fetch lines in pairs.
+inline constexpr size_t cacheLineBytes = 128;
+
 /// Copies and fills are divided among threads in pieces of this size.
 inline constexpr uint64_t pieceBytes = 64 << 10;
 

@@ -2,7 +2,7 @@
 
 #include "devices/cpu/tuning.h"
 #include "support/error.h"
-#include "support/float_controls.h"
+#include "support/processor/processor.h"
 
 #include <sys/mman.h>
 
@@ -18,23 +18,6 @@ Pages makeStack() {
   Pages stack = mapPages(tuning::stackBytes, MAP_STACK | MAP_NORESERVE);
   mprotect(stack.get(), guardBytes, PROT_NONE);
   return stack;
-}
-
-/// Calls `function(argument)` on the stack that ends at `top`. swapcontext would cost two system calls. The frame
-/// pointer lets debuggers walk from one stack to the other.
-[[gnu::naked]] void callOnStack(void * /*argument*/, void (* /*function*/)(void *), std::byte * /*top*/) {
-  asm(R"(
-    push %rbp
-    .cfi_def_cfa_offset 16
-    .cfi_offset %rbp, -16
-    mov %rsp, %rbp
-    .cfi_def_cfa_register %rbp
-    mov %rdx, %rsp
-    call *%rsi
-    leave
-    .cfi_def_cfa %rsp, 8
-    ret
-  )");
 }
 
 } // namespace
@@ -66,11 +49,8 @@ void Workspace::run(abi::Entry entry, const abi::Launch &launch, Interval groups
   if (!stack_) stack_ = makeStack();
   Memory memory = memoryFor(launch);
   auto call = [&] { entry(&launch, memory.local, memory.scratch, groups.begin, groups.end); };
-  unsigned controls = _mm_getcsr();
-  _mm_setcsr(defaultFloatControls);
-  callOnStack(
+  processor::runKernel(
       &call, [](void *closure) { (*static_cast<decltype(call) *>(closure))(); }, stack_.get() + tuning::stackBytes);
-  _mm_setcsr(controls);
 }
 
 } // namespace weft::cpu

@@ -55,7 +55,7 @@ driver::Capabilities describe(const Gpu &gpu, const CudaTarget &target) {
       .vendorQueries = vendorQueries(gpu),
       .computeUnits = number(DeviceAttribute::Multiprocessors),
       .megahertz = number(DeviceAttribute::KiloHertz) / 1000,
-      .vectorBytes = 8,
+      .vectors = {8},
       // Without this, the host could not touch managed memory while any kernel runs.
       .sharedVirtualMemory = number(DeviceAttribute::ConcurrentManagedAccess) ? CL_DEVICE_SVM_COARSE_GRAIN_BUFFER : 0U,
       .globalBytes = memoryBytes,

@@ -105,7 +105,7 @@ driver::Capabilities Gpu::capabilities() const {
                            // A work-group runs on one sub-slice.
                            .computeUnits = properties.numSlices * properties.numSubslicesPerSlice,
                            .megahertz = properties.coreClockRate,
-                           .vectorBytes = 8,
+                           .vectors = {8},
                            .sharedVirtualMemory = hasSharedMemory ? CL_DEVICE_SVM_COARSE_GRAIN_BUFFER : 0U,
                            .globalBytes = memoryBytes,
                            .maxAllocationBytes = properties.maxMemAllocSize,

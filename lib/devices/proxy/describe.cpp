@@ -137,7 +137,7 @@ Capabilities describe(const Vendor &vendor) {
   Queries ask(vendor);
   Capabilities has{.name = ask.text(CL_DEVICE_NAME),
                    .vendor = ask.text(CL_DEVICE_VENDOR),
-                   .vectorBytes = ask.get<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_INT) * 4,
+                   .vectors = {ask.get<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_INT) * 4},
                    .originAlignment = ask.get<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8,
                    .nonUniformGroups = ask.get<cl_bool>(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) != 0,
                    .nativeKernels = true,

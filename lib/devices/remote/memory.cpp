@@ -3,25 +3,18 @@
 #include "devices/remote/wire/limits.h"
 #include "support/host_memory.h"
 
-#include <sys/mman.h>
-
-#include <bit>
+#include <array>
 
 namespace weft::remote {
 namespace {
 
-/// Linux and the sanitizers put nothing here by themselves, so a server is likely to have the same addresses free.
-constexpr uint64_t quietStart = 0x5500'0000'0000, quietBytes = 0x50'0000'0000;
+/// Linux and the sanitizers put nothing at the first by themselves, so a server is likely to have the same addresses
+/// free. The second is for Arm machines whose addresses have only 39 bits.
+constexpr std::array<Interval, 2> quietAddresses{
+    {{0x5500'0000'0000, 0x5550'0000'0000}, {0x20'0000'0000, 0x40'0000'0000}}};
 
 /// Tries at an address that is free on both machines. Each asks for more, and so gets another.
 constexpr int sharingAttempts = 8;
-
-/// Null if the addresses are taken.
-Pages mapAt(uint64_t address, size_t size) {
-  void *pages = mmap(std::bit_cast<void *>(address), size, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-  return {pages == MAP_FAILED ? nullptr : static_cast<std::byte *>(pages), Unmap{size}};
-}
 
 } // namespace
 
@@ -69,15 +62,18 @@ std::unique_ptr<driver::Memory> Allocator::allocateShared(size_t size) {
   std::vector<std::unique_ptr<Block>> rejected;
   for (int attempt = 0; attempt < sharingAttempts; ++attempt) {
     if (canPlace_) {
-      uint64_t address = quietStart + quietBytesUsed.fetch_add(roundUp(size + 1, limits::pageBytes)) % quietBytes;
-      if (Pages pages = mapAt(address, size)) {
-        std::unique_ptr<Block> memory = reserve(address, size);
-        memory->onHost = std::move(pages);
-        return memory;
-      }
+      const Interval quiet = quietAddresses[attempt % quietAddresses.size()];
+      uint64_t address = quiet.begin + quietBytesUsed.fetch_add(roundUp(size + 1, limits::pageBytes)) % quiet.size();
+      if (Pages pages = mapPagesAt(address, size)) try {
+          std::unique_ptr<Block> memory = reserve(address, size);
+          memory->onHost = std::move(pages);
+          return memory;
+        } catch (const Error &error) {
+          if (error.code() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
+        }
     }
     std::unique_ptr<Block> memory = reserve(0, size + (attempt ? limits::pageBytes << 2 * attempt : 0));
-    memory->onHost = mapAt(memory->address(), size);
+    memory->onHost = mapPagesAt(memory->address(), size);
     if (memory->onHost) return memory;
     rejected.push_back(std::move(memory));
   }

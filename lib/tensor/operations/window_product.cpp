@@ -113,7 +113,8 @@ public:
     const bool isInteger = !is_floating_point(weight.dtype());
     const int64_t taps = window_.taps(), width = isInteger ? 8 : lanes();
     // The sums take three quarters of the vector registers, of which there are 32 if they have 64 bytes, else 16.
-    const int64_t vectors = device_.vectorBytes == 64 && sizes_.outputs > 2 * width ? 4 : 2;
+    // AVX2 has 16 registers. NEON and AVX-512 have 32.
+    const int64_t vectors = device_.vectorBytes != 32 && sizes_.outputs > 2 * width ? 4 : 2;
     const int64_t maxColumns = maxBlockRowBytes / static_cast<int64_t>(element_size(input_.dtype()));
     const int64_t mostChannels = maxPanelDepth / taps;
     setChunk(mostChannels, mostChannels % width ? 1 : width);

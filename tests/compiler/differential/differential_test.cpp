@@ -37,8 +37,12 @@ std::vector<Configuration> configurations(unsigned seed) {
   constexpr std::array variants{"serial",     "other-axis",   "larger-tile",  "lanes",         "serial",
                                 "other-axis", "smaller-tile", "interchanged", "other-barriers"};
   for (unsigned index : {seed * 2, seed * 2 + 1}) all.push_back({"", "", "", variants[index % variants.size()]});
+#ifdef __x86_64__
   if (__builtin_cpu_supports("x86-64-v3")) all.push_back({"", "x86-64-v3"});
   if (__builtin_cpu_supports("x86-64-v2")) all.push_back({"", "x86-64-v2"});
+#else
+  all.push_back({"", "cortex-a53"});
+#endif
   return all;
 }
 

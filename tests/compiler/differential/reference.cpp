@@ -116,6 +116,7 @@ Entry compile(const Case &test, const fs::path &folder) {
   std::ofstream(source) << hostSource(test);
   const char *checks = "-fsanitize=signed-integer-overflow,integer-divide-by-zero,float-cast-overflow,array-bounds";
   std::array arguments{CLANG,
+                       "--target=" TRIPLE,
                        test.standard.c_str(),
                        "-O0",
                        "-w",

@@ -8,6 +8,8 @@ foreach(width 1 4 8 16)
   add_test(NAME GroupsAtWidth${width} COMMAND group-test --gtest_filter=${typed}:*/native:WorkGroup.*)
   set_tests_properties(GroupsAtWidth${width} PROPERTIES LABELS kernel TIMEOUT 300 ENVIRONMENT WEFT_CPU_WIDTH=${width})
 endforeach()
-# Vectors wider than a register, and no instruction that permutes one.
-add_test(NAME GroupsWithoutAvx COMMAND group-test --gtest_filter=*/ulong:*/float:*/native:*/required32:WorkGroup.*)
-set_tests_properties(GroupsWithoutAvx PROPERTIES LABELS kernel TIMEOUT 300 ENVIRONMENT WEFT_CPU_TARGET=x86-64)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # Vectors wider than a register, and no instruction that permutes one.
+  add_test(NAME GroupsWithoutAvx COMMAND group-test --gtest_filter=*/ulong:*/float:*/native:*/required32:WorkGroup.*)
+  set_tests_properties(GroupsWithoutAvx PROPERTIES LABELS kernel TIMEOUT 300 ENVIRONMENT WEFT_CPU_TARGET=x86-64)
+endif()

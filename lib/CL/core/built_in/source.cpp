@@ -13,6 +13,15 @@ namespace {
 constexpr std::string_view commonText =
 #include "product.cl.inc"
     ;
+constexpr std::string_view panelsText =
+#include "panels.cl.inc"
+    ;
+constexpr std::string_view elementsText =
+#include "panels_of_elements.cl.inc"
+    ;
+constexpr std::string_view wordsText =
+#include "panels_of_words.cl.inc"
+    ;
 constexpr std::string_view cpuText =
 #include "product_cpu.cl.inc"
     ;
@@ -34,25 +43,28 @@ constexpr std::string_view vectorsText =
 
 std::string textOf(Tiling::Kernel kernel) {
   using enum Tiling::Kernel;
-  if (kernel == Cpu || kernel == Row)
-    return fmt::format("{}{}{}", commonText, vectorsText, kernel == Row ? rowText : cpuText);
+  if (kernel == Row) return fmt::format("{}{}{}", commonText, vectorsText, rowText);
+  if (kernel == Cpu || kernel == CpuWords)
+    return fmt::format("{}{}{}{}{}", commonText, vectorsText, panelsText, kernel == Cpu ? elementsText : wordsText,
+                       cpuText);
   return fmt::format("{}{}{}", commonText, slicesText, kernel == Gpu ? gpuText : tensorCoresText);
 }
 
 /// How a type of element appears in product.cl.
 struct Spelling {
   const char *stored, *format, *factor, *sum;
+  const char *signs = ""; ///< In the names of the primitives that multiply words.
 };
 
 Spelling spellingOf(cl_tensor_datatype_exp type) {
   switch (type) {
   case CL_TENSOR_DTYPE_FP16_EXP: return {"half", "HALF", "float", "float"};
-  case CL_TENSOR_DTYPE_BFLOAT16_EXP: return {"ushort", "BFLOAT", "float", "float"};
+  case CL_TENSOR_DTYPE_BFLOAT16_EXP: return {"ushort", "BFLOAT", "float", "float", "bf"};
   case CL_TENSOR_DTYPE_FP32_EXP: return {"float", "REAL", "float", "float"};
   case CL_TENSOR_DTYPE_FP64_EXP: return {"double", "REAL", "double", "double"};
   // Unsigned sums wrap.
-  case CL_TENSOR_DTYPE_INT8_EXP: return {"char", "INTEGER", "int", "uint"};
-  case CL_TENSOR_DTYPE_UINT8_EXP: return {"uchar", "INTEGER", "int", "uint"};
+  case CL_TENSOR_DTYPE_INT8_EXP: return {"char", "INTEGER", "int", "uint", "ss"};
+  case CL_TENSOR_DTYPE_UINT8_EXP: return {"uchar", "INTEGER", "int", "uint", "uu"};
   default: return {"int", "INTEGER", "int", "uint"};
   }
 }
@@ -76,6 +88,7 @@ std::string macrosOf(const Product &product, const Tiling &tiling, const driver:
   Spelling input = spellingOf(product.operands[0].tensor.type), output = spellingOf(product.result().type);
   define("Input", input.stored);
   define("INPUT", input.format);
+  define("SIGNS", input.signs);
   define("Output", output.stored);
   define("OUTPUT", output.format);
   define("Factor", output.factor);

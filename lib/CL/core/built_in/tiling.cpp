@@ -93,7 +93,7 @@ uint64_t blockCount(const Matrices &c, uint64_t rows, uint64_t columns) {
 }
 
 uint64_t vectorBytesOf(const driver::Capabilities &device) {
-  return std::bit_floor(std::clamp<uint64_t>(device.vectorBytes, 16, 64));
+  return std::bit_floor(std::clamp<uint64_t>(device.vectors.bytes, 16, 64));
 }
 
 /// The search for a block takes the square of this in steps.
@@ -124,14 +124,20 @@ std::optional<Tiling> tileRow(const ProductShape &shape, const driver::Capabilit
 }
 
 Tiling tileForCpu(const ProductShape &shape, const driver::Capabilities &device) {
-  const uint64_t vectorBytes = vectorBytesOf(device);
-  const uint64_t width = vectorBytes / shape.sumBytes(), registers = vectorBytes == 64 ? 32 : 16;
+  const uint64_t inputBits = elementType(shape.input).bits;
+  const bool usesPairs = inputBits == 8
+                             ? device.vectors.multipliesBytes
+                             : shape.input == CL_TENSOR_DTYPE_BFLOAT16_EXP && device.vectors.multipliesBfloats;
+  // Only Weft's own compiler has the primitives.
+  const bool usesWords = usesPairs || (inputBits == 8 && device.vectors.registers);
+  const uint64_t vectorBytes = usesPairs ? 16 : vectorBytesOf(device), perStep = usesWords ? 32 / inputBits : 1;
+  const uint64_t width = vectorBytes / shape.sumBytes(), registers = vectorBytes == 64 ? 32 : device.vectors.registers;
   const Tile matrix{shape.c.rows.size, divideUp(shape.c.columns.size, width)};
   const Tile tile = chooseTile(matrix, registers), limit{blockRows, blockRowBytes / vectorBytes};
   const Tile block = chooseBlock(matrix, tile, limit, shape, width, threadsOf(device));
   const bool hasDenseRows = shape.a.columns.stride == 1 || shape.a.columns.size == 1;
-  const bool packsA = elementType(shape.input).bits < 32 || !hasDenseRows;
-  return {.kernel = Tiling::Kernel::Cpu,
+  const bool packsA = inputBits < 32 || !hasDenseRows;
+  return {.kernel = usesWords ? Tiling::Kernel::CpuWords : Tiling::Kernel::Cpu,
           .macros = {{"WIDTH", width},
                      {"TILE_ROWS", tile.rows},
                      {"TILE_VECTORS", tile.vectors},
@@ -140,11 +146,12 @@ Tiling tileForCpu(const ProductShape &shape, const driver::Capabilities &device)
                      {"MAX_DEPTH", blockDepth},
                      {"STRIPE_ROWS", stripeRows},
                      {"PACKS_A", packsA},
-                     {"IS_A_BY_COLUMNS", packsA && shape.a.rows.stride == 1}},
+                     {"USES_PAIRS", usesPairs},
+                     {"IS_A_BY_COLUMNS", packsA && !usesWords && shape.a.rows.stride == 1}},
           .items = 1,
           .blockRows = block.rows,
           .blockColumns = block.vectors * width,
-          .blockDepth = roundUp(evenPart(shape.a.columns.size, blockDepth), width),
+          .blockDepth = roundUp(evenPart(shape.a.columns.size, blockDepth * perStep), width * perStep),
           .gainsFromFixedShape = shape.c.batch.size >= largeBatch &&
                                  std::max({matrix.rows, shape.c.columns.size, shape.a.columns.size}) <= tinySide};
 }

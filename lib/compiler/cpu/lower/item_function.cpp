@@ -5,7 +5,6 @@
 #include "compiler/common/ir.h"
 #include "compiler/common/kernel_layout.h"
 #include "compiler/common/opaque_types.h"
-#include "compiler/cpu/target.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/ConstantRange.h>
@@ -143,7 +142,6 @@ ScratchUsers groupScratchUsers(IRBuilderBase &builder, const ItemSpace &space) {
 Function &createItemFunction(Function &kernel, const ItemSpace &space) {
   Function &item =
       *Function::Create(itemType(kernel.getContext()), GlobalValue::InternalLinkage, "item", kernel.getParent());
-  Cpu::setAttributes(item);
   describeParameters(item, space);
   recordBufferFacts(item, space.specialization);
   IRBuilder<> builder(BasicBlock::Create(kernel.getContext(), "", &item));

@@ -9,10 +9,12 @@ namespace weftc {
 /// The element-wise primitive. Its name goes on with a `u` or an `s` for the sign of each operand.
 inline constexpr llvm::StringRef packedDotPrimitive = "__weft_packed_dot_";
 
-/// Makes the built-ins that take packed words call the primitive.
-void usePackedDotPrimitive(llvm::Module &module);
+/// For the built-in matrix product: (sum, a, b), each a vector of four words that holds a matrix of two rows, gives
+/// sum + a b^T. Its name goes on with `ss` or `uu` for bytes, or `bf` for bfloat16.
+inline constexpr llvm::StringRef matrixPrimitive = "__weft_matrix_pairs_";
 
-/// For a call of the primitive, widened or not. `vnniLanes` is the most lanes that the CPU's `vpdpbusd` has, or zero.
-llvm::Value *lowerPackedDot(llvm::IRBuilder<> &builder, llvm::CallInst &call, unsigned vnniLanes);
+/// Makes the built-ins that take packed words call the primitive. The built-in matrix product calls it on whole
+/// vectors, as `__weft_matrix_dot_` and the signs.
+void usePackedDotPrimitive(llvm::Module &module);
 
 } // namespace weftc

@@ -5,7 +5,7 @@
 #include "compiler/cpu/plan/inner_loops.h"
 #include "compiler/cpu/plan/spills.h"
 #include "compiler/cpu/plan/strategy.h"
-#include "compiler/cpu/target.h"
+#include "compiler/cpu/target/cpu.h"
 #include "compiler/simd/common_rounds.h"
 #include "compiler/simd/merge_accesses.h"
 
@@ -241,16 +241,16 @@ bool CostModel::isVector(const Value *value, Tile tile, const Strides &strides) 
 
 unsigned CostModel::registers(const Value *value, Tile tile, const Strides &strides) const {
   if (!isVector(value, tile, strides) || value->getType()->isVoidTy()) return 0;
-  if (value->getType()->isIntegerTy(1) && cpu_.hasMaskRegisters()) return 0;
+  if (value->getType()->isIntegerTy(1) && cpu_.vectors().hasMaskRegisters) return 0;
   // A pointer is mostly an index that becomes part of a gather.
   unsigned bytes = value->getType()->isPointerTy() ? 4 : region_.getDataLayout().getTypeStoreSize(value->getType());
-  return copies(value, tile) * divideCeil(bytes * tile.lanes, cpu_.vectorBytes());
+  return copies(value, tile) * divideCeil(bytes * tile.lanes, cpu_.vectors().bytes);
 }
 
 /// What the body computes needs registers while it is live; invariants are as good in memory.
 CostModel::Schedule CostModel::schedule(const Loop *loop, const Body &body, Tile tile, const Strides &strides) const {
   // A few registers hold broadcast operands.
-  unsigned available = cpu_.vectorRegisters() - 2 - std::min(tile.rows, 4U);
+  unsigned available = cpu_.vectors().registers - 2 - std::min(tile.rows, 4U);
   auto registersFor = [&](const Value *value) { return registers(value, tile, strides); };
   auto spillCycles = [&](const Body &order) {
     SpillCount count = countSpills(order, divergence_.order().loops(), available, registersFor);

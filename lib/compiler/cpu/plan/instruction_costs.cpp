@@ -1,7 +1,7 @@
 // The part of the cost model that prices one instruction.
 #include "compiler/common/ir.h"
 #include "compiler/cpu/plan/cost_model.h"
-#include "compiler/cpu/target.h"
+#include "compiler/cpu/target/cpu.h"
 #include "compiler/cpu/tune/private_atomics.h"
 #include "compiler/simd/markers.h"
 #include "compiler/simd/narrow_addresses.h"
@@ -73,7 +73,7 @@ double CostModel::serialThroughput(const Instruction &instruction) const {
   bool isAccess = isa<LoadInst, StoreInst>(instruction);
   Type *type = isAccess ? getLoadStoreType(&instruction) : instruction.getType();
   double vectors =
-      type->isVectorTy() ? divideCeil(region_.getDataLayout().getTypeStoreSize(type), cpu_.vectorBytes()) : 1;
+      type->isVectorTy() ? divideCeil(region_.getDataLayout().getTypeStoreSize(type), cpu_.vectors().bytes) : 1;
   return vectors * (isAccess                                          ? costs.access
                     : type->isVectorTy() || type->isFloatingPointTy() ? costs.vector
                                                                       : costs.scalar);
@@ -113,7 +113,7 @@ double CostModel::accessCost(const Instruction &access, unsigned lanes, const St
   std::optional<Stride> stride = strides[pointer];
   if (uint64_t step = stride ? std::abs(stride->step) : 0; stride && step <= bytes * maxDenseSpread) {
     double spread = std::max(static_cast<double>(step) / bytes, 1.0);
-    double vectors = divideCeil(bytes / elements * lanes, cpu_.vectorBytes());
+    double vectors = divideCeil(bytes / elements * lanes, cpu_.vectors().bytes);
     return vectors * (elements * (spread * costs.access + (spread - 1) * costs.shuffle) + transposition);
   }
   if (!stride && isa<LoadInst>(access) && bytes <= 4 && isLikelyNear(pointer, strides))

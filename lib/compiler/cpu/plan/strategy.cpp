@@ -4,7 +4,7 @@
 #include "compiler/common/optimizer.h"
 #include "compiler/cpu/plan/cost_model.h"
 #include "compiler/cpu/plan/loop_slices.h"
-#include "compiler/cpu/target.h"
+#include "compiler/cpu/target/cpu.h"
 #include "compiler/simd/merge_accesses.h"
 #include "compiler/simd/normalize.h"
 #include "compiler/simd/shared_quotients.h"
@@ -311,7 +311,7 @@ std::optional<Tile> groupTile(const Function &item, const ItemSpace &space) {
 bool favorsLockstep(Function &item, Tile group, const ItemSpace &space, const Cpu &cpu, RunnersUp &runnersUp) {
   CostModel model(item, cpu);
   if (model.instructions(group) > maxKernelInstructions ||
-      model.carriedRegisters(group) > cpu.vectorRegisters() * lockstepRegisterShare)
+      model.carriedRegisters(group) > cpu.vectors().registers * lockstepRegisterShare)
     return false;
   double allowance = model.hasConstantMasks() ? constantMaskAllowance : lockstepAllowance;
   double ratio = model.cost(group) / (TileChoice(item, space, model).best.cost * allowance);
@@ -324,7 +324,7 @@ bool favorsLockstep(Function &item, Tile group, const ItemSpace &space, const Cp
 
 std::optional<Tile> tileForRounds(Function &round, RoundCounts counts, size_t results, const Cpu &cpu,
                                   Optimizer &optimizer) {
-  ItemSpace space{.lanes = cpu.vectorBytes() / 4, .isFlat = true};
+  ItemSpace space{.lanes = cpu.vectors().lanes(), .isFlat = true};
   if (round.getInstructionCount() > maxKernelInstructions) return std::nullopt;
   normalizeControlFlow(round, optimizer);
   double serial = CostModel(round, cpu).serialCost(space.lanes).cycles;

@@ -5,7 +5,7 @@
 #include "compiler/cpu/plan/inner_loops.h"
 #include "compiler/cpu/plan/strategy.h"
 #include "compiler/cpu/regions/outline_round.h"
-#include "compiler/cpu/target.h"
+#include "compiler/cpu/target/cpu.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Analysis/PostDominators.h>
@@ -164,7 +164,7 @@ public:
   bool distribute(BasicBlock &header) {
     Loop &loop = *inner_.loops().getLoopFor(&header);
     ScalarEvolution &evolution = inner_.evolution();
-    if (inner_.vectorWork(header, cpu_.vectorBytes() / 4)) return false;
+    if (inner_.vectorWork(header, cpu_.vectors().lanes())) return false;
     std::optional<LoopSlices> slices = sliceLoop(loop, inner_.dominators(), postDominators_, evolution);
     if (!slices || (slices->handed.empty() && slices->effects.empty())) return false;
     Type *countType = Type::getInt64Ty(header.getContext());

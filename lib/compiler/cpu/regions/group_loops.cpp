@@ -2,7 +2,6 @@
 
 #include "compiler/common/buffer_facts.h"
 #include "compiler/common/ir.h"
-#include "compiler/cpu/target.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/MDBuilder.h>
@@ -217,7 +216,6 @@ Function &createEntry(Module &module, StringRef kernel, const ItemSpace &space, 
       types.getVoidTy(),
       {types.getPtrTy(), types.getPtrTy(LocalSpace), types.getPtrTy(), types.getInt64Ty(), types.getInt64Ty()}, false);
   Function &entry = *Function::Create(type, GlobalValue::ExternalLinkage, weft::abi::entryPrefix + kernel, module);
-  Cpu::setAttributes(entry);
   recordBufferFacts(entry, space.specialization);
   entry.setUWTableKind(UWTableKind::Default);
   entry.addDereferenceableParamAttr(LaunchParameter, sizeof(Launch));

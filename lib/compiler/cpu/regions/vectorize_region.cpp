@@ -9,7 +9,7 @@
 #include "compiler/cpu/regions/distribute_loops.h"
 #include "compiler/cpu/regions/private_arrays.h"
 #include "compiler/cpu/regions/vectorize_loops.h"
-#include "compiler/cpu/target.h"
+#include "compiler/cpu/target/cpu.h"
 #include "compiler/simd/assume_clamps.h"
 #include "compiler/simd/assume_guards.h"
 #include "compiler/simd/common_rounds.h"
@@ -46,7 +46,7 @@ bool hasManyInvariantLoads(Function &scalar, Tile tile, const Cpu &cpu) {
     unsigned copies = divergence[load] == Uniform ? 1 : divergence[load] == OnX && tile.rows > 1 ? tile.columns : 0;
     registers += partTypes(load->getType()).size() * copies;
   }
-  return registers > cpu.vectorRegisters();
+  return registers > cpu.vectors().registers;
 }
 
 /// `scalar` is normalised, and has the markers of its place in the tile.
@@ -56,9 +56,7 @@ Function *vectorizeTile(Function &scalar, Tile tile, const Cpu &cpu, Optimizer &
   linearize(scalar);
   optimizer.run(scalar, "instsimplify,adce");
   normalizeControlFlow(scalar, optimizer);
-  if (cpu.vectorBytes() >= 32) scalar.addFnAttr(permutesAttribute);
-  if (cpu.hasSlowGathers()) scalar.addFnAttr(slowGathersAttribute);
-  return widen(scalar, tile, cpu.machine().getTargetTransformInfo(scalar), remarks);
+  return widen(scalar, tile, cpu.vectors(), cpu.machine().getTargetTransformInfo(scalar), remarks);
 }
 
 class RegionVectorizer {

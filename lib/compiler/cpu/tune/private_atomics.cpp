@@ -20,9 +20,6 @@ namespace {
 /// Holds the offset of the buffer's address among the kernel's arguments.
 constexpr StringRef markName = "weft.private";
 
-/// For all of a kernel's tables. It fits any second-level cache.
-constexpr uint64_t tableBytes = 256 << 10;
-
 /// Elements that are cleared, and skipped when untouched, at once.
 constexpr unsigned lineLength = 16;
 
@@ -163,7 +160,7 @@ void markPrivateAtomics(Function &item) {
 
 bool isPrivateAtomic(const Instruction &instruction) { return instruction.getMetadata(markName); }
 
-void privatizeAtomics(Function &entry) {
+void privatizeAtomics(Function &entry, uint64_t tableBytes) {
   MapVector<uint64_t, SmallVector<AtomicRMWInst *>> buffers;
   for (AtomicRMWInst *update : instructionsOf<AtomicRMWInst>(entry))
     if (const MDNode *mark = update->getMetadata(markName))

@@ -1,6 +1,8 @@
 // Atomic updates that nothing in the kernel reads, as in a histogram, are gathered by each thread and applied once.
 #pragma once
 
+#include <cstdint>
+
 namespace llvm {
 class Function;
 class Instruction;
@@ -16,6 +18,7 @@ void markPrivateAtomics(llvm::Function &item);
 bool isPrivateAtomic(const llvm::Instruction &instruction);
 
 /// Sends the marked updates near a buffer's start to a table on the stack, which is merged before `entry` returns.
-void privatizeAtomics(llvm::Function &entry);
+/// `tableBytes` is for all tables together.
+void privatizeAtomics(llvm::Function &entry, uint64_t tableBytes);
 
 } // namespace weftc

@@ -4,7 +4,6 @@
 #include "compiler/common/ir.h"
 
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -39,7 +38,7 @@ void stream(StoreInst &store, uint64_t bytes) {
 
 } // namespace
 
-void streamStores(Function &entry) {
+void streamStores(Function &entry, Intrinsic::ID fence) {
   SmallVector<Instruction *> all = instructionsOf<Instruction>(entry);
   // No release would order such stores.
   if (any_of(all, [](Instruction *step) { return getAtomicSyncScopeID(step) == SyncScope::System; })) return;
@@ -52,8 +51,7 @@ void streamStores(Function &entry) {
     streams = true;
   }
   if (streams)
-    for (ReturnInst *end : instructionsOf<ReturnInst>(entry))
-      IRBuilder<>(end).CreateIntrinsic(Intrinsic::x86_sse_sfence, {});
+    for (ReturnInst *end : instructionsOf<ReturnInst>(entry)) IRBuilder<>(end).CreateIntrinsic(fence, {});
 }
 
 } // namespace weftc

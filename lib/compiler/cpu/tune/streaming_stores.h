@@ -1,13 +1,12 @@
 #pragma once
 
-namespace llvm {
-class Function;
-}
+#include <llvm/IR/Function.h>
 
 namespace weftc {
 
 /// For a launch whose output cannot stay in the caches: whole vectors go straight to memory, which saves reading each
 /// line before it is written. Only buffers that the finished entry function never reads are treated so.
-void streamStores(llvm::Function &entry);
+/// `fence` orders such stores.
+void streamStores(llvm::Function &entry, llvm::Intrinsic::ID fence);
 
 } // namespace weftc

@@ -46,8 +46,8 @@ inline constexpr std::chrono::seconds silenceTime = 25s;
 /// TLS records that one key encrypts: at most 16 MiB. RFC 8446, section 5.5, allows AES-GCM 2^24.5 of them.
 inline constexpr uint64_t recordsPerKey = 1024;
 
-/// Shared virtual memory starts at a multiple of this, so that the client can map it.
-inline constexpr uint64_t pageBytes = 4096;
+/// Shared virtual memory starts at a multiple of this, so that the client can map it. No machine has larger pages.
+inline constexpr uint64_t pageBytes = 64 << 10;
 
 /// Transfers travel in pieces of this size, with small commands between them. A piece stays in a second-level cache.
 inline constexpr uint64_t pieceBytes = 256 << 10;

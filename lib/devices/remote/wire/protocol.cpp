@@ -17,6 +17,10 @@ namespace weft {
 
 WEFT_FIELDS(Region, start, extent, rowPitch, slicePitch)
 
+namespace processor {
+WEFT_FIELDS(Vectors, bytes, registers, multipliesBytes, multipliesBfloats)
+}
+
 namespace driver {
 
 WEFT_FIELDS(Range, dimensions, offset, global, local)
@@ -29,7 +33,7 @@ WEFT_FIELDS(ImageCapabilities, formats, maxSide2D, maxSide3D, maxLayers, maxBuff
 WEFT_FIELDS(SubGroupQuery, kernel, name, input, results)
 WEFT_FIELDS(KernelShape, maxGroupSize, subGroupSize)
 WEFT_FIELDS(Capabilities, type, name, vendor, vendorId, uuid, vendorQueries, computeUnits, maxSubDevices, megahertz,
-            vectorBytes, sharesHostMemory, sharedVirtualMemory, copiesSharedMemory, deviceAddresses, originAlignment,
+            vectors, sharesHostMemory, sharedVirtualMemory, copiesSharedMemory, deviceAddresses, originAlignment,
             globalBytes, maxAllocationBytes, cacheBytes, cacheLineBytes, localBytes, localMemoryType, maxConstantBytes,
             maxConstantArguments, maxArgumentBytes, printBytes, maxVariableBytes, maxGroupSize, maxGroupExtent,
             preferredGroupMultiple, nonUniformGroups, nativeKernels, checksKernels, survivesFork, needsSource,
