@@ -54,8 +54,8 @@ typedef struct {
 /// Whether `fma` is one instruction. If not, `__builtin_fma` is still exact but slow, and `a * b + c` rounds twice.
 PURE bool __weft_has_fma(void);
 
-/// Whether `__weft_rsqrt_estimate` may be called.
-PURE bool __weft_has_rsqrt_estimate(void);
+/// Of `__weft_rsqrt_estimate`: 8 or 14, or 0 if it may not be called.
+PURE int __weft_rsqrt_estimate_bits(void);
 
-/// 1 / sqrt(x) with a relative error below 2^-14, denormals included; exact for zeros, infinities and NaN.
+/// 1 / sqrt(x) to that many bits, denormals included; exact for zeros, infinities and NaN.
 PURE float __weft_rsqrt_estimate(float x);

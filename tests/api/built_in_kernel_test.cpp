@@ -227,6 +227,20 @@ TEST_P(Contract, GemmMultipliesEachType) {
   }
 }
 
+// A CPU packs these into words, in vectors where it can and in several parts of the depth.
+TEST_P(Contract, GemmMultipliesEachNarrowTypeInEachOrientation) {
+  for (auto [input, output] : {std::pair{bf16, f32}, {i8, i32}})
+    for (int sides = 0; sides < 4; ++sides)
+      expectRight(context, queue,
+                  {.input = input,
+                   .output = output,
+                   .rows = 7,
+                   .depth = sides == 1 ? 1043U : 83U,
+                   .columns = 19,
+                   .transposesA = sides >= 2,
+                   .transposesB = sides % 2 == 1});
+}
+
 TEST_P(Contract, GemmFollowsEachLayout) {
   for (const Gemm &gemm : std::initializer_list<Gemm>{{.batch = 2,
                                                        .rows = 19,

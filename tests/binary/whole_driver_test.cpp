@@ -29,6 +29,26 @@ TEST(StoredBinary, OfFormatVersion1StillRuns) {
   EXPECT_EQ(cl::Kernel(program, "test").getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(2), "float2");
 }
 
+// With WEFT_TEST_BINARY, each run loads what the run before it has stored, perhaps on another instruction set.
+TEST(StoredBinary, RunsWhereverItWasMade) {
+  ScratchFolder folder;
+  const char *given = std::getenv("WEFT_TEST_BINARY");
+  const fs::path path = given ? given : folder.path() / "program.bin";
+  Device device;
+  auto expectRight = [&](const cl::Program &program) {
+    std::vector<cl_int> values{1, 2, 3};
+    device.run(program, 3, 1, values);
+    EXPECT_THAT(values, ElementsAre(-1, -2, -3));
+  };
+  if (fs::exists(path)) expectRight(loadFixture(device, path));
+  cl::Program program = device.build("kernel void test(global int *x) { x[get_global_id(0)] *= (char)255; }");
+  expectRight(program);
+  std::ofstream file(path, std::ios::binary);
+  std::ranges::copy(program.getInfo<CL_PROGRAM_BINARIES>().at(0), std::ostreambuf_iterator(file));
+  file.close();
+  expectRight(loadFixture(device, path));
+}
+
 class CachedBuild : public testing::Test {
 protected:
   ~CachedBuild() override { fs::current_path(original_); }

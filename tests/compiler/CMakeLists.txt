@@ -1,9 +1,9 @@
 add_subdirectory(passes)
 
 weft_test(compiler-tests LABEL compiler
-  SOURCES offline_test.cpp register_pressure_test.cpp source_test.cpp strategy_test.cpp tile_test.cpp
+  SOURCES arm_code_test.cpp offline_test.cpp register_pressure_test.cpp source_test.cpp strategy_test.cpp tile_test.cpp
           vectorizer_test.cpp)
-target_compile_definitions(compiler-tests PRIVATE WEFTC="$<TARGET_FILE:weftc>")
+target_compile_definitions(compiler-tests PRIVATE WEFTC="$<TARGET_FILE:weftc>" SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
 target_link_libraries(compiler-tests PRIVATE weft-support)
 
 add_subdirectory(differential)

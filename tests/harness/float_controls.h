@@ -18,11 +18,11 @@ inline void setFloatControls(unsigned controls) { _mm_setcsr(controls); }
 inline constexpr unsigned flushesToZero = 1 << 24, roundsUp = 1 << 22;
 
 inline unsigned floatControls() {
-  fpu_control_t controls = 0;
+  unsigned long controls = 0;
   _FPU_GETCW(controls);
   return controls;
 }
-inline void setFloatControls(fpu_control_t controls) { _FPU_SETCW(controls); }
+inline void setFloatControls(unsigned long controls) { _FPU_SETCW(controls); }
 #endif
 
 } // namespace weft::test

@@ -68,6 +68,8 @@ weft::Bytes emit(Module &module, TargetMachine &machine, CodeFormat format, bool
   set("enable-misched", !keepsOrder);
   // These processors reorder instructions by themselves, so scheduling twice only takes time.
   set("post-RA-scheduler", false);
+  // Moving loads together, so that they pair up, costs more registers than it saves instructions.
+  set("misched-cluster", false);
   weft::Bytes code = emitCode(module, machine, format);
   return format == CodeFormat::SharedObject ? linkSharedObject(code, machine.getTargetTriple()) : code;
 }

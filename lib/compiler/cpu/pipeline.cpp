@@ -308,6 +308,7 @@ private:
       if (function.isDeclaration()) continue;
       cpu_.setAttributes(function);
       cpu_.lowerPrimitives(function);
+      if (result_.mayWait && cpu_.description().ordersWeakly) orderUpdates(function);
       if (&function == &entry || tileOfStub(function)) polish(function);
     }
   }

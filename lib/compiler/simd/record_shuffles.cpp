@@ -49,6 +49,17 @@ Value *sealed(IRBuilderBase &builder, Value *vector, const Blocks &blocks) {
 SmallVector<Value *, 4> splitRecords(IRBuilderBase &builder, Value *records, unsigned count, bool inBlocks) {
   unsigned lanes = lengthOf(records) / count;
   Blocks blocks(lanes, records, inBlocks);
+  if (isPowerOf2_32(count) && count > blocks.length && blocks.length > 1) {
+    // One square at a time takes fewer shuffles, and fewer registers.
+    SmallVector<Value *, 4> parts;
+    for (unsigned first = 0; first < count; first += blocks.length) {
+      auto places = map_to_vector(seq(lanes * blocks.length), [&](unsigned index) -> int {
+        return index / blocks.length * count + first + index % blocks.length;
+      });
+      append_range(parts, splitRecords(builder, builder.CreateShuffleVector(records, places), blocks.length, inBlocks));
+    }
+    return parts;
+  }
   auto vectors = map_to_vector<4>(seq(count), [&](unsigned index) {
     return builder.CreateShuffleVector(records, map_to_vector(seq(lanes), [&](unsigned lane) -> int {
                                          return isPowerOf2_32(count) ? blocks.place(index, lane, count)
@@ -72,6 +83,15 @@ Value *joinRecords(IRBuilderBase &builder, ArrayRef<Value *> parts, bool inBlock
   if (!isPowerOf2_32(count))
     return builder.CreateShuffleVector(concatenateVectors(builder, parts), createInterleaveMask(lanes, count));
   Blocks blocks(lanes, parts[0], inBlocks);
+  if (const unsigned length = blocks.length; count > length && length > 1) {
+    auto squares = map_to_vector(seq(count / length), [&](unsigned square) {
+      return joinRecords(builder, parts.slice(square * length, length), inBlocks);
+    });
+    auto places = map_to_vector(seq(lanes * count), [&](unsigned index) -> int {
+      return (index % count / length * lanes + index / count) * length + index % length;
+    });
+    return builder.CreateShuffleVector(concatenateVectors(builder, squares), places);
+  }
   SmallVector<int, 16> zipped = createInterleaveMask(blocks.length, 2);
   SmallVector<Value *> vectors(parts);
   for (unsigned done = 1; done < count; done *= 2) {

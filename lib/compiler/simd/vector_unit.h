@@ -12,6 +12,8 @@ struct VectorUnit {
 
   unsigned bytes = 16, registers = 16;
   bool hasMaskRegisters = false;
+  /// Arithmetic can take an operand from memory.
+  bool hasMemoryOperands = false;
   Masking masking = Masking::Emulated;
   /// A gather instruction takes longer than a load and an insertion for each lane.
   bool hasSlowGathers = false;

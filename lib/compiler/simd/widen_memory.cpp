@@ -424,17 +424,26 @@ Value *MemoryWidener::storedRecords(const Access &access, Instance instance) {
   });
   // A plain copy needs no transposition.
   if (auto [records, loaded] = loadedRecords_.lookup(parts.front()); records && equal(loaded, parts)) return records;
-  if (values_.unit.interleaves && access.count >= 2 && access.count <= 4)
+  if (suitsInterleaving(access))
     return builder_.CreateShuffleVector(concatenateVectors(builder_, parts),
                                         createInterleaveMask(values_.tile.lanes, access.count));
   return joinRecords(builder_, parts, values_.unit.shufflesInBlocks);
 }
 
-/// Whether the records are whole, adjacent and short, so that one instruction moves and transposes them.
+/// Such an instruction needs consecutive registers, and LLVM spills them only together. So it is not for values that
+/// may live throughout a loop.
+bool MemoryWidener::suitsInterleaving(const Access &access) const {
+  const LoopInfo &loops = values_.divergence().order().loops();
+  const Loop *loop = loops.getLoopFor(access.instruction.getParent());
+  return values_.unit.interleaves && access.count >= 2 && access.count <= 4 &&
+         (loop ? loop->isInnermost() : loops.empty());
+}
+
+/// Whether the records are also whole and adjacent, so that one instruction moves and transposes them.
 bool MemoryWidener::interleaves(const Access &access, const VectorCover &cover, Value *mask) const {
   const SmallVector<int> places = cover.places();
-  return values_.unit.interleaves && access.count >= 2 && access.count <= 4 && isAllTrue(mask) &&
-         cover.starts().size() == access.count && equal(places, seq<int>(places.size())) &&
+  return suitsInterleaving(access) && isAllTrue(mask) && cover.starts().size() == access.count &&
+         equal(places, seq<int>(places.size())) &&
          cover.starts().back() - cover.starts().front() == (access.count - 1) * values_.tile.lanes;
 }
 

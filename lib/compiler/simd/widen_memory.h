@@ -53,6 +53,7 @@ private:
   llvm::SmallVector<llvm::Value *> takeApart(llvm::Value *vector);
   llvm::Value *orScrap(llvm::Value *active, llvm::Value *address);
   llvm::Value *storedRecords(const Access &access, Instance instance);
+  bool suitsInterleaving(const Access &access) const;
   bool interleaves(const Access &access, const VectorCover &cover, llvm::Value *mask) const;
 
   WideValues &values_;

@@ -14,7 +14,15 @@ BUILTIN real minmag(real x, real y) { return ABS(x) < ABS(y) ? x : ABS(y) < ABS(
 
 BUILTIN real rsqrt(real x) {
 #if REAL_WIDTH == 32
-  if (__weft_has_rsqrt_estimate()) {
+  if (__weft_rsqrt_estimate_bits() == 8) {
+    // A minimax parabola for 1 / sqrt(1 + error). For zero and infinity the error is NaN, and -1 in its place keeps
+    // the estimate.
+    real estimate = __weft_rsqrt_estimate(x);
+    real error = x * estimate * estimate - 1;
+    error = error > -1 ? error : -1;
+    return estimate * error * (0.375f * error - 0.50001f) + estimate;
+  }
+  if (__weft_rsqrt_estimate_bits() == 14) {
     // One Newton step. For zero and infinity the error is NaN, and any positive number in its place keeps the estimate.
     real estimate = __weft_rsqrt_estimate(x);
     real error = 1 - x * estimate * estimate;

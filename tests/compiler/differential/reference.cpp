@@ -12,6 +12,7 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <sstream>
 
 namespace weft::test {
 namespace {
@@ -111,33 +112,28 @@ std::string hostSource(const Case &test) {
          fmt::format("void entry(global void **buffers, int count) {{ test({}count); }}\n", arguments);
 }
 
-Entry compile(const Case &test, const fs::path &folder) {
-  fs::path source = folder / "reference.cl", library = folder / "reference.so";
-  std::ofstream(source) << hostSource(test);
-  const char *checks = "-fsanitize=signed-integer-overflow,integer-divide-by-zero,float-cast-overflow,array-bounds";
-  std::array arguments{CLANG,
-                       "--target=" TRIPLE,
-                       test.standard.c_str(),
-                       "-O0",
-                       "-w",
-                       "-cl-no-stdinc",
-                       "-include",
-                       PRELUDE,
-                       checks,
-                       "-fsanitize-trap=all",
-                       "-fPIC",
-                       "-shared",
-                       "-nostdlib",
-                       "-fuse-ld=lld",
-                       source.c_str(),
-                       "-o",
-                       library.c_str(),
-                       static_cast<const char *>(nullptr)};
+void runClang(std::vector<const char *> arguments) {
+  arguments.insert(arguments.begin(), {CLANG, "--target=" TRIPLE, "-O0", "-w", "-fPIC", "-fsigned-char"});
+  arguments.push_back(nullptr);
   pid_t clang = 0;
   int status = -1;
   if (posix_spawn(&clang, CLANG, nullptr, nullptr, const_cast<char **>(arguments.data()), environ) == 0)
     waitpid(clang, &status, 0);
   if (status != 0) throw std::runtime_error("Clang cannot build the reference");
+}
+
+Entry compile(const Case &test, const fs::path &folder) {
+  const fs::path source = folder / "reference.cl", ir = folder / "reference.ll", library = folder / "reference.so";
+  std::ofstream(source) << hostSource(test);
+  const char *checks = "-fsanitize=signed-integer-overflow,integer-divide-by-zero,float-cast-overflow,array-bounds";
+  runClang({test.standard.c_str(), "-cl-no-stdinc", "-mno-outline-atomics", "-Xclang", "-cl-ext=+all",
+            "-ffp-contract=off", "-include", PRELUDE, checks, "-fsanitize-trap=all", "-S", "-emit-llvm", source.c_str(),
+            "-o", ir.c_str()});
+  // Arm's code generator refuses the calling convention of kernels.
+  constexpr std::string_view convention = "spir_kernel";
+  std::string text = (std::ostringstream() << std::ifstream(ir).rdbuf()).str();
+  std::ofstream(ir) << text.erase(text.find(convention), convention.size());
+  runClang({"-shared", "-nostdlib", "-fuse-ld=lld", ir.c_str(), "-o", library.c_str()});
   void *handle = dlopen(library.c_str(), RTLD_NOW);
   if (!handle) throw std::runtime_error(dlerror());
   return reinterpret_cast<Entry>(dlsym(handle, "entry"));

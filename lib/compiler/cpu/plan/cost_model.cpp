@@ -247,13 +247,17 @@ unsigned CostModel::registers(const Value *value, Tile tile, const Strides &stri
   return copies(value, tile) * divideCeil(bytes * tile.lanes, cpu_.vectors().bytes);
 }
 
-/// What the body computes needs registers while it is live; invariants are as good in memory.
+/// What the body computes needs registers while it is live. Invariants are as good in memory, if they can be operands
+/// there.
 CostModel::Schedule CostModel::schedule(const Loop *loop, const Body &body, Tile tile, const Strides &strides) const {
   // A few registers hold broadcast operands.
   unsigned available = cpu_.vectors().registers - 2 - std::min(tile.rows, 4U);
-  auto registersFor = [&](const Value *value) { return registers(value, tile, strides); };
+  auto registersFor = [&](const Value *value) {
+    return isa<ConstantFP>(value) && tile.lanes > 1 ? 1 : registers(value, tile, strides);
+  };
   auto spillCycles = [&](const Body &order) {
-    SpillCount count = countSpills(order, divergence_.order().loops(), available, registersFor);
+    SpillCount count =
+        countSpills(order, divergence_.order().loops(), available, registersFor, !cpu_.vectors().hasMemoryOperands);
     return count.stores * cpu_.costs().spill + count.loads * cpu_.costs().reload;
   };
   double asWritten = spillCycles(body);

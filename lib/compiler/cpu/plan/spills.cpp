@@ -16,11 +16,19 @@ struct Range {
 
 } // namespace
 
-SpillCount countSpills(const Body &body, const LoopInfo &loops, unsigned available, RegistersFor registersFor) {
+SpillCount countSpills(const Body &body, const LoopInfo &loops, unsigned available, RegistersFor registersFor,
+                       bool countsInvariants) {
   auto isCarried = [&](const Instruction *step) { return isa<PHINode>(step) && loops.isLoopHeader(step->getParent()); };
   DenseMap<const Value *, Range> ranges;
   for (const Instruction *step : body)
     if (unsigned size = registersFor(step)) ranges[step] = {.size = size, .saved = isCarried(step) ? size : 0};
+  SmallVector<const Value *> invariants;
+  for (const Instruction *step : body)
+    for (const Value *operand : step->operand_values())
+      if (unsigned size = countsInvariants && !isa<PHINode>(step) ? registersFor(operand) : 0;
+          size &&
+          ranges.try_emplace(operand, Range{.size = size, .saved = size, .uses = {unsigned(body.size())}}).second)
+        invariants.push_back(operand);
   auto forOperands = [&](const Instruction *step, auto visit) {
     for (const Value *operand : step->operand_values())
       if (auto found = ranges.find(operand); found != ranges.end()) visit(found->second);
@@ -38,6 +46,7 @@ SpillCount countSpills(const Body &body, const LoopInfo &loops, unsigned availab
     used += range.size - range.resident;
     return range.size - std::exchange(range.resident, range.size);
   };
+  for (const Value *invariant : invariants) bringIn(ranges[invariant]);
   for (const Instruction *step : body) {
     if (!isCarried(step))
       forOperands(step, [&](Range &range) {

@@ -15,6 +15,8 @@ struct SpillCount {
 };
 
 /// Simulates register allocation for one round of `body`, by Belady's rule: what is needed last is spilled first.
-SpillCount countSpills(const Body &body, const llvm::LoopInfo &loops, unsigned available, RegistersFor registersFor);
+/// `countsInvariants` adds the values that the body uses and does not compute.
+SpillCount countSpills(const Body &body, const llvm::LoopInfo &loops, unsigned available, RegistersFor registersFor,
+                       bool countsInvariants);
 
 } // namespace weftc

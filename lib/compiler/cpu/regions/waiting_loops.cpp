@@ -96,4 +96,14 @@ bool maySignal(Function &function) {
   });
 }
 
+void orderUpdates(Function &function) {
+  using enum AtomicOrdering;
+  for (Instruction &instruction : instructions(function)) {
+    if (auto *update = dyn_cast<AtomicRMWInst>(&instruction); update && update->getOrdering() == Monotonic)
+      update->setOrdering(AcquireRelease);
+    if (auto *swap = dyn_cast<AtomicCmpXchgInst>(&instruction); swap && swap->getSuccessOrdering() == Monotonic)
+      swap->setSuccessOrdering(AcquireRelease), swap->setFailureOrdering(Acquire);
+  }
+}
+
 } // namespace weftc

@@ -30,4 +30,8 @@ Waiting classifyWaiting(llvm::Function &function);
 /// lock-free update does not.
 bool maySignal(llvm::Function &function);
 
+/// Makes each relaxed atomic update an acquire and a release. OpenCL 1.x has no other kind, and the locks that programs
+/// build of them work on x86.
+void orderUpdates(llvm::Function &function);
+
 } // namespace weftc

@@ -38,11 +38,13 @@ public:
                               .spill = 0.6,
                               .reload = 0.35,
                               .misprediction = 11,
+                              .floatLatency = 3,
                               .loadLatency = 6,
-                              .vectorIntegerLatency = 2},
+                              .vectorIntegerLatency = 2,
+                              .schedulerSize = 256},
                     .hasFma = true,
                     .hasHalfFma = has("+fullfp16"),
-                    .hasRsqrtEstimate = true,
+                    .rsqrtEstimateBits = 8,
                     .ordersWeakly = true};
   }
 
@@ -90,14 +92,8 @@ private:
     return builder.CreateSelect(builder.CreateICmpULT(indices, ConstantInt::get(words, lanes)), fromLow, fromHigh);
   }
 
-  /// The instruction gives 8 bits, and a Newton step doubles them. For zero and infinity its factor is NaN, and any
-  /// positive number in its place keeps the estimate.
   Value *estimateRsqrt(Builder &builder, Value *operand) const override {
-    using namespace Intrinsic;
-    Value *estimate = call(builder, aarch64_neon_frsqrte, aarch64_sve_frsqrte_x, {operand});
-    Value *factor =
-        call(builder, aarch64_neon_frsqrts, aarch64_sve_frsqrts_x, {builder.CreateFMul(operand, estimate), estimate});
-    return builder.CreateFMul(estimate, builder.CreateMinNum(factor, ConstantFP::get(operand->getType(), 2)));
+    return call(builder, Intrinsic::aarch64_neon_frsqrte, Intrinsic::aarch64_sve_frsqrte_x, {operand});
   }
 
   Value *dotBytes(Builder &builder, const ByteProduct &product) const override {

@@ -92,8 +92,8 @@ void Cpu::adopt(Module &module) const {
       StringRef name = call->getCalledOperand()->getName();
       if (name == "__weft_has_fma")
         replaceAndErase(*call, builder.getInt1(description_.hasFma));
-      else if (name == "__weft_has_rsqrt_estimate")
-        replaceAndErase(*call, builder.getInt1(description_.hasRsqrtEstimate));
+      else if (name == "__weft_rsqrt_estimate_bits")
+        replaceAndErase(*call, builder.getInt32(description_.rsqrtEstimateBits));
       else if (name == rsqrtEstimate)
         call->setNotConvergent();
       else if (is_contained({Intrinsic::maxnum, Intrinsic::minnum}, call->getIntrinsicID()))
@@ -130,7 +130,7 @@ void Cpu::lowerPrimitives(Function &function) const {
       if (!product) throw CompileError("this CPU has no instruction that multiplies such matrices");
       replaceAndErase(*call, product);
     } else if (name.starts_with(rsqrtEstimate)) {
-      if (!description_.hasRsqrtEstimate) throw InternalError("a built-in uses an estimate that this CPU lacks");
+      if (!description_.rsqrtEstimateBits) throw InternalError("a built-in uses an estimate that this CPU lacks");
       replaceAndErase(*call, inRegisters(builder, operands, vectors().lanes(),
                                          [&](ArrayRef<Value *> parts) { return estimateRsqrt(builder, parts[0]); }));
     }

@@ -34,7 +34,8 @@ public:
     uint64_t privateCacheBytes = 256 << 10;
     /// The fence that orders non-temporal stores. None if the core streams long runs of plain stores by itself.
     llvm::Intrinsic::ID streamingFence = llvm::Intrinsic::not_intrinsic;
-    bool hasFma = false, hasHalfFma = false, hasRsqrtEstimate = false;
+    bool hasFma = false, hasHalfFma = false;
+    unsigned rsqrtEstimateBits = 0; ///< See lib/kernel/primitives.h.
     /// A fence is an instruction that waits, so its scope matters.
     bool ordersWeakly = false;
   };

@@ -23,6 +23,7 @@ public:
     description_ = {.vectors = {.bytes = bytes,
                                 .registers = hasAvx512_ ? 32U : 16U,
                                 .hasMaskRegisters = hasAvx512_,
+                                .hasMemoryOperands = true,
                                 .masking = isMicrocoded  ? SlowStores
                                            : has("+avx") ? Native
                                                          : Emulated,
@@ -31,7 +32,7 @@ public:
                                 .shufflesInBlocks = !hasAvx512_ && has("+avx")},
                     .streamingFence = Intrinsic::x86_sse_sfence,
                     .hasFma = has("+fma"),
-                    .hasRsqrtEstimate = hasAvx512_};
+                    .rsqrtEstimateBits = hasAvx512_ ? 14U : 0};
     Costs &costs = description_.costs;
     if (isMicrocoded) costs.gatherLane = 1.6;
     if (model == "znver5")

@@ -12,15 +12,16 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-/// Memory that does not matter, for idle lanes. It holds any vector.
+constexpr uint64_t scrapBytes = weft::abi::alignment;
+
+/// Memory that does not matter, for idle lanes.
 class Scrap {
 public:
   explicit Scrap(Function &function) : function_(function) {}
 
   Value *like(IRBuilder<> &builder, const Value *address) {
     if (!memory_)
-      memory_ = IRBuilder<>(&function_.front().front())
-                    .CreateAlloca(ArrayType::get(builder.getInt8Ty(), 2 * weft::abi::alignment));
+      memory_ = IRBuilder<>(&function_.front().front()).CreateAlloca(ArrayType::get(builder.getInt8Ty(), scrapBytes));
     return builder.CreateAddrSpaceCast(memory_, address->getType());
   }
 
@@ -140,7 +141,7 @@ void emulateMaskedAccesses(Function &function) {
     // Under a constant mask, LLVM loads the active lanes without a branch.
     if (access.isStore)
       access.avoidStore(false);
-    else if (!access.hasConstantMask() && access.bytes <= 2 * weft::abi::alignment)
+    else if (!access.hasConstantMask() && access.bytes <= scrapBytes)
       access.loadWhole();
   }
 }
