@@ -48,6 +48,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_SOURCE_DIR}/cmake/CPackOptions.cmake)
 # These are opened at run time, if they are there.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libhwloc15)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libavahi-client3, avahi-daemon, libfabric1")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libze1, libcuda1")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libavahi-client3, avahi-daemon, libfabric1, libze1, libcuda1, libvulkan1")
 include(CPack)

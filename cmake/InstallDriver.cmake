@@ -7,6 +7,7 @@ endif()
 if(WEFT_PACKAGE)
   install(FILES ${WEFT_LLVM_LICENSES} DESTINATION share/doc/weft/licenses/LLVM COMPONENT driver)
   install(FILES ${WEFT_SPIRV_LICENSE} DESTINATION share/doc/weft/licenses/SPIRV-LLVM-Translator COMPONENT driver)
+  install(FILES ${allocator_folder}/LICENSE.TXT DESTINATION share/doc/weft/licenses/VulkanMemoryAllocator COMPONENT driver)
 endif()
 
 # The prefix is only known now. Under /usr the dynamic linker finds the library, and a bare name lets the tree be moved.

@@ -24,6 +24,7 @@ weft_need(libfabric-dev rdma/fabric.h)
 weft_need(libfmt-dev fmt/format.h)
 weft_need(libhwloc-dev hwloc.h)
 weft_need(libssl-dev openssl/ssl.h)
+weft_need(libvulkan-dev vulkan/vulkan.h)
 weft_need(libxxhash-dev xxhash.h)
 weft_need(libzstd-dev zstd.h)
 weft_need(nlohmann-json3-dev nlohmann/json.hpp)
@@ -58,6 +59,10 @@ execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/translator.sh
   OUTPUT_VARIABLE translator_folder OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 set(WEFT_SPIRV_LIBRARY ${translator_folder}/lib/libLLVMSPIRVLib.so.22.1)
 set(WEFT_SPIRV_LICENSE ${translator_folder}/LICENSE.TXT)
+
+execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/allocator.sh
+  OUTPUT_VARIABLE allocator_folder OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(WEFT_VMA_INCLUDE ${allocator_folder}/include/vma)
 
 # auditwheel would bundle a shared zstd and edit weftc to find it, and patchelf breaks weftc, which has a fixed address.
 add_library(zstd INTERFACE IMPORTED)

@@ -26,7 +26,7 @@ install_packages() {
 # All that Weft needs for the machine that it is built for, but for its compiler.
 libraries=(zlib1g-dev libzstd-dev libfmt-dev libcli11-dev libcereal-dev libxxhash-dev libhwloc-dev nlohmann-json3-dev
   libasio-dev libavahi-client-dev libfabric-dev libssl-dev libdlpack-dev libicu-dev libzip-dev spirv-headers
-  opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev)
+  opencl-c-headers opencl-clhpp-headers ocl-icd-opencl-dev libgtest-dev libgmock-dev libvulkan-dev)
 
 # Installs what CMake looks for.
 install_dependencies() {
@@ -35,7 +35,7 @@ install_dependencies() {
     clang-22 lld-22 llvm-22-dev llvm-22-tools libclang-22-dev liblld-22-dev libpolly-22-dev \
     spirv-tools python3-dev python3-pip "${libraries[@]}"
   [[ $(uname -m) != x86_64 ]] || install_packages libze-dev
-  install_translator
+  install_conda_parts
   # Debian 12 has no nanobind. CMake and the tests look in this folder.
   [[ -d $root/build/python-packages ]] ||
     python3 -m pip install --quiet --target "$root/build/python-packages" nanobind==3.1.0 numpy pytest >&2 </dev/null
@@ -49,13 +49,40 @@ install_pytorch() {
 } >&2 </dev/null
 
 translator_folder=${XDG_DATA_HOME:-$HOME/.local/share}/weft/spirv-translator-22
+allocator_folder=${XDG_DATA_HOME:-$HOME/.local/share}/weft/vulkan-memory-allocator-3
 
-# Puts Khronos's translator from SPIR-V where CMake finds it, if micromamba or conda is there. Debian's is too old.
-install_translator() {
-  export CMAKE_LIBRARY_PATH=${CMAKE_LIBRARY_PATH:+$CMAKE_LIBRARY_PATH:}$translator_folder/lib
-  if [[ ! -f $translator_folder/lib/libLLVMSPIRVLib.so.22.1 ]] && command -v micromamba conda >/dev/null; then
-    "$root/tools/translator.sh" >/dev/null
+# fetch_from_conda PACKAGE FILE FOLDER
+# Puts one file of conda-forge's package in the folder, with the licence as LICENSE.TXT, unless they are there.
+fetch_from_conda() (
+  [[ -f $3/$2 && -f $3/LICENSE.TXT ]] && return
+  create=(create --yes --quiet --no-deps --override-channels --channel conda-forge "$1")
+  if ! conda=$(type -P micromamba || type -P conda); then
+    echo "$1 is missing. Put micromamba or conda on the PATH and try again, which runs:"
+    echo "  micromamba ${create[*]}"
+    return 1
   fi
+  work=$(mktemp --directory)
+  trap 'rm -rf "$work"' EXIT
+  # The licence is unpacked only into the package cache.
+  CONDA_PKGS_DIRS=$work/cache "$conda" "${create[@]}" --prefix "$work/prefix" &&
+    install -D --mode=644 "$work/prefix/$2" "$3/$2" &&
+    install --mode=644 "$(find "$work/cache" -ipath "*/$1-*/info/licenses/LICENSE.TXT")" "$3/LICENSE.TXT"
+) >&2 </dev/null
+
+# Puts Khronos's translator from SPIR-V and Vulkan Memory Allocator where CMake finds them, if micromamba or conda is
+# there and has them. Debian 12's translator is too old, and it has no such allocator.
+install_conda_parts() {
+  export CMAKE_LIBRARY_PATH=${CMAKE_LIBRARY_PATH:+$CMAKE_LIBRARY_PATH:}$translator_folder/lib
+  export CMAKE_INCLUDE_PATH=${CMAKE_INCLUDE_PATH:+$CMAKE_INCLUDE_PATH:}$allocator_folder/include
+  command -v micromamba conda >/dev/null || return 0
+  "$root/tools/translator.sh" >/dev/null
+  "$root/tools/allocator.sh" >/dev/null
+} >&2 </dev/null
+
+# Gives the tests of the Vulkan driver a device and Khronos's validation layer, if micromamba is there.
+install_lavapipe() {
+  [[ -d $root/build/lavapipe ]] || ! command -v micromamba >/dev/null || [[ $(uname -m) != x86_64 ]] ||
+    micromamba create --yes --quiet --prefix "$root/build/lavapipe" --channel conda-forge mesa-lavapipe vulkan-validation-layers
 } >&2 </dev/null
 
 # Puts NVIDIA's assembler on the PATH, if it is not there, from NVIDIA's package on PyPI.

@@ -5,10 +5,11 @@ set -euo pipefail
 source "$(dirname "$(realpath "$0")")/common.sh"
 
 install_dependencies
-install_packages clinfo pocl-opencl-icd gdb locales libclang-rt-22-dev dbus-daemon iproute2
+install_packages clinfo pocl-opencl-icd glslang-tools gdb locales libclang-rt-22-dev dbus-daemon iproute2
 [[ $(uname -m) != x86_64 ]] || install_packages intel-opencl-icd
 install_ptxas
 install_pytorch
+install_lavapipe
 configure build -DBUILD_TESTING=ON
 fetch_digits
 fetch_avahi

@@ -1,11 +1,11 @@
 // What the CUDA driver and the PTX from weftc agree on. Like launch_abi.h, it may change between releases.
 //
-// A kernel's first parameter is a `CudaLaunch`. Each argument that has a size follows as a parameter of its own, with
+// A kernel's first parameter is a `GpuLaunch`. Each argument that has a size follows as a parameter of its own, with
 // the bytes that it has in the argument block. A texture object for each of `KernelCode::textures` comes last. Shared
 // memory is all dynamic: `KernelCode::scratchFixed` bytes of the compiler's own, then local memory.
 #pragma once
 
-#include "binary/launch_abi.h"
+#include "binary/gpu_abi.h"
 
 #include <string>
 #include <string_view>
@@ -17,23 +17,6 @@ inline constexpr uint32_t maxBlockSize = 1024, registersInBlock = 65536;
 
 /// The most that `KernelCode::scratchFixed` can be: room for a null pointer, and for the work-group functions.
 inline constexpr uint64_t maxReservedSharedBytes = alignment + maxBlockSize * sizeof(uint64_t);
-
-/// All blocks of a grid have one size, and a grid's size is limited, so a range may take several grids.
-struct CudaLaunch {
-  std::array<uint64_t, 3> globalSize;
-  std::array<uint64_t, 3> globalOffset;
-  std::array<uint64_t, 3> localSize; ///< As it was enqueued. The block's size is this group's.
-  std::array<uint64_t, 3> groupCount;
-  std::array<uint64_t, 3> firstGroup; ///< The id of this grid's first block.
-  uint64_t dimensions;
-  uint64_t globals; ///< See `Module::globalBytes`.
-  /// Zeroed memory for printf: a 64-bit count of the bytes that were asked for, then `printRecordBytes` for records. A
-  /// record is its 64-bit size, then the format and each argument as a `PrintArgument` that ends with the last 8 bytes
-  /// in use.
-  uint64_t printRecords;
-};
-
-inline constexpr uint64_t printRecordBytes = 16 << 20;
 
 /// The name of a kernel's entry. PTX allows fewer characters in a name than OpenCL C.
 std::string cudaEntryName(std::string_view kernel);

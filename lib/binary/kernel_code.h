@@ -89,7 +89,16 @@ struct Level0Target {
   uint32_t subGroupSize = 0; ///< For kernels that use sub-groups and require no size.
 };
 
-using Target = std::variant<CpuTarget, CudaTarget, SpirvTarget, Level0Target>;
+struct VulkanTarget {
+  uint32_t subgroupSize = 32; ///< The GPU's own.
+  // Each is the sum of the widths of floats, 16, 32 and 64, for which a shader may ask for it.
+  uint32_t keepsSpecialValues = 32, keepsDenormals = 0, roundsToEven = 0;
+
+  /// Work-items in each of a kernel's sub-groups but a group's last.
+  uint32_t subGroupSize(uint32_t required) const { return required ? required : subgroupSize < 32 ? subgroupSize : 32; }
+};
+
+using Target = std::variant<CpuTarget, CudaTarget, SpirvTarget, Level0Target, VulkanTarget>;
 
 /// An image that the code reads through the texture units, with one sampler. It is a further parameter of the kernel.
 struct Texture {
@@ -106,12 +115,21 @@ struct AssemblerOptions {
   bool isVerbose = false;
 };
 
+/// What a Vulkan shader needs beside its code. See vulkan_abi.h.
+struct Shader {
+  std::vector<uint32_t> pushedWords; ///< For each push constant, its index among the words of the launch block.
+  Bytes constants;                   ///< The kernel's `constant` variables and its strings.
+  std::vector<uint64_t> relocations; ///< Where those hold an offset, to which their own address is to be added.
+  uint32_t localWordBytes = 4;       ///< The unit of `abi::localWordsConstant`.
+};
+
 /// Machine code for one kernel.
 struct KernelCode {
   Bytes image;         ///< An ELF shared object, as launch_abi.h says; PTX, as cuda_abi.h says; or SPIR-V.
   std::string options; ///< For the compiler that takes the SPIR-V.
   AssemblerOptions assembler;
   std::vector<Texture> textures;
+  Shader shader;
   uint32_t axis = 0; ///< The dimension that lanes run along. It changes places with x in `tile`.
   /// Work-items in x and y that the code runs at once. Local sizes that are multiples of these waste no lanes.
   std::array<uint32_t, 2> tile{1, 1};

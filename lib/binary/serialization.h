@@ -53,10 +53,15 @@ void serialize(auto &archive, AssemblerOptions &value) {
   archive(maxRegisters, optimizationLevel, isVerbose);
 }
 
+void serialize(auto &archive, Shader &value) {
+  auto &[pushedWords, constants, relocations, localWordBytes] = value;
+  archive(pushedWords, constants, relocations, localWordBytes);
+}
+
 void serialize(auto &archive, KernelCode &value) {
-  auto &[image, options, assembler, textures, axis, tile, scratchFixed, scratchPerItem, shapingArguments,
+  auto &[image, options, assembler, textures, shader, axis, tile, scratchFixed, scratchPerItem, shapingArguments,
          fixedArguments, runnersUp, mayWait, mayLock, isChecked, isDebuggable] = value;
-  archive(image, options, assembler, textures, axis, tile, scratchFixed, scratchPerItem, shapingArguments,
+  archive(image, options, assembler, textures, shader, axis, tile, scratchFixed, scratchPerItem, shapingArguments,
           fixedArguments, runnersUp, mayWait, mayLock, isChecked, isDebuggable);
 }
 
@@ -82,6 +87,11 @@ void serialize(auto &, SpirvTarget &) {}
 void serialize(auto &archive, Level0Target &value) {
   auto &[spirvMinorVersion, subGroupSize] = value;
   archive(spirvMinorVersion, subGroupSize);
+}
+
+void serialize(auto &archive, VulkanTarget &value) {
+  auto &[subgroupSize, keepsSpecialValues, keepsDenormals, roundsToEven] = value;
+  archive(subgroupSize, keepsSpecialValues, keepsDenormals, roundsToEven);
 }
 
 void serialize(auto &archive, EmbeddedHeader &value) {

@@ -13,6 +13,7 @@
 #include "compiler/spirv/export.h"
 #include "compiler/spirv/import.h"
 #include "compiler/spirv/module.h"
+#include "compiler/vulkan/pipeline.h"
 
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
@@ -90,6 +91,8 @@ private:
       reply_.code = generateForCpu(request, format_, context_, reply_.log);
     else if (std::holds_alternative<weft::CudaTarget>(request.target))
       reply_.code = generateForCuda(request, format_, context_);
+    else if (std::holds_alternative<weft::VulkanTarget>(request.target))
+      reply_.code = generateForVulkan(request, format_, context_);
     else if (std::holds_alternative<weft::Level0Target>(request.target))
       reply_.code = generateForLevel0(request, format_, context_);
     else

@@ -12,6 +12,7 @@ add_library(weft-devices STATIC
   common/host_transfers.cpp
   common/kernel_library.cpp
   common/local_size.cpp
+  common/print_records.cpp
   common/shadow_memory.cpp
   common/specialize.cpp
   common/task.cpp
@@ -83,4 +84,16 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     level0/memory.cpp
     level0/program.cpp
     level0/queue.cpp)
+endif()
+
+find_path(WEFT_VULKAN_INCLUDE vulkan/vulkan.h)
+find_path(WEFT_VMA_INCLUDE vk_mem_alloc.h PATH_SUFFIXES vma DOC "The header of Vulkan Memory Allocator 3")
+if(WEFT_VULKAN_INCLUDE AND WEFT_VMA_INCLUDE)
+  target_include_directories(weft-devices SYSTEM PRIVATE ${WEFT_VULKAN_INCLUDE} ${WEFT_VMA_INCLUDE})
+  set_property(SOURCE discovery.cpp PROPERTY COMPILE_DEFINITIONS WEFT_VULKAN)
+  target_sources(weft-devices PRIVATE
+    vulkan/adapter.cpp vulkan/code.cpp vulkan/device.cpp vulkan/gpu.cpp vulkan/library.cpp vulkan/memory.cpp
+    vulkan/program.cpp vulkan/queue.cpp vulkan/recording.cpp vulkan/timeline.cpp)
+elseif(NOT CMAKE_CROSSCOMPILING)
+  message(WARNING "The headers of Vulkan or its allocator were not found, so there is no such driver. See doc/vulkan.md.")
 endif()

@@ -4,6 +4,7 @@
 #include "devices/driver.h"
 #include "devices/level0/device.h"
 #include "devices/proxy/discovery.h"
+#include "devices/vulkan/device.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -26,6 +27,9 @@ constexpr std::array drivers{
 #endif
     Driver{"proxy", proxy::discover},
     Driver{"remote", remote::discover},
+#ifdef WEFT_VULKAN
+    Driver{"vulkan", vulkan::discover},
+#endif
 };
 
 std::vector<Driver> chosenDrivers() {
@@ -39,9 +43,10 @@ std::vector<Driver> chosenDrivers() {
     else
       log(fmt::format("WEFT_DEVICES names '{}', which is not a driver", name));
   }
-  if (std::ranges::none_of(chosen,
-                           [](const Driver &driver) { return driver.name == "cuda" || driver.name == "level0"; }))
-    log("no GPU is looked for, because WEFT_DEVICES names neither cuda nor level0");
+  if (std::ranges::none_of(chosen, [](const Driver &driver) {
+        return driver.name == "cuda" || driver.name == "level0" || driver.name == "vulkan";
+      }))
+    log("no GPU is looked for, because WEFT_DEVICES names neither cuda nor level0 nor vulkan");
   return chosen;
 }
 
@@ -50,6 +55,9 @@ std::vector<Driver> chosenDrivers() {
 Devices discoverDevices() {
   Devices found;
   for (const Driver &driver : chosenDrivers()) driver.discover(found);
+#ifdef WEFT_VULKAN
+  vulkan::dropDuplicates(found);
+#endif
   return found;
 }
 

@@ -54,7 +54,7 @@ typedef struct {
 /// Whether `fma` is one instruction. If not, `__builtin_fma` is still exact but slow, and `a * b + c` rounds twice.
 PURE bool __weft_has_fma(void);
 
-/// Of `__weft_rsqrt_estimate`: 8 or 14, or 0 if it may not be called.
+/// Of `__weft_rsqrt_estimate`: 8 or 14, or 0 if `rsqrt` should not use it.
 PURE int __weft_rsqrt_estimate_bits(void);
 
 /// 1 / sqrt(x) to that many bits, denormals included; exact for zeros, infinities and NaN.

@@ -15,9 +15,8 @@ namespace {
 
 constexpr auto table = std::to_array<SettingRow>({
     {Setting::Devices, "WEFT_DEVICES", "cpu remote",
-     "Drivers, separated by spaces or commas: `cpu`, `cpu-discrete`, `cuda`, `level0`, `proxy` and `remote`. Each name "
-     "adds its "
-     "driver's devices, so `cpu cpu` gives two."},
+     "Drivers, separated by spaces or commas: `cpu`, `cpu-discrete`, `cuda`, `level0`, `proxy`, `remote` and `vulkan`. "
+     "Each name adds its driver's devices, so `cpu cpu` gives two."},
     {Setting::Log, "WEFT_LOG", "0", "`1` explains each error and each missing device on standard error."},
     {Setting::Check, "WEFT_CHECK", "0",
      "`1` checks kernels on the CPU for accesses out of bounds, reads of unwritten memory, barrier divergence and "

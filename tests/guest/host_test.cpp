@@ -1,4 +1,5 @@
 // Applications and machines that are out of the ordinary.
+#include "harness/float_controls.h"
 #include "fresh_process.h"
 
 #include <dlfcn.h>

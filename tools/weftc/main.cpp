@@ -55,8 +55,10 @@ weft::Target chooseTarget(const Settings &settings) {
   constexpr std::string_view cuda = "cuda:";
   if (settings.target.starts_with(cuda)) return weft::cudaTargetNamed(settings.target.substr(cuda.size()));
   if (settings.target == "spirv") return weft::SpirvTarget();
+  if (settings.target == "vulkan") return weft::VulkanTarget();
   if (settings.target != "cpu")
-    throw std::runtime_error("unknown target '" + settings.target + "'; use cpu, spirv, or a GPU as in cuda:sm_90");
+    throw std::runtime_error("unknown target '" + settings.target +
+                             "'; use cpu, spirv, vulkan, or a GPU as in cuda:sm_90");
   const std::string name = settings.cpu.empty() ? weft::processor::targetName("") : settings.cpu;
   return weft::CpuTarget{name, settings.lanes ? settings.lanes : weftc::lanesOf(name)};
 }
@@ -100,14 +102,18 @@ std::string listCpuCode(const weft::Module &module, const weft::CpuTarget &targe
   return listing;
 }
 
-/// The images of the one kernel that is listed become RGBA textures.
-void assumeTextures(weft::Specialization &facts, const weft::Module &module, const std::string &name) {
+const weft::KernelInfo &onlyKernel(const weft::Module &module, const std::string &name) {
   auto kernel = name.empty() && module.kernels.size() == 1
                     ? module.kernels.begin()
                     : std::ranges::find(module.kernels, name, &weft::KernelInfo::name);
-  if (kernel == module.kernels.end()) throw std::runtime_error("--textures needs --kernel to name a kernel");
+  if (kernel == module.kernels.end()) throw std::runtime_error("this needs --kernel to name a kernel");
+  return *kernel;
+}
+
+/// The kernel's images become RGBA textures.
+void assumeTextures(weft::Specialization &facts, const weft::KernelInfo &kernel) {
   size_t position = 0;
-  for (const weft::ArgumentInfo &argument : kernel->arguments) {
+  for (const weft::ArgumentInfo &argument : kernel.arguments) {
     if (argument.kind == weft::ArgumentKind::Sampler) ++position;
     if (argument.kind != weft::ArgumentKind::Image || position >= facts.tags.size()) continue;
     facts.tags[position] = weft::abi::formatTag(CL_RGBA, CL_UNORM_INT8);
@@ -115,12 +121,13 @@ void assumeTextures(weft::Specialization &facts, const weft::Module &module, con
   }
 }
 
-/// PTX files cannot be joined, so a GPU takes all kernels at once.
+/// PTX files cannot be joined, so CUDA takes all kernels at once. A shader is one kernel.
 std::string listCode(const weft::Module &module, const weft::Target &target, const Settings &settings) {
   if (const auto *cpu = std::get_if<weft::CpuTarget>(&target)) return listCpuCode(module, *cpu, settings);
   weft::GenerateRequest request{module.bitcode, settings.kernel, target, specializationFor(settings)};
+  if (std::holds_alternative<weft::VulkanTarget>(target)) request.kernel = onlyKernel(module, settings.kernel).name;
   std::ranges::copy(extentOf(settings.localSize, {}), request.specialization.localSize.begin());
-  if (settings.textures) assumeTextures(request.specialization, module, settings.kernel);
+  if (settings.textures) assumeTextures(request.specialization, onlyKernel(module, settings.kernel));
   return ask(request, formatOf(settings)).code.image;
 }
 
@@ -161,7 +168,8 @@ std::string compile(const Settings &settings) {
     return ask(weft::GenerateRequest{.bitcode = object.bitcode, .target = target}, formatOf(settings)).code.image;
   }
   weft::Module module = compileInput(settings, weft::ModuleKind::Executable);
-  if (formatOf(settings) == weftc::CodeFormat::SharedObject) return weft::encodeBinary({module});
+  if (formatOf(settings) == weftc::CodeFormat::SharedObject && !std::holds_alternative<weft::VulkanTarget>(target))
+    return weft::encodeBinary({module});
   return listCode(module, target, settings);
 }
 
@@ -190,7 +198,7 @@ int run(int argc, char **argv) {
       ->check(CLI::Range(1, 4096));
   app.add_flag("--textures", settings.textures, "For a GPU, take the 2-D images to be RGBA textures");
   app.add_option("--target", settings.target,
-                 "Write spirv, or show the code for the cpu or for a GPU as in cuda:sm_90");
+                 "Write spirv, or show the code for the cpu, for vulkan or for a GPU as in cuda:sm_90");
   app.add_option("--cpu", settings.cpu, "Show the code for this LLVM CPU name, not for this machine");
   app.add_option("--width", settings.lanes, "Show the code for this many work-items in a vector")
       ->check(CLI::IsMember({1, 4, 8, 16}));

@@ -81,6 +81,16 @@ void replaceVariable(GlobalVariable &variable, Value *address, Function &functio
   });
 }
 
+void moveToLocalMemory(Instruction &pointer) {
+  pointer.mutateType(PointerType::get(pointer.getContext(), LocalSpace));
+  for (User *user : pointer.users()) {
+    if (auto *element = dyn_cast<GetElementPtrInst>(user))
+      moveToLocalMemory(*element);
+    else if (!isa<LoadInst, StoreInst>(user))
+      throw InternalError("the pointer of a work-group function escapes");
+  }
+}
+
 void verify(const Function &function, StringRef stage) {
   std::string problems;
   raw_string_ostream stream(problems);

@@ -51,6 +51,9 @@ llvm::SmallVector<llvm::GlobalVariable *> variablesIn(llvm::Module &module, Addr
 /// Makes `function` use `address` where it used `variable`, in constant expressions too.
 void replaceVariable(llvm::GlobalVariable &variable, llvm::Value *address, llvm::Function &function);
 
+/// Changes the type of the work-group functions' pointer, through which they only index, load and store.
+void moveToLocalMemory(llvm::Instruction &pointer);
+
 /// Throws an InternalError that names `stage` if the function is malformed.
 void verify(const llvm::Function &function, llvm::StringRef stage);
 

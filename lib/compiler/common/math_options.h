@@ -1,5 +1,5 @@
-// The build options that loosen floating-point arithmetic. The stored IR has each as an attribute of the functions that
-// were built with it, since a program may be linked from parts with different options.
+// The build options that loosen or tighten floating-point arithmetic. The stored IR has each as an attribute of the
+// functions that were built with it, since a program may be linked from parts with different options.
 #pragma once
 
 #include <llvm/IR/Module.h>
@@ -9,8 +9,10 @@ namespace weftc {
 inline constexpr llvm::StringRef relaxedMathOption = "-cl-fast-relaxed-math";
 inline constexpr llvm::StringRef unsafeMathOption = "-cl-unsafe-math-optimizations";
 inline constexpr llvm::StringRef flushDenormalsOption = "-cl-denorms-are-zero";
-inline constexpr llvm::StringRef mathOptions[] = {relaxedMathOption,      unsafeMathOption,      flushDenormalsOption,
-                                                  "-cl-finite-math-only", "-cl-no-signed-zeros", "-cl-mad-enable"};
+inline constexpr llvm::StringRef correctRoundingOption = "-cl-fp32-correctly-rounded-divide-sqrt";
+inline constexpr llvm::StringRef mathOptions[] = {correctRoundingOption, relaxedMathOption,      unsafeMathOption,
+                                                  flushDenormalsOption,  "-cl-finite-math-only", "-cl-no-signed-zeros",
+                                                  "-cl-mad-enable"};
 
 /// `options` are among `mathOptions`.
 void recordMathOptions(llvm::Module &module, llvm::ArrayRef<std::string> options);

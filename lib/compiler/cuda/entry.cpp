@@ -1,6 +1,7 @@
 #include "compiler/cuda/entry.h"
 
 #include "compiler/common/compile_error.h"
+#include "compiler/common/gpu_ids.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/kernel_layout.h"
 #include "compiler/common/opaque_types.h"
@@ -12,7 +13,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
-using weft::abi::CudaLaunch;
+using weft::abi::GpuLaunch;
 
 namespace weftc {
 namespace {
@@ -32,7 +33,7 @@ Function &declareEntry(Function &kernel, ArrayRef<ArgumentSlot> slots, size_t te
     types.push_back(PointerType::getUnqual(context));
     attributes.push_back(AttributeSet::get(context, bytes));
   };
-  addBytes(sizeof(CudaLaunch));
+  addBytes(sizeof(GpuLaunch));
   for (auto [argument, slot] : zip_equal(kernel.args(), slots)) {
     if (slot.size == 0) continue;
     Type *type = argument.getType();
@@ -95,6 +96,16 @@ Value *fetchFromTexture(IRBuilder<> &builder, Value *texture, Value *coordinate)
   return channels;
 }
 
+Value *readSpecialRegister(IRBuilder<> &builder, GpuIds::Register which, unsigned axis) {
+  using namespace Intrinsic;
+  constexpr ID registers[][3] = {
+      {nvvm_read_ptx_sreg_tid_x, nvvm_read_ptx_sreg_tid_y, nvvm_read_ptx_sreg_tid_z},
+      {nvvm_read_ptx_sreg_ntid_x, nvvm_read_ptx_sreg_ntid_y, nvvm_read_ptx_sreg_ntid_z},
+      {nvvm_read_ptx_sreg_ctaid_x, nvvm_read_ptx_sreg_ctaid_y, nvvm_read_ptx_sreg_ctaid_z},
+      {nvvm_read_ptx_sreg_nctaid_x, nvvm_read_ptx_sreg_nctaid_y, nvvm_read_ptx_sreg_nctaid_z}};
+  return builder.CreateIntrinsic(registers[to_underlying(which)][axis], {});
+}
+
 bool isOnlyRead(Argument &buffer) {
   SetVector<Value *> pointers;
   pointers.insert(&buffer);
@@ -130,10 +141,17 @@ Function &createCudaEntry(Function &kernel, const weft::Specialization &speciali
   return entry;
 }
 
-Value *loadCudaLaunchField(IRBuilderBase &builder, Type *type, size_t offset, unsigned index) {
+Value *loadCudaLaunchField(IRBuilderBase &builder, Type *type, size_t offset) {
   Value *launch = builder.GetInsertBlock()->getParent()->getArg(0);
-  return builder.CreateAlignedLoad(
-      type, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), launch, offset + index * 8), Align(8));
+  return builder.CreateAlignedLoad(type, builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), launch, offset),
+                                   Align(8));
+}
+
+void lowerThreadIds(Function &entry, const weft::Specialization &specialization) {
+  auto field = [](IRBuilder<> &builder, size_t offset) {
+    return loadCudaLaunchField(builder, builder.getInt64Ty(), offset);
+  };
+  lowerGpuIds(entry, specialization, {readSpecialRegister, field, weft::abi::warpSize});
 }
 
 void markDistinctBuffers(Function &entry) {

@@ -26,7 +26,6 @@
 #include "compiler/cuda/tensor_cores.h"
 #include "compiler/cuda/unrolling.h"
 #include "compiler/cuda/warps.h"
-#include "compiler/cuda/work_item_ids.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/DebugInfo.h>
@@ -113,11 +112,11 @@ void lower(Module &module, const std::string &name, const weft::GenerateRequest 
   optimizer.run(entry, "sroa,resolve-generic-pointers,sroa,dce");
   if (!facts.overlappingArguments) markDistinctBuffers(entry);
   placeProgramVariables(entry, [](IRBuilderBase &builder, Type *pointer) {
-    return loadCudaLaunchField(builder, pointer, offsetof(weft::abi::CudaLaunch, globals));
+    return loadCudaLaunchField(builder, pointer, offsetof(weft::abi::GpuLaunch, globals));
   });
   lowerWarpPrimitives(entry, facts, optimizer);
   lowerMatrixPrimitives(entry);
-  lowerPrintCallsToRecords(entry);
+  lowerCudaPrintCalls(entry);
   lowerThreadIds(entry, facts);
   lowerSynchronization(entry);
 

@@ -5,10 +5,9 @@
 #include "compiler/cuda/entry.h"
 
 #include <llvm/IR/Module.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
-using weft::abi::CudaLaunch;
+using weft::abi::GpuLaunch;
 
 namespace weftc {
 namespace {
@@ -40,37 +39,13 @@ void gatherStrings(Function &entry) {
   }
 }
 
-Value *writeRecord(IRBuilder<> &builder, CallInst &call) {
-  auto bytesOf = [&](Value *argument) {
-    return offsetof(weft::abi::PrintArgument, data) +
-           alignTo(call.getDataLayout().getTypeStoreSize(argument->getType()), 8);
-  };
-  uint64_t size = sizeof(uint64_t);
-  for (Value *argument : call.args()) size += bytesOf(argument);
-
-  Value *count = loadCudaLaunchField(builder, builder.getPtrTy(GlobalSpace), offsetof(CudaLaunch, printRecords));
-  Value *start =
-      builder.CreateAtomicRMW(AtomicRMWInst::Add, count, builder.getInt64(size), Align(8), AtomicOrdering::Monotonic);
-  Value *fits = builder.CreateICmpULE(builder.CreateAdd(start, builder.getInt64(size)),
-                                      builder.getInt64(weft::abi::printRecordBytes));
-  Value *result = builder.CreateSExt(builder.CreateNot(fits), call.getType());
-
-  builder.SetInsertPoint(SplitBlockAndInsertIfThen(fits, &call, false));
-  Value *place = builder.CreatePtrAdd(count, builder.CreateAdd(start, builder.getInt64(sizeof(uint64_t))));
-  builder.CreateAlignedStore(builder.getInt64(size), place, Align(8));
-  uint64_t offset = sizeof(uint64_t);
-  for (Value *argument : call.args()) {
-    storePrintArgument(builder, builder.CreatePtrAdd(place, builder.getInt64(offset)), argument);
-    offset += bytesOf(argument);
-  }
-  return result;
-}
-
 } // namespace
 
-void lowerPrintCallsToRecords(Function &entry) {
+void lowerCudaPrintCalls(Function &entry) {
   if (callsTo(entry, "printf").empty()) return;
-  lowerCalls(entry, "printf", writeRecord);
+  lowerPrintCallsToRecords(entry, [](IRBuilderBase &builder) {
+    return loadCudaLaunchField(builder, builder.getPtrTy(GlobalSpace), offsetof(GpuLaunch, printRecords));
+  });
   gatherStrings(entry);
 }
 

@@ -1,4 +1,4 @@
-// printf writes records, which the host formats once the kernel has ended. See `abi::CudaLaunch::printRecords`.
+// printf writes records, which the host formats once the kernel has ended. See `abi::GpuLaunch::printRecords`.
 #pragma once
 
 namespace llvm {
@@ -8,6 +8,6 @@ class Function;
 namespace weftc {
 
 /// Also gathers the kernel's strings into one variable, where the host can find what the records point to.
-void lowerPrintCallsToRecords(llvm::Function &entry);
+void lowerCudaPrintCalls(llvm::Function &entry);
 
 } // namespace weftc

@@ -23,17 +23,6 @@ GlobalVariable &declareShared(Module &module, StringRef name, uint64_t bytes) {
   return *variable;
 }
 
-/// The built-ins only index, load and store through the pointer.
-void moveToLocalMemory(Instruction &pointer) {
-  pointer.mutateType(PointerType::get(pointer.getContext(), LocalSpace));
-  for (User *user : pointer.users()) {
-    if (auto *element = dyn_cast<GetElementPtrInst>(user))
-      moveToLocalMemory(*element);
-    else if (!isa<LoadInst, StoreInst>(user))
-      throw InternalError("the pointer of a work-group function escapes");
-  }
-}
-
 /// Shared memory may start at address zero, which a kernel could take for a null pointer.
 bool seesLocalAddresses(Function &entry) {
   auto isLocal = [](Value *value) { return value->getType() == PointerType::get(value->getContext(), LocalSpace); };

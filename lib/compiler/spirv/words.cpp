@@ -19,6 +19,13 @@ spvtools::MessageConsumer keepFirstError(std::string &error) {
   };
 }
 
+void validateFor(spv_target_env environment, ArrayRef<uint32_t> module) {
+  std::string error;
+  spvtools::SpirvTools tools(environment);
+  tools.SetMessageConsumer(keepFirstError(error));
+  if (!tools.Validate(module.data(), module.size())) throw CompileError("invalid SPIR-V: " + error);
+}
+
 } // namespace
 
 void parseSpirv(ArrayRef<uint32_t> module, function_ref<void(const spv_parsed_instruction_t &)> visit) {
@@ -47,11 +54,14 @@ void appendInstruction(std::vector<uint32_t> &module, uint32_t opcode, ArrayRef<
   append_range(module, operands);
 }
 
-void validateSpirv(ArrayRef<uint32_t> module) {
-  std::string error;
-  spvtools::SpirvTools tools(grammar);
-  tools.SetMessageConsumer(keepFirstError(error));
-  if (!tools.Validate(module.data(), module.size())) throw CompileError("invalid SPIR-V: " + error);
+void validateSpirv(ArrayRef<uint32_t> module) { validateFor(grammar, module); }
+
+void validateShader(ArrayRef<uint32_t> module) { validateFor(SPV_ENV_VULKAN_1_2, module); }
+
+std::string disassembleSpirv(ArrayRef<uint32_t> module) {
+  std::string text;
+  spvtools::SpirvTools(grammar).Disassemble(module.data(), module.size(), &text);
+  return text;
 }
 
 std::string disassembleSpirv(ArrayRef<uint32_t> module, size_t position) {

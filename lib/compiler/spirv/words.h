@@ -33,6 +33,11 @@ void appendInstruction(std::vector<uint32_t> &module, uint32_t opcode, llvm::Arr
 /// Throws if the module breaks the rules of SPIR-V.
 void validateSpirv(llvm::ArrayRef<uint32_t> module);
 
+/// The same for the rules of Vulkan 1.2.
+void validateShader(llvm::ArrayRef<uint32_t> module);
+
+std::string disassembleSpirv(llvm::ArrayRef<uint32_t> module);
+
 /// The instruction at `position`, as text.
 std::string disassembleSpirv(llvm::ArrayRef<uint32_t> module, size_t position);
 

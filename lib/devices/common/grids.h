@@ -1,6 +1,7 @@
 // A GPU launches groups of one size, and only so many at once.
 #pragma once
 
+#include "binary/gpu_abi.h"
 #include "devices/command.h"
 
 namespace weft::driver {
@@ -10,6 +11,18 @@ inline bool isOneGrid(const Range &range, const Extent &most) {
   for (size_t axis = 0; axis < 3; ++axis)
     if (range.global[axis] / range.local[axis] > most[axis]) return false;
   return range.hasUniformGroups();
+}
+
+/// All but the first group, which each grid has its own of.
+inline abi::GpuLaunch describeRange(const Range &range, uint64_t globals, uint64_t printRecords) {
+  abi::GpuLaunch launch{.globalSize = range.global,
+                        .globalOffset = range.offset,
+                        .localSize = range.local,
+                        .dimensions = range.dimensions,
+                        .globals = globals,
+                        .printRecords = printRecords};
+  std::ranges::transform(range.global, range.local, launch.groupCount.begin(), divideUp);
+  return launch;
 }
 
 struct Grid {

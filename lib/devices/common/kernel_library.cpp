@@ -54,6 +54,18 @@ void describeKernelLibrary(Capabilities &capabilities) {
                          .maxSamplers = 128};
 }
 
+void dropFeatures(Capabilities &capabilities, std::span<const std::string_view> parts) {
+  for (auto *features : {&capabilities.extensions, &capabilities.languageFeatures})
+    std::erase_if(*features, [&](const Feature &feature) {
+      return std::ranges::any_of(parts,
+                                 [&](std::string_view part) { return feature.name.find(part) != std::string::npos; });
+    });
+  if (!capabilities.offers("cl_khr_fp16")) capabilities.halfPrecision = 0;
+  if (!capabilities.offers("cl_khr_fp64")) capabilities.doublePrecision = 0;
+  if (!capabilities.offers("__opencl_c_atomic_scope_all_devices"))
+    for (auto *flags : {&capabilities.atomics, &capabilities.fences}) *flags &= ~CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
+}
+
 abi::Image describeImage(uint64_t pixels, const ImageLayout &layout) {
   return {.pixels = std::bit_cast<std::byte *>(pixels),
           .rowPitch = layout.rowPitch,

@@ -91,13 +91,7 @@ std::vector<const Image *> Code::sampledImages(const driver::Launch &launch) con
 
 void Code::enqueue(const driver::Launch &launch, StreamHandle stream, Address printRecords) const {
   const driver::Range &range = launch.range;
-  abi::CudaLaunch header{.globalSize = range.global,
-                         .globalOffset = range.offset,
-                         .localSize = range.local,
-                         .dimensions = range.dimensions,
-                         .globals = globals_,
-                         .printRecords = printRecords};
-  std::ranges::transform(range.global, range.local, header.groupCount.begin(), divideUp);
+  abi::GpuLaunch header = driver::describeRange(range, globals_, printRecords);
   SmallVector<void *, 24> parameters;
   parameters.append(&header);
   for (const ArgumentInfo &argument : kernel_.arguments)

@@ -1,6 +1,7 @@
 #include "devices/cuda/executor.h"
 
 #include "devices/common/host_transfers.h"
+#include "devices/common/print_records.h"
 #include "devices/cuda/graph.h"
 #include "devices/cuda/image.h"
 #include "devices/cuda/memory.h"
@@ -73,7 +74,7 @@ void Executor::carryOut(const driver::Launch &launch) {
   if (!codeOf(launch).kernel().prints)
     codeOf(launch).enqueue(launch, stream());
   else if (!printer_.run(codeOf(launch), launch))
-    warning_ = "a kernel filled printf's buffer: its later calls returned -1, and their text is missing";
+    warning_ = driver::lostPrintRecords;
 }
 
 void Executor::carryOut(const driver::Replay &replay) const {

@@ -47,13 +47,7 @@ void limitLanguage(driver::Capabilities &has, const ze_device_module_properties_
   has.halfPrecision = needs(ZE_DEVICE_MODULE_FLAG_FP16, "_fp16") ? precisionOf(modules.fp16flags) : 0;
   has.singlePrecision = precisionOf(modules.fp32flags);
   has.doublePrecision = needs(ZE_DEVICE_MODULE_FLAG_FP64, "_fp64") ? precisionOf(modules.fp64flags) : 0;
-  for (auto *features : {&has.extensions, &has.languageFeatures})
-    std::erase_if(*features, [&](const driver::Feature &feature) {
-      return std::ranges::any_of(lacking,
-                                 [&](std::string_view part) { return feature.name.find(part) != std::string::npos; });
-    });
-  has.atomics &= ~CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
-  has.fences &= ~CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
+  driver::dropFeatures(has, lacking);
 }
 
 } // namespace

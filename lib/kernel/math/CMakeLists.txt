@@ -1,5 +1,5 @@
 # Each family is compiled once for float and once for double. See real.h.
-foreach(family arithmetic error_function exponential gamma hyperbolic inverse_trigonometric logarithm power remainder
+foreach(family arithmetic emulated error_function exponential gamma hyperbolic inverse_trigonometric logarithm power remainder
                representation rounding trigonometric)
   weft_add_builtins(${family}_float ${family}.cl -DREAL_WIDTH=32)
   weft_add_builtins(${family}_double ${family}.cl -DREAL_WIDTH=64)

@@ -52,14 +52,18 @@ FOLDED Angle reduceLargeAngle(real x) {
   ulong lower = significand * second + carried;
   ulong upper = significand * first + mul_hi(significand, second) + (lower < carried);
 
-  // Read as signed, the fraction is the distance from the nearest quarter. Its two terms here are exact.
+  // Read as signed, the fraction is the distance from the nearest quarter.
   long fraction = upper << 2 | lower >> 62;
+#if REAL_WIDTH == 32
+  // Not every GPU has doubles. No float is near enough to a quarter to need more of the product.
+  float rounded = fraction >> 1, high = rounded * 0x1p-63f, low = ((fraction >> 1) - (long)rounded) * 0x1p-63f;
+#else
   double coarse = (double)(fraction >> 11) * 0x1p-53;
   double fine = (double)(long)((ulong)fraction << 53 >> 11 | lower << 2 >> 22) * 0x1p-106;
   double finest = (double)(long)(lower & 0xfffff) * 0x1p-126;
-  double sum = coarse + fine, rest = coarse - sum + fine + finest;
-
-  real high = sum, low = sum - high + rest, product = high * HALF_PI_HIGH;
+  double high = coarse + fine, low = coarse - high + fine + finest;
+#endif
+  real product = high * HALF_PI_HIGH;
   real correction = low * HALF_PI_HIGH + high * HALF_PI_MIDDLE - productExcess(high, HALF_PI_HIGH, product);
   return (Angle){(upper >> 62) + (fraction < 0), product + correction};
 }

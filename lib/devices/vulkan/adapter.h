@@ -1,0 +1,35 @@
+#pragma once
+
+#include "binary/kernel_code.h"
+#include "devices/capabilities.h"
+#include "devices/vulkan/library.h"
+
+namespace weft::vulkan {
+
+/// A physical device, as Vulkan describes it before it is opened.
+struct Adapter {
+  /// Throws CL_DEVICE_NOT_FOUND, and names what the device lacks.
+  Adapter(VkInstance instance, VkPhysicalDevice physical);
+
+  driver::Capabilities capabilities() const;
+  VulkanTarget target() const;
+  const VkPhysicalDeviceLimits &limits() const { return properties.limits; }
+  Extent maxGridSize() const;
+
+  VkInstance instance;
+  VkPhysicalDevice physical;
+  VkPhysicalDeviceProperties properties{};
+  VkPhysicalDeviceVulkan11Properties properties11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
+  VkPhysicalDeviceVulkan12Properties properties12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
+  // Those that the device has and Weft uses.
+  VkPhysicalDeviceFeatures features{};
+  VkPhysicalDeviceVulkan11Features features11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES};
+  VkPhysicalDeviceVulkan12Features features12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+  uint32_t queueFamily = 0, timestampBits = 0;
+
+private:
+  void chooseFeatures();
+  void limitLanguage(driver::Capabilities &has) const;
+};
+
+} // namespace weft::vulkan
