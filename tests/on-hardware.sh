@@ -1,6 +1,6 @@
 #!/bin/bash
 # Usage: gpu-check/run [tests|speed]
-# The check that tools/gpu-check.sh packs, for CUDA and for Level Zero where each has a GPU. It has two parts, each of
+# The check that tools/gpu-check.sh packs, for CUDA, Level Zero and Vulkan where each has a GPU. It has two parts, each of
 # at most 9 minutes, and runs both unless one is named:
 #   tests   the test suites on the first GPU, and the CPU device from one thread to all
 #   speed   kernels, launches, transfers and matrix products beside the vendor's OpenCL, nvcc and cuBLAS
@@ -30,6 +30,11 @@ declare -A filters=(
   [level0 group-test]='WorkGroup*:*Intel*'
   [level0 image-builtin-tests]='*'
   [level0 math-test]='*'
+  [vulkan api-test]='On/*-*Spirv*'
+  [vulkan builtin_tests]='-*Locks.*:Waits.*'
+  [vulkan group-test]='-*/required*:*Progress*:*Declarations*'
+  [vulkan image-builtin-tests]='*'
+  [vulkan math-test]='*'
 )
 
 # within PERCENT COMMAND...
@@ -53,7 +58,7 @@ bench() {
 # Calls the function for each driver that has a GPU. They divide that share of the time that is left.
 for_each_gpu() {
   local driver drivers=()
-  for driver in cuda level0; do
+  for driver in cuda level0 vulkan; do
     echo "== $driver"
     WEFT_DEVICES=$driver WEFT_LOG=1 within 10 "$here/bin/weft-bench" --check --only saxpy 2>&1 | tee "$results/$driver.log"
     grep --quiet '^Weft .* on ' "$results/$driver.log" && drivers+=("$driver")
@@ -89,6 +94,8 @@ time_gpu() {
   if [[ $WEFT_DEVICES == cuda ]]; then
     echo libnvidia-opencl.so.1 >"$both/vendor.icd"
     options=(--nvcc "$here/ptx")
+  elif [[ $WEFT_DEVICES == vulkan ]]; then
+    [[ ! -d $here/glsl ]] || within 20 "$here/bin/weft-glsl-bench" "$here/glsl" --seconds 0.1 || echo "FAILED: vulkan beside GLSL"
   else
     grep --no-filename --no-messages libigdrcl /etc/OpenCL/vendors/*.icd >"$both/vendor.icd"
   fi

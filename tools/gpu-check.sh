@@ -12,8 +12,9 @@ fi
 
 tests=(api-test builtin_tests cuda-device-test group-test image-builtin-tests math-test)
 install_dependencies
+install_packages glslang-tools
 configure build -DBUILD_TESTING=ON
-build build weft weftc weft-bench "${tests[@]}"
+build build weft weftc tools/bench/all "${tests[@]}"
 
 cd "$root/build"
 rm -rf gpu-check
@@ -24,6 +25,10 @@ if command -v nvcc >/dev/null; then
   done
 fi
 cp bin/weftc bin/weft-bench "${tests[@]/#/tests/bin/}" gpu-check/bin
+if [[ -x bin/weft-glsl-bench ]]; then
+  cp bin/weft-glsl-bench gpu-check/bin
+  install -D --mode=644 --target-directory=gpu-check/glsl tools/bench/glsl/*.spv
+fi
 cp lib/libweft.so gpu-check/lib
 cp "$root/tests/on-hardware.sh" gpu-check/run
 strip gpu-check/bin/* gpu-check/lib/*

@@ -37,8 +37,8 @@ add_library(weft-compiler STATIC
   spirv/repair/aliases.cpp spirv/repair/interfaces.cpp spirv/repair/layout.cpp spirv/repair/operations.cpp
   spirv/repair/repair.cpp
   level0/pipeline.cpp level0/sub_groups.cpp level0/work_item_ids.cpp
-  vulkan/accesses.cpp vulkan/addresses.cpp vulkan/atomics.cpp vulkan/control_flow.cpp vulkan/entry.cpp vulkan/floats.cpp
-  vulkan/groups.cpp vulkan/integer_widths.cpp vulkan/intrinsics.cpp vulkan/pipeline.cpp vulkan/primitives.cpp
+  vulkan/accesses.cpp vulkan/addresses.cpp vulkan/atomics.cpp vulkan/control_flow.cpp vulkan/denormals.cpp vulkan/entry.cpp
+  vulkan/floats.cpp vulkan/groups.cpp vulkan/integer_widths.cpp vulkan/intrinsics.cpp vulkan/pipeline.cpp vulkan/primitives.cpp
   vulkan/shader_module.cpp vulkan/writer.cpp)
 target_include_directories(weft-compiler SYSTEM PRIVATE ${CMAKE_SYSROOT}${WEFT_LLVM_ROOT}/include)
 # The time goes into LLVM, not into this code, and -O1 builds it much sooner.

@@ -180,6 +180,8 @@ TEST_P(Contract, BadUsesOfSharedMemoryAreRefused) {
 TEST_P(TwoDevices, SharedMemoryServesEachDeviceThatReportsIt) {
   auto shared = allocate(context, 1);
   if (!shared) GTEST_SKIP();
+  queue =
+      cl::CommandQueue(context, *std::ranges::find_if(devices, [](const cl::Device &one) { return hasSharing(one); }));
   const int zero = 0;
   ASSERT_EQ(clEnqueueSVMMemcpy(queue(), CL_TRUE, shared.get(), &zero, 4, 0, nullptr, nullptr), CL_SUCCESS);
   cl::Kernel add = kernel(addTen);
@@ -191,7 +193,7 @@ TEST_P(TwoDevices, SharedMemoryServesEachDeviceThatReportsIt) {
   }
   int sum = 0;
   ASSERT_EQ(clEnqueueSVMMemcpy(queue(), CL_TRUE, &sum, shared.get(), 4, 0, nullptr, nullptr), CL_SUCCESS);
-  EXPECT_EQ(sum, hasSharing(devices[1]) ? 20 : 10);
+  EXPECT_EQ(sum, hasSharing(devices[0]) && hasSharing(devices[1]) ? 20 : 10);
 }
 
 } // namespace

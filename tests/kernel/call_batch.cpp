@@ -14,6 +14,12 @@ namespace {
 constexpr size_t largestVector = 16;
 constexpr size_t batchGroupSize = 64;
 
+/// Whether the device may take this value for zero.
+bool mayBeFlushed(const ScalarType &type, Number value) {
+  static const bool flushes = !(cl::Device::getDefault().getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM);
+  return flushes && type.name == floatType.name && std::abs(value) < type.leastNormal();
+}
+
 } // namespace
 
 bool Expected::accepts(Number result) const {
@@ -55,7 +61,11 @@ void ForEachType::SetUp() {
 CallBatch::CallBatch(const ScalarType &type, Operands operands)
     : type(type), operands(std::move(operands)),
       itemCount((this->operands[0].size() + batchGroupSize - 1) / batchGroupSize * batchGroupSize) {
-  for (std::vector<Number> &list : this->operands) list.resize(itemCount + largestVector);
+  for (std::vector<Number> &list : this->operands) {
+    list.resize(itemCount + largestVector);
+    for (Number &value : list)
+      if (mayBeFlushed(type, value)) value = std::copysign(0, value);
+  }
 }
 
 void CallBatch::append(const std::string &call, const ScalarType &result, int size,
@@ -105,6 +115,7 @@ void CallBatch::compare(const Call &call, const std::byte *results) const {
     for (int element = 0; element < call.size; ++element, results += call.result.bytes()) {
       Number result = call.result.read(results);
       Expected expected = call.reference(item, element);
+      if (result == 0 && expected.value != 0 && mayBeFlushed(call.result, expected.value)) continue;
       size_t i = item + element;
       ASSERT_TRUE(expected.accepts(result))
           << fmt::format("element {} of {} is {}, not {}, for the {} operands {}, {}, {}", element, call.text, result,

@@ -32,4 +32,5 @@ target_link_libraries(weft-bench PRIVATE weft-bench-parts CLI11::CLI11)
 add_executable(weft-tensor-bench tensors/main.cpp)
 target_link_libraries(weft-tensor-bench PRIVATE Weft::tensor)
 
+add_subdirectory(glsl)
 add_subdirectory(remote)

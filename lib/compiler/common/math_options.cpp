@@ -17,4 +17,13 @@ SmallVector<StringRef> commonMathOptions(const Module &module) {
   });
 }
 
+bool hasUnsafeMath(const Module &module) {
+  auto options = commonMathOptions(module);
+  return is_contained(options, relaxedMathOption) || is_contained(options, unsafeMathOption);
+}
+
+bool mayFlushDenormals(const Module &module) {
+  return hasUnsafeMath(module) || is_contained(commonMathOptions(module), flushDenormalsOption);
+}
+
 } // namespace weftc

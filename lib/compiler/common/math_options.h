@@ -20,4 +20,8 @@ void recordMathOptions(llvm::Module &module, llvm::ArrayRef<std::string> options
 /// Those with which every function of the module was built. It comes before the built-ins are linked.
 llvm::SmallVector<llvm::StringRef> commonMathOptions(const llvm::Module &module);
 
+// These judge by the common options.
+bool hasUnsafeMath(const llvm::Module &module);
+bool mayFlushDenormals(const llvm::Module &module);
+
 } // namespace weftc

@@ -28,11 +28,11 @@ void addCallsTo(Function &function, SetVector<CallInst *> &calls) {
 /// False, but that is not known until widening, and no pass moves, copies or bypasses it.
 Value *createOpaqueFalse(Instruction &place) {
   IRBuilder<> builder(&place);
-  CallInst *ballot = builder.CreateCall(
-      place.getModule()->getOrInsertFunction(ballotPrimitive, builder.getInt32Ty(), builder.getInt1Ty()),
-      builder.getFalse());
-  ballot->setConvergent();
-  return builder.CreateIsNotNull(ballot);
+  FunctionCallee ballot =
+      place.getModule()->getOrInsertFunction(ballotPrimitive, builder.getInt32Ty(), builder.getInt1Ty());
+  // On the declaration, since InstCombine takes the attribute from a call whose callee lacks it.
+  cast<Function>(ballot.getCallee())->setConvergent();
+  return builder.CreateIsNotNull(builder.CreateCall(ballot, builder.getFalse()));
 }
 
 /// A way back to the header that is never taken makes the call part of the loop.

@@ -16,11 +16,6 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-bool hasUnsafeMath(const Module &module) {
-  auto options = commonMathOptions(module);
-  return is_contained(options, relaxedMathOption) || is_contained(options, unsafeMathOption);
-}
-
 /// Makes the program call another built-in of the same type. `pattern` has a group for what stays of the name, and one
 /// for the parameters. The library's own calls keep their accuracy, since it is not linked yet.
 void redirect(Module &module, const Regex &pattern, StringRef prefix) {
@@ -166,10 +161,6 @@ private:
 };
 
 } // namespace
-
-bool mayFlushDenormals(const Module &module) {
-  return hasUnsafeMath(module) || is_contained(commonMathOptions(module), flushDenormalsOption);
-}
 
 void linkCudaBuiltins(Module &module, const weft::CudaTarget &target) {
   static const Regex relaxed("^_Z[345](sin|cos|tanh?|exp|exp2|exp10|log|log2|log10|powr?|sqrt)(ff?|Dv[0-9]+_f(S_)?)$");

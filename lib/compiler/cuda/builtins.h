@@ -7,9 +7,6 @@
 
 namespace weftc {
 
-/// Whether the kernel's build options let single precision flush denormals. It comes before the built-ins are linked.
-bool mayFlushDenormals(const llvm::Module &module);
-
 void linkCudaBuiltins(llvm::Module &module, const weft::CudaTarget &target);
 
 } // namespace weftc

@@ -10,6 +10,7 @@
 #include "compiler/common/inline_ptx.h"
 #include "compiler/common/integer_division.h"
 #include "compiler/common/ir.h"
+#include "compiler/common/math_options.h"
 #include "compiler/common/memory_scopes.h"
 #include "compiler/common/opaque_types.h"
 #include "compiler/common/optimizer.h"

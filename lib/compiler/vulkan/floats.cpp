@@ -17,20 +17,6 @@ namespace {
 
 using Body = function_ref<Value *(IRBuilder<> &, ArrayRef<Value *>)>;
 
-/// Calls the library's overload for the arguments, which are all `float` or all `double`.
-Value *callLibrary(IRBuilder<> &builder, const Twine &name, Type *result, ArrayRef<Value *> arguments) {
-  auto types = map_to_vector(arguments, [](Value *one) { return one->getType(); });
-  const std::string plain = name.str();
-  const char letter = types[0]->isDoubleTy() ? 'd' : types[0]->isFloatTy() ? 'f' : 'j';
-  FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      "_Z" + std::to_string(plain.size()) + plain + std::string(arguments.size(), letter),
-      FunctionType::get(result, types, false));
-  cast<Function>(callee.getCallee())->setCallingConv(CallingConv::SPIR_FUNC);
-  CallInst *call = builder.CreateCall(callee, arguments);
-  call->setCallingConv(CallingConv::SPIR_FUNC);
-  return call;
-}
-
 /// Gives the built-in's overload for `count` floats another body, if the module has it.
 void redefine(Module &module, StringRef name, unsigned count, Body body) {
   Function *function = module.getFunction(("_Z" + Twine(name.size()) + name + std::string(count, 'f')).str());
@@ -114,6 +100,9 @@ Value *emulate(Instruction &step) {
 
   auto *call = dyn_cast<IntrinsicInst>(&step);
   const Intrinsic::ID intrinsic = call ? call->getIntrinsicID() : Intrinsic::not_intrinsic;
+  // Vulkan promises doubles only the precision of floats here.
+  if (type->isDoubleTy() && is_contained({Intrinsic::rint, Intrinsic::nearbyint, Intrinsic::roundeven}, intrinsic))
+    return callLibrary(builder, "__weft_round_even", type, call->getArgOperand(0));
   const bool divides = step.getOpcode() == Instruction::FDiv && !step.hasAllowReciprocal();
   const char *name = intrinsic == Intrinsic::fma             ? isHalf ? "__weft_half_fma" : "__weft_exact_fma"
                      : intrinsic == Intrinsic::sqrt          ? "__weft_exact_sqrt"
@@ -140,11 +129,16 @@ void linkVulkanBuiltins(Module &module) {
 }
 
 void emulateFloatOperations(Function &entry, Optimizer &optimizer) {
+  // The library tests bits, and LLVM must not turn those tests into comparisons, which may flush denormals.
+  entry.addFnAttr("denormal-fp-math", "dynamic,dynamic");
   // Only `fmod` has operations that need a second round.
-  for (bool hasChanged = true; std::exchange(hasChanged, false);) {
+  for (int round = 0; round < 2; ++round) {
     for (Instruction *step : instructionsOf<Instruction>(entry))
-      if (Value *emulated = emulate(*step)) replaceAndErase(*step, emulated), hasChanged = true;
-    if (!hasChanged) return;
+      if (Value *emulated = emulate(*step)) replaceAndErase(*step, emulated);
+    if (none_of(instructionsOf<CallInst>(entry), [](CallInst *call) {
+          return call->getCalledFunction() && call->getCalledFunction()->getName().starts_with("_Z");
+        }))
+      return;
     linkAndAnswer(*entry.getParent());
     inlineCalls(entry, optimizer);
   }

@@ -21,6 +21,7 @@
 #include "compiler/vulkan/accesses.h"
 #include "compiler/vulkan/addresses.h"
 #include "compiler/vulkan/control_flow.h"
+#include "compiler/vulkan/denormals.h"
 #include "compiler/vulkan/entry.h"
 #include "compiler/vulkan/floats.h"
 #include "compiler/vulkan/groups.h"
@@ -61,11 +62,14 @@ weft::KernelCode generateForVulkan(const weft::GenerateRequest &request, CodeFor
   Function &kernel = *module->getFunction(request.kernel);
   refuseInlinePtx(*module);
   const uint32_t subGroupSize = target.subGroupSize(requiredSubGroupSize(kernel));
-  if (is_contained(commonMathOptions(*module), flushDenormalsOption)) target.keepsDenormals &= ~32U;
+  const bool mayFlush = mayFlushDenormals(*module);
+  const bool guardsDoubles = !mayFlush && !(target.keepsDenormals & 64);
+  if (mayFlush) target.keepsDenormals &= ~32U;
   Optimizer optimizer;
   weft::KernelCode code;
 
   keepVotesInLoops(*module);
+  if (guardsDoubles) splitDoubleMultiplyAdds(*module);
   linkVulkanBuiltins(*module);
   applyMemoryScopes(*module);
   for (Function &function : module->getFunctionDefs()) {
@@ -77,6 +81,7 @@ weft::KernelCode generateForVulkan(const weft::GenerateRequest &request, CodeFor
   optimizer.run(entry, simplifyShader);
   scalarize(entry, optimizer);
   // After the optimiser, which has folded some of these operations.
+  if (guardsDoubles) keepDenormalDoubles(entry);
   emulateFloatOperations(entry, optimizer);
 
   // From here on there are no pointers.

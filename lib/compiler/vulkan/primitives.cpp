@@ -52,6 +52,18 @@ Value *createExtended(IRBuilderBase &builder, GLSLstd450 instruction, ArrayRef<V
                                                                               operands);
 }
 
+Value *callLibrary(IRBuilderBase &builder, StringRef name, Type *result, ArrayRef<Value *> arguments) {
+  auto types = map_to_vector(arguments, [](Value *one) { return one->getType(); });
+  const char letter = types[0]->isDoubleTy() ? 'd' : types[0]->isFloatTy() ? 'f' : 'j';
+  FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+      ("_Z" + Twine(name.size()) + name + std::string(arguments.size(), letter)).str(),
+      FunctionType::get(result, types, false));
+  cast<Function>(callee.getCallee())->setCallingConv(CallingConv::SPIR_FUNC);
+  CallInst *call = builder.CreateCall(callee, arguments);
+  call->setCallingConv(CallingConv::SPIR_FUNC);
+  return call;
+}
+
 Value *semanticsFor(IRBuilderBase &builder, AtomicOrdering order) {
   using namespace spv;
   const bool acquires = isAcquireOrStronger(order), releases = isReleaseOrStronger(order);

@@ -34,6 +34,10 @@ struct ShaderOperation {
 llvm::Value *createExtended(llvm::IRBuilderBase &builder, GLSLstd450 instruction,
                             llvm::ArrayRef<llvm::Value *> operands);
 
+/// Calls the built-in library's overload for the arguments, which are all `float`, all `double` or all `uint`.
+llvm::Value *callLibrary(llvm::IRBuilderBase &builder, llvm::StringRef name, llvm::Type *result,
+                         llvm::ArrayRef<llvm::Value *> arguments);
+
 /// The semantics that order global and local memory so, in Vulkan's memory model.
 llvm::Value *semanticsFor(llvm::IRBuilderBase &builder, llvm::AtomicOrdering order);
 

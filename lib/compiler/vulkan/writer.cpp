@@ -135,7 +135,8 @@ private:
   /// Keeps the GPU's compiler from rearranging the arithmetic.
   void keepExact() {
     const auto *real = dyn_cast<FPMathOperator>(current_);
-    if (current_->getType()->isFloatingPointTy() && !(real && real->hasAllowReassoc()))
+    if ((current_->getType()->isFloatingPointTy() || isa<FPToSIInst, FPToUIInst>(current_)) &&
+        !(real && real->hasAllowReassoc()))
       module_.decorate(idOf(current_), {spv::DecorationNoContraction});
   }
 
@@ -171,7 +172,7 @@ private:
     const auto &opcodes = type->isIntegerTy(1) ? logicalOpcodes : arithmeticOpcodes;
     if (!opcodes.contains(step.getOpcode())) refuse(step);
     define(opcodes.at(step.getOpcode()), idsOf(step.operands()));
-    if (isa<BinaryOperator, UnaryOperator>(step)) keepExact();
+    if (isa<BinaryOperator, UnaryOperator, CastInst>(step) && !isa<BitCastInst>(step)) keepExact();
   }
 
   void writeFromBoolean(CastInst &conversion) {

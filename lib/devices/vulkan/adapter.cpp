@@ -2,6 +2,7 @@
 
 #include "binary/gpu_abi.h"
 #include "devices/common/kernel_library.h"
+#include "support/log.h"
 
 namespace weft::vulkan {
 namespace {
@@ -136,6 +137,27 @@ driver::Capabilities Adapter::capabilities() const {
   for (const char *extension : {"cl_khr_device_uuid", "cl_khr_suggested_local_work_size"})
     has.extensions.push_back({extension, CL_MAKE_VERSION(1, 0, 0)});
   return has;
+}
+
+std::vector<Adapter> findAdapters() {
+  const VkApplicationInfo application{
+      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "Weft", .apiVersion = VK_API_VERSION_1_2};
+  const VkInstanceCreateInfo description{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                         .pApplicationInfo = &application};
+  VkInstance instance = nullptr;
+  check(api().vkCreateInstance(&description, nullptr, &instance), "start Vulkan");
+  std::vector<Adapter> adapters;
+  for (VkPhysicalDevice physical : listAll<VkPhysicalDevice>(api().vkEnumeratePhysicalDevices, instance)) {
+    try {
+      adapters.emplace_back(instance, physical);
+    } catch (const Error &error) {
+      log(fmt::format("a Vulkan device is left out: {}", error.what()));
+    }
+  }
+  require(!adapters.empty(), CL_DEVICE_NOT_FOUND, "no driver has a device that Weft can use");
+  auto isSoftware = [](const Adapter &adapter) { return adapter.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU; };
+  if (!std::ranges::all_of(adapters, isSoftware)) std::erase_if(adapters, isSoftware);
+  return adapters;
 }
 
 } // namespace weft::vulkan

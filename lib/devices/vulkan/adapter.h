@@ -32,4 +32,7 @@ private:
   void limitLanguage(driver::Capabilities &has) const;
 };
 
+/// Those that have what Weft needs. A software device is among them only if there is no GPU. Throws if there is none.
+std::vector<Adapter> findAdapters();
+
 } // namespace weft::vulkan

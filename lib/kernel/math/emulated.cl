@@ -100,8 +100,8 @@ BUILTIN real __weft_exact_fma(real x, real y, real z) {
   const bool isFinite = (TO_BITS(z) & EXPONENT_MASK) != EXPONENT_MASK;
   const real special = tamed(x) * tamed(y);
   return isOrdinary(x) && isOrdinary(y) && isFinite ? sum ? pack(sign, sum, exponent) : 0
-         : special == 0 && isOrdinary(z)          ? z
-                                                  : special + tamed(z);
+         : special == 0 && isOrdinary(z)            ? z
+                                                    : special + tamed(z);
 }
 
 /// `rounded` has been rounded to the nearest, and lacks `error`. The result is rounded to odd instead, so that it can
@@ -151,4 +151,49 @@ BUILTIN float __weft_near_sqrt(float x) {
 #else
 BUILTIN uint __weft_to_half(float x);
 BUILTIN uint __weft_to_half(double x) { return __weft_to_half(toOdd(x, x - (float)x)); }
+
+BUILTIN double __weft_round_even(double x) {
+  return ABS(x) < INTEGERS_FROM ? COPY_SIGN(ABS(x) + INTEGERS_FROM - INTEGERS_FROM, x) : x;
+}
+
+// OpenCL demands denormal doubles. The rest of this file is for a GPU that may flush them.
+
+FOLDED uint exponentField(double x) { return (uint)(TO_BITS(x) >> 32) << 1 >> 21; }
+
+/// Makes a denormal `x` normal if `other` is no larger than a denormal. The two then compare as they did.
+BUILTIN double __weft_denormal_lift(double x, double other) {
+  const bool lifts = !(exponentField(x) | exponentField(other)) & (TO_BITS(x) << 1 != 0);
+  return lifts ? FROM_BITS(TO_BITS(x) | TO_BITS(DBL_MIN)) : x;
+}
+
+/// For a small `x`, the whole number x * 2^1074.
+FOLDED double inLeastUnits(double x) {
+  const double shifted = FROM_BITS((TO_BITS(x) & ~SIGN_MASK) + ((ulong)(exponentField(x) ? 1074 : 1075) << 52));
+  return COPY_SIGN(shifted - (exponentField(x) ? 0 : INTEGERS_FROM), x);
+}
+
+BUILTIN double __weft_denormal_add(double x, double y) {
+  // Otherwise the sum is not denormal, and a denormal term is too small to change it.
+  if (!RARELY((exponentField(x) | exponentField(y)) < 64)) return x + y;
+  const double sum = inLeastUnits(x) + inLeastUnits(y);
+  const bool isDenormal = ABS(sum) < INTEGERS_FROM;
+  const double shifted = COPY_SIGN(ABS(sum) + (isDenormal ? INTEGERS_FROM : 0), sum);
+  return FROM_BITS(TO_BITS(shifted) - ((ulong)(isDenormal ? 1075 : 1074) << 52));
+}
+
+BUILTIN double __weft_denormal_multiply(double x, double y) {
+  const double product = x * y;
+  if (!RARELY(!(ABS(product) > DBL_MIN))) return product;
+  const Unpacked a = unpack(x), b = unpack(y);
+  const Wide digits = (Wide)a.digits * b.digits;
+  const double result =
+      pack(TO_BITS(x) ^ TO_BITS(y), (ulong)(digits >> 42) | ((ulong)digits << 22 != 0), a.exponent + b.exponent + 42);
+  return isOrdinary(x) && isOrdinary(y) ? result : tamed(x) * tamed(y);
+}
+
+/// For the steps of this library's series, where only the leading term `z` can be a denormal that matters.
+BUILTIN double __weft_denormal_step(double x, double y, double z) {
+  const double sum = x * y + z;
+  return ((sum == 0) & (exponentField(z) == 0) & (TO_BITS(z) << 1 != 0)) ? z : sum;
+}
 #endif

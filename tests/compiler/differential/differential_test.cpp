@@ -46,6 +46,12 @@ std::vector<Configuration> configurations(unsigned seed) {
   return all;
 }
 
+/// Vulkan and Level Zero do not promise that a work-item runs on while another one spins.
+bool mayWait() {
+  const char *driver = getenv("WEFT_TEST_DRIVER");
+  return !driver || (driver != std::string_view("vulkan") && driver != std::string_view("level0"));
+}
+
 void runThroughApi(Case &test) {
   Device device;
   cl::Program program = device.build(test.source, test.standard + " -w -cl-fp32-correctly-rounded-divide-sqrt");
@@ -103,7 +109,7 @@ protected:
     return buffers;
   }
 
-  Case test = generateCase(GetParam());
+  Case test = generateCase(GetParam(), mayWait());
   ScratchFolder folder;
 
 private:

@@ -70,11 +70,12 @@ inline constexpr int lockCell = atomicOperations.size() * cellsPerOperation; ///
 inline constexpr int counterCount = lockCell + 4;                            ///< The last two count tickets.
 
 struct Draft {
-  explicit Draft(uint64_t seed) : dice(seed) {}
+  Draft(uint64_t seed, bool usesLocks) : dice(seed), usesLocks(usesLocks) {}
 
   std::string freshName(const std::string &stem) { return stem + std::to_string(names++); }
 
   Dice dice;
+  bool usesLocks;
   std::vector<Type> types; ///< A few for each kernel, so that its variables feed each other.
   std::vector<Partition> outputs;
   std::vector<Partition> localArrays;

@@ -151,8 +151,8 @@ std::string addLocalMemory(Draft &draft, const Range &range, Parameters &paramet
 
 } // namespace
 
-Case generateCase(uint64_t seed) {
-  Draft draft(seed);
+Case generateCase(uint64_t seed, bool usesLocks) {
+  Draft draft(seed, usesLocks);
   Dice &dice = draft.dice;
   bool isModern = dice.percent(40), usesGroups = dice.percent(65), usesBarriers = usesGroups && dice.percent(70);
   Case result{.standard = isModern ? "-cl-std=CL3.0" : "-cl-std=CL1.2",

@@ -36,6 +36,7 @@ struct Case {
   int32_t count = 0;
 };
 
-Case generateCase(uint64_t seed);
+/// Spin locks need a device on which work-items may wait for each other.
+Case generateCase(uint64_t seed, bool usesLocks);
 
 } // namespace weft::test

@@ -53,7 +53,7 @@ std::string Block::statement() {
                                {privateArrays().empty() ? 0 : 2, &Block::declarePointer},
                                {scope_.depth > 0 ? 12 : 4, &Block::assignment},
                                {2, &Block::atomic},
-                               {1, &Block::lockedUpdate},
+                               {draft_.usesLocks, &Block::lockedUpdate},
                                {scope_.depth > 0 ? 6 : 1, &Block::jump},
                                {5 * nests, &Block::branch},
                                {2 * nests, &Block::selection},

@@ -44,11 +44,18 @@ protected:
     static const Samples<T> samples(randomSamples);
     std::vector<T> results = compute(samples);
 
+    const bool flushes =
+        std::is_same_v<T, float> && !(device.device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM);
+    auto isDenormal = [](Exact value) { return value != 0 && std::abs(value) < std::numeric_limits<float>::min(); };
+
     Exact worst = 0;
     std::string description;
     for (size_t i = 0; i < results.size(); ++i) {
       Arguments a{samples.x[i], samples.y[i], samples.z[i], samples.n[i], Format<T>::digits, Format<T>::maxExponent};
       Exact reference = function.reference(a);
+      // "Edge Case Behavior in Flush To Zero Mode" allows other results for these.
+      if (flushes && (isDenormal(a.x) || isDenormal(a.y) || isDenormal(a.z))) continue;
+      if (flushes && isDenormal(reference) && results[i] == 0) continue;
       Exact error = errorInUlps<T>(results[i], reference, function.unsignedZero);
       if (error <= worst) continue;
       worst = error;
