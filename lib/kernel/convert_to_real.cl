@@ -22,8 +22,9 @@ FOLDED TO convert(FROM x, Rounding) { return x; }
 FOLDED float standIn(FROM x) {
 #if IS_REAL(FROM) && BITS(FROM) == 64
   // Rounding to odd keeps, in the last bit, the fact that digits were dropped.
+  // A GPU may flush a denormal, so the least normal float stands in for all that is smaller.
   float truncated = convert_float_rtz(x);
-  return as_float(as_uint(truncated) | (truncated != x));
+  return as_float(as_uint(truncated) | (x != 0 && fabs(x) < FLT_MIN ? as_uint(FLT_MIN) : truncated != x));
 #else
   // An integer that is inexact as a float is far past the greatest half.
   return x;
@@ -40,6 +41,8 @@ FOLDED half convert(FROM x, Rounding rounding) {
 
 FOLDED TO convert(FROM x, Rounding rounding) {
   TO nearest = x;
+  // If the GPU has flushed a denormal, the zero stays.
+  if (rounding != NEAREST_EVEN && __builtin_fabs(x) >= 0x1p-149 && nearest == 0) return nearest;
   return redirect(nearest, nearest > x, nearest < x, rounding);
 }
 

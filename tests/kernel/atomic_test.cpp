@@ -144,6 +144,7 @@ TEST(ContendedAtomic, FloatingPointSumsKeepDenormals) {
       if (get_local_id(0) == 0) atomic_init(&inGroup, 0);
       barrier(CLK_LOCAL_MEM_FENCE);
       atomic_fetch_add(tiny, 0x1p-149f);
+      atomic_fetch_add(total + 1, 0x1p-1074);
       atomic_fetch_add_explicit(&inGroup, 0.25f, memory_order_relaxed, memory_scope_work_group);
       barrier(CLK_LOCAL_MEM_FENCE);
       if (get_local_id(0) == 0) atomic_fetch_sub(total, (double)atomic_load(&inGroup));
@@ -151,10 +152,11 @@ TEST(ContendedAtomic, FloatingPointSumsKeepDenormals) {
   constexpr int items = 8 * groupSize;
   Device device;
   std::vector tiny{0.0F};
-  std::vector total{0.0};
+  std::vector total{0.0, 0.0};
   device.run(device.build(source, "-cl-std=CL3.0"), items, groupSize, tiny, total);
-  EXPECT_EQ(tiny[0], items * 0x1p-149F);
+  if (!flushesDenormals(floatType)) EXPECT_EQ(tiny[0], items * 0x1p-149F);
   EXPECT_EQ(total[0], -0.25 * items);
+  EXPECT_EQ(total[1], items * 0x1p-1074);
 }
 
 TEST(ContendedAtomic, AFlagGuardsPlainMemory) {

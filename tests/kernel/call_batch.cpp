@@ -14,12 +14,6 @@ namespace {
 constexpr size_t largestVector = 16;
 constexpr size_t batchGroupSize = 64;
 
-/// Whether the device may take this value for zero.
-bool mayBeFlushed(const ScalarType &type, Number value) {
-  static const bool flushes = !(cl::Device::getDefault().getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM);
-  return flushes && type.name == floatType.name && std::abs(value) < type.leastNormal();
-}
-
 } // namespace
 
 bool Expected::accepts(Number result) const {
@@ -54,6 +48,11 @@ bool deviceOffers(std::string_view name) {
 
 bool deviceOffers(const ScalarType &type) { return type.name != halfType.name || deviceOffers("cl_khr_fp16"); }
 
+bool flushesDenormals(const ScalarType &type) {
+  static const bool flushes = !(cl::Device::getDefault().getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM);
+  return flushes && type.name == floatType.name;
+}
+
 void ForEachType::SetUp() {
   if (!deviceOffers(GetParam())) GTEST_SKIP() << "the device has no " << GetParam();
 }
@@ -64,7 +63,7 @@ CallBatch::CallBatch(const ScalarType &type, Operands operands)
   for (std::vector<Number> &list : this->operands) {
     list.resize(itemCount + largestVector);
     for (Number &value : list)
-      if (mayBeFlushed(type, value)) value = std::copysign(0, value);
+      if (flushesDenormals(type) && std::abs(value) < type.leastNormal()) value = std::copysign(0, value);
   }
 }
 
@@ -115,7 +114,10 @@ void CallBatch::compare(const Call &call, const std::byte *results) const {
     for (int element = 0; element < call.size; ++element, results += call.result.bytes()) {
       Number result = call.result.read(results);
       Expected expected = call.reference(item, element);
-      if (result == 0 && expected.value != 0 && mayBeFlushed(call.result, expected.value)) continue;
+      // A result is flushed before it is rounded.
+      if (flushesDenormals(call.result) && result == 0 && expected.value != 0 &&
+          std::abs(expected.value) <= call.result.leastNormal())
+        continue;
       size_t i = item + element;
       ASSERT_TRUE(expected.accepts(result))
           << fmt::format("element {} of {} is {}, not {}, for the {} operands {}, {}, {}", element, call.text, result,

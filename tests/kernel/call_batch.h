@@ -86,6 +86,9 @@ bool deviceOffers(std::string_view name);
 
 bool deviceOffers(const ScalarType &type);
 
+/// A batch gives such a device no denormal operands, and accepts zero for a denormal result.
+bool flushesDenormals(const ScalarType &type);
+
 /// The base of suites that run once for each of several types. Skips a type that the device lacks.
 class ForEachType : public testing::TestWithParam<ScalarType> {
 protected:

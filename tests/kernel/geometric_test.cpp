@@ -51,7 +51,9 @@ using Geometric = ForEachType;
 
 TEST_P(Geometric, LengthsAndDirectionsNeitherOverflowNorUnderflow) {
   const ScalarType &type = GetParam();
-  Operands operands = runsOfMagnitudes(type, std::ilogb(type.ulp(0)) - 1, type.maxExponent);
+  // `distance` subtracts, and a device that flushes denormals may lose a difference of the smallest normal numbers.
+  const int least = flushesDenormals(type) ? std::ilogb(type.leastNormal()) + type.digits : std::ilogb(type.ulp(0)) - 1;
+  Operands operands = runsOfMagnitudes(type, least, type.maxExponent);
   Operands special = edgesAndRandom(type);
   for (size_t i = 0; i < special[0].size(); ++i)
     for (const std::vector<Number> &list : special) operands[0].push_back(list[i]);

@@ -102,4 +102,9 @@ extern "C" [[gnu::visibility("default")]] PFN_vkVoidFunction vk_icdGetInstancePr
                                                                                        const char *name) {
   return intercept(name, realExport<PFN_vkGetInstanceProcAddr>(__func__)(instance, name));
 }
+
+extern "C" [[gnu::visibility("default")]] PFN_vkVoidFunction vk_icdGetPhysicalDeviceProcAddr(VkInstance instance,
+                                                                                             const char *name) {
+  return realExport<PFN_vkGetInstanceProcAddr>(__func__)(instance, name);
+}
 // NOLINTEND(readability-identifier-naming)

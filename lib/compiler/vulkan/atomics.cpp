@@ -88,6 +88,11 @@ void makeOrdinary(Instruction &atomic) {
 
 } // namespace
 
+void expandDoubleUpdates(Function &entry) {
+  for (AtomicRMWInst *update : instructionsOf<AtomicRMWInst>(entry))
+    if (update->getType()->isDoubleTy()) expandToSwaps(*update, sizeof(double));
+}
+
 uint32_t simplifyAtomics(Function &entry) {
   SmallVector<Instruction *> atomics = instructionsOf<Instruction>(entry);
   erase_if(atomics, [](Instruction *step) { return !step->isAtomic(); });

@@ -1,6 +1,7 @@
 #include "compiler/vulkan/denormals.h"
 
 #include "compiler/common/ir.h"
+#include "compiler/vulkan/atomics.h"
 #include "compiler/vulkan/primitives.h"
 
 #include <llvm/IR/IntrinsicInst.h>
@@ -72,6 +73,7 @@ void splitDoubleMultiplyAdds(Module &module) {
 }
 
 void keepDenormalDoubles(Function &entry) {
+  expandDoubleUpdates(entry);
   for (Instruction *step : instructionsOf<Instruction>(entry))
     if (step->getNumOperands() > 0 && step->getOperand(0)->getType()->isDoubleTy())
       if (Value *guarded = guard(*step)) replaceAndErase(*step, guarded);

@@ -89,6 +89,18 @@ Value *narrowToHalf(IRBuilder<> &builder, Value *real) {
   return builder.CreateBitCast(builder.CreateTrunc(bits, builder.getInt16Ty()), builder.getHalfTy());
 }
 
+const char *roundingFor(Intrinsic::ID intrinsic) {
+  switch (intrinsic) {
+  case Intrinsic::floor: return "__weft_floor";
+  case Intrinsic::ceil: return "__weft_ceil";
+  case Intrinsic::trunc: return "__weft_trunc";
+  case Intrinsic::rint:
+  case Intrinsic::nearbyint:
+  case Intrinsic::roundeven: return "__weft_rint";
+  default: return nullptr;
+  }
+}
+
 /// Null if the GPU's instruction will do.
 Value *emulate(Instruction &step) {
   IRBuilder<> builder(&step);
@@ -100,9 +112,8 @@ Value *emulate(Instruction &step) {
 
   auto *call = dyn_cast<IntrinsicInst>(&step);
   const Intrinsic::ID intrinsic = call ? call->getIntrinsicID() : Intrinsic::not_intrinsic;
-  // Vulkan promises doubles only the precision of floats here.
-  if (type->isDoubleTy() && is_contained({Intrinsic::rint, Intrinsic::nearbyint, Intrinsic::roundeven}, intrinsic))
-    return callLibrary(builder, "__weft_round_even", type, call->getArgOperand(0));
+  if (const char *rounding = type->isDoubleTy() ? roundingFor(intrinsic) : nullptr)
+    return callLibrary(builder, rounding, type, call->getArgOperand(0));
   const bool divides = step.getOpcode() == Instruction::FDiv && !step.hasAllowReciprocal();
   const char *name = intrinsic == Intrinsic::fma             ? isHalf ? "__weft_half_fma" : "__weft_exact_fma"
                      : intrinsic == Intrinsic::sqrt          ? "__weft_exact_sqrt"

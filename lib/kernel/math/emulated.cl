@@ -152,9 +152,13 @@ BUILTIN float __weft_near_sqrt(float x) {
 BUILTIN uint __weft_to_half(float x);
 BUILTIN uint __weft_to_half(double x) { return __weft_to_half(toOdd(x, x - (float)x)); }
 
-BUILTIN double __weft_round_even(double x) {
+// Vulkan promises no more precision for rounding a double to an integer than for rounding a float.
+BUILTIN double __weft_rint(double x) {
   return ABS(x) < INTEGERS_FROM ? COPY_SIGN(ABS(x) + INTEGERS_FROM - INTEGERS_FROM, x) : x;
 }
+BUILTIN double __weft_floor(double x) { return __weft_rint(x) - (__weft_rint(x) > x); }
+BUILTIN double __weft_ceil(double x) { return -__weft_floor(-x); }
+BUILTIN double __weft_trunc(double x) { return COPY_SIGN(__weft_floor(ABS(x)), x); }
 
 // OpenCL demands denormal doubles. The rest of this file is for a GPU that may flush them.
 

@@ -55,5 +55,5 @@ FOLDED real expm1OfRemainder(real x) { return x * x * expm1Polynomial(x) + x; }
 FOLDED real ordinaryExpm1(real x) {
   Reduction reduction = reduceByLn2(x);
   real power = scaleOf(reduction);
-  return power * expm1OfRemainder(reduction.remainder) + (power - 1);
+  return delicateMultiplyAdd(power, expm1OfRemainder(reduction.remainder), power - 1);
 }

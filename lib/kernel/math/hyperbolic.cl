@@ -11,7 +11,7 @@ FOLDED real halfSumOfExponentials(real x, real sign) {
   real rising = scaleOf(reduction);
   real falling = FROM_BITS(TO_BITS(0.5f) * 2 - TO_BITS(rising));
   real sum = sign * falling + rising, difference = rising - sign * falling;
-  real result = difference * odd + sum * even + sum;
+  real result = delicateMultiplyAdd(difference, odd, sum * even) + sum;
   if (RARELY(x > EXP_ORDINARY_LIMIT)) result = scale(odd + even + 1, reduction, x, EXP_ORDINARY_LIMIT);
   return result;
 }

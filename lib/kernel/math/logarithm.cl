@@ -61,7 +61,7 @@ BUILTIN real log1p(real x) {
   real sum = 1 + x;
   Bits field = (TO_BITS(sum) + (TO_BITS(1) - TO_BITS(0.75f))) & EXPONENT_MASK;
   real quadrupleScale = FROM_BITS(TO_BITS(4) + TO_BITS(1) - field);
-  real fraction = x * quadrupleScale * 0.25f + (quadrupleScale * 0.25f - 1);
+  real fraction = delicateMultiplyAdd(x * quadrupleScale, 0.25f, quadrupleScale * 0.25f - 1);
   real exponent = toRealLess(field >> FRACTION_BITS, EXPONENT_BIAS);
 
   real result = COPY_SIGN(exponent * LN2_HIGH + (exponent * LN2_LOW + log1pByQuotient(fraction)), x);

@@ -98,6 +98,12 @@ FOLDED real cancellingMultiplyAdd(real a, real b, real c) {
   return product + c - productExcess(a, b, product);
 }
 
+/// a * b + c where a denormal product may be the result. For Vulkan, only the addend of a contraction may be that.
+FOLDED real delicateMultiplyAdd(real a, real b, real c) {
+  real product = a * b;
+  return __weft_has_fma() ? __builtin_elementwise_fma(a, b, c) : product + c;
+}
+
 FOLDED Extended multiply(Extended a, real b) {
   real high = a.high * b;
   return (Extended){high, a.low * b - productExcess(a.high, b, high)};

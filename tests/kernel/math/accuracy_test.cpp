@@ -26,7 +26,7 @@ template <class T> Exact errorInUlps(Exact result, Exact reference, bool unsigne
 
 class MathAccuracy : public testing::TestWithParam<MathFunction> {
 protected:
-  template <class T> std::vector<T> compute(const Samples<T> &samples) {
+  template <class T> std::vector<T> compute(const Samples<T> &samples, const char *options) {
     std::vector<T> results(samples.x.size());
     cl::Program program = device.build(prelude<T>() + "#define EXPRESSION " + GetParam().expression + R"(
       kernel void test(global T *xs, global T *ys, global T *zs, global int *ns, global T *results) {
@@ -34,7 +34,8 @@ protected:
         T x = xs[i], y = ys[i], z = zs[i], second;
         int n = ns[i], integer;
         results[i] = EXPRESSION;
-      })");
+      })",
+                                       options);
     device.run(program, results.size(), cl::NullRange, samples.x, samples.y, samples.z, samples.n, results);
     return results;
   }
@@ -42,10 +43,12 @@ protected:
   template <class T> void check() {
     const MathFunction &function = GetParam();
     static const Samples<T> samples(randomSamples);
-    std::vector<T> results = compute(samples);
-
     const bool flushes =
         std::is_same_v<T, float> && !(device.device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM);
+    // Such a device uses the 3 ULP that `sqrt` is allowed, unless it is asked not to.
+    std::vector<T> results = compute(
+        samples, flushes && function.name == std::string("sqrt") ? "-cl-fp32-correctly-rounded-divide-sqrt" : "");
+
     auto isDenormal = [](Exact value) { return value != 0 && std::abs(value) < std::numeric_limits<float>::min(); };
 
     Exact worst = 0;
