@@ -81,7 +81,10 @@ int run(int argc, char **argv) {
     const std::filesystem::path shader = std::filesystem::path(folder) / (name + ".spv");
     if (!exists(shader)) continue;
     Random random;
-    const Case task = makeCase(random);
+    Case task = makeCase(random);
+    // Vulkan promises only 65,535 groups in a row, and the GLSL versions need their whole range in one dispatch.
+    if (task.localSize.empty() && task.globalSize.size() == 1)
+      task.localSize = {std::max(128, int(std::bit_ceil(task.globalSize[0] / 65535U + 1)))};
     const Measurement own = measure(platforms[0], name, kernelSource(name), task, effort);
     const Measurement other = measureInChild(effort, [&] { return measureGlsl(shader, task, effort); });
     for (const Measurement &one : {own, other})
