@@ -38,6 +38,9 @@ typedef cl_uint cl_sync_point_khr;
 #define CL_INVALID_SYNC_POINT_WAIT_LIST_KHR (-1139)
 #define CL_INCOMPATIBLE_COMMAND_QUEUE_KHR (-1140)
 #endif
+#ifndef CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR
+#define CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR (1 << 1)
+#endif
 #ifndef CL_COMMAND_BUFFER_CONTEXT_KHR
 #define CL_COMMAND_BUFFER_CONTEXT_KHR 0x1299
 #endif
@@ -102,6 +105,9 @@ typedef cl_int CL_API_CALL clCommandSVMMemFillKHR_t(CL_WEFT_RECORD_TO, void *poi
 #define CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR 0x12AC
 #define CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR (1 << 4)
 #define CL_COMMAND_BUFFER_DEVICE_SIDE_SYNC_KHR (1 << 2)
+#endif
+#ifndef CL_COMMAND_BUFFER_PLATFORM_AUTOMATIC_REMAP_KHR
+#define CL_COMMAND_BUFFER_PLATFORM_AUTOMATIC_REMAP_KHR (1 << 2)
 #endif
 
 typedef cl_command_buffer_khr CL_API_CALL clRemapCommandBufferKHR_t(cl_command_buffer_khr commands, cl_bool automatic,
@@ -196,6 +202,35 @@ typedef cl_int CL_API_CALL clSetKernelArgDevicePointerEXT_t(cl_kernel kernel, cl
 #define CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT (1 << 18)
 #endif
 
+/* cl_khr_external_memory 1.0.0, cl_khr_external_semaphore 1.0.0 and cl_khr_semaphore 1.0.0 */
+
+#ifndef CL_MEM_DEVICE_HANDLE_LIST_KHR
+#define CL_MEM_DEVICE_HANDLE_LIST_KHR 0x2051
+#define CL_MEM_DEVICE_HANDLE_LIST_END_KHR 0
+#define CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR 0x2053
+#define CL_SEMAPHORE_DEVICE_HANDLE_LIST_END_KHR 0
+#endif
+#ifndef CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR
+#define CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR 0x2052
+#endif
+#ifndef CL_SEMAPHORE_EXPORTABLE_KHR
+#define CL_SEMAPHORE_EXPORTABLE_KHR 0x2054
+#endif
+
+/* cl_khr_icd 2.0.0 */
+
+typedef void *CL_API_CALL clIcdGetFunctionAddressForPlatformKHR_t(cl_platform_id platform, const char *name);
+typedef cl_int CL_API_CALL clIcdSetPlatformDispatchDataKHR_t(cl_platform_id platform, void *data);
+
+/* cl_khr_kernel_clock 1.0.0 */
+
+#ifndef CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR
+#define CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR 0x1076
+#define CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR (1 << 0)
+#define CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR (1 << 1)
+#define CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR (1 << 2)
+#endif
+
 /* cl_khr_spirv_queries 1.0.0 */
 
 #ifndef CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR
@@ -230,6 +265,8 @@ typedef cl_int CL_API_CALL clSetContentSizeBufferPoCL_t(cl_mem buffer, cl_mem si
   X(clRemapCommandBufferKHR)                                                                                           \
   X(clUpdateMutableCommandsKHR)                                                                                        \
   X(clGetMutableCommandInfoKHR)                                                                                        \
+  X(clIcdGetFunctionAddressForPlatformKHR)                                                                             \
+  X(clIcdSetPlatformDispatchDataKHR)                                                                                   \
   X(clSetKernelArgDevicePointerEXT)                                                                                    \
   X(clSetContentSizeBufferPoCL)                                                                                        \
   X(clCreateProgramWithDefinedBuiltInKernelsEXP)

@@ -20,6 +20,7 @@ add_library(weft-core STATIC
   core/queue.cpp
   core/queue_faults.cpp
   core/replay_plan.cpp
+  core/semaphore.cpp
   core/shared_memory.cpp
   core/storage.cpp
   core/tensor.cpp
@@ -46,6 +47,7 @@ add_library(weft SHARED
   api/device.cpp
   api/dispatch.cpp
   api/event.cpp
+  api/external_memory.cpp
   api/image.cpp
   api/image_transfer.cpp
   api/kernel.cpp
@@ -53,11 +55,13 @@ add_library(weft SHARED
   api/memory_checks.cpp
   api/mutable_dispatch.cpp
   api/partition.cpp
+  api/pipe.cpp
   api/platform.cpp
   api/program.cpp
   api/queue.cpp
   api/range.cpp
   api/sampler.cpp
+  api/semaphore.cpp
   api/shared_memory.cpp
   api/tensor_checks.cpp
   api/transfer.cpp

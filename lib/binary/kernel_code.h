@@ -141,6 +141,7 @@ struct KernelCode {
   std::vector<Variant> runnersUp;            ///< Those that may be faster, the most promising first.
   bool mayWait = false;      ///< A work-item may wait in a loop for another, which may be of another group.
   bool mayLock = false;      ///< Only known in checked mode: that may order accesses to other memory, as a lock does.
+  bool enqueues = false;     ///< It uses a service of device-side enqueue.
   bool isChecked = false;    ///< Then its tile is one sub-group, or one work-item.
   bool isDebuggable = false; ///< The kernel was built with -g.
 

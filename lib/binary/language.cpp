@@ -60,4 +60,15 @@ Language kernelLanguage() {
           .version = 310};
 }
 
+Language cpuLanguage() {
+  Language language = kernelLanguage();
+  language.features.insert(
+      language.features.end(),
+      {"cl_ext_image_from_buffer", "cl_khr_async_work_group_copy_fence", "cl_khr_device_enqueue_local_arg_types",
+       "cl_khr_extended_async_copies", "cl_khr_kernel_clock", "cl_khr_mipmap_image", "cl_khr_mipmap_image_writes",
+       "__opencl_c_device_enqueue", "__opencl_c_kernel_clock_scope_device", "__opencl_c_kernel_clock_scope_sub_group",
+       "__opencl_c_kernel_clock_scope_work_group", "__opencl_c_pipes"});
+  return language;
+}
+
 } // namespace weft

@@ -7,6 +7,9 @@ namespace weft {
 /// The extensions and optional features of OpenCL C that weftc has on every target.
 Language kernelLanguage();
 
+/// With what only the CPU has.
+Language cpuLanguage();
+
 /// Those that it also has for NVIDIA's GPUs.
 inline constexpr const char *inlinePtxExtension = "cl_weft_inline_ptx",
                             *nvidiaOptionsExtension = "cl_nv_compiler_options";

@@ -2,6 +2,8 @@
 // this may change between releases.
 #pragma once
 
+#include "binary/service_abi.h"
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -34,6 +36,7 @@ struct Image {
   uint64_t rowPitch, slicePitch;
   int32_t width, height, depth, layers; ///< 1 where the image has no such dimension.
   uint64_t surface = 0; ///< One more than the CUDA surface object that gets each write too, if there is one.
+  int64_t levels = 1;   ///< Of a mipmapped image. The further ones follow this structure.
 };
 
 /// An image argument is the address of its `Image`, with its `formatTag` in the bits from this one up.
@@ -51,7 +54,14 @@ enum SamplerBits : uint32_t {
   MirroredRepeat = 8,
   AddressingMask = 14,
   LinearFilter = 0x20,
+  LinearBetweenLevels = 0x40,
 };
+
+/// The rest of a sampler's bits, which are zero unless it limits the level of detail.
+inline uint64_t lodBits(float least, float most) {
+  auto fixed = [](float lod) { return static_cast<uint64_t>((lod > 0 ? lod < 32 ? lod : 32 : 0) * 0x1p16F); };
+  return fixed(least) << 16 | fixed(32 - most) << 40;
+}
 
 struct Checks;
 
@@ -70,6 +80,8 @@ struct Launch {
   std::byte *globals; ///< See `Module::globalBytes`.
   Print print;
   void *printSink;
+  Serve serve;
+  void *caller;
   Checks *checks; ///< Only in checked mode, where each thread has its own launch.
 };
 

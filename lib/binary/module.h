@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -11,7 +13,16 @@ namespace weft {
 using Bytes = std::string;
 
 // The numbers of these enumerators are stored in program binaries.
-enum class ArgumentKind : uint8_t { Value = 0, Global = 1, Constant = 2, Local = 3, Image = 4, Sampler = 5 };
+enum class ArgumentKind : uint8_t {
+  Value = 0,
+  Global = 1,
+  Constant = 2,
+  Local = 3,
+  Image = 4,
+  Sampler = 5,
+  Pipe = 6,
+  Queue = 7
+};
 enum class ImageAccess : uint8_t { None = 0, ReadOnly = 1, WriteOnly = 2, ReadWrite = 3 };
 enum class ModuleKind : uint8_t { Object = 0, Library = 1, Executable = 2 };
 
@@ -23,6 +34,11 @@ struct ArgumentInfo {
   bool isConst = false, isRestrict = false, isVolatile = false;
   uint32_t size = 0;   ///< Bytes in the argument block: the value's size, or 8 for every other kind.
   uint32_t offset = 0; ///< In the argument block, which needs no alignment.
+
+  /// Whether it stands for memory, and so has a `driver::Binding`.
+  bool isBound() const {
+    return kind != ArgumentKind::Value && kind != ArgumentKind::Sampler && kind != ArgumentKind::Queue;
+  }
 };
 
 struct KernelInfo {
@@ -40,14 +56,24 @@ struct KernelInfo {
   bool prints = false;
 };
 
+/// Starts the name of a kernel that runs a block. Only other kernels enqueue it.
+inline constexpr std::string_view blockKernelPrefix = "__weft_block_";
+
 /// A compiled or linked program, for no target in particular.
 struct Module {
   ModuleKind kind = ModuleKind::Executable;
   Bytes bitcode;                   ///< For a SPIR triple. Built-in functions are still calls to their mangled names.
-  std::vector<KernelInfo> kernels; ///< In source order. Only an executable lists them.
+  std::vector<KernelInfo> kernels; ///< In source order, and then the blocks. Only an executable lists them.
   /// Size of the block that holds the program-scope variables. A driver allocates it once for each program and device,
   /// and runs `initializerKernel` on one work-item before the first launch.
   uint64_t globalBytes = 0;
+
+  /// Those that the application sees.
+  std::span<const KernelInfo> namedKernels() const {
+    return {kernels.begin(), std::ranges::partition_point(kernels, [](const KernelInfo &kernel) {
+              return !kernel.name.starts_with(blockKernelPrefix);
+            })};
+  }
 };
 
 /// Only SPIR-V can give a kernel this attribute. The number follows in parentheses.

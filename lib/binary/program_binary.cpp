@@ -21,7 +21,7 @@ struct Contents {
 
 /// The runtime writes arguments where the module says, so it must be able to rely on this.
 bool isWellFormed(const ArgumentInfo &argument, const KernelInfo &kernel) {
-  return argument.kind <= ArgumentKind::Sampler && argument.access <= ImageAccess::ReadWrite &&
+  return argument.kind <= ArgumentKind::Queue && argument.access <= ImageAccess::ReadWrite &&
          (argument.kind == ArgumentKind::Value || argument.size == sizeof(uint64_t)) &&
          uint64_t{argument.offset} + argument.size <= kernel.argumentBytes;
 }

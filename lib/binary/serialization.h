@@ -29,7 +29,7 @@ void serialize(auto &archive, Module &value) {
 
 /// Stands for the stored form of the next six types; raise it with any change to them. A program binary's machine
 /// code is skipped if it has another number.
-inline constexpr uint32_t codeLayout = 9;
+inline constexpr uint32_t codeLayout = 10;
 
 void serialize(auto &archive, Specialization &value) {
   auto &[localSize, overlappingArguments, zeroOffset, smallIds, smallBuffers, exceedsCache, manyTinyGroups, shortAxes,
@@ -60,9 +60,9 @@ void serialize(auto &archive, Shader &value) {
 
 void serialize(auto &archive, KernelCode &value) {
   auto &[image, options, assembler, textures, shader, axis, tile, scratchFixed, scratchPerItem, shapingArguments,
-         fixedArguments, runnersUp, mayWait, mayLock, isChecked, isDebuggable] = value;
+         fixedArguments, runnersUp, mayWait, mayLock, enqueues, isChecked, isDebuggable] = value;
   archive(image, options, assembler, textures, shader, axis, tile, scratchFixed, scratchPerItem, shapingArguments,
-          fixedArguments, runnersUp, mayWait, mayLock, isChecked, isDebuggable);
+          fixedArguments, runnersUp, mayWait, mayLock, enqueues, isChecked, isDebuggable);
 }
 
 void serialize(auto &archive, StoredCode &value) {

@@ -3,7 +3,7 @@ find_package(SPIRV-Tools REQUIRED)
 
 add_library(weft-compiler STATIC
   compiler.cpp single_pass.cpp
-  frontend/compile_source.cpp frontend/executable.cpp frontend/extra_builtins.cpp frontend/kept_source.cpp
+  frontend/blocks.cpp frontend/compile_source.cpp frontend/executable.cpp frontend/extra_builtins.cpp frontend/kept_source.cpp
   frontend/kernel_info.cpp frontend/options.cpp frontend/ptx_constraints.cpp frontend/source_files.cpp
   common/bitcode.cpp common/buffer_facts.cpp common/builtin_library.cpp common/conversions.cpp common/debug_info.cpp
   common/embedded_files.cpp common/emit_code.cpp common/gpu_ids.cpp common/inline_calls.cpp common/integer_division.cpp common/ir.cpp
@@ -19,7 +19,7 @@ add_library(weft-compiler STATIC
   simd/vector_cover.cpp simd/vector_division.cpp simd/wide_values.cpp
   simd/widen.cpp simd/widen_calls.cpp simd/widen_memory.cpp simd/widen_serial.cpp simd/word_gather.cpp
   cpu/emit.cpp cpu/pipeline.cpp cpu/target/arm.cpp cpu/target/cpu.cpp cpu/target/x86.cpp
-  cpu/lower/address_spaces.cpp cpu/lower/fixed_arguments.cpp cpu/lower/item_function.cpp cpu/lower/packed_dot.cpp cpu/lower/print_calls.cpp
+  cpu/lower/address_spaces.cpp cpu/lower/fixed_arguments.cpp cpu/lower/item_function.cpp cpu/lower/packed_dot.cpp cpu/lower/driver_calls.cpp
   cpu/lower/sub_groups.cpp cpu/lower/work_item_ids.cpp
   cpu/plan/calls.cpp cpu/plan/cost_model.cpp cpu/plan/inner_loops.cpp cpu/plan/instruction_costs.cpp
   cpu/plan/lanes.cpp cpu/plan/loop_slices.cpp cpu/plan/schedule.cpp cpu/plan/spills.cpp cpu/plan/strategy.cpp

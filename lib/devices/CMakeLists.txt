@@ -17,7 +17,7 @@ add_library(weft-devices STATIC
   common/specialize.cpp
   common/task.cpp
   cpu/checker.cpp
-  cpu/device.cpp
+  cpu/device.cpp cpu/device_events.cpp cpu/family.cpp
   cpu/graph.cpp
   cpu/grouping.cpp
   cpu/job.cpp

@@ -3,6 +3,8 @@
 #include "devices/image_layout.h"
 #include "support/processor/processor.h"
 
+#include <CL/cl_ext.h>
+
 #include <algorithm>
 #include <map>
 #include <string>
@@ -21,6 +23,16 @@ inline constexpr const char *halfTensorCores = "cl_weft_tensor_cores_fp16";
 inline constexpr const char *bfloatTensorCores = "cl_weft_tensor_cores_bf16";
 /// For `float`, where the caller allows the error. Such a GPU also copies to local memory asynchronously.
 inline constexpr const char *tf32TensorCores = "cl_weft_tensor_cores_tf32";
+
+/// Of each device that has pipes.
+inline constexpr struct {
+  cl_uint arguments = 64, reservations = 1 << 20, packetBytes = 64 << 10;
+} pipeLimits;
+
+/// Of each device that has device-side enqueue. The events are counted for each launch from the host.
+inline constexpr struct {
+  cl_uint queues = 16, events = 1 << 20, preferredQueueBytes = 16 << 20, maxQueueBytes = 64 << 20;
+} enqueueLimits;
 
 /// A pixel format that kernels can read.
 struct ImageFormat {
@@ -120,6 +132,13 @@ struct Capabilities {
     return std::ranges::count(extensions, feature, &Feature::name) ||
            std::ranges::count(languageFeatures, feature, &Feature::name);
   }
+  void setPciAddress(const cl_device_pci_bus_info_khr &address) {
+    vendorQueries[CL_DEVICE_PCI_BUS_INFO_KHR].assign(reinterpret_cast<const char *>(&address), sizeof address);
+    extensions.push_back({"cl_khr_pci_bus_info", CL_MAKE_VERSION(1, 0, 0)});
+  }
+
+  bool hasPipes() const { return offers("__opencl_c_pipes"); }
+  bool hasDeviceQueues() const { return offers("__opencl_c_device_enqueue"); }
 };
 
 } // namespace weft::driver

@@ -16,6 +16,7 @@ struct Code;
 class Device;
 class Graph;
 class Image;
+class Program;
 
 /// Bytes that a device has allocated. Commands name them by this handle and an offset.
 class Memory {
@@ -79,7 +80,8 @@ struct Range {
 };
 
 /// Laid out as `ArgumentInfo` says. A buffer is its address on the device, if it has one. A `local` argument is its
-/// offset, an image its `Image::argument`, and a sampler its CLK_* bits.
+/// offset, an image its `Image::argument`, and a sampler its CLK_* bits. A pipe is passed as a buffer, and a device
+/// queue as `abi::queueNumberShift` says.
 using ArgumentBlock = SmallVector<std::byte, 160>;
 
 /// The bytes that a buffer, an image or a `local` argument stands for.
@@ -91,11 +93,13 @@ struct Binding {
 
 struct Launch {
   const Code *code = nullptr;
-  Range range; ///< As `Program::prepare` left it. It is not empty.
+  Program *program = nullptr; ///< Set by `Program::prepare` where kernels can enqueue others.
+  Range range;                ///< As `Program::prepare` left it. It is not empty.
   uint64_t localBytes = 0;
   ArgumentBlock arguments;
-  SmallVector<Binding, 6> bindings;     ///< One for each argument that is neither a value nor a sampler.
+  SmallVector<Binding, 6> bindings;     ///< One for each argument that `isBound`.
   SmallVector<const Image *, 6> images; ///< One for each image argument.
+  uint64_t defaultQueue = 0;            ///< As an argument.
   // What code may assume of the buffer and image arguments. The defaults allow nothing.
   uint64_t largestBuffer = UINT64_MAX;
   uint64_t overlappingArguments = UINT64_MAX; ///< See `argumentBit`.

@@ -5,6 +5,8 @@
 
 #include <CL/cl.h>
 
+#include <algorithm>
+
 namespace weft::driver {
 
 struct PixelFormat {
@@ -35,6 +37,8 @@ struct ImageLayout {
   Extent size{1, 1, 1};
   uint64_t rowPitch = 0;
   uint64_t slicePitch = 0;
+  /// As the application gave it. The levels of a mipmapped image follow each other, and have no padding.
+  uint32_t levels = 0;
 
   bool isArray() const { return type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY; }
   bool hasSlices() const { return isArray() || type == CL_MEM_OBJECT_IMAGE3D; }
@@ -42,8 +46,29 @@ struct ImageLayout {
     return type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY || type == CL_MEM_OBJECT_IMAGE3D;
   }
 
-  /// With the padding after the last row and slice. Saturates.
-  uint64_t bytes() const { return saturatingMultiply(slicePitch, size[2]); }
+  bool isMipmapped() const { return levels > 1; }
+
+  /// One level, as an image of its own.
+  ImageLayout level(uint32_t index) const {
+    ImageLayout one = *this;
+    one.levels = 0;
+    if (index == 0) return one;
+    for (size_t axis = 0; axis < (isArray() ? 2 : 3); ++axis)
+      one.size[axis] = std::max<uint64_t>(size[axis] >> index, 1);
+    one.rowPitch = one.size[0] * pixelBytes, one.slicePitch = one.rowPitch * one.size[1];
+    return one;
+  }
+
+  /// Where that level starts. Saturates.
+  uint64_t levelOffset(uint32_t index) const {
+    uint64_t offset = 0;
+    while (index-- > 0)
+      offset = saturatingAdd(offset, saturatingMultiply(level(index).slicePitch, level(index).size[2]));
+    return offset;
+  }
+
+  /// With the padding after the last row and slice.
+  uint64_t bytes() const { return levelOffset(std::max(levels, 1U)); }
 
   /// The bytes of a box of pixels that lies inside the image.
   Region region(const Extent &origin, const Extent &extent) const {
@@ -52,7 +77,7 @@ struct ImageLayout {
             rowPitch,
             slicePitch};
   }
-  Region whole() const { return region({}, size); }
+  Region whole() const { return isMipmapped() ? Region::linear(0, bytes()) : region({}, size); }
 };
 
 } // namespace weft::driver

@@ -46,6 +46,7 @@ typedef struct {
   ulong rowPitch, slicePitch;
   int width, height, depth, layers;
   ulong surface;
+  long levels;
 } Image;
 
 // Every overload of `PURE ulong __weft_bits(T)`, for T a sampler or an image type, gives the argument as launch_abi.h

@@ -132,8 +132,11 @@ std::string listCode(const weft::Module &module, const weft::Target &target, con
 }
 
 weft::Language languageOf(const Settings &settings) {
-  weft::Language language = weft::kernelLanguage();
-  if (std::holds_alternative<weft::CudaTarget>(chooseTarget(settings)))
+  const weft::Target target = chooseTarget(settings);
+  const bool isForGpu =
+      std::holds_alternative<weft::CudaTarget>(target) || std::holds_alternative<weft::VulkanTarget>(target);
+  weft::Language language = isForGpu ? weft::kernelLanguage() : weft::cpuLanguage();
+  if (std::holds_alternative<weft::CudaTarget>(target))
     std::ranges::copy(weft::cudaLanguageExtensions, std::back_inserter(language.features));
   return language;
 }

@@ -136,13 +136,13 @@ void Objects::append(const operation::Launch &given, Commands &commands) {
   driver::Launch launch{.range = given.range,
                         .localBytes = given.localBytes,
                         .arguments = driver::ArgumentBlock(std::as_bytes(std::span(given.arguments))),
+                        .defaultQueue = given.defaultQueue,
                         .largestBuffer = given.largestBuffer,
                         .overlappingArguments = given.overlappingArguments,
                         .hasBarePointers = given.hasBarePointers};
   if (device_.capabilities().checksKernels) launch.sharedBlocks = memory_.sharedBlocks();
   for (const weft::ArgumentInfo &argument : info.arguments)
-    if (argument.kind != ArgumentKind::Value && argument.kind != ArgumentKind::Sampler)
-      bind(argument, given.sizes.at(launch.bindings.size()), launch, commands.kept);
+    if (argument.isBound()) bind(argument, given.sizes.at(launch.bindings.size()), launch, commands.kept);
   commands.kept.push_back(program);
   commands.steps.push_back({std::move(launch), program->executable.get(), given.kernel});
   commands.prints |= info.prints;

@@ -23,6 +23,11 @@ public:
       std::memcpy(target, static_cast<const void *>(values.data()), values.size_bytes());
   }
 
+  /// A list of that one value, or an empty one.
+  template <class T> void setIf(bool isListed, const std::type_identity_t<T> &value) const {
+    setArray<T>({&value, isListed});
+  }
+
   void setText(const std::string &text) const { setArray<char>({text.c_str(), text.size() + 1}); }
 
   /// The `name` of each item, in one string.

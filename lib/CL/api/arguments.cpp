@@ -105,6 +105,16 @@ void weft::setArgument(Kernel &kernel, cl_uint index, size_t size, const void *v
   case ArgumentKind::Image:
     checkSize(argument, size);
     return kernel.setMemory(index, imageArgument(kernel.context(), argument, handleAt<cl_mem>(value)).get());
+  case ArgumentKind::Pipe:
+    checkSize(argument, size);
+    return kernel.setMemory(index, &asPipe(*resolveIn(kernel.context(), handleAt<cl_mem>(value))));
+  case ArgumentKind::Queue: {
+    checkSize(argument, size);
+    const uint64_t queue =
+        resolveIn(kernel.context(), handleAt<cl_command_queue>(value), CL_INVALID_DEVICE_QUEUE)->argument();
+    require(queue != 0, CL_INVALID_DEVICE_QUEUE, "argument {} needs a device queue", argument.name);
+    return kernel.setValue(index, &queue);
+  }
   case ArgumentKind::Sampler:
     checkSize(argument, size);
     uint64_t bits = resolveIn(kernel.context(), handleAt<cl_sampler>(value))->bits();

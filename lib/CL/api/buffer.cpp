@@ -1,5 +1,6 @@
 // Buffers, and the calls that apply to every memory object.
 #include "CL/api/answer.h"
+#include "CL/api/external_memory.h"
 #include "CL/api/guard.h"
 #include "CL/api/memory_checks.h"
 #include "CL/api/tensor_checks.h"
@@ -17,7 +18,8 @@ cl_mem createBuffer(Context &context, const cl_mem_properties *list, cl_mem_flag
   bool hasAddresses = (flags & addressFlags) == addressFlags;
   checkMemoryFlags(hasAddresses ? flags & ~addressFlags : flags, creationFlags);
   std::optional<Tensor> tensor;
-  auto properties = readProperties(list, CL_INVALID_PROPERTY, [&](cl_mem_properties name, cl_mem_properties value) {
+  MemoryImport imported(context);
+  auto properties = imported.readProperties(list, [&](cl_mem_properties name, cl_mem_properties value) {
     if (name == CL_MEM_TENSOR_EXP) {
       tensor = checkedTensor(std::bit_cast<const cl_tensor_desc_exp *>(value));
       return;
@@ -33,7 +35,8 @@ cl_mem createBuffer(Context &context, const cl_mem_properties *list, cl_mem_flag
   }
   cl_ulong limit = context.largest(&driver::Capabilities::maxAllocationBytes);
   require(size && size <= limit, CL_INVALID_BUFFER_SIZE, "a buffer has 1 to {} bytes, not {}", limit, size);
-  checkHasContents(flags);
+  Ref<MemoryObject> file = imported ? imported.map(flags, hostPointer, size) : Ref<MemoryObject>();
+  if (!file) checkHasContents(flags);
   checkHostPointer(flags, hostPointer);
   size_t shared = flags & CL_MEM_USE_HOST_PTR ? context.sharedMemory().bytesFrom(hostPointer) : 0;
   require(!shared || size <= shared, CL_INVALID_BUFFER_SIZE, "the shared virtual memory has {} bytes, not {}", shared,
@@ -43,12 +46,14 @@ cl_mem createBuffer(Context &context, const cl_mem_properties *list, cl_mem_flag
             "buffers have no fixed address on {}", device->capabilities().name);
   if (!flags) flags = CL_MEM_READ_WRITE;
   auto [block, offset] = context.sharedMemory().copiesAt(shared ? reinterpret_cast<uintptr_t>(hostPointer) : 0);
+  if (file) block = std::move(file), offset = 0;
   auto buffer = block
                     ? makeRef<MemoryObject>(*block, flags, Interval{offset, offset + size}, std::move(properties),
                                             MemoryObject::Kinship::Hidden)
                     : makeRef<MemoryObject>(context, flags, size, givenBytes(hostPointer, size), std::move(properties));
   if (hasAddresses) buffer->fixAddresses();
   if (tensor) buffer->setTensor(std::move(*tensor));
+  imported.finish(*buffer);
   return publish<cl_mem>(buffer);
 }
 

@@ -3,6 +3,8 @@
 
 #include "CL/api/handles.h"
 
+#include <bit>
+
 namespace weft {
 
 /// An array that must be given exactly when its count is not zero.
@@ -27,16 +29,29 @@ template <class Function> void requireCallback(Function *callback) {
 }
 
 /// Passes each name and value of a zero-terminated list to `accept`. Returns the list with its terminator, as queries
-/// report it, or nothing for null. Throws `code` if a name comes twice.
-template <class T, class Accept> std::vector<T> readProperties(const T *list, cl_int code, Accept accept) {
+/// report it, or nothing for null. Throws `code` if a name comes twice. Each name in `listed` has several values, which
+/// end with a zero of their own; `accept` gets those through `listedValues`.
+template <class T, class Accept>
+std::vector<T> readProperties(const T *list, cl_int code, Accept accept,
+                              std::initializer_list<std::type_identity_t<T>> listed = {}) {
   if (!list) return {};
+  std::vector<T> names;
   const T *entry = list;
-  for (; *entry; entry += 2) {
-    for (const T *earlier = list; earlier != entry; earlier += 2)
-      require(*earlier != *entry, code, "property {:#x} is given twice", *entry);
-    accept(entry[0], entry[1]);
+  for (; *entry; ++entry) {
+    const T name = *entry++;
+    require(!std::ranges::count(names, name), code, "property {:#x} is given twice", name);
+    names.push_back(name);
+    const bool isListed = std::ranges::count(listed, name);
+    accept(name, isListed ? std::bit_cast<T>(entry) : *entry);
+    while (isListed && *entry) ++entry;
   }
   return {list, entry + 1};
+}
+
+template <class T> std::span<const T> listedValues(cl_properties value) {
+  const T *first = std::bit_cast<const T *>(value), *end = first;
+  while (*end) ++end;
+  return {first, end};
 }
 
 /// The devices without repeats.

@@ -2,13 +2,15 @@
 #include "CL/api/answer.h"
 #include "CL/api/recording.h"
 
+#include <numeric>
+
 using namespace weft;
 
 namespace {
 
 Queues resolveQueues(std::span<const cl_command_queue> handles, const Context &context) {
   Queues queues;
-  for (cl_command_queue handle : handles) queues.push_back(resolveIn(context, handle));
+  for (cl_command_queue handle : handles) queues.emplace_back(resolveIn(context, handle))->requireOnHost();
   return queues;
 }
 
@@ -54,6 +56,20 @@ Work relocated(const Work &work, Device &device) {
     endpoint = use.memory->locate(device, endpoint.region);
   }
   return moved;
+}
+
+/// The commands of a queue stay together. They stay on their device if they can, where their data and their code are,
+/// and otherwise go to the queue that has taken the fewest.
+std::vector<size_t> choosePlaces(const Queues &originals, const Queues &offered) {
+  std::vector<size_t> places, taken(offered.size()), indices(offered.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  for (const Ref<Queue> &original : originals) {
+    places.push_back(std::ranges::min(indices, {}, [&](size_t index) {
+      return std::pair(&offered[index]->device() != &original->device(), taken[index]);
+    }));
+    ++taken[places.back()];
+  }
+  return places;
 }
 
 cl_uint numberOf(CommandBuffer::State state) {
@@ -132,16 +148,18 @@ cl_command_buffer_khr extension::clRemapCommandBufferKHR(cl_command_buffer_khr h
                                                          cl_mutable_command_khr *copies, cl_int *status) {
   return guard(handle, status, [&](CommandBuffer &buffer) {
     std::span<const cl_command_queue> given = requiredList(queueCount, queues, "queues");
-    require(!automatic, CL_INVALID_OPERATION, "the platform does not choose queues by itself");
-    require(queueCount == buffer.queues().size(), CL_INVALID_VALUE, "the command buffer has {} queues, not {}",
-            buffer.queues().size(), queueCount);
+    require(automatic || queueCount == buffer.queues().size(), CL_INVALID_VALUE,
+            "the command buffer has {} queues, not {}", buffer.queues().size(), queueCount);
     optionalList(commandCount, copies, "results");
     std::vector<uint32_t> positions;
     for (cl_mutable_command_khr original : optionalList(commandCount, originals, "commands"))
       positions.push_back(positionIn(buffer, original, CL_INVALID_VALUE));
 
     Ref<CommandBuffer> copy = createCommandBuffer(resolveQueues(given, buffer.context()), buffer.options());
-    buffer.copyTo(*copy, [&](CommandBuffer::Entry &entry) {
+    std::vector<size_t> places(queueCount);
+    std::iota(places.begin(), places.end(), 0);
+    if (automatic) places = choosePlaces(buffer.queues(), copy->queues());
+    buffer.copyTo(*copy, places, [&](CommandBuffer::Entry &entry) {
       const Queue &queue = *copy->queues()[entry.queue];
       if (entry.dispatch)
         settleDispatch(entry, queue);

@@ -214,7 +214,8 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
     return answer.set<cl_bitfield>(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
                                    CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR |
-                                   CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR);
+                                   CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR |
+                                   (has.hasDeviceQueues() ? CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR : 0));
   case CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR:
     return answer.set<cl_command_queue_properties>(Queue::supportedFlags);
   case CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR: return answer.set<cl_command_queue_properties>(0);
@@ -240,18 +241,38 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT:
     return answer.set<cl_uint>(has.offers("cl_khr_image2d_from_buffer") ? 1 : 0);
 
-  // Optional features that no device offers, with the values that appendix H of the specification gives.
-  case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
-  case CL_DEVICE_PIPE_SUPPORT:
-  case CL_DEVICE_MAX_PIPE_ARGS:
+  // Pipes and device-side enqueue. Appendix H of the specification gives zeros for a device without them.
+  case CL_DEVICE_PIPE_SUPPORT: return answer.set<cl_bool>(has.hasPipes());
+  case CL_DEVICE_MAX_PIPE_ARGS: return answer.set<cl_uint>(has.hasPipes() * driver::pipeLimits.arguments);
   case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
-  case CL_DEVICE_PIPE_MAX_PACKET_SIZE:
+    return answer.set<cl_uint>(has.hasPipes() * driver::pipeLimits.reservations);
+  case CL_DEVICE_PIPE_MAX_PACKET_SIZE: return answer.set<cl_uint>(has.hasPipes() * driver::pipeLimits.packetBytes);
   case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE:
+    return answer.set<cl_uint>(has.hasDeviceQueues() * driver::enqueueLimits.preferredQueueBytes);
   case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
-  case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
-  case CL_DEVICE_MAX_ON_DEVICE_EVENTS: return answer.set<cl_uint>(0);
+    return answer.set<cl_uint>(has.hasDeviceQueues() * driver::enqueueLimits.maxQueueBytes);
+  case CL_DEVICE_MAX_ON_DEVICE_QUEUES: return answer.set<cl_uint>(has.hasDeviceQueues() * driver::enqueueLimits.queues);
+  case CL_DEVICE_MAX_ON_DEVICE_EVENTS: return answer.set<cl_uint>(has.hasDeviceQueues() * driver::enqueueLimits.events);
   case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
-  case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES: return answer.set<cl_bitfield>(0);
+    return answer.set<cl_bitfield>(
+        has.hasDeviceQueues() ? CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT : 0);
+  case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
+    return answer.set<cl_bitfield>(has.hasDeviceQueues() * Queue::supportedFlags);
+
+  // Semaphores and external handles
+  case CL_DEVICE_SEMAPHORE_TYPES_KHR: return answer.set<cl_uint>(CL_SEMAPHORE_TYPE_BINARY_KHR);
+  case CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR:
+  case CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR:
+    return answer.setIf<cl_uint>(device.hasExternalHandles(), CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR);
+  case CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR:
+  case CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR:
+    return answer.setIf<cl_uint>(device.hasExternalHandles(), CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR);
+
+  case CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR:
+    return only(has.offers("cl_khr_kernel_clock"))
+        .set<cl_bitfield>(CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR |
+                          CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR);
+  case CL_DEVICE_ERROR_CORRECTION_SUPPORT: return answer.set<cl_bool>(CL_FALSE);
   case CL_DEVICE_BUILT_IN_KERNELS: return answer.setNames(builtInKernels(), ";");
   case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return answer.setVersions(builtInKernels());
   default:

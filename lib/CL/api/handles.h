@@ -3,7 +3,9 @@
 
 #include "CL/core/command_buffer.h"
 #include "CL/core/image.h"
+#include "CL/core/pipe.h"
 #include "CL/core/sampler.h"
+#include "CL/core/semaphore.h"
 
 #include <CL/cl_ext_weft.h>
 #include <CL/cl_icd.h>
@@ -63,6 +65,9 @@ template <>
 struct HandleTraits<cl_mutable_command_khr> : HandleTraitsBase<MutableCommand, CL_INVALID_MUTABLE_COMMAND_KHR> {
   static constexpr const char *name = "mutable command";
 };
+template <> struct HandleTraits<cl_semaphore_khr> : HandleTraitsBase<Semaphore, CL_INVALID_SEMAPHORE_KHR> {
+  static constexpr const char *name = "semaphore";
+};
 
 template <class HandleType> using ObjectOf = typename HandleTraits<HandleType>::Object;
 
@@ -93,8 +98,13 @@ inline Ref<MemoryObject> resolveBuffer(const Context &context, cl_mem handle) {
 }
 
 inline Image &asImage(MemoryObject &memory) {
-  require(!memory.isBuffer(), CL_INVALID_MEM_OBJECT, "the memory object is not an image");
+  require(memory.isImage(), CL_INVALID_MEM_OBJECT, "the memory object is not an image");
   return static_cast<Image &>(memory);
+}
+
+inline Pipe &asPipe(MemoryObject &memory) {
+  require(memory.type() == CL_MEM_OBJECT_PIPE, CL_INVALID_MEM_OBJECT, "the memory object is not a pipe");
+  return static_cast<Pipe &>(memory);
 }
 
 inline Ref<Image> resolveImage(const Context &context, cl_mem handle) { return asImage(*resolveIn(context, handle)); }

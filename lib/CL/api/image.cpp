@@ -1,5 +1,6 @@
 // Making images and asking about them.
 #include "CL/api/answer.h"
+#include "CL/api/external_memory.h"
 #include "CL/api/guard.h"
 #include "CL/api/memory_checks.h"
 #include "CL/core/pixel.h"
@@ -28,24 +29,39 @@ bool fitsAnyDevice(const Context &context, const ImageLayout &layout) {
   return std::ranges::any_of(context.devices(), [&](const Device *device) { return fits(layout, *device); });
 }
 
-/// All but the pitches.
-ImageLayout checkedShape(const Context &context, const cl_image_format *format, const cl_image_desc *given) {
+ImageLayout checkedFormat(const cl_image_format *format) {
   require(format, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the format is null");
   ImageLayout layout{.format = {format->image_channel_order, format->image_channel_data_type}};
   layout.pixelBytes = pixelBytes(layout.format);
   require(layout.pixelBytes != 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
           "channel order {:#x} with data type {:#x} is not an image format", layout.format.order, layout.format.type);
+  return layout;
+}
 
+void checkLevels(const Context &context, const ImageLayout &layout, const cl_image_desc &given) {
+  require(!layout.levels || context.offers("cl_khr_mipmap_image"), CL_INVALID_IMAGE_DESCRIPTOR,
+          "no device of the context has cl_khr_mipmap_image");
+  const uint32_t most = std::bit_width(layout.size[0] | layout.size[1] | (layout.isArray() ? 1 : layout.size[2]));
+  require(layout.levels <= most, CL_INVALID_IMAGE_DESCRIPTOR, "an image of size {} has at most {} levels", layout.size,
+          most);
+  require(!layout.isMipmapped() || (!given.mem_object && layout.format.order != CL_DEPTH), CL_INVALID_IMAGE_DESCRIPTOR,
+          "a depth image, or one that is made from another object, has no mipmap");
+}
+
+/// All but the pitches.
+ImageLayout checkedShape(const Context &context, const cl_image_format *format, const cl_image_desc *given) {
+  ImageLayout layout = checkedFormat(format);
   require(given, CL_INVALID_IMAGE_DESCRIPTOR, "the description is null");
   layout.type = given->image_type;
   require(isImageType(layout.type), CL_INVALID_IMAGE_DESCRIPTOR, "{:#x} is not an image type", layout.type);
-  require(!given->num_mip_levels && !given->num_samples, CL_INVALID_IMAGE_DESCRIPTOR,
-          "images have neither mipmaps nor several samples");
+  require(!given->num_samples, CL_INVALID_IMAGE_DESCRIPTOR, "an image has only one sample");
+  layout.levels = given->num_mip_levels;
   layout.size[0] = given->image_width;
   if (layout.hasRows()) layout.size[1] = given->image_height;
   if (layout.hasSlices()) layout.size[2] = layout.isArray() ? given->image_array_size : given->image_depth;
   require(volume(layout.size) != 0 && fitsAnyDevice(context, layout), CL_INVALID_IMAGE_SIZE,
           "no device has images of size {}", layout.size);
+  checkLevels(context, layout, *given);
   return layout;
 }
 
@@ -76,7 +92,11 @@ void checkSupported(const Context &context, const ImageLayout &layout, cl_mem_fl
 }
 
 void fitToBuffer(ImageLayout &layout, const cl_image_desc &given, const MemoryObject &buffer) {
-  require(layout.type == CL_MEM_OBJECT_IMAGE1D_BUFFER || layout.type == CL_MEM_OBJECT_IMAGE2D,
+  const Context &context = buffer.context();
+  require(layout.type != CL_MEM_OBJECT_IMAGE2D || context.offers("cl_khr_image2d_from_buffer"), CL_INVALID_OPERATION,
+          "no device of the context has cl_khr_image2d_from_buffer");
+  require(layout.type == CL_MEM_OBJECT_IMAGE1D_BUFFER || layout.type == CL_MEM_OBJECT_IMAGE2D ||
+              context.offers("cl_ext_image_from_buffer"),
           CL_INVALID_IMAGE_DESCRIPTOR, "an image of type {:#x} cannot be made from a buffer", layout.type);
   setPitches(layout, given, true, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
   require(reinterpret_cast<uintptr_t>(buffer.host()) % layout.pixelBytes == 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
@@ -102,26 +122,26 @@ void fitToImage(ImageLayout &layout, const cl_image_desc &given, const ImageLayo
   layout.slicePitch = original.slicePitch;
 }
 
+void refuseImageProperty(cl_mem_properties name, cl_mem_properties) {
+  fail(CL_INVALID_PROPERTY, "{:#x} is not a property of images", name);
+}
+
 /// The calls of OpenCL 1.0 have their own `pitchCode`.
 cl_mem createImage(Context &context, const cl_mem_properties *list, cl_mem_flags flags, const cl_image_format *format,
                    const cl_image_desc *given, void *hostPointer, cl_int pitchCode = CL_INVALID_IMAGE_DESCRIPTOR) {
   requireImages(context);
-  auto properties = readProperties(list, CL_INVALID_PROPERTY, [](cl_mem_properties name, cl_mem_properties) {
-    fail(CL_INVALID_PROPERTY, "{:#x} is not a property of images", name);
-  });
+  MemoryImport imported(context);
+  auto properties = imported.readProperties(list, refuseImageProperty);
   checkMemoryFlags(flags, creationFlags);
   ImageLayout layout = checkedShape(context, format, given);
 
   if (given->mem_object || layout.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
+    require(!imported, CL_INVALID_IMAGE_DESCRIPTOR, "the pixels come from another object or from a handle, not both");
     Ref<MemoryObject> parent = resolveIn(context, given->mem_object, CL_INVALID_IMAGE_DESCRIPTOR);
     require(!(parent->flags() & ~flags & CL_MEM_IMMUTABLE_EXT), CL_INVALID_VALUE,
             "an image of an immutable object must be immutable");
     cl_mem_flags inherited = inheritedFlags(flags, parent->flags());
     checkHostPointer(flags, hostPointer);
-    require(layout.type != CL_MEM_OBJECT_IMAGE2D || !parent->isBuffer() ||
-                context.largest(
-                    [](const driver::Capabilities &device) { return device.offers("cl_khr_image2d_from_buffer"); }),
-            CL_INVALID_OPERATION, "no device of the context has cl_khr_image2d_from_buffer");
     if (parent->isBuffer())
       fitToBuffer(layout, *given, *parent);
     else
@@ -130,15 +150,34 @@ cl_mem createImage(Context &context, const cl_mem_properties *list, cl_mem_flags
     return publish<cl_mem>(makeRef<Image>(*parent, inherited, layout, std::move(properties)));
   }
 
-  checkHasContents(flags);
-  checkHostPointer(flags, hostPointer);
-  setPitches(layout, *given, hostPointer, pitchCode);
+  if (!imported) checkHasContents(flags), checkHostPointer(flags, hostPointer);
+  require(!layout.isMipmapped() || !hostPointer, CL_INVALID_HOST_PTR, "a mipmapped image takes no host pointer");
+  setPitches(layout, *given, hostPointer || (imported && !layout.isMipmapped()), pitchCode);
   checkSupported(context, layout, flags);
   cl_ulong limit = context.largest(&driver::Capabilities::maxAllocationBytes);
   require(layout.bytes() <= limit, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the image needs {} bytes, and the limit is {}",
           layout.bytes(), limit);
-  return publish<cl_mem>(
-      makeRef<Image>(context, flags ? flags : CL_MEM_READ_WRITE, layout, hostPointer, std::move(properties)));
+  if (!flags) flags = CL_MEM_READ_WRITE;
+  const Ref<Image> image = imported ? makeRef<Image>(*imported.map(flags, hostPointer, layout.bytes()), flags, layout,
+                                                     std::move(properties), Image::Kinship::Hidden)
+                                    : makeRef<Image>(context, flags, layout, hostPointer, std::move(properties));
+  imported.finish(*image);
+  return publish<cl_mem>(image);
+}
+
+/// The most that some device allows along an axis of `ImageLayout::size`. Without a type, that holds for each of
+/// `types`, which are those that have the axis.
+cl_uint largestSide(const Context &context, const cl_image_desc *given, size_t axis,
+                    std::vector<cl_mem_object_type> types) {
+  if (given && given->image_type) {
+    require(std::ranges::count(types, given->image_type), CL_INVALID_IMAGE_DESCRIPTOR,
+            "an image of type {:#x} has no such side", given->image_type);
+    types = {given->image_type};
+  }
+  auto sideOf = [&](cl_mem_object_type type) {
+    return context.largest([&](const driver::Capabilities &device) { return device.images.maxSize(type)[axis]; });
+  };
+  return sideOf(std::ranges::min(types, {}, sideOf));
 }
 
 } // namespace
@@ -199,6 +238,42 @@ cl_int clGetSupportedImageFormats(cl_context handle, cl_mem_flags flags, cl_mem_
   });
 }
 
+cl_int clGetImageRequirementsInfoEXT(cl_context handle, const cl_mem_properties *properties, cl_mem_flags flags,
+                                     const cl_image_format *format, const cl_image_desc *given,
+                                     cl_image_requirements_info_ext name, size_t capacity, void *value, size_t *size) {
+  return guard(handle, [&](Context &context) {
+    MemoryImport(context).readProperties(properties, refuseImageProperty);
+    checkMemoryFlags(flags, creationFlags | CL_MEM_KERNEL_READ_AND_WRITE);
+    const size_t alignment = format ? std::bit_ceil(checkedFormat(format).pixelBytes) : sizeof(cl_float4);
+    require(!given || !given->image_type || isImageType(given->image_type), CL_INVALID_IMAGE_DESCRIPTOR,
+            "the description has no image type");
+    Answer answer(capacity, value, size);
+    auto side = [&](size_t axis, std::vector<cl_mem_object_type> types) {
+      answer.set<cl_uint>(largestSide(context, given, axis, std::move(types)));
+    };
+    switch (name) {
+    case CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT:
+    case CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT:
+    case CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT: return answer.set<size_t>(alignment);
+    case CL_IMAGE_REQUIREMENTS_SIZE_EXT: {
+      require(format && given, CL_INVALID_VALUE, "the size depends on the format and the description");
+      ImageLayout layout = checkedShape(context, format, given);
+      setPitches(layout, *given, true, CL_INVALID_IMAGE_DESCRIPTOR);
+      return answer.set<size_t>(layout.bytes());
+    }
+    case CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT:
+      return side(0, {CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_MEM_OBJECT_IMAGE1D_BUFFER,
+                      CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_MEM_OBJECT_IMAGE3D});
+    case CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT:
+      return side(1, {CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_MEM_OBJECT_IMAGE3D});
+    case CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT: return side(2, {CL_MEM_OBJECT_IMAGE3D});
+    case CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT:
+      return side(2, {CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_MEM_OBJECT_IMAGE2D_ARRAY});
+    default: unknownQuery(name);
+    }
+  });
+}
+
 cl_int clGetImageInfo(cl_mem handle, cl_image_info name, size_t capacity, void *value, size_t *size) {
   return guard(handle, [&](MemoryObject &memory) {
     const ImageLayout &layout = asImage(memory).layout();
@@ -214,7 +289,7 @@ cl_int clGetImageInfo(cl_mem handle, cl_image_info name, size_t capacity, void *
     case CL_IMAGE_DEPTH: return answer.set<size_t>(layout.type == CL_MEM_OBJECT_IMAGE3D ? layout.size[2] : 0);
     case CL_IMAGE_ARRAY_SIZE: return answer.set<size_t>(layout.isArray() ? layout.size[2] : 0);
     case CL_IMAGE_BUFFER: return answer.set<cl_mem>(handleOf<cl_mem>(buffer));
-    case CL_IMAGE_NUM_MIP_LEVELS:
+    case CL_IMAGE_NUM_MIP_LEVELS: return answer.set<cl_uint>(layout.levels);
     case CL_IMAGE_NUM_SAMPLES: return answer.set<cl_uint>(0);
     default: unknownQuery(name);
     }

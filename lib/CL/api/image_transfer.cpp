@@ -19,12 +19,20 @@ MemoryRegion imageRegion(const Queue &queue, cl_mem handle, const size_t *givenO
   Ref<Image> image = resolveImage(queue.context(), handle);
   image->formatOn(queue.device()); // Throws if the device cannot have the image.
   require(givenOrigin && givenExtent, CL_INVALID_VALUE, "an origin or the region is null");
-  const driver::ImageLayout &layout = image->layout();
-  Extent origin = inLayoutOrder(layout, givenOrigin), extent = inLayoutOrder(layout, givenExtent);
+  const driver::ImageLayout &whole = image->layout();
+  Extent origin{givenOrigin[0], givenOrigin[1], givenOrigin[2]};
+  // The level follows the coordinates that the image has.
+  const size_t axes = 1 + whole.hasRows() + whole.hasSlices(), level = whole.isMipmapped() ? givenOrigin[axes] : 0;
+  require(!level || level < whole.levels, CL_INVALID_MIP_LEVEL, "the image has {} levels, and none is number {}",
+          whole.levels, level);
+  if (level && axes < 3) origin[axes] = 0;
+  const driver::ImageLayout layout = whole.level(level);
+  origin = inLayoutOrder(layout, origin.data());
+  const Extent extent = inLayoutOrder(layout, givenExtent);
   for (size_t axis = 0; axis < 3; ++axis)
     require(extent[axis] && saturatingAdd(origin[axis], extent[axis]) <= layout.size[axis], CL_INVALID_VALUE,
             "the region {} at {} is empty or does not fit in an image of size {}", extent, origin, layout.size);
-  return {image, layout.region(origin, extent)};
+  return {image, layout.region(origin, extent).shifted(whole.levelOffset(level))};
 }
 
 const driver::ImageLayout &layoutOf(const MemoryRegion &pixels) { return asImage(*pixels.memory).layout(); }
@@ -176,8 +184,8 @@ void *clEnqueueMapImage(cl_command_queue handle, cl_mem image, cl_bool blocking,
     mappingAccess(*mapped.memory, flags); // A forbidden mapping is reported before a missing pitch.
     require(rowPitch && (slicePitch || !layout.hasSlices()), CL_INVALID_VALUE, "there is no room for a pitch");
     void *address = enqueueMap(queue, CL_COMMAND_MAP_IMAGE, mapped, flags, {waitCount, waits, event, blocking});
-    *rowPitch = layout.rowPitch;
-    if (slicePitch) *slicePitch = layout.hasSlices() ? layout.slicePitch : 0;
+    *rowPitch = mapped.region.rowPitch;
+    if (slicePitch) *slicePitch = layout.hasSlices() ? mapped.region.slicePitch : 0;
     return address;
   });
 }

@@ -36,7 +36,8 @@ cl_kernel_arg_access_qualifier accessQualifier(const ArgumentInfo &argument) {
 
 cl_kernel_arg_type_qualifier typeQualifier(const ArgumentInfo &argument) {
   return (argument.isConst ? CL_KERNEL_ARG_TYPE_CONST : 0) | (argument.isRestrict ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
-         (argument.isVolatile ? CL_KERNEL_ARG_TYPE_VOLATILE : 0);
+         (argument.isVolatile ? CL_KERNEL_ARG_TYPE_VOLATILE : 0) |
+         (argument.kind == ArgumentKind::Pipe ? CL_KERNEL_ARG_TYPE_PIPE : 0);
 }
 
 /// The work-items in a group whose local size is a query's input.

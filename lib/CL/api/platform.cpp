@@ -21,6 +21,7 @@ WEFT_EXPORT cl_int clGetPlatformInfo(cl_platform_id handle, cl_platform_info nam
                                      size_t *size) {
   return guard(AnyPlatform{handle}, [&](Platform &platform) {
     Answer answer(capacity, value, size);
+    auto allHaveHandles = [&] { return std::ranges::all_of(platform.devices(), &Device::hasExternalHandles); };
     switch (name) {
     case CL_PLATFORM_PROFILE: return answer.setText(identity::profile);
     case CL_PLATFORM_VERSION: return answer.setText(identity::versionText(identity::platformVersion));
@@ -33,7 +34,14 @@ WEFT_EXPORT cl_int clGetPlatformInfo(cl_platform_id handle, cl_platform_info nam
     case CL_PLATFORM_ICD_SUFFIX_KHR: return answer.setText("WEFT");
     case CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR:
       return answer.set<cl_bitfield>(CL_COMMAND_BUFFER_PLATFORM_UNIVERSAL_SYNC_KHR |
-                                     CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR);
+                                     CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR |
+                                     CL_COMMAND_BUFFER_PLATFORM_AUTOMATIC_REMAP_KHR);
+    case CL_PLATFORM_SEMAPHORE_TYPES_KHR: return answer.set<cl_uint>(CL_SEMAPHORE_TYPE_BINARY_KHR);
+    case CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR:
+    case CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR:
+      return answer.setIf<cl_uint>(allHaveHandles(), CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR);
+    case CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR:
+      return answer.setIf<cl_uint>(allHaveHandles(), CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR);
     default: unknownQuery(name);
     }
   });
@@ -49,8 +57,20 @@ WEFT_EXPORT void *clGetExtensionFunctionAddress(const char *name) {
 #define WEFT_MATCH(function)                                                                                           \
   if (wanted == #function) return reinterpret_cast<void *>(function);
   if (wanted == "clGetKernelSubGroupInfoKHR") return reinterpret_cast<void *>(clGetKernelSubGroupInfo);
+  if (wanted == "clCreateCommandQueueWithPropertiesKHR")
+    return reinterpret_cast<void *>(clCreateCommandQueueWithProperties);
   WEFT_MATCH(clIcdGetPlatformIDsKHR)
   WEFT_MATCH(clGetKernelSuggestedLocalWorkSizeKHR)
+  WEFT_MATCH(clGetImageRequirementsInfoEXT)
+  WEFT_MATCH(clCreateSemaphoreWithPropertiesKHR)
+  WEFT_MATCH(clRetainSemaphoreKHR)
+  WEFT_MATCH(clReleaseSemaphoreKHR)
+  WEFT_MATCH(clEnqueueSignalSemaphoresKHR)
+  WEFT_MATCH(clEnqueueWaitSemaphoresKHR)
+  WEFT_MATCH(clGetSemaphoreHandleForTypeKHR)
+  WEFT_MATCH(clGetSemaphoreInfoKHR)
+  WEFT_MATCH(clEnqueueAcquireExternalMemObjectsKHR)
+  WEFT_MATCH(clEnqueueReleaseExternalMemObjectsKHR)
   WEFT_MATCH(clHostMemAllocINTEL)
   WEFT_MATCH(clDeviceMemAllocINTEL)
   WEFT_MATCH(clSharedMemAllocINTEL)

@@ -177,8 +177,8 @@ cl_int clGetProgramInfo(cl_program handle, cl_program_info name, size_t capacity
     case CL_PROGRAM_IL: return answer.setArray<char>(program.spirv());
     case CL_PROGRAM_BINARY_SIZES: return answer.setArray<size_t>(binarySizes(program));
     case CL_PROGRAM_BINARIES: return writeBinaries(program, answer);
-    case CL_PROGRAM_NUM_KERNELS: return answer.set<size_t>(program.executables().front().module->kernels.size());
-    case CL_PROGRAM_KERNEL_NAMES: return answer.setNames(program.executables().front().module->kernels, ";");
+    case CL_PROGRAM_NUM_KERNELS: return answer.set<size_t>(program.executables().front().module->namedKernels().size());
+    case CL_PROGRAM_KERNEL_NAMES: return answer.setNames(program.executables().front().module->namedKernels(), ";");
     case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
     case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
       program.executables(); // Throws unless the program is built.

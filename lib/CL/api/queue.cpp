@@ -6,13 +6,14 @@ using namespace weft;
 
 namespace {
 
-void checkFlags(cl_command_queue_properties flags) {
+void checkFlags(cl_command_queue_properties flags, bool mayBeOnDevice) {
   require(!(flags & ~(Queue::supportedFlags | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT)), CL_INVALID_VALUE,
           "{:#x} has unknown queue properties", flags);
   bool onDevice = flags & CL_QUEUE_ON_DEVICE;
   require(onDevice ? flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : !(flags & CL_QUEUE_ON_DEVICE_DEFAULT),
           CL_INVALID_VALUE, "the queue properties {:#x} contradict each other", flags);
-  require(!onDevice, CL_INVALID_QUEUE_PROPERTIES, "the device has no on-device queues");
+  require(!onDevice || mayBeOnDevice, CL_INVALID_QUEUE_PROPERTIES,
+          "the device has no on-device queues, or this call makes none");
 }
 
 Device &deviceIn(const Context &context, cl_device_id handle) {
@@ -27,10 +28,14 @@ void checkHint(cl_queue_properties name, cl_queue_properties level) {
 }
 
 cl_command_queue createQueue(Context &context, Device &device, cl_command_queue_properties flags,
-                             std::vector<cl_queue_properties> properties) {
-  Ref<Queue> queue = makeRef<Queue>(context, device, flags, std::move(properties));
+                             std::vector<cl_queue_properties> properties, uint32_t bytes = 0) {
+  // A device has one default queue.
+  Ref<Queue> queue = flags & CL_QUEUE_ON_DEVICE_DEFAULT ? context.defaultQueue(device) : Ref<Queue>();
+  if (queue) return publish<cl_command_queue>(queue);
+  queue = makeRef<Queue>(context, device, flags, std::move(properties), bytes);
   handleOf<cl_command_queue>(queue.get());
   context.addQueue(*queue);
+  if (flags & CL_QUEUE_ON_DEVICE_DEFAULT) context.setDefaultQueue(*queue);
   return publish<cl_command_queue>(queue);
 }
 
@@ -41,19 +46,22 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context handle, cl_device
   return guard(handle, status, [&](Context &context) {
     Device &device = deviceIn(context, deviceHandle);
     cl_command_queue_properties flags = 0;
-    bool hasSize = false;
+    std::optional<uint64_t> bytes;
     auto properties = readProperties(list, CL_INVALID_VALUE, [&](cl_queue_properties name, cl_queue_properties value) {
       switch (name) {
       case CL_QUEUE_PROPERTIES: flags = value; break;
-      case CL_QUEUE_SIZE: hasSize = true; break;
+      case CL_QUEUE_SIZE: bytes = value; break;
       case CL_QUEUE_PRIORITY_KHR:
       case CL_QUEUE_THROTTLE_KHR: checkHint(name, value); break;
       default: fail(CL_INVALID_VALUE, "{:#x} is not a queue property", name);
       }
     });
-    checkFlags(flags);
-    require(!hasSize, CL_INVALID_VALUE, "only an on-device queue has a size");
-    return createQueue(context, device, flags, std::move(properties));
+    checkFlags(flags, device.capabilities().hasDeviceQueues());
+    require(!bytes || flags & CL_QUEUE_ON_DEVICE, CL_INVALID_VALUE, "only an on-device queue has a size");
+    require(bytes <= driver::enqueueLimits.maxQueueBytes, CL_INVALID_VALUE, "a device queue has at most {} bytes",
+            driver::enqueueLimits.maxQueueBytes);
+    return createQueue(context, device, flags, std::move(properties),
+                       bytes.value_or(driver::enqueueLimits.preferredQueueBytes));
   });
 }
 
@@ -61,8 +69,19 @@ cl_command_queue clCreateCommandQueue(cl_context handle, cl_device_id deviceHand
                                       cl_int *status) {
   return guard(handle, status, [&](Context &context) {
     Device &device = deviceIn(context, deviceHandle);
-    checkFlags(flags);
+    checkFlags(flags, false);
     return createQueue(context, device, flags, {});
+  });
+}
+
+cl_int clSetDefaultDeviceCommandQueue(cl_context handle, cl_device_id deviceHandle, cl_command_queue queueHandle) {
+  return guard(handle, [&](Context &context) {
+    Device &device = deviceIn(context, deviceHandle);
+    require(device.capabilities().hasDeviceQueues(), CL_INVALID_OPERATION, "the device has no on-device queues");
+    Ref<Queue> queue = resolve(queueHandle);
+    require(queue->isOnDevice() && &queue->context() == &context && &queue->device() == &device,
+            CL_INVALID_COMMAND_QUEUE, "the queue is not a device queue of this device and context");
+    context.setDefaultQueue(*queue);
   });
 }
 
@@ -92,19 +111,23 @@ cl_int clGetCommandQueueInfo(cl_command_queue handle, cl_command_queue_info name
     case CL_QUEUE_REFERENCE_COUNT: return answer.set<cl_uint>(queue.referenceCount());
     case CL_QUEUE_PROPERTIES: return answer.set<cl_command_queue_properties>(queue.flags());
     case CL_QUEUE_PROPERTIES_ARRAY: return answer.setArray<cl_queue_properties>(queue.properties());
-    case CL_QUEUE_DEVICE_DEFAULT: return answer.set<cl_command_queue>(nullptr);
-    case CL_QUEUE_SIZE: fail(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size");
+    case CL_QUEUE_DEVICE_DEFAULT:
+      return answer.set<cl_command_queue>(
+          handleOf<cl_command_queue>(queue.context().defaultQueue(queue.device()).get()));
+    case CL_QUEUE_SIZE:
+      require(queue.isOnDevice(), CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size");
+      return answer.set<cl_uint>(queue.bytes());
     default: unknownQuery(name);
     }
   });
 }
 
 cl_int clFlush(cl_command_queue handle) {
-  return guard(handle, [](Queue &queue) { queue.flush(); });
+  return guard(handle, [](Queue &queue) { queue.requireOnHost(), queue.flush(); });
 }
 
 cl_int clFinish(cl_command_queue handle) {
-  return guard(handle, [](Queue &queue) { queue.finish(); });
+  return guard(handle, [](Queue &queue) { queue.requireOnHost(), queue.finish(); });
 }
 
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue handle, cl_uint waitCount, const cl_event *waits, cl_event *event) {

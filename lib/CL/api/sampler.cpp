@@ -16,6 +16,9 @@ void setMode(Sampler::Modes &modes, cl_sampler_properties name, cl_sampler_prope
   case CL_SAMPLER_NORMALIZED_COORDS: modes.normalized = within(CL_FALSE, CL_TRUE); break;
   case CL_SAMPLER_ADDRESSING_MODE: modes.addressing = within(CL_ADDRESS_NONE, CL_ADDRESS_MIRRORED_REPEAT); break;
   case CL_SAMPLER_FILTER_MODE: modes.filter = within(CL_FILTER_NEAREST, CL_FILTER_LINEAR); break;
+  case CL_SAMPLER_MIP_FILTER_MODE_KHR: modes.mipFilter = within(CL_FILTER_NEAREST, CL_FILTER_LINEAR); break;
+  case CL_SAMPLER_LOD_MIN_KHR: modes.leastLod = std::bit_cast<float>(static_cast<uint32_t>(value)); break;
+  case CL_SAMPLER_LOD_MAX_KHR: modes.mostLod = std::bit_cast<float>(static_cast<uint32_t>(value)); break;
   default: fail(CL_INVALID_VALUE, "{:#x} is not a sampler property", name);
   }
 }
@@ -26,7 +29,12 @@ cl_sampler clCreateSamplerWithProperties(cl_context handle, const cl_sampler_pro
   return guard(handle, status, [&](Context &context) {
     requireImages(context);
     Sampler::Modes modes;
-    auto properties = readProperties(list, CL_INVALID_VALUE, std::bind_front(setMode, std::ref(modes)));
+    auto properties =
+        readProperties(list, CL_INVALID_VALUE, [&](cl_sampler_properties name, cl_sampler_properties value) {
+          require(name < CL_SAMPLER_MIP_FILTER_MODE_KHR || context.offers("cl_khr_mipmap_image"), CL_INVALID_VALUE,
+                  "{:#x} is not a sampler property of the context's devices", name);
+          setMode(modes, name, value);
+        });
     return publish<cl_sampler>(makeRef<Sampler>(context, modes, std::move(properties)));
   });
 }

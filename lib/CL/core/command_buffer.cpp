@@ -65,14 +65,17 @@ void CommandBuffer::update(Changes changes) {
   for (auto &[position, entry] : changes) std::swap(entries_[position], entry);
 }
 
-void CommandBuffer::copyTo(CommandBuffer &copy, const std::function<void(Entry &)> &move) const {
+void CommandBuffer::copyTo(CommandBuffer &copy, std::span<const size_t> places,
+                           const std::function<void(Entry &)> &move) const {
   std::unique_lock lock(mutex_);
   std::vector<Entry> entries = entries_;
-  copy.predecessors_ = predecessors_;
+  for (size_t queue = 0; queue < places.size(); ++queue)
+    copy.predecessors_[places[queue]] = std::max(copy.predecessors_[places[queue]], predecessors_[queue]);
   copy.lastFullBarrier_ = lastFullBarrier_;
   bool isFinalized = isFinalized_;
   lock.unlock();
   for (Entry &entry : entries) {
+    entry.queue = places[entry.queue];
     move(entry);
     copy.append(std::move(entry));
   }

@@ -64,7 +64,8 @@ public:
   void update(Changes changes);
 
   /// Gives a new buffer, with as many queues, the same commands and state. `move` fits each entry to its new queue.
-  void copyTo(CommandBuffer &copy, const std::function<void(Entry &)> &move) const;
+  /// `places` has the copy's queue for each of this one's.
+  void copyTo(CommandBuffer &copy, std::span<const size_t> places, const std::function<void(Entry &)> &move) const;
 
   Ref<Event> enqueue(const Queues &queues, Events waits) const;
 

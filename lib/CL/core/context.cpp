@@ -1,5 +1,6 @@
 #include "CL/core/context.h"
 
+#include "CL/core/queue.h"
 #include "support/fork.h"
 #include "support/log.h"
 
@@ -37,6 +38,23 @@ void Context::addQueue(const Object &queue) {
 std::vector<WeakReference> Context::queues() const {
   std::lock_guard lock(queuesMutex_);
   return queues_;
+}
+
+void Context::setDefaultQueue(const Queue &queue) {
+  std::lock_guard lock(queuesMutex_);
+  defaultQueues_[&queue.device()] = WeakReference(queue);
+  hasDefaultQueues_ = true;
+}
+
+Ref<Queue> Context::defaultQueue(const Device &device) const {
+  std::lock_guard lock(queuesMutex_);
+  auto found = defaultQueues_.find(&device);
+  return found == defaultQueues_.end() ? Ref<Queue>() : found->second.lock<Queue>();
+}
+
+uint64_t Context::defaultQueueArgument(const Device &device) const {
+  const Ref<Queue> queue = hasDefaultQueues_ ? defaultQueue(device) : Ref<Queue>();
+  return queue ? queue->argument() : 0;
 }
 
 void report(const Context *context, const char *message) noexcept {

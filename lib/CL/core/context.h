@@ -6,6 +6,8 @@
 
 namespace weft {
 
+class Queue;
+
 class Context final : public Object {
 public:
   static constexpr ObjectKind kind = ObjectKind::Context;
@@ -38,10 +40,20 @@ public:
   /// Some may be gone.
   std::vector<WeakReference> queues() const;
 
+  /// The device queue that `get_default_queue` gives. The context does not keep it alive. It must have its handle.
+  void setDefaultQueue(const Queue &queue);
+  /// Null if there is none.
+  Ref<Queue> defaultQueue(const Device &device) const;
+  uint64_t defaultQueueArgument(const Device &device) const;
+
   /// The largest value that a capability has on any device.
   template <class Capability> auto largest(Capability capability) const {
     auto of = [&](const Device *device) { return std::invoke(capability, device->capabilities()); };
     return of(std::ranges::max(devices_, {}, of));
+  }
+
+  bool offers(std::string_view feature) const {
+    return largest([&](const driver::Capabilities &device) { return device.offers(feature); });
   }
 
   void notify(const char *message) const {
@@ -60,6 +72,8 @@ private:
   BuiltInCode builtInCode_;
   mutable std::mutex queuesMutex_;
   std::vector<WeakReference> queues_;
+  std::map<const Device *, WeakReference> defaultQueues_;
+  std::atomic<bool> hasDefaultQueues_ = false; ///< Spares each launch the lock.
 };
 
 /// An object that belongs to a context, and keeps it alive.

@@ -16,8 +16,10 @@ std::vector<driver::Feature> coreExtensions() {
           {"cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 8)},
           {"cl_khr_command_buffer_multi_device", CL_MAKE_VERSION(0, 9, 2)},
           {"cl_khr_command_buffer_mutable_dispatch", CL_MAKE_VERSION(0, 9, 5)},
-          {"cl_khr_icd", first},
+          {"cl_khr_create_command_queue", first},
+          {"cl_khr_icd", CL_MAKE_VERSION(2, 0, 0)},
           {"cl_khr_priority_hints", first},
+          {"cl_khr_semaphore", first},
           {"cl_khr_throttle_hints", first},
           {"cl_pocl_content_size", first}};
 }
@@ -33,6 +35,12 @@ std::vector<driver::Feature> Device::extensions() const {
   std::vector<driver::Feature> all = coreExtensions();
   if (capabilities_.deviceAddresses) all.push_back({"cl_ext_buffer_device_address", CL_MAKE_VERSION(1, 0, 2)});
   if (hasUnifiedMemory()) all.push_back({"cl_intel_unified_shared_memory", CL_MAKE_VERSION(1, 2, 0)});
+  if (hasExternalHandles())
+    for (const char *name : {"cl_khr_external_memory", "cl_khr_external_memory_opaque_fd", "cl_khr_external_semaphore",
+                             "cl_khr_external_semaphore_opaque_fd"})
+      all.push_back({name, first});
+  if (capabilities_.offers("cl_ext_image_from_buffer"))
+    all.push_back({"cl_ext_image_requirements_info", CL_MAKE_VERSION(0, 5, 0)});
   if (takesSpirv_)
     for (const char *name : {"cl_khr_expect_assume", "cl_khr_il_program", "cl_khr_spirv_linkonce_odr",
                              "cl_khr_spirv_no_integer_wrap_decoration", "cl_khr_spirv_queries"})

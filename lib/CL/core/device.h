@@ -33,6 +33,8 @@ public:
   /// OpenCL 3.1 if it has all that this requires, and otherwise 3.0.
   cl_version version() const;
   bool takesSpirv() const { return takesSpirv_; }
+  /// Whether it shares memory and semaphores with other processes.
+  bool hasExternalHandles() const { return capabilities_.sharesHostMemory; }
   /// As cl_intel_unified_shared_memory has it: pointers that are good without mapping.
   bool hasUnifiedMemory() const { return capabilities_.sharedVirtualMemory && !capabilities_.copiesSharedMemory; }
 

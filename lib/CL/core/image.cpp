@@ -12,12 +12,17 @@ Image::Image(Context &context, cl_mem_flags flags, const driver::ImageLayout &la
       layout_(layout) {}
 
 Image::Image(MemoryObject &parent, cl_mem_flags flags, const driver::ImageLayout &layout,
-             std::vector<cl_mem_properties> properties)
-    : MemoryObject(parent, flags, {0, layout.bytes()}, std::move(properties)), layout_(layout) {}
+             std::vector<cl_mem_properties> properties, Kinship kinship)
+    : MemoryObject(parent, flags, {0, layout.bytes()}, std::move(properties), kinship), layout_(layout) {}
 
 const driver::ImageFormat &Image::formatOn(const Device &device) const {
   const driver::ImageCapabilities &images = device.capabilities().images;
   require(!images.formats.empty(), CL_INVALID_OPERATION, "the device does not support images");
+  require(!layout_.isMipmapped() || device.capabilities().offers("cl_khr_mipmap_image"), CL_INVALID_OPERATION,
+          "the device does not support mipmapped images");
+  require(!parent() || layout_.type == CL_MEM_OBJECT_IMAGE1D_BUFFER || layout_.type == CL_MEM_OBJECT_IMAGE2D ||
+              device.capabilities().offers("cl_ext_image_from_buffer"),
+          CL_INVALID_OPERATION, "the device does not support an image of this type that is made from a buffer");
   require(fits(layout_, device), CL_INVALID_IMAGE_SIZE, "an image of size {} is too large for the device",
           layout_.size);
   const driver::ImageFormat *format = images.find(layout_.type, layout_.format);

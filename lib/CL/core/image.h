@@ -11,7 +11,7 @@ public:
         std::vector<cl_mem_properties> properties);
   /// Shares the first bytes of a buffer or of another image.
   Image(MemoryObject &parent, cl_mem_flags flags, const driver::ImageLayout &layout,
-        std::vector<cl_mem_properties> properties);
+        std::vector<cl_mem_properties> properties, Kinship kinship = Kinship::Known);
 
   cl_mem_object_type type() const override { return layout_.type; }
   const driver::ImageLayout &layout() const { return layout_; }

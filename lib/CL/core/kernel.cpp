@@ -82,7 +82,7 @@ Kernel::Kernel(Program &program, std::string_view name, size_t likelyIndex)
     : ContextObject(kind, program.context()), attachment_(program) {
   std::vector<Build> builds = program.executables();
   for (const Build &build : builds) {
-    const std::vector<KernelInfo> &kernels = build.module->kernels;
+    const std::span<const KernelInfo> kernels = build.module->namedKernels();
     size_t index = likelyIndex;
     if (index >= kernels.size() || kernels[index].name != name)
       index = std::ranges::find(kernels, name, &KernelInfo::name) - kernels.begin();
@@ -115,7 +115,7 @@ Kernel::Kernel(const Kernel &other)
 std::vector<Ref<Kernel>> Kernel::createAll(Program &program) {
   std::vector<Ref<Kernel>> kernels;
   std::shared_ptr<const Module> module = program.executables().front().module;
-  for (size_t index = 0; index < module->kernels.size(); ++index) {
+  for (size_t index = 0; index < module->namedKernels().size(); ++index) {
     try {
       kernels.push_back(makeRef<Kernel>(program, module->kernels[index].name, index));
     } catch (const Error &error) {
@@ -190,6 +190,7 @@ Work Kernel::launch(Device &device, driver::Range range) const {
   Work work{.command = driver::Launch{.localBytes = kernel.localBytes, .arguments = driver::ArgumentBlock(values_)},
             .program = version.executable};
   auto &launch = std::get<driver::Launch>(work.command);
+  launch.defaultQueue = context().defaultQueueArgument(device);
   if (isTracing) work.kernel = kernel.name;
   if (device.capabilities().checksKernels) launch.sharedBlocks = context().sharedMemory().blocks();
   BufferSpans buffers;
@@ -233,7 +234,7 @@ Work Kernel::launch(Device &device, driver::Range range) const {
       // The application's `const` promises nothing, since a kernel may cast it away.
       Access access = info.kind == ArgumentKind::Constant || (product_ && info.isConst) ? Access::Read : Access::Write;
       const uint64_t size = binding.size = memory->size();
-      if (memory->isBuffer()) {
+      if (!memory->isImage()) {
         const driver::Endpoint place = passBuffer(work, access, std::move(memory), device);
         const uint64_t start = place.addressed().start;
         if (place.memory) binding = {place.memory, place.region.start, size};
@@ -244,7 +245,7 @@ Work Kernel::launch(Device &device, driver::Range range) const {
         buffers.addImage(size);
       }
     }
-    if (info.kind != ArgumentKind::Value && info.kind != ArgumentKind::Sampler) launch.bindings.append(binding);
+    if (info.isBound()) launch.bindings.append(binding);
   }
 
   if (const std::optional<BuiltProduct> &built = version.product) {

@@ -10,7 +10,8 @@ namespace weft {
 /// Kernels cannot write an object with one of these.
 inline constexpr cl_mem_flags readOnlyFlags = CL_MEM_READ_ONLY | CL_MEM_IMMUTABLE_EXT;
 
-/// A buffer, a sub-buffer, or the bytes of an `Image`. Offsets that its methods take count from its own start.
+/// A buffer, a sub-buffer, or the bytes of an `Image` or a `Pipe`. Offsets that its methods take count from its own
+/// start.
 class MemoryObject : public ContextObject {
 public:
   static constexpr ObjectKind kind = ObjectKind::MemoryObject;
@@ -28,6 +29,7 @@ public:
 
   virtual cl_mem_object_type type() const { return CL_MEM_OBJECT_BUFFER; }
   bool isBuffer() const { return type() == CL_MEM_OBJECT_BUFFER; }
+  bool isImage() const { return !isBuffer() && type() != CL_MEM_OBJECT_PIPE; }
   cl_mem_flags flags() const { return flags_; }
   size_t size() const { return size_; }
   MemoryObject *parent() const { return kinship_ == Kinship::Known ? parent_.get() : nullptr; }
@@ -68,6 +70,11 @@ public:
   /// Null unless it was made as a tensor or a view.
   const Tensor *tensor() const { return tensor_.get(); }
 
+  /// Only before the object is given to the application.
+  void setImporters(Devices devices) { importers_ = std::move(devices); }
+  /// The devices that it was imported for. Empty unless it was made from an external handle.
+  const Devices &importers() const { return importers_; }
+
   /// The first 8 bytes of `size` count the bytes of this buffer that mean anything, until `size` is gone.
   void setContentSize(const MemoryObject &size);
   /// Null if there is no such buffer.
@@ -99,6 +106,7 @@ private:
   const std::vector<cl_mem_properties> properties_;
   std::vector<uint64_t> addresses_;
   std::unique_ptr<const Tensor> tensor_;
+  Devices importers_;
 
   mutable std::mutex mutex_;
   std::multimap<uint64_t, Mapping> mappings_; ///< By their starts.

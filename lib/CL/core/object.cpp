@@ -3,11 +3,13 @@
 #include "support/fork.h"
 
 #include <array>
+#include <span>
 
 namespace weft {
 
 struct HandlePrefix {
   const void *dispatch = nullptr;
+  void *dispatchData = nullptr;
 };
 
 /// Its memory is never freed, because the ICD loader reads the dispatch pointer even of a released handle.
@@ -48,6 +50,13 @@ public:
     return slot = &handle;
   }
 
+  void setDispatchData(void *data) {
+    std::lock_guard lock(mutex_);
+    dispatchData_ = data;
+    for (size_t index = 0; index < blockCount_; ++index)
+      for (Handle &handle : std::span(blocks_[index].load(), blockSize(index))) handle.dispatchData = data;
+  }
+
   void recycle(Handle &handle) {
     std::lock_guard lock(mutex_);
     std::lock_guard handleLock(handle.mutex);
@@ -67,7 +76,7 @@ private:
     size_t size = blockSize(blockCount_);
     auto *block = new Handle[size];
     for (size_t index = 0; index < size; ++index) {
-      block[index].dispatch = dispatch;
+      block[index].dispatch = dispatch, block[index].dispatchData = dispatchData_;
       free_.append(block[index]);
     }
     freeCount_ += size;
@@ -76,6 +85,7 @@ private:
 
   std::array<std::atomic<Handle *>, 48> blocks_{}; ///< More than the address space holds, so the last is null.
   ForkSafeLock mutex_;
+  void *dispatchData_ = nullptr;
   size_t blockCount_ = 0;
   IntrusiveList<Handle> free_;
   size_t freeCount_ = 0;
@@ -89,6 +99,8 @@ Handle *Object::handle(const void *dispatch) {
   Handle *existing = handle_.load(std::memory_order_acquire);
   return existing ? existing : handles.assign(handle_, *this, dispatch);
 }
+
+void Object::setDispatchData(void *data) { handles.setDispatchData(data); }
 
 Object::~Object() {
   if (Handle *handle = handle_.load(std::memory_order_relaxed)) handles.recycle(*handle);

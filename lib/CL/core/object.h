@@ -19,7 +19,8 @@ enum class ObjectKind : uint8_t {
   Kernel,
   Event,
   CommandBuffer,
-  MutableCommand
+  MutableCommand,
+  Semaphore
 };
 
 class Context;
@@ -33,6 +34,9 @@ class Object : public RefCounted {
 public:
   /// Made on first use, and valid as long as the object lives. The ICD loader finds `dispatch` at its start.
   Handle *handle(const void *dispatch);
+
+  /// The second word of every handle, now and later, which a loader for cl_khr_icd 2.0 reads.
+  static void setDispatchData(void *data);
 
   /// Null unless `handle` is that of a live object of this kind. Any value is safe.
   static Ref<Object> find(const void *handle, ObjectKind kind);

@@ -1,11 +1,17 @@
 #include "CL/core/queue.h"
 
 namespace weft {
+namespace {
+
+std::atomic<uint64_t> deviceQueueCount = 0;
+
+} // namespace
 
 Queue::Queue(Context &context, Device &device, cl_command_queue_properties flags,
-             std::vector<cl_queue_properties> properties)
+             std::vector<cl_queue_properties> properties, uint32_t bytes)
     : ContextObject(kind, context), device_(device), stream_(context.driverOf(device).createStream()), flags_(flags),
-      properties_(std::move(properties)) {}
+      properties_(std::move(properties)),
+      argument_(flags & CL_QUEUE_ON_DEVICE ? ++deviceQueueCount << abi::queueNumberShift | bytes : 0) {}
 
 template <class Visit> void Queue::forEachOutstanding(Visit visit) const {
   Event *event = isInOrder() ? pending_.last() : summary_;
@@ -15,6 +21,7 @@ template <class Visit> void Queue::forEachOutstanding(Visit visit) const {
 
 Ref<Event> Queue::enqueue(cl_command_type type, Work &&work, Events &&waits, bool isBlocking) {
   using Reach = QueueFaults::Reach;
+  requireOnHost();
   bool followsAll = (type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER) && waits.empty();
   Ref<Event> event = makeRef<Event>(*this, type, std::move(work), std::move(waits));
   {

@@ -12,8 +12,9 @@ public:
   static constexpr cl_command_queue_properties supportedFlags =
       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 
+  /// Only a device queue has `bytes`.
   Queue(Context &context, Device &device, cl_command_queue_properties flags,
-        std::vector<cl_queue_properties> properties);
+        std::vector<cl_queue_properties> properties, uint32_t bytes = 0);
 
   Device &device() const { return device_; }
   driver::Stream &stream() const { return *stream_; }
@@ -21,6 +22,14 @@ public:
   const std::vector<cl_queue_properties> &properties() const { return properties_; }
   bool isInOrder() const { return !(flags_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE); }
   bool isProfiling() const { return flags_ & CL_QUEUE_PROFILING_ENABLE; }
+
+  /// Only kernels enqueue on a device queue. The driver keeps its commands, so it is no more than a size and a number.
+  bool isOnDevice() const { return argument_ != 0; }
+  uint64_t argument() const { return argument_; }
+  uint32_t bytes() const { return static_cast<uint32_t>(argument_); }
+  void requireOnHost() const {
+    require(!isOnDevice(), CL_INVALID_COMMAND_QUEUE, "only kernels can use a device queue");
+  }
 
   /// The command follows `waits` and what the queue's order demands. A marker or barrier without `waits` follows all
   /// earlier commands. Those that have already failed count only as `QueueFaults` says, so the queue outlives a
@@ -52,6 +61,7 @@ private:
   const std::unique_ptr<driver::Stream> stream_;
   std::atomic<cl_command_queue_properties> flags_;
   const std::vector<cl_queue_properties> properties_;
+  const uint64_t argument_;
 
   ForkSafeLock mutex_;
   /// Commands that have not ended. What they wait for keeps them alive, and they keep the queue alive.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "CL/core/context.h"
+#include "binary/launch_abi.h"
 
 namespace weft {
 
@@ -11,7 +12,8 @@ public:
   struct Modes {
     cl_bool normalized = CL_TRUE;
     cl_addressing_mode addressing = CL_ADDRESS_CLAMP;
-    cl_filter_mode filter = CL_FILTER_NEAREST;
+    cl_filter_mode filter = CL_FILTER_NEAREST, mipFilter = CL_FILTER_NEAREST;
+    float leastLod = 0, mostLod = CL_MAXFLOAT;
   };
 
   Sampler(Context &context, Modes modes, std::vector<cl_sampler_properties> properties)
@@ -22,7 +24,10 @@ public:
 
   /// As a kernel would write it with the CLK_* constants, whose modes come in the same order as the API's.
   uint64_t bits() const {
-    return modes_.normalized | (modes_.addressing - CL_ADDRESS_NONE) << 1 | 0x10 << (modes_.filter - CL_FILTER_NEAREST);
+    return modes_.normalized | (modes_.addressing - CL_ADDRESS_NONE) << 1 |
+           0x10 << (modes_.filter - CL_FILTER_NEAREST) |
+           (modes_.mipFilter == CL_FILTER_LINEAR ? abi::LinearBetweenLevels : 0U) |
+           abi::lodBits(modes_.leastLod, modes_.mostLod);
   }
 
 private:

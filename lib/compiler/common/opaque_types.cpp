@@ -22,8 +22,6 @@ Value *callFor(IRBuilderBase &builder, StringRef prefix, Type *opaque, Type *res
   return builder.CreateCall(module.getOrInsertFunction(name, result, argument->getType()), argument);
 }
 
-bool isImage(const Type &opaque) { return opaque.isTargetExtTy() && opaque.getTargetExtName() == "spirv.Image"; }
-
 struct OpaqueToInteger : ValueMapTypeRemapper {
   Type *remapType(Type *type) override {
     if (auto *array = dyn_cast<ArrayType>(type))
@@ -39,6 +37,8 @@ struct OpaqueToInteger : ValueMapTypeRemapper {
 };
 
 } // namespace
+
+bool isImage(const Type &opaque) { return opaque.isTargetExtTy() && opaque.getTargetExtName() == "spirv.Image"; }
 
 bool isSampler(const Type &opaque) { return opaque.getTargetExtName() == "spirv.Sampler"; }
 

@@ -4,6 +4,7 @@
 
 namespace weftc {
 
+bool isImage(const llvm::Type &opaque);
 bool isSampler(const llvm::Type &opaque);
 
 /// Whether `lowerOpaqueTypes` removes the calls to a function of this name.

@@ -20,8 +20,8 @@
 #include "compiler/cpu/debug/report.h"
 #include "compiler/cpu/emit.h"
 #include "compiler/cpu/lower/address_spaces.h"
+#include "compiler/cpu/lower/driver_calls.h"
 #include "compiler/cpu/lower/fixed_arguments.h"
-#include "compiler/cpu/lower/print_calls.h"
 #include "compiler/cpu/lower/sub_groups.h"
 #include "compiler/cpu/lower/work_item_ids.h"
 #include "compiler/cpu/plan/calls.h"
@@ -193,6 +193,7 @@ private:
     lowerSubGroups(item, space_);
     lowerAddressSpaceTests(item);
     lowerPrintCalls(item);
+    result_.enqueues = lowerServiceCalls(item);
     // `restrict` speaks of one work-item's pointers; behind a barrier are the other work-items.
     for (CallInst *barrier : callsTo(item, barrierPrimitive)) barrier->setAAMetadata(AAMDNodes());
 

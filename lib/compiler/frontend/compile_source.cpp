@@ -7,6 +7,7 @@
 #include "compiler/common/inline_calls.h"
 #include "compiler/common/inline_ptx.h"
 #include "compiler/common/math_options.h"
+#include "compiler/frontend/blocks.h"
 #include "compiler/frontend/extra_builtins.h"
 #include "compiler/frontend/kept_source.h"
 #include "compiler/frontend/options.h"
@@ -135,6 +136,16 @@ std::vector<std::string> clangArguments(const weft::CompileRequest &request, con
   return arguments;
 }
 
+/// OpenCL C 2.0 has these whatever the device offers.
+void refuseAbsentFeatures(const Module &module, const weft::Language &language) {
+  for (auto [feature, part] : {std::pair{"__opencl_c_device_enqueue", "__enqueue_kernel_"},
+                               {"__opencl_c_pipes", "__read_pipe_"},
+                               {"__opencl_c_pipes", "__write_pipe_"}})
+    if (!is_contained(language.features, feature) &&
+        any_of(module, [&](const Function &function) { return function.getName().starts_with(part); }))
+      throw CompileError(Twine("the program needs ") + feature + ", which the device does not have");
+}
+
 /// The targets decide what to inline, and no library offers another definition of a C99 inline function.
 void normalizeFunctions(Module &module, bool isDebuggable) {
   for (Function &function : module) {
@@ -170,6 +181,8 @@ std::unique_ptr<Module> compileSource(const weft::CompileRequest &request, LLVMC
   if (!compiler.ExecuteAction(action)) return nullptr;
   std::unique_ptr<Module> module = action.takeModule();
   if (!module) return nullptr;
+  refuseAbsentFeatures(*module, request.language);
+  repairBlocksAndHandles(*module);
   normalizeFunctions(*module, options.isDebuggable);
   recordMathOptions(*module, options.mathOptions);
   if (options.assembler) recordAssemblerOptions(*module, *options.assembler);

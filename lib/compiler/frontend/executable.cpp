@@ -5,6 +5,7 @@
 #include "compiler/common/compile_error.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/program_variables.h"
+#include "compiler/frontend/blocks.h"
 #include "compiler/frontend/kernel_info.h"
 
 #include <llvm/ADT/SCCIterator.h>
@@ -71,12 +72,14 @@ void checkCalls(Module &module, const SetVector<GlobalObject *> &needed) {
 
 weft::Module finishExecutable(Module &module) {
   SmallVector<Function *> kernels;
+  for (Function &function : module.getFunctionDefs())
+    if (function.getCallingConv() == CallingConv::SPIR_KERNEL && !function.hasLocalLinkage() &&
+        !function.hasAddressTaken())
+      kernels.push_back(&function);
+  addBlockKernels(module, kernels);
   SetVector<GlobalObject *> needed;
-  for (Function &function : module) {
-    if (function.getCallingConv() != CallingConv::SPIR_KERNEL || function.isDeclaration()) continue;
-    if (!function.hasLocalLinkage()) kernels.push_back(&function);
-    needed.insert_range(reachableFrom(function));
-  }
+  for (Function &function : module.getFunctionDefs())
+    if (function.getCallingConv() == CallingConv::SPIR_KERNEL) needed.insert_range(reachableFrom(function));
   for (GlobalVariable *variable : variablesIn(module, GlobalSpace)) needed.insert_range(reachableFrom(*variable));
   checkDefined(needed);
   checkCalls(module, needed);

@@ -30,11 +30,12 @@ public:
       return false;
     StringRef name = identifier->getName();
     bool isBackport = name.consume_front(backportPrefix);
-    if (!isBackport && !name.starts_with("intel_sub_group_")) return false;
+    constexpr StringRef prefixes[] = {"intel_sub_group_", "__weft_opaque_", "async_work_group_copy_", "clock_read_"};
+    if (!isBackport && none_of(prefixes, [&](StringRef prefix) { return name.starts_with(prefix); })) return false;
 
     auto [overloads, isNew] = declared_.try_emplace(identifier);
     if (isNew)
-      for (const Signature &signature : isBackport ? Signatures{idSignature(name)} : intelSignatures(name))
+      for (const Signature &signature : isBackport ? Signatures{idSignature(name)} : signaturesOf(name))
         overloads->second.push_back(declare(name, signature));
     for (clang::FunctionDecl *overload : overloads->second) result.addDecl(overload);
     result.resolveKind();
@@ -54,6 +55,32 @@ private:
 
   Signature idSignature(StringRef name) const {
     return {name.ends_with("_linear_id") ? ast().getSizeType() : QualType(ast().UnsignedIntTy)};
+  }
+
+  Signatures signaturesOf(StringRef name) const {
+    if (name == "__weft_opaque_event") return {{ast().OCLClkEventTy, ast().UnsignedLongTy}};
+    if (name == "__weft_opaque_queue") return {{ast().OCLQueueTy, ast().UnsignedLongTy}};
+    if (name == "__weft_opaque_reservation") return {{ast().OCLReserveIDTy, ast().UnsignedLongTy}};
+    if (name.consume_front("async_work_group_copy_")) return asyncCopies(name);
+    if (!name.consume_front("clock_read_")) return intelSignatures(name);
+    const bool isSplit = name.consume_front("hilo_");
+    if (!offers(("__opencl_c_kernel_clock_scope_" + name).str())) return {};
+    return {{isSplit ? vectorOf(ast().UnsignedIntTy, 2) : QualType(ast().UnsignedLongTy)}};
+  }
+
+  Signatures asyncCopies(StringRef suffix) const {
+    if (suffix == "fence" && offers("cl_khr_async_work_group_copy_fence")) return {{ast().VoidTy, ast().UnsignedIntTy}};
+    if ((suffix != "2D2D" && suffix != "3D3D") || !offers("cl_khr_extended_async_copies")) return {};
+    Signatures all;
+    using enum clang::LangAS;
+    for (auto [target, source] : {std::pair{opencl_local, opencl_global}, {opencl_global, opencl_local}}) {
+      Signature &signature = all.emplace_back(Signature{
+          ast().OCLEventTy, ast().getPointerType(ast().getAddrSpaceQualType(ast().VoidTy, target)), ast().getSizeType(),
+          ast().getPointerType(ast().getAddrSpaceQualType(ast().VoidTy.withConst(), source))});
+      signature.append(suffix == "2D2D" ? 6 : 9, ast().getSizeType());
+      signature.push_back(ast().OCLEventTy);
+    }
+    return all;
   }
 
   Signatures intelSignatures(StringRef name) const {
@@ -128,7 +155,10 @@ private:
     }
     function->setParams(parameters);
     function->setImplicit();
-    function->addAttr(clang::OverloadableAttr::CreateImplicit(ast()));
+    if (name.starts_with("__weft_"))
+      function->addAttr(clang::AsmLabelAttr::CreateImplicit(ast(), name));
+    else
+      function->addAttr(clang::OverloadableAttr::CreateImplicit(ast()));
     return function;
   }
 

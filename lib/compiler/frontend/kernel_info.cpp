@@ -21,7 +21,12 @@ StringRef argumentText(const Argument &argument, StringRef list) {
 weft::ArgumentKind kindOf(const Argument &argument) {
   using enum weft::ArgumentKind;
   Type *type = argument.getType();
-  if (type->isTargetExtTy()) return isSampler(*type) ? Sampler : Image;
+  if (type->isTargetExtTy())
+    return StringSwitch<weft::ArgumentKind>(type->getTargetExtName())
+        .Case("spirv.Sampler", Sampler)
+        .Case("spirv.Pipe", Pipe)
+        .Case("spirv.Queue", Queue)
+        .Default(Image);
   if (!type->isPointerTy() || argument.hasByValAttr()) return Value;
   unsigned space = type->getPointerAddressSpace();
   return space == LocalSpace ? Local : space == ConstantSpace ? Constant : Global;

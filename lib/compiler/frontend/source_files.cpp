@@ -4,6 +4,7 @@
 #include "binary/digest.h"
 #include "compiler/common/compile_error.h"
 #include "compiler/common/embedded_files.h"
+#include "compiler/frontend/blocks.h"
 
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -69,7 +70,8 @@ IntrusiveRefCntPtr<vfs::FileSystem> sourceFiles(const weft::CompileRequest &requ
     memory->addFile(path, 0, MemoryBuffer::getMemBuffer(text, path));
   };
   add(sourcePath, request.source);
-  add(languageHeaderPath, languageHeader());
+  static const std::string header = std::string(languageHeader()).append(nullValuesText);
+  add(languageHeaderPath, header);
   // Of two headers with one name the first stays, as the specification asks.
   for (const weft::EmbeddedHeader &header : request.headers) add(header.name, header.source);
   return files;

@@ -126,7 +126,7 @@ weft::Bytes writeSpirv(Module &module, ArrayRef<Function *> exported, uint32_t m
   weft::Bytes code = emitInChild(module, *machine, format);
   if (format != CodeFormat::SharedObject) return code;
   SpirvModule written(code);
-  written.checkNeeds(weft::kernelLanguage());
+  written.checkNeeds(weft::cpuLanguage());
   validateSpirv(written.words());
   return code;
 }

@@ -51,7 +51,7 @@ std::string libraryName(StringRef name) {
 
 void adaptCalls(Function &declared) {
   std::string name = libraryName(declared.getName());
-  if (name == declared.getName() && !StringRef(name).contains("ocl_")) return;
+  if (name == declared.getName() && !StringRef(name).contains("ocl_") && !name.starts_with("__")) return;
   FunctionType *type = builtinType(name, declared.getContext());
   if (!type || (name == declared.getName() && type == declared.getFunctionType())) return;
   declared.setName("");

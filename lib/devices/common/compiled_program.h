@@ -20,6 +20,7 @@ class CompiledProgram : public Program {
 public:
   std::vector<StoredCode> storedCode() const final { return store_.all(); }
   std::string log() const final { return store_.log(); }
+  const KernelInfo &infoOf(size_t kernel) const { return store_.module().kernels[kernel]; }
 
 protected:
   /// Throws if a kernel requires a size of sub-group that the device lacks.
@@ -34,7 +35,6 @@ protected:
   /// Runs a fill or a launch outside all streams, and returns when it has ended.
   virtual void runNow(const Command &command) = 0;
 
-  const KernelInfo &infoOf(size_t kernel) const { return store_.module().kernels[kernel]; }
   CodeStore &store() { return store_; }
   /// The addresses of the program-scope variables, for `load`.
   Interval globals() const;

@@ -27,7 +27,8 @@ std::vector<ImageFormat> formats() {
 } // namespace
 
 void describeKernelLibrary(Capabilities &capabilities) {
-  for (std::string &name : kernelLanguage().features) {
+  Language language = capabilities.type == CL_DEVICE_TYPE_CPU ? cpuLanguage() : kernelLanguage();
+  for (std::string &name : language.features) {
     bool isFeature = name.starts_with("__opencl_c_");
     cl_version major = isFeature ? 3 : name == "cl_khr_integer_dot_product" ? 2 : 1;
     cl_version minor = name == "cl_intel_subgroups_short" ? 1 : 0;

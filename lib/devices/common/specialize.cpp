@@ -23,7 +23,8 @@ decltype(Specialization::tags) tagsOf(const KernelInfo &kernel, const ArgumentBl
     if (argument.kind != ArgumentKind::Image && argument.kind != ArgumentKind::Sampler) continue;
     uint64_t value = 0;
     std::memcpy(&value, arguments.begin() + argument.offset, sizeof value);
-    tags[count] = argument.kind == ArgumentKind::Image ? value >> abi::imageTagShift : value;
+    if (argument.kind == ArgumentKind::Image) value >>= abi::imageTagShift;
+    tags[count] = value <= UINT16_MAX ? value : 0;
     if (++count == tags.size()) break;
   }
   return tags;

@@ -2,6 +2,7 @@
 
 #include "binary/digest.h"
 #include "devices/common/kernel_library.h"
+#include "devices/cpu/family.h"
 #include "devices/cpu/graph.h"
 #include "devices/cpu/machine.h"
 #include "devices/cpu/pool.h"
@@ -15,7 +16,6 @@ namespace weft::cpu {
 namespace {
 
 constexpr uint64_t maxThreads = 1024;
-constexpr cl_uint maxGroupSize = 4096;
 
 uint32_t chooseLanes(const std::string &target) {
   uint64_t width = number(Setting::CpuWidth);
@@ -35,6 +35,7 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
   constexpr cl_device_svm_capabilities everySharing = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
                                                       CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
                                                       CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS;
+  using tuning::maxGroupSize;
   driver::Capabilities capabilities{.type = CL_DEVICE_TYPE_CPU,
                                     .name = machine.model.name,
                                     .vendor = machine.model.vendor,
@@ -47,7 +48,7 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
                                     .maxAllocationBytes = machine.memoryBytes / 2,
                                     .cacheBytes = machine.model.cacheBytes,
                                     .cacheLineBytes = machine.cacheLineBytes,
-                                    .localBytes = 256 << 10,
+                                    .localBytes = tuning::localBytes,
                                     .maxConstantBytes = 4 << 20,
                                     .maxConstantArguments = 64,
                                     .maxArgumentBytes = 4096,
@@ -80,14 +81,17 @@ private:
 
 class Image final : public driver::Image {
 public:
-  Image(uint64_t pixels, const driver::ImageLayout &layout)
-      : description_(driver::describeImage(pixels, layout)),
-        argument_(driver::imageArgument(reinterpret_cast<uintptr_t>(&description_), layout)) {}
+  Image(uint64_t pixels, const driver::ImageLayout &layout) {
+    for (uint32_t level = 0; level < std::max(layout.levels, 1U); ++level)
+      levels_.push_back(driver::describeImage(pixels + layout.levelOffset(level), layout.level(level)));
+    levels_.front().levels = std::ssize(levels_);
+    argument_ = driver::imageArgument(reinterpret_cast<uintptr_t>(levels_.data()), layout);
+  }
   uint64_t argument() const override { return argument_; }
 
 private:
-  const abi::Image description_;
-  const uint64_t argument_;
+  std::vector<abi::Image> levels_;
+  uint64_t argument_;
 };
 
 class RunningPool {
@@ -145,6 +149,9 @@ public:
   std::unique_ptr<driver::Stream> createStream() override { return std::make_unique<Stream>(pool_, allotment_); }
 
   std::unique_ptr<driver::Graph> plan(std::span<const driver::Node> nodes, const driver::Graph *) override {
+    // Each such launch needs stages of its own.
+    if (std::ranges::any_of(nodes, [](const driver::Node &node) { return Family::isNeededBy(*node.command); }))
+      return nullptr;
     return std::make_unique<Graph>(nodes);
   }
 

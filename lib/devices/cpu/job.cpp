@@ -4,6 +4,7 @@
 #include "devices/common/print_format.h"
 #include "devices/cpu/checker.h"
 #include "devices/cpu/code.h"
+#include "devices/cpu/family.h"
 #include "devices/cpu/tuning.h"
 
 #include <cstdio>
@@ -26,8 +27,9 @@ int32_t print(void *sink, const char *format, const abi::PrintArgument *argument
 
 } // namespace
 
-Job::Job(const driver::Command &command) : command_(command) {
+Job::Job(const driver::Command &command, void *caller) : command_(command) {
   std::visit([this](const auto &alternative) { plan(alternative); }, command);
+  launch_.caller = caller;
 }
 
 void Job::planPieces(const Region &target) {
@@ -47,7 +49,8 @@ void Job::plan(const driver::Launch &launch) {
              .arguments = launch.arguments.begin(),
              .globals = code_->globals.data(),
              .print = print,
-             .printSink = stdout};
+             .printSink = stdout,
+             .serve = Family::serve};
   std::ranges::transform(range.global, range.local, launch_.groupCount.begin(), divideUp);
   units_ = volume(launch_.groupCount);
 }
@@ -85,10 +88,11 @@ void Job::runKernel(Workspace &workspace, Interval groups) const {
   workspace.run(code_->fallback->entry, launch, groups);
 }
 
-void Job::conclude(uint64_t nanoseconds) const {
+void Job::conclude(std::optional<uint64_t> nanoseconds) const {
   if (!code_) return;
-  code_->nanosecondsPerItem.store(static_cast<float>(nanoseconds) / static_cast<float>(volume(launch_.globalSize)),
-                                  std::memory_order_relaxed);
+  if (nanoseconds)
+    code_->nanosecondsPerItem.store(static_cast<float>(*nanoseconds) / static_cast<float>(volume(launch_.globalSize)),
+                                    std::memory_order_relaxed);
   if (code_->kernel.prints) std::fflush(stdout);
 }
 

@@ -4,6 +4,7 @@
 #include "devices/cpu/workspace.h"
 
 #include <atomic>
+#include <optional>
 
 namespace weft::cpu {
 
@@ -12,8 +13,8 @@ struct Code;
 /// A command cut into units that threads can do in any order: work-groups, pieces of a copy or fill, or one call.
 class Job {
 public:
-  /// The command must outlive the job's last call.
-  explicit Job(const driver::Command &command);
+  /// The command must outlive the job's last call. `caller` is its place in a `Family`, if it has one.
+  explicit Job(const driver::Command &command, void *caller = nullptr);
 
   uint64_t units() const { return units_; }
 
@@ -26,8 +27,8 @@ public:
   /// Several threads may call this at once. In checked mode, the one that sets `hasFault` throws, and the others stop.
   void run(Workspace &workspace, Interval units, std::atomic<bool> &hasFault) const;
 
-  /// Follows the last unit, with the time that all threads spent.
-  void conclude(uint64_t nanoseconds) const;
+  /// Follows the last unit, with the time that all threads spent, if that is known.
+  void conclude(std::optional<uint64_t> nanoseconds) const;
 
 private:
   void plan(const driver::Marker &) {}

@@ -45,7 +45,7 @@ Objects::Objects(const driver::Launch &command, const abi::Launch &launch, Works
   const driver::Binding *binding = command.bindings.begin();
   for (const ArgumentInfo &info : code_.kernel.arguments) {
     arguments_.push_back(nullptr);
-    if (info.kind == ArgumentKind::Value || info.kind == ArgumentKind::Sampler) continue;
+    if (!info.isBound()) continue;
     uint64_t size = binding++->size, value = 0;
     std::memcpy(&value, launch.arguments + info.offset, sizeof value);
     if (info.kind == ArgumentKind::Local) value += addressOf(memory.local);

@@ -79,6 +79,11 @@ struct Pool::Task final : driver::Task, IntrusiveList<Task>::Link, Recycled<Task
     return true;
   }
 
+  bool advance() try { return stage.advance(); } catch (const std::exception &) {
+    completion.error = currentError();
+    return false;
+  }
+
   /// Adds one thread's part to the whole.
   void record(const driver::Completion &part) {
     if (part.error) completion.error = part.error;
@@ -292,7 +297,7 @@ void Pool::finish(Lock &lock, Task &task) {
   lock.unlock();
   if (!task.completion.error) {
     task.stage.conclude(std::exchange(task.busyNanoseconds, 0));
-    if (task.stage.advance()) {
+    if (task.advance()) {
       relock(lock);
       return makeReady(task);
     }

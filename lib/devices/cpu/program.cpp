@@ -31,6 +31,7 @@ Program::Program(driver::Device &device, std::shared_ptr<const Module> module, s
 
 const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   const KernelInfo &info = infoOf(kernel);
+  launch.program = this;
   driver::Range &range = launch.range;
   if (info.observesGroups && range.local == Extent{}) range.local = chooseLocalSize(range.global, lanes_, threads_);
   Specialization specialization = driver::specialize(info, launch, store().module().globalBytes);

@@ -5,7 +5,9 @@
 
 namespace weft::cpu {
 
-Stage::Stage(const driver::Command &command) : only_(command) {
+Stage::Stage(const driver::Command &command)
+    : family_(Family::isNeededBy(command) ? std::make_unique<Family>(std::get<driver::Launch>(command)) : nullptr),
+      only_(command, family_ ? family_->rootCaller() : nullptr) {
   share({&only_, 1});
   if (const auto *replay = std::get_if<driver::Replay>(&command)) {
     graph_ = static_cast<const Graph *>(replay->graph);
@@ -19,13 +21,18 @@ void Stage::share(std::span<const Job> jobs) {
   jobs_ = jobs;
   isSerial_ = false;
   units_ = expectedNanoseconds_ = 0;
+  ends_.clear();
   for (const Job &job : jobs) {
-    units_ += job.units();
+    ends_.append(units_ += job.units());
     expectedNanoseconds_ = saturatingAdd(expectedNanoseconds_, job.expectedNanoseconds());
   }
 }
 
 bool Stage::advance() {
+  if (family_) {
+    share(family_->nextRound());
+    return !jobs_.empty();
+  }
   if (!graph_ || nextLevel_ == graph_->levels()) return false;
   const size_t first = nextLevel_;
   uint64_t serialNanoseconds = 0;
@@ -55,19 +62,18 @@ void Stage::run(Workspace &workspace, Interval units) {
     }
     return;
   }
-  uint64_t first = 0;
-  for (const Job &job : jobs_) {
-    Interval own{first, first + job.units()};
-    if (own.overlaps(units))
-      job.run(workspace, {std::max(units.begin, first) - first, std::min(units.end, own.end) - first}, hasFault_);
-    if (own.end >= units.end) break;
-    first = own.end;
+  for (size_t index = std::ranges::upper_bound(ends_, units.begin) - ends_.begin(); units.begin < units.end; ++index) {
+    const uint64_t first = ends_[index] - jobs_[index].units(), end = std::min(units.end, ends_[index]);
+    if (units.begin < end) jobs_[index].run(workspace, {units.begin - first, end - first}, hasFault_);
+    units.begin = end;
   }
 }
 
 void Stage::conclude(uint64_t nanoseconds) const {
-  if (!isSerial_)
-    for (const Job &job : jobs_) job.conclude(nanoseconds / jobs_.size());
+  if (isSerial_) return;
+  // The children of a round differ too much for a share of its time to mean anything.
+  const bool areChildren = family_ && jobs_.data() != &only_;
+  for (const Job &job : jobs_) job.conclude(areChildren ? std::nullopt : std::optional(nanoseconds / jobs_.size()));
 }
 
 } // namespace weft::cpu

@@ -70,4 +70,19 @@ inline constexpr uint64_t copiedBytesPerNanosecond = 16;
 /// Address space for a kernel's stack; only the pages that it touches cost memory.
 inline constexpr size_t stackBytes = 64 << 20;
 
+// The device's limits.
+inline constexpr uint32_t maxGroupSize = 4096;
+inline constexpr uint64_t localBytes = 256 << 10;
+
+/// Of child kernels that run together. It bounds the memory for their jobs.
+inline constexpr size_t childrenInRound = 1024;
+
+/// A command takes at least this much of its device queue's size.
+inline constexpr size_t leastQueuedBytes = 64;
+
+// Either of these limits ends an endless recursion of child kernels: a narrow one runs out of memory, and a wide one
+// fills its queue.
+inline constexpr uint64_t familyBytes = 384 << 20;
+inline constexpr uint32_t deepestFullQueue = 1000;
+
 } // namespace weft::cpu::tuning

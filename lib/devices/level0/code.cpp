@@ -96,8 +96,7 @@ void Code::append(ze_command_list_handle_t list, const driver::Launch &launch,
   uint32_t index = 0;
   const driver::Binding *binding = launch.bindings.begin();
   for (const ArgumentInfo &argument : info_.arguments) {
-    uint64_t size =
-        argument.kind == ArgumentKind::Value || argument.kind == ArgumentKind::Sampler ? 0 : binding++->size;
+    uint64_t size = argument.isBound() ? binding++->size : 0;
     std::span value(launch.arguments.begin() + argument.offset, argument.size);
     if (argument.kind == ArgumentKind::Local)
       pass(index++, std::max<uint64_t>(size, 1), nullptr);

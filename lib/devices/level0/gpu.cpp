@@ -122,6 +122,9 @@ driver::Capabilities Gpu::capabilities() const {
                            .subGroupSizes = sizes};
   driver::describeKernelLibrary(has);
   limitLanguage(has, modules);
+  if (ze_pci_ext_properties_t pci{ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES};
+      api().zeDevicePciGetPropertiesExt(device, &pci) == ZE_RESULT_SUCCESS)
+    has.setPciAddress({pci.address.domain, pci.address.bus, pci.address.device, pci.address.function});
   for (const char *extension : {"cl_khr_device_uuid", "cl_khr_suggested_local_work_size"})
     has.extensions.push_back({extension, CL_MAKE_VERSION(1, 0, 0)});
   return has;

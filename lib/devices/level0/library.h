@@ -35,6 +35,7 @@ namespace weft::level0 {
   X(zeDeviceGetMemoryProperties)                                                                                       \
   X(zeDeviceGetModuleProperties)                                                                                       \
   X(zeDeviceGetProperties)                                                                                             \
+  X(zeDevicePciGetPropertiesExt)                                                                                       \
   X(zeDriverGet)                                                                                                       \
   X(zeDriverGetProperties)                                                                                             \
   X(zeEventCreate)                                                                                                     \

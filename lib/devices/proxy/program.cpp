@@ -83,6 +83,8 @@ void Code::enqueue(Steps &steps, const driver::Launch &launch) const {
     case ArgumentKind::Global:
     case ArgumentKind::Constant: code = setBuffer(*binding++); break;
     case ArgumentKind::Sampler: code = setHandle(samplerFor(value)); break;
+    case ArgumentKind::Pipe:
+    case ArgumentKind::Queue: code = CL_INVALID_ARG_VALUE; break;
     case ArgumentKind::Image:
       ++binding;
       writesImage[static_cast<const Image *>(*image++)] |= argument.access != ImageAccess::ReadOnly;

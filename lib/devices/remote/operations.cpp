@@ -16,6 +16,7 @@ operation::Launch launchOf(const driver::Launch &launch) {
       .localBytes = launch.localBytes,
       .largestBuffer = launch.largestBuffer,
       .overlappingArguments = launch.overlappingArguments,
+      .defaultQueue = launch.defaultQueue,
       .hasBarePointers = launch.hasBarePointers};
   result.sizes.reserve(launch.bindings.size());
   for (const auto &[memory, offset, size] : launch.bindings) {

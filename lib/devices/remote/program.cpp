@@ -8,8 +8,7 @@ Program::Program(Session &session, const Module &module)
   for (uint32_t index = 0; index < loaded_.kernels.size(); ++index) {
     Code &code = code_.emplace_back(Code{{}, id_, index});
     for (const ArgumentInfo &argument : module.kernels[index].arguments)
-      if (argument.kind != ArgumentKind::Value && argument.kind != ArgumentKind::Sampler)
-        code.bindingOffsets.push_back(argument.offset);
+      if (argument.isBound()) code.bindingOffsets.push_back(argument.offset);
   }
 }
 

@@ -18,6 +18,17 @@ uint32_t widthsWith(VkBool32 half, VkBool32 single, VkBool32 wide,
   return half * 16 + single * 32 + wide * 64;
 }
 
+void describePciAddress(VkPhysicalDevice physical, driver::Capabilities &has) {
+  if (std::ranges::none_of(
+          listAll<VkExtensionProperties>(api().vkEnumerateDeviceExtensionProperties, physical, nullptr),
+          [](const auto &one) { return one.extensionName == std::string_view(VK_EXT_PCI_BUS_INFO_EXTENSION_NAME); }))
+    return;
+  VkPhysicalDevicePCIBusInfoPropertiesEXT pci{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT};
+  VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &pci};
+  api().vkGetPhysicalDeviceProperties2(physical, &all);
+  has.setPciAddress({pci.pciDomain, pci.pciBus, pci.pciDevice, pci.pciFunction});
+}
+
 } // namespace
 
 Adapter::Adapter(VkInstance instance, VkPhysicalDevice physical) : instance(instance), physical(physical) {
@@ -134,6 +145,7 @@ driver::Capabilities Adapter::capabilities() const {
                            .subGroupSizes = sizes};
   driver::describeKernelLibrary(has);
   limitLanguage(has);
+  describePciAddress(physical, has);
   for (const char *extension : {"cl_khr_device_uuid", "cl_khr_suggested_local_work_size"})
     has.extensions.push_back({extension, CL_MAKE_VERSION(1, 0, 0)});
   return has;

@@ -19,14 +19,16 @@ namespace weft::vulkan {
                   each(vkCreateQueryPool) each(vkCreateSemaphore) each(vkCreateShaderModule)                           \
                       each(vkDestroyCommandPool) each(vkDestroyDevice) each(vkDestroyPipeline)                         \
                           each(vkDestroyPipelineLayout) each(vkDestroyQueryPool) each(vkDestroySemaphore)              \
-                              each(vkDestroyShaderModule) each(vkEndCommandBuffer) each(vkEnumeratePhysicalDevices)    \
-                                  each(vkGetBufferDeviceAddress) each(vkGetDeviceProcAddr) each(vkGetDeviceQueue)      \
-                                      each(vkGetInstanceProcAddr) each(vkGetPhysicalDeviceFeatures2)                   \
-                                          each(vkGetPhysicalDeviceMemoryProperties)                                    \
-                                              each(vkGetPhysicalDeviceProperties) each(vkGetPhysicalDeviceProperties2) \
-                                                  each(vkGetPhysicalDeviceQueueFamilyProperties)                       \
-                                                      each(vkGetQueryPoolResults) each(vkQueueSubmit)                  \
-                                                          each(vkResetCommandPool) each(vkWaitSemaphores)
+                              each(vkDestroyShaderModule) each(vkEndCommandBuffer)                                     \
+                                  each(vkEnumerateDeviceExtensionProperties) each(vkEnumeratePhysicalDevices)          \
+                                      each(vkGetBufferDeviceAddress) each(vkGetDeviceProcAddr) each(vkGetDeviceQueue)  \
+                                          each(vkGetInstanceProcAddr) each(vkGetPhysicalDeviceFeatures2)               \
+                                              each(vkGetPhysicalDeviceMemoryProperties)                                \
+                                                  each(vkGetPhysicalDeviceProperties)                                  \
+                                                      each(vkGetPhysicalDeviceProperties2)                             \
+                                                          each(vkGetPhysicalDeviceQueueFamilyProperties)               \
+                                                              each(vkGetQueryPoolResults) each(vkQueueSubmit)          \
+                                                                  each(vkResetCommandPool) each(vkWaitSemaphores)
 
 struct Api {
   WEFT_VULKAN_FUNCTIONS(WEFT_DECLARE_FUNCTION)
@@ -51,11 +53,11 @@ Owned<Object> create(const char *action, VkDevice device,
 }
 
 /// The results of a function that is called once for their number and once for them.
-template <class Element> std::vector<Element> listAll(auto function, auto owner) {
+template <class Element> std::vector<Element> listAll(auto function, auto... leading) {
   uint32_t count = 0;
-  function(owner, &count, nullptr);
+  function(leading..., &count, nullptr);
   std::vector<Element> all(count);
-  function(owner, &count, all.data());
+  function(leading..., &count, all.data());
   all.resize(count);
   return all;
 }

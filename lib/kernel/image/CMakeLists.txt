@@ -1,7 +1,10 @@
 # weft_add_image_builtins(<image type> <compiler flag>...)
-# The flags describe the type; see image.cl.
+# The flags describe the type; see access.h.
 function(weft_add_image_builtins type)
   weft_add_builtins(${type} image.cl -DIMAGE=${type}_t ${ARGN})
+  if(NOT -DIS_BUFFER IN_LIST ARGN)
+    weft_add_builtins(${type}_mipmap mipmap.cl -DIMAGE=${type}_t ${ARGN})
+  endif()
 endfunction()
 
 weft_add_image_builtins(image1d -DAXES=1)

@@ -72,7 +72,8 @@ SmallVector<Value *> loadArguments(IRBuilder<> &builder, Function &kernel, Funct
     } else if (argument.getType() == builder.getPtrTy(LocalSpace)) {
       values.push_back(builder.CreateInBoundsPtrAdd(item.getArg(LocalParameter), load(builder.getInt64Ty(), address)));
     } else if (argument.getType()->isTargetExtTy()) {
-      uint16_t tag = tags.empty() ? 0 : tags.consume_front();
+      const bool isTagged = isImage(*argument.getType()) || isSampler(*argument.getType());
+      uint16_t tag = tags.empty() || !isTagged ? 0 : tags.consume_front();
       values.push_back(createOpaqueArgument(builder, argument.getType(), load(builder.getInt64Ty(), address), tag));
     } else {
       values.push_back(load(argument.getType(), address));

@@ -25,7 +25,7 @@ namespace driver {
 
 WEFT_FIELDS(Range, dimensions, offset, global, local)
 WEFT_FIELDS(PixelFormat, order, type)
-WEFT_FIELDS(ImageLayout, type, format, pixelBytes, size, rowPitch, slicePitch)
+WEFT_FIELDS(ImageLayout, type, format, pixelBytes, size, rowPitch, slicePitch, levels)
 WEFT_FIELDS(Feature, name, version)
 WEFT_FIELDS(ImageFormat, pixel, isWritable)
 WEFT_FIELDS(ImageCapabilities, formats, maxSide2D, maxSide3D, maxLayers, maxBufferPixels, maxSlicePixels, maxRead,
@@ -51,7 +51,7 @@ WEFT_FIELDS(Write, target)
 WEFT_FIELDS(Copy, source, target)
 WEFT_FIELDS(Fill, target, pattern)
 WEFT_FIELDS(Launch, program, kernel, range, arguments, sizes, localBytes, largestBuffer, overlappingArguments,
-            hasBarePointers)
+            defaultQueue, hasBarePointers)
 WEFT_FIELDS(Replay, plan)
 WEFT_FIELDS(Forward, source, target, peer, allocation)
 

@@ -76,7 +76,7 @@ struct Launch {
   driver::Range range;
   Bytes arguments;
   std::vector<uint64_t> sizes; ///< Of the bindings.
-  uint64_t localBytes = 0, largestBuffer = 0, overlappingArguments = 0;
+  uint64_t localBytes = 0, largestBuffer = 0, overlappingArguments = 0, defaultQueue = 0;
   bool hasBarePointers = false;
 };
 struct Replay {

@@ -1,4 +1,4 @@
-#include "compiler/cpu/lower/print_calls.h"
+#include "compiler/cpu/lower/driver_calls.h"
 
 #include "compiler/common/ir.h"
 #include "compiler/common/print_arguments.h"
@@ -27,6 +27,20 @@ void lowerPrintCalls(Function &item) {
     return builder.CreateCall(type, loadLaunchField(builder, pointer, offsetof(Launch, print)),
                               {sink, format, records, builder.getInt32(call.arg_size() - 1)});
   });
+}
+
+bool lowerServiceCalls(Function &item) {
+  bool enqueues = false;
+  lowerCalls(item, "__weft_serve", [&](IRBuilder<> &builder, CallInst &call) {
+    enqueues |= !cast<ConstantInt>(call.getArgOperand(0))->equalsInt(to_underlying(weft::abi::Service::Clock));
+    SmallVector<Type *> parameters{builder.getPtrTy()};
+    append_range(parameters, call.getFunctionType()->params());
+    SmallVector<Value *> arguments{loadLaunchField(builder, builder.getPtrTy(), offsetof(Launch, caller))};
+    append_range(arguments, call.args());
+    return builder.CreateCall(FunctionType::get(call.getType(), parameters, false),
+                              loadLaunchField(builder, builder.getPtrTy(), offsetof(Launch, serve)), arguments);
+  });
+  return enqueues;
 }
 
 } // namespace weftc
