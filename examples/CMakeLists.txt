@@ -1,7 +1,7 @@
 find_package(fmt REQUIRED)
 find_package(OpenCL REQUIRED)
 
-foreach(source matrix_product replay_network split_stencil)
+foreach(source matrix_product pipe_filter quicksort replay_network split_stencil)
   string(REPLACE _ - name ${source})
   add_executable(${name} ${source}.cpp)
   target_link_libraries(${name} PRIVATE OpenCL::OpenCL fmt::fmt weft-headers)

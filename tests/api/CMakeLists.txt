@@ -4,14 +4,18 @@ weft_test(api-test LABEL api SOURCES
   built_in_kernel_test.cpp
   command_buffer_test.cpp
   contract.cpp
+  device_enqueue_test.cpp
   devices_test.cpp
   event_test.cpp
+  image_extensions_test.cpp
   image_test.cpp
   kernel_test.cpp
   language_test.cpp
+  pipe_test.cpp
   platform_test.cpp
   program_test.cpp
   random_graph_test.cpp
+  semaphore_test.cpp
   shared_memory_test.cpp
   spirv_export_test.cpp
   spirv_repair_test.cpp

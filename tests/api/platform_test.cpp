@@ -1,4 +1,5 @@
 #include "api/contract.h"
+#include "harness/command_buffer.h"
 
 #include <CL/cl_icd.h>
 
@@ -96,7 +97,7 @@ TEST_P(Contract, TheSuggestedLocalSizeIsTheOneThatALaunchGets) {
 }
 
 TEST_P(Contract, AbsentFeaturesGiveTheirSpecifiedErrors) {
-  ASSERT_EQ(device.getInfo<CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES>(), 0);
+  if (device.getInfo<CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES>()) GTEST_SKIP() << "the device has them";
   EXPECT_EQ(device.getInfo<CL_DEVICE_MAX_ON_DEVICE_QUEUES>(), 0);
   EXPECT_EQ(clSetDefaultDeviceCommandQueue(context(), device(), queue()), CL_INVALID_OPERATION);
   EXPECT_CODE(CL_INVALID_QUEUE_PROPERTIES, cl::DeviceCommandQueue(context, device, cl::DeviceQueueProperties::None));
@@ -104,6 +105,23 @@ TEST_P(Contract, AbsentFeaturesGiveTheirSpecifiedErrors) {
   EXPECT_CODE(CL_INVALID_OPERATION, cl::Pipe(context, 4, 4));
   EXPECT_EQ(clGetPipeInfo(buffer({0})(), CL_PIPE_PACKET_SIZE, 0, nullptr, nullptr), CL_INVALID_MEM_OBJECT);
   EXPECT_THAT(messages(), HasSubstr("pipes"));
+}
+
+TEST_P(Contract, ASecondLoaderTakesNothingFromTheFirst) {
+  if (!extensions().clIcdSetPlatformDispatchDataKHR) GTEST_SKIP() << "this loader hides the functions";
+  cl_platform_id platform = cl::Platform::getDefault()();
+  EXPECT_EQ(extensions().clIcdGetFunctionAddressForPlatformKHR(platform, "clNothing"), nullptr);
+  const auto *const *words = reinterpret_cast<const void *const *const *>(platform);
+  // The second slot of the table, whose first has the tag of cl_khr_icd 2.0.
+  EXPECT_EQ(extensions().clIcdGetFunctionAddressForPlatformKHR(platform, "clGetPlatformInfo"), words[0][1]);
+  int first = 0, second = 0;
+  extensions().clIcdSetPlatformDispatchDataKHR(platform, &first);
+  const void *const data = static_cast<const void *>(words[1]);
+  EXPECT_NE(data, nullptr);
+  EXPECT_EQ(reinterpret_cast<const void *const *>(buffer({0})())[1], data);
+  extensions().clIcdSetPlatformDispatchDataKHR(platform, &second);
+  EXPECT_EQ(static_cast<const void *>(words[1]), data);
+  EXPECT_EQ(extensions().clIcdGetFunctionAddressForPlatformKHR(platform, "clGetPlatformIDs"), words[0][0]);
 }
 
 TEST_P(Contract, ContextsCheckTheirPropertiesAndDropRepeatedDevices) {

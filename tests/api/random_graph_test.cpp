@@ -107,7 +107,11 @@ TEST_P(TwoDevices, RandomGraphsMatchASequentialModelWhetherEnqueuedReplayedOrRem
     machine.enqueue(steps);
     CommandBuffer spread = machine.record(steps);
     spread.enqueue({spread.remap(onOneDevice).enqueue({spread.enqueue()})}).wait();
-    for (int round = 0; round < 4; ++round)
+    // Fewer queues, or more.
+    std::vector<cl::CommandQueue> offered(machine.queues.begin() + seed % machine.queues.size(), machine.queues.end());
+    if (seed % 2) offered.insert(offered.end(), onOneDevice.begin(), onOneDevice.end());
+    spread.remap(offered, nullptr, true).enqueue().wait();
+    for (int round = 0; round < 5; ++round)
       for (const Step &step : steps) step.applyTo(model);
     ASSERT_EQ(read(machine.whole), model) << "seed " << seed;
   }

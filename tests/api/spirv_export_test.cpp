@@ -22,6 +22,29 @@ protected:
 
 INSTANTIATE_TEST_SUITE_P(, SpirvExport, testing::Values(Subject{"cpu", {0}}), testing::PrintToStringParamName());
 
+TEST_P(SpirvExport, KeepsPipesAndClocks) {
+  cl::Program program(context, compileToSpirv(R"(
+    kernel void test(global int *out, write_only pipe int to, read_only pipe int from) {
+      int value = 5 + (clock_read_device() == 0);
+      write_pipe(to, &value);
+      reserve_id_t place = work_group_reserve_read_pipe(from, 1);
+      if (is_valid_reserve_id(place)) read_pipe(from, place, 0, out);
+      work_group_commit_read_pipe(from, place);
+    })",
+                                              "-cl-std=CL3.0"));
+  program.build();
+  const cl::Pipe pipe(context, sizeof(int), 4);
+  const cl::Buffer out = buffer({0});
+  cl::KernelFunctor<cl::Buffer, cl::Pipe, cl::Pipe>(program, "test")({queue, 1}, out, pipe, pipe);
+  EXPECT_EQ(read(out), Ints{5});
+}
+
+TEST_P(SpirvExport, RefusesToEnqueue) {
+  const char *source = "kernel void test(queue_t q) { enqueue_kernel(q, 0, ndrange_1D(1), ^{}); }";
+  EXPECT_THAT([&] { compileToSpirv(source, "-cl-std=CL3.0"); },
+              testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("the kernel of a block")));
+}
+
 TEST_P(SpirvExport, KeepsChainsOfIntegerConversions) {
   EXPECT_EQ(resultOfExported("*out = (uchar)bits;"), Ints{0xef});
   EXPECT_EQ(resultOfExported("*out = (char)bits;"), Ints{-0x11});

@@ -152,6 +152,9 @@ TEST_F(Gpu, RunsInlinePtx) {
 TEST_F(Gpu, AnswersAndTakesWhatProgramsForNvidiaUse) {
   EXPECT_EQ(device.getInfo<CL_DEVICE_WARP_SIZE_NV>(), 32);
   EXPECT_GE(device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>(), 7);
+  cl_uint bus = 0;
+  device.getInfo(0x4008, &bus);
+  EXPECT_EQ(device.getInfo<CL_DEVICE_PCI_BUS_INFO_KHR>().pci_bus, bus);
   EXPECT_EQ(device.getInfo<CL_DEVICE_REGISTERS_PER_BLOCK_NV>(), 65536);
   auto buildWith = [&](const char *options) { cl::Program(context, "kernel void test() {}").build(options); };
   EXPECT_CODE(CL_SUCCESS, buildWith("-cl-nv-arch sm_70 -cl-nv-maxrregcount=32 -cl-nv-opt-level 3"));

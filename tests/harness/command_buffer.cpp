@@ -78,10 +78,11 @@ void CommandBuffer::update(const std::vector<cl_mutable_dispatch_config_weft> &c
   check(extensions().clUpdateMutableCommandsKHR(handle_.get(), list.size(), types.data(), list.data()));
 }
 
-CommandBuffer CommandBuffer::remap(const std::vector<cl::CommandQueue> &queues, cl_mutable_command_khr *command) const {
+CommandBuffer CommandBuffer::remap(const std::vector<cl::CommandQueue> &queues, cl_mutable_command_khr *command,
+                                   bool isAutomatic) const {
   cl_int status = CL_SUCCESS;
   cl_command_buffer_khr copy = extensions().clRemapCommandBufferKHR(
-      handle_.get(), CL_FALSE, queues.size(), handlesOf(queues), command ? 1 : 0, command, command, &status);
+      handle_.get(), isAutomatic, queues.size(), handlesOf(queues), command ? 1 : 0, command, command, &status);
   check(status);
   return CommandBuffer(copy);
 }

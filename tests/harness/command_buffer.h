@@ -63,7 +63,8 @@ public:
   }
 
   /// Replaces `command`, if given, with its copy.
-  CommandBuffer remap(const std::vector<cl::CommandQueue> &queues, cl_mutable_command_khr *command = nullptr) const;
+  CommandBuffer remap(const std::vector<cl::CommandQueue> &queues, cl_mutable_command_khr *command = nullptr,
+                      bool isAutomatic = false) const;
   cl_uint state() const;
 
 private:

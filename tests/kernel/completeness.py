@@ -10,11 +10,7 @@ from pathlib import Path
 from typing import Any
 
 # Functions of features that Weft does not offer, and those that the compiler lowers itself.
-ELSEWHERE = re.compile(
-    r"^(amd|arm|intel)_|^clock_read"
-    r"|^(printf|ndrange_.D|enqueue_marker|get_default_queue|is_valid_reserve_id)$"
-    r"|^(retain|release|create_user|is_valid|set_user|capture)_event"
-)
+ELSEWHERE = re.compile(r"^(amd|arm|intel)_|^printf$")
 
 EXTENSIONS = [
     "cl_ext_float_atomics",
@@ -30,6 +26,8 @@ EXTENSIONS = [
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
     "cl_khr_integer_dot_product",
+    "cl_khr_mipmap_image",
+    "cl_khr_mipmap_image_writes",
     "cl_khr_subgroup_ballot",
     "cl_khr_subgroup_clustered_reduce",
     "cl_khr_subgroup_extended_types",

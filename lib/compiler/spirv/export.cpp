@@ -15,6 +15,7 @@
 #include "compiler/frontend/executable.h"
 #include "compiler/spirv/builtin_calls.h"
 #include "compiler/spirv/module.h"
+#include "compiler/spirv/repair/operations.h"
 #include "compiler/spirv/synchronization.h"
 #include "compiler/spirv/words.h"
 #include "compiler/spirv/workarounds.h"
@@ -44,6 +45,7 @@ std::unique_ptr<TargetMachine> createMachine(uint32_t minorVersion) {
   cl::getRegisteredOptions()["spirv-ext"]->addOccurrence(
       0, "spirv-ext",
       "+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,+SPV_KHR_bit_instructions,"
+      "+SPV_KHR_shader_clock,"
       "+SPV_KHR_subgroup_rotate,+SPV_INTEL_subgroups");
   Triple triple("spirv64v1." + std::to_string(minorVersion) + "-unknown-unknown");
   std::string error;
@@ -85,6 +87,10 @@ weft::Bytes emitInChild(Module &module, TargetMachine &machine, CodeFormat forma
 } // namespace
 
 weft::Bytes exportSpirv(Module &module, uint32_t minorVersion, CodeFormat format) {
+  if (any_of(module, [](const Function &function) {
+        return function.getCallingConv() == CallingConv::SPIR_KERNEL && function.hasAddressTaken();
+      }))
+    throw CompileError("LLVM cannot write the kernel of a block as SPIR-V");
   StripDebugInfo(module);
   SetVector<Function *> exported;
   for (Function &function : module)
@@ -127,7 +133,7 @@ weft::Bytes writeSpirv(Module &module, ArrayRef<Function *> exported, uint32_t m
   if (format != CodeFormat::SharedObject) return code;
   SpirvModule written(code);
   written.checkNeeds(weft::cpuLanguage());
-  validateSpirv(written.words());
+  validateSpirv(replaceClockReads(written.words()));
   return code;
 }
 

@@ -54,6 +54,12 @@ void appendInstruction(std::vector<uint32_t> &module, uint32_t opcode, ArrayRef<
   append_range(module, operands);
 }
 
+void appendString(std::vector<uint32_t> &words, StringRef text) {
+  const size_t start = words.size();
+  words.resize(start + text.size() / 4 + 1);
+  std::memcpy(&words[start], text.data(), text.size());
+}
+
 void validateSpirv(ArrayRef<uint32_t> module) { validateFor(grammar, module); }
 
 void validateShader(ArrayRef<uint32_t> module) { validateFor(SPV_ENV_VULKAN_1_2, module); }

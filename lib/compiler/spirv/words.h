@@ -30,6 +30,8 @@ llvm::SmallVector<uint32_t> idOperands(const spv_parsed_instruction_t &instructi
 /// Throws if there are more operands than an instruction can have.
 void appendInstruction(std::vector<uint32_t> &module, uint32_t opcode, llvm::ArrayRef<uint32_t> operands);
 
+void appendString(std::vector<uint32_t> &operands, llvm::StringRef text);
+
 /// Throws if the module breaks the rules of SPIR-V.
 void validateSpirv(llvm::ArrayRef<uint32_t> module);
 

@@ -35,7 +35,7 @@ Value *divideNatively(IRBuilder<> &builder, Value *dividend, Value *divisor) {
   }());
 }
 
-/// OpenCL's relaxed bounds for these are Vulkan's own.
+/// OpenCL's relaxed bounds for these are Vulkan's own, except that those of the exponentials are up to an ULP tighter.
 void useInstructions(Module &module, bool isRelaxed, bool roundsCorrectly) {
   auto single = [&](const Twine &name, GLSLstd450 instruction) {
     redefine(module, name.str(), 1,
@@ -48,7 +48,7 @@ void useInstructions(Module &module, bool isRelaxed, bool roundsCorrectly) {
                                    {"log", GLSLstd450Log},
                                    {"log2", GLSLstd450Log2}}) {
     single(Twine("native_") + name, instruction);
-    if (isRelaxed) single(name, instruction);
+    if (isRelaxed && !StringRef(name).starts_with("exp")) single(name, instruction);
   }
   single("native_sqrt", GLSLstd450Sqrt);
   single("rsqrt", GLSLstd450InverseSqrt);
@@ -70,6 +70,7 @@ void linkAndAnswer(Module &module) {
   linkBuiltins(module);
   for (Function &function : module.getFunctionDefs()) {
     function.removeFnAttr(Attribute::NoInline);
+    allowFlushing(function);
     lowerCalls(function, "__weft_has_fma", [](IRBuilder<> &builder, CallInst &) { return builder.getFalse(); });
     lowerCalls(function, "__weft_rsqrt_estimate_bits",
                [](IRBuilder<> &builder, CallInst &) { return builder.getInt32(0); });
@@ -130,6 +131,8 @@ Value *emulate(Instruction &step) {
 
 } // namespace
 
+void allowFlushing(Function &function) { function.addFnAttr("denormal-fp-math", "dynamic,dynamic"); }
+
 void linkVulkanBuiltins(Module &module) {
   const bool isRelaxed = is_contained(commonMathOptions(module), relaxedMathOption);
   const bool roundsCorrectly =
@@ -140,8 +143,6 @@ void linkVulkanBuiltins(Module &module) {
 }
 
 void emulateFloatOperations(Function &entry, Optimizer &optimizer) {
-  // The library tests bits, and LLVM must not turn those tests into comparisons, which may flush denormals.
-  entry.addFnAttr("denormal-fp-math", "dynamic,dynamic");
   // Only `fmod` has operations that need a second round.
   for (int round = 0; round < 2; ++round) {
     for (Instruction *step : instructionsOf<Instruction>(entry))

@@ -10,6 +10,9 @@ namespace weftc {
 
 class Optimizer;
 
+/// Tells LLVM that a comparison may take a denormal for zero, so that it does not exchange one for a test of bits.
+void allowFlushing(llvm::Function &function);
+
 /// Links the built-ins, with the GPU's own instructions for those whose accuracy Vulkan meets. None stays a call.
 void linkVulkanBuiltins(llvm::Module &module);
 

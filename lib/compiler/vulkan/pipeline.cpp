@@ -78,6 +78,7 @@ weft::KernelCode generateForVulkan(const weft::GenerateRequest &request, CodeFor
   }
   inlineCalls(kernel, optimizer);
   Function &entry = createVulkanEntry(kernel, request.specialization, subGroupSize, code);
+  allowFlushing(entry);
   optimizer.run(entry, simplifyShader);
   scalarize(entry, optimizer);
   // After the optimiser, which has folded some of these operations.

@@ -6,16 +6,7 @@
 using namespace llvm;
 
 namespace weftc {
-namespace {
-
-/// With its terminating zero.
-void appendString(std::vector<uint32_t> &words, StringRef text) {
-  const size_t start = words.size();
-  words.resize(start + text.size() / 4 + 1);
-  std::memcpy(&words[start], text.data(), text.size());
-}
-
-} // namespace
+namespace {} // namespace
 
 ShaderModule::ShaderModule(LLVMContext &context, MemorySizes memory) : context_(context), memory_(memory) {
   capabilities_ = {spv::CapabilityShader, spv::CapabilityVulkanMemoryModel,

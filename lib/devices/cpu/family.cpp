@@ -73,7 +73,7 @@ uint64_t Family::answer(Member &caller, abi::Service service, uint64_t first, ui
   if (service == Enqueue) {
     const int result = enqueue(caller, *std::bit_cast<const abi::EnqueueCall *>(first));
     // Only -g asks for the cause.
-    return result == Enqueued || codeOf(root_).isDebuggable || codeOf(root_).isChecked ? result : EnqueueFailure;
+    return result == Enqueued || codeOf(root_).isDebuggable ? result : EnqueueFailure;
   }
   if (service == MaxGroupSize) return tuning::maxGroupSize;
   if (service == SubGroupSize) return program_.shape(first).subGroupSize;

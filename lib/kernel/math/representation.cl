@@ -30,9 +30,13 @@ BUILTIN real ldexp(real x, int n) {
   return x * powerOfTwo(first) * powerOfTwo(second) * powerOfTwo(last);
 }
 
+/// Numbers in their order, with both zeros at 0. Unlike a comparison of the numbers, this never flushes a denormal.
+FOLDED SignedBits rankOf(real x) { return hasSignBit(x) ? SIGN_MASK - TO_BITS(x) : TO_BITS(x); }
+
 BUILTIN real nextafter(real x, real y) {
-  Bits stepped = x == 0 ? (TO_BITS(y) & SIGN_MASK) | 1 : TO_BITS(x) + ((x < y) == (x > 0) ? 1 : -1);
-  return IS_NAN(x) || IS_NAN(y) ? NAN : x == y ? y : FROM_BITS(stepped);
+  SignedBits from = rankOf(x), to = rankOf(y);
+  Bits stepped = from == 0 ? (TO_BITS(y) & SIGN_MASK) | 1 : TO_BITS(x) + ((from < to) == (from > 0) ? 1 : -1);
+  return IS_NAN(x) || IS_NAN(y) ? NAN : from == to ? y : FROM_BITS(stepped);
 }
 
 BUILTIN real nan(Bits code) { return FROM_BITS(EXPONENT_MASK | (FRACTION_MASK + 1) / 2 | (code & FRACTION_MASK)); }

@@ -24,6 +24,23 @@ template <class T> Exact errorInUlps(Exact result, Exact reference, bool unsigne
   return std::ldexp(std::abs(difference), Format<T>::digits - 1 - exponent);
 }
 
+/// "Edge Case Behavior in Flush To Zero Mode" lets a zero of either sign stand for a denormal argument or result.
+Exact errorWhenFlushed(Exact result, const Arguments &given, const MathFunction &function) {
+  auto isDenormal = [](Exact value) { return value != 0 && std::abs(value) < std::numeric_limits<float>::min(); };
+  auto choices = [&](Exact value) { return isDenormal(value) ? std::vector{value, 0.0L, -0.0L} : std::vector{value}; };
+  Exact least = INFINITY;
+  for (Exact x : choices(given.x))
+    for (Exact y : choices(given.y))
+      for (Exact z : choices(given.z)) {
+        Arguments a = given;
+        a.x = x, a.y = y, a.z = z;
+        const bool isChanged = x != given.x || y != given.y || z != given.z;
+        for (Exact reference : choices(function.reference(a)))
+          least = std::min(least, errorInUlps<float>(result, reference, function.unsignedZero || isChanged));
+      }
+  return least;
+}
+
 class MathAccuracy : public testing::TestWithParam<MathFunction> {
 protected:
   template <class T> std::vector<T> compute(const Samples<T> &samples, const char *options) {
@@ -49,17 +66,13 @@ protected:
     std::vector<T> results = compute(
         samples, flushes && function.name == std::string("sqrt") ? "-cl-fp32-correctly-rounded-divide-sqrt" : "");
 
-    auto isDenormal = [](Exact value) { return value != 0 && std::abs(value) < std::numeric_limits<float>::min(); };
-
     Exact worst = 0;
     std::string description;
     for (size_t i = 0; i < results.size(); ++i) {
       Arguments a{samples.x[i], samples.y[i], samples.z[i], samples.n[i], Format<T>::digits, Format<T>::maxExponent};
       Exact reference = function.reference(a);
-      // "Edge Case Behavior in Flush To Zero Mode" allows other results for these.
-      if (flushes && (isDenormal(a.x) || isDenormal(a.y) || isDenormal(a.z))) continue;
-      if (flushes && isDenormal(reference) && results[i] == 0) continue;
       Exact error = errorInUlps<T>(results[i], reference, function.unsignedZero);
+      if (flushes && error > 0) error = std::min(error, errorWhenFlushed(results[i], a, function));
       if (error <= worst) continue;
       worst = error;
       description = fmt::format("{}: x = {}, y = {}, z = {}, n = {} gives {}, not {}", Format<T>::name, double(a.x),

@@ -99,6 +99,8 @@ bool isInternal(const Value *pointer) {
     // An image's description holds the address of its pixels.
     if (const auto *load = dyn_cast<LoadInst>(root)) root = getUnderlyingObject(load->getPointerOperand(), 0);
     if (Value *bits = nullptr; match(root, m_IntToPtr(m_And(m_Value(bits), m_Constant())))) root = bits;
+    // A level of a mipmap.
+    if (Value *first = nullptr; match(root, m_Add(m_Value(first), m_Value()))) root = first;
     const auto *call = dyn_cast<CallInst>(root);
     StringRef callee = call ? call->getCalledOperand()->getName() : "";
     return callee == exchangePrimitive || convertsOpaqueValue(callee);

@@ -5,6 +5,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <spirv/unified1/spirv.hpp>
 
+#include <map>
 #include <set>
 #include <unordered_set>
 
@@ -25,6 +26,41 @@ std::vector<uint32_t> repairPhis(ArrayRef<uint32_t> module) {
     }
     appendInstruction(repaired, spv::OpPhi, operands);
   });
+  return repaired;
+}
+
+std::vector<uint32_t> replaceClockReads(ArrayRef<uint32_t> module) {
+  constexpr size_t boundWord = 3;
+  std::vector<uint32_t> repaired = module.take_front(spirvHeaderWords).vec(), names, types, declarations;
+  std::map<uint32_t, uint32_t> nullaryTypes, readers; // By the type of the result.
+  std::set<uint32_t> vectors;
+  std::optional<size_t> firstType, firstFunction;
+  parseSpirv(module, [&](const spv_parsed_instruction_t &instruction) {
+    ArrayRef words(instruction.words, instruction.num_words);
+    const uint32_t opcode = instruction.opcode, result = instruction.type_id;
+    if (!firstType && opcode >= spv::OpTypeVoid && opcode <= spv::OpTypeForwardPointer) firstType = repaired.size();
+    if (!firstFunction && opcode == spv::OpFunction) firstFunction = repaired.size();
+    if (opcode == spv::OpTypeVector) vectors.insert(words[1]);
+    if (opcode == spv::OpTypeFunction && words.size() == 3) nullaryTypes[words[2]] = words[1];
+    if (opcode == spv::OpCapability && words[1] == spv::CapabilityShaderClockKHR)
+      return appendInstruction(repaired, spv::OpCapability, {spv::CapabilityLinkage});
+    if (opcode != spv::OpReadClockKHR) return append_range(repaired, words);
+    uint32_t &signature = nullaryTypes[result], &reader = readers[result];
+    if (!signature) appendInstruction(types, spv::OpTypeFunction, {signature = repaired[boundWord]++, result});
+    if (!reader) {
+      std::vector<uint32_t> linkage{reader = repaired[boundWord]++, spv::DecorationLinkageAttributes};
+      appendString(linkage, vectors.contains(result) ? "_Z22clock_read_hilo_devicev" : "_Z17clock_read_devicev");
+      linkage.push_back(spv::LinkageTypeImport);
+      appendInstruction(names, spv::OpDecorate, linkage);
+      appendInstruction(declarations, spv::OpFunction, {result, reader, spv::FunctionControlMaskNone, signature});
+      appendInstruction(declarations, spv::OpFunctionEnd, {});
+    }
+    appendInstruction(repaired, spv::OpFunctionCall, {result, instruction.result_id, reader});
+  });
+  if (!firstType || firstFunction < firstType) return repaired;
+  append_range(types, declarations);
+  repaired.insert(repaired.begin() + *firstFunction, types.begin(), types.end());
+  repaired.insert(repaired.begin() + *firstType, names.begin(), names.end());
   return repaired;
 }
 
