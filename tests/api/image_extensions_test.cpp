@@ -10,9 +10,10 @@ namespace {
 
 constexpr cl_image_format oneFloat{CL_R, CL_FLOAT};
 
-cl::Image2D describedImage(const cl::Context &context, const cl_image_desc &description) {
+cl::Image2D describedImage(const cl::Context &context, const cl_image_desc &description,
+                           const cl_image_format &format = oneFloat) {
   cl_int status = CL_SUCCESS;
-  cl::Image2D image(clCreateImage(context(), 0, &oneFloat, &description, nullptr, &status));
+  cl::Image2D image(clCreateImage(context(), 0, &format, &description, nullptr, &status));
   if (status) throw cl::Error(status);
   return image;
 }
@@ -63,6 +64,24 @@ TEST_P(Contract, EachLevelOfAMipmapIsAnImage) {
   // A gradient need not give exactly the level between two.
   EXPECT_THAT(seen, testing::ElementsAre(8, 54, 8, 4, 100, 77, 100, 4, 100, 150, testing::AnyOf(100, 200), 4, 200, 225,
                                          200, 4));
+}
+
+TEST_P(Contract, ADepthImageHasLevelsToo) {
+  if (!offers("cl_khr_mipmap_image")) GTEST_SKIP();
+  const cl::Image2D image = describedImage(
+      context, {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 4, .image_height = 2, .num_mip_levels = 2},
+      {CL_DEPTH, CL_FLOAT});
+  queue.enqueueFillImage(image, cl_float4{{3}}, {0, 0, 0}, {4, 2, 1});
+  queue.enqueueFillImage(image, cl_float4{{5}}, {0, 0, 1}, {2, 1, 1});
+  const cl::Program program = build(R"(
+    kernel void look(global int *out, read_only image2d_depth_t image) {
+      const sampler_t nearest = CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+      out[get_global_id(0)] = read_imagef(image, nearest, (float2)0.5f, (float)get_global_id(0));
+    })",
+                                    "-cl-std=CL3.0");
+  const cl::Buffer out = buffer(Ints(2));
+  cl::KernelFunctor<cl::Buffer, cl::Image2D>(program, "look")({queue, 2}, out, image);
+  EXPECT_THAT(read(out), testing::ElementsAre(3, 5));
 }
 
 TEST_P(Contract, AnArrayOfImagesLiesOverABuffer) {

@@ -44,8 +44,9 @@ void checkLevels(const Context &context, const ImageLayout &layout, const cl_ima
   const uint32_t most = std::bit_width(layout.size[0] | layout.size[1] | (layout.isArray() ? 1 : layout.size[2]));
   require(layout.levels <= most, CL_INVALID_IMAGE_DESCRIPTOR, "an image of size {} has at most {} levels", layout.size,
           most);
-  require(!layout.isMipmapped() || (!given.mem_object && layout.format.order != CL_DEPTH), CL_INVALID_IMAGE_DESCRIPTOR,
-          "a depth image, or one that is made from another object, has no mipmap");
+  // The API's specification also rules out depth images, but OpenCL C has functions for their levels.
+  require(!layout.isMipmapped() || !given.mem_object, CL_INVALID_IMAGE_DESCRIPTOR,
+          "an image that is made from another object has no mipmap");
 }
 
 /// All but the pitches.
