@@ -55,7 +55,7 @@ bool sortAndCheck() {
   cl::KernelFunctor<cl::Buffer, cl::Buffer, int> quicksort(build(context, source, "-cl-std=CL3.0"), "quicksort");
 
   std::vector<int> keys(keyCount), result(keyCount);
-  std::ranges::generate(keys, std::minstd_rand(keyCount));
+  std::ranges::generate(keys, std::minstd_rand(keys.size()));
   constexpr size_t bytes = keyCount * sizeof(int);
   cl::Buffer unsorted(context, 0, bytes), sorted(context, 0, bytes);
   double best = HUGE_VAL;

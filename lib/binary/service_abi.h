@@ -48,8 +48,9 @@ enum class Service : uint32_t {
   Clock,
   DefaultQueue,
   Enqueue,      ///< The address of an `EnqueueCall`.
-  MaxGroupSize, ///< A kernel, as for the next one.
+  MaxGroupSize, ///< A kernel, as for the next two.
   SubGroupSize,
+  SubGroupCount, ///< And the address of an `NdRange`.
   CreateUserEvent,
   RetainEvent, ///< An event, as for all that follow.
   ReleaseEvent,

@@ -242,5 +242,18 @@ TEST_P(TwoDevices, OneCommandBufferSpansBothAndCanBeRemapped) {
   EXPECT_EQ(read(result), (Ints{0, 31}));
 }
 
+TEST_P(Contract, ARecordingGoesOnAfterAllTheQueuesThatARemapHasMerged) {
+  const cl::CommandQueue other(context, device);
+  const cl::Buffer first = buffer({0}), second = buffer({0}), out = buffer({0});
+  const CommandBuffer commands({queue, other});
+  for (int value = 1; value <= 5; ++value) commands.fill(first, value, 0, sizeof(int), {.queue = queue()});
+  commands.fill(second, 9, 0, sizeof(int), {.queue = other()});
+  const CommandBuffer merged = commands.remap({queue}, nullptr, true);
+  merged.copy(first, out, 0, 0, sizeof(int));
+  merged.finalize();
+  merged.enqueue().wait();
+  EXPECT_EQ(read(out), Ints{5});
+}
+
 } // namespace
 } // namespace weft::test

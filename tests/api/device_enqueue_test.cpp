@@ -111,12 +111,35 @@ TEST_P(Contract, AChildThatIsWronglyDescribedIsRefused) {
   EXPECT_CODE(CL_INVALID_DEVICE_QUEUE, kernel("kernel void test(queue_t q) {}", "-cl-std=CL3.0").setArg(0, queue));
 }
 
+TEST_P(Contract, AChildHasTheSubGroupsThatWereForetoldAndAllThatItCaptured) {
+  NEED_DEVICE_QUEUES();
+  const cl::CommandQueue children = defaultQueue(context, device);
+  const cl::Program program = build(enqueueMacro + R"(kernel void test(global int *out) {
+    if (get_global_id(0) > 0) return;
+    struct { int large[3000]; } load;
+    load.large[2999] = 7;
+    void (^child)(void) = ^{ if (get_global_id(0) == 0) out[1] = get_num_sub_groups(), out[2] = load.large[2999]; };
+    out[0] = get_kernel_sub_group_count_for_ndrange(ndrange_1D(4096), child);
+    ENQUEUE(ndrange_1D(4096), child);
+  })",
+                                    "-cl-std=CL3.0");
+  const Ints seen = resultOf(program, 3);
+  EXPECT_THAT(seen, testing::ElementsAre(testing::Gt(0), seen[0], 7));
+}
+
+TEST_P(Contract, AKernelThatAnAttributeRefersToIsNoBlock) {
+  for (const std::string attribute : {"used", "annotate(\"note\")"})
+    EXPECT_EQ(resultOf(build("__attribute__((" + attribute + ")) kernel void test(global int *out) { *out = 3; }")),
+              Ints{3});
+}
+
 TEST_P(Contract, ChildrenThatCannotEndFailTheLaunch) {
   NEED_DEVICE_QUEUES();
   const cl::CommandQueue children = defaultQueue(context, device, 4096);
   for (auto [body, cause] :
        {std::pair{"struct { int large[256]; } load; ENQUEUE(ndrange_1D(1), ^{ *out = load.large[1], go(out); });",
                   "MiB"},
+        {"for (int i = 0; i < 2; ++i) ENQUEUE(ndrange_1D(1ul << 63, 1), ^{ *out = get_group_id(0); });", "2^64"},
         {"ENQUEUE(ndrange_1D(2), ^{ go(out); });", "has filled its device queue"},
         {"clk_event_t e = create_user_event(); ENQUEUE(ndrange_1D(1), 1, &e, NULL, ^{});", "no kernel is left to set"},
         {"clk_event_t e = create_user_event(); ENQUEUE(ndrange_1D(1), 1, &e, NULL, ^{}); set_user_event_status(e, -1);",

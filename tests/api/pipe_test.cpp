@@ -32,6 +32,7 @@ TEST_P(Contract, AFullPipeRefusesAndLosesNothing) {
   cl::KernelFunctor<cl::Pipe, cl::Buffer> take(program, "take");
   const cl::Pipe pipe(context, sizeof(int), 3001);
   const cl::Buffer moved = buffer(Ints(10'000));
+  queue.enqueueMigrateMemObjects({pipe}, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
   // The ring wraps around.
   for (int first : {0, 10'000, 20'000}) {
     put({queue, 10'000}, pipe, moved, first);

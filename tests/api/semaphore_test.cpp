@@ -26,7 +26,7 @@ public:
     if (status) throw cl::Error(status);
   }
   BinarySemaphore(const BinarySemaphore &) = delete;
-  ~BinarySemaphore() { EXTENSION(clReleaseSemaphoreKHR)(handle); }
+  ~BinarySemaphore() { release_(handle); }
 
   cl::Event signal(const cl::CommandQueue &queue, const cl::Event &after = {}) const {
     return enqueue(EXTENSION(clEnqueueSignalSemaphoresKHR), queue, after);
@@ -51,6 +51,8 @@ private:
       throw cl::Error(status);
     return event;
   }
+
+  const decltype(&clReleaseSemaphoreKHR) release_ = EXTENSION(clReleaseSemaphoreKHR);
 };
 
 cl::Buffer importBuffer(const cl::Context &context, int descriptor, size_t size) {
@@ -79,14 +81,59 @@ TEST_P(Contract, ASemaphoreOrdersTwoQueuesWhicheverComesFirst) {
   }
 }
 
+/// The properties of a plain semaphore, and of a shared one if the device has those.
+std::vector<std::vector<cl_properties>> semaphoreKinds(bool canShare) {
+  if (!canShare) return {{}};
+  return {{}, {CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR, CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR, 0}};
+}
+
 TEST_P(Contract, ASignalThatFailsDoesNotLeaveItsWaiterHanging) {
-  const BinarySemaphore semaphore(context, device);
-  cl::CommandQueue other(context, device);
-  cl::UserEvent gate(context);
-  semaphore.signal(other, gate);
-  const cl::Event waited = semaphore.wait(queue);
-  gate.setStatus(-1);
-  EXPECT_CODE(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, waited.wait());
+  for (const auto &kind : semaphoreKinds(offers("cl_khr_external_semaphore"))) {
+    const BinarySemaphore semaphore(context, device, kind);
+    cl::CommandQueue waiting(context, device);
+    cl::UserEvent gate(context);
+    semaphore.signal(queue, gate);
+    const cl::Event waited = semaphore.wait(waiting);
+    gate.setStatus(-1);
+    EXPECT_CODE(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, waited.wait());
+  }
+}
+
+TEST_P(Contract, AWaitThatFailsLeavesNoSignalForTheNextOne) {
+  for (const auto &kind : semaphoreKinds(offers("cl_khr_external_semaphore"))) {
+    const BinarySemaphore semaphore(context, device, kind);
+    cl::UserEvent gate(context);
+    semaphore.signal(queue, gate);
+    const cl::Event cancelled = semaphore.wait(queue);
+    gate.setStatus(-1);
+    EXPECT_CODE(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, cancelled.wait());
+    const cl::CommandQueue other(context, device);
+    for (int round = 0; round < 3; ++round) {
+      const cl::Event waited = semaphore.wait(other);
+      queue.finish();
+      EXPECT_GT(statusOf(waited), CL_COMPLETE);
+      semaphore.signal(queue);
+      waited.wait();
+    }
+  }
+}
+
+TEST_P(Contract, AFaultReachesTheQueueThatWaitsForTheSemaphore) {
+  if (!device.getInfo<CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES>()) GTEST_SKIP();
+  const cl::DeviceCommandQueue children = cl::DeviceCommandQueue::makeDefault(context, device, 4096);
+  const cl::Kernel failing = kernel(R"(kernel void test() {
+    clk_event_t never = create_user_event();
+    enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1), 1, &never, NULL, ^{});
+  })",
+                                    "-cl-std=CL3.0");
+  for (const auto &kind : semaphoreKinds(offers("cl_khr_external_semaphore"))) {
+    const BinarySemaphore semaphore(context, device, kind);
+    const cl::CommandQueue signalling(context, device), waiting(context, device);
+    signalling.enqueueNDRangeKernel(failing, cl::NullRange, 1);
+    semaphore.signal(signalling);
+    semaphore.wait(waiting);
+    EXPECT_CODE(CL_OUT_OF_RESOURCES, waiting.finish());
+  }
 }
 
 TEST_P(Contract, TwoProcessesShareABufferAndASemaphore) {

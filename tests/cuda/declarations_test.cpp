@@ -31,6 +31,7 @@ template <> struct Theirs<JitOption> : SameSize<JitOption, CUjit_option> {};
 template <> struct Theirs<MemoryType> : SameSize<MemoryType, CUmemorytype> {};
 template <> struct Theirs<CaptureMode> : SameSize<CaptureMode, CUstreamCaptureMode> {};
 template <> struct Theirs<GraphUpdateOutcome> : SameSize<GraphUpdateOutcome, CUgraphExecUpdateResultInfo> {};
+template <> struct Theirs<Uuid> : SameSize<Uuid, CUuuid> {};
 template <> struct Theirs<Copy3D> : SameSize<Copy3D, CUDA_MEMCPY3D> {};
 template <> struct Theirs<PoolAttribute> : SameSize<PoolAttribute, CUmemPool_attribute> {};
 template <> struct Theirs<PoolProperties> : SameSize<PoolProperties, CUmemPoolProps> {};

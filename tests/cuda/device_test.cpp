@@ -155,6 +155,7 @@ TEST_F(Gpu, AnswersAndTakesWhatProgramsForNvidiaUse) {
   cl_uint bus = 0;
   device.getInfo(0x4008, &bus);
   EXPECT_EQ(device.getInfo<CL_DEVICE_PCI_BUS_INFO_KHR>().pci_bus, bus);
+  EXPECT_NE(device.getInfo<CL_DEVICE_UUID_KHR>(), (std::array<cl_uchar, CL_UUID_SIZE_KHR>{}));
   EXPECT_EQ(device.getInfo<CL_DEVICE_REGISTERS_PER_BLOCK_NV>(), 65536);
   auto buildWith = [&](const char *options) { cl::Program(context, "kernel void test() {}").build(options); };
   EXPECT_CODE(CL_SUCCESS, buildWith("-cl-nv-arch sm_70 -cl-nv-maxrregcount=32 -cl-nv-opt-level 3"));

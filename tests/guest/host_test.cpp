@@ -1,6 +1,6 @@
 // Applications and machines that are out of the ordinary.
-#include "harness/float_controls.h"
 #include "fresh_process.h"
+#include "harness/float_controls.h"
 
 #include <dlfcn.h>
 #include <sched.h>

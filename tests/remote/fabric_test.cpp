@@ -114,7 +114,8 @@ TEST_P(FailingFabric, HandsTheRestToTlsAndLosesNothing) {
   std::atomic<uint16_t> relayPort = 0;
   Relay relay(server.port(), {}, [&] {
     return [&](std::string_view bytes) {
-      if ((bytesUntilFailure -= std::ssize(bytes)) < 0) cutConnectionsBut({server.port(), relayPort});
+      bytesUntilFailure -= std::ssize(bytes);
+      if (bytesUntilFailure < 0) cutConnectionsBut({server.port(), relayPort});
     };
   });
   relayPort = relay.port();

@@ -1,6 +1,8 @@
 // For discovery.sh, which starts the servers.
 #include "harness/device.h"
 
+#include <gtest/gtest.h>
+
 namespace weft::test {
 namespace {
 

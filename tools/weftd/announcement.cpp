@@ -55,9 +55,9 @@ private:
     if (collisions_) name += fmt::format(" #{}", collisions_ + 1);
     const std::string record = fmt::format("{}={}", addressKey, address_.host);
     check(api.avahi_entry_group_reset(group_));
-    const int result = api.avahi_entry_group_add_service(group_, AVAHI_IF_UNSPEC, AVAHI_PROTO_UNSPEC, {}, name.c_str(),
-                                                         serviceType, nullptr, nullptr, address_.port,
-                                                         address_.host.empty() ? nullptr : record.c_str(), nullptr);
+    const int result = api.avahi_entry_group_add_service(
+        group_, AVAHI_IF_UNSPEC, AVAHI_PROTO_UNSPEC, noFlags<AvahiPublishFlags>, name.c_str(), serviceType, nullptr,
+        nullptr, address_.port, address_.host.empty() ? nullptr : record.c_str(), nullptr);
     // Another server of this host has the name. One of another host is reported to `groupChanged`.
     if (result == AVAHI_ERR_COLLISION) return ++collisions_, publish();
     check(result);

@@ -156,8 +156,9 @@ void Executor::settle() {
     for (const Ref<Job> &job : fresh) expected += job->commands.expectedNanoseconds;
     // From the end, since that does the most in one go.
     if (fresh.size() == running_ && expected < shortNanoseconds)
-      for (auto job = fresh.rbegin(); job != fresh.rend(); ++job)
-        if ((*job)->holders) (*job)->assist();
+      std::for_each(fresh.rbegin(), fresh.rend(), [](const Ref<Job> &job) {
+        if (job->holders) job->assist();
+      });
     std::set<driver::Stream *> flushed;
     for (const Ref<Job> &job : fresh)
       if (job->holders && flushed.insert(job->stream.get()).second) job->stream->flush();

@@ -139,6 +139,7 @@ cl_mem createImage(Context &context, const cl_mem_properties *list, cl_mem_flags
   if (given->mem_object || layout.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
     require(!imported, CL_INVALID_IMAGE_DESCRIPTOR, "the pixels come from another object or from a handle, not both");
     Ref<MemoryObject> parent = resolveIn(context, given->mem_object, CL_INVALID_IMAGE_DESCRIPTOR);
+    require(parent->isBuffer() || parent->isImage(), CL_INVALID_IMAGE_DESCRIPTOR, "a pipe cannot hold an image");
     require(!(parent->flags() & ~flags & CL_MEM_IMMUTABLE_EXT), CL_INVALID_VALUE,
             "an image of an immutable object must be immutable");
     cl_mem_flags inherited = inheritedFlags(flags, parent->flags());

@@ -172,11 +172,13 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue handle, cl_uint count, const 
                                   cl_event *event) {
   return guard(handle, [&](Queue &queue) {
     checkMigrationFlags(flags);
-    Access access = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED ? Access::Overwrite : Access::Read;
     Work work;
     for (cl_mem object : requiredList(count, objects, "memory objects")) {
       Ref<MemoryObject> memory = resolveIn(queue.context(), object);
       Region whole = Region::linear(0, memory->size());
+      // A pipe cannot do without its counters.
+      const bool isLost = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED && memory->type() != CL_MEM_OBJECT_PIPE;
+      const Access access = isLost ? Access::Overwrite : Access::Read;
       if (flags & CL_MIGRATE_MEM_OBJECT_HOST)
         work.useOnHost(*memory, whole, access);
       else

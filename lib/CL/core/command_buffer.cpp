@@ -28,11 +28,11 @@ uint32_t CommandBuffer::record(Entry entry) {
   const bool isBarrier = entry.type == CL_COMMAND_BARRIER, followsAll = isBarrier && entry.waits.empty();
   if (followsAll)
     for (uint32_t earlier = lastFullBarrier_; earlier < position; ++earlier) entry.waits.push_back(earlier);
-  else if (predecessors_[queue])
-    entry.waits.push_back(*predecessors_[queue]);
+  else
+    std::ranges::copy(predecessors_[queue], std::back_inserter(entry.waits));
   append(std::move(entry));
 
-  if (isBarrier || queues_[queue]->isInOrder()) predecessors_[queue] = position;
+  if (isBarrier || queues_[queue]->isInOrder()) predecessors_[queue] = {position};
   if (followsAll) lastFullBarrier_ = position;
   return position;
 }
@@ -70,7 +70,7 @@ void CommandBuffer::copyTo(CommandBuffer &copy, std::span<const size_t> places,
   std::unique_lock lock(mutex_);
   std::vector<Entry> entries = entries_;
   for (size_t queue = 0; queue < places.size(); ++queue)
-    copy.predecessors_[places[queue]] = std::max(copy.predecessors_[places[queue]], predecessors_[queue]);
+    std::ranges::copy(predecessors_[queue], std::back_inserter(copy.predecessors_[places[queue]]));
   copy.lastFullBarrier_ = lastFullBarrier_;
   bool isFinalized = isFinalized_;
   lock.unlock();

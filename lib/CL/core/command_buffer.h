@@ -63,7 +63,7 @@ public:
   /// Replays that are pending are not affected.
   void update(Changes changes);
 
-  /// Gives a new buffer, with as many queues, the same commands and state. `move` fits each entry to its new queue.
+  /// Gives a new buffer the same commands and state. `move` fits each entry to its new queue.
   /// `places` has the copy's queue for each of this one's.
   void copyTo(CommandBuffer &copy, std::span<const size_t> places, const std::function<void(Entry &)> &move) const;
 
@@ -78,8 +78,8 @@ private:
 
   mutable std::mutex mutex_;
   std::vector<Entry> entries_;
-  /// For each queue, the command that its next one must follow.
-  std::vector<std::optional<uint32_t>> predecessors_;
+  /// For each queue, the commands that its next one must follow. There are several where a remap has merged queues.
+  std::vector<std::vector<uint32_t>> predecessors_;
   uint32_t lastFullBarrier_ = 0; ///< It follows all before it.
   bool isFinalized_ = false;
   std::shared_ptr<const ReplayPlan> plan_; ///< Null unless it is executable.

@@ -148,7 +148,8 @@ void Event::end(const std::optional<Error> &error, Batch &unblocked) noexcept {
   if (error) report(&context(), "a command did not complete", *error);
   // Before the status, so that a command which finds this one ended also finds the fault.
   if (fault_ && queue_) queue_->noteFault(*fault_, *this, error->code() == driver::failedWait.code());
-  // Likewise, so that an application that has waited holds the last references to its buffers.
+  if (error && work_.failed) work_.failed(work_.state.get(), fault_ ? &*fault_ : nullptr);
+  // Before the status, so that an application that has waited holds the last references to its buffers.
   work_.clear();
   prerequisites_.clear();
   contentSizes_ = {};
@@ -177,10 +178,11 @@ Event::Times Event::times() const {
   return {first_->times_.queued, first_->times_.submitted, first_->times_.started, times_.ended};
 }
 
-bool Event::setUserStatus(cl_int status) {
+bool Event::setUserStatus(cl_int status, const Error *fault) {
   Batch unblocked;
   std::lock_guard lock(mutex_);
   if (hasEnded()) return false;
+  if (fault) fault_ = *fault;
   setStatus(status);
   heldBack_.passTo(unblocked);
   return true;

@@ -83,8 +83,8 @@ public:
   /// For the last event of a replay, before the application has it: the times up to the start are those of the first.
   void countFrom(Event &first) { first_ = first; }
 
-  /// Ends a user event. False if it has ended before.
-  bool setUserStatus(cl_int status);
+  /// Ends a user event. False if it has ended before. Only one that the application never sees may have a fault.
+  bool setUserStatus(cl_int status, const Error *fault = nullptr);
 
   /// Calls back once `status` is reached or passed, with that status or with the error that the command ended in.
   void addCallback(cl_int status, std::function<void(cl_int)> callback);

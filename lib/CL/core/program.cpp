@@ -33,7 +33,7 @@ std::vector<Bytes> linkInputs(std::span<const Ref<Program>> inputs, const Device
 /// Machine code for a kernel far past the limit would take minutes to make. Padding does not count.
 void checkArgumentSizes(const Module &module, const Device &device) {
   const size_t limit = device.capabilities().maxArgumentBytes;
-  for (const KernelInfo &kernel : module.kernels) {
+  for (const KernelInfo &kernel : module.namedKernels()) {
     uint64_t bytes = 0;
     for (const ArgumentInfo &argument : kernel.arguments) bytes += argument.size;
     require(bytes <= limit, CL_BUILD_PROGRAM_FAILURE,

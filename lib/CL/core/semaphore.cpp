@@ -1,5 +1,6 @@
 #include "CL/core/semaphore.h"
 
+#include "support/current_error.h"
 #include "support/thread.h"
 
 #include <fcntl.h>
@@ -11,31 +12,28 @@
 namespace weft {
 namespace {
 
-/// Calls `step` once: with CL_COMPLETE when the command runs, or with an error if it ends without running.
-Work stepOnHost(std::function<void(cl_int)> step) {
+/// A shared semaphore counts good signals in the low half of its eventfd, and failed ones in the high half.
+constexpr eventfd_t failedSignal = eventfd_t{1} << 32;
+
+using HostStep = std::function<void(bool hasFailed, const Error *fault)>;
+
+/// Calls `step` once: when the command runs, or when it ends without running.
+Work stepOnHost(HostStep step) {
   struct State {
-    explicit State(std::function<void(cl_int)> step) : step(std::move(step)) {}
-    State(const State &) = delete;
-    ~State() {
-      if (step) step(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    void call(bool hasFailed, const Error *fault) const {
+      if (step) std::exchange(step, nullptr)(hasFailed, fault);
     }
-    std::function<void(cl_int)> step;
+    mutable HostStep step;
   };
-  auto state = std::make_shared<State>(std::move(step));
-  auto run = [](void *own) { std::exchange(static_cast<State *>(own)->step, nullptr)(CL_COMPLETE); };
-  return {.command = driver::HostCall{run, state.get()}, .state = state};
+  auto state = std::make_shared<State>(State{std::move(step)});
+  auto run = [](void *own) { static_cast<State *>(own)->call(false, nullptr); };
+  auto failed = [](const void *own, const Error *fault) { static_cast<const State *>(own)->call(true, fault); };
+  return {.command = driver::HostCall{run, state.get()}, .state = state, .failed = failed};
 }
 
 bool isReadable(const Descriptor &counter, int milliseconds) {
   pollfd watched{counter.number(), POLLIN};
   return poll(&watched, 1, milliseconds) == 1;
-}
-
-/// Reading an eventfd resets it. Another process may be quicker.
-cl_int awaitSignal(const Descriptor &counter) {
-  for (eventfd_t count = 0; counter.isOpen(); isReadable(counter, -1))
-    if (eventfd_read(counter.number(), &count) == 0) return CL_COMPLETE;
-  return CL_INVALID_SEMAPHORE_KHR;
 }
 
 } // namespace
@@ -63,35 +61,60 @@ int Semaphore::exportDescriptor() const {
   return copy;
 }
 
-void Semaphore::signal(cl_int status) noexcept {
+void Semaphore::Signal::end(Event &waiter) const {
+  waiter.setUserStatus(hasFailed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE,
+                       fault ? &*fault : nullptr);
+}
+
+void Semaphore::signal(const Signal &signal) noexcept {
   if (sharing_ != Sharing::None) {
-    if (status == CL_COMPLETE && shared_.isOpen()) eventfd_write(shared_.number(), 1);
+    if (shared_.isOpen()) eventfd_write(shared_.number(), signal.hasFailed ? failedSignal : 1);
     return;
   }
   std::unique_lock lock(mutex_);
-  if (waiters_.empty()) return void(signal_ = status);
+  if (forgone_) return void(--forgone_);
+  if (waiters_.empty()) return void(signal_ = signal);
   const Ref<Event> waiter = std::move(waiters_.front());
   waiters_.pop_front();
   lock.unlock();
-  waiter->setUserStatus(status);
+  signal.end(*waiter);
+}
+
+/// Reading an eventfd resets it. Another process may be quicker.
+Semaphore::Signal Semaphore::awaitShared() {
+  for (eventfd_t count = 0; shared_.isOpen(); isReadable(shared_, -1)) {
+    if (eventfd_read(shared_.number(), &count) != 0) continue;
+    const uint64_t failed = count / failedSignal, all = failed + count % failedSignal;
+    std::lock_guard lock(mutex_);
+    const uint64_t discarded = std::min(all, forgone_);
+    forgone_ -= discarded;
+    if (failed > discarded) return {true, Error(CL_OUT_OF_RESOURCES, "the signal of a shared semaphore has failed")};
+    if (all > discarded) return {};
+  }
+  return {true, Error(CL_OUT_OF_RESOURCES, "the descriptor of a shared semaphore has been closed")};
 }
 
 void Semaphore::take(const Ref<Event> &waiter) noexcept try {
   if (sharing_ != Sharing::None)
-    return startThread("weft-semaphore",
-                       [self = Ref<Semaphore>(*this), waiter] { waiter->setUserStatus(awaitSignal(self->shared_)); });
+    return startThread("weft-semaphore", [self = Ref<Semaphore>(*this), waiter] { self->awaitShared().end(*waiter); });
   std::unique_lock lock(mutex_);
-  const std::optional<cl_int> status = std::exchange(signal_, std::nullopt);
-  if (!status) return waiters_.push_back(waiter);
+  const std::optional<Signal> signal = std::exchange(signal_, std::nullopt);
+  if (!signal) return waiters_.push_back(waiter);
   lock.unlock();
-  waiter->setUserStatus(*status);
+  signal->end(*waiter);
 } catch (const std::exception &) {
-  waiter->setUserStatus(CL_OUT_OF_RESOURCES);
+  Signal{true, currentError()}.end(*waiter);
+}
+
+void Semaphore::forgo() noexcept {
+  std::lock_guard lock(mutex_);
+  signal_ ? signal_.reset() : void(++forgone_);
 }
 
 Ref<Event> Semaphore::enqueueSignal(Queue &queue, List semaphores, Events waits) {
-  auto step = [semaphores = std::move(semaphores)](cl_int status) {
-    for (const Ref<Semaphore> &semaphore : semaphores) semaphore->signal(status);
+  auto step = [semaphores = std::move(semaphores)](bool hasFailed, const Error *fault) {
+    const Signal signal{hasFailed, fault ? std::optional(*fault) : std::nullopt};
+    for (const Ref<Semaphore> &semaphore : semaphores) semaphore->signal(signal);
   };
   Ref<Event> event = queue.enqueue(CL_COMMAND_SEMAPHORE_SIGNAL_KHR, stepOnHost(std::move(step)), std::move(waits));
   // Whoever waits may not know this queue.
@@ -103,9 +126,12 @@ Ref<Event> Semaphore::enqueueSignal(Queue &queue, List semaphores, Events waits)
 Ref<Event> Semaphore::enqueueWait(Queue &queue, List semaphores, Events waits) {
   Events taken;
   while (taken.size() < semaphores.size()) taken.append(makeRef<Event>(queue.context()));
-  auto step = [semaphores = std::move(semaphores), taken](cl_int status) {
-    for (size_t index = 0; index < semaphores.size(); ++index)
-      status == CL_COMPLETE ? semaphores[index]->take(taken[index]) : void(taken[index]->setUserStatus(status));
+  auto step = [semaphores = std::move(semaphores), taken](bool hasFailed, const Error *) {
+    for (size_t index = 0; index < semaphores.size(); ++index) {
+      hasFailed ? semaphores[index]->forgo() : semaphores[index]->take(taken[index]);
+      // The second command fails through the first.
+      if (hasFailed) taken[index]->setUserStatus(CL_COMPLETE);
+    }
   };
   taken.append(queue.enqueue(CL_COMMAND_SEMAPHORE_WAIT_KHR, stepOnHost(std::move(step)), std::move(waits)));
   queue.flush();

@@ -28,14 +28,26 @@ public:
   /// The caller owns it.
   int exportDescriptor() const;
 
-  /// If the command fails, so does the one in this process that waits for it.
+  /// If the command fails, so does the one that waits for it.
   static Ref<Event> enqueueSignal(Queue &queue, List semaphores, Events waits);
+  /// If the command fails, it still uses up one signal, so that later waits get their own.
   static Ref<Event> enqueueWait(Queue &queue, List semaphores, Events waits);
 
 private:
-  void signal(cl_int status) noexcept;
+  /// How the command that has given a signal ended.
+  struct Signal {
+    void end(Event &waiter) const;
+
+    bool hasFailed = false;
+    std::optional<Error> fault;
+  };
+
+  void signal(const Signal &signal) noexcept;
   /// Ends the user event when it has taken a signal.
   void take(const Ref<Event> &waiter) noexcept;
+  Signal awaitShared();
+  /// Discards the next signal.
+  void forgo() noexcept;
 
   Device &device_;
   const std::vector<cl_properties> properties_;
@@ -43,7 +55,8 @@ private:
   Descriptor shared_;
 
   mutable std::mutex mutex_;
-  std::optional<cl_int> signal_; ///< The status of the command that has given it.
+  std::optional<Signal> signal_;
+  uint64_t forgone_ = 0; ///< Signals that are still to be discarded.
   std::deque<Ref<Event>> waiters_;
 };
 

@@ -23,8 +23,10 @@ struct Work {
   SmallVector<Use, 6> uses;
   Ref<driver::Program> program;
   std::shared_ptr<const void> state; ///< What a `HostCall` or a `Replay` points into.
-  bool isAwaited = true;             ///< False if the application has no event for it, and does not block on it.
-  std::string kernel;                ///< The name of a launch, while there is a trace.
+  /// Hears that the command has failed, with its `Event::fault`.
+  void (*failed)(const void *state, const Error *fault) = nullptr;
+  bool isAwaited = true; ///< False if the application has no event for it, and does not block on it.
+  std::string kernel;    ///< The name of a launch, while there is a trace.
 
   /// Notes that the command touches a region of the object, and tells where the device finds that region.
   driver::Endpoint use(MemoryObject &memory, Device &device, const Region &region, Access access) {

@@ -15,6 +15,14 @@ namespace {
 
 constexpr StringRef blockInfix = "_block_invoke";
 
+bool isPassedToCall(const Constant &value) {
+  return any_of(value.uses(), [](const Use &use) {
+    if (const auto *call = dyn_cast<CallInst>(use.getUser())) return call->isArgOperand(&use);
+    const auto *converted = dyn_cast<ConstantExpr>(use.getUser());
+    return converted ? isPassedToCall(*converted) : isa<CastInst>(use.getUser());
+  });
+}
+
 /// Null if the instruction is sound.
 Value *repairHandleUse(Instruction &step) {
   if (!isa<ICmpInst, BitCastInst>(step)) return nullptr;
@@ -67,10 +75,13 @@ const std::string_view nullValuesText = R"(
 #endif
 )";
 
+bool isBlockKernel(const Function &function) {
+  return function.getCallingConv() == CallingConv::SPIR_KERNEL && isPassedToCall(function);
+}
+
 void repairBlocksAndHandles(Module &module) {
   for (Function &function : module.getFunctionDefs()) {
-    if (function.getCallingConv() == CallingConv::SPIR_KERNEL && function.hasAddressTaken())
-      function.setLinkage(GlobalValue::InternalLinkage);
+    if (isBlockKernel(function)) function.setLinkage(GlobalValue::InternalLinkage);
     for (Instruction *step : instructionsOf<Instruction>(function))
       if (Value *repaired = repairHandleUse(*step)) replaceAndErase(*step, repaired);
   }

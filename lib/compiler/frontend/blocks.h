@@ -15,6 +15,9 @@ namespace weftc {
 /// Follows Clang's header. Clang crashes on that header's null values.
 extern const std::string_view nullValuesText;
 
+/// Whether the function is the kernel of a block, which a call passes to a built-in function.
+bool isBlockKernel(const llvm::Function &function);
+
 /// For what Clang has just made. It compares and casts opaque values as if they were pointers, and it exports the
 /// kernels of blocks, whose names need not be unique.
 void repairBlocksAndHandles(llvm::Module &module);

@@ -74,7 +74,7 @@ weft::Module finishExecutable(Module &module) {
   SmallVector<Function *> kernels;
   for (Function &function : module.getFunctionDefs())
     if (function.getCallingConv() == CallingConv::SPIR_KERNEL && !function.hasLocalLinkage() &&
-        !function.hasAddressTaken())
+        !isBlockKernel(function))
       kernels.push_back(&function);
   addBlockKernels(module, kernels);
   SetVector<GlobalObject *> needed;

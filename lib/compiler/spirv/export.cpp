@@ -12,6 +12,7 @@
 #include "compiler/common/memory_scopes.h"
 #include "compiler/common/optimizer.h"
 #include "compiler/common/split_aggregates.h"
+#include "compiler/frontend/blocks.h"
 #include "compiler/frontend/executable.h"
 #include "compiler/spirv/builtin_calls.h"
 #include "compiler/spirv/module.h"
@@ -87,10 +88,7 @@ weft::Bytes emitInChild(Module &module, TargetMachine &machine, CodeFormat forma
 } // namespace
 
 weft::Bytes exportSpirv(Module &module, uint32_t minorVersion, CodeFormat format) {
-  if (any_of(module, [](const Function &function) {
-        return function.getCallingConv() == CallingConv::SPIR_KERNEL && function.hasAddressTaken();
-      }))
-    throw CompileError("LLVM cannot write the kernel of a block as SPIR-V");
+  if (any_of(module, isBlockKernel)) throw CompileError("LLVM cannot write the kernel of a block as SPIR-V");
   StripDebugInfo(module);
   SetVector<Function *> exported;
   for (Function &function : module)

@@ -60,7 +60,36 @@ Value *guard(Instruction &step) {
                      {x, step.getOpcode() == Instruction::FAdd ? y : builder.CreateFNeg(y)});
 }
 
+bool needsFlushedArguments(const Function &builtin) {
+  static constexpr std::array names{"cbrt",   "fmax",   "fmin", "lgamma", "lgamma_r", "log",   "log10", "log2",
+                                    "maxmag", "minmag", "pow",  "pown",   "powr",     "rootn", "sqrt",  "tgamma"};
+  StringRef name = builtin.getName();
+  size_t length = 0;
+  if (!builtin.isDeclaration() || !name.consume_front("_Z") || name.consumeInteger(10, length)) return false;
+  name = name.take_front(length);
+  name.consume_front("half_");
+  return is_contained(names, name);
+}
+
+Value *flushed(IRBuilder<> &builder, Value *real) {
+  Type *word = real->getType()->getWithNewType(builder.getInt32Ty());
+  Value *bits = builder.CreateBitCast(real, word);
+  Value *isTiny = builder.CreateIsNull(builder.CreateAnd(bits, 0x7F800000));
+  return builder.CreateBitCast(builder.CreateSelect(isTiny, builder.CreateAnd(bits, 0x80000000), bits),
+                               real->getType());
+}
+
 } // namespace
+
+void flushFloatArguments(Module &module) {
+  for (Function &function : module)
+    for (CallInst *call : instructionsOf<CallInst>(function)) {
+      if (!call->getCalledFunction() || !needsFlushedArguments(*call->getCalledFunction())) continue;
+      IRBuilder<> builder(call);
+      for (Use &argument : call->args())
+        if (argument->getType()->getScalarType()->isFloatTy()) argument = flushed(builder, argument);
+    }
+}
 
 void splitDoubleMultiplyAdds(Module &module) {
   for (Function &function : module)

@@ -1,4 +1,4 @@
-// OpenCL demands denormal doubles, and Vulkan lets a GPU flush them. These passes are for such a GPU.
+// For a GPU that may flush denormals. OpenCL allows that for floats, but demands denormal doubles.
 #pragma once
 
 namespace llvm {
@@ -7,6 +7,10 @@ class Module;
 } // namespace llvm
 
 namespace weftc {
+
+/// Vulkan lets one instruction flush a float and the next one keep it. So the built-ins that scale or order denormals
+/// get zeros in their place. It must run before the built-ins are linked.
+void flushFloatArguments(llvm::Module &module);
 
 /// Undoes the contraction of doubles. It must run before the built-ins are linked, whose series stay contracted.
 void splitDoubleMultiplyAdds(llvm::Module &module);

@@ -47,8 +47,6 @@ private:
     case Intrinsic::arithmetic_fence: return a_;
     case Intrinsic::minnum:
     case Intrinsic::maxnum: {
-      // A comparison that flushes two denormals could choose the wrong one.
-      if (bits_ == 32) return extended(call_.getIntrinsicID() == Intrinsic::maxnum ? GLSLstd450NMax : GLSLstd450NMin);
       // Of two zeros, OpenCL's functions give the first.
       Value *isBeaten =
           call_.getIntrinsicID() == Intrinsic::maxnum ? builder_.CreateFCmpOGT(b_, a_) : builder_.CreateFCmpOLT(b_, a_);

@@ -6,7 +6,6 @@
 using namespace llvm;
 
 namespace weftc {
-namespace {} // namespace
 
 ShaderModule::ShaderModule(LLVMContext &context, MemorySizes memory) : context_(context), memory_(memory) {
   capabilities_ = {spv::CapabilityShader, spv::CapabilityVulkanMemoryModel,

@@ -89,7 +89,7 @@ private:
   /// Without a goal, it goes on until no task is left.
   void completeUpTo(const Task *goal, std::unique_lock<std::mutex> &lock) {
     isTaken_ = true;
-    while (!tasks_.empty() && !(goal && goal->state() == Task::State::Finished)) {
+    while (!tasks_.empty() && (!goal || goal->state() != Task::State::Finished)) {
       Ref<GpuTask> task = tasks_.front();
       complete(*task, lock);
       tasks_.pop_front();

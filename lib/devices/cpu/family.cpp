@@ -77,6 +77,12 @@ uint64_t Family::answer(Member &caller, abi::Service service, uint64_t first, ui
   }
   if (service == MaxGroupSize) return tuning::maxGroupSize;
   if (service == SubGroupSize) return program_.shape(first).subGroupSize;
+  if (service == SubGroupCount) {
+    const std::optional<driver::Range> range = childRange(*std::bit_cast<const abi::NdRange *>(second), false);
+    return range && volume(range->global)
+               ? divideUp(volume(program_.localSize(*range)), program_.shape(first).subGroupSize)
+               : 0;
+  }
   if (service == CreateUserEvent) return events_.create(true);
 
   DeviceEvents::Event *event = events_.find(first);

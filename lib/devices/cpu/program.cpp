@@ -29,11 +29,15 @@ Program::Program(driver::Device &device, std::shared_ptr<const Module> module, s
       threads_(device.capabilities().computeUnits), maxScratchBytes_(device.capabilities().maxAllocationBytes),
       variant_(demandedVariant()) {}
 
+Extent Program::localSize(const driver::Range &range) const {
+  return range.local == Extent{} ? chooseLocalSize(range.global, lanes_, threads_) : range.local;
+}
+
 const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
   const KernelInfo &info = infoOf(kernel);
   launch.program = this;
   driver::Range &range = launch.range;
-  if (info.observesGroups && range.local == Extent{}) range.local = chooseLocalSize(range.global, lanes_, threads_);
+  if (info.observesGroups) range.local = localSize(range);
   Specialization specialization = driver::specialize(info, launch, store().module().globalBytes);
   specializeForRange(specialization, info.observesGroups, range.global,
                      info.observesGroups && range.hasUniformGroups() ? range.local : Extent{}, lanes_, threads_);

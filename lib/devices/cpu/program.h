@@ -11,6 +11,8 @@ public:
 
   const driver::Code &prepare(size_t kernel, driver::Launch &launch) override;
   driver::KernelShape shape(size_t kernel) const override;
+  /// For a kernel that observes its work-group.
+  Extent localSize(const driver::Range &range) const;
 
 private:
   std::unique_ptr<driver::Version> load(const KernelInfo &kernel, const Specialization &specialization) override;

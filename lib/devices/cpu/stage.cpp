@@ -23,7 +23,7 @@ void Stage::share(std::span<const Job> jobs) {
   units_ = expectedNanoseconds_ = 0;
   ends_.clear();
   for (const Job &job : jobs) {
-    ends_.append(units_ += job.units());
+    ends_.append(units_ = saturatingAdd(units_, job.units()));
     expectedNanoseconds_ = saturatingAdd(expectedNanoseconds_, job.expectedNanoseconds());
   }
 }
@@ -31,6 +31,8 @@ void Stage::share(std::span<const Job> jobs) {
 bool Stage::advance() {
   if (family_) {
     share(family_->nextRound());
+    require(units_ != overflowed, CL_OUT_OF_RESOURCES,
+            "the child kernels that are ready have 2^64 work-groups or more");
     return !jobs_.empty();
   }
   if (!graph_ || nextLevel_ == graph_->levels()) return false;

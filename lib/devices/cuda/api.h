@@ -154,6 +154,8 @@ struct Copy3D {
   size_t rowBytes = 0, rows = 0, slices = 0;
 };
 
+using Uuid = std::array<uint8_t, 16>;
+
 struct GraphUpdateOutcome {
   unsigned reason = 0;
   CUgraphNode_st *node = nullptr, *from = nullptr;
@@ -167,6 +169,7 @@ struct GraphUpdateOutcome {
   X(deviceGetCount, cuDeviceGetCount, (int *))                                                                         \
   X(deviceGet, cuDeviceGet, (int *, int))                                                                              \
   X(deviceGetName, cuDeviceGetName, (char *, int, int))                                                                \
+  X(deviceGetUuid, cuDeviceGetUuid_v2, (Uuid *, int))                                                                  \
   X(deviceGetAttribute, cuDeviceGetAttribute, (int *, DeviceAttribute, int))                                           \
   X(deviceTotalMem, cuDeviceTotalMem_v2, (size_t *, int))                                                              \
   X(deviceCanAccessPeer, cuDeviceCanAccessPeer, (int *, int, int))                                                     \

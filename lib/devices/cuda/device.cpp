@@ -77,10 +77,11 @@ driver::Capabilities describe(const Gpu &gpu, const CudaTarget &target) {
       .maxSubGroups = abi::maxBlockSize / abi::warpSize,
       .subGroupSizes = {abi::warpSize}};
   driver::describeKernelLibrary(capabilities);
+  check(api().deviceGetUuid(&capabilities.uuid, gpu.device()), "inspect the GPU");
   // A GPU is the first function of its device.
   capabilities.setPciAddress(
       {number(DeviceAttribute::PciDomain), number(DeviceAttribute::PciBus), number(DeviceAttribute::PciDevice), 0});
-  for (const char *name : {"cl_khr_suggested_local_work_size", "cl_nv_device_attribute_query"})
+  for (const char *name : {"cl_khr_device_uuid", "cl_khr_suggested_local_work_size", "cl_nv_device_attribute_query"})
     capabilities.extensions.push_back({name, CL_MAKE_VERSION(1, 0, 0)});
   for (const char *name : cudaLanguageExtensions) capabilities.extensions.push_back({name, CL_MAKE_VERSION(1, 0, 0)});
   capabilities.extensions.push_back({driver::halfTensorCores, CL_MAKE_VERSION(0, 1, 0)});

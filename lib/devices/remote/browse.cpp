@@ -45,7 +45,7 @@ struct Search {
     search.isOver |= event == AVAHI_BROWSER_ALL_FOR_NOW || event == AVAHI_BROWSER_FAILURE;
     if (event == AVAHI_BROWSER_NEW &&
         avahi().avahi_service_resolver_new(search.connection.client(), interface, protocol, name, type, domain,
-                                           protocol, {}, resolved, state))
+                                           protocol, noFlags<AvahiLookupFlags>, resolved, state))
       guard(state, [&](Search &own) { own.names.insert(name); });
   }
 
@@ -79,8 +79,8 @@ std::vector<Address> browse() {
   using namespace std::chrono;
   Search search;
   AvahiClient *client = search.connection.client();
-  if (!avahi().avahi_service_browser_new(client, AVAHI_IF_UNSPEC, AVAHI_PROTO_UNSPEC, serviceType, nullptr, {},
-                                         Search::sighted, &search))
+  if (!avahi().avahi_service_browser_new(client, AVAHI_IF_UNSPEC, AVAHI_PROTO_UNSPEC, serviceType, nullptr,
+                                         noFlags<AvahiLookupFlags>, Search::sighted, &search))
     fail(CL_DEVICE_NOT_FOUND, "Avahi cannot search: {}", avahi().avahi_strerror(avahi().avahi_client_errno(client)));
   for (const auto end = steady_clock::now() + limits::searchTime; !search.isDone();) {
     const auto left = ceil<milliseconds>(end - steady_clock::now()).count();

@@ -96,7 +96,8 @@ void Code::record(const driver::Launch &launch, Recording &recording, uint64_t p
                            .fenceWord = gpu_.fenceWord.address(),
                            .exchange = roundUp(launch.localBytes, sizeof(uint64_t))};
   std::vector<uint32_t> block(divideUp(sizeof header + launch.arguments.size(), 4));
-  std::memcpy(block.data() + sizeof header / 4, launch.arguments.begin(), launch.arguments.size());
+  std::memcpy(reinterpret_cast<std::byte *>(block.data()) + sizeof header, launch.arguments.begin(),
+              launch.arguments.size());
   const std::vector<uint32_t> &pushedWords = code_.shader.pushedWords;
   VkCommandBuffer commands = recording.commands();
   std::lock_guard lock(mutex_);

@@ -59,10 +59,7 @@ uint __get_kernel_max_sub_group_size_for_ndrange_impl(private const ndrange_t *,
 }
 
 uint __get_kernel_sub_group_count_for_ndrange_impl(private const ndrange_t *range, void *index, void *) {
-  size_t items = 1;
-  for (uint axis = 0; axis < range->workDimension; ++axis)
-    items *= range->localWorkSize[axis] ? range->localWorkSize[axis] : 1;
-  return (items - 1) / __weft_serve(SUB_GROUP_SIZE, (ulong)index, 0) + 1;
+  return __weft_serve(SUB_GROUP_COUNT, (ulong)index, (ulong)(const ndrange_t *)range);
 }
 
 BUILTIN clk_event_t create_user_event(void) { return __weft_opaque_event(__weft_serve(CREATE_USER_EVENT, 0, 0)); }

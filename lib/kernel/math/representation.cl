@@ -1,13 +1,15 @@
 // Functions of a number's exponent and significand fields.
 #include "real.h"
 
-FOLDED bool hasExponent(real x) { return ABS(x) > 0 && ABS(x) < INFINITY; }
+// No floating-point operation here decides anything by a denormal, which a GPU may flush.
+FOLDED bool hasExponent(real x) { return (TO_BITS(x) & ~SIGN_MASK) - 1 < EXPONENT_MASK - 1; }
 
 BUILTIN real frexp(real x, private int *exponent) {
-  bool denormal = ABS(x) < SMALLEST_NORMAL;
-  Bits bits = TO_BITS(denormal ? x * INTEGERS_FROM : x);
+  bool denormal = !(TO_BITS(x) & EXPONENT_MASK);
+  real scaled = FROM_BITS(TO_BITS(x) | TO_BITS(1)) - COPY_SIGN(1, x);
+  Bits bits = TO_BITS(denormal ? scaled : x);
   int field = (bits & EXPONENT_MASK) >> FRACTION_BITS;
-  *exponent = hasExponent(x) ? field - (EXPONENT_BIAS - 1) - (denormal ? FRACTION_BITS : 0) : 0;
+  *exponent = hasExponent(x) ? field - (EXPONENT_BIAS - 1) - (denormal ? EXPONENT_BIAS - 1 : 0) : 0;
   return hasExponent(x) ? FROM_BITS((bits & ~EXPONENT_MASK) | TO_BITS(0.5f)) : x;
 }
 

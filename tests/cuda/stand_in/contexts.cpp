@@ -63,6 +63,7 @@ void deviceGet(int *device, int ordinal) { *device = contextOf(ordinal).gpu; }
 void deviceGetName(char *name, int size, int device) {
   std::snprintf(name, size, "Stand-in GPU %d", contextOf(device).gpu);
 }
+void deviceGetUuid(Uuid *uuid, int device) { uuid->fill(1 + contextOf(device).gpu); }
 void deviceTotalMem(size_t *bytes, int) { *bytes = Memory::bytesPerGpu; }
 
 void deviceGetAttribute(int *value, DeviceAttribute attribute, int device) {

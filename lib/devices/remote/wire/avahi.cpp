@@ -19,7 +19,8 @@ AvahiConnection::AvahiConnection(AvahiClientCallback changed, void *state)
       client_(nullptr, avahi().avahi_client_free) {
   if (!poll_) throw std::bad_alloc();
   int error = 0;
-  client_.reset(avahi().avahi_client_new(avahi().avahi_simple_poll_get(poll_.get()), {}, changed, state, &error));
+  client_.reset(avahi().avahi_client_new(avahi().avahi_simple_poll_get(poll_.get()), noFlags<AvahiClientFlags>, changed,
+                                         state, &error));
   require(bool(client_), CL_DEVICE_NOT_FOUND, "cannot reach the Avahi daemon: {}", avahi().avahi_strerror(error));
 }
 

@@ -16,6 +16,9 @@ inline constexpr const char *serviceType = "_weft._tcp";
 /// A server that listens on one address names it in a TXT record with this key.
 inline constexpr const char *addressKey = "address";
 
+/// Avahi's flags are enumerations, with no name for the empty set.
+template <class Flags> inline constexpr auto noFlags = static_cast<Flags>(0);
+
 #define WEFT_AVAHI_FUNCTIONS(X)                                                                                        \
   X(avahi_address_parse)                                                                                               \
   X(avahi_address_snprint)                                                                                             \

@@ -27,7 +27,7 @@ constexpr uint64_t maxPollInterval = 256;
 struct Loop::State {
   explicit State(std::function<void(const std::exception &)> failed) : failed(std::move(failed)) {}
 
-  template <class Step> void guarded(Step step) {
+  template <class Step> void guarded(const Step &step) {
     try {
       step();
     } catch (const std::exception &error) {
