@@ -42,9 +42,13 @@ TEST_F(ArmCode, UsesPredicatesAtTheLengthOfSve) {
 }
 
 TEST_F(ArmCode, TransposesRecordsAsItLoadsAndStoresThem) {
-  EXPECT_THAT(codeFor("neoverse-n1", "global const uchar *in, global float2 *out",
-                      "uchar3 p = vload3(i, in); out[i] = (float2)(p.x + p.y, p.z) / 3;"),
-              AllOf(HasSubstr("ld3"), HasSubstr("st2")));
+  auto code = [&](const std::string &type) {
+    return codeFor("neoverse-n1", "global const " + type + " *in, global float2 *out",
+                   type + "3 p = vload3(i, in); out[i] = (float2)(p.x + p.y, p.z) / 3;");
+  };
+  EXPECT_THAT(code("ushort"), AllOf(HasSubstr("ld3"), HasSubstr("st2")));
+  // `ld3` takes no fewer than eight bytes for each register.
+  EXPECT_THAT(code("uchar"), AllOf(HasSubstr("tbl"), HasSubstr("st2")));
 }
 
 TEST_F(ArmCode, ShufflesASubGroupByATableLookup) {

@@ -77,6 +77,21 @@ SmallVector<Value *, 4> splitRecords(IRBuilderBase &builder, Value *records, uns
   return vectors;
 }
 
+Value *partOfRecords(IRBuilderBase &builder, Value *records, unsigned part, unsigned count) {
+  const unsigned length = lengthOf(records), lanes = length / count;
+  if (count != 3 || lanes != 4 || !records->getType()->isIntOrIntVectorTy(8))
+    return builder.CreateShuffleVector(records, createStrideMask(part, count, lanes));
+  // Four bytes are too few for a load that interleaves, and LLVM would move them one by one. A table lookup does it.
+  Value *table = builder.CreateShuffleVector(records, createSequentialMask(0, length, 16 - length));
+  SmallVector<int, 16> places(16, 16);
+  for (size_t lane = 0; lane < lanes; ++lane) places[4 * lane] = static_cast<int>(lane * count + part);
+  Type *reals = FixedVectorType::get(builder.getFloatTy(), lanes);
+  Value *spread = builder.CreateShuffleVector(table, Constant::getNullValue(table->getType()), places);
+  Value *words = builder.CreateBitCast(builder.CreateArithmeticFence(builder.CreateBitCast(spread, reals), reals),
+                                       reals->getWithNewType(builder.getInt32Ty()));
+  return builder.CreateTrunc(words, reals->getWithNewType(builder.getInt8Ty()));
+}
+
 Value *joinRecords(IRBuilderBase &builder, ArrayRef<Value *> parts, bool inBlocks) {
   unsigned count = parts.size(), lanes = lengthOf(parts[0]);
   if (count == 1) return parts[0];

@@ -10,6 +10,9 @@ namespace weftc {
 llvm::SmallVector<llvm::Value *, 4> splitRecords(llvm::IRBuilderBase &builder, llvm::Value *records, unsigned count,
                                                  bool inBlocks);
 
+/// One part, for a unit that `interleaves`.
+llvm::Value *partOfRecords(llvm::IRBuilderBase &builder, llvm::Value *records, unsigned part, unsigned count);
+
 llvm::Value *joinRecords(llvm::IRBuilderBase &builder, llvm::ArrayRef<llvm::Value *> parts, bool inBlocks);
 
 } // namespace weftc

@@ -224,7 +224,7 @@ Parts MemoryWidener::loadDense(const Access &access, Instance instance) {
     Value *records = builder_.CreateAlignedLoad(FixedVectorType::get(access.element, lanes * access.count),
                                                 elementAddress(access, instance, cover.starts()[0]), access.align);
     return remember(records, map_to_vector<4>(seq(access.count), [&](unsigned part) {
-                      return builder_.CreateShuffleVector(records, createStrideMask(part, access.count, lanes));
+                      return partOfRecords(builder_, records, part, access.count);
                     }));
   }
   Value *all = concatenate(builder_, map_to_vector(cover.starts(), [&](int64_t start) -> Value * {
