@@ -70,7 +70,7 @@ weft::KernelCode generateForVulkan(const weft::GenerateRequest &request, CodeFor
 
   keepVotesInLoops(*module);
   if (guardsDoubles) splitDoubleMultiplyAdds(*module);
-  if (!(target.keepsDenormals & 32) && !hasUnsafeMath(*module)) flushFloatArguments(*module);
+  if (!(target.keepsDenormals & 32)) flushFloatArguments(*module);
   linkVulkanBuiltins(*module);
   applyMemoryScopes(*module);
   for (Function &function : module->getFunctionDefs()) {
