@@ -93,9 +93,14 @@ TEST_P(Contract, AnArrayOfImagesLiesOverABuffer) {
                             .image_row_pitch = 12,
                             .image_slice_pitch = 36};
   size_t bytes = 0;
-  reinterpret_cast<decltype(&clGetImageRequirementsInfoEXT)>(
-      clGetExtensionFunctionAddressForPlatform(cl::Platform::getDefault()(), "clGetImageRequirementsInfoEXT"))(
-      context(), nullptr, 0, &oneFloat, &description, CL_IMAGE_REQUIREMENTS_SIZE_EXT, sizeof bytes, &bytes, nullptr);
+  auto ask = [&](const cl_image_desc &shape, cl_image_requirements_info_ext name) {
+    return reinterpret_cast<decltype(&clGetImageRequirementsInfoEXT)>(
+        clGetExtensionFunctionAddressForPlatform(cl::Platform::getDefault()(), "clGetImageRequirementsInfoEXT"))(
+        context(), nullptr, 0, &oneFloat, &shape, name, sizeof bytes, &bytes, nullptr);
+  };
+  EXPECT_EQ(ask({.image_type = CL_MEM_OBJECT_IMAGE1D}, CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT),
+            CL_INVALID_IMAGE_DESCRIPTOR);
+  ASSERT_EQ(ask(description, CL_IMAGE_REQUIREMENTS_SIZE_EXT), CL_SUCCESS);
   ASSERT_EQ(bytes, 72);
   const cl::Buffer pixels = buffer(countFrom(0, 18));
   description.mem_object = pixels();

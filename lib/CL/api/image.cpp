@@ -256,7 +256,9 @@ cl_int clGetImageRequirementsInfoEXT(cl_context handle, const cl_mem_properties 
     switch (name) {
     case CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT:
     case CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT:
-    case CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT: return answer.set<size_t>(alignment);
+    case CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT:
+      require(!given || given->image_width, CL_INVALID_IMAGE_DESCRIPTOR, "the description has no width");
+      return answer.set<size_t>(alignment);
     case CL_IMAGE_REQUIREMENTS_SIZE_EXT: {
       require(format && given, CL_INVALID_VALUE, "the size depends on the format and the description");
       ImageLayout layout = checkedShape(context, format, given);
