@@ -46,7 +46,10 @@ mapfile -t units < <(grep -oP '"file": "\K.*/Unity/[^"]*' build-lint/compile_com
 sed -i 's|^#include.*"$|& // NOLINT(bugprone-suspicious-include)|' "${units[@]}"
 # The largest go first, so that the cores finish together.
 du --bytes "${units[@]}" | sort -rn | cut -f2- | tidy build-lint
+mkdir -p build-lint/files
+python3 tools/file_commands.py build/compile_commands.json >build-lint/files/compile_commands.json
 # The files that are in no unit: those with flags of their own, or that a test compiles.
-comm -23 <(tidy_sources | xargs -0 realpath | sort) <(grep -h '^#include' "${units[@]}" | cut -d'"' -f2 | sort) | tidy build
+comm -23 <(tidy_sources | xargs -0 realpath | sort) <(grep -h '^#include' "${units[@]}" | cut -d'"' -f2 | sort) |
+  tidy build-lint/files
 # This check passes over included files.
-tidy_sources | xargs -0 grep -lE '^ *using [A-Za-z0-9_:]+::\w+[,;]' | tidy build '--checks=-*,misc-unused-using-decls'
+tidy_sources | xargs -0 grep -lE '^ *using [A-Za-z0-9_:]+::\w+[,;]' | tidy build-lint/files '--checks=-*,misc-unused-using-decls'

@@ -10,7 +10,9 @@ install_packages clinfo pocl-opencl-icd glslang-tools gdb locales libclang-rt-22
 install_ptxas
 install_pytorch
 install_lavapipe
-configure build -DBUILD_TESTING=ON
+# A unity build is quicker from nothing, and slower after an edit.
+[[ -n ${CI:-} ]] || unity=(-DCMAKE_UNITY_BUILD=OFF)
+configure build -DBUILD_TESTING=ON "${unity[@]}"
 fetch_digits
 fetch_avahi
 build build all

@@ -127,12 +127,6 @@ TEST_P(Contract, AChildHasTheSubGroupsThatWereForetoldAndAllThatItCaptured) {
   EXPECT_THAT(seen, testing::ElementsAre(testing::Gt(0), seen[0], 7));
 }
 
-TEST_P(Contract, AKernelThatAnAttributeRefersToIsNoBlock) {
-  for (const std::string attribute : {"used", "annotate(\"note\")"})
-    EXPECT_EQ(resultOf(build("__attribute__((" + attribute + ")) kernel void test(global int *out) { *out = 3; }")),
-              Ints{3});
-}
-
 TEST_P(Contract, ChildrenThatCannotEndFailTheLaunch) {
   NEED_DEVICE_QUEUES();
   const cl::CommandQueue children = defaultQueue(context, device, 4096);

@@ -47,6 +47,16 @@ TEST_F(Source, TakesADefinitionThatLooksLikeAnOptionAsText) {
   EXPECT_EQ(evaluate("kernel void test(global int *out) { int w = 4; *out = VALUE; }", "-D \"VALUE=1 -w\""), -3);
 }
 
+TEST_F(Source, MayHaveAttributesThatReferToItsKernels) {
+  EXPECT_EQ(evaluate("__attribute__((used)) kernel void test(global int *out) { *out = 3; }"), 3);
+  EXPECT_EQ(evaluate(R"(#define NOTE __attribute__((annotate("note")))
+                        NOTE kernel void test(global int *out) {
+                          NOTE struct { NOTE int field; } record = {4};
+                          *out = record.field;
+                        })"),
+            4);
+}
+
 TEST_F(Source, MayCallAnInlineFunctionAndAnotherKernel) {
   EXPECT_EQ(evaluate(R"(inline int twice(int x) { return 2 * x; }
                         kernel void other(global int *out) { *out = twice(21); }

@@ -32,7 +32,9 @@ std::vector<Bytes> linkInputs(std::span<const Ref<Program>> inputs, const Device
 
 /// Machine code for a kernel far past the limit would take minutes to make. Padding does not count.
 void checkArgumentSizes(const Module &module, const Device &device) {
-  const size_t limit = device.capabilities().maxArgumentBytes;
+  const driver::Capabilities &has = device.capabilities();
+  // Another vendor's compiler may take more than its device states, and programs rely on that.
+  const size_t limit = std::max<size_t>(has.maxArgumentBytes, has.needsSource ? 32 << 10 : 0);
   for (const KernelInfo &kernel : module.namedKernels()) {
     uint64_t bytes = 0;
     for (const ArgumentInfo &argument : kernel.arguments) bytes += argument.size;

@@ -2,6 +2,7 @@
 
 #include "compiler/common/compile_error.h"
 
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/IR/Verifier.h>
@@ -89,6 +90,16 @@ void moveToLocalMemory(Instruction &pointer) {
     else if (!isa<LoadInst, StoreInst>(user))
       throw InternalError("the pointer of a work-group function escapes");
   }
+}
+
+void removeAnnotations(Module &module) {
+  if (GlobalVariable *notes = module.getNamedGlobal("llvm.global.annotations")) notes->eraseFromParent();
+  for (Function &function : module)
+    for (IntrinsicInst *call : instructionsOf<IntrinsicInst>(function))
+      if (call->getIntrinsicID() == Intrinsic::var_annotation)
+        call->eraseFromParent();
+      else if (is_contained({Intrinsic::annotation, Intrinsic::ptr_annotation}, call->getIntrinsicID()))
+        replaceAndErase(*call, call->getArgOperand(0));
 }
 
 void verify(const Function &function, StringRef stage) {

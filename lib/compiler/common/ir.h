@@ -54,6 +54,9 @@ void replaceVariable(llvm::GlobalVariable &variable, llvm::Value *address, llvm:
 /// Changes the type of the work-group functions' pointer, through which they only index, load and store.
 void moveToLocalMemory(llvm::Instruction &pointer);
 
+/// Drops what `__attribute__((annotate))` and SPIR-V's decorations leave, which no target reads.
+void removeAnnotations(llvm::Module &module);
+
 /// Throws an InternalError that names `stage` if the function is malformed.
 void verify(const llvm::Function &function, llvm::StringRef stage);
 

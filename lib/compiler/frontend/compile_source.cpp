@@ -6,6 +6,7 @@
 #include "compiler/common/debug_info.h"
 #include "compiler/common/inline_calls.h"
 #include "compiler/common/inline_ptx.h"
+#include "compiler/common/ir.h"
 #include "compiler/common/math_options.h"
 #include "compiler/frontend/blocks.h"
 #include "compiler/frontend/extra_builtins.h"
@@ -182,6 +183,7 @@ std::unique_ptr<Module> compileSource(const weft::CompileRequest &request, LLVMC
   std::unique_ptr<Module> module = action.takeModule();
   if (!module) return nullptr;
   refuseAbsentFeatures(*module, request.language);
+  removeAnnotations(*module);
   repairBlocksAndHandles(*module);
   normalizeFunctions(*module, options.isDebuggable);
   recordMathOptions(*module, options.mathOptions);

@@ -46,8 +46,7 @@ Value *replacementFor(Instruction &instruction) {
     return callRealBuiltin(builder, "fmod", {instruction.getOperand(0), instruction.getOperand(1)});
   auto *call = dyn_cast<CallInst>(&instruction);
   if (!call) return nullptr;
-  if (is_contained({Intrinsic::ptr_annotation, Intrinsic::expect}, call->getIntrinsicID()))
-    return call->getArgOperand(0);
+  if (call->getIntrinsicID() == Intrinsic::expect) return call->getArgOperand(0);
   StringRef untranslated = call->getCalledOperand()->getName().split("__spirv_").second;
   return untranslated.contains("Dot") ? expandDotProduct(builder, *call, untranslated) : nullptr;
 }
@@ -61,10 +60,7 @@ void normalize(Function &function) {
   for (Instruction *instruction : instructionsOf<Instruction>(function)) {
     auto *call = dyn_cast<CallInst>(instruction);
     if (call) call->setAttributes(call->getAttributes().removeFnAttributes(context));
-    if (Value *replacement = replacementFor(*instruction))
-      replaceAndErase(*instruction, replacement);
-    else if (call && call->getIntrinsicID() == Intrinsic::var_annotation)
-      call->eraseFromParent();
+    if (Value *replacement = replacementFor(*instruction)) replaceAndErase(*instruction, replacement);
   }
 }
 
@@ -92,7 +88,7 @@ std::unique_ptr<Module> importSpirv(const weft::ImportRequest &request, LLVMCont
   module->setDataLayout(module->getTargetTriple().computeDataLayout());
   StripDebugInfo(*module);
   if (NamedMDNode *modes = module->getNamedMetadata("spirv.ExecutionMode")) modes->eraseFromParent();
-  if (GlobalVariable *notes = module->getNamedGlobal("llvm.global.annotations")) notes->eraseFromParent();
+  removeAnnotations(*module);
   for (Function &function : *module) {
     if (!function.isIntrinsic()) normalize(function);
     if (function.getCallingConv() == CallingConv::SPIR_KERNEL) describe(function, spirv, options);

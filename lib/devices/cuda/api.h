@@ -2,6 +2,7 @@
 // tests/cuda/declarations_test.cpp checks each line against cuda.h.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
