@@ -15,8 +15,8 @@ configure build -DBUILD_TESTING=ON
 build build weftc cuda-stand-in with-server
 configure "$folder" "${unity[@]}" "-DWEFT_SANITIZE=$sanitizers"
 build "$folder" lib/CL/all tests/support/all tests/api/all tests/cpu/all
-# ThreadSanitizer would sleep for a second as each test exits.
-export TSAN_OPTIONS=atexit_sleep_ms=0
+# ThreadSanitizer would sleep for a second as each test exits, and end a forked child that starts a thread.
+export TSAN_OPTIONS=atexit_sleep_ms=0:die_after_fork=0
 export WEFT_COMPILER=$root/build/bin/weftc
 # Its time goes into its reference, and the kernels that it checks are not sanitized.
 slow=GemmSpansSeveralBlocks

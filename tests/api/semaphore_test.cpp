@@ -159,10 +159,12 @@ TEST_P(Contract, TwoProcessesShareABufferAndASemaphore) {
   EXPECT_EQ(fcntl(file, F_GETFD), -1) << "the import takes the descriptor";
   written.wait(queue);
   EXPECT_EQ(EXTENSION(clEnqueueAcquireExternalMemObjectsKHR)(queue(), 1, &shared(), 0, nullptr, nullptr), CL_SUCCESS);
-  EXPECT_EQ(read(shared), Ints(4, 7));
+  const cl::Buffer copy = buffer(Ints(4));
+  queue.enqueueCopyBuffer(shared, copy, 0, 0, 4 * sizeof(int));
   int status = -1;
   waitpid(child, &status, 0);
-  EXPECT_EQ(status, 0);
+  ASSERT_EQ(status, 0);
+  EXPECT_EQ(read(copy), Ints(4, 7));
 }
 
 TEST_P(Contract, ABadDescriptorIsRefusedAndStaysOpen) {
