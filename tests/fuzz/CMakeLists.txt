@@ -22,6 +22,8 @@ function(weft_fuzzer name)
   set_target_properties(fuzzed-${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   add_executable(fuzz-${name} ${name}.cpp)
   target_link_libraries(fuzz-${name} PRIVATE fuzzer-entry fuzzed-${name})
+  # In a unity build, a library's only object has these sources too. The first definition wins.
+  target_link_options(fuzz-${name} PRIVATE LINKER:--allow-multiple-definition)
   set_target_properties(fuzz-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   # New inputs go to the first folder.
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
