@@ -227,8 +227,8 @@ TEST_P(Contract, ArgumentsMayTakeTheStatedSizeAndNoMore) {
   queue.enqueueNDRangeKernel(largest, cl::NullRange, 1);
   EXPECT_EQ(read(out), Ints{7});
 
-  // Up to 32 KiB, it is for another vendor's compiler to refuse. Only such a device takes no SPIR-V.
-  const size_t most = offers("cl_khr_il_program") ? limit : std::max<size_t>(limit, 32 << 10);
+  // Up to 32 KiB, it is for another vendor's compiler to refuse. Only such a device takes no C++.
+  const size_t most = offers("cl_ext_cxx_for_opencl") ? limit : std::max<size_t>(limit, 32 << 10);
   cl::Program program(context, source);
   EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, program.build(("-DSIZE=" + std::to_string(most + 1 - sizeof(cl_mem))).c_str()));
   EXPECT_THAT(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device),

@@ -3,15 +3,32 @@
 #include "devices/common/task.h"
 #include "support/clock.h"
 #include "support/current_error.h"
+#include "support/fork.h"
 #include "support/thread.h"
 
 #include <deque>
+#include <thread>
 
 namespace weft::driver {
 namespace {
 
 /// How long the stream's thread leaves commands that nobody has flushed to a thread that may come to wait for them.
 constexpr std::chrono::milliseconds lanePatience{1};
+
+/// Lanes whose thread may still call the vendor's driver, which tears itself down as the process exits. That includes a
+/// short time after the application has heard of the last command's end.
+std::atomic<size_t> busyLanes = 0;
+
+/// Call it once the vendor's driver is loaded, so that the handler runs before that driver's own.
+void holdExitForBusyLanes() {
+  static const uint32_t forks = forkCount();
+  [[maybe_unused]] static const int registered = std::atexit([] {
+    using namespace std::chrono;
+    const auto deadline = steady_clock::now() + seconds(1);
+    while (forks == forkCount() && busyLanes && steady_clock::now() < deadline)
+      std::this_thread::sleep_for(microseconds(100));
+  });
+}
 
 class Lane;
 
@@ -31,6 +48,12 @@ struct GpuTask final : Task {
 class Lane {
 public:
   Lane(std::unique_ptr<GpuQueue> queue, Schedule &schedule) : queue_(std::move(queue)), schedule_(schedule) {}
+  Lane(const Lane &) = delete;
+  ~Lane() {
+    if (!queue_ || !isClosed_) return;
+    queue_.reset();
+    --busyLanes;
+  }
 
   const GpuQueue &queue() const { return *queue_; }
 
@@ -38,6 +61,7 @@ public:
     std::lock_guard lock(schedule_.mutex);
     for (Fence *earlier : waits) task->follow(static_cast<Task &>(*earlier), Task::Need::Issue);
     tasks_.push_back(std::move(task));
+    if (tasks_.size() == 1) ++busyLanes;
     tasks_.back()->seal();
     issueWhatIsReady();
     if (isAsleep_) changed_.notify_one();
@@ -53,7 +77,10 @@ public:
     // An idle queue goes at once, since the process may be about to exit and unload the vendor's driver.
     std::unique_ptr<GpuQueue> idle;
     std::lock_guard lock(schedule_.mutex);
-    if (tasks_.empty()) idle = std::move(queue_);
+    if (tasks_.empty())
+      idle = std::move(queue_);
+    else
+      ++busyLanes;
     isClosed_ = true;
     changed_.notify_one();
   }
@@ -96,6 +123,7 @@ private:
       ++completed_;
       if (issued_) --issued_;
       issueWhatIsReady();
+      if (tasks_.empty()) --busyLanes;
     }
     isTaken_ = isHurried_ = false;
   }
@@ -192,6 +220,7 @@ class GpuStream final : public Stream {
 public:
   GpuStream(std::unique_ptr<GpuQueue> queue, Schedule &schedule)
       : lane_(std::make_shared<Lane>(std::move(queue), schedule)) {
+    holdExitForBusyLanes();
     startThread("weft-gpu", [lane = lane_] { lane->serve(); });
   }
   ~GpuStream() override { lane_->close(); }

@@ -113,7 +113,7 @@ std::string hostSource(const Case &test) {
 }
 
 void runClang(std::vector<const char *> arguments) {
-  arguments.insert(arguments.begin(), {CLANG, "--target=" TRIPLE, "-O0", "-w", "-fPIC", "-fsigned-char"});
+  arguments.insert(arguments.begin(), {CLANG, "-target", TRIPLE, "-O0", "-w", "-fPIC", "-fsigned-char"});
   arguments.push_back(nullptr);
   pid_t clang = 0;
   int status = -1;
