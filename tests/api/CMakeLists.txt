@@ -7,6 +7,7 @@ weft_test(api-test LABEL api SOURCES
   device_enqueue_test.cpp
   devices_test.cpp
   event_test.cpp
+  gemm_test.cpp
   image_extensions_test.cpp
   image_test.cpp
   kernel_test.cpp

@@ -39,8 +39,8 @@ void checkArgumentSizes(const Module &module, const Device &device) {
     uint64_t bytes = 0;
     for (const ArgumentInfo &argument : kernel.arguments) bytes += argument.size;
     require(bytes <= limit, CL_BUILD_PROGRAM_FAILURE,
-            "the arguments of kernel '{}' take {} bytes, and the limit is {} (CL_DEVICE_MAX_PARAMETER_SIZE)",
-            kernel.name, bytes, limit);
+            "the arguments of kernel '{}' take {} bytes, and the limit is {}{}", kernel.name, bytes, limit,
+            limit == has.maxArgumentBytes ? " (CL_DEVICE_MAX_PARAMETER_SIZE)" : "");
   }
 }
 

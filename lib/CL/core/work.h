@@ -45,6 +45,7 @@ struct Work {
     uses.clear();
     program = {};
     state = nullptr;
+    failed = nullptr;
   }
 };
 

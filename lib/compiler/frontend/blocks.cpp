@@ -15,11 +15,15 @@ namespace {
 
 constexpr StringRef blockInfix = "_block_invoke";
 
-bool isPassedToCall(const Constant &value) {
-  return any_of(value.uses(), [](const Use &use) {
-    if (const auto *call = dyn_cast<CallInst>(use.getUser())) return call->isArgOperand(&use);
-    const auto *converted = dyn_cast<ConstantExpr>(use.getUser());
-    return converted ? isPassedToCall(*converted) : isa<CastInst>(use.getUser());
+bool takesBlock(const Function *function) {
+  return function &&
+         (function->getName().starts_with(enqueuePrefix) || function->getName().starts_with("__get_kernel_"));
+}
+
+bool isPassedAsBlock(const Value &value) {
+  return any_of(value.users(), [](const User *user) {
+    if (const auto *call = dyn_cast<CallInst>(user)) return takesBlock(call->getCalledFunction());
+    return isa<ConstantExpr, CastInst>(user) && isPassedAsBlock(*user);
   });
 }
 
@@ -76,7 +80,7 @@ const std::string_view nullValuesText = R"(
 )";
 
 bool isBlockKernel(const Function &function) {
-  return function.getCallingConv() == CallingConv::SPIR_KERNEL && isPassedToCall(function);
+  return function.getCallingConv() == CallingConv::SPIR_KERNEL && isPassedAsBlock(function);
 }
 
 void repairBlocksAndHandles(Module &module) {
@@ -90,8 +94,7 @@ void repairBlocksAndHandles(Module &module) {
 void addBlockKernels(Module &module, SmallVectorImpl<Function *> &kernels) {
   DenseMap<Function *, size_t> indices;
   for (Function &builtin : module) {
-    if (!builtin.getName().starts_with("__enqueue_kernel_") && !builtin.getName().starts_with("__get_kernel_"))
-      continue;
+    if (!takesBlock(&builtin)) continue;
     for (User *call : builtin.users())
       for (Use &argument : cast<CallInst>(call)->args()) {
         auto *body = dyn_cast<Function>(argument->stripPointerCasts());

@@ -15,6 +15,9 @@ namespace weftc {
 /// Follows Clang's header. Clang crashes on that header's null values.
 extern const std::string_view nullValuesText;
 
+/// Of the functions that Clang calls for `enqueue_kernel`.
+inline constexpr const char *enqueuePrefix = "__enqueue_kernel_";
+
 /// Whether the function is the kernel of a block, which a call passes to a built-in function.
 bool isBlockKernel(const llvm::Function &function);
 

@@ -139,7 +139,7 @@ std::vector<std::string> clangArguments(const weft::CompileRequest &request, con
 
 /// OpenCL C 2.0 has these whatever the device offers.
 void refuseAbsentFeatures(const Module &module, const weft::Language &language) {
-  for (auto [feature, part] : {std::pair{"__opencl_c_device_enqueue", "__enqueue_kernel_"},
+  for (auto [feature, part] : {std::pair{"__opencl_c_device_enqueue", enqueuePrefix},
                                {"__opencl_c_pipes", "__read_pipe_"},
                                {"__opencl_c_pipes", "__write_pipe_"}})
     if (!is_contained(language.features, feature) &&

@@ -35,11 +35,9 @@ struct Blocks {
   }
 };
 
-/// Keeps the code generator from folding a shuffle across blocks into those within blocks. It would make several of
-/// each.
-Value *sealed(IRBuilderBase &builder, Value *vector, const Blocks &blocks) {
-  Type *type = vector->getType();
-  if (blocks.length == blocks.lanes || type->isPtrOrPtrVectorTy()) return vector;
+/// Keeps the code generator from folding the shuffles before with those after. Only floating-point values take a fence,
+/// so `type` has elements of 32 or 64 bits.
+Value *fenced(IRBuilderBase &builder, Value *vector, Type *type) {
   Type *reals = type->getWithNewType(type->getScalarSizeInBits() == 32 ? builder.getFloatTy() : builder.getDoubleTy());
   return builder.CreateBitCast(builder.CreateArithmeticFence(builder.CreateBitCast(vector, reals), reals), type);
 }
@@ -85,11 +83,9 @@ Value *partOfRecords(IRBuilderBase &builder, Value *records, unsigned part, unsi
   Value *table = builder.CreateShuffleVector(records, createSequentialMask(0, length, 16 - length));
   SmallVector<int, 16> places(16, 16);
   for (size_t lane = 0; lane < lanes; ++lane) places[4 * lane] = static_cast<int>(lane * count + part);
-  Type *reals = FixedVectorType::get(builder.getFloatTy(), lanes);
   Value *spread = builder.CreateShuffleVector(table, Constant::getNullValue(table->getType()), places);
-  Value *words = builder.CreateBitCast(builder.CreateArithmeticFence(builder.CreateBitCast(spread, reals), reals),
-                                       reals->getWithNewType(builder.getInt32Ty()));
-  return builder.CreateTrunc(words, reals->getWithNewType(builder.getInt8Ty()));
+  return builder.CreateTrunc(fenced(builder, spread, FixedVectorType::get(builder.getInt32Ty(), lanes)),
+                             FixedVectorType::get(builder.getInt8Ty(), lanes));
 }
 
 Value *joinRecords(IRBuilderBase &builder, ArrayRef<Value *> parts, bool inBlocks) {
@@ -117,7 +113,9 @@ Value *joinRecords(IRBuilderBase &builder, ArrayRef<Value *> parts, bool inBlock
                                                    blocks.repeat(ArrayRef(zipped).slice(first, blocks.length))));
     vectors = std::move(next);
   }
-  for (Value *&vector : vectors) vector = sealed(builder, vector, blocks);
+  // Folded into the shuffles within blocks, the one across blocks would be repeated for each.
+  if (blocks.length < lanes && !parts[0]->getType()->isPtrOrPtrVectorTy())
+    for (Value *&vector : vectors) vector = fenced(builder, vector, vector->getType());
   SmallVector<int> order(size_t{lanes} * count);
   for (unsigned index = 0; index < order.size(); index++)
     order[blocks.place(index / lanes, index % lanes, count)] = static_cast<int>(index);
