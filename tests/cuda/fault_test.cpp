@@ -177,6 +177,21 @@ TEST(Guest, TheCallersContextStaysCurrent) {
   });
 }
 
+TEST(Guest, ExitWaitsForTheGpuBeforeEvenTheNewestStaticVariableEnds) {
+  isolated("^$", [] {
+    static std::atomic<bool> isDone = false;
+    Device gpu(allDevices()[0]);
+    auto slowly = [](void *) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      isDone = true;
+    };
+    gpu.queue.enqueueNativeKernel(slowly, {nullptr, 0});
+    gpu.queue.flush();
+    std::atexit([] { std::_Exit(!isDone); });
+    std::exit(1);
+  });
+}
+
 TEST(Guest, ReleasedObjectsGiveBackAllThatTheyTook) {
   isolated("^$", [] {
     expectToWork(allDevices()[0]);

@@ -8,6 +8,7 @@
 
 #include <deque>
 #include <thread>
+#include <unistd.h>
 
 namespace weft::driver {
 namespace {
@@ -19,15 +20,24 @@ constexpr std::chrono::milliseconds lanePatience{1};
 /// short time after the application has heard of the last command's end.
 std::atomic<size_t> busyLanes = 0;
 
-/// Call it once the vendor's driver is loaded, so that the handler runs before that driver's own.
-void holdExitForBusyLanes() {
-  static const uint32_t forks = forkCount();
-  [[maybe_unused]] static const int registered = std::atexit([] {
+/// Its destructor waits for those lanes, for up to a second.
+struct ExitDelay {
+  ~ExitDelay() {
     using namespace std::chrono;
     const auto deadline = steady_clock::now() + seconds(1);
-    while (forks == forkCount() && busyLanes && steady_clock::now() < deadline)
+    while (applies && forks == forkCount() && busyLanes && steady_clock::now() < deadline)
       std::this_thread::sleep_for(microseconds(100));
-  });
+  }
+
+  const bool applies;
+  const uint32_t forks = forkCount();
+};
+
+/// `exit` destroys its thread's variables first, and then the static ones, the newest first. A vendor's driver may make
+/// new ones at any time. Other threads than the main one must be free to end, so an exit from them has only the second.
+void delayExitForBusyLanes() {
+  thread_local const ExitDelay first{gettid() == getpid()};
+  static const ExitDelay second{true};
 }
 
 class Lane;
@@ -220,7 +230,7 @@ class GpuStream final : public Stream {
 public:
   GpuStream(std::unique_ptr<GpuQueue> queue, Schedule &schedule)
       : lane_(std::make_shared<Lane>(std::move(queue), schedule)) {
-    holdExitForBusyLanes();
+    delayExitForBusyLanes();
     startThread("weft-gpu", [lane = lane_] { lane->serve(); });
   }
   ~GpuStream() override { lane_->close(); }
@@ -231,7 +241,10 @@ public:
     return task;
   }
 
-  void flush() noexcept override { lane_->flush(); }
+  void flush() noexcept override {
+    delayExitForBusyLanes();
+    lane_->flush();
+  }
 
 private:
   const std::shared_ptr<Lane> lane_;
