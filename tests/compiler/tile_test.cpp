@@ -4,9 +4,12 @@
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstring>
 
 namespace weft::test {
 namespace {
@@ -159,6 +162,85 @@ TEST_F(Tiles, OnlyGroupsThatWorkOnANarrowBlockPrefetch) {
   })";
   EXPECT_THAT(listing(source, "-S --local-size 16,16"), HasSubstr("prefetch"));
   EXPECT_THAT(listing(source, "-S --local-size 256,1"), Not(HasSubstr("prefetch")));
+}
+
+TEST_F(Tiles, OnlyALoopDownAFewLongRowsPrefetchesForTheNextTile) {
+  auto code = [&](const std::string &rows, const std::string &start) {
+    return listing(
+        fmt::format(R"(kernel void test(global const float *x, global float *out, constant int *starts, int n) {{
+      float sum = 0;
+      _Pragma("nounroll") for (int k = 0; k < {}; k++) sum += x[{} + (int)get_global_id(0)];
+      out[get_global_id(0)] = sum;
+    }})",
+                    rows, start),
+        "-S");
+  };
+  EXPECT_THAT(code("30", "k * 100000"), HasSubstr("prefetch"));
+  EXPECT_THAT(code("n", "starts[k]"), HasSubstr("prefetch"));
+  EXPECT_THAT(code("30", "k * 1000"), Not(HasSubstr("prefetch")));
+  EXPECT_THAT(code("1000", "k * 100000"), Not(HasSubstr("prefetch")));
+}
+
+TEST_F(Tiles, ABlockThatIsCopiedByAFlatIndexReadsOnlyItsOwnRows) {
+  constexpr int page = 4096, height = 5;
+  auto *pages = static_cast<uint8_t *>(mmap(nullptr, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  uint8_t *bytes = pages + page;
+  ASSERT_EQ(mprotect(bytes, page, PROT_READ | PROT_WRITE), 0);
+  for (int index = 0; index < page; index++) bytes[index] = index * 7 + index / 256;
+  cl::Buffer buffer(context, CL_MEM_USE_HOST_PTR, size_t{page}, bytes);
+  for (auto [type, size] : {std::pair{"uchar", 1}, {"uint", 4}, {"ulong", 8}})
+    for (const char *divisor : {"19", "width"}) {
+      const std::string source =
+          fmt::format(R"(kernel void test(global const {0} *x, global int *out, int width, int start, int pitch) {{
+        int i = get_local_id(0);
+        if (i < 19 * 5) out[i] = popcount(x[start + i / {1} * pitch + i % {1}]);
+      }})",
+                      type, divisor);
+      cl::Program program = build(source);
+      // The block touches both ends of the buffer. Its rows go forwards, backwards, or all lie in one place.
+      const int last = page / size - 19, far = last / (height - 1);
+      for (auto [start, pitch] :
+           {std::pair{0, far}, {last - far * (height - 1), far}, {last, -far}, {last, 0}, {0, 19}}) {
+        Ints out(19 * height);
+        run(program, {128}, {128}, buffer, out, 19, start, pitch);
+        for (int i = 0; i < std::ssize(out); i++) {
+          uint64_t element = 0;
+          std::memcpy(&element, bytes + ptrdiff_t{start + i / 19 * pitch + i % 19} * size, size);
+          ASSERT_EQ(out[i], std::popcount(element)) << source << pitch;
+        }
+      }
+    }
+}
+
+TEST_F(Tiles, QuotientsOfSmallNumbersAreExactAndNeedNoLongProduct) {
+  constexpr int count = 1 << 15;
+  auto source = [](int divisor) {
+    return fmt::format("kernel void test(global int *x) {{ int i = x[get_global_id(0)] & {1};"
+                       "x[get_global_id(0)] = i / {0} << 16 | i % {0}; }}",
+                       divisor, count - 1);
+  };
+  EXPECT_THAT(listing(source(19), "-S"), Not(HasSubstr("vpmuludq")));
+  for (int divisor : {3, 7, 19, 255, 257, 16385, count - 1}) {
+    Ints values = countFrom(0, count);
+    run(build(source(divisor)), {count}, cl::NullRange, values);
+    for (int i = 0; i < count; i++) ASSERT_EQ(values[i], i / divisor << 16 | i % divisor) << divisor;
+  }
+}
+
+TEST_F(Tiles, AnArgumentStaysUniformAfterASearchBehindABarrier) {
+  EXPECT_THAT(listing(R"(kernel void test(global float *x, global const float *bounds) {
+      x[get_global_id(0)] += 1;
+      barrier(CLK_GLOBAL_MEM_FENCE);
+      float value = x[get_global_id(0) ^ 1];
+      uint low = 0, high = 20;
+      while (high > low + 1) {
+        uint middle = (low + high) / 2;
+        if (value >= bounds[middle]) high = middle; else low = middle;
+      }
+      x[get_global_id(0) + get_global_size(0)] = bounds[low];
+    })",
+                      "--emit-llvm --local-size 1024 --variant lanes"),
+              Not(testing::ContainsRegex("phi <8 x ptr")));
 }
 
 TEST_F(Tiles, RecordsOfFourFloatsTakeFewShufflesAcrossHalves) {

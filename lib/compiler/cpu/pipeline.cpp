@@ -27,6 +27,7 @@
 #include "compiler/cpu/plan/calls.h"
 #include "compiler/cpu/plan/lanes.h"
 #include "compiler/cpu/regions/group_loops.h"
+#include "compiler/cpu/regions/rematerialize.h"
 #include "compiler/cpu/regions/suspension.h"
 #include "compiler/cpu/regions/waiting_loops.h"
 #include "compiler/cpu/target/cpu.h"
@@ -106,7 +107,7 @@ public:
     Function &item = createItemFunction(kernel, space_);
     cpu_.setAttributes(item);
     vectorizeItem(prepare(item));
-    prefetchBlocks();
+    addPrefetches();
     describeLaunches();
     if (format == CodeFormat::Report) return {.image = writeReport(source, request_.kernel, code_, reasons_)};
     for (const std::string &reason : reasons_) log += "remark: kernel '" + request_.kernel + "' " + reason + "\n";
@@ -248,7 +249,10 @@ private:
     if (hasBarriers) regions_ = splitAtBarriers(item, space_, groupScratch_);
     for (const Region &region : regions_.all) {
       space_.regionShare = region.share;
-      if (hasBarriers) optimizer_.run(*region.function, "early-cse,simplifycfg");
+      if (hasBarriers) {
+        optimizer_.run(*region.function, "early-cse,simplifycfg");
+        hoistEscapingArguments(*region.function);
+      }
       code_.push_back(waiting == Waiting::ForAnyItem ? suspendAndVectorize(*region.function)
                                                      : vectorize(hasBarriers ? RegionBodies{region.function} : whole));
     }
@@ -271,12 +275,14 @@ private:
     return vectorizeRegion(strategy, bodies.resume, space_, cpu_, optimizer_);
   }
 
-  void prefetchBlocks() {
-    if (space_.knownExtent(0) > maxBlockWidth || space_.knownExtent(1) < minBlockHeight) return;
-    for (auto [index, code] : enumerate(code_))
+  void addPrefetches() {
+    const bool hasBlocks = space_.knownExtent(0) <= maxBlockWidth && space_.knownExtent(1) >= minBlockHeight;
+    for (auto [index, code] : enumerate(code_)) {
+      if (!code.whole || code.tile.lanes == 1 || code.axis != 0) continue;
       // Inside a loop, the next group is too far off.
-      if (code.whole && code.tile.lanes > 1 && code.axis == 0 && !regions_.mayRepeat(index))
-        prefetchLaterGroups(*code.whole);
+      if (hasBlocks && !regions_.mayRepeat(index)) prefetchLaterGroups(*code.whole);
+      prefetchLaterTiles(*code.whole, code.tile.span());
+    }
   }
 
   /// What the driver must know to launch the code, and to try others.

@@ -14,11 +14,15 @@ Value *toReal(IRBuilderBase &builder, unsigned opcode, Value *integer, Type *rea
                             integer->getType()->getWithNewType(real));
 }
 
+Value *fromQuotient(IRBuilderBase &builder, unsigned opcode, Value *quotient, Value *dividend, Value *divisor) {
+  if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
+  return builder.CreateSub(dividend, builder.CreateMul(quotient, divisor));
+}
+
 Value *fromRealQuotient(IRBuilderBase &builder, unsigned opcode, Value *real, Value *dividend, Value *divisor) {
   Value *quotient = builder.CreateCast(isSignedDivision(opcode) ? Instruction::FPToSI : Instruction::FPToUI, real,
                                        dividend->getType());
-  if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
-  return builder.CreateSub(dividend, builder.CreateMul(quotient, divisor));
+  return fromQuotient(builder, opcode, quotient, dividend, divisor);
 }
 
 } // namespace
@@ -41,6 +45,14 @@ Value *divideByReciprocal(IRBuilderBase &builder, unsigned opcode, Value *divide
   Value *numerator = toReal(builder, opcode, dividend, real);
   Value *quotient = builder.CreateFMul(numerator, builder.CreateVectorSplat(lanes, reciprocal));
   return fromRealQuotient(builder, opcode, quotient, dividend, builder.CreateVectorSplat(lanes, divisor));
+}
+
+/// Granlund and Montgomery's rounded-up reciprocal. It has one bit more than the dividend, so the product fits.
+Value *divideSmallNumber(IRBuilderBase &builder, unsigned opcode, Value *dividend, unsigned bits, uint32_t divisor) {
+  const unsigned shift = bits + Log2_32_Ceil(divisor);
+  Type *type = dividend->getType();
+  Value *product = builder.CreateMul(dividend, ConstantInt::get(type, divideCeil(uint64_t{1} << shift, divisor)));
+  return fromQuotient(builder, opcode, builder.CreateLShr(product, shift), dividend, ConstantInt::get(type, divisor));
 }
 
 } // namespace weftc

@@ -12,4 +12,8 @@ llvm::Value *divideAsFloats(llvm::IRBuilderBase &builder, unsigned opcode, llvm:
 llvm::Value *divideByReciprocal(llvm::IRBuilderBase &builder, unsigned opcode, llvm::Value *dividend,
                                 llvm::Value *divisor);
 
+/// For a dividend of `bits` significant bits, at most 15, in elements of 32. One short multiplication does it.
+llvm::Value *divideSmallNumber(llvm::IRBuilderBase &builder, unsigned opcode, llvm::Value *dividend, unsigned bits,
+                               uint32_t divisor);
+
 } // namespace weftc

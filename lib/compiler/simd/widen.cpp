@@ -198,6 +198,12 @@ private:
     auto operands = map_to_vector(instruction.operand_values(), [&](Value *operand) {
       return values_.operand(operand, instance, isAddress ? Uniform : divergence_[&instruction]);
     });
+    if (auto *divisor = instruction.isIntDivRem() ? dyn_cast<ConstantInt>(instruction.getOperand(1)) : nullptr;
+        divisor && type->isVectorTy() && type->isIntOrIntVectorTy(32) && divisor->getValue().ugt(2)) {
+      unsigned bits = computeKnownBits(instruction.getOperand(0), instruction.getDataLayout()).countMaxActiveBits();
+      if (bits <= 15 && divisor->getValue().isIntN(15))
+        return divideSmallNumber(builder_, instruction.getOpcode(), operands[0], bits, divisor->getZExtValue());
+    }
     if (instruction.isIntDivRem() && type->isVectorTy() && !isa<Constant>(operands[1])) {
       if (!divergence_.variesInX(instruction.getOperand(1)) &&
           computeKnownBits(instruction.getOperand(0), instruction.getDataLayout()).countMaxActiveBits() <= 32)

@@ -5,6 +5,7 @@
 #include "compiler/simd/markers.h"
 #include "compiler/simd/memory_access.h"
 #include "compiler/simd/record_shuffles.h"
+#include "compiler/simd/run_gather.h"
 #include "compiler/simd/vector_cover.h"
 #include "compiler/simd/word_gather.h"
 
@@ -32,8 +33,8 @@ Value *concatenate(IRBuilderBase &builder, ArrayRef<Value *> vectors) {
 /// Rounds that are a power of two apart share a cache set, so more of them would push each other out.
 constexpr int64_t prefetchedRounds = 4;
 
-/// Each window costs a test and a second version of the load, and so compile time.
-constexpr unsigned maxWindows = 48;
+/// Each gather that tries a window or two runs costs a test and a second version, and so compile time.
+constexpr unsigned maxShortcuts = 48;
 
 } // namespace
 
@@ -249,7 +250,6 @@ Parts MemoryWidener::loadDense(const Access &access, Instance instance) {
 MemoryWidener::Results MemoryWidener::loadScattered(const Access &access) {
   auto general = [&] { return forEach(access, [&](Instance instance) { return loadGeneral(access, instance); }); };
   std::optional<WordGather> words = WordGather::match(access.address, access.count * access.elementBytes, values_);
-  if (!words) return general();
   auto through = [&](Value *(WordGather::*read)(Instance)) {
     return forEach(access, [&](Instance instance) {
       Value *word = (*words.*read)(instance);
@@ -262,11 +262,17 @@ MemoryWidener::Results MemoryWidener::loadScattered(const Access &access) {
   };
   // There is no instruction that gathers anything smaller than a word.
   Type *wordVector = values_.vectorType(builder_.getInt32Ty());
-  bool gathersWords = access.elementBytes < 4 && target_.isLegalMaskedGather(wordVector, Align(4));
+  bool gathersWords = words && access.elementBytes < 4 && target_.isLegalMaskedGather(wordVector, Align(4));
   auto scattered = [&] { return gathersWords ? through(&WordGather::gather) : general(); };
   SmallVector<Instance> instances = values_.instances(access.dependence);
-  if (!words->mayFitWindow() || windows_ + instances.size() > maxWindows) return scattered();
-  windows_ += instances.size();
+  std::optional<RunGather> runs =
+      access.count == 1 ? RunGather::match(access.address, access.element, values_) : std::nullopt;
+  if (!(runs || (words && words->mayFitWindow())) || shortcuts_ + instances.size() > maxShortcuts) return scattered();
+  shortcuts_ += instances.size();
+  if (runs) {
+    auto fromRuns = [&] { return forEach(access, [&](Instance instance) { return Parts{runs->load(instance)}; }); };
+    return branch(runs->test(instances), fromRuns, scattered);
+  }
   return branch(words->windowTests(instances), [&] { return through(&WordGather::loadFromWindow); }, scattered);
 }
 

@@ -62,7 +62,7 @@ private:
   llvm::AllocaInst *scrap_ = nullptr, *lanes_ = nullptr;
   /// By their first part: records as they lie in memory, and their parts.
   llvm::DenseMap<llvm::Value *, std::pair<llvm::Value *, Parts>> loadedRecords_;
-  unsigned windows_ = 0;
+  unsigned shortcuts_ = 0;
 };
 
 } // namespace weftc

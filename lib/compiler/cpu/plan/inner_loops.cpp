@@ -75,10 +75,15 @@ bool InnerLoops::leaps(const Instruction &access) {
   if (!loop || getLoadStoreAddressSpace(&access) != GlobalSpace) return false;
   Value *address = access.getOperand(isa<StoreInst>(access) ? 1 : 0);
   if (loop->isLoopInvariant(address)) return false;
-  PredicatedScalarEvolution evolution(evolution_, *loop);
+  std::optional<uint64_t> step = stepOf(address, *loop);
+  return !step || *step >= lineBytes;
+}
+
+std::optional<uint64_t> InnerLoops::stepOf(Value *address, Loop &loop) {
+  PredicatedScalarEvolution evolution(evolution_, loop);
   const SCEVAddRecExpr *walk = evolution.getAsAddRec(address);
   const auto *step = walk ? dyn_cast<SCEVConstant>(walk->getStepRecurrence(evolution_)) : nullptr;
-  return !step || step->getAPInt().abs().uge(lineBytes);
+  return step ? std::optional(step->getAPInt().abs().getZExtValue()) : std::nullopt;
 }
 
 /// A distance that is only known at run time is tested then.

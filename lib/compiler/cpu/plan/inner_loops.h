@@ -24,6 +24,8 @@ public:
 
   /// Whether a load or store of global memory may move on to another cache line in each round of its loop.
   bool leaps(const llvm::Instruction &access);
+  /// The bytes that an address moves in each round, if that is a constant.
+  std::optional<uint64_t> stepOf(llvm::Value *address, llvm::Loop &loop);
 
   const llvm::DominatorTree &dominators() const { return dominators_; }
   const llvm::LoopInfo &loops() const { return loops_; }

@@ -90,9 +90,12 @@ double CostModel::laneByLaneCost(const Instruction &instruction, unsigned lanes)
   if (const auto *update = dyn_cast<AtomicRMWInst>(&instruction);
       update && divergence_[update->getPointerOperand()] == Uniform && reductionFor(update->getOperation()))
     return each + 2 * std::log2(lanes) * (costs.shuffle + costs.vector);
-  if (instruction.use_empty()) return lanes * std::max(each, costs.extractedLane);
+  // Idle lanes are skipped.
+  const BasicBlock *block = instruction.getParent();
+  const double active = lanes * likelihood(block, {}) / likelihood(block, {lanes});
+  if (instruction.use_empty()) return active * std::max(each, costs.extractedLane);
   // Results come back through memory, which the next vector load has to wait for.
-  return lanes * std::max(each, 3 * costs.extractedLane) + costs.misprediction;
+  return active * std::max(each, 3 * costs.extractedLane) + costs.misprediction;
 }
 
 /// For one vector of work-items.

@@ -134,7 +134,9 @@ private:
       Value *origin = copy.getArg(IdParameter + dimension);
       if (size == 1) return {builder.getInt32(0), origin};
       // The mask changes nothing, but tells which bits are zero.
-      Value *aligned = builder.CreateAnd(origin, -size), *offset = createMarker(builder, marker);
+      Value *aligned = builder.CreateAnd(origin, -size);
+      CallInst *offset = createMarker(builder, marker);
+      offset->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, size)));
       Value *position = builder.CreateAdd(aligned, offset, "", true, true);
       origin->replaceUsesWithIf(position, [&](Use &use) { return use.getUser() != aligned; });
       return {offset, position};
