@@ -40,6 +40,21 @@ TEST_F(Strategy, SumsOfRowsOfUnknownLengthRunInLanes) {
               HasSubstr("width 8"));
 }
 
+TEST_F(Strategy, ALoopThatDependsOnlyOnYKeepsItsLanesTogether) {
+  const std::string source = R"(kernel void test(global const int *x, global int *out, int n) {
+    int column = get_global_id(0), sum = 0;
+    for (int k = get_global_id(1); k < n; k++) {
+      if (k % 3 == 0) k++;
+      for (int tap = 0; tap < 9; tap++) sum += x[(k + tap) * 64 + column];
+    }
+    out[get_global_id(1) * 64 + column] = sum;
+  })";
+  EXPECT_THAT(reportOn(source), testing::ContainsRegex("width 8 .[0-9]{2,} x 1 work-items"));
+  Ints sums(64 * 4);
+  run(build(source), {64, 4}, cl::NullRange, Ints(64 * 16, 1), sums, 5);
+  for (int index = 0; index < std::ssize(sums); index++) ASSERT_EQ(sums[index], 9 * (3 - std::max(index / 64 - 1, 0)));
+}
+
 TEST_F(Strategy, AGridStrideLoopRunsInLanesEvenWithAtomics) {
   EXPECT_THAT(reportOn(R"(kernel void test(global const uchar *x, local uint *bins, uint n) {
       for (uint i = get_global_id(0); i < n; i += get_global_size(0)) atomic_inc(bins + x[i]);

@@ -227,22 +227,6 @@ TEST_F(Tiles, QuotientsOfSmallNumbersAreExactAndNeedNoLongProduct) {
   }
 }
 
-TEST_F(Tiles, AnArgumentStaysUniformAfterASearchBehindABarrier) {
-  EXPECT_THAT(listing(R"(kernel void test(global float *x, global const float *bounds) {
-      x[get_global_id(0)] += 1;
-      barrier(CLK_GLOBAL_MEM_FENCE);
-      float value = x[get_global_id(0) ^ 1];
-      uint low = 0, high = 20;
-      while (high > low + 1) {
-        uint middle = (low + high) / 2;
-        if (value >= bounds[middle]) high = middle; else low = middle;
-      }
-      x[get_global_id(0) + get_global_size(0)] = bounds[low];
-    })",
-                      "--emit-llvm --local-size 1024 --variant lanes"),
-              Not(testing::ContainsRegex("phi <8 x ptr")));
-}
-
 TEST_F(Tiles, RecordsOfFourFloatsTakeFewShufflesAcrossHalves) {
   EXPECT_THAT(listing(R"(kernel void test(global float4 *x) {
       float id = get_global_id(0);

@@ -27,7 +27,6 @@
 #include "compiler/cpu/plan/calls.h"
 #include "compiler/cpu/plan/lanes.h"
 #include "compiler/cpu/regions/group_loops.h"
-#include "compiler/cpu/regions/rematerialize.h"
 #include "compiler/cpu/regions/suspension.h"
 #include "compiler/cpu/regions/waiting_loops.h"
 #include "compiler/cpu/target/cpu.h"
@@ -249,10 +248,7 @@ private:
     if (hasBarriers) regions_ = splitAtBarriers(item, space_, groupScratch_);
     for (const Region &region : regions_.all) {
       space_.regionShare = region.share;
-      if (hasBarriers) {
-        optimizer_.run(*region.function, "early-cse,simplifycfg");
-        hoistEscapingArguments(*region.function);
-      }
+      if (hasBarriers) optimizer_.run(*region.function, "early-cse,simplifycfg");
       code_.push_back(waiting == Waiting::ForAnyItem ? suspendAndVectorize(*region.function)
                                                      : vectorize(hasBarriers ? RegionBodies{region.function} : whole));
     }

@@ -52,8 +52,9 @@ const AtomicCmpXchgInst *exchangeIn(const Body &body) {
 
 } // namespace
 
-CostModel::CostModel(Function &region, const Cpu &cpu)
-    : region_(region), cpu_(cpu), divergence_(region, idSeeds(region)) {
+CostModel::CostModel(Function &region, const Cpu &cpu, bool hasRows)
+    : region_(region), cpu_(cpu),
+      divergence_(region, ArrayRef<Divergence::Seed>(idSeeds(region)).take_front(hasRows ? 3 : 1)) {
   const BlockOrder &order = divergence_.order();
   for (unsigned node = 0; node < order.end(); node++)
     if (order[node].block && !isRare(order[node].block, order.dominators()))

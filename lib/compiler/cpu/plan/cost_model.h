@@ -19,7 +19,11 @@ public:
   /// The guess for a loop's number of rounds.
   static constexpr double loopRounds = 8;
 
-  CostModel(llvm::Function &region, const Cpu &cpu);
+  /// For tiles of one row, or for those of several and for serial code. A branch on y parts the rows, and is uniform
+  /// within one.
+  CostModel(llvm::Function &region, const Cpu &cpu, bool hasRows = false);
+
+  const Cpu &cpu() const { return cpu_; }
 
   /// With work-items in the lanes. Infinite for a tile that makes no sense.
   double cost(Tile tile) const;

@@ -124,12 +124,15 @@ SmallVector<Tile> possibleTiles(Function &region, const ItemSpace &space, bool h
 struct TileChoice {
   Candidate best, larger, smaller;
 
-  TileChoice(Function &region, const ItemSpace &space, const CostModel &model, unsigned maxSpan = UINT_MAX) {
+  TileChoice(Function &region, const ItemSpace &space, const CostModel &oneRow, unsigned maxSpan = UINT_MAX) {
     unsigned budget = std::min<unsigned>(maxWidenedInstructions, maxKernelInstructions * space.regionShare);
-    SmallVector<Candidate> all{{&region, space.axis, {space.lanes}, model.cost({space.lanes})}};
+    SmallVector<Candidate> all{{&region, space.axis, {space.lanes}, oneRow.cost({space.lanes})}};
     best = all.front();
     double withinBudget = best.cost;
-    for (Tile tile : possibleTiles(region, space, model.suitsMoreLanes(space.lanes))) {
+    std::optional<CostModel> withRows;
+    for (Tile tile : possibleTiles(region, space, oneRow.suitsMoreLanes(space.lanes))) {
+      if (tile.rows > 1 && !withRows) withRows.emplace(region, oneRow.cpu(), true);
+      const CostModel &model = tile.rows > 1 ? *withRows : oneRow;
       unsigned size = model.instructions(tile);
       if (size > budget * largeTileFactor * 2 || tile.span() > maxSpan) continue;
       const Candidate &next = all.emplace_back(Candidate{&region, space.axis, tile, model.cost(tile)});
@@ -193,7 +196,7 @@ public:
 
 private:
   Strategy scheduled(Strategy strategy) const {
-    if (strategy.tile.lanes > 1) CostModel(*strategy.body, cpu_).applySchedule(strategy.tile);
+    if (strategy.tile.lanes > 1) CostModel(*strategy.body, cpu_, strategy.tile.rows > 1).applySchedule(strategy.tile);
     return strategy;
   }
 
@@ -244,10 +247,10 @@ private:
   }
 
   CostModel::SerialCost serialCost() {
-    if (!bodies_.asWritten) return CostModel(region_, cpu_).serialCost(space_.lanes);
+    if (!bodies_.asWritten) return CostModel(region_, cpu_, true).serialCost(space_.lanes);
     Function &copy = copyOf(*bodies_.asWritten);
     normalizeControlFlow(copy, optimizer_);
-    return CostModel(copy, cpu_).serialCost(space_.lanes);
+    return CostModel(copy, cpu_, true).serialCost(space_.lanes);
   }
 
   const RegionBodies &bodies_;
@@ -309,12 +312,12 @@ std::optional<Tile> groupTile(const Function &item, const ItemSpace &space) {
 }
 
 bool favorsLockstep(Function &item, Tile group, const ItemSpace &space, const Cpu &cpu, RunnersUp &runnersUp) {
-  CostModel model(item, cpu);
+  CostModel model(item, cpu, group.rows > 1);
   if (model.instructions(group) > maxKernelInstructions ||
       model.carriedRegisters(group) > cpu.vectors().registers * lockstepRegisterShare)
     return false;
   double allowance = model.hasConstantMasks() ? constantMaskAllowance : lockstepAllowance;
-  double ratio = model.cost(group) / (TileChoice(item, space, model).best.cost * allowance);
+  double ratio = model.cost(group) / (TileChoice(item, space, CostModel(item, cpu)).best.cost * allowance);
   if (ratio > otherStrategyDoubt) return false;
   runnersUp.emplace_back(std::max(ratio, 1 / ratio) / otherStrategyDoubt, Variant::OtherBarriers);
   if ((ratio <= 1) == (space.specialization.variant == Variant::OtherBarriers)) return false;

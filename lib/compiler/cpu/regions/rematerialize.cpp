@@ -1,12 +1,10 @@
 #include "compiler/cpu/regions/rematerialize.h"
 
 #include "compiler/common/ir.h"
-#include "compiler/cpu/lower/item_function.h"
 #include "compiler/simd/divergence.h"
 #include "compiler/simd/markers.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 using namespace llvm;
@@ -73,27 +71,6 @@ private:
 
 void rematerialize(const CrossingValues &crossing, const Divergence &divergence) {
   Rematerializer(divergence).run(crossing);
-}
-
-void hoistEscapingArguments(Function &region) {
-  DominatorTree dominators(region);
-  LoopInfo loops(dominators);
-  BasicBlock &entry = region.getEntryBlock();
-  auto isFixed = [](const Value *value) {
-    const auto *step = dyn_cast<Instruction>(value);
-    return step && (step->hasMetadata(LLVMContext::MD_invariant_load) || isa<GetElementPtrInst>(step));
-  };
-  for (LoadInst *load : instructionsOf<LoadInst>(region)) {
-    const Loop *loop = loops.getLoopFor(load->getParent());
-    if (!loop || all_of(load->users(), [&](User *user) { return loop->contains(cast<Instruction>(user)); })) continue;
-    // A chain of loads at constant offsets, which starts at the launch's record.
-    SetVector<Value *> chain = sourcesOf(load, isFixed);
-    chain.remove_if([&](Value *value) { return isa<ConstantInt>(value) || value == region.getArg(LaunchParameter); });
-    if (!all_of(chain, isFixed)) continue;
-    for (Value *value : reverse(chain))
-      if (auto *step = cast<Instruction>(value); step->getParent() != &entry)
-        step->moveBefore(entry.getTerminator()->getIterator());
-  }
 }
 
 } // namespace weftc

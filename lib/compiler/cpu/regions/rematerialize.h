@@ -10,8 +10,4 @@ class Divergence;
 /// and keeps their strides in sight.
 void rematerialize(const CrossingValues &crossing, const Divergence &divergence);
 
-/// A kernel's argument may be loaded again inside a loop, and that copy then be used after the loop too. If lanes leave
-/// at different times, it would count as varying there. This moves such loads to the region's start.
-void hoistEscapingArguments(llvm::Function &region);
-
 } // namespace weftc
