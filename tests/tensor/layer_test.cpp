@@ -29,6 +29,7 @@ TEST(Large, ConvolutionsAndTheirGradientsMatchProductsOfWindows) {
                                                                  {300, 270, 5, 1, 1, 1},
                                                                  {24, 18, 8, 3, 2, 2},
                                                                  {19, 19, 9, 3, 1, 19},
+                                                                 {10, 10, 21, 5, 2, 10},
                                                                  {2, 5, 19, 18, 1, 1},
                                                                  {9, 17, 16, 8, 8, 1}})
     for (MemoryFormat format : {MemoryFormat::Contiguous, MemoryFormat::ChannelsLast}) {
@@ -45,6 +46,20 @@ TEST(Large, ConvolutionsAndTheirGradientsMatchProductsOfWindows) {
       expectNearInScale(2 * toInput, x.grad());
       expectNearInScale(2 * toWeight, weight.grad());
     }
+}
+
+TEST(Layers, WindowsThatDoNotOverlapLeaveOutTheRestOfTheImage) {
+  for (MemoryFormat format : {MemoryFormat::Contiguous, MemoryFormat::ChannelsLast}) {
+    const Tensor x = randn({2, 3, 9, 14}).contiguous(format), weight = randn({5, 3, 4, 4}), bias = randn({5});
+    expectNearInScale(relu(conv2d(x, weight, bias, {{4}})),
+                      relu(plainConvolution(x, weight, 4, 0, 1) + bias.view({5, 1, 1})));
+  }
+}
+
+TEST(Layers, ADilatedDepthwiseWindowTakesEveryOtherPixel) {
+  const Tensor x = randn({1, 9, 8, 15}), weight = randn({9, 1, 2, 3}), spread = zeros({9, 1, 3, 5});
+  spread.slice(2, 0, {}, 2).slice(3, 0, {}, 2).copy_(weight);
+  expectNearInScale(conv2d(x, weight, {}, {{1}, {2}, {2}}, 9), plainConvolution(x, spread, 1, 2, 9));
 }
 
 TEST(Large, AnInfinityInAConvolutionKeepsItsSignAndItsWindow) {

@@ -160,14 +160,18 @@ std::string withEpilogue(const Outline &outline) {
                          [](const std::string &text) { return text.substr(text.find_last_of(" *") + 1); });
   std::vector<size_t> outer(std::max<size_t>(outline.axes, 1) - 1);
   std::iota(outer.begin(), outer.end(), 1);
-  return fmt::format(
-      "#define FUSED_PARAMETERS {}, I fusedColumns\n"
-      "#define FINISH(row, column, value) finish({}, fusedColumns, row, column, value)\n#define ENTRY {}\n"
-      "void finish(FUSED_PARAMETERS, I row, I column, {} produced) {{\nI d0 = {}column;\n{}{}{}}}\n"
-      "#pragma OPENCL FP_CONTRACT ON\n{}",
-      fmt::join(list, ", "), fmt::join(arguments, ", "), kernelName(outline), computeType(*outline.producer->dtype),
-      outer.empty() ? "row * fusedColumns + " : "", split("row", outer), statements(outline),
-      storeResult(outline, variable(outline.result)), sourceOf(*outline.producer));
+  const std::string place =
+      fmt::format("I d0 = {}column;\n{}", outer.empty() ? "row * fusedColumns + " : "", split("row", outer));
+  return fmt::format("#define FUSED_PARAMETERS {0}, I fusedColumns\n"
+                     "#define FINISH(row, column, value) finish({1}, fusedColumns, row, column, value)\n"
+                     "#define TARGET(row, column) target({1}, fusedColumns, row, column)\n#define ENTRY {2}\n"
+                     "void finish(FUSED_PARAMETERS, I row, I column, {3} produced) {{\n{4}{5}{6}}}\n"
+                     "global void *target(FUSED_PARAMETERS, I row, I column) {{\n{4}return {7} + ({8});\n}}\n"
+                     "#pragma OPENCL FP_CONTRACT ON\n{9}",
+                     fmt::join(list, ", "), fmt::join(arguments, ", "), kernelName(outline),
+                     computeType(*outline.producer->dtype), place, statements(outline),
+                     storeResult(outline, variable(outline.result)), pointer(outline.resultPointer),
+                     indexOf(outline, outline.accesses - 1), sourceOf(*outline.producer));
 }
 
 } // namespace

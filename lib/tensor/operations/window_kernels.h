@@ -25,6 +25,23 @@ kernel void ENTRY(PARAMETERS, Sizes s, Geometry g) {
   weights += column;
   Place place = locate(&g, line, first);
   LOOP (J x = first, end = min(first + (J)s.blockRows, g.out[RANK - 1]); x < end; x++) {
+#if RUN > 1 && FIXED_TAPS
+    /* Away from the ends of a line, RUN windows share their loads and their tests. */
+    const J corner = place.corner[RANK - 1], stride = g.stride[RANK - 1], dilation = g.dilation[RANK - 1];
+    if (x + RUN <= end && corner >= 0 && corner + (RUN - 1) * stride + (LINE_TAPS - 1) * dilation < g.in[RANK - 1]) {
+      T totals[RUN];
+      UNROLLED(i, RUN) totals[i] = HAS_BIAS ? bias[column] : (T)0;
+      UNROLLED(row, FIXED_TAPS / LINE_TAPS) {
+        J pixel;
+        if (findPixel(&g, &place, row * LINE_TAPS, &pixel))
+          UNROLLED(tap, LINE_TAPS) UNROLLED(i, RUN)
+            totals[i] += MUL(input[(pixel + i * stride + tap * dilation) * columns], weights[(row * LINE_TAPS + tap) * columns]);
+      }
+      UNROLLED(i, RUN) FINISH(line * g.out[RANK - 1] + x + i, column, totals[i]);
+      x += RUN - 1, place.corner[RANK - 1] += RUN * stride;
+      continue;
+    }
+#endif
     T total = HAS_BIAS ? bias[column] : (T)0, part = 0, run = 0;
     uint terms = 0;
     EACH_TAP(g) {
@@ -52,6 +69,11 @@ inline constexpr std::string_view panelFunctions = R"(
 #define TILE_COLUMNS (TILE_VECTORS * WIDTH)
 #define EACH_SUM UNROLLED(i, TILE_ROWS) UNROLLED(j, TILE_VECTORS)
 #define PACKED(k, v) panels[((v) / TILE_VECTORS * depth + (k)) * TILE_VECTORS + (v) % TILE_VECTORS]
+#ifdef __clang__
+#define PREFETCH(address, locality) __builtin_prefetch((const void *)(size_t)(address), 0, locality)
+#else
+#define PREFETCH(address, locality)
+#endif
 
 /* Gives PART vectors, with neighbouring weights of WIDTH columns. The loads put each part in its place, so that no shuffle
    crosses from one 16 bytes to another. */
@@ -118,9 +140,7 @@ Ahead lookAhead(global const Weight *weights, const Sizes *s, long columns, long
 
 void fetchAhead(Ahead *ahead, long lines) {
   LOOP (; lines > 0 && ahead->runs > 0; lines--) {
-#ifdef __clang__
-    __builtin_prefetch((const void *)(size_t)(ahead->run + ahead->done), 0, 2);
-#endif
+    PREFETCH(ahead->run + ahead->done, 2);
     if ((ahead->done += 64) >= ahead->length) ahead->done = 0, ahead->run += ahead->pitch, ahead->runs--;
   }
 }
@@ -171,6 +191,10 @@ void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
       const Vector *panel = panels;
       LOOP (long v = 0; v * WIDTH < columns; v += TILE_VECTORS) {
         fetchAhead(&ahead, linesPerTile);
+        /* Otherwise the stores would all wait for their cache lines, with no products to hide that. */
+        if (front + chunk == s.channels)
+          UNROLLED(i, TILE_ROWS) UNROLLED(line, (TILE_COLUMNS * sizeof(T) + 63) / 64)
+            PREFETCH(TARGET(top + row + i, firstColumn + v * WIDTH + line * 64 / sizeof(T)), 3);
         Vector sums[TILE_ROWS][TILE_VECTORS];
         EACH_SUM sums[i][j] = 0;
         LOOP (long tap = 0; tap < g.taps; tap++) {

@@ -40,6 +40,9 @@ constexpr int64_t minWinogradChannels = 32, minPatches = 6;
 /// A GPU's driver picks groups that divide the range. Its work-items each make a few pixels.
 constexpr int64_t gpuColumnMultiple = 32, gpuPixels = 4;
 
+/// Neighbouring pixels whose sums a CPU keeps in registers together.
+constexpr int64_t depthwiseRun = 3;
+
 /// `Weight`, `Vector`, and what the packed kernel does with them. A pair of 8-bit integers is one weight, which is
 /// widened to two `short`s. LLVM makes one instruction of TIMES: `pmaddwd`, or with the addition `vpdpwssd`.
 std::string weightFunctions(DType weight, int64_t width, int64_t part) {
@@ -156,7 +159,11 @@ public:
     const int64_t lineLength = window_.output.back(), columns = producer_.columns;
     sizes_.blockRows = device_.isCpu ? lineLength : gpuPixels;
     producer_.recipe.text = std::string("#define Weight T\n").append(windowProductCommon).append(directKernel);
-    addMacros({{"IS_DEPTHWISE", {sizes_.channels == 1 && sizes_.outputs == 1}}, {"IS_GROUPED", {sizes_.groups > 1}}});
+    const bool isDepthwise = sizes_.channels == 1 && sizes_.outputs == 1;
+    addMacros({{"IS_DEPTHWISE", {isDepthwise}},
+               {"IS_GROUPED", {sizes_.groups > 1}},
+               {"RUN", {isDepthwise && device_.isCpu ? depthwiseRun : 1}},
+               {"LINE_TAPS", {isDepthwise ? window_.kernel.back() : 0}}});
     producer_.launch = launchOver({device_.isCpu ? columns : divideUp(columns, gpuColumnMultiple) * gpuColumnMultiple,
                                    divideUp(lineLength, sizes_.blockRows), sizes_.rows / lineLength},
                                   {});
@@ -247,12 +254,21 @@ Tensor windowProduct(const char *name, const Tensor &input, const Tensor &weight
     spread.front() = outputs;
     return (bias.defined() ? bias.view(spread) : input.new_zeros({})).expand(sizes).clone(MemoryFormat::ChannelsLast);
   }
+  const bool isPacked = hasPackedProduct(input.device().state(), input.dtype(), channels * taps);
+  // With few channels, each tap would be a short loop. Windows that do not overlap can be the rows of a matrix instead.
+  if (isPacked && groups == 1 && channels < manyChannels && taps > 1 && window.stride == window.kernel &&
+      std::ranges::max(window.padding) == 0) {
+    Tensor windows = window.windows(input);
+    for (int64_t dim = 1; dim <= window.rank(); ++dim) windows = windows.transpose(dim, dim + 1);
+    const Tensor rows = windows.reshape({-1, channels * taps});
+    const Tensor product = packedProduct(name, rows, weight.reshape({outputs, channels * taps}), bias);
+    return asFresh(alias(product, Layout::dense(sizes, MemoryFormat::ChannelsLast)));
+  }
   const Tensor source = input.to(accumulatorType(input.dtype())).contiguous(MemoryFormat::ChannelsLast);
   WindowProduct product(source, bias, window,
                         {countOf(sizes) / outputs, channels, outputs / groups, groups, source.storage_offset()});
   const Tensor filters = weight.reshape({outputs, channels, taps});
-  if (!hasPackedProduct(input.device().state(), input.dtype(), channels * taps) || taps > maxPanelDepth ||
-      (groups > 1 && outputs / groups < minPackedOutputs))
+  if (!isPacked || taps > maxPanelDepth || (groups > 1 && outputs / groups < minPackedOutputs))
     product.useDirect(filters);
   else if (product.suitsWinograd())
     product.useWinograd(filters);
