@@ -133,9 +133,14 @@ TEST(Layers, QuantizedWeightsAreWithinHalfAStepAndMultiplyAsTheyAre) {
     const Tensor rounded = dequantize(quantized);
     EXPECT_TRUE(
         (abs(rounded - weight).view({11, 2, 128}) <= 0.501 * quantized.scales.unsqueeze(-1)).all().item<bool>());
-    for (const Tensor &x : {randn({256}), randn({3, 256}), randn({9, 256})})
-      // A few rows are rounded to 16 bits.
-      expectNearInScale(linear(x, quantized, bias), matmul(x, rounded.t()) + bias, 0x1p-14);
+    // A few rows are rounded to 16 bits, with a scale for each 64 columns.
+    for (const Tensor &x : {randn({256}), randn({3, 256})}) {
+      const Tensor blocks = x.view({-1, 64}), factor = 32767 / abs(blocks).amax(-1, true);
+      const Tensor seen = (map(blocks * factor, "rint(x)") / factor).view(x.sizes());
+      expectNearInScale(linear(x, quantized, bias), matmul(seen, rounded.t()) + bias);
+    }
+    const Tensor many = randn({9, 256});
+    expectNearInScale(linear(many, quantized, bias), matmul(many, rounded.t()) + bias);
     EXPECT_TRUE(std::isnan(linear(cat({ones({255}), full({1}, NAN)}), quantized)[0].item<float>()));
   }
   EXPECT_REFUSED(quantize(weight, 3), "quantize", "4 or 8 bits");
