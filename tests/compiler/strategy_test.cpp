@@ -349,6 +349,35 @@ TEST_F(Strategy, NearGathersTouchNoPageBeyondTheirBuffer) {
   }
 }
 
+TEST_F(Strategy, NeighbouringPairsComeFromAWindowOrFromAnywhere) {
+  const std::string source = R"(kernel void test(global const int *x, global const int *at, global int *out) {
+    int i = at[get_global_id(0)];
+    if (i >= 0) out[get_global_id(0)] = x[i] * 1000 + x[i + 1];
+  })";
+  EXPECT_THAT(weftc(source, "-S --cpu x86-64-v3 --variant lanes"), HasSubstr("vpermd"));
+  constexpr int count = 999;
+  for (int tenths : {0, 7, 18, 20, 25, 370}) {
+    Ints places(count), out(count);
+    for (int index = 0; index < count; index++) places[index] = index % 50 == 9 ? -1 : index * tenths / 10 % count;
+    run(build(source), {count}, cl::NullRange, countFrom(0, count + 1), places, out);
+    for (int index = 0; index < count; index++) ASSERT_EQ(out[index], places[index] < 0 ? 0 : places[index] * 1001 + 1);
+  }
+}
+
+TEST_F(Strategy, ARecurrenceWithADivisionRunsInLanes) {
+  EXPECT_THAT(reportOn(R"(kernel void test(global const float *a, global const float *d, global float *x) {
+      int t = get_global_id(0) * 256;
+      float c[256];
+      c[0] = a[t] / 4, x[t] = d[t] / 4;
+      for (int i = 1; i < 256; i++) {
+        float m = 1 / (4 - a[t + i] * c[i - 1]);
+        c[i] = a[t + i] * m, x[t + i] = (d[t + i] - a[t + i] * x[t + i - 1]) * m;
+      }
+      for (int i = 254; i >= 0; i--) x[t + i] -= c[i] * x[t + i + 1];
+    })"),
+              HasSubstr("width 8"));
+}
+
 TEST_F(Strategy, ALargeHelperIsCalledAndNotCopied) {
   std::string source = "uint stir(uint a) {";
   for (int step = 0; step < 50; step++) source += "a = (a ^ a >> 9) * 77 + " + std::to_string(step) + ";";

@@ -249,12 +249,16 @@ Parts MemoryWidener::loadDense(const Access &access, Instance instance) {
 
 MemoryWidener::Results MemoryWidener::loadScattered(const Access &access) {
   auto general = [&] { return forEach(access, [&](Instance instance) { return loadGeneral(access, instance); }); };
-  std::optional<WordGather> words = WordGather::match(access.address, access.count * access.elementBytes, values_);
-  auto through = [&](Value *(WordGather::*read)(Instance)) {
+  std::optional<WordGather> words = access.elementBytes <= 4
+                                        ? WordGather::match(access.address, access.count * access.elementBytes, values_)
+                                        : std::nullopt;
+  auto through = [&](function_ref<Value *(Instance, unsigned word)> read) {
     return forEach(access, [&](Instance instance) {
-      Value *word = (*words.*read)(instance);
+      Value *word = nullptr;
       return map_to_vector<4>(seq(access.count), [&](unsigned part) {
-        Value *bits = builder_.CreateTrunc(builder_.CreateLShr(word, part * access.elementBytes * 8),
+        const unsigned offset = part * access.elementBytes;
+        if (offset % 4 == 0) word = read(instance, offset / 4);
+        Value *bits = builder_.CreateTrunc(builder_.CreateLShr(word, offset % 4 * 8),
                                            values_.vectorType(builder_.getIntNTy(access.elementBytes * 8)));
         return builder_.CreateBitCast(bits, values_.vectorType(access.element));
       });
@@ -262,8 +266,11 @@ MemoryWidener::Results MemoryWidener::loadScattered(const Access &access) {
   };
   // There is no instruction that gathers anything smaller than a word.
   Type *wordVector = values_.vectorType(builder_.getInt32Ty());
-  bool gathersWords = words && access.elementBytes < 4 && target_.isLegalMaskedGather(wordVector, Align(4));
-  auto scattered = [&] { return gathersWords ? through(&WordGather::gather) : general(); };
+  bool gathersWords = words && access.elementBytes < 4 && access.count * access.elementBytes <= 4 &&
+                      target_.isLegalMaskedGather(wordVector, Align(4));
+  auto scattered = [&] {
+    return gathersWords ? through([&](Instance instance, unsigned) { return words->gather(instance); }) : general();
+  };
   SmallVector<Instance> instances = values_.instances(access.dependence);
   std::optional<RunGather> runs =
       access.count == 1 ? RunGather::match(access.address, access.element, values_) : std::nullopt;
@@ -273,7 +280,9 @@ MemoryWidener::Results MemoryWidener::loadScattered(const Access &access) {
     auto fromRuns = [&] { return forEach(access, [&](Instance instance) { return Parts{runs->load(instance)}; }); };
     return branch(runs->test(instances), fromRuns, scattered);
   }
-  return branch(words->windowTests(instances), [&] { return through(&WordGather::loadFromWindow); }, scattered);
+  return branch(
+      words->windowTests(instances), [&] { return through(std::bind_front(&WordGather::loadFromWindow, &*words)); },
+      scattered);
 }
 
 Parts MemoryWidener::loadGeneral(const Access &access, Instance instance) {

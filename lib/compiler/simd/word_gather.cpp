@@ -36,12 +36,13 @@ std::optional<WordGather> WordGather::match(Value *address, unsigned bytes, Wide
   Value *index = nullptr;
   unsigned lanes = values.tile.lanes;
   // Four lanes are loaded one by one in less time than it takes to test a window.
-  if (bytes > bytesInWord || !values.unit.permutes(lanes) || lanes < 8 || !element || element->getNumIndices() != 1 ||
-      values.dependence(element->getPointerOperand()) & OnX ||
+  if (bytes > 2 * bytesInWord || !values.unit.permutes(lanes) || lanes < 8 || !element ||
+      element->getNumIndices() != 1 || values.dependence(element->getPointerOperand()) & OnX ||
       !PatternMatch::match(element->getOperand(1), m_ZExtOrSExt(m_Value(index))) ||
       !index->getType()->isIntegerTy(32) || !isInSmallObject(address))
     return std::nullopt;
   unsigned scale = element->getDataLayout().getTypeAllocSize(element->getSourceElementType());
+  if (bytes > bytesInWord && scale % bytesInWord != 0) return std::nullopt;
   Value *own = nullptr, *drift = nullptr;
   if (PatternMatch::match(index, m_c_Add(m_Value(own), m_Value(drift)))) {
     if (values.dependence(drift) & OnX) std::swap(own, drift);
@@ -111,14 +112,15 @@ SmallVector<Value *> WordGather::windowTests(ArrayRef<Instance> instances) {
   return tests;
 }
 
-Value *WordGather::loadFromWindow(Instance instance) {
+Value *WordGather::loadFromWindow(Instance instance, unsigned word) {
   Type *type = values_.vectorType(builder_.getInt32Ty());
   Value *window = windowAddress(instance);
   Value *low = builder_.CreateAlignedLoad(type, window, Align(1));
   Value *high = builder_.CreateAlignedLoad(type, builder_.CreateConstGEP1_64(type, window, 1), Align(1));
   auto read = [&](Value *words) { return createPermutation(builder_, low, high, words); };
   Value *inWindow = builder_.CreateSub(offsets(instance), splat(windowStart(instance)));
-  return unit() == bytesInWord ? read(inWindow) : readWords(inWindow, scale_, read);
+  return unit() == bytesInWord ? read(builder_.CreateAdd(inWindow, splat(builder_.getInt32(word))))
+                               : readWords(inWindow, scale_, read);
 }
 
 /// An aligned word lies in the same page as each of its bytes.

@@ -1,4 +1,4 @@
-// Gathers of up to four bytes for each lane, done as gathers of whole words.
+// Gathers of up to two words for each lane, done as gathers of whole words.
 //
 // The lanes of a gather often read close together: a small table, a clamped neighbour, a resampled row. Two vector
 // loads and a permutation then replace it, at a fraction of the cost. That is tested at run time.
@@ -24,8 +24,8 @@ public:
   /// All hold if the active lanes of each instance lie in one window, all of which can be read.
   llvm::SmallVector<llvm::Value *> windowTests(llvm::ArrayRef<Instance> instances);
 
-  // Each gives a word for each lane, whose low bytes are the ones that it reads.
-  llvm::Value *loadFromWindow(Instance instance);
+  // Each gives a word for each lane, whose low bytes are the ones that it reads. Only a window has a second word.
+  llvm::Value *loadFromWindow(Instance instance, unsigned word);
   llvm::Value *gather(Instance instance);
 
 private:

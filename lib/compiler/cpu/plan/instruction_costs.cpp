@@ -29,6 +29,12 @@ constexpr double missedWindowShare = 0.5;
 /// Beyond this many vectors of memory for each element of a record, lanes are loaded one by one.
 constexpr unsigned maxDenseSpread = 4;
 
+/// A core has one divider, which takes several cycles for each operation.
+bool needsDivider(const Instruction &instruction) {
+  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+  return instruction.getOpcode() == Instruction::FDiv || (call && call->getIntrinsicID() == Intrinsic::sqrt);
+}
+
 } // namespace
 
 Function *CostModel::vectorCallee(const Instruction &instruction) {
@@ -49,6 +55,8 @@ double CostModel::throughput(const Instruction &instruction, Tile tile, const St
   if (isa<BranchInst>(instruction)) return branchCost(instruction, tile, strides);
   if (const Function *callee = vectorCallee(instruction)) return count * callee->getInstructionCount() * costs.vector;
   if (runsLaneByLane(instruction)) return count * laneByLaneCost(instruction, tile.lanes);
+  if (needsDivider(instruction) && divergence_.variesInX(&instruction))
+    return std::max(registers(&instruction, tile, strides), 1U) * costs.division;
   if (tile.lanes == 1) return serialThroughput(instruction);
   if (const Value *address = getLoadStorePointerOperand(&instruction)) {
     // If a guess about the stride fails anywhere in a row, all of its vectors gather.
@@ -171,6 +179,9 @@ double CostModel::delay(const Instruction &instruction, Tile tile, const Strides
   }
   if (isa<LoadInst>(instruction))
     return costs.loadLatency + (tile.lanes > 1 ? accessCost(instruction, tile.lanes, strides) - costs.access : 0);
+  if (needsDivider(instruction)) return costs.divisionLatency;
+  if (instruction.getOpcode() == Instruction::Mul && isVector(&instruction, tile, strides))
+    return costs.vectorProductLatency;
   if (instruction.getType()->isFPOrFPVectorTy()) return costs.floatLatency;
   return tile.lanes > 1 ? costs.vectorIntegerLatency : 1;
 }

@@ -17,12 +17,13 @@ public:
     double scalar = 0.25, vector = 0.33, shuffle = 0.5;
     double access = 0.6; ///< A load or a store of up to one vector.
     double gatherLane = 1.1, scatterLane = 1.6;
-    double extractedLane = 1.1; ///< Doing something for one lane of a vector by itself.
-    double atomic = 18;         ///< A locked update that nobody contends.
+    double extractedLane = 1.1;                ///< Doing something for one lane of a vector by itself.
+    double atomic = 18;                        ///< A locked update that nobody contends.
+    double division = 4, divisionLatency = 12; ///< Of floating-point numbers, and a square root.
     double spill = 1, reload = 0.4;
     double cacheLine = 4; ///< Fetching one from beyond the first level.
     double misprediction = 15;
-    double floatLatency = 4, loadLatency = 5, vectorIntegerLatency = 1;
+    double floatLatency = 4, loadLatency = 5, vectorIntegerLatency = 1, vectorProductLatency = 4;
     /// A core overlaps the chain of one round with the next only if about this many instructions reach that far.
     double schedulerSize = 80;
   };
