@@ -304,6 +304,22 @@ TEST_F(Strategy, QuotientsByAUniformValueAreExact) {
   }
 }
 
+TEST_F(Strategy, QuotientsOfAWordByAUniformLongAreExact) {
+  cl::Program program = build(R"(kernel void test(global ulong *x, ulong d) {
+    ulong word = (uint)x[get_global_id(0)];
+    x[get_global_id(0)] = word / d << 32 | word % d;
+  })");
+  for (cl_ulong divisor : {1UL, 2UL, 7UL, 0xFFFF'FFFFUL, 0x1'0000'0001UL, ~0UL}) {
+    std::vector<cl_ulong> words(64);
+    for (size_t index = 0; index < words.size(); index++)
+      words[index] = ((index % 2 << 31) + index / 2 - 16) & UINT_MAX;
+    std::vector<cl_ulong> results = words;
+    run(program, {words.size()}, cl::NullRange, results, divisor);
+    for (size_t index = 0; index < words.size(); index++)
+      ASSERT_EQ(results[index], words[index] / divisor << 32 | words[index] % divisor) << divisor;
+  }
+}
+
 TEST_F(Strategy, TeamsOfAnySizeShareTheirLoop) {
   constexpr const char *source = R"(kernel void test(global const int *x, global int *out, int team) {
     int id = get_global_id(0), sum = 0;

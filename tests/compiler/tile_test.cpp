@@ -120,6 +120,26 @@ TEST_F(Tiles, InterleavedStoresLeaveTheirNeighboursAlone) {
   }
 }
 
+TEST_F(Tiles, OneAtomicGivesEachWorkItemOfATileItsOwnPlace) {
+  const std::string source = R"(kernel void test(global int *left, global int *owners, global int *highest) {
+    int id = get_global_id(1) * 64 + get_global_id(0), length = id % 5;
+    if (length == 0) return;
+    int end = atomic_sub(left, length);
+    for (int place = end - length; place < end; place++) owners[place] += length;
+    highest[id + 1] = atomic_max(highest, id % 77);
+  })";
+  constexpr int items = 64 * 20, total = 2 * items;
+  Ints left{total}, owners(total), highest(items + 1);
+  run(build(source), {64, 20}, cl::NullRange, left, owners, highest);
+  EXPECT_EQ(left[0], 0);
+  for (int length = 1; length < 5; length++) EXPECT_EQ(std::ranges::count(owners, length), items / 5 * length);
+  EXPECT_EQ(highest[0], 76);
+  // Only the work-item that raised it to the maximum saw less, of those that offered that.
+  int raisers = 0;
+  for (int id = 76; id < items; id += 77) raisers += id % 5 != 0 && highest[id + 1] < 76;
+  EXPECT_EQ(raisers, 1);
+}
+
 TEST_F(Tiles, ALoopWithLocalAtomicsCountsEachElementOnce) {
   Ints data = countFrom(0, 5003), counts(16);
   run(build(R"(kernel void test(global int *x, global int *out, uint n) {

@@ -42,9 +42,17 @@ Value *divideByReciprocal(IRBuilderBase &builder, unsigned opcode, Value *divide
   unsigned lanes = lengthOf(dividend);
   Value *reciprocal =
       builder.CreateFDiv(ConstantFP::get(real, littleMoreThanOne), toReal(builder, opcode, divisor, real));
-  Value *numerator = toReal(builder, opcode, dividend, real);
-  Value *quotient = builder.CreateFMul(numerator, builder.CreateVectorSplat(lanes, reciprocal));
-  return fromRealQuotient(builder, opcode, quotient, dividend, builder.CreateVectorSplat(lanes, divisor));
+  Value *factor = builder.CreateVectorSplat(lanes, reciprocal), *divisors = builder.CreateVectorSplat(lanes, divisor);
+  if (isSignedDivision(opcode))
+    return fromRealQuotient(builder, opcode, builder.CreateFMul(toReal(builder, opcode, dividend, real), factor),
+                            dividend, divisors);
+  // Unless the divisor is 1, the quotient fits a signed word, and every CPU has one instruction that converts to those.
+  Type *words = dividend->getType()->getWithNewBitWidth(32);
+  Value *product =
+      builder.CreateFMul(toReal(builder, opcode, builder.CreateZExtOrTrunc(dividend, words), real), factor);
+  Value *quotient = builder.CreateZExtOrTrunc(builder.CreateFPToSI(product, words), dividend->getType());
+  Value *isOne = builder.CreateICmpEQ(divisor, ConstantInt::get(divisor->getType(), 1));
+  return fromQuotient(builder, opcode, builder.CreateSelect(isOne, dividend, quotient), dividend, divisors);
 }
 
 /// Granlund and Montgomery's rounded-up reciprocal. It has one bit more than the dividend, so the product fits.

@@ -16,7 +16,7 @@ namespace {
 /// The operands of this many lanes fit in the scalar registers.
 constexpr unsigned batchLanes = 8;
 
-/// Each lane sees what the updates of the lanes before it would have left.
+/// One update stands for those of the whole tile. Each lane sees what the lanes before it would have left.
 void combineUpdates(AtomicRMWInst &update, Intrinsic::ID reduction, WideValues &values) {
   IRBuilder<> &builder = values.builder;
   unsigned lanes = values.tile.lanes;
@@ -26,20 +26,28 @@ void combineUpdates(AtomicRMWInst &update, Intrinsic::ID reduction, WideValues &
   auto shifted = [&](Value *vector, unsigned distance) {
     return builder.CreateShuffleVector(neutral, vector, createSequentialMask(lanes - distance, lanes, 0));
   };
+  auto combine = [&](Value *first, Value *second) { return buildAtomicRMWValue(combination, builder, first, second); };
+  // For each instance, what all earlier lanes contribute.
+  SmallVector<Value *> earlier;
+  Value *total = neutral;
   for (Instance instance : values.instances(OnBoth)) {
     Value *operands =
         builder.CreateSelect(values.active(instance, OnBoth), values.vector(update.getValOperand(), instance), neutral);
-    Instruction *combined = update.clone();
-    combined->setOperand(0, values.get(update.getPointerOperand(), instance));
-    combined->setOperand(1, builder.CreateUnaryIntrinsic(reduction, operands));
-    builder.Insert(combined);
-    if (update.use_empty()) continue;
-    Value *before = builder.CreateVectorSplat(lanes, combined);
-    Value *earlier = shifted(operands, 1);
-    for (unsigned distance = 1; distance < lanes; distance *= 2)
-      earlier = buildAtomicRMWValue(combination, builder, earlier, shifted(earlier, distance));
-    values.define(&update, buildAtomicRMWValue(operation, builder, before, earlier));
+    if (!update.use_empty()) {
+      Value *scan = shifted(operands, 1);
+      for (unsigned distance = 1; distance < lanes; distance *= 2) scan = combine(scan, shifted(scan, distance));
+      earlier.push_back(
+          combine(scan, builder.CreateVectorSplat(lanes, builder.CreateUnaryIntrinsic(reduction, total))));
+    }
+    total = combine(total, operands);
   }
+  Instruction *combined = update.clone();
+  combined->setOperand(0, values.get(update.getPointerOperand(), {}));
+  combined->setOperand(1, builder.CreateUnaryIntrinsic(reduction, total));
+  builder.Insert(combined);
+  for (Value *contribution : earlier)
+    values.define(&update,
+                  buildAtomicRMWValue(operation, builder, builder.CreateVectorSplat(lanes, combined), contribution));
 }
 
 /// The lanes of vectors are read and written through memory, since the lane is only known at run time.
