@@ -12,9 +12,9 @@ add_library(weft-compiler STATIC
   common/optimizer.cpp common/print_arguments.cpp common/program_variables.cpp common/votes_in_loops.cpp
   simd/assume_clamps.cpp simd/assume_guards.cpp
   simd/block_order.cpp simd/common_rounds.cpp simd/divergence.cpp simd/joined_indices.cpp
-  simd/lane_patterns.cpp simd/linearize.cpp simd/markers.cpp simd/memory_access.cpp simd/merge_accesses.cpp simd/narrow_addresses.cpp
-  simd/normalize.cpp simd/parts.cpp simd/record_shuffles.cpp simd/run_gather.cpp simd/shared_quotients.cpp simd/shuffle_lanes.cpp
-  common/split_aggregates.cpp simd/split_vectors.cpp
+  simd/lane_patterns.cpp simd/linearize.cpp simd/markers.cpp simd/memory_access.cpp simd/merge_accesses.cpp
+  simd/narrow_addresses.cpp simd/normalize.cpp simd/parts.cpp simd/record_shuffles.cpp simd/run_gather.cpp
+  simd/shared_quotients.cpp simd/shuffle_lanes.cpp common/split_aggregates.cpp simd/split_vectors.cpp
   simd/strided_addresses.cpp simd/strides.cpp simd/uniform_bounds.cpp
   simd/vector_cover.cpp simd/vector_division.cpp simd/wide_values.cpp
   simd/widen.cpp simd/widen_calls.cpp simd/widen_memory.cpp simd/widen_serial.cpp simd/word_gather.cpp

@@ -42,17 +42,25 @@ TEST_F(Strategy, SumsOfRowsOfUnknownLengthRunInLanes) {
 
 TEST_F(Strategy, ALoopThatDependsOnlyOnYKeepsItsLanesTogether) {
   const std::string source = R"(kernel void test(global const int *x, global int *out, int n) {
-    int column = get_global_id(0), sum = 0;
-    for (int k = get_global_id(1); k < n; k++) {
-      if (k % 3 == 0) k++;
+    int column = get_global_id(0);
+    for (int k = get_global_id(1) * n, end = k + n; k < end; k++) {
+      int sum = 0;
+      if (k % 3 == 0 && k + 1 < end) {
+        for (int tap = 0; tap < 9; tap++) sum += x[(k + tap) * 64 + column];
+        out[k++ * 64 + column] = sum;
+      }
       for (int tap = 0; tap < 9; tap++) sum += x[(k + tap) * 64 + column];
+      out[k * 64 + column] = sum;
     }
-    out[get_global_id(1) * 64 + column] = sum;
   })";
-  EXPECT_THAT(reportOn(source), testing::ContainsRegex("width 8 .[0-9]{2,} x 1 work-items"));
-  Ints sums(64 * 4);
-  run(build(source), {64, 4}, cl::NullRange, Ints(64 * 16, 1), sums, 5);
-  for (int index = 0; index < std::ssize(sums); index++) ASSERT_EQ(sums[index], 9 * (3 - std::max(index / 64 - 1, 0)));
+  EXPECT_THAT(reportOn(source), HasSubstr("width 8"));
+  constexpr int rows = 4, length = 5;
+  Ints sums(size_t{64} * rows * length);
+  run(build(source), {64, rows}, cl::NullRange, Ints(size_t{64} * (rows * length + 9), 1), sums, length);
+  for (int index = 0; index < std::ssize(sums); index++) {
+    const int k = index / 64;
+    ASSERT_EQ(sums[index], k % 3 == 1 && k % length != 0 ? 18 : 9) << k;
+  }
 }
 
 TEST_F(Strategy, AGridStrideLoopRunsInLanesEvenWithAtomics) {

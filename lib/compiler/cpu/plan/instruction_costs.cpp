@@ -100,7 +100,7 @@ double CostModel::laneByLaneCost(const Instruction &instruction, unsigned lanes)
     return each + 2 * std::log2(lanes) * (costs.shuffle + costs.vector);
   // Idle lanes are skipped.
   const BasicBlock *block = instruction.getParent();
-  const double active = lanes * likelihood(block, {}) / likelihood(block, {lanes});
+  const double active = lanes * likelihood(block, {}) / std::max(likelihood(block, {lanes}), 1e-9);
   if (instruction.use_empty()) return active * std::max(each, costs.extractedLane);
   // Results come back through memory, which the next vector load has to wait for.
   return active * std::max(each, 3 * costs.extractedLane) + costs.misprediction;
