@@ -280,9 +280,13 @@ MemoryWidener::Results MemoryWidener::loadScattered(const Access &access) {
     auto fromRuns = [&] { return forEach(access, [&](Instance instance) { return Parts{runs->load(instance)}; }); };
     return branch(runs->test(instances), fromRuns, scattered);
   }
-  return branch(
-      words->windowTests(instances), [&] { return through(std::bind_front(&WordGather::loadFromWindow, &*words)); },
-      scattered);
+  auto fromWindow = [&](Instance instance, unsigned word) {
+    // A mask is never empty in all instances.
+    return words->loadFromWindow(instance, word, [&](Value *isActive, Value *window) {
+      return instances.size() > 1 ? orScrap(isActive, window) : window;
+    });
+  };
+  return branch(words->windowTests(instances), [&] { return through(fromWindow); }, scattered);
 }
 
 Parts MemoryWidener::loadGeneral(const Access &access, Instance instance) {

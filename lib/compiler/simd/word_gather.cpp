@@ -100,8 +100,6 @@ SmallVector<Value *> WordGather::windowTests(ArrayRef<Instance> instances) {
     Value *isOutside = builder_.CreateICmpUGT(builder_.CreateSub(offsets(instance), splat(windowStart(instance))),
                                               splat(builder_.getInt32((windowBytes() - bytes_) / unit())));
     strays.push_back(builder_.CreateAnd(active, isOutside));
-    // A mask is never empty in all instances.
-    if (instances.size() > 1 && !isAllTrue(active)) tests.push_back(builder_.CreateIsNotNull(values_.bits(active)));
     // The window may reach beyond the object, but not beyond a page that a lane reads. Local memory has margins.
     if (base_->getType()->getPointerAddressSpace() == LocalSpace) continue;
     Value *inPage = builder_.CreateAnd(builder_.CreatePtrToInt(windowAddress(instance), builder_.getInt32Ty()),
@@ -112,9 +110,10 @@ SmallVector<Value *> WordGather::windowTests(ArrayRef<Instance> instances) {
   return tests;
 }
 
-Value *WordGather::loadFromWindow(Instance instance, unsigned word) {
+Value *WordGather::loadFromWindow(Instance instance, unsigned word, Redirect orScrap) {
   Type *type = values_.vectorType(builder_.getInt32Ty());
-  Value *window = windowAddress(instance);
+  Value *window = windowAddress(instance), *active = activeLanes(instance);
+  if (!isAllTrue(active)) window = orScrap(builder_.CreateIsNotNull(values_.bits(active)), window);
   Value *low = builder_.CreateAlignedLoad(type, window, Align(1));
   Value *high = builder_.CreateAlignedLoad(type, builder_.CreateConstGEP1_64(type, window, 1), Align(1));
   auto read = [&](Value *words) { return createPermutation(builder_, low, high, words); };

@@ -24,8 +24,11 @@ public:
   /// All hold if the active lanes of each instance lie in one window, all of which can be read.
   llvm::SmallVector<llvm::Value *> windowTests(llvm::ArrayRef<Instance> instances);
 
+  /// Gives the address if the condition holds, and otherwise one at which a window can be read.
+  using Redirect = llvm::function_ref<llvm::Value *(llvm::Value *condition, llvm::Value *address)>;
+
   // Each gives a word for each lane, whose low bytes are the ones that it reads. Only a window has a second word.
-  llvm::Value *loadFromWindow(Instance instance, unsigned word);
+  llvm::Value *loadFromWindow(Instance instance, unsigned word, Redirect orScrap);
   llvm::Value *gather(Instance instance);
 
 private:
