@@ -22,7 +22,8 @@ add_library(weft-compiler STATIC
   cpu/lower/address_spaces.cpp cpu/lower/fixed_arguments.cpp cpu/lower/item_function.cpp cpu/lower/packed_dot.cpp cpu/lower/driver_calls.cpp
   cpu/lower/sub_groups.cpp cpu/lower/work_item_ids.cpp
   cpu/plan/calls.cpp cpu/plan/cost_model.cpp cpu/plan/inner_loops.cpp cpu/plan/instruction_costs.cpp
-  cpu/plan/lanes.cpp cpu/plan/loop_slices.cpp cpu/plan/schedule.cpp cpu/plan/spills.cpp cpu/plan/strategy.cpp
+  cpu/plan/lanes.cpp cpu/plan/loop_slices.cpp cpu/plan/paired_rows.cpp cpu/plan/schedule.cpp cpu/plan/spills.cpp
+  cpu/plan/strategy.cpp
   cpu/regions/barrier_regions.cpp cpu/regions/crossing_values.cpp cpu/regions/distribute_loops.cpp
   cpu/regions/group_loops.cpp cpu/regions/outline_round.cpp cpu/regions/private_arrays.cpp cpu/regions/recurrences.cpp
   cpu/regions/rematerialize.cpp cpu/regions/shared_slots.cpp cpu/regions/suspension.cpp cpu/regions/vectorize_loops.cpp

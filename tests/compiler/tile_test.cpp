@@ -51,6 +51,86 @@ TEST_F(Tiles, EachComparisonOfTheIdHoldsAtAndBesideTheEdgeOfAVector) {
   }
 }
 
+TEST_F(Tiles, ANarrowGroupFillsAVectorWithTwoRows) {
+  // In lockstep, and in regions of which only the one that keeps to local memory pairs its rows.
+  for (int block : {1, 5}) {
+    const std::string source = fmt::format("#define R {}\n", block) + R"(
+      kernel void test(global uint *out) {
+        local uint table[64];
+        int x = get_local_id(0), y = get_local_id(1), id = y * get_local_size(0) + x;
+        uint sums[R] = {0};
+        for (int round = 0; round < 3; round++) {
+          table[id] = id + round;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          _Pragma("nounroll") for (int k = 0; k < 16; k++)
+            _Pragma("unroll") for (int i = 0; i < R; i++)
+              _Pragma("unroll") for (int step = 0; step < 8; step++)
+                sums[i] = (sums[i] ^ sums[i] >> 3) * 5 + table[k + x] * table[k + y + i];
+          barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        for (int i = 0; i < R; i++) out[(i * 16 + get_global_id(1)) * get_global_size(0) + get_global_id(0)] = sums[i];
+      })";
+    EXPECT_THAT(listing(source, "--report --local-size 4,8"), HasSubstr("width 8 over two rows"));
+    EXPECT_THAT(weftc(source, "--report --cpu x86-64-v4 --local-size 8,8"), HasSubstr("width 16 over two rows"));
+    for (size_t width : {4, 8}) {
+      std::vector<cl_uint> out(block * 16 * 16);
+      run(build(source), {16, 16}, {width, 8}, out);
+      for (cl_uint index = 0; index < out.size(); index++) {
+        const cl_uint x = index % width, y = index / 16 % 8, i = index / 256;
+        cl_uint sum = 0;
+        for (cl_uint step = 0; step < 3 * 16 * 8; step++) {
+          const cl_uint first = step / 128 + step / 8 % 16;
+          sum = (sum ^ sum >> 3) * 5 + (first + x) * (first + y + i);
+        }
+        ASSERT_EQ(out[index], sum) << block << " " << width << " " << index;
+      }
+    }
+  }
+}
+
+TEST_F(Tiles, RowsThatLieFarApartAreNotPaired) {
+  EXPECT_THAT(listing(R"(kernel void test(global const float *in, global float *out, int n) {
+      int i = (get_group_id(1) * 8 + get_local_id(1)) * n + get_global_id(0);
+      out[i] = in[i] + in[i + n];
+    })",
+                      "--report --local-size 4,8"),
+              HasSubstr("width 4"));
+}
+
+TEST_F(Tiles, ARoundThatALaneLeavesHalfwayTakesEffectOnce) {
+  for (const char *order : {"TEST; counts[id]++", "counts[id]++; TEST"}) {
+    cl::Program program = build(fmt::format(R"(
+      #define TEST if (table[i] > id / 3 + 20) {{ found = i; break; }}
+      kernel void test(global const int *table, global int *counts, global int *out, int n) {{
+        int id = get_global_id(0), found = -1;
+        for (int i = 0; i < n; i++) {{ {}; }}
+        out[id] = found;
+      }})",
+                                            order));
+    Ints counts(512), out(512);
+    run(program, {512}, {128}, countFrom(0, 100), counts, out, 100);
+    for (int id = 0; id < 512; id++) {
+      const int found = id / 3 + 21;
+      ASSERT_EQ(out[id], found < 100 ? found : -1);
+      ASSERT_EQ(counts[id], std::min(found + (order[0] == 'c'), 100));
+    }
+  }
+}
+
+TEST_F(Tiles, AnIdleRowBesideAWindowReadsNothing) {
+  cl::Program program = build(R"(kernel void test(global const int *x, global const int *starts, global int *out) {
+      int column = get_local_id(0), row = get_local_id(1), start = starts[row], id = row * 16 + column;
+      if (start < 1000 && column != row) out[id] = x[start + max(column - 1, 0)];
+    })");
+  Ints starts(16), out(256);
+  for (int row = 0; row < 16; row++) starts[row] = row % 3 ? row : 1 << 28;
+  run(program, {16, 16}, {16, 16}, countFrom(0, 32), starts, out);
+  for (int id = 0; id < 256; id++) {
+    const int column = id % 16, row = id / 16;
+    ASSERT_EQ(out[id], row % 3 && column != row ? row + std::max(column - 1, 0) : 0);
+  }
+}
+
 TEST_F(Tiles, WorkItemsThatFailAGuardTakeItsOtherBranch) {
   cl::Program program = build(R"(kernel void test(global int *x, int first, int end) {
       int id = get_global_id(0), value = -id;

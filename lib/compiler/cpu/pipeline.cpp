@@ -171,6 +171,7 @@ private:
                                                           : "it is long, and its own vectors fill the registers"));
     }
     space_ = chooseItemSpace(request_.specialization, lanes, hasSubGroups);
+    space_.maxLanes = target_.lanes;
     if (!hasSubGroups) space_ = mergedItemSpace(kernel, request_.specialization, lanes).value_or(space_);
     space_.vectorizesLoops = target_.lanes > 1 && !isInspected();
   }
@@ -274,7 +275,7 @@ private:
   void addPrefetches() {
     const bool hasBlocks = space_.knownExtent(0) <= maxBlockWidth && space_.knownExtent(1) >= minBlockHeight;
     for (auto [index, code] : enumerate(code_)) {
-      if (!code.whole || code.tile.lanes == 1 || code.axis != 0) continue;
+      if (!code.whole || code.tile.lanes == 1 || code.axis != 0 || code.pairsRows) continue;
       // Inside a loop, the next group is too far off.
       if (hasBlocks && !regions_.mayRepeat(index)) prefetchLaterGroups(*code.whole);
       prefetchLaterTiles(*code.whole, code.tile.span());

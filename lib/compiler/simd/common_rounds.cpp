@@ -29,11 +29,48 @@ Value *anyAvoids(IRBuilder<> &builder, BranchInst &branch, const BasicBlock *tar
                       branch.getSuccessor(0) == target ? builder.CreateNot(condition) : condition);
 }
 
+struct Versioning {
+  const Loop *loop;
+  BranchInst *entryTest;
+  SmallVector<BasicBlock *, 2> partings; ///< The blocks from which only some lanes may leave the loop.
+};
+
+/// Nothing unless all lanes come to each exit together, and the loop is short enough for masks to matter.
+std::optional<Versioning> planVersioning(const Loop &loop, const Divergence &divergence) {
+  const BlockOrder &order = divergence.order();
+  if (!loop.isInnermost() || !divergence.splits(order.tailOf(&loop))) return std::nullopt;
+  Versioning plan{&loop, entryTest(loop, divergence)};
+  if (divergence.isPartial(plan.entryTest ? plan.entryTest->getParent() : loop.getLoopPreheader())) return std::nullopt;
+  BasicBlock *latch = loop.getLoopLatch();
+  size_t size = 0;
+  for (BasicBlock *block : loop.blocks()) {
+    // A loop over lanes gains nothing, and a vote would see other lanes.
+    auto isUnsuitable = [](const Instruction &step) {
+      return (step.isAtomic() && !isLocalUpdate(step)) || (isa<CallInst>(step) && cast<CallInst>(step).isConvergent());
+    };
+    size += block->size();
+    if (size > maxCopiedInstructions || any_of(*block, isUnsuitable)) return std::nullopt;
+    if (!loop.isLoopExiting(block)) continue;
+    if (!order.dominators().dominates(block, latch)) return std::nullopt;
+    if (divergence.splits(order.indexOf(block))) plan.partings.push_back(block);
+  }
+  // If a lane leaves in the middle of a round, the masked loop starts that round again.
+  for (BasicBlock *parting : plan.partings)
+    for (BasicBlock *block : loop.blocks())
+      if (parting != latch && !order.dominators().properlyDominates(parting, block) &&
+          any_of(*block, std::mem_fn(&Instruction::mayHaveSideEffects)))
+        return std::nullopt;
+  return plan;
+}
+
 /// Values pass between the copies through variables, which are added to `variables`.
-void copyForCommonRounds(Loop &loop, BranchInst *test, SmallVectorImpl<AllocaInst *> &variables) {
-  BasicBlock *preheader = loop.getLoopPreheader(), *header = loop.getHeader(), *latch = loop.getLoopLatch();
-  Function &function = *header->getParent();
-  for (BasicBlock *block : {header, loop.getExitBlock()})
+void copyForCommonRounds(const Versioning &plan, SmallVectorImpl<AllocaInst *> &variables) {
+  const auto &[loop, test, partings] = plan;
+  BasicBlock *preheader = loop->getLoopPreheader(), *latch = loop->getLoopLatch();
+  Function &function = *latch->getParent();
+  SmallVector<BasicBlock *> joins{loop->getHeader()};
+  loop->getUniqueExitBlocks(joins);
+  for (BasicBlock *block : joins)
     while (auto *phi = dyn_cast<PHINode>(&block->front()))
       if (AllocaInst *variable = DemotePHIToStack(phi)) variables.push_back(variable);
   if (!test) preheader = preheader->splitBasicBlock(preheader->getTerminator());
@@ -43,17 +80,23 @@ void copyForCommonRounds(Loop &loop, BranchInst *test, SmallVectorImpl<AllocaIns
 
   ValueToValueMapTy copies;
   SmallVector<BasicBlock *> blocks{preheader, rest}, copied;
-  append_range(blocks, loop.blocks());
+  append_range(blocks, loop->blocks());
   for (BasicBlock *block : blocks) copies[block] = copied.emplace_back(CloneBasicBlock(block, copies, "", &function));
   remapInstructionsInBlocks(copied, copies);
 
-  auto *copiedLatch = cast<BasicBlock>(copies[latch]), *copiedHeader = cast<BasicBlock>(copies[header]);
-  auto &repeat = *cast<BranchInst>(copiedLatch->getTerminator());
-  IRBuilder<> builder(&repeat);
-  Value *anyLeaves = anyAvoids(builder, repeat, copiedHeader);
-  BasicBlock *handOver = copiedLatch->splitBasicBlock(&repeat);
-  repeat.replaceSuccessorWith(copiedHeader, rest);
-  ReplaceInstWithInst(copiedLatch->getTerminator(), BranchInst::Create(handOver, copiedHeader, anyLeaves));
+  IRBuilder<> builder(function.getContext());
+  for (BasicBlock *parting : partings) {
+    auto *block = cast<BasicBlock>(copies[parting]);
+    auto &branch = *cast<BranchInst>(block->getTerminator());
+    BasicBlock *onward = branch.getSuccessor(is_contained(copied, branch.getSuccessor(0)) ? 0 : 1), *handOver = rest;
+    builder.SetInsertPoint(&branch);
+    Value *anyLeaves = anyAvoids(builder, branch, onward);
+    if (parting == latch) {
+      handOver = block->splitBasicBlock(&branch);
+      branch.replaceSuccessorWith(onward, rest);
+    }
+    ReplaceInstWithInst(block->getTerminator(), BranchInst::Create(handOver, onward, anyLeaves));
+  }
 
   if (!test) return preheader->getSinglePredecessor()->getTerminator()->setSuccessor(0, copied.front());
   builder.SetInsertPoint(test);
@@ -64,36 +107,21 @@ void copyForCommonRounds(Loop &loop, BranchInst *test, SmallVectorImpl<AllocaIns
 
 } // namespace
 
-bool hasCommonRounds(const Loop &loop, const Divergence &divergence, const Strides &strides) {
+bool hasMostlyCommonRounds(const Loop &loop, const Divergence &divergence, const Strides &strides) {
   BasicBlock *latch = loop.getLoopLatch();
-  if (!loop.isInnermost() || loop.getExitingBlock() != latch || !divergence.splits(divergence.order().tailOf(&loop)))
-    return false;
-  BranchInst *test = entryTest(loop, divergence);
+  if (loop.getExitingBlock() != latch || !planVersioning(loop, divergence)) return false;
   const auto *bound = dyn_cast<ICmpInst>(cast<BranchInst>(latch->getTerminator())->getCondition());
-  if (divergence.isPartial(test ? test->getParent() : loop.getLoopPreheader()) || !bound || bound->isEquality() ||
-      !strides[bound->getOperand(0)] || !strides[bound->getOperand(1)])
-    return false;
-  size_t size = 0;
-  for (const BasicBlock *block : loop.blocks()) {
-    // A loop over lanes gains nothing, and a vote would see other lanes.
-    auto isUnsuitable = [](const Instruction &step) {
-      return (step.isAtomic() && !isLocalUpdate(step)) || (isa<CallInst>(step) && cast<CallInst>(step).isConvergent());
-    };
-    if (any_of(*block, isUnsuitable)) return false;
-    size += block->size();
-  }
-  return size <= maxCopiedInstructions;
+  return bound && !bound->isEquality() && strides[bound->getOperand(0)] && strides[bound->getOperand(1)];
 }
 
-bool separateCommonRounds(Function &tile, unsigned span) {
+bool separateCommonRounds(Function &tile) {
   Divergence divergence(tile);
-  Strides strides(divergence, span);
-  SmallVector<std::pair<Loop *, BranchInst *>> found;
+  SmallVector<Versioning> plans;
   for (Loop *loop : divergence.order().loops().getLoopsInPreorder())
-    if (hasCommonRounds(*loop, divergence, strides)) found.emplace_back(loop, entryTest(*loop, divergence));
-  if (found.empty()) return false;
+    if (std::optional<Versioning> plan = planVersioning(*loop, divergence)) plans.push_back(std::move(*plan));
+  if (plans.empty()) return false;
   SmallVector<AllocaInst *> variables;
-  for (auto [loop, test] : found) copyForCommonRounds(*loop, test, variables);
+  for (const Versioning &plan : plans) copyForCommonRounds(plan, variables);
   EliminateUnreachableBlocks(tile);
   DominatorTree dominators(tile);
   PromoteMemToReg(variables, dominators);

@@ -31,8 +31,10 @@ std::string describe(const RegionCode &code) {
   Tile tile = code.tile;
   std::string text = fmt::format("width {}", tile.lanes);
   if (code.axis != 0) text += fmt::format(" along {}", "xyz"[code.axis]);
+  if (code.pairsRows) text += " over two rows";
   if (code.hasVectorLoops) text += " with vectorised inner loops";
-  if (tile.items() > tile.lanes) text += fmt::format(" ({} x {} work-items at once)", tile.span(), tile.rows);
+  const unsigned rows = tile.rows * (code.pairsRows ? 2 : 1);
+  if (tile.items() > tile.lanes) text += fmt::format(" ({} x {} work-items at once)", tile.items() / rows, rows);
   return text;
 }
 

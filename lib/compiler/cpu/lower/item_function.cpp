@@ -90,9 +90,17 @@ ItemSpace ItemSpace::along(unsigned dimension) const {
   return turned;
 }
 
+ItemSpace ItemSpace::withPairedRows() const {
+  ItemSpace wider = *this;
+  wider.pairsRows = true;
+  wider.lanes *= 2;
+  return wider;
+}
+
 unsigned ItemSpace::knownExtent(unsigned loop) const {
   auto size = specialization.localSize;
   std::swap(size[0], size[axis]);
+  if (pairsRows) size = {size[0] * 2, size[1] / 2, size[2]};
   if (!folded) return size[loop];
   return loop == 0 ? size[0] * size[1] * size[2] : 1;
 }
@@ -111,6 +119,7 @@ Triplet ItemSpace::sizes(Function &item) const {
 Triplet ItemSpace::extents(IRBuilderBase &builder, const Triplet &sizes) const {
   Triplet ordered = sizes;
   std::swap(ordered[0], ordered[axis]);
+  if (pairsRows) return {builder.CreateShl(sizes[0], 1), builder.CreateLShr(sizes[1], 1), sizes[2]};
   if (!folded) return ordered;
   return {builder.CreateNSWMul(builder.CreateNSWMul(sizes[0], sizes[1]), sizes[2]), builder.getInt32(1),
           builder.getInt32(1)};

@@ -59,12 +59,17 @@ struct ItemSpace {
   bool vectorizesLoops = false;
   /// The dimension of the innermost loop. It changes places with x.
   unsigned axis = 0;
+  /// The innermost loop runs over two rows; see cpu/plan/paired_rows.h.
+  bool pairsRows = false;
+  /// The lanes that a wider group would have.
+  unsigned maxLanes = 1;
 
   bool isSizeKnown() const { return specialization.localSize[0] != 0; }
   /// Whether the range is known to fill only a small part of a vector in that dimension.
   bool isShort(unsigned dimension) const { return specialization.shortAxes >> dimension & 1; }
   bool mayHaveRows() const { return axis == 1 ? !isShort(0) : !isFlat; }
   ItemSpace along(unsigned dimension) const;
+  ItemSpace withPairedRows() const;
   /// The trip count of one of the three loops, from the innermost, or zero if it is not known.
   unsigned knownExtent(unsigned loop) const;
 

@@ -64,7 +64,7 @@ CostModel::CostModel(Function &region, const Cpu &cpu, bool hasRows)
   for (const Loop *loop : order.loops().getLoopsInPreorder()) {
     if (!isDivergent(loop) || !deservesTwoVersions(region)) continue;
     if (!strides) strides.emplace(divergence_, 4, region.getArg(IdParameter));
-    if (hasCommonRounds(*loop, divergence_, *strides)) versionedLoops_.insert(loop);
+    if (hasMostlyCommonRounds(*loop, divergence_, *strides)) versionedLoops_.insert(loop);
   }
 }
 

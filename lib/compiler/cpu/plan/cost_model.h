@@ -23,6 +23,10 @@ public:
   /// within one.
   CostModel(llvm::Function &region, const Cpu &cpu, bool hasRows = false);
 
+  /// For an access whose strides mislead: the number of vectors that hold the elements of all lanes, or zero if it
+  /// takes the lanes one by one.
+  static void setVectorsOfMemory(llvm::Instruction &access, unsigned vectors);
+
   const Cpu &cpu() const { return cpu_; }
 
   /// With work-items in the lanes. Infinite for a tile that makes no sense.

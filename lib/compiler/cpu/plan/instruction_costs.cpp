@@ -29,6 +29,14 @@ constexpr double missedWindowShare = 0.5;
 /// Beyond this many vectors of memory for each element of a record, lanes are loaded one by one.
 constexpr unsigned maxDenseSpread = 4;
 
+constexpr const char *vectorsOfMemoryKind = "weft.vectors";
+
+std::optional<unsigned> vectorsOfMemory(const Instruction &access) {
+  const MDNode *count = access.getMetadata(vectorsOfMemoryKind);
+  if (!count) return std::nullopt;
+  return mdconst::extract<ConstantInt>(count->getOperand(0))->getZExtValue();
+}
+
 /// A core has one divider, which takes several cycles for each operation.
 bool needsDivider(const Instruction &instruction) {
   const auto *call = dyn_cast<IntrinsicInst>(&instruction);
@@ -36,6 +44,11 @@ bool needsDivider(const Instruction &instruction) {
 }
 
 } // namespace
+
+void CostModel::setVectorsOfMemory(Instruction &access, unsigned vectors) {
+  Constant *count = ConstantInt::get(Type::getInt32Ty(access.getContext()), vectors);
+  access.setMetadata(vectorsOfMemoryKind, MDNode::get(access.getContext(), ConstantAsMetadata::get(count)));
+}
 
 Function *CostModel::vectorCallee(const Instruction &instruction) {
   const auto *call = dyn_cast<CallInst>(&instruction);
@@ -60,7 +73,8 @@ double CostModel::throughput(const Instruction &instruction, Tile tile, const St
   if (tile.lanes == 1) return serialThroughput(instruction);
   if (const Value *address = getLoadStorePointerOperand(&instruction)) {
     // If a guess about the stride fails anywhere in a row, all of its vectors gather.
-    double failures = strides[address] && strides[address]->conditional ? tile.span() / lanesBetweenBreaks : 0;
+    bool mayFail = strides[address] && strides[address]->conditional && !vectorsOfMemory(instruction);
+    double failures = mayFail ? tile.span() / lanesBetweenBreaks : 0;
     return count * (accessCost(instruction, tile.lanes, strides) + failures * tile.lanes * costs.gatherLane);
   }
   if (isVector(&instruction, tile, strides))
@@ -121,6 +135,14 @@ double CostModel::accessCost(const Instruction &access, unsigned lanes, const St
   unsigned elements = record ? record->getNumElements() : 1;
   uint64_t bytes = region_.getDataLayout().getTypeStoreSize(getLoadStoreType(&access));
   double transposition = elements * std::log2(elements) * costs.shuffle;
+  const double oneByOne = lanes * (record                  ? costs.extractedLane
+                                   : isa<LoadInst>(access) ? costs.gatherLane
+                                                           : costs.scatterLane) +
+                          transposition;
+  // A shuffle takes its lanes from two vectors.
+  if (std::optional<unsigned> vectors = vectorsOfMemory(access))
+    return *vectors ? std::min(*vectors * costs.access + elements * divideCeil(*vectors, 2) * costs.shuffle, oneByOne)
+                    : oneByOne;
   std::optional<Stride> stride = strides[pointer];
   if (uint64_t step = stride ? std::abs(stride->step) : 0; stride && step <= bytes * maxDenseSpread) {
     double spread = std::max(static_cast<double>(step) / bytes, 1.0);
@@ -129,10 +151,7 @@ double CostModel::accessCost(const Instruction &access, unsigned lanes, const St
   }
   if (!stride && isa<LoadInst>(access) && bytes <= 4 && isLikelyNear(pointer, strides))
     return lanes * costs.gatherLane * missedWindowShare;
-  return lanes * (record                  ? costs.extractedLane
-                  : isa<LoadInst>(access) ? costs.gatherLane
-                                          : costs.scatterLane) +
-         transposition;
+  return oneByOne;
 }
 
 /// Whether only clamps, remainders and the like keep neighbouring lanes from neighbouring elements; see word_gather.h.

@@ -4,6 +4,7 @@
 #include "compiler/common/optimizer.h"
 #include "compiler/cpu/plan/cost_model.h"
 #include "compiler/cpu/plan/loop_slices.h"
+#include "compiler/cpu/plan/paired_rows.h"
 #include "compiler/cpu/target/cpu.h"
 #include "compiler/simd/merge_accesses.h"
 #include "compiler/simd/normalize.h"
@@ -100,7 +101,12 @@ struct Candidate {
   unsigned axis = 0;
   Tile tile;
   double cost = HUGE_VAL;
+  bool pairsRows = false;
 };
+
+Tile groupTile(const ItemSpace &space) {
+  return {space.lanes, space.knownExtent(0) / space.lanes, space.knownExtent(1)};
+}
 
 /// The tiles that fit the groups and the scratch memory, with fewer vectors first.
 SmallVector<Tile> possibleTiles(Function &region, const ItemSpace &space, bool hasNarrowLanes) {
@@ -126,7 +132,7 @@ struct TileChoice {
 
   TileChoice(Function &region, const ItemSpace &space, const CostModel &oneRow, unsigned maxSpan = UINT_MAX) {
     unsigned budget = std::min<unsigned>(maxWidenedInstructions, maxKernelInstructions * space.regionShare);
-    SmallVector<Candidate> all{{&region, space.axis, {space.lanes}, oneRow.cost({space.lanes})}};
+    SmallVector<Candidate> all{{&region, space.axis, {space.lanes}, oneRow.cost({space.lanes}), space.pairsRows}};
     best = all.front();
     double withinBudget = best.cost;
     std::optional<CostModel> withRows;
@@ -135,7 +141,7 @@ struct TileChoice {
       const CostModel &model = tile.rows > 1 ? *withRows : oneRow;
       unsigned size = model.instructions(tile);
       if (size > budget * largeTileFactor * 2 || tile.span() > maxSpan) continue;
-      const Candidate &next = all.emplace_back(Candidate{&region, space.axis, tile, model.cost(tile)});
+      const Candidate &next = all.emplace_back(Candidate{&region, space.axis, tile, model.cost(tile), space.pairsRows});
       if (size > budget * largeTileFactor) continue;
       if (size > budget && next.cost * largeTileGain > std::min(withinBudget, best.cost)) continue;
       bool isSmall = size <= budget * smallTileShare && model.hasOnlyUniformInnerLoops();
@@ -190,6 +196,7 @@ public:
       offer(Variant::SmallerTile, lanes->smaller, otherTileDoubt);
     }
     strategy.body = chosen->body, strategy.axis = chosen->axis, strategy.tile = chosen->tile;
+    strategy.pairsRows = chosen->pairsRows;
     if (chosen == &serial) strategy.remark = "has a part that runs one work-item at a time, which is faster there";
     return scheduled(std::move(strategy));
   }
@@ -228,6 +235,7 @@ private:
       isInDoubt = model.hasScatteredAccess(space.lanes) || space_.specialization.variant == Variant::OtherAxis;
     }
     if (best && best->best.axis == 0 && !bodies_.resume) speculate(*best);
+    if (best && !bodies_.resume) tryPairedRows(*best);
     return best;
   }
 
@@ -244,6 +252,18 @@ private:
       choice = other;
       hasIdleLanes_ = model.hasDivergentLoop();
     }
+  }
+
+  void tryPairedRows(TileChoice &choice) {
+    Function *body = pairRows(region_, space_, optimizer_);
+    if (!body) return;
+    CostModel model(*body, cpu_);
+    TileChoice other(*body, space_.withPairedRows(), model);
+    if (other.best.cost * otherAxisGain < choice.best.cost) {
+      std::swap(choice, other);
+      hasIdleLanes_ = model.hasDivergentLoop();
+    }
+    if (other.best.cost < otherAxis_.cost) otherAxis_ = other.best;
   }
 
   CostModel::SerialCost serialCost() {
@@ -302,27 +322,37 @@ BasicBlock *latchToInterchange(Function &item, const ItemSpace &space) {
   return latch;
 }
 
-std::optional<Tile> groupTile(const Function &item, const ItemSpace &space) {
-  if (!space.isSizeKnown() || space.lanes == 1 || space.vectorsAreSubGroups) return std::nullopt;
+bool allowsLockstep(const Function &item, const ItemSpace &space) {
+  if (!space.isSizeKnown() || space.lanes == 1 || space.vectorsAreSubGroups) return false;
   unsigned x = space.knownExtent(0), y = space.knownExtent(1);
-  if (!isPowerOf2_32(x) || !isPowerOf2_32(y) || space.knownExtent(2) != 1 || x < space.lanes ||
-      x / space.lanes * y > maxLockstepVectors || item.getInstructionCount() > maxKernelInstructions)
-    return std::nullopt;
-  return Tile{space.lanes, x / space.lanes, y};
+  return isPowerOf2_32(x) && isPowerOf2_32(y) && space.knownExtent(2) == 1 && x >= space.lanes &&
+         x / space.lanes * y <= maxLockstepVectors && item.getInstructionCount() <= maxKernelInstructions;
 }
 
-bool favorsLockstep(Function &item, Tile group, const ItemSpace &space, const Cpu &cpu, RunnersUp &runnersUp) {
-  CostModel model(item, cpu, group.rows > 1);
+std::optional<Strategy> chooseLockstep(Function &item, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer,
+                                       RunnersUp &runnersUp) {
+  normalizeControlFlow(item, optimizer);
+  Function *paired = pairRows(item, space, optimizer);
+  mergeNeighbours(item, optimizer);
+  auto costOf = [&](Function &body, const ItemSpace &loops) {
+    return CostModel(body, cpu, loops.knownExtent(1) > 1).cost(groupTile(loops));
+  };
+  const bool pairsRows = paired && costOf(*paired, space.withPairedRows()) * otherAxisGain < costOf(item, space);
+  Function &body = pairsRows ? *paired : item;
+  const ItemSpace loops = pairsRows ? space.withPairedRows() : space;
+  const Tile group = groupTile(loops);
+
+  CostModel model(body, cpu, group.rows > 1);
   if (model.instructions(group) > maxKernelInstructions ||
       model.carriedRegisters(group) > cpu.vectors().registers * lockstepRegisterShare)
-    return false;
+    return std::nullopt;
   double allowance = model.hasConstantMasks() ? constantMaskAllowance : lockstepAllowance;
-  double ratio = model.cost(group) / (TileChoice(item, space, CostModel(item, cpu)).best.cost * allowance);
-  if (ratio > otherStrategyDoubt) return false;
+  double ratio = model.cost(group) / (TileChoice(body, loops, CostModel(body, cpu)).best.cost * allowance);
+  if (ratio > otherStrategyDoubt) return std::nullopt;
   runnersUp.emplace_back(std::max(ratio, 1 / ratio) / otherStrategyDoubt, Variant::OtherBarriers);
-  if ((ratio <= 1) == (space.specialization.variant == Variant::OtherBarriers)) return false;
+  if ((ratio <= 1) == (space.specialization.variant == Variant::OtherBarriers)) return std::nullopt;
   model.applySchedule(group);
-  return true;
+  return Strategy{.body = &body, .tile = group, .pairsRows = pairsRows};
 }
 
 std::optional<Tile> tileForRounds(Function &round, RoundCounts counts, size_t results, const Cpu &cpu,

@@ -26,6 +26,7 @@ struct Strategy {
   unsigned axis = 0;              ///< The dimension that the lanes run along. `body` takes it in place of x.
   /// With one lane, work-items run one at a time, and their inner loops are vectorised.
   Tile tile;
+  bool pairsRows = false;       ///< See paired_rows.h.
   const char *remark = nullptr; ///< For the kernel's author.
   RunnersUp runnersUp;
 };
@@ -43,11 +44,13 @@ llvm::BasicBlock *latchToInterchange(llvm::Function &item, const ItemSpace &spac
 /// The groups of such a kernel should be this wide, so that each round covers a page.
 inline constexpr unsigned interchangedSpan = 1024;
 
-/// The tile that is a whole group, if there is one of a size that the kernel could be widened to.
-std::optional<Tile> groupTile(const llvm::Function &item, const ItemSpace &space);
+/// Whether the whole group is of a size that the kernel could be widened to.
+bool allowsLockstep(const llvm::Function &item, const ItemSpace &space);
 
-/// Whether a kernel is to run as that one tile, and not split at its barriers. The other way may become a runner-up.
-bool favorsLockstep(llvm::Function &item, Tile group, const ItemSpace &space, const Cpu &cpu, RunnersUp &runnersUp);
+/// The strategy whose tile is the whole group. Nothing if the kernel is to be split at its barriers. The other way may
+/// become a runner-up.
+std::optional<Strategy> chooseLockstep(llvm::Function &item, const ItemSpace &space, const Cpu &cpu,
+                                       Optimizer &optimizer, RunnersUp &runnersUp);
 
 /// What is known of the number of a loop's rounds.
 struct RoundCounts {

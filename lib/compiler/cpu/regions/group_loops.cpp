@@ -124,8 +124,9 @@ private:
   }
 
   void runRegion(const RegionCode &code) {
-    Triplet extents = space_.along(code.axis).extents(
-        builder_, {arguments_[SizeParameter], arguments_[SizeParameter + 1], arguments_[SizeParameter + 2]});
+    Triplet extents = (code.pairsRows ? space_.withPairedRows() : space_.along(code.axis))
+                          .extents(builder_, {arguments_[SizeParameter], arguments_[SizeParameter + 1],
+                                              arguments_[SizeParameter + 2]});
     if (code.resume) builder_.CreateStore(builder_.getInt64(0), slot(SuspendedSlot));
     forEachTile(code.tile, extents, [&](const Triplet &origin) { runTile(code, origin, extents); });
     if (code.resume) resumeAll(code, extents);

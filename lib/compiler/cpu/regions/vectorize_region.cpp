@@ -59,14 +59,18 @@ Function *vectorizeTile(Function &scalar, Tile tile, const Cpu &cpu, Optimizer &
   return widen(scalar, tile, cpu.vectors(), cpu.machine().getTargetTransformInfo(scalar), remarks);
 }
 
+ItemSpace loopsOf(const Strategy &strategy, const ItemSpace &space) {
+  return strategy.pairsRows ? space.withPairedRows() : space.along(strategy.axis);
+}
+
 class RegionVectorizer {
 public:
   RegionVectorizer(Function &region, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer)
-      : region_(region), space_(space), cpu_(cpu), optimizer_(optimizer) {}
+      : region_(region), space_(space), cpu_(cpu), optimizer_(optimizer),
+        code_{.axis = space.axis, .pairsRows = space.pairsRows} {}
 
   RegionCode run(Tile tile) {
     code_.tile = tile;
-    code_.axis = space_.axis;
     unsigned lanes = code_.edgeLanes = std::min(tile.lanes, space_.lanes);
     if (lanes == 1) {
       code_.whole = scalarCopy(space_.vectorizesLoops);
@@ -100,10 +104,8 @@ public:
     return lanes == 1 ? scalarCopy(false) : vectorize(copyFor({lanes}, true), {lanes});
   }
 
-  std::optional<RegionCode> runInLockstep(Tile group, RunnersUp &runnersUp) {
-    normalizeControlFlow(region_, optimizer_);
-    mergeNeighbours(region_, optimizer_);
-    if (!favorsLockstep(region_, group, space_, cpu_, runnersUp)) return std::nullopt;
+  /// The tile is the whole group.
+  RegionCode runInLockstep(Tile group) {
     code_.tile = group;
     code_.whole = vectorizeWhole(copyFor(group), group);
     return code_;
@@ -166,7 +168,7 @@ private:
   }
 
   Function *vectorizeWhole(Function &scalar, Tile tile) {
-    if (separateCommonRounds(scalar, tile.span())) normalizeControlFlow(scalar, optimizer_);
+    if (separateCommonRounds(scalar)) normalizeControlFlow(scalar, optimizer_);
     return vectorize(scalar, tile);
   }
 
@@ -192,7 +194,7 @@ private:
 
 RegionCode vectorizeRegion(const Strategy &strategy, Function *resume, const ItemSpace &space, const Cpu &cpu,
                            Optimizer &optimizer) {
-  RegionCode code = RegionVectorizer(*strategy.body, space.along(strategy.axis), cpu, optimizer).run(strategy.tile);
+  RegionCode code = RegionVectorizer(*strategy.body, loopsOf(strategy, space), cpu, optimizer).run(strategy.tile);
   if (resume) code.resume = RegionVectorizer(*resume, space, cpu, optimizer).runMasked(code.edgeLanes);
   return code;
 }
@@ -215,15 +217,16 @@ void vectorizeCallees(Module &module, const Cpu &cpu, Optimizer &optimizer) {
 
 std::optional<RegionCode> vectorizeInLockstep(Function &item, const ItemSpace &space, const Cpu &cpu,
                                               Optimizer &optimizer, RunnersUp &runnersUp) {
-  std::optional<Tile> group = groupTile(item, space);
-  if (!group || !callsTo(item, exchangePrimitive).empty()) return std::nullopt;
+  if (!allowsLockstep(item, space) || !callsTo(item, exchangePrimitive).empty()) return std::nullopt;
   ValueToValueMapTy unused;
   Function &copy = *CloneFunction(&item, unused);
   lowerCalls(copy, barrierPrimitive, [](IRBuilder<> &builder, CallInst &) {
     createMarker(builder, Marker::Lockstep);
     return nullptr;
   });
-  return RegionVectorizer(copy, space, cpu, optimizer).runInLockstep(*group, runnersUp);
+  std::optional<Strategy> strategy = chooseLockstep(copy, space, cpu, optimizer, runnersUp);
+  if (!strategy) return std::nullopt;
+  return RegionVectorizer(*strategy->body, loopsOf(*strategy, space), cpu, optimizer).runInLockstep(strategy->tile);
 }
 
 } // namespace weftc

@@ -10,6 +10,7 @@ struct RegionCode {
   Tile tile;
   unsigned edgeLanes = 1; ///< Of `partial` and `resume`.
   unsigned axis = 0;      ///< See `ItemSpace::axis`.
+  bool pairsRows = false; ///< See `ItemSpace::pairsRows`.
   /// Runs a tile that lies wholly within the group, or returns false having done nothing. Null if there is none.
   llvm::Function *whole = nullptr;
   /// Runs one vector, or the tile if there is no `whole`, less the lanes beyond the group's end. Null if `whole` always
