@@ -10,6 +10,7 @@
 namespace weft::test {
 namespace {
 
+using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -188,11 +189,25 @@ TEST_F(Strategy, PackedDotProductsUseTheInstructionsForThem) {
     const uint4 words = x[get_global_id(0)];
     out[get_global_id(0)] = dot_4x8packed_su_int(words.x, words.y) + dot_4x8packed_ss_int(words.z, words.w);
   })";
-  EXPECT_THAT(weftc(source, "-S --options=-cl-std=CL3.0 --cpu znver3"),
-              AllOf(HasSubstr("vpmaddwd"), Not(HasSubstr("vpmulld"))));
+  EXPECT_THAT(weftc(source, "-S --cpu znver3"), AllOf(HasSubstr("vpmaddwd"), Not(HasSubstr("vpmulld"))));
   for (const char *options :
-       {"-S --options=-cl-std=CL3.0 --cpu alderlake", "-S --options=-cl-std=CL3.0 --cpu icelake-server"})
+       {"-S --options=-cl-std=CL2.0 --cpu alderlake", "-S --options=-cl-std=CL3.0 --cpu icelake-server"})
     EXPECT_THAT(weftc(source, options), HasSubstr("vpdpbusd")) << options;
+}
+
+TEST_F(Strategy, PackedDotProductsOfAllLanesOfAVectorAreOneInstruction) {
+  constexpr const char *source = R"(kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(int16)))
+    void test(global int16 *x, uint a) {
+      int16 sums, b = x[get_group_id(0)];
+      _Pragma("unroll") for (int lane = 0; lane < 16; lane++) sums[lane] = dot_4x8packed_us_int(a, b[lane]);
+      x[get_group_id(0)] = sums;
+    })";
+  EXPECT_THAT(weftc(source, "-S --cpu icelake-server"),
+              AllOf(ContainsRegex("vpdpbusd[^\n]*zmm"), Not(ContainsRegex("vpdpbusd[^\n]*xmm"))));
+  std::vector<cl_int> words(16);
+  for (int lane = 0; lane < 16; lane++) words[lane] = static_cast<cl_int>(0xFF000000 | lane);
+  run(build(source), {1}, {1}, words, 0xC8000003U);
+  for (int lane = 0; lane < 16; lane++) EXPECT_EQ(words[lane], 3 * lane - 200);
 }
 
 TEST_F(Strategy, AWorkItemsOwnRunIsVectorisedWithItsMath) {

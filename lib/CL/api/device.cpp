@@ -49,6 +49,14 @@ cl_bitfield dotProductInputs(const driver::Capabilities &has) {
          (has.offers("cl_khr_integer_dot_product") ? CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR : 0);
 }
 
+using DotProductAcceleration = cl_device_integer_dot_product_acceleration_properties_khr;
+
+DotProductAcceleration dotProductInstructions(const processor::Vectors &vectors) {
+  return {.signed_accelerated = vectors.dotsAlikeBytes,
+          .unsigned_accelerated = vectors.dotsAlikeBytes,
+          .mixed_signedness_accelerated = vectors.dotsMixedBytes};
+}
+
 /// For the memory that `kind` of shared virtual memory stands for.
 cl_bitfield unifiedAccess(const Device &device, cl_device_svm_capabilities kind) {
   cl_device_svm_capabilities has = device.capabilities().sharedVirtualMemory;
@@ -126,8 +134,9 @@ void describe(Device &device, cl_device_info name, const Answer &answer) {
   case CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: return answer.set<cl_bitfield>(floatAtomics(has, 64));
   case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR: return answer.set<cl_bitfield>(dotProductInputs(has));
   case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR:
+    return answer.set<DotProductAcceleration>(dotProductInstructions({}));
   case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR:
-    return answer.set<cl_device_integer_dot_product_acceleration_properties_khr>({});
+    return answer.set<DotProductAcceleration>(dotProductInstructions(has.vectors));
 
   // SPIR-V
   case CL_DEVICE_IL_VERSION: return answer.setNames(spirvNames(device), " ");

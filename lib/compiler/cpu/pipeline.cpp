@@ -22,6 +22,7 @@
 #include "compiler/cpu/lower/address_spaces.h"
 #include "compiler/cpu/lower/driver_calls.h"
 #include "compiler/cpu/lower/fixed_arguments.h"
+#include "compiler/cpu/lower/packed_dot.h"
 #include "compiler/cpu/lower/sub_groups.h"
 #include "compiler/cpu/lower/work_item_ids.h"
 #include "compiler/cpu/plan/calls.h"
@@ -213,6 +214,8 @@ private:
     if (space_.lanes > 1) {
       splitAggregateAccesses(item);
       splitVectors(item, optimizer_);
+    } else {
+      joinPackedDots(item);
     }
     optimizer_.run(item, simplifyScalars);
     // InstCombine puts a few vectors together again.

@@ -83,9 +83,10 @@ void addLanguageArguments(std::vector<std::string> &arguments, const weft::Langu
   clang::OpenCLOptions known;
   std::string extensions = "-cl-ext=-all";
   for (const std::string &feature : language.features) {
-    if (known.isKnown(feature))
-      extensions += ",+" + feature;
-    else if (hasFeatureMacros || !feature.starts_with("__opencl_c_"))
+    // An extension defines these in every version, and Clang hides its functions without them.
+    const bool isOfExtension = feature.starts_with("__opencl_c_integer_dot_product_");
+    if (known.isKnown(feature)) extensions += ",+" + feature;
+    if (isOfExtension || (!known.isKnown(feature) && (hasFeatureMacros || !feature.starts_with("__opencl_c_"))))
       arguments.push_back("-D" + feature + "=1");
   }
   arguments.push_back(extensions);

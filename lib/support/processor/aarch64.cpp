@@ -141,7 +141,9 @@ Vectors vectorsOf(std::string_view target) {
                                    : 16U,
           .registers = 32,
           .multipliesBytes = has("+i8mm"),
-          .multipliesBfloats = has("+bf16")};
+          .multipliesBfloats = has("+bf16"),
+          .dotsAlikeBytes = has("+dotprod"),
+          .dotsMixedBytes = has("+i8mm")};
 }
 
 /// `targetName` is never empty here.

@@ -23,6 +23,8 @@ struct Vectors {
   uint32_t bytes = 0, registers = 0;
   /// Instructions that multiply small matrices of these types.
   bool multipliesBytes = false, multipliesBfloats = false;
+  /// Instructions for the dot product of four bytes, with operands of the same sign and of different signs.
+  bool dotsAlikeBytes = false, dotsMixedBytes = false;
 };
 
 /// The name under which weftc compiles for this machine. `wanted` is a CPU that the user has named, or empty.

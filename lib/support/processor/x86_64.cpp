@@ -51,13 +51,17 @@ std::string targetName(std::string_view wanted) { return std::string(wanted); }
 /// A name other than an x86-64 level counts as the host.
 Vectors vectorsOf(std::string_view target) {
   constexpr Vectors sse{16, 16}, avx2{32, 16}, avx512{64, 32};
+  auto withDots = [](Vectors vectors, bool hasVnni) {
+    vectors.dotsMixedBytes = hasVnni;
+    return vectors;
+  };
   if (target == "x86-64" || target == "x86-64-v2") return sse;
   if (target == "x86-64-v3") return avx2;
   if (target == "x86-64-v4") return avx512;
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512dq"))
-    return avx512;
-  return __builtin_cpu_supports("avx2") ? avx2 : sse;
+    return withDots(avx512, __builtin_cpu_supports("avx512vnni"));
+  return __builtin_cpu_supports("avx2") ? withDots(avx2, __builtin_cpu_supports("avxvnni")) : sse;
 }
 
 std::string fingerprint() {

@@ -39,4 +39,27 @@ void usePackedDotPrimitive(Module &module) {
   }
 }
 
+void joinPackedDots(Function &function) {
+  for (InsertElementInst *last : instructionsOf<InsertElementInst>(function)) {
+    const auto *first = dyn_cast_or_null<CallInst>(findScalarElement(last, 0));
+    Function *primitive = first ? first->getCalledFunction() : nullptr;
+    if (!primitive || !primitive->getName().starts_with(packedDotPrimitive)) continue;
+    auto *type = cast<FixedVectorType>(last->getType());
+    SmallVector<CallInst *> calls;
+    for (unsigned lane = 0; lane < type->getNumElements(); ++lane)
+      if (auto *call = dyn_cast_or_null<CallInst>(findScalarElement(last, lane));
+          call && call->getCalledFunction() == primitive)
+        calls.push_back(call);
+    if (calls.size() < type->getNumElements()) continue;
+    IRBuilder<> builder(last);
+    std::array<Value *, 2> operands{PoisonValue::get(type), PoisonValue::get(type)};
+    for (auto [lane, call] : enumerate(calls))
+      for (auto [index, operand] : enumerate(operands))
+        operand = builder.CreateInsertElement(operand, call->getArgOperand(index), lane);
+    const FunctionCallee whole = function.getParent()->getOrInsertFunction(
+        (primitive->getName() + ".v" + Twine(calls.size())).str(), primitive->getAttributes(), type, type, type);
+    last->replaceAllUsesWith(builder.CreateCall(whole, operands));
+  }
+}
+
 } // namespace weftc

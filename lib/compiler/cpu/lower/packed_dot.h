@@ -17,4 +17,7 @@ inline constexpr llvm::StringRef matrixPrimitive = "__weft_matrix_pairs_";
 /// vectors, as `__weft_matrix_dot_` and the signs.
 void usePackedDotPrimitive(llvm::Module &module);
 
+/// Where each element of a vector comes from the primitive, calls it once on vectors.
+void joinPackedDots(llvm::Function &function);
+
 } // namespace weftc

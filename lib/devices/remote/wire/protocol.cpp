@@ -18,7 +18,7 @@ namespace weft {
 WEFT_FIELDS(Region, start, extent, rowPitch, slicePitch)
 
 namespace processor {
-WEFT_FIELDS(Vectors, bytes, registers, multipliesBytes, multipliesBfloats)
+WEFT_FIELDS(Vectors, bytes, registers, multipliesBytes, multipliesBfloats, dotsAlikeBytes, dotsMixedBytes)
 }
 
 namespace driver {
