@@ -153,6 +153,9 @@ Tensor conv_transpose(const Tensor &input, const Tensor &weight, const Tensor &b
 Tensor max_pool(const Tensor &input, const Shape &kernel, const Window &window = {});
 /// An index is a row-major position within those dimensions.
 ValuesAndIndices max_pool_with_indices(const Tensor &input, const Shape &kernel, const Window &window = {});
+/// The gradient of the input, from that of the result and its indices. Only the input's sizes and layout are read.
+Tensor max_pool_gradient(const Tensor &gradient, const Tensor &input, const Tensor &indices, const Shape &kernel,
+                         const Window &window = {});
 Tensor avg_pool(const Tensor &input, const Shape &kernel, const Window &window = {}, bool count_include_pad = true);
 Tensor adaptive_avg_pool(const Tensor &input, const Shape &sizes);
 

@@ -42,6 +42,13 @@ void bindWindows(nb::module_ &module) {
       },
       "input"_a, "kernel_size"_a, "stride"_a = nb::none(), "padding"_a = 0, "dilation"_a = 1);
   module.def(
+      "max_pool_gradient",
+      [](Input gradient, Input x, Input indices, const Shape &kernel, Stride stride, List padding, List dilation) {
+        return max_pool_gradient(gradient, x, indices, kernel, pooling(stride, padding, dilation));
+      },
+      "gradient"_a, "input"_a, "indices"_a, "kernel_size"_a, "stride"_a = nb::none(), "padding"_a = 0,
+      "dilation"_a = 1);
+  module.def(
       "avg_pool",
       [](Input x, const Shape &kernel, Stride stride, List padding, bool countsPadding) {
         return avg_pool(x, kernel, pooling(stride, padding, 1), countsPadding);

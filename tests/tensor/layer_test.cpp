@@ -108,6 +108,26 @@ TEST(Layers, ADeferredProductReadsItsOperandsAsTheyWere) {
   EXPECT_THAT(valuesOf(x), testing::Each(2));
 }
 
+TEST(Layers, EachTileOfSumsCoversItsRowsAndColumns) {
+  const Tensor x = randn({511, 5});
+  for (int64_t outputs : {8, 32, 45, 64, 160, 288}) {
+    const Tensor weight = randn({outputs, 5});
+    expectNearInScale(linear(x, weight), (x.unsqueeze(1) * weight).sum(-1));
+  }
+}
+
+TEST(Layers, APoolsGradientFollowsTheIndicesThatItIsGiven) {
+  const Tensor x = randn({2, 3, 5, 4}, {.requires_grad = true});
+  const Window window{.stride = {1}};
+  const auto [values, indices] = max_pool_with_indices(x, {2, 2}, window);
+  const Tensor gradient = randn(values.sizes());
+  values.backward(gradient);
+  for (const Tensor &like : {x, zeros(x.sizes()).contiguous(MemoryFormat::ChannelsLast)})
+    EXPECT_EQ(valuesOf(max_pool_gradient(gradient, like, indices, {2, 2}, window)), valuesOf(x.grad()));
+  EXPECT_REFUSED(max_pool_gradient(gradient, x, indices, {2, 2}), "max_pool_gradient", "the result's sizes");
+  EXPECT_REFUSED(max_pool_gradient(gradient, x, gradient, {2, 2}, window), "max_pool_gradient", "Int64");
+}
+
 TEST(Layers, AProductTakesAnOperandAtAnyOffset) {
   const Tensor x = randn({3, 32}), weights = randn({2, 33, 32});
   for (const Tensor &weight : {weights[1], weights.flatten().narrow(0, 1, 64).view({2, 32})}) {
@@ -127,12 +147,12 @@ TEST(Large, FusedAttentionMatchesItsProducts) {
 
 TEST(Layers, QuantizedWeightsAreWithinHalfAStepAndMultiplyAsTheyAre) {
   const Tensor weight = randn({11, 256}), bias = randn({11});
-  for (int64_t bits : {4, 8}) {
-    const QuantizedWeight quantized = quantize(weight, bits, 128);
+  for (auto [bits, group] : {std::pair{4, 128}, {4, 64}, {8, 128}}) {
+    const QuantizedWeight quantized = quantize(weight, bits, group);
     EXPECT_EQ(quantized.values.numel() * element_size(quantized.values.dtype()) * 8, weight.numel() * bits);
     const Tensor rounded = dequantize(quantized);
     EXPECT_TRUE(
-        (abs(rounded - weight).view({11, 2, 128}) <= 0.501 * quantized.scales.unsqueeze(-1)).all().item<bool>());
+        (abs(rounded - weight).view({11, -1, group}) <= 0.501 * quantized.scales.unsqueeze(-1)).all().item<bool>());
     // A few rows are rounded to 16 bits, with a scale for each 64 columns.
     for (const Tensor &x : {randn({256}), randn({3, 256})}) {
       const Tensor blocks = x.view({-1, 64}), factor = 32767 / abs(blocks).amax(-1, true);
@@ -148,8 +168,11 @@ TEST(Layers, QuantizedWeightsAreWithinHalfAStepAndMultiplyAsTheyAre) {
 }
 
 TEST(Layers, IntegerProductsAreExact) {
-  for (auto [left, right, depth] :
-       {std::tuple{DType::Int8, DType::Int8, 600}, {DType::UInt8, DType::Int8, 34}, {DType::UInt8, DType::UInt8, 7}}) {
+  for (auto [left, right, depth] : {std::tuple{DType::Int8, DType::Int8, 600},
+                                    {DType::UInt8, DType::Int8, 34},
+                                    {DType::UInt8, DType::UInt8, 7},
+                                    {DType::Int8, DType::UInt8, 1204},
+                                    {DType::UInt8, DType::UInt8, 8}}) {
     const Tensor a = (rand({7, depth}) * 256).to(DType::Int32).to(left),
                  b = (rand({depth, 19}) * 256).to(DType::Int32).to(right);
     EXPECT_EQ(int_mm(a, b).dtype(), DType::Int32);

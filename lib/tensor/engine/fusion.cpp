@@ -75,6 +75,12 @@ size_t Fusion::position(const Layout &layout, DType dtype) {
   return add({Kind::Position, dtype, 1, {addAccess(layout)}});
 }
 
+size_t Fusion::evaluateWhole(const Storage &deferred) {
+  isSecondUse_ = deferred.wasFused;
+  const Expression &expression = *deferred.expression;
+  return expression.code.empty() ? position(expression.layout, expression.dtype) : evaluate(expression);
+}
+
 size_t Fusion::evaluate(const Expression &expression) {
   if (expression.producer) {
     outline_.names.insert(outline_.names.begin(), expression.name);
@@ -91,13 +97,15 @@ size_t Fusion::evaluate(const Expression &expression) {
   return add(std::move(call));
 }
 
-/// Not if that would compute an element many times: under a broadcast, or in a second kernel.
+/// Not if that would compute an element many times: under a broadcast, or in a second kernel. But a chain that has
+/// been in one kernel is computed for its second use as a whole, and not one temporary at a time.
 bool Fusion::shouldFuse(const View &view) const {
   const Storage &storage = *view.storage;
   if (!storage.expression || storage.stream.get() != &stream_ || storage.expression->dtype != view.dtype) return false;
   if (storage.expression->producer) return &storage == produced_;
   if (storage.isUniform || storage.expression->code.empty()) return true;
-  return !storage.wasFused && view.layout == storage.expression->layout &&
+  const bool isLink = isSecondUse_ && view.storage.use_count() == 1;
+  return (!storage.wasFused || isLink) && view.layout == storage.expression->layout &&
          countOf(view.layout.sizes) == countOf(sizes_);
 }
 
@@ -250,9 +258,7 @@ void Fusion::runReduction(size_t result, const std::shared_ptr<Block> &output, O
 void runElementwise(StreamState &stream, const Target &target, const Expression &expression) {
   if (countOf(target.layout.sizes) == 0) return;
   Fusion fusion(stream, target.layout.sizes);
-  size_t value =
-      expression.code.empty() ? fusion.position(target.layout, expression.dtype) : fusion.evaluate(expression);
-  value = fusion.converted(value, target.dtype);
+  const size_t value = fusion.converted(fusion.evaluate(expression), target.dtype);
   fusion.arrange(target.layout);
   fusion.runElementwise(value, target.block);
 }
@@ -263,11 +269,15 @@ void compute(Storage &storage) {
   if (produced && produced->stream == storage.stream) {
     const std::shared_ptr<Storage> keep = produced->shared_from_this();
     Fusion fusion(*storage.stream, expression.layout.sizes, produced);
-    const size_t value = fusion.evaluate(expression);
+    const size_t value = fusion.evaluateWhole(storage);
     fusion.arrange(expression.layout);
     if (fusion.runProducer(value, storage.block)) return;
   }
-  runElementwise(*storage.stream, {storage.block, expression.dtype, expression.layout}, expression);
+  if (countOf(expression.layout.sizes) == 0) return;
+  Fusion fusion(*storage.stream, expression.layout.sizes);
+  const size_t value = fusion.evaluateWhole(storage);
+  fusion.arrange(expression.layout);
+  fusion.runElementwise(value, storage.block);
 }
 
 } // namespace weft::tensor::detail

@@ -27,6 +27,7 @@ public:
   Fusion(StreamState &stream, const Shape &sizes, const Storage *produced = nullptr);
 
   // These add to the steps for one position, and return the one with the value.
+  size_t evaluateWhole(const Storage &deferred);
   size_t evaluate(const Expression &expression);
   size_t evaluate(const View &view, DType as);
   size_t scalar(Scalar value, DType dtype);
@@ -60,6 +61,7 @@ private:
   const Shape &sizes_;
   const Storage *const produced_;
   const bool isTiny_;
+  bool isSecondUse_ = false;
   Outline outline_;
   std::vector<int64_t> accesses_; ///< For each, its offset and then its stride in each of the sizes.
   std::vector<Axis> axes_;

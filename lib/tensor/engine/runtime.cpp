@@ -3,6 +3,8 @@
 #include "tensor/engine/kernel_types.h"
 #include "tensor/engine/recording.h"
 
+#include <CL/cl_ext.h>
+
 namespace weft::tensor::detail {
 namespace {
 
@@ -76,6 +78,14 @@ std::string DeviceState::text(cl_device_info name) const {
   std::string value(size, '\0');
   check(clGetDeviceInfo(handle, name, size, value.data(), nullptr), "asking about a device");
   return value.substr(0, value.find('\0'));
+}
+
+/// Only Weft is known to use those instructions for the lanes of a kernel's own vectors.
+ByteDots DeviceState::findByteDots() const {
+  if (!isWeft(platform) || !offers("cl_khr_integer_dot_product")) return {};
+  const auto fast = info<cl_device_integer_dot_product_acceleration_properties_khr>(
+      CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR);
+  return {fast.signed_accelerated != 0, fast.unsigned_accelerated != 0, fast.mixed_signedness_accelerated != 0};
 }
 
 std::vector<std::shared_ptr<StreamState>> DeviceState::liveStreams() const {

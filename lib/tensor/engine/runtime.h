@@ -66,6 +66,11 @@ struct Launch {
   std::array<size_t, 3> local{}; ///< Zeros leave it to the driver.
 };
 
+/// For which operands one instruction makes the dot product of four bytes.
+struct ByteDots {
+  bool ofSigned = false, ofUnsigned = false, ofMixed = false;
+};
+
 struct DeviceState {
   DeviceState(size_t index, cl_platform_id platform, cl_device_id handle);
 
@@ -86,6 +91,7 @@ struct DeviceState {
     return value;
   }
   std::string text(cl_device_info name) const;
+  ByteDots findByteDots() const;
 
   const size_t index;
   const cl_platform_id platform;
@@ -95,6 +101,7 @@ struct DeviceState {
   const bool isCpu = info<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
   const bool sharesHostMemory = isCpu && info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY);
   const bool hasBuiltInKernels = offers("cl_exp_defined_builtin_kernels");
+  const ByteDots fastByteDots = findByteDots();
   const size_t vectorBytes =
       std::bit_floor(std::clamp(info<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 4U, 16U)) * sizeof(float);
   const size_t computeUnits = info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS);

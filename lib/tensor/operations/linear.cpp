@@ -9,26 +9,28 @@ using namespace detail;
 
 namespace {
 
-/// The columns that one step of the kernel takes. In 4 bits they are eight words.
+/// The columns of the input that share a scale. In 4 bits their weights are eight words.
 constexpr int64_t quantizedStep = 64;
 
 /// With more rows it is faster to widen the weights once.
 constexpr int64_t maxStreamedRows = 8;
 
-/// 64 columns of the input, as 16-bit integers with one scale, in the order in which the weights come.
+/// RUNS times 64 columns of the input, as 16-bit integers with a scale for each run, in the order in which the weights
+/// come. Two runs fill a vector of 64 bytes.
 constexpr std::string_view quantizedCommon = R"(
 typedef struct {
-  short16 levels[4];
-  int8 offset; /* What takes the 8 off each 4-bit weight again. */
-  float8 scale;
+  short16 levels[4][RUNS];
+  int8 offset[RUNS]; /* What takes the 8 off each 4-bit weight again. */
+  float8 scale[RUNS];
 } Step;
 )";
-constexpr int64_t wordsInStep = 48;
+constexpr int64_t wordsInRun = 48;
 
 constexpr std::string_view levelsKernel = R"(
 kernel void quantize_input(global const float *input, global Step *steps) {
   input += get_global_id(0) * 64;
-  global Step *step = steps + get_global_id(0);
+  global Step *step = steps + get_global_id(0) / RUNS;
+  const int run = get_global_id(0) % RUNS;
   float8 x[8], sizes = 0, poison = 0;
   UNROLLED(part, 8) x[part] = vload8(part, input), sizes = fmax(sizes, fabs(x[part])), poison += x[part] * 0;
   const float4 four = fmax(sizes.lo, sizes.hi);
@@ -36,10 +38,10 @@ kernel void quantize_input(global const float *input, global Step *steps) {
   int8 levels[8], sum = 0;
   UNROLLED(part, 8) sum += levels[part] = convert_int8_sat_rte(x[part] * (32767 / largest));
   UNROLLED(i, 4)
-    step->levels[i] = BITS == 8 ? convert_short16((int16)(levels[2 * i], levels[2 * i + 1])) : as_short16(levels[i] & 0xFFFF | levels[i + 4] << 16);
-  step->offset = -8 * sum;
+    step->levels[i][run] = BITS == 8 ? convert_short16((int16)(levels[2 * i], levels[2 * i + 1])) : as_short16(levels[i] & 0xFFFF | levels[i + 4] << 16);
+  step->offset[run] = -8 * sum;
   /* A NaN or an infinity makes the result NaN. */
-  step->scale = largest / 32767 + poison;
+  step->scale[run] = largest / 32767 + poison;
 })";
 
 /// A work-item streams STREAMS rows of the weight past one row of the input. They lie far apart, so that the next
@@ -52,39 +54,58 @@ constexpr std::string_view quantizedKernel = R"(
 #define ATTRIBUTES
 #define ITEM get_global_id(0)
 #endif
-int8 pairs(short16 a, short16 b) {
-  const int16 products = convert_int16(a) * convert_int16(b);
+#if RUNS == 2
+typedef short Levels __attribute__((ext_vector_type(32)));
+typedef int Products __attribute__((ext_vector_type(32)));
+typedef int16 Sums;
+typedef float16 Reals;
+#define WIDENED(x) __builtin_convertvector(x, Products)
+#define AS_REALS convert_float16
+#define WEIGHTS(bytes, part) __builtin_astype(vload16(0, (global const int *)(bytes)) >> 4 * part & 0xF000F, Levels)
+#define EIGHT(x) ((x).lo + (x).hi)
+#else
+typedef short16 Levels;
+typedef int16 Products;
+typedef int8 Sums;
+typedef float8 Reals;
+#define WIDENED convert_int16
+#define AS_REALS convert_float8
+#define WEIGHTS(bytes, part) BITS == 8 ? convert_short16(vload16(part, bytes)) \
+                                       : as_short16(vload16(0, (global const ushort *)(bytes)) >> (ushort)(4 * part) & (ushort)15)
+#define EIGHT(x) (x)
+#endif
+#define ALL_RUNS(type, member) *(global const type *)input->member
+Sums pairs(Levels a, Levels b) {
+  const Products products = WIDENED(a) * WIDENED(b);
   return products.even + products.odd;
 }
 
 kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const Step *input, global const char *values,
                              global const float *scales, global const float *bias, long outputs, long groups, long steps) {
-  const long row = get_global_id(1), first = ITEM, apart = get_global_size(0), rowBytes = groups * steps * 8 * BITS;
+  const long row = get_global_id(1), first = ITEM, apart = get_global_size(0), rowBytes = groups * steps * RUNS * 8 * BITS;
   input += row * groups * steps;
   long own[STREAMS];
-  float8 totals[STREAMS];
+  Reals totals[STREAMS];
   UNROLLED(i, STREAMS) own[i] = min(first + i * apart, outputs - 1), totals[i] = 0;
   LOOP (long group = 0; group < groups; group++) {
-    float8 sums[STREAMS];
+    Reals sums[STREAMS];
     UNROLLED(i, STREAMS) sums[i] = 0;
-    LOOP (long step = 0; step < steps; step++, input++, values += 8 * BITS)
+    LOOP (long step = 0; step < steps; step++, input++, values += RUNS * 8 * BITS)
       UNROLLED(i, STREAMS) {
         global const char *bytes = values + own[i] * rowBytes;
 #if ALONE && defined(__clang__)
         /* The processor's own prefetcher stops at the end of each page. */
         __builtin_prefetch((const void *)((size_t)bytes + 1024));
 #endif
-        int8 sum = BITS == 4 ? input->offset : 0;
-        UNROLLED(part, 4)
-          sum += pairs(input->levels[part], BITS == 8 ? convert_short16(vload16(part, bytes))
-                                                      : as_short16(vload16(0, (global const ushort *)bytes) >> (ushort)(4 * part) & (ushort)15));
-        sums[i] += convert_float8(sum) * input->scale;
+        Sums sum = BITS == 4 ? ALL_RUNS(Sums, offset) : 0;
+        UNROLLED(part, 4) sum += pairs(ALL_RUNS(Levels, levels[part]), WEIGHTS(bytes, part));
+        sums[i] += AS_REALS(sum) * ALL_RUNS(Reals, scale);
       }
     UNROLLED(i, STREAMS) totals[i] += sums[i] * scales[own[i] * groups + group];
   }
   float results[STREAMS];
   UNROLLED(i, STREAMS) {
-    const float4 halves = totals[i].lo + totals[i].hi;
+    const float4 halves = EIGHT(totals[i]).lo + EIGHT(totals[i]).hi;
     results[i] = (halves.x + halves.y) + (halves.z + halves.w);
   }
   LOOP (long i = 0, column = first; column < outputs; i++, column += apart)
@@ -186,18 +207,23 @@ Tensor linear(const Tensor &input, const QuantizedWeight &weight, const Tensor &
   if (rows > maxStreamedRows || countOf(sizes) == 0 || isTracked(input) || isTracked(bias))
     return linear(wide, dequantize(weight), added).to(input.dtype());
 
-  const bool isCpu = input.device().state().isCpu;
-  const int64_t streams = isCpu ? 4 : 1;
-  Producer producer{
-      {std::string(quantizedCommon).append(quantizedKernel),
-       DType::Float32,
-       {{"BITS", {bitsOf(weight)}}, {"STREAMS", {streams}}, {"ALONE", {isCpu}}, {"HAS_BIAS", {bias.defined()}}}},
-      outputs,
-      launchOver({divideUp(outputs, streams), rows}, isCpu ? Shape{1} : Shape())};
-  for (cl_long number : {outputs, groups, depth / groups / quantizedStep}) producer.launch.addValue(number);
-  const Tensor levels = input.new_empty({input.numel() / quantizedStep, wordsInStep}, {DType::Int32});
-  runWritten({std::string(quantizedCommon).append(levelsKernel), {}, {{"BITS", {bitsOf(weight)}}}}, {levels.size(0)},
-             {wide, levels});
+  const DeviceState &device = input.device().state();
+  const bool isCpu = device.isCpu;
+  const int64_t streams = isCpu ? 4 : 1, bits = bitsOf(weight), runsInGroup = depth / groups / quantizedStep;
+  const int64_t runs = isCpu && device.vectorBytes == 64 && bits == 4 && runsInGroup % 2 == 0 ? 2 : 1;
+  Producer producer{{std::string(quantizedCommon).append(quantizedKernel),
+                     DType::Float32,
+                     {{"BITS", {bits}},
+                      {"RUNS", {runs}},
+                      {"STREAMS", {streams}},
+                      {"ALONE", {isCpu}},
+                      {"HAS_BIAS", {bias.defined()}}}},
+                    outputs,
+                    launchOver({divideUp(outputs, streams), rows}, isCpu ? Shape{1} : Shape())};
+  for (cl_long number : {outputs, groups, runsInGroup / runs}) producer.launch.addValue(number);
+  const Tensor levels = input.new_empty({input.numel() / quantizedStep, wordsInRun}, {DType::Int32});
+  runWritten({std::string(quantizedCommon).append(levelsKernel), {}, {{"BITS", {bits}}, {"RUNS", {runs}}}},
+             {levels.size(0)}, {wide, levels});
   std::vector<View> inputs;
   for (const Tensor &tensor : {levels, weight.values, weight.scales, bias.defined() ? added : weight.scales})
     inputs.push_back(viewOf(packed(tensor)));

@@ -75,10 +75,19 @@ DenseWindow poolingWindow(const char *name, const Tensor &input, const Shape &ke
 }
 
 struct MaxPooling {
+  MaxPooling(const char *name, const Tensor &input, const Shape &kernel, const Window &given)
+      : window(poolingWindow(name, input, kernel, given)),
+        format(input.dim() == window.rank() + 2 ? formatOf(input) : MemoryFormat::Contiguous) {}
+
+  /// As the kernels read it.
+  Tensor inOrder(const Tensor &x) const {
+    const Tensor dense = x.contiguous(format);
+    return dense.storage_offset() ? dense.clone() : dense;
+  }
+
   /// From one side of the window to the other, which has the spatial sizes `to`. The winners may be undefined.
   Tensor run(std::string_view kernel, const Tensor &from, const Shape &to, const Tensor &winners) const {
-    Tensor source = from.detach().to(accumulatorType(from.dtype())).contiguous(format);
-    if (source.storage_offset()) source = source.clone();
+    const Tensor source = inOrder(from.detach().to(accumulatorType(from.dtype())));
     const Tensor result = source.new_empty(sizesWith(from, to), {.memory_format = format});
     if (result.numel() == 0) return result.to(from.dtype());
     const bool hasChannels = format == MemoryFormat::ChannelsLast;
@@ -105,8 +114,8 @@ struct MaxPooling {
 };
 
 ValuesAndIndices maxPool(const Tensor &input, const Shape &kernel, const Window &window, bool wantsIndices) {
-  DenseWindow geometry = poolingWindow("max_pool", input, kernel, window);
-  const MaxPooling pooling{geometry, input.dim() == geometry.rank() + 2 ? formatOf(input) : MemoryFormat::Contiguous};
+  const MaxPooling pooling("max_pool", input, kernel, window);
+  const DenseWindow &geometry = pooling.window;
   Tensor winners;
   if (wantsIndices || isTracked(input))
     winners = input.new_empty(MaxPooling::sizesWith(input, geometry.output),
@@ -144,6 +153,20 @@ Tensor max_pool(const Tensor &input, const Shape &kernel, const Window &window) 
 
 ValuesAndIndices max_pool_with_indices(const Tensor &input, const Shape &kernel, const Window &window) {
   return maxPool(input, kernel, window, true);
+}
+
+Tensor max_pool_gradient(const Tensor &gradient, const Tensor &input, const Tensor &indices, const Shape &kernel,
+                         const Window &window) {
+  constexpr const char *name = "max_pool_gradient";
+  const MaxPooling pooling(name, input, kernel, window);
+  requireAlike(name, gradient, input);
+  requireSameDevice(name, gradient, indices);
+  require<DTypeError>(indices.dtype() == DType::Int64, "{}: the indices {} are not Int64", name, indices);
+  const Shape sizes = MaxPooling::sizesWith(input, pooling.window.output);
+  require(gradient.sizes() == sizes && indices.sizes() == sizes, "{}: {} and {} do not both have the result's sizes {}",
+          name, gradient, indices, sizes);
+  require(!isTracked(gradient), "{}: {} requires a gradient, and this operation has none", name, gradient);
+  return pooling.run(maxPoolGradientKernel, gradient, pooling.window.input, pooling.inOrder(indices));
 }
 
 Tensor avg_pool(const Tensor &input, const Shape &kernel, const Window &window, bool count_include_pad) {

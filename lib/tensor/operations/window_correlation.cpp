@@ -3,38 +3,39 @@
 namespace weft::tensor::detail {
 namespace {
 
-/// A work-item sums over a part of the pixels, for two vectors of output channels. It takes a chunk of pixels at a
-/// time, and six terms of the window. `starts` has where each pixel's window begins, and `offsets` each term from
+/// A work-item sums over a part of the pixels, for VECTORS vectors of output channels. It takes a chunk of pixels at a
+/// time, and ROWS terms of the window. `starts` has where each pixel's window begins, and `offsets` each term from
 /// there.
 constexpr std::string_view correlationKernel = R"(
 #define CHUNK 128
-#define EACH_SUM UNROLLED(i, 6) UNROLLED(j, 2)
+#define COLUMNS (VECTORS * WIDTH)
+#define EACH_SUM UNROLLED(i, ROWS) UNROLLED(j, VECTORS)
 typedef JOIN(T, WIDTH) Vector;
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Vector)))
 void conv_weight_gradient(global const T *input, global const T *output, global const long *starts, global const long *offsets,
                           global Vector *totals, long pixels, long share, long terms, long channels, long outputs) {
-  const long group = get_group_id(2), groups = get_num_groups(2), left = get_group_id(0) * 2 * WIDTH;
-  const long first = get_group_id(1) * share, end = min(first + share, pixels), columns = min(outputs - left, 2L * WIDTH);
-  totals += ((get_group_id(1) * groups + group) * get_num_groups(0) + get_group_id(0)) * ((terms + 5) / 6 * 6) * 2;
-  Vector panel[CHUNK][2];
+  const long group = get_group_id(2), groups = get_num_groups(2), left = get_group_id(0) * COLUMNS;
+  const long first = get_group_id(1) * share, end = min(first + share, pixels), columns = min(outputs - left, (long)COLUMNS);
+  totals += ((get_group_id(1) * groups + group) * get_num_groups(0) + get_group_id(0)) * ((terms + ROWS - 1) / ROWS * ROWS) * VECTORS;
+  Vector panel[CHUNK][VECTORS];
   LOOP (long front = first; front < end; front += CHUNK) {
     const long count = min(end - front, (long)CHUNK);
     LOOP (long k = 0; k < count; k++) {
       global const T *row = output + ((front + k) * groups + group) * outputs + left;
-      if (columns == 2 * WIDTH)
-        UNROLLED(j, 2) panel[k][j] = JOIN(vload, WIDTH)(j, row);
+      if (columns == COLUMNS)
+        UNROLLED(j, VECTORS) panel[k][j] = JOIN(vload, WIDTH)(j, row);
       else
-        LOOP (long j = 0; j < 2 * WIDTH; j++) ((T *)panel[k])[j] = row[min(j, columns - 1)];
+        LOOP (long j = 0; j < COLUMNS; j++) ((T *)panel[k])[j] = row[min(j, columns - 1)];
     }
-    LOOP (long term = 0; term < terms; term += 6) {
-      global const T *sources[6];
-      UNROLLED(i, 6) sources[i] = input + group * channels + offsets[min(term + i, terms - 1)];
-      Vector sums[6][2];
+    LOOP (long term = 0; term < terms; term += ROWS) {
+      global const T *sources[ROWS];
+      UNROLLED(i, ROWS) sources[i] = input + group * channels + offsets[min(term + i, terms - 1)];
+      Vector sums[ROWS][VECTORS];
       EACH_SUM sums[i][j] = 0;
       _Pragma("unroll 2") for (long k = 0; k < count; k++) EACH_SUM sums[i][j] += sources[i][starts[front + k]] * panel[k][j];
-      if (front != first) EACH_SUM sums[i][j] += totals[(term + i) * 2 + j];
-      EACH_SUM totals[(term + i) * 2 + j] = sums[i][j];
+      if (front != first) EACH_SUM sums[i][j] += totals[(term + i) * VECTORS + j];
+      EACH_SUM totals[(term + i) * VECTORS + j] = sums[i][j];
     }
   }
 })";
@@ -71,11 +72,16 @@ Tensor windowCorrelation(const Tensor &padded, const Tensor &output, const Dense
 
   const Tensor input = channelsAdjacent(padded);
   const auto width = static_cast<int64_t>(device.vectorBytes / element_size(input.dtype()));
-  const int64_t pixels = countOf(places), terms = countOf(taps), panels = divideUp(outputs, 2 * width);
+  const Tile tile = chooseTile(divideUp(outputs, width), device);
+  const int64_t columns = tile.vectors * width, pixels = countOf(places), terms = countOf(taps),
+                panels = divideUp(outputs, columns);
   const int64_t wanted = divideUp(2 * static_cast<int64_t>(device.computeUnits), panels * groups);
   const int64_t share = std::min(divideUp(pixels, wanted), maxSharedPixels), parts = divideUp(pixels, share);
-  const Tensor totals = input.new_empty({parts, groups, panels, divideUp(terms, 6) * 6, 2 * width});
-  runWritten({std::string(correlationKernel), input.dtype(), {{"WIDTH", {width}}}}, {panels, parts, groups},
+  const Tensor totals = input.new_empty({parts, groups, panels, divideUp(terms, tile.rows) * tile.rows, columns});
+  runWritten({std::string(correlationKernel),
+              input.dtype(),
+              {{"WIDTH", {width}}, {"ROWS", {tile.rows}}, {"VECTORS", {tile.vectors}}}},
+             {panels, parts, groups},
              {input, channelsAdjacent(output), offsetsOf(places, placeSteps, input.device()),
               offsetsOf(taps, tapSteps, input.device()), totals, pixels, share, terms, channels, outputs},
              {1});

@@ -15,7 +15,7 @@ struct ProductSizes {
 };
 
 /// A block's panels take up to half of a second-level cache. Its sums and panels together stay under a megabyte.
-constexpr int64_t maxPanelDepth = 288, maxBlockRowBytes = 1024, maxBlockRows = 504, tileRows = 6;
+constexpr int64_t maxPanelDepth = 288, maxBlockRowBytes = 1024, maxBlockRows = 504;
 
 /// The packed kernel adds the sums of its chunks in a row, so it takes no more than a few thousand of them.
 constexpr int64_t maxPackedDepth = 1 << 20;
@@ -32,7 +32,7 @@ constexpr double packingCost = 10, fetchingCost = 8, threadingCost = 8000;
 /// Winograd's kernel keeps 16 points of each weight and of each sum. With up to `maxWholeChunk` channels, the sums of
 /// a patch are done in one go, and a block may have any number of patches.
 constexpr int64_t maxPanelWeights = 4096, maxWholeChunk = 128, partialChunk = 32, maxPatchColumns = 64;
-constexpr int64_t stripePatches = 3 * tileRows, maxPatches = 3 * stripePatches;
+constexpr int64_t tilePatches = 6, stripePatches = 3 * tilePatches, maxPatches = 3 * stripePatches;
 
 /// With less, the transforms cost more than they save.
 constexpr int64_t minWinogradChannels = 32, minPatches = 6;
@@ -43,11 +43,16 @@ constexpr int64_t gpuColumnMultiple = 32, gpuPixels = 4;
 /// Neighbouring pixels whose sums a CPU keeps in registers together.
 constexpr int64_t depthwiseRun = 3;
 
-/// `Weight`, `Vector`, and what the packed kernel does with them. A pair of 8-bit integers is one weight, which is
-/// widened to two `short`s. LLVM makes one instruction of TIMES: `pmaddwd`, or with the addition `vpdpwssd`.
-std::string weightFunctions(DType weight, int64_t width, int64_t part) {
-  if (!is_floating_point(weight))
-    return fmt::format(R"(typedef ushort Weight;
+/// How the packed kernel reads 8-bit integers. Two or four neighbours are one weight, and one word of the input.
+struct ByteWords {
+  int64_t length = 1;
+  DType input = DType::Int8;
+};
+
+/// `Weight`, `Vector`, and what the packed kernel does with them. A pair of bytes is widened to two `short`s. LLVM
+/// makes one instruction of TIMES: `pmaddwd`, or with the addition `vpdpwssd`.
+std::string pairFunctions(DType weight) {
+  return fmt::format(R"(typedef ushort Weight;
 typedef int8 Vector;
 #define LOAD_WEIGHT(p) as_int(convert_short2(vload2(0, (global const {0} *)(p))))
 #define LOAD_PART(p) as_int4(convert_short8(vload8(0, (global const {0} *)(p))))
@@ -57,7 +62,29 @@ int8 TIMES(int a, int8 b) {{
   return products.even + products.odd;
 }}
 )",
-                       memoryType(weight));
+                     memoryType(weight));
+}
+
+/// The same for four bytes. Weft makes one instruction of the dot products of all lanes.
+std::string quadFunctions(DType input, DType weight, int64_t width) {
+  auto sign = [](DType dtype) { return dtype == DType::Int8 ? 's' : 'u'; };
+  const bool isUnsigned = input == DType::UInt8 && weight == DType::UInt8;
+  return fmt::format(R"(typedef int Weight;
+typedef int{0} Vector;
+#define LOAD_WEIGHT(p) *(p)
+#define LOAD_PART(p) vload4(0, p)
+#define LOAD_WEIGHTS(p) vload{0}(0, p)
+Vector TIMES(int a, Vector b) {{
+  Vector sums;
+  UNROLLED(lane, {0}) sums[lane] = dot_4x8packed_{1}{2}_{3}(a, b[lane]);
+  return sums;
+}}
+)",
+                     width, sign(input), sign(weight), isUnsigned ? "uint" : "int");
+}
+
+/// The same for reals.
+std::string realFunctions(DType weight, int64_t width, int64_t part) {
   const std::string_view loads = weight == DType::Float16    ? "vload_half{0}(0, p)"
                                  : weight == DType::BFloat16 ? "as_float{0}(convert_uint{0}(vload{0}(0, p)) << 16)"
                                                              : "vload{0}(0, p)";
@@ -83,15 +110,19 @@ std::string partFunctions(int64_t width, int64_t part) {
 }
 
 struct BlockLimits {
-  int64_t width, tileColumns, maxRows, maxColumns;
+  int64_t width;
+  Tile tile;
+  int64_t maxRows, maxColumns;
 };
 
 /// Sets the block with which the last thread ends soonest.
 void chooseBlock(ProductSizes &sizes, int64_t depth, const BlockLimits &limits, const DeviceState &device) {
-  const auto [width, tileColumns, maxRows, maxColumns] = limits;
+  const auto [width, tile, maxRows, maxColumns] = limits;
+  const int64_t tileRows = tile.rows, tileColumns = tile.vectors * width;
   const int64_t threads = std::min<int64_t>(device.computeUnits, 256);
   const int64_t rowTiles = divideUp(sizes.rows, tileRows), columnTiles = divideUp(sizes.outputs, tileColumns);
-  const int64_t fewestDown = divideUp(sizes.rows, maxRows), fewestAcross = divideUp(sizes.outputs, maxColumns);
+  const int64_t fewestDown = divideUp(rowTiles, maxRows / tileRows),
+                fewestAcross = divideUp(columnTiles, maxColumns / tileColumns);
   double least = HUGE_VAL;
   for (int64_t down = fewestDown; down < fewestDown + threads; ++down)
     for (int64_t across = fewestAcross; across < fewestAcross + threads; ++across) {
@@ -112,20 +143,18 @@ public:
         producer_{{{}, input.dtype(), {{"HAS_BIAS", {bias.defined()}}}}, sizes.outputs * sizes.groups} {}
 
   // In these three, the weight is (outputs, channels, taps).
-  void usePacked(const Tensor &weight) {
-    const bool isInteger = !is_floating_point(weight.dtype());
-    const int64_t taps = window_.taps(), width = isInteger ? 8 : lanes();
-    // The sums take three quarters of the vector registers, of which there are 32 if they have 64 bytes, else 16.
-    // AVX2 has 16 registers. NEON and AVX-512 have 32.
-    const int64_t vectors = device_.vectorBytes != 32 && sizes_.outputs > 2 * width ? 4 : 2;
+  void usePacked(const Tensor &weight, ByteWords words = {}) {
+    words_ = words;
+    const int64_t taps = window_.taps(), width = words.length == 2 ? 8 : lanes();
+    const Tile tile = chooseTile(divideUp(sizes_.outputs, width), device_);
     const int64_t maxColumns = maxBlockRowBytes / static_cast<int64_t>(element_size(input_.dtype()));
     const int64_t mostChannels = maxPanelDepth / taps;
     setChunk(mostChannels, mostChannels % width ? 1 : width);
-    usePanels(weight, packedKernel, sizes_.channels * taps, {width, vectors * width, maxBlockRows, maxColumns},
+    usePanels(weight, packedKernel, sizes_.channels * taps, {width, tile, maxBlockRows, maxColumns},
               std::ranges::max(window_.padding) > 0);
     addMacros(
         {{"INTERLEAVED", {sizes_.outputs >= 16 * width ? 4 : 1}},
-         {"STEPS", {isInteger ? 1 : 4}},
+         {"STEPS", {words.length > 1 ? 1 : 4}},
          {"MAX_ROWS", {maxBlockRows}},
          {"MAX_VECTORS", {maxColumns / width}},
          {"MAX_DEPTH", {maxPanelDepth}},
@@ -147,7 +176,7 @@ public:
     const int64_t maxColumns =
         std::min<int64_t>(maxPatchColumns, std::bit_floor<uint64_t>(maxPanelWeights / sizes_.chunk));
     usePanels(weight, winogradKernel, 16 * sizes_.channels,
-              {lanes(), 2 * lanes(), isWhole ? maxBlockRows : maxPatches, maxColumns}, true);
+              {lanes(), {tilePatches, 2}, isWhole ? maxBlockRows : maxPatches, maxColumns}, true);
     addMacros({{"MAX_CHUNK", {static_cast<int64_t>(std::bit_ceil<uint64_t>(sizes_.chunk))}},
                {"STRIPE_ROWS", {stripePatches}},
                {"MAX_ROWS", {maxPatches}},
@@ -191,27 +220,29 @@ private:
   }
 
   void usePanels(Tensor weight, std::string_view kernel, int64_t depth, const BlockLimits &limits, bool needsZeros) {
-    const bool isInteger = !is_floating_point(weight.dtype());
-    const int64_t pair = isInteger ? 2 : 1;
+    const int64_t word = words_.length;
     enum Adjacent : int64_t { Outputs, Channels, Taps };
     auto adjacentIn = [&](const Shape &steps) -> std::optional<Adjacent> {
-      if (steps[1] == 1 && (steps[0] | weight.storage_offset()) % pair == 0) return Channels;
-      if (isInteger) return std::nullopt;
+      if (steps[1] == 1 && (steps[0] | weight.storage_offset()) % word == 0) return Channels;
+      if (word > 1) return std::nullopt;
       if (steps[1] == window_.taps() && steps[2] == 1) return Taps;
       return steps[0] == 1 ? std::optional(Outputs) : std::nullopt;
     };
     if (!adjacentIn(weight.strides())) weight = weight.clone(MemoryFormat::Contiguous);
     const Shape &steps = weight.strides();
-    sizes_.weightStart = weight.storage_offset() / pair;
-    std::tie(sizes_.outputStep, sizes_.channelStep, sizes_.tapStep) = std::tuple(steps[0] / pair, steps[1], steps[2]);
+    sizes_.weightStart = weight.storage_offset() / word;
+    std::tie(sizes_.outputStep, sizes_.channelStep, sizes_.tapStep) = std::tuple(steps[0] / word, steps[1], steps[2]);
     chooseBlock(sizes_, depth, limits, device_);
 
     const auto part = static_cast<int64_t>(16 / element_size(input_.dtype()));
-    producer_.recipe.text = fmt::format("{}{}{}{}{}", weightFunctions(weight.dtype(), limits.width, part),
-                                        partFunctions(limits.width, part), windowProductCommon, panelFunctions, kernel);
+    const std::string functions = word == 4   ? quadFunctions(words_.input, weight.dtype(), limits.width)
+                                  : word == 2 ? pairFunctions(weight.dtype())
+                                              : realFunctions(weight.dtype(), limits.width, part);
+    producer_.recipe.text = fmt::format("{}{}{}{}{}", functions, partFunctions(limits.width, part), windowProductCommon,
+                                        panelFunctions, kernel);
     addMacros({{"WIDTH", {limits.width}},
-               {"TILE_ROWS", {tileRows}},
-               {"TILE_VECTORS", {limits.tileColumns / limits.width}},
+               {"TILE_ROWS", {limits.tile.rows}},
+               {"TILE_VECTORS", {limits.tile.vectors}},
                {"OUTPUTS", {Outputs}},
                {"TAPS", {Taps}},
                {"ADJACENT", {*adjacentIn(steps)}}});
@@ -225,18 +256,29 @@ private:
   const Tensor &input_;
   const DenseWindow &window_;
   ProductSizes sizes_;
+  ByteWords words_;
   const Tensor bias_;
   Producer producer_;
   std::vector<View> inputs_;
 };
 
-/// Each two neighbouring 8-bit integers become the halves of an `Int32`.
-Tensor asPairs(const Tensor &matrix) {
-  const Tensor wide = packed(matrix.to(DType::Int16));
-  return wrap({viewOf(wide).storage, DType::Int32, Layout::dense({matrix.size(0), matrix.size(1) / 2})});
+/// Each two or four neighbouring 8-bit integers become an `Int32`.
+Tensor asWords(const Tensor &matrix, int64_t length) {
+  const Tensor parts = packed(length == 2 ? matrix.to(DType::Int16) : matrix);
+  return wrap({viewOf(parts).storage, DType::Int32, Layout::dense({matrix.size(0), matrix.size(1) / length})});
 }
 
 } // namespace
+
+Tile chooseTile(int64_t vectors, const DeviceState &device) {
+  // AVX2 has 16 registers. NEON and AVX-512 have 32.
+  constexpr std::array<Tile, 5> for32{{{6, 4}, {5, 5}, {8, 3}, {8, 2}, {8, 1}}};
+  constexpr std::array<Tile, 2> for16{{{6, 2}, {8, 1}}};
+  return std::ranges::min(device.vectorBytes == 32 ? std::span<const Tile>(for16) : for32, {}, [&](Tile tile) {
+    const int64_t loads = tile.rows + tile.vectors;
+    return (std::max(tile.rows * tile.vectors, loads) + loads / 4.0) / tile.rows * divideUp(vectors, tile.vectors);
+  });
+}
 
 bool hasPackedProduct(const DeviceState &device, DType dtype, int64_t depth) {
   return device.isCpu && (is_floating_point(dtype) || dtype == DType::Int8 || dtype == DType::UInt8) && depth > 0 &&
@@ -280,11 +322,22 @@ Tensor windowProduct(const char *name, const Tensor &input, const Tensor &weight
 Tensor packedProduct(const char *name, const Tensor &input, const Tensor &weight, const Tensor &bias) {
   NoGradGuard guard;
   const bool isReal = is_floating_point(input.dtype());
-  const Tensor source = isReal ? input.to(accumulatorType(input.dtype())).contiguous() : asPairs(input);
   const int64_t rows = input.size(0), outputs = weight.size(0);
+  const auto &[isSignedFast, isUnsignedFast, isMixedFast] = input.device().state().fastByteDots;
+  const bool fillsQuads = !isReal && input.size(1) % 4 == 0;
+  const bool isSigned = input.dtype() == DType::Int8 && weight.dtype() == DType::Int8;
+  if (fillsQuads && isSigned && !isSignedFast && isMixedFast) {
+    // The input plus 128 is unsigned. A further row of zeros gives what that adds to each column.
+    const Tensor raised = (cat({input, input.new_zeros({1, input.size(1)})}).to(DType::Int16) + 128).to(DType::UInt8);
+    const Tensor sums = packedProduct(name, raised, weight, bias);
+    return sums.narrow(0, 0, rows) - sums.narrow(0, rows, 1);
+  }
+  const bool isFast = input.dtype() != weight.dtype() ? isMixedFast : isSigned ? isSignedFast : isUnsignedFast;
+  const ByteWords words{isReal ? 1 : fillsQuads && isFast ? 4 : 2, input.dtype()};
+  const Tensor source = isReal ? input.to(accumulatorType(input.dtype())).contiguous() : asWords(input, words.length);
   const DenseWindow window({name, input, {1}, {}, {1}}, {rows}, {rows});
   WindowProduct product(source, bias, window, {rows, source.size(1), outputs, 1, source.storage_offset()});
-  product.usePacked(weight.unsqueeze(2));
+  product.usePacked(weight.unsqueeze(2), words);
   return std::move(product).defer(name, isReal ? input.dtype() : DType::Int32, Layout::dense({rows, outputs}));
 }
 

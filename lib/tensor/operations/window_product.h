@@ -5,6 +5,15 @@
 
 namespace weft::tensor::detail {
 
+/// The sums that stay in registers: rows, and vectors in each.
+struct Tile {
+  int64_t rows, vectors;
+};
+
+/// The tile that covers so many vectors in the least time, counting the idle part of the last one. Each tile is a
+/// build, so the number of rows, which varies from call to call, has no say.
+Tile chooseTile(int64_t vectors, const DeviceState &device);
+
 /// The input is (batch, channels, spatial...) and the weight (outputs, channels / groups, kernel...). The bias may be
 /// undefined. The result has its channels last.
 Tensor windowProduct(const char *name, const Tensor &input, const Tensor &weight, const Tensor &bias,

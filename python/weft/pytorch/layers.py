@@ -128,9 +128,8 @@ def _pooling(rank: int) -> None:
         dilation: Sizes,
         ceil_mode: bool,
         indices: Tensor,
-    ) -> Tensor | None:
-        window = spread(kernel_size), stride or None, padding, dilation
-        return _gradients(lambda x: weft.max_pool(x, *window), gradient, [x], [True])[0]
+    ) -> Tensor:
+        return weft.max_pool_gradient(gradient, x, indices, spread(kernel_size), stride or None, padding, dilation)
 
     @lower(getattr(aten, f"avg_pool{rank}d").default, accepts=has_plain_mean(4))
     def avg_pool(
