@@ -25,11 +25,16 @@ void relock(std::unique_lock<std::mutex> &lock) {
   lock.lock();
 }
 
-/// Watches for the condition with the lock released. False if it did not come true in a short time.
-template <class Condition> bool spinUntil(std::unique_lock<std::mutex> &lock, Condition holds) {
+/// Watches for the condition with the lock released. False if it did not come true in a short time. `credit` extends
+/// that time, and is used up. Other threads then go first.
+template <class Condition> bool spinUntil(std::unique_lock<std::mutex> &lock, uint64_t &credit, Condition holds) {
+  const uint64_t start = hostTime(), limit = std::max(tuning::spinNanoseconds, credit);
+  uint64_t spent = 0;
   lock.unlock();
-  for (uint64_t deadline = hostTime() + tuning::spinNanoseconds; !holds() && hostTime() < deadline;) processor::pause();
+  for (; !holds() && spent < limit; spent = hostTime() - start)
+    spent < tuning::spinNanoseconds ? processor::pause() : std::this_thread::yield();
   relock(lock);
+  credit -= std::min(credit, spent);
   return holds();
 }
 
@@ -191,7 +196,9 @@ void Pool::serve(Seat &seat, const Processors &place) {
     }
     while (Task *task = ready_.first()) work(lock, seat, *task, nullptr);
     seat.called = false;
-    spinUntil(lock, [&] { return seat.called.load(std::memory_order_relaxed); });
+    // The application's thread needs one processor.
+    if (&seat == seats_.data()) seat.spinCredit = 0;
+    spinUntil(lock, seat.spinCredit, [&] { return seat.called.load(std::memory_order_relaxed); });
   }
 }
 
@@ -206,7 +213,7 @@ void Pool::assist(Task &goal) {
     seat->called.store(false, std::memory_order_relaxed);
     if (Task *task = nextStepTo(goal))
       work(lock, *seat, *task, &goal);
-    else if (!ready_.empty() || !spinUntil(lock, [&] { return goal.isDone() || seat->called; }))
+    else if (!ready_.empty() || !spinUntil(lock, seat->spinCredit, [&] { return goal.isDone() || seat->called; }))
       break;
   }
   seat->hasGuest = false;
@@ -277,6 +284,8 @@ void Pool::work(Lock &lock, Seat &seat, Task &task, const Task *goal) {
 
   relock(lock);
   task.record(part);
+  seat.spinCredit =
+      std::min(seat.spinCredit + (part.endTime - part.startTime) / tuning::workPerSpin, tuning::longestSpinNanoseconds);
   if (!leavesUnits && ready_.contains(task)) ready_.remove(task);
   if (--task.participants == 0 && !ready_.contains(task)) finish(lock, task);
   seat.working = false;

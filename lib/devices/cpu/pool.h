@@ -43,6 +43,7 @@ private:
     bool working = false;
     bool hasGuest = false;
     std::condition_variable bell;
+    uint64_t spinCredit = 0; ///< In nanoseconds.
     Workspace workspace;
 
     bool isFree() const { return !working && !hasGuest; }

@@ -12,6 +12,10 @@ inline constexpr uint64_t wakeWorthyNanoseconds = 20'000;
 /// How long an idle thread looks for work before it sleeps: about what it costs to sleep and be woken.
 inline constexpr uint64_t spinNanoseconds = 50'000;
 
+/// A thread that has worked may look for longer: for this fraction of its working time, up to a limit. A processor that
+/// has slept comes back slower, above all a virtual one, and many programs pause for a millisecond between kernels.
+inline constexpr uint64_t workPerSpin = 2, longestSpinNanoseconds = 2'000'000;
+
 /// How often the watchman looks for work that nobody waits for or has flushed. Each look costs microseconds.
 inline constexpr std::chrono::milliseconds watchInterval{1};
 
