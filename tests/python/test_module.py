@@ -1,8 +1,11 @@
 """The package `weft`. Device 1 has its own memory. The operations themselves are tested in tests/tensor."""
 
 import gc
+import json
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -152,3 +155,21 @@ def test_a_graph_outlives_its_generator() -> None:
     graph.replay()
     assert drawn.tolist() == weft.rand(2, weft.Generator(5)).tolist()
     assert not any(other.get_offset() for other in others)
+
+
+def test_a_chain_is_one_kernel_at_its_second_use_too(tmp_path: Path) -> None:
+    program = """import weft
+x = weft.tensor([1.0] * 100)
+chain = ((x + 1) * x - 3) / 2
+print(chain.sum().item(), chain.numpy()[7])
+for _ in range(5):
+    x = weft.sqrt(x)
+    x.sum()"""
+    trace = tmp_path / "trace.json"
+    environment = {**os.environ, "WEFT_TRACE": str(trace)}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert printed.split() == ["-50.0", "-0.5"]
+    launches = [event["name"] for event in json.loads(trace.read_text()) if "global size" in event.get("args", {})]
+    assert [name for name in launches if "add" in name] == ["weft_add_mul_sub_div_reduce", "weft_add_mul_sub_div"]
+    # A chain that grows between its uses is not computed from its start each time.
+    assert launches.count("weft_sqrt") >= 4

@@ -200,18 +200,21 @@ void Fusion::run(size_t result, const std::shared_ptr<Block> &output, std::initi
 }
 
 /// In a transposition the lanes then go along the axis that is read in a run, and each writes a run of its own. The
-/// compiler turns that into shuffles of whole vectors.
+/// compiler turns that into shuffles of whole vectors. If such runs do not divide the output's axis, the two change
+/// roles.
 void Fusion::unrollFirstAxis() {
-  const Axis first = axes_[0];
-  if (first.size <= maxUnrolled) {
-    outline_.unrolled = first.size;
+  if (axes_[0].size <= maxUnrolled) {
+    outline_.unrolled = axes_[0].size;
     return;
   }
   const auto across =
       std::find_if(axes_.begin() + 1, axes_.end(), [&](const Axis &axis) { return strideOf(0, axis.dim) == 1; });
-  if (across == axes_.end() || across->size < transposedRun || strideOf(0, first.dim) <= 1 ||
-      first.size % transposedRun != 0 || outline_.steps.size() > maxTransposedSteps)
+  if (across == axes_.end() || std::min(across->size, axes_[0].size) < transposedRun ||
+      strideOf(0, axes_[0].dim) <= 1 || (axes_[0].size % transposedRun != 0 && across->size % transposedRun != 0) ||
+      outline_.steps.size() > maxTransposedSteps)
     return;
+  if (axes_[0].size % transposedRun != 0) std::swap(axes_[0], *across);
+  const Axis first = axes_[0];
   std::rotate(axes_.begin() + 1, across, across + 1);
   axes_.insert(axes_.begin() + 2, {first.size / transposedRun, first.dim, false, transposedRun});
   outline_.unrolled = axes_[0].size = transposedRun;

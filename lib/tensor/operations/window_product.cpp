@@ -17,6 +17,9 @@ struct ProductSizes {
 /// A block's panels take up to half of a second-level cache. Its sums and panels together stay under a megabyte.
 constexpr int64_t maxPanelDepth = 288, maxBlockRowBytes = 1024, maxBlockRows = 504;
 
+/// Without a window, a block has no addresses to share among its columns. Small panels then do better.
+constexpr int64_t pointwisePanelBytes = 64 << 10;
+
 /// The packed kernel adds the sums of its chunks in a row, so it takes no more than a few thousand of them.
 constexpr int64_t maxPackedDepth = 1 << 20;
 
@@ -147,16 +150,19 @@ public:
     words_ = words;
     const int64_t taps = window_.taps(), width = words.length == 2 ? 8 : lanes();
     const Tile tile = chooseTile(divideUp(sizes_.outputs, width), device_);
-    const int64_t maxColumns = maxBlockRowBytes / static_cast<int64_t>(element_size(input_.dtype()));
     const int64_t mostChannels = maxPanelDepth / taps;
     setChunk(mostChannels, mostChannels % width ? 1 : width);
+    const int64_t rowBytes =
+        taps == 1 ? std::min(pointwisePanelBytes / sizes_.chunk, maxBlockRowBytes) : maxBlockRowBytes;
+    const int64_t maxColumns =
+        std::max(rowBytes / static_cast<int64_t>(element_size(input_.dtype())), tile.vectors * width);
     usePanels(weight, packedKernel, sizes_.channels * taps, {width, tile, maxBlockRows, maxColumns},
               std::ranges::max(window_.padding) > 0);
     addMacros(
         {{"INTERLEAVED", {sizes_.outputs >= 16 * width ? 4 : 1}},
          {"STEPS", {words.length > 1 ? 1 : 4}},
          {"MAX_ROWS", {maxBlockRows}},
-         {"MAX_VECTORS", {maxColumns / width}},
+         {"MAX_VECTORS", {maxBlockRowBytes / (width * static_cast<int64_t>(element_size(input_.dtype())))}},
          {"MAX_DEPTH", {maxPanelDepth}},
          {"FIXED_CHUNK", {sizes_.channels < std::min(manyChannels, mostChannels) ? sizes_.channels : 0}},
          {"IS_POINTWISE", {taps == 1 && window_.input == window_.output && std::ranges::max(window_.padding) == 0}}});
