@@ -88,6 +88,25 @@ TEST_F(Tiles, ANarrowGroupFillsAVectorWithTwoRows) {
   }
 }
 
+TEST_F(Tiles, ALoopThatAllWorkItemsShareIsVectorisedAlongItself) {
+  constexpr const char *source = R"(kernel void test(global int *x, int n, int shift) {
+      local int table[1000];
+      for (int i = 0; i < 1000; i++) table[i] = 77;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      table[get_local_id(0)] = get_local_id(0);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (get_local_id(0) == 0)
+        for (int i = 0; i < n; i++) x[i + shift] = x[i] + table[i];
+    })";
+  EXPECT_THAT(listing(source, "-S --local-size 64"), Not(HasSubstr("movl\t$77, ")));
+  for (int shift : {0, 1, 40}) {
+    Ints values(1024), expected(1024);
+    for (int i = 0; i < 901; i++) expected[i + shift] = expected[i] + (i < 64 ? i : 77);
+    run(build(source), {64}, {64}, values, 901, shift);
+    EXPECT_EQ(values, expected) << shift;
+  }
+}
+
 TEST_F(Tiles, RowsThatLieFarApartAreNotPaired) {
   EXPECT_THAT(listing(R"(kernel void test(global const float *in, global float *out, int n) {
       int i = (get_group_id(1) * 8 + get_local_id(1)) * n + get_global_id(0);

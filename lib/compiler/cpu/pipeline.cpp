@@ -29,6 +29,7 @@
 #include "compiler/cpu/plan/lanes.h"
 #include "compiler/cpu/regions/group_loops.h"
 #include "compiler/cpu/regions/suspension.h"
+#include "compiler/cpu/regions/vectorize_loops.h"
 #include "compiler/cpu/regions/waiting_loops.h"
 #include "compiler/cpu/target/cpu.h"
 #include "compiler/cpu/tune/masked_accesses.h"
@@ -121,13 +122,15 @@ public:
     }
     // The vectors of a tile take turns, as the cost model has assumed. Short of registers, LLVM's scheduler would run
     // them one after the other, and expose the latency of each. Serial code needs it, to move loads down to their uses.
-    const bool hasTiles = any_of(code_, [](const RegionCode &region) { return region.tile.lanes > 1; });
-    result_.image = emit(*module_, cpu_.machine(), format, hasTiles);
+    result_.image = emit(*module_, cpu_.machine(), format, hasTiles());
     return std::move(result_);
   }
 
 private:
   bool isInspected() const { return target_.checks || variables_; }
+  bool hasTiles() const {
+    return any_of(code_, [](const RegionCode &region) { return region.tile.lanes > 1; });
+  }
 
   /// Settles what LLVM leaves open, before any pass can take advantage of it.
   void defineSemantics() {
@@ -324,6 +327,7 @@ private:
     tolerateMisalignment(function);
     verify(function, "widening");
     optimizer_.run(function, simplifyEntry);
+    if (hasTiles()) vectorizeUniformLoops(function, optimizer_);
     // These arrange code for the processor, and the optimiser would undo them.
     if (Intrinsic::ID fence = cpu_.description().streamingFence; fence && request_.specialization.exceedsCache)
       streamStores(function, fence);

@@ -11,6 +11,7 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/VFABIDemangler.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 
 using namespace llvm;
 
@@ -96,6 +97,26 @@ bool vectorizeInnerLoops(Function &function, Optimizer &optimizer) {
   countInnerLoops(function,
                   [&](Loop &loop) { isVectorized |= getBooleanLoopAttribute(&loop, "llvm.loop.isvectorized"); });
   return isVectorized;
+}
+
+void vectorizeUniformLoops(Function &tile, Optimizer &optimizer) {
+  auto isScalar = [](const Instruction &instruction) {
+    auto isVector = [](const Value *value) { return value->getType()->isVectorTy(); };
+    return !isa<CallInst>(instruction) && !instruction.isAtomic() && !isVector(&instruction) &&
+           none_of(instruction.operands(), isVector);
+  };
+  auto suits = [&](const Loop &loop) {
+    const BasicBlock &body = *loop.getHeader();
+    return loop.getNumBlocks() == 1 && all_of(body, isScalar) && any_of(body, IsaPred<StoreInst>) &&
+           !getBooleanLoopAttribute(&loop, "llvm.loop.isvectorized");
+  };
+  bool hasAny = false;
+  countInnerLoops(tile, [&](Loop &loop) { hasAny |= suits(loop); });
+  if (!hasAny) return;
+  countInnerLoops(tile, [&](Loop &loop) {
+    if (!suits(loop)) addStringMetadataToLoop(&loop, "llvm.loop.isvectorized", 1);
+  });
+  optimizer.run(tile, "loop-vectorize");
 }
 
 } // namespace weftc

@@ -12,4 +12,8 @@ class Optimizer;
 /// Returns whether it vectorised any.
 bool vectorizeInnerLoops(llvm::Function &function, Optimizer &optimizer);
 
+/// The same in widened code, for short loops that store and have stayed scalar, as when each work-item clears one
+/// array.
+void vectorizeUniformLoops(llvm::Function &tile, Optimizer &optimizer);
+
 } // namespace weftc
