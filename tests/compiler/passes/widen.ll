@@ -49,7 +49,7 @@ define void @strided_load_stays_within_its_records(ptr %in, ptr %out) {
 
 ; CHECK-LABEL: @updates_of_one_address_are_combined
 ; CHECK-NOT: br
-; CHECK-COUNT-2: atomicrmw add ptr %counter
+; CHECK: atomicrmw add ptr %counter, i32 8
 ; CHECK-NEXT: ret void
 define void @updates_of_one_address_are_combined(ptr %counter) {
   %old = atomicrmw add ptr %counter, i32 1 monotonic
