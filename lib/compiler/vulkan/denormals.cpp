@@ -61,8 +61,9 @@ Value *guard(Instruction &step) {
 }
 
 bool needsFlushedArguments(const Function &builtin) {
-  static constexpr std::array names{"cbrt",   "fmax",   "fmin", "lgamma", "lgamma_r", "log",   "log10", "log2",
-                                    "maxmag", "minmag", "pow",  "pown",   "powr",     "rootn", "sqrt",  "tgamma"};
+  static constexpr std::array names{"cbrt",      "fmax",   "fmin",   "fmod",   "lgamma", "lgamma_r", "log",
+                                    "log10",     "log2",   "maxmag", "minmag", "pow",    "pown",     "powr",
+                                    "remainder", "remquo", "rootn",  "sqrt",   "tgamma"};
   StringRef name = builtin.getName();
   size_t length = 0;
   if (!builtin.isDeclaration() || !name.consume_front("_Z") || name.consumeInteger(10, length)) return false;
