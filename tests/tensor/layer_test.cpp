@@ -108,7 +108,7 @@ TEST(Layers, ADeferredProductReadsItsOperandsAsTheyWere) {
   EXPECT_THAT(valuesOf(x), testing::Each(2));
 }
 
-TEST(Layers, EachTileOfSumsCoversItsRowsAndColumns) {
+TEST(Large, EachTileOfSumsCoversItsRowsAndColumns) {
   const Tensor x = randn({511, 5});
   for (int64_t outputs : {8, 32, 45, 64, 160, 288}) {
     const Tensor weight = randn({outputs, 5});
