@@ -75,9 +75,8 @@ size_t Fusion::position(const Layout &layout, DType dtype) {
   return add({Kind::Position, dtype, 1, {addAccess(layout)}});
 }
 
-size_t Fusion::evaluateWhole(const Storage &deferred) {
-  isSecondUse_ = deferred.wasFused;
-  const Expression &expression = *deferred.expression;
+size_t Fusion::evaluateRoot(const Expression &expression, bool isSecondUse) {
+  isSecondUse_ = isSecondUse;
   return expression.code.empty() ? position(expression.layout, expression.dtype) : evaluate(expression);
 }
 
@@ -258,10 +257,10 @@ void Fusion::runReduction(size_t result, const std::shared_ptr<Block> &output, O
   run(result, output, numbers);
 }
 
-void runElementwise(StreamState &stream, const Target &target, const Expression &expression) {
+void runElementwise(StreamState &stream, const Target &target, const Expression &expression, bool isSecondUse) {
   if (countOf(target.layout.sizes) == 0) return;
   Fusion fusion(stream, target.layout.sizes);
-  const size_t value = fusion.converted(fusion.evaluate(expression), target.dtype);
+  const size_t value = fusion.converted(fusion.evaluateRoot(expression, isSecondUse), target.dtype);
   fusion.arrange(target.layout);
   fusion.runElementwise(value, target.block);
 }
@@ -272,15 +271,11 @@ void compute(Storage &storage) {
   if (produced && produced->stream == storage.stream) {
     const std::shared_ptr<Storage> keep = produced->shared_from_this();
     Fusion fusion(*storage.stream, expression.layout.sizes, produced);
-    const size_t value = fusion.evaluateWhole(storage);
+    const size_t value = fusion.evaluateRoot(expression, storage.wasFused);
     fusion.arrange(expression.layout);
     if (fusion.runProducer(value, storage.block)) return;
   }
-  if (countOf(expression.layout.sizes) == 0) return;
-  Fusion fusion(*storage.stream, expression.layout.sizes);
-  const size_t value = fusion.evaluateWhole(storage);
-  fusion.arrange(expression.layout);
-  fusion.runElementwise(value, storage.block);
+  runElementwise(*storage.stream, {storage.block, expression.dtype, expression.layout}, expression, storage.wasFused);
 }
 
 } // namespace weft::tensor::detail

@@ -27,7 +27,7 @@ public:
   Fusion(StreamState &stream, const Shape &sizes, const Storage *produced = nullptr);
 
   // These add to the steps for one position, and return the one with the value.
-  size_t evaluateWhole(const Storage &deferred);
+  size_t evaluateRoot(const Expression &expression, bool isSecondUse);
   size_t evaluate(const Expression &expression);
   size_t evaluate(const View &view, DType as);
   size_t scalar(Scalar value, DType dtype);
@@ -70,7 +70,8 @@ private:
   Launch launch_;
 };
 
-void runElementwise(StreamState &stream, const Target &target, const Expression &expression);
+/// `isSecondUse` says that another kernel has taken the expression in.
+void runElementwise(StreamState &stream, const Target &target, const Expression &expression, bool isSecondUse = false);
 
 /// Fills the block of a deferred storage.
 void compute(Storage &storage);
