@@ -1,17 +1,19 @@
 #!/bin/bash
-# Usage: gpu-check/run [tests|speed]
-# The check that tools/gpu-check.sh packs, for CUDA, Level Zero and Vulkan where each has a GPU. It has two parts, each of
-# at most 9 minutes, and runs both unless one is named:
-#   tests   the test suites on the first GPU, and the CPU device from one thread to all
+# Usage: gpu-check/run [tests|speed|cpu [DRIVER...]]
+# The check that tools/gpu-check.sh packs, for cuda, level0 and vulkan where each has a GPU, or for the drivers named.
+# It has three parts, each of at most 9 minutes, and runs them all unless one is named:
+#   tests   the test suites on the first GPU
 #   speed   kernels, launches, transfers and matrix products beside the vendor's OpenCL, nvcc and cuBLAS
+#   cpu     the CPU device from one thread to all
 # A failure does not stop it. gpu-check/results gets the logs, and report.txt with all parts that have run.
 set -uo pipefail
 here=$(dirname "$(realpath "$0")")
 results=$here/results
-if (($# > 1)) || [[ ! ${1:-tests} =~ ^(tests|speed)$ ]]; then
-  echo "Usage: $0 [tests|speed]" >&2
+if [[ ! ${*:-tests} =~ ^(tests|speed|cpu)( (cuda|level0|vulkan))*$ ]]; then
+  echo "Usage: $0 [tests|speed|cpu [cuda|level0|vulkan...]]" >&2
   exit 2
 fi
+wanted=${*:2}
 mkdir -p "$results/icd"
 echo "$here/lib/libweft.so" >"$results/icd/weft.icd"
 export LD_LIBRARY_PATH=$here/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64
@@ -21,6 +23,7 @@ export WEFT_TEST_ICD=$results/icd OCL_ICD_VENDORS=$results/icd
 declare -A filters=(
   [cuda api-test]='On/*-*Spirv*'
   [cuda builtin_tests]='*'
+  [cuda compiler-tests]='Source.*:Vectorizer.*-*LongKernel*'
   [cuda cuda-device-test]='*'
   [cuda group-test]='-*/required4:*/required8:*/required16'
   [cuda image-builtin-tests]='*'
@@ -54,36 +57,49 @@ bench() {
   fi
 }
 
-# for_each_gpu FUNCTION PERCENT
-# Calls the function for each driver that has a GPU. They divide that share of the time that is left.
+# for_each_gpu FUNCTION
+# Calls the function for each driver that has a GPU. They divide the time that is left.
 for_each_gpu() {
   local driver drivers=()
-  for driver in cuda level0 vulkan; do
+  for driver in ${wanted:-cuda level0 vulkan}; do
     echo "== $driver"
     WEFT_DEVICES=$driver WEFT_LOG=1 within 10 "$here/bin/weft-bench" --check --only saxpy 2>&1 | tee "$results/$driver.log"
     grep --quiet '^Weft .* on ' "$results/$driver.log" && drivers+=("$driver")
   done
   ((${#drivers[@]} > 0)) || echo "FAILED: Weft finds no GPU here"
-  local share=$(((deadline - SECONDS) * $2 / 100)) deadline
+  local share=$((deadline - SECONDS)) deadline
   for driver in "${drivers[@]}"; do
     deadline=$((SECONDS + share / ${#drivers[@]}))
     WEFT_DEVICES=$driver WEFT_TEST_DRIVER=$driver "$1"
   done
 }
 
+# run_shard PROGRAM INDEX
+# A kernel that faults ends all work on the GPU in its process, so each program runs as several.
+run_shard() {
+  local log=$results/$WEFT_DEVICES-$1-$2.log
+  GTEST_TOTAL_SHARDS=$shards GTEST_SHARD_INDEX=$2 within 100 "$here/bin/$1" "--gtest_filter=${filters[$WEFT_DEVICES $1]}" \
+    >"$log" 2>&1 || echo "FAILED: $1, whose shard $2 ended at $(grep '^\[ RUN' "$log" | tail -1)"
+}
+
 test_gpu() {
-  local key program log=$results/$WEFT_DEVICES
-  local -A running
+  local key program shard programs=() shards=6
   for key in "${!filters[@]}"; do
-    [[ $key == "$WEFT_DEVICES "* ]] || continue
-    program=${key#* }
-    within 100 "$here/bin/$program" "--gtest_filter=${filters[$key]}" >"$log-$program.log" 2>&1 &
-    running[$program]=$!
+    [[ $key != "$WEFT_DEVICES "* ]] || programs+=("${key#* }")
   done
-  for program in "${!running[@]}"; do
-    echo "-- $program"
-    wait "${running[$program]}" || echo "FAILED: $program, which ended at $(grep '^\[ RUN' "$log-$program.log" | tail -1)"
-    grep -E '^\[  (PASSED|FAILED) ' "$log-$program.log" | sort --unique
+  for program in "${programs[@]}"; do
+    for ((shard = 0; shard < shards; ++shard)); do
+      while (($(jobs -rp | wc --lines) >= $(nproc))); do wait -n; done
+      run_shard "$program" "$shard" &
+    done
+  done
+  wait
+  for program in "${programs[@]}"; do
+    cat "$results/$WEFT_DEVICES-$program"-*.log | awk -v program="$program" '
+      /^\[ +OK \]/ { ++passed }
+      /^\[ +SKIPPED \].* ms\)$/ { ++skipped }
+      /^\[ +FAILED +\].* ms\)$/ { ++failed; print }
+      END { printf "%s: %d passed, %d skipped, %d failed\n", program, passed, skipped, failed }'
   done
 }
 
@@ -104,21 +120,22 @@ time_gpu() {
   OCL_ICD_VENDORS=$both bench "$WEFT_DEVICES kernels" 100 "${options[@]}"
 }
 
-tests() {
+time_cpu() {
   local threads counts=()
   for ((threads = 1; threads < $(nproc); threads *= 2)); do counts+=("$threads"); done
-  for_each_gpu test_gpu 70
   for threads in "${counts[@]}" "$(nproc)"; do
     WEFT_DEVICES=cpu WEFT_CPU_THREADS=$threads bench "CPU on $threads threads" 50 \
       --only gemm_tiled,mandelbrot,nbody,reduce_tree,saxpy,scan,sha256,stencil_3d,chain
   done
 }
 
-speed() { for_each_gpu time_gpu 100; }
-
-for part in ${1:-tests speed}; do
+for part in ${1:-tests speed cpu}; do
   deadline=$((SECONDS + 520))
-  if [[ $part == tests ]]; then tests; else speed; fi | tee "$results/$part.part"
+  case $part in
+  tests) for_each_gpu test_gpu ;;
+  speed) for_each_gpu time_gpu ;;
+  cpu) time_cpu ;;
+  esac | tee "$results/$part.part"
 done
 {
   nvidia-smi --query-gpu=name,driver_version --format=csv,noheader 2>/dev/null

@@ -10,7 +10,7 @@ if [[ $# != 0 && $* != --pack ]]; then
   exit 2
 fi
 
-tests=(api-test builtin_tests cuda-device-test group-test image-builtin-tests math-test)
+tests=(api-test builtin_tests compiler-tests cuda-device-test group-test image-builtin-tests math-test)
 install_dependencies
 install_packages glslang-tools
 configure build -DBUILD_TESTING=ON
