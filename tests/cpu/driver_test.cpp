@@ -1,5 +1,6 @@
 // The parts of the CPU driver, without the runtime above them.
 #include "binary/compiler_client.h"
+#include "devices/cpu/crew.h"
 #include "devices/cpu/device.h"
 #include "devices/cpu/grouping.h"
 #include "devices/cpu/job.h"
@@ -68,6 +69,45 @@ TEST(Shares, EveryUnitIsClaimedOnceThoughSomeOwnersNeverCome) {
     std::jthread first(claimAll, 1), second(claimAll, 2), third(claimAll, 6);
   }
   EXPECT_THAT(claims, testing::Each(1));
+}
+
+TEST(Crew, OnlyTheLastToLeaveAClosedCrewGetsTheTotal) {
+  Crew crew(2);
+  EXPECT_EQ(crew.join(), std::nullopt);
+  crew.open({.units = 2});
+  EXPECT_EQ(crew.join(), 0);
+  EXPECT_EQ(crew.leave(1), std::nullopt);
+  EXPECT_EQ(crew.join(), 1);
+  EXPECT_EQ(crew.join(), 2);
+  crew.close();
+  crew.close();
+  EXPECT_EQ(crew.join(), std::nullopt);
+  EXPECT_EQ(crew.leave(2), std::nullopt);
+  EXPECT_TRUE(crew.isAlone());
+  EXPECT_EQ(crew.leave(4), 7);
+}
+
+TEST(Crew, EachStageEndsOnceWhileThreadsKeepTryingToJoin) {
+  constexpr uint64_t stages = 2000, units = 50;
+  Crew crew(4);
+  std::vector<uint64_t> runs(units);
+  std::atomic<uint64_t> ended = 0;
+  auto serve = [&](uint32_t thread) {
+    for (; ended < stages; std::this_thread::yield()) {
+      if (!crew.join()) continue;
+      uint64_t own = 0;
+      for (Shares::Cursor cursor{thread}; auto claimed = crew.shares.claim(cursor); own += claimed->size())
+        for (uint64_t unit = claimed->begin; unit < claimed->end; ++unit) ++runs[unit];
+      crew.close();
+      const std::optional<uint64_t> total = crew.leave(own);
+      if (!total) continue;
+      EXPECT_EQ(*total, units);
+      EXPECT_THAT(runs, testing::Each(ended + 1));
+      if (++ended < stages) crew.open({.units = units, .shares = 4});
+    }
+  };
+  crew.open({.units = units, .shares = 4});
+  std::jthread first(serve, 0), second(serve, 1), third(serve, 2), fourth(serve, 3);
 }
 
 TEST(Quota, TheTightestLimitAboveTheGroupCounts) {

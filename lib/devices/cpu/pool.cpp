@@ -6,7 +6,7 @@
 #include "devices/cpu/tuning.h"
 #include "support/clock.h"
 #include "support/current_error.h"
-#include "support/processor/processor.h"
+#include "support/polling.h"
 #include "support/recycled.h"
 #include "support/thread.h"
 
@@ -16,27 +16,6 @@
 
 namespace weft::cpu {
 namespace {
-
-void relock(std::unique_lock<std::mutex> &lock) {
-  for (int attempt = 0; attempt < tuning::lockAttempts; ++attempt) {
-    if (lock.try_lock()) return;
-    processor::pause();
-  }
-  lock.lock();
-}
-
-/// Watches for the condition with the lock released. False if it did not come true in a short time. `credit` extends
-/// that time, and is used up. Other threads then go first.
-template <class Condition> bool spinUntil(std::unique_lock<std::mutex> &lock, uint64_t &credit, Condition holds) {
-  const uint64_t start = hostTime(), limit = std::max(tuning::spinNanoseconds, credit);
-  uint64_t spent = 0;
-  lock.unlock();
-  for (; !holds() && spent < limit; spent = hostTime() - start)
-    spent < tuning::spinNanoseconds ? processor::pause() : std::this_thread::yield();
-  relock(lock);
-  credit -= std::min(credit, spent);
-  return holds();
-}
 
 /// While anything else runs, such as a build, Linux tends to wake a worker on its waker's processor, where it is of no
 /// help. This keeps the calling thread off `processor`, and gives it back the one in `avoided`.
@@ -74,27 +53,23 @@ struct Pool::Task final : driver::Task, IntrusiveList<Task>::Link, Recycled<Task
 
   bool isDone() const { return state() == State::Finished; }
 
-  /// Runs units until none is left to claim. False if it stopped sooner, because a guest's goal was done.
-  bool runUnits(Workspace &workspace, uint32_t thread, const Task *goal) {
+  enum class Part { None, Some, LeftUnits };
+
+  /// Runs units until none is left to claim, or a guest's goal is done.
+  Part runUnits(Workspace &workspace, uint32_t thread, const Task *goal) {
     Shares::Cursor cursor{thread};
-    while (std::optional<Interval> units = shares.front().claim(cursor)) {
+    Part part = Part::None;
+    while (std::optional<Interval> units = crew->shares.claim(cursor)) {
       stage.run(workspace, *units);
-      if (goal && goal->isDone()) return false;
+      if (goal && goal->isDone() && stage.units() > 1) return Part::LeftUnits;
+      part = Part::Some;
     }
-    return true;
+    return part;
   }
 
   bool advance() try { return stage.advance(); } catch (const std::exception &) {
     completion.error = currentError();
     return false;
-  }
-
-  /// Adds one thread's part to the whole.
-  void record(const driver::Completion &part) {
-    if (part.error) completion.error = part.error;
-    completion.startTime = std::min(completion.startTime, part.startTime);
-    completion.endTime = std::max(completion.endTime, part.endTime);
-    busyNanoseconds += part.endTime - part.startTime;
   }
 
   Pool &pool;
@@ -105,11 +80,18 @@ struct Pool::Task final : driver::Task, IntrusiveList<Task>::Link, Recycled<Task
   uint64_t submission = 0; ///< Its place among all submitted tasks.
   uint64_t readiness = 0;  ///< Its place among all that became ready.
 
-  bool started = false;
-  std::list<Shares> shares; ///< One, borrowed from the pool while a stage runs.
-  uint32_t participants = 0;
-  uint64_t busyNanoseconds = 0;
+  Crew *crew = nullptr; ///< Borrowed from the pool while a stage runs.
 };
+
+void Pool::SpinCredit::earn(uint64_t busyNanoseconds) {
+  nanoseconds_ = std::min(nanoseconds_ + busyNanoseconds / tuning::workPerSpin, tuning::longestSpinNanoseconds);
+}
+
+template <class Condition> bool Pool::SpinCredit::spinUntil(Condition holds) {
+  const uint64_t limit = std::max(tuning::spinNanoseconds, nanoseconds_), spent = pollUntil(limit, holds);
+  nanoseconds_ -= std::min(nanoseconds_, spent);
+  return spent < limit;
+}
 
 void Pool::Seat::call() {
   called.store(true, std::memory_order_relaxed);
@@ -165,17 +147,26 @@ void Pool::makeReady(Task &task) {
   bool isAlone = ready_.empty();
   ready_.append(task);
   task.readiness = ++readied_;
-  // The thread that made a lone task ready is likely to take part in it.
-  if (task.stage.isWorthWaking()) callSeats(isAlone ? std::min(task.stage.units(), seats_.size()) - 1 : seats_.size());
+  if (task.stage.isWorthWaking()) {
+    const bool isOffered = isAlone && !offered_ && task.stage.units() > 1 && !task.completion.error;
+    if (isOffered) {
+      offered_ = &task;
+      task.crew = &offeredCrew_;
+      offeredCrew_.open(planShares(task.stage, seats_.size()));
+      offers_.fetch_add(1, std::memory_order_relaxed);
+    }
+    // The thread that made a lone task ready is likely to take part in it.
+    callSeats(isAlone ? std::min(task.stage.units(), seats_.size()) - 1 : seats_.size(), isOffered);
+  }
   if (!std::exchange(watching_, true)) watchBell_.notify_one();
 }
 
-void Pool::callSeats(size_t count) {
+void Pool::callSeats(size_t count, bool isOffered) {
   // Guests prefer the first seat, so it is called last.
   for (size_t step = 1; step <= seats_.size() && count; ++step) {
     Seat &seat = seats_[step % seats_.size()];
     if (seat.working) continue;
-    seat.call();
+    if (!isOffered || !seat.takesOffers || seat.hasGuest) seat.call();
     --count;
   }
 }
@@ -183,6 +174,7 @@ void Pool::callSeats(size_t count) {
 void Pool::serve(Seat &seat, const Processors &place) {
   if (auto mask = std::bit_cast<cpu_set_t>(place); place.any()) sched_setaffinity(0, sizeof mask, &mask);
   std::optional<int> avoided;
+  SpinCredit credit;
   Lock lock = enter();
   for (;;) {
     seat.bell.wait(lock, [&] { return stopped_ || (seat.called && !seat.hasGuest); });
@@ -194,29 +186,64 @@ void Pool::serve(Seat &seat, const Processors &place) {
       relock(lock);
       if (seat.hasGuest) continue;
     }
-    while (Task *task = ready_.first()) work(lock, seat, *task, nullptr);
+    while (Task *task = ready_.first()) work(lock, seat, credit, *task, nullptr);
     seat.called = false;
     // The application's thread needs one processor.
-    if (&seat == seats_.data()) seat.spinCredit = 0;
-    spinUntil(lock, seat.spinCredit, [&] { return seat.called.load(std::memory_order_relaxed); });
+    if (&seat == seats_.data()) credit = {};
+    standBy(lock, seat, credit);
   }
+}
+
+/// Takes offers until the seat is called or the credit is used up, or until something needs the lock.
+void Pool::standBy(Lock &lock, Seat &seat, SpinCredit &credit) {
+  const bool takesOffers = seat.takesOffers = &seat != seats_.data();
+  uint64_t seen = offers_;
+  auto isCalled = [&] { return seat.called.load(std::memory_order_relaxed); };
+  auto hasOffer = [&] { return takesOffers && offers_.load(std::memory_order_relaxed) != seen; };
+  std::optional<uint64_t> busyNanoseconds;
+  bool keepsSeat = false;
+  lock.unlock();
+  while (!keepsSeat && credit.spinUntil([&] { return isCalled() || hasOffer(); }) && !isCalled() &&
+         sched_getcpu() != guestProcessor_ && seat.claim()) {
+    seen = offers_;
+    if (const std::optional<uint32_t> earlier = offeredCrew_.join())
+      busyNanoseconds = takePart(seat, credit, *offered_, *earlier == 0, nullptr);
+    keepsSeat = busyNanoseconds || seat.workspace.isLarge();
+    if (!keepsSeat) seat.release();
+  }
+  relock(lock);
+  seat.takesOffers = false;
+  if (keepsSeat) {
+    seat.working = true;
+    seat.release();
+    if (busyNanoseconds) finish(lock, *offered_, *busyNanoseconds);
+    stopWorking(seat);
+  }
+  if (keepsSeat || hasOffer()) seat.called = true;
 }
 
 void Pool::assist(Task &goal) {
   if (processors_.any()) return flush();
   Lock lock = enter();
-  auto seat = std::ranges::find_if(seats_, &Seat::isFree);
+  auto seat = std::ranges::find_if(seats_, [](Seat &one) { return one.isFree() && one.claim(); });
   if (seat == seats_.end()) return;
   seat->hasGuest = true;
-  guestProcessor_ = sched_getcpu();
+  if (const int processor = sched_getcpu(); processor != guestProcessor_) guestProcessor_ = processor;
+  auto hasNews = [&] { return goal.isDone() || seat->called; };
   while (!goal.isDone()) {
     seat->called.store(false, std::memory_order_relaxed);
-    if (Task *task = nextStepTo(goal))
-      work(lock, *seat, *task, &goal);
-    else if (!ready_.empty() || !spinUntil(lock, seat->spinCredit, [&] { return goal.isDone() || seat->called; }))
-      break;
+    if (Task *task = nextStepTo(goal)) {
+      work(lock, *seat, seat->guestCredit, *task, &goal);
+      continue;
+    }
+    if (!ready_.empty()) break;
+    lock.unlock();
+    seat->guestCredit.spinUntil(hasNews);
+    relock(lock);
+    if (!hasNews()) break;
   }
   seat->hasGuest = false;
+  seat->release();
   if (!ready_.empty()) seat->call();
 }
 
@@ -258,54 +285,78 @@ void Pool::keepWatch() {
 void Pool::trimWorkspaces() {
   holdsLargeBlock_ = false;
   for (Seat &seat : seats_) {
-    if (seat.working) continue;
+    if (seat.working || (!seat.hasGuest && !seat.claim())) continue;
     seat.workspace.trim();
     holdsLargeBlock_ |= seat.workspace.isLarge();
+    if (!seat.hasGuest) seat.release();
   }
 }
 
-void Pool::work(Lock &lock, Seat &seat, Task &task, const Task *goal) {
-  bool isFirst = !std::exchange(task.started, true);
-  if (!task.participants && task.shares.empty()) deal(task);
-  bool runs = !task.completion.error;
-  ++task.participants;
+void Pool::work(Lock &lock, Seat &seat, SpinCredit &credit, Task &task, const Task *goal) {
+  if (!task.crew && !task.completion.error) deal(task);
+  const std::optional<uint32_t> earlier = task.crew ? task.crew->join() : std::nullopt;
+  if (!earlier || task.stage.units() <= 1) ready_.remove(task);
+  // Its units are all claimed, and the last member of its crew finishes it.
+  if (task.crew && !earlier) return;
   seat.working = true;
-  lock.unlock();
-
-  if (isFirst && runs) task.observer.started();
-  driver::Completion part{.startTime = hostTime()};
-  bool leavesUnits = false;
-  try {
-    leavesUnits = runs && !task.runUnits(seat.workspace, static_cast<uint32_t>(&seat - seats_.data()), goal);
-  } catch (const std::exception &) {
-    part.error = currentError();
+  std::optional<uint64_t> busyNanoseconds = 0;
+  if (earlier) {
+    lock.unlock();
+    busyNanoseconds = takePart(seat, credit, task, *earlier == 0, goal);
+    relock(lock);
   }
-  part.endTime = hostTime();
+  if (busyNanoseconds) finish(lock, task, *busyNanoseconds);
+  stopWorking(seat);
+}
 
-  relock(lock);
-  task.record(part);
-  seat.spinCredit =
-      std::min(seat.spinCredit + (part.endTime - part.startTime) / tuning::workPerSpin, tuning::longestSpinNanoseconds);
-  if (!leavesUnits && ready_.contains(task)) ready_.remove(task);
-  if (--task.participants == 0 && !ready_.contains(task)) finish(lock, task);
+/// For a thread that has joined the task's crew. Returns what `Crew::leave` does.
+std::optional<uint64_t> Pool::takePart(Seat &seat, SpinCredit &credit, Task &task, bool isFirst, const Task *goal) {
+  const bool starts = isFirst && task.completion.startTime == overflowed;
+  if (starts) task.observer.started();
+  const uint64_t start = hostTime();
+  if (starts) task.completion.startTime = start;
+  Crew &crew = *task.crew;
+  Task::Part part = Task::Part::None;
+  try {
+    part = task.runUnits(seat.workspace, static_cast<uint32_t>(&seat - seats_.data()), goal);
+  } catch (const std::exception &) {
+    Lock lock = enter();
+    task.completion.error = currentError();
+  }
+  const uint64_t busyNanoseconds = part == Task::Part::None ? 0 : hostTime() - start;
+  credit.earn(busyNanoseconds);
+  if (part == Task::Part::LeftUnits) return crew.leave(busyNanoseconds);
+  crew.close();
+  // A guest is the best thread to finish a command, since it has the command in its cache and waits for it anyway.
+  if (goal && !crew.isAlone()) pollUntil(tuning::lingerNanoseconds, [&] { return crew.isAlone(); });
+  return crew.leave(busyNanoseconds);
+}
+
+void Pool::stopWorking(Seat &seat) {
   seat.working = false;
   if (seat.workspace.isLarge() && !std::exchange(holdsLargeBlock_, true)) watchBell_.notify_one();
 }
 
 void Pool::deal(Task &task) try {
-  if (task.stage.units() <= 1) ready_.remove(task);
-  if (spareShares_.empty()) spareShares_.emplace_back(seats_.size());
-  task.shares.splice(task.shares.end(), spareShares_, spareShares_.begin());
-  task.shares.front().deal(planShares(task.stage, seats_.size()));
+  if (idleCrews_.empty()) idleCrews_.append(crews_.emplace_back(seats_.size()));
+  task.crew = idleCrews_.last();
+  idleCrews_.remove(*task.crew);
+  task.crew->open(planShares(task.stage, seats_.size()));
 } catch (const std::bad_alloc &) {
   task.completion.error = currentError();
 }
 
-void Pool::finish(Lock &lock, Task &task) {
-  spareShares_.splice(spareShares_.begin(), task.shares);
+void Pool::finish(Lock &lock, Task &task, uint64_t busyNanoseconds) {
+  if (ready_.contains(task)) ready_.remove(task);
+  if (Crew *crew = std::exchange(task.crew, nullptr); crew == &offeredCrew_)
+    offered_ = nullptr;
+  else if (crew)
+    idleCrews_.append(*crew);
   lock.unlock();
+  task.completion.endTime = hostTime();
+  task.completion.startTime = std::min(task.completion.startTime, task.completion.endTime);
   if (!task.completion.error) {
-    task.stage.conclude(std::exchange(task.busyNanoseconds, 0));
+    task.stage.conclude(busyNanoseconds);
     if (task.advance()) {
       relock(lock);
       return makeReady(task);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "devices/cpu/allotment.h"
-#include "devices/cpu/shares.h"
+#include "devices/cpu/crew.h"
 #include "devices/cpu/tuning.h"
 #include "devices/cpu/workspace.h"
 #include "devices/driver.h"
@@ -20,10 +20,14 @@ namespace weft::cpu {
 /// worker thread. But a thread of the application that waits for a command takes a free seat, as a "guest", and does
 /// the work itself. So `submit` wakes one worker fewer than it could, and none for a command that is expected to be
 /// short. If no guest comes and nothing is flushed, a timer thread, the "watchman", wakes the workers.
+///
+/// Many threads that take one lock at once take far longer than a short kernel. So a task that is the only ready one is
+/// *offered*: workers that are still spinning join its crew and leave it without the lock.
 class Pool final : public RefCounted {
 public:
   /// A pool that is bound to processors takes no guests.
-  explicit Pool(const Allotment &allotment) : processors_(allotment.processors), seats_(allotment.threads) {}
+  explicit Pool(const Allotment &allotment)
+      : processors_(allotment.processors), seats_(allotment.threads), offeredCrew_(allotment.threads) {}
 
   /// Starts all the threads, or none. They keep the pool alive until it is stopped.
   void start();
@@ -38,15 +42,33 @@ private:
   struct Task;
   using Lock = std::unique_lock<std::mutex>;
 
+  /// A thread that has worked may look for more work for longer, before it sleeps.
+  class SpinCredit {
+  public:
+    void earn(uint64_t busyNanoseconds);
+    /// False if the condition did not come true in time.
+    template <class Condition> bool spinUntil(Condition holds);
+
+  private:
+    uint64_t nanoseconds_ = 0;
+  };
+
   struct alignas(tuning::cacheLineBytes) Seat {
     std::atomic<bool> called = false; ///< There is work. Written under the lock, and watched without it.
     bool working = false;
     bool hasGuest = false;
+    bool takesOffers = false; ///< Its worker watches for them, or works on one.
     std::condition_variable bell;
-    uint64_t spinCredit = 0; ///< In nanoseconds.
+
+    /// Who is not `working` holds this to use the workspace: a guest, the watchman or a worker that has taken an offer.
+    alignas(tuning::cacheLineBytes) std::atomic<bool> isClaimed = false;
     Workspace workspace;
 
-    bool isFree() const { return !working && !hasGuest; }
+    SpinCredit guestCredit;
+
+    bool isFree() const { return !working && !isClaimed.load(std::memory_order_relaxed); }
+    bool claim() { return !isClaimed.exchange(true, std::memory_order_acquire); }
+    void release() { isClaimed.store(false, std::memory_order_release); }
     void call();
   };
 
@@ -55,27 +77,37 @@ private:
   void assist(Task &goal);
   void keepWatch();
 
+  std::optional<uint64_t> takePart(Seat &seat, SpinCredit &credit, Task &task, bool isFirst, const Task *goal);
+
   // These are called with the lock held. Those that are given it release it for a while.
   void makeReady(Task &task);
-  void callSeats(size_t count);
+  void callSeats(size_t count, bool isOffered = false);
   Task *nextStepTo(Task &goal) const;
-  void work(Lock &lock, Seat &seat, Task &task, const Task *goal);
+  void standBy(Lock &lock, Seat &seat, SpinCredit &credit);
+  void work(Lock &lock, Seat &seat, SpinCredit &credit, Task &task, const Task *goal);
+  void stopWorking(Seat &seat);
   void trimWorkspaces();
   void deal(Task &task);
-  void finish(Lock &lock, Task &task);
+  void finish(Lock &lock, Task &task, uint64_t busyNanoseconds);
 
   const Processors processors_;
   std::mutex mutex_; ///< Guards the pool, its seats and its tasks.
   std::vector<Seat> seats_;
   IntrusiveList<Task> ready_; ///< Tasks that wait for no other, and may have unclaimed units.
-  std::list<Shares> spareShares_;
+  std::list<Crew> crews_;
+  IntrusiveList<Crew> idleCrews_;
   uint64_t submitted_ = 0;
   uint64_t readied_ = 0;
-  std::optional<int> guestProcessor_; ///< Where the latest guest ran.
   bool watching_ = false;
   bool holdsLargeBlock_ = false; ///< Some workspace may, so the watchman stays awake to free it.
   bool stopped_ = false;
   std::condition_variable watchBell_;
+
+  Crew offeredCrew_;
+  // Written under the lock, and read without it.
+  alignas(tuning::cacheLineBytes) std::atomic<uint64_t> offers_ = 0;
+  std::atomic<int> guestProcessor_ = -1; ///< Where the latest guest ran.
+  Task *offered_ = nullptr;              ///< Only members of its crew may read this without the lock.
 };
 
 } // namespace weft::cpu

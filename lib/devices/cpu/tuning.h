@@ -19,8 +19,8 @@ inline constexpr uint64_t workPerSpin = 2, longestSpinNanoseconds = 2'000'000;
 /// How often the watchman looks for work that nobody waits for or has flushed. Each look costs microseconds.
 inline constexpr std::chrono::milliseconds watchInterval{1};
 
-/// Tries at the pool's lock before sleeping on it. It is held for tens of nanoseconds.
-inline constexpr int lockAttempts = 64;
+/// How long a thread of the application that has run out of units waits for the others, so as to finish the command.
+inline constexpr uint64_t lingerNanoseconds = 20'000;
 
 /// A thread claims this fraction of what is left of a share: long runs first, and short ones to even out the end.
 inline constexpr uint64_t claimDivisor = 8;
