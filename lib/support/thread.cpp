@@ -3,8 +3,10 @@
 #include "support/error.h"
 
 #include <csignal>
+#include <future>
 #include <system_error>
 #include <thread>
+#include <vector>
 
 namespace weft {
 namespace {
@@ -33,6 +35,30 @@ void startThread(const char *name, std::function<void()> body) try {
   thread.detach();
 } catch (const std::system_error &error) {
   fail(CL_OUT_OF_RESOURCES, "cannot start a thread: {}", error.what());
+}
+
+void runOnThreads(const char *name, size_t count, const std::function<void(size_t)> &work) {
+  std::vector<std::future<void>> helpers;
+  helpers.reserve(count);
+  for (size_t index = 1; index < count; ++index) {
+    try {
+      auto share = std::make_shared<std::packaged_task<void()>>([&work, index] { work(index); });
+      std::future<void> end = share->get_future();
+      startThread(name, [share] { (*share)(); });
+      helpers.push_back(std::move(end));
+    } catch (const std::exception &) {
+      break;
+    }
+  }
+  std::exception_ptr failure;
+  try {
+    work(0);
+  } catch (const std::exception &) {
+    failure = std::current_exception();
+  }
+  for (const std::future<void> &helper : helpers) helper.wait();
+  if (failure) std::rethrow_exception(failure);
+  for (std::future<void> &helper : helpers) helper.get();
 }
 
 } // namespace weft

@@ -117,7 +117,6 @@ TEST(Declarations, ConstantsHaveTheirValues) {
   EXPECT_VALUE(MemoryType::Array, CU_MEMORYTYPE_ARRAY);
   EXPECT_VALUE(MemoryType::Unified, CU_MEMORYTYPE_UNIFIED);
   EXPECT_VALUE(streamNonBlocking, CU_STREAM_NON_BLOCKING);
-  EXPECT_VALUE(eventBlockingSync, CU_EVENT_BLOCKING_SYNC);
   EXPECT_VALUE(eventDisableTiming, CU_EVENT_DISABLE_TIMING);
   EXPECT_VALUE(attachGlobal, CU_MEM_ATTACH_GLOBAL);
 }

@@ -4,6 +4,7 @@
 #include "support/region.h"
 #include "support/small_vector.h"
 #include "support/spin_lock.h"
+#include "support/thread.h"
 
 #include <gmock/gmock.h>
 
@@ -113,6 +114,20 @@ TEST(SpinLock, ExcludesMoreThreadsThanThereAreCores) {
     });
   std::ranges::for_each(threads, &std::jthread::join);
   EXPECT_EQ(count, 20'000 * threads.size());
+}
+
+TEST(RunOnThreads, WaitsForEveryShareBeforeItThrows) {
+  std::array<bool, 3> hasEnded{};
+  for (size_t failing : {0, 1}) {
+    hasEnded = {};
+    auto work = [&](size_t index) {
+      if (index == failing) throw std::range_error("one share");
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      hasEnded[index] = true;
+    };
+    EXPECT_THROW(runOnThreads("test", 3, work), std::range_error);
+    EXPECT_EQ(hasEnded, (std::array{failing != 0, failing != 1, true}));
+  }
 }
 
 } // namespace

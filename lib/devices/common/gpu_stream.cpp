@@ -4,6 +4,7 @@
 #include "support/clock.h"
 #include "support/current_error.h"
 #include "support/fork.h"
+#include "support/polling.h"
 #include "support/thread.h"
 
 #include <deque>
@@ -15,6 +16,10 @@ namespace {
 
 /// How long the stream's thread leaves commands that nobody has flushed to a thread that may come to wait for them.
 constexpr std::chrono::milliseconds lanePatience{1};
+
+/// It has this many times the patience while commands keep coming and the GPU has them all. Waiting for those would
+/// only slow the thread that issues them, through the locks of the vendor's driver.
+constexpr unsigned roundsWhileFed = 10;
 
 /// Lanes whose thread may still call the vendor's driver, which tears itself down as the process exits. That includes a
 /// short time after the application has heard of the last command's end.
@@ -68,7 +73,8 @@ public:
   const GpuQueue &queue() const { return *queue_; }
 
   void add(Ref<GpuTask> task, std::span<Fence *const> waits) {
-    std::lock_guard lock(schedule_.mutex);
+    std::unique_lock lock(schedule_.mutex, std::defer_lock);
+    relock(lock);
     for (Fence *earlier : waits) task->follow(static_cast<Task &>(*earlier), Task::Need::Issue);
     tasks_.push_back(std::move(task));
     if (tasks_.size() == 1) ++busyLanes;
@@ -98,21 +104,30 @@ public:
   /// The body of the stream's thread.
   void serve() {
     std::unique_lock lock(schedule_.mutex);
+    unsigned idleRounds = 0;
     for (uint64_t seen = 0; !isClosed_ || !tasks_.empty();) {
       const bool hasMoved = std::exchange(seen, completed_) != completed_;
+      const size_t known = tasks_.size();
       isAsleep_ = (isTaken_ || tasks_.empty()) && !hasMoved;
       if (isAsleep_)
         changed_.wait(lock);
       else if (isTaken_ || tasks_.empty() || !(isHurried_ || isClosed_))
         changed_.wait_for(lock, lanePatience);
-      const bool isNeglected = !std::exchange(isAsleep_, false) && seen == completed_;
-      if (!isTaken_ && (isHurried_ || isClosed_ || isNeglected)) completeUpTo(nullptr, lock);
+      idleRounds = !std::exchange(isAsleep_, false) && seen == completed_ ? idleRounds + 1 : 0;
+      const bool isFed = tasks_.size() > known && issued_ == tasks_.size();
+      const bool isNeglected = idleRounds >= (isFed ? roundsWhileFed : 1);
+      if (isTaken_ || tasks_.empty() || !(isHurried_ || isClosed_ || isNeglected)) continue;
+      // Later commands are left to the thread that may come to wait for them.
+      isHurried_ = false;
+      completeUpTo(*Ref(tasks_.back()), lock);
     }
   }
 
   void assist(const Task &goal) {
-    std::unique_lock lock(schedule_.mutex);
-    if (!isTaken_) completeUpTo(&goal, lock);
+    std::unique_lock lock(schedule_.mutex, std::defer_lock);
+    relock(lock);
+    schedule_.commandFinished.wait(lock, [&] { return !isTaken_ || goal.state() == Task::State::Finished; });
+    if (!isTaken_) completeUpTo(goal, lock);
     if (isClosed_) changed_.notify_one();
     hurry();
   }
@@ -123,10 +138,9 @@ private:
     if (isHurried_ && !isTaken_) changed_.notify_one();
   }
 
-  /// Without a goal, it goes on until no task is left.
-  void completeUpTo(const Task *goal, std::unique_lock<std::mutex> &lock) {
+  void completeUpTo(const Task &goal, std::unique_lock<std::mutex> &lock) {
     isTaken_ = true;
-    while (!tasks_.empty() && (!goal || goal->state() != Task::State::Finished)) {
+    while (goal.state() != Task::State::Finished) {
       Ref<GpuTask> task = tasks_.front();
       complete(*task, lock);
       tasks_.pop_front();
@@ -135,7 +149,7 @@ private:
       issueWhatIsReady();
       if (tasks_.empty()) --busyLanes;
     }
-    isTaken_ = isHurried_ = false;
+    isTaken_ = false;
   }
 
   void issueWhatIsReady() noexcept {
@@ -172,14 +186,14 @@ private:
     conclude(task, isIssued, completion);
 
     // The vendor's objects go before the application hears of the end, for the same reason as in `close`.
-    lock.lock();
+    relock(lock);
     task.completion = completion;
     task.waits.clear();
     task.issued = nullptr;
     lock.unlock();
     task.observer.finished(completion);
 
-    lock.lock();
+    relock(lock);
     lastEnd_ = completion.endTime;
     task.markFinished([](Task &) {});
     schedule_.commandFinished.notify_all();

@@ -12,6 +12,9 @@
 
 namespace weft::driver {
 
+/// How long a thread polls a GPU before it sleeps. Waking takes about 60 µs, so a longer wait loses about 1% at most.
+inline constexpr uint64_t gpuPollingNanoseconds = 5'000'000;
+
 /// A command that a GPU has been given.
 class Issued {
 public:

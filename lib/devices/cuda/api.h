@@ -99,7 +99,7 @@ enum class PoolAttribute : unsigned { ReleaseThreshold = 4 };
 enum class ChannelFormat : unsigned { UInt8 = 1, UInt16 = 2, Int8 = 8, Int16 = 9, Half = 0x10, Float = 0x20 };
 enum class Addressing : unsigned { Wrap = 0, Clamp = 1, Mirror = 2, Border = 3 };
 
-inline constexpr unsigned streamNonBlocking = 1, eventBlockingSync = 1, eventDisableTiming = 2, attachGlobal = 1;
+inline constexpr unsigned streamNonBlocking = 1, eventDisableTiming = 2, attachGlobal = 1;
 inline constexpr unsigned pinnedForAllContexts = 1, normalizedCoordinates = 2, allowsSurfaces = 2;
 inline constexpr int hostDevice = -1;
 
@@ -215,7 +215,6 @@ struct GraphUpdateOutcome {
   X(eventDestroy, cuEventDestroy_v2, (EventHandle))                                                                    \
   X(eventRecord, cuEventRecord, (EventHandle, StreamHandle))                                                           \
   X(eventQuery, cuEventQuery, (EventHandle))                                                                           \
-  X(eventSynchronize, cuEventSynchronize, (EventHandle))                                                               \
   X(eventElapsedTime, cuEventElapsedTime, (float *, EventHandle, EventHandle))                                         \
   X(moduleLoadDataEx, cuModuleLoadDataEx, (ModuleHandle *, const void *, unsigned, JitOption *, void **))              \
   X(moduleUnload, cuModuleUnload, (ModuleHandle))                                                                      \

@@ -1,14 +1,10 @@
 #include "devices/cuda/gpu.h"
 
+#include "devices/common/gpu_stream.h"
 #include "devices/cuda/memory.h"
-#include "support/clock.h"
+#include "support/polling.h"
 
 namespace weft::cuda {
-namespace {
-
-constexpr uint64_t pollingNanoseconds = 100'000;
-
-} // namespace
 
 Gpu::Gpu(int device) : device_(device), memory_(std::make_unique<MemoryPool>(*this)) {}
 
@@ -33,16 +29,21 @@ ContextHandle Gpu::context() {
 }
 
 OwnedEvent createEvent(Gpu &gpu, bool isTimed) {
-  return {gpu, "create an event", api().eventCreate, eventBlockingSync | (isTimed ? 0 : eventDisableTiming)};
+  return {gpu, "create an event", api().eventCreate, isTimed ? 0 : eventDisableTiming};
 }
 
 OwnedStream createStreamOn(Gpu &gpu) { return {gpu, "create a stream", api().streamCreate, streamNonBlocking}; }
 
 void waitFor(EventHandle event) {
+  using namespace std::chrono;
+  constexpr nanoseconds longestNap = milliseconds(1);
+  const auto start = steady_clock::now();
   Result result = Result::NotReady;
-  for (uint64_t end = hostTime() + pollingNanoseconds; result == Result::NotReady && hostTime() < end;)
-    result = api().eventQuery(event);
-  check(result == Result::NotReady ? api().eventSynchronize(event) : result, "finish a command on the GPU");
+  auto hasEnded = [&] { return (result = api().eventQuery(event)) != Result::NotReady; };
+  pollUntil(driver::gpuPollingNanoseconds, hasEnded);
+  for (; result == Result::NotReady; hasEnded())
+    std::this_thread::sleep_for(std::min((steady_clock::now() - start) / 100, longestNap));
+  check(result, "finish a command on the GPU");
 }
 
 } // namespace weft::cuda

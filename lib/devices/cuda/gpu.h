@@ -93,7 +93,8 @@ OwnedEvent createEvent(Gpu &gpu, bool isTimed);
 /// It does not wait for the default stream, which belongs to the application.
 OwnedStream createStreamOn(Gpu &gpu);
 
-/// Polls briefly, since waking from sleep takes longer than a small kernel, and then sleeps.
+/// Polls, and after some milliseconds sleeps between polls. An event that could wake the thread would add 3 µs to
+/// every wait.
 void waitFor(EventHandle event);
 
 } // namespace weft::cuda

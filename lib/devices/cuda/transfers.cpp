@@ -1,15 +1,21 @@
 #include "devices/cuda/transfers.h"
 
 #include "devices/common/host_transfers.h"
+#include "support/thread.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <optional>
+#include <thread>
 
 namespace weft::cuda {
 namespace {
 
-constexpr uint64_t stagingBytes = 4 << 20;
+constexpr uint64_t stagingBytes = 1 << 20;
+
+/// A share of a staged copy that repays starting a thread.
+constexpr uint64_t bytesForAThread = 2 << 20;
 
 /// Part of a region: `extent` from the position `at`.
 Region partOf(const Region &region, const Extent &at, const Extent &extent) {
@@ -17,16 +23,30 @@ Region partOf(const Region &region, const Extent &at, const Extent &extent) {
           region.slicePitch};
 }
 
-/// Calls `visit(at, extent)` for pieces that fit in a staging buffer: parts of a row, or whole rows of a slice.
-template <class Visit> void forEachPiece(const Extent &extent, Visit visit) {
-  uint64_t width = std::min(extent[0], stagingBytes), height = stagingBytes / width;
-  for (uint64_t z = 0; z < extent[2]; ++z)
-    for (uint64_t y = 0; y < extent[1]; y += height)
-      for (uint64_t x = 0; x < extent[0]; x += width)
-        visit(Extent{x, y, z}, Extent{std::min(width, extent[0] - x), std::min(height, extent[1] - y), 1});
-}
-
 } // namespace
+
+/// Threads take its pieces in turn. A piece fits in a staging buffer, and is part of a row or whole rows of a slice.
+struct Transfers::StagedCopy {
+  /// The next piece's source and target.
+  std::optional<std::pair<Region, Region>> take() {
+    Extent at{}, extent{};
+    uint64_t rest = taken++;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      const uint64_t pieces = divideUp(source.extent[axis], piece[axis]);
+      at[axis] = rest % pieces * piece[axis];
+      extent[axis] = std::min(piece[axis], source.extent[axis] - at[axis]);
+      rest /= pieces;
+    }
+    if (rest) return std::nullopt;
+    return std::pair(partOf(source, at, extent), partOf(target, at, extent));
+  }
+
+  const Region source, target;
+  const bool isUpload;
+  const uint64_t width = std::min(source.extent[0], stagingBytes);
+  const Extent piece{width, stagingBytes / width, 1};
+  std::atomic<uint64_t> taken = 0;
+};
 
 Transfers::Transfers(Gpu &gpu, StreamHandle stream)
     : gpu_(gpu), stream_(stream), maxPitch_(gpu.attribute(DeviceAttribute::MaxPitch)) {}
@@ -79,8 +99,8 @@ void Transfers::enqueueFill(const driver::Fill &fill) const {
     }
 }
 
-void Transfers::prepareBuffers() {
-  for (Buffer &buffer : buffers_)
+void Transfers::allocate(BufferPair &buffers) const {
+  for (Buffer &buffer : buffers)
     if (!buffer.memory.get())
       buffer = {{gpu_, "allocate pinned memory", api().memHostAlloc, stagingBytes, 0U}, createEvent(gpu_, false)};
 }
@@ -88,30 +108,36 @@ void Transfers::prepareBuffers() {
 void Transfers::stage(Region source, Region target, bool isUpload) {
   if (volume(source.extent) == 0) return;
   mergeAxes(source, target);
-  prepareBuffers();
+  StagedCopy copy{source, target, isUpload};
+  const auto threads = std::min<size_t>(
+      {volume(source.extent) / bytesForAThread, buffers_.size(), std::thread::hardware_concurrency() / 2});
+  runOnThreads("weft-staging", threads, [&](size_t index) { stagePieces(copy, buffers_[index]); });
+}
 
+void Transfers::stagePieces(StagedCopy &copy, BufferPair &buffers) const {
+  Current current(gpu_);
+  allocate(buffers);
   // For each buffer, the host's half of a download that is under way.
   std::array<std::optional<std::pair<Region, Region>>, 2> unpacking;
   auto vacate = [&](size_t turn) {
-    waitFor(buffers_[turn].idle.get());
+    waitFor(buffers[turn].idle.get());
     if (auto regions = std::exchange(unpacking[turn], std::nullopt))
       driver::copyOnHost(regions->first, regions->second, {0, volume(regions->first.extent)});
   };
   size_t turn = 0;
-  forEachPiece(source.extent, [&](const Extent &at, const Extent &extent) {
+  for (; const auto piece = copy.take(); turn ^= 1) {
+    const auto &[from, to] = *piece;
     vacate(turn);
-    Region packed = Region::dense(addressOf(buffers_[turn].memory.get()), extent);
-    Region from = partOf(source, at, extent), to = partOf(target, at, extent);
-    if (isUpload) {
-      driver::copyOnHost(from, packed, {0, volume(extent)});
+    const Region packed = Region::dense(addressOf(buffers[turn].memory.get()), from.extent);
+    if (copy.isUpload) {
+      driver::copyOnHost(from, packed, {0, volume(from.extent)});
       enqueueCopy(packed, to);
     } else {
       enqueueCopy(from, packed);
       unpacking[turn] = {packed, to};
     }
-    check(api().eventRecord(buffers_[turn].idle.get(), stream_), "record an event");
-    turn ^= 1;
-  });
+    check(api().eventRecord(buffers[turn].idle.get(), stream_), "record an event");
+  }
   vacate(turn);
   vacate(turn ^ 1);
 }

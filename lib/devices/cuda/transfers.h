@@ -21,18 +21,23 @@ public:
   void stage(Region source, Region target, bool isUpload);
 
 private:
-  /// The host fills or empties one while the GPU works on the other.
   struct Buffer {
     OwnedPinnedMemory memory;
     OwnedEvent idle;
   };
+  /// A thread fills or empties one while the GPU works on the other.
+  using BufferPair = std::array<Buffer, 2>;
 
-  void prepareBuffers();
+  struct StagedCopy;
+
+  void allocate(BufferPair &buffers) const;
+  void stagePieces(StagedCopy &copy, BufferPair &buffers) const;
 
   Gpu &gpu_;
   const StreamHandle stream_;
   const uint64_t maxPitch_;
-  std::array<Buffer, 2> buffers_;
+  /// One thread copies at a fifth of the rate of PCIe 5, so several share a long transfer.
+  std::array<BufferPair, 4> buffers_;
 };
 
 /// For a few bytes, outside all queues. Returns when the copy has ended.

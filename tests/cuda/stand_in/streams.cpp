@@ -79,8 +79,6 @@ void eventQuery(EventHandle event) {
   reach(record);
 }
 
-void eventSynchronize(EventHandle event) { reach(Events::find(event)->latest); }
-
 void eventElapsedTime(float *milliseconds, EventHandle start, EventHandle end) {
   auto timeOf = [](EventHandle event) {
     rule(Events::find(event)->isTimed && event->latest, "both events are timed, and have been recorded");
