@@ -4,7 +4,7 @@ add_library(weft-core STATIC
   core/built_in/overlap.cpp
   core/built_in/product.cpp
   core/built_in/source.cpp
-  core/built_in/tiling.cpp
+  core/built_in/tiling.cpp core/built_in/gpu_tiling.cpp
   core/callback_thread.cpp
   core/command_buffer.cpp
   core/content_size.cpp
@@ -30,7 +30,8 @@ target_precompile_headers(weft-core REUSE_FROM weft-support)
 
 # The built-in kernels' sources, as string literals.
 foreach(name panels.cl panels_of_elements.cl panels_of_words.cl
-        product.cl product_cpu.cl product_gpu.cl product_row.cl product_tensor_cores.cl slices.cl vectors.cl)
+        product.cl product_cpu.cl product_gpu.cl product_row.cl product_tensor_cores.cl slices.cl
+        slices_by_async_copies.cl slices_through_registers.cl vectors.cl)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS core/built_in/${name})
   file(READ core/built_in/${name} text)
   file(CONFIGURE OUTPUT built_in/${name}.inc CONTENT "R\"source(@text@)source\"" @ONLY)

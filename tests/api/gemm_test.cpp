@@ -178,6 +178,41 @@ TEST_P(Contract, GemmMultipliesEachNarrowTypeInEachOrientation) {
                    .transposesB = sides % 2 == 1});
 }
 
+// A GPU copies runs of 16 or 4 bytes where the strides allow it. Here the last run of each row is cut short.
+TEST_P(Contract, GemmReadsRunsInEachOrientation) {
+  for (auto [type, sides, padding] :
+       {std::tuple{f32, 0, 3U}, {f32, 3, 3U}, {f16, 0, 3U}, {f16, 1, 1U}, {f16, 2, 3U}, {f64, 1, 1U}}) {
+    const Layout padded{{2, 1}, padding};
+    expectRight(context, queue,
+                {.input = type,
+                 .rows = 21,
+                 .depth = type == f16 ? 141U : 77U,
+                 .columns = 29,
+                 .a = padded,
+                 .b = padded,
+                 .transposesA = sides >= 2,
+                 .transposesB = sides % 2 == 1});
+  }
+}
+
+TEST_P(Contract, MatmulTakesSharedMemoryThatIsAlignedOnlyToAnElement) {
+  if (!device.getInfo<CL_DEVICE_SVM_CAPABILITIES>()) GTEST_SKIP() << "the device has no shared virtual memory";
+  const cl_tensor_desc_exp matrix = tensorOf(f32, {4, 4});
+  const cl_dbk_attributes_matmul_exp attributes{matrix, matrix, matrix};
+  cl::Kernel matmul = builtIn(context, CL_DBK_MATMUL_EXP, &attributes);
+  const Floats values{9, 1, 2, 3, 4, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 2};
+  auto *shared = static_cast<float *>(clSVMAlloc(context(), CL_MEM_READ_WRITE, values.size() * sizeof(float), 0));
+  EXPECT_EQ(
+      clEnqueueSVMMemcpy(queue(), CL_TRUE, shared, values.data(), values.size() * sizeof(float), 0, nullptr, nullptr),
+      CL_SUCCESS);
+  const cl::Buffer result = floats(context, Floats(16));
+  for (cl_uint index : {0, 1}) EXPECT_EQ(clSetKernelArgSVMPointer(matmul(), index, shared + 1), CL_SUCCESS);
+  matmul.setArg(2, result);
+  queue.enqueueNDRangeKernel(matmul, cl::NullRange, 1);
+  EXPECT_EQ(readFloats(queue, result), (Floats{1, 4, 6, 12, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 4}));
+  clSVMFree(context(), shared);
+}
+
 TEST_P(Contract, GemmFollowsEachLayout) {
   for (const Gemm &gemm : std::initializer_list<Gemm>{{.batch = 2,
                                                        .rows = 19,

@@ -87,16 +87,21 @@ Step decodeSpaceCast(Statement &s) {
 
 /// The target is spoilt at once, and gets its bytes as late as it may.
 Step decodeAsyncCopy(Statement &s) {
-  if (s.take("wait_all"))
-    return [](Thread &thread) {
-      for (const auto &[target, bytes] : std::exchange(thread.copies, {})) std::ranges::copy(bytes, target);
+  if (s.take("commit_group"))
+    return [](Thread &thread) { thread.copyGroups.push_back(std::exchange(thread.copies, {})); };
+  if (s.take("wait_group"))
+    return [left = s[0].offset](Thread &thread) {
+      for (; thread.copyGroups.size() > left; thread.copyGroups.pop_front())
+        for (const auto &[target, bytes] : thread.copyGroups.front()) std::ranges::copy(bytes, target);
     };
-  if (!s.take("ca") || !s.take("shared") || !s.take("global") || s.operands.size() != 4) return {};
+  if (s.takeOneOf({"ca", "cg"}) > 1 || !s.take("shared") || !s.take("global") || s.operands.size() != 4) return {};
   return [to = s[0], from = s[1], size = s[2].offset, wanted = s[3]](Thread &thread) {
     std::byte *target = thread.reach(Space::Shared, thread.read(to), size);
-    const std::byte *source = thread.reach(Space::Global, thread.read(from), size);
-    std::copy_n(source, std::min(thread.read(wanted, {'u', 32}), size),
-                thread.copies.emplace_back(target, size).second.begin());
+    const uint64_t start = thread.read(from), count = thread.read(wanted, {'u', 32});
+    if (count > size || start % size)
+      fail(Result::MisalignedAddress, "{} of {} bytes cannot be copied from {:#x}", count, size, start);
+    std::vector<std::byte> &bytes = thread.copies.emplace_back(target, size).second;
+    for (uint64_t index = 0; index < count; ++index) bytes[index] = *thread.reach(Space::Global, start + index, 1);
     std::fill_n(target, size, std::byte{0xFF});
   };
 }

@@ -89,11 +89,10 @@ Step decodeTransfer(Statement &s, bool isLoad, unsigned depth) {
   });
 }
 
-/// Only for the orders and the type of sums that Weft uses.
+/// Only for the type of sums that Weft uses.
 Step decodeMultiply(Statement &s, unsigned depth) {
   const bool isBrain = s.take("bf16"), isTf32 = s.take("tf32");
-  if (s.modifiers != std::vector<std::string>{"col", "row"} || s.types.at(0).bits != 32 || s.types.at(1).bits != 32)
-    return {};
+  if (s.modifiers.size() != 2 || s.types.at(0).bits != 32 || s.types.at(1).bits != 32) return {};
   s.modifiers.clear();
   auto real = [=](uint32_t bits) -> float {
     if (isTf32) return std::bit_cast<float>(bits & ~0x1FFFU);

@@ -3,6 +3,8 @@
 
 #include "cuda/stand_in/ptx.h"
 
+#include <list>
+
 namespace stand_in {
 
 inline constexpr unsigned warpSize = 32;
@@ -80,7 +82,10 @@ struct Thread {
   uint64_t *registers = nullptr; ///< Those of the last frame.
   std::vector<uint64_t> allRegisters;
   std::vector<std::byte> local;
-  std::vector<std::pair<std::byte *, std::vector<std::byte>>> copies; ///< Those of `cp.async` that have not arrived.
+  /// Those of `cp.async` that have not arrived: the ones in no group yet, and the groups.
+  using Copies = std::vector<std::pair<std::byte *, std::vector<std::byte>>>;
+  Copies copies;
+  std::list<Copies> copyGroups;
 
 private:
   void enter(const Function &function, size_t firstRegister, uint64_t address);

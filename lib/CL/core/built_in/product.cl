@@ -2,6 +2,7 @@
 // shapes. The text follows the definitions of:
 //
 //   Input, Output           the types in memory, with INPUT and OUTPUT naming their LOAD_ and STORE_ macros
+//   Bits                    an integer that holds an Input of the tensor cores
 //   Sum, Factor, Index      the types of sums, of alpha and beta, and of offsets
 //   IS_GEMM                 whether there are c_in, alpha and beta
 

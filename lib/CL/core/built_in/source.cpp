@@ -37,17 +37,25 @@ constexpr std::string_view tensorCoresText =
 constexpr std::string_view slicesText =
 #include "slices.cl.inc"
     ;
+constexpr std::string_view asyncCopiesText =
+#include "slices_by_async_copies.cl.inc"
+    ;
+constexpr std::string_view registersText =
+#include "slices_through_registers.cl.inc"
+    ;
 constexpr std::string_view vectorsText =
 #include "vectors.cl.inc"
     ;
 
-std::string textOf(Tiling::Kernel kernel) {
+std::string textOf(const Tiling &tiling) {
   using enum Tiling::Kernel;
+  const Tiling::Kernel kernel = tiling.kernel;
   if (kernel == Row) return fmt::format("{}{}{}", commonText, vectorsText, rowText);
   if (kernel == Cpu || kernel == CpuWords)
     return fmt::format("{}{}{}{}{}", commonText, vectorsText, panelsText, kernel == Cpu ? elementsText : wordsText,
                        cpuText);
-  return fmt::format("{}{}{}", commonText, slicesText, kernel == Gpu ? gpuText : tensorCoresText);
+  return fmt::format("{}{}{}{}", commonText, slicesText, tiling.copiesAsynchronously ? asyncCopiesText : registersText,
+                     kernel == Gpu ? gpuText : tensorCoresText);
 }
 
 /// How a type of element appears in product.cl.
@@ -87,6 +95,7 @@ std::string macrosOf(const Product &product, const Tiling &tiling, const driver:
   auto define = [&](const char *name, const auto &value) { text += fmt::format("#define {} {}\n", name, value); };
   Spelling input = spellingOf(product.operands[0].tensor.type), output = spellingOf(product.result().type);
   define("Input", input.stored);
+  define("Bits", elementType(product.operands[0].tensor.type).bits == 16 ? "ushort" : "uint");
   define("INPUT", input.format);
   define("SIGNS", input.signs);
   define("Output", output.stored);
@@ -118,7 +127,7 @@ ProductPlan planProduct(const Product &product, const driver::Capabilities &devi
   const ProductShape shape = shapeOf(product);
   const Tiling tiling = chooseTiling(shape, device);
   const auto [batch, rows, columns] = shape.c;
-  return {.source = macrosOf(product, tiling, device) + textOf(tiling.kernel),
+  return {.source = macrosOf(product, tiling, device) + textOf(tiling),
           .range = {.dimensions = 3,
                     .global = {divideUp(rows.size, tiling.blockRows) * tiling.items,
                                divideUp(columns.size, tiling.blockColumns), batch.size},

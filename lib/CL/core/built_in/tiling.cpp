@@ -1,5 +1,7 @@
 #include "CL/core/built_in/tiling.h"
 
+#include "CL/core/built_in/gpu_tiling.h"
+
 #include <array>
 #include <bit>
 #include <cmath>
@@ -25,12 +27,8 @@ constexpr uint64_t stripeRows = 48;
 /// cache.
 constexpr uint64_t rowStreams = 8, rowBlockColumns = 4096;
 
-/// Additions to one running sum before it is carried, in the kernels that have no other reason to cut a sum. A GPU
-/// carries through memory, so it does that less often.
-constexpr uint64_t rowPartSteps = 256, gpuPartDepth = 1024;
-
-/// TF32 rounds each factor to 11 bits, which costs a product half of this. The rest is for the sums.
-constexpr float tf32Error = 0x1p-9F;
+/// Additions to one running sum before it is carried, in the kernel that has no other reason to cut a sum.
+constexpr uint64_t rowPartSteps = 256;
 
 /// In such a batch of such matrices, a kernel that reads its sizes spends more on them than on the products.
 constexpr uint64_t largeBatch = 1024, tinySide = 32;
@@ -86,10 +84,6 @@ Tile chooseBlock(Tile matrix, Tile tile, Tile limit, const ProductShape &shape, 
       if (cost < least) least = cost, best = block;
     }
   return best;
-}
-
-uint64_t blockCount(const Matrices &c, uint64_t rows, uint64_t columns) {
-  return c.batch.size * divideUp(c.rows.size, rows) * divideUp(c.columns.size, columns);
 }
 
 uint64_t vectorBytesOf(const driver::Capabilities &device) {
@@ -156,76 +150,11 @@ Tiling tileForCpu(const ProductShape &shape, const driver::Capabilities &device)
                                  std::max({matrix.rows, shape.c.columns.size, shape.a.columns.size}) <= tinySide};
 }
 
-/// Rows and columns of a group's block on a GPU: powers of two from `least` to `most`. A larger block loads less for
-/// each product, but leaves fewer groups to fill the device.
-std::pair<uint64_t, uint64_t> chooseGroupBlock(const Matrices &c, uint64_t least, uint64_t most,
-                                               uint64_t computeUnits) {
-  uint64_t rows = std::bit_ceil(std::clamp(c.rows.size, least, most)),
-           columns = std::bit_ceil(std::clamp(c.columns.size, least, most));
-  while (std::max(rows, columns) > std::max(least, most / 4) && blockCount(c, rows, columns) < computeUnits)
-    (rows >= columns ? rows : columns) /= 2;
-  return {rows, columns};
-}
-
-/// Adds what slices.cl needs.
-Tiling sliced(Tiling tiling, const ProductShape &shape, const driver::Capabilities &device) {
-  // An asynchronous copy converts nothing, and moves at least four bytes.
-  const bool isAsync = device.offers(driver::tf32TensorCores) && elementType(shape.input).bits >= 32;
-  auto isAlongDepth = [](Tensor::Axis line, Tensor::Axis depth) {
-    return depth.stride != 0 && (line.stride == 0 || depth.stride < line.stride);
-  };
-  tiling.macros.insert(tiling.macros.end(), {{"USES_TENSOR_CORES", tiling.kernel == Tiling::Kernel::TensorCores},
-                                             {"IS_ASYNC", isAsync},
-                                             {"ITEMS", tiling.items},
-                                             {"BLOCK_ROWS", tiling.blockRows},
-                                             {"BLOCK_COLUMNS", tiling.blockColumns},
-                                             {"BLOCK_DEPTH", tiling.blockDepth},
-                                             {"PART_DEPTH", gpuPartDepth},
-                                             {"A_ALONG_DEPTH", isAlongDepth(shape.a.rows, shape.a.columns)},
-                                             {"B_ALONG_DEPTH", isAlongDepth(shape.b.columns, shape.b.rows)}});
-  return tiling;
-}
-
-Tiling tileForGpu(const ProductShape &shape, const driver::Capabilities &device) {
-  uint64_t side = 16;
-  while (side > 1 && side * side > std::min<uint64_t>(device.maxGroupSize, device.maxGroupExtent[0])) side /= 2;
-  // The sums take up to 64 registers, and the slices about half of the least local memory that a device may have.
-  const auto [rows, columns] = chooseGroupBlock(shape.c, side, side * 32 / shape.sumBytes(), device.computeUnits);
-  return sliced(
-      {.kernel = Tiling::Kernel::Gpu,
-       .macros = {{"SIDE", side}, {"TILE_ROWS", rows / side}, {"TILE_COLUMNS", columns / side}, {"PADDING", 2}},
-       .items = side * side,
-       .blockRows = rows,
-       .blockColumns = columns,
-       .blockDepth = side},
-      shape, device);
-}
-
-/// Nothing unless the device has them for the type, and the result fills a fragment.
-std::optional<Tiling> tileForTensorCores(const ProductShape &shape, const driver::Capabilities &device) {
-  constexpr uint64_t fragment = 16, warpRows = 4, warpColumns = 2, items = warpRows * warpColumns * 32;
-  bool isTf32 = shape.input == CL_TENSOR_DTYPE_FP32_EXP && shape.allowedError >= tf32Error;
-  bool hasThem = (isTf32 && device.offers(driver::tf32TensorCores)) ||
-                 (shape.input == CL_TENSOR_DTYPE_FP16_EXP && device.offers(driver::halfTensorCores)) ||
-                 (shape.input == CL_TENSOR_DTYPE_BFLOAT16_EXP && device.offers(driver::bfloatTensorCores));
-  if (!hasThem || std::min(shape.c.rows.size, shape.c.columns.size) < fragment) return std::nullopt;
-  const auto [rows, columns] = chooseGroupBlock(shape.c, warpRows * fragment, 128, device.computeUnits);
-  return sliced({.kernel = Tiling::Kernel::TensorCores,
-                 .macros = {{"TILE_ROWS", rows / fragment / warpRows},
-                            {"TILE_COLUMNS", columns / fragment / warpColumns},
-                            {"PADDING", 8}},
-                 .items = items,
-                 .blockRows = rows,
-                 .blockColumns = columns,
-                 .blockDepth = isTf32 ? fragment : 2 * fragment},
-                shape, device);
-}
-
 } // namespace
 
 Tiling chooseTiling(const ProductShape &shape, const driver::Capabilities &device) {
   if (device.type & CL_DEVICE_TYPE_CPU) return tileRow(shape, device).value_or(tileForCpu(shape, device));
-  return tileForTensorCores(shape, device).value_or(tileForGpu(shape, device));
+  return chooseGpuTiling(shape, device);
 }
 
 } // namespace weft

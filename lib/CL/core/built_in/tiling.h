@@ -25,6 +25,7 @@ struct Tiling {
   uint64_t items;                               ///< In a work-group.
   uint64_t blockRows, blockColumns, blockDepth; ///< As `Shape` in product.cl has them.
   bool gainsFromFixedShape = false;             ///< Enough to be worth a build of its own.
+  bool copiesAsynchronously = false;            ///< Which of the slices_*.cl files a GPU's kernel takes.
 };
 
 Tiling chooseTiling(const ProductShape &shape, const driver::Capabilities &device);
