@@ -294,9 +294,13 @@ TEST_F(Vectorizer, IndicesReachBeyondFourGibibytes) {
   auto *data = static_cast<cl_uchar *>(
       mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
   if (device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() < size) GTEST_SKIP() << "the machine has too little memory";
+  const cl::Buffer buffer(context, CL_MEM_USE_HOST_PTR, size, data);
   run(build("kernel void test(global uchar *out) { size_t i = get_global_id(0); out[i * i << 20] = i + 1; }"), {70},
-      cl::NullRange, cl::Buffer(context, CL_MEM_USE_HOST_PTR, size, data));
-  for (size_t i = 0; i < 70; i++) EXPECT_EQ(data[i * i << 20], i + 1);
+      cl::NullRange, buffer);
+  for (size_t i = 0; i < 70; i++) {
+    queue.enqueueReadBuffer(buffer, CL_TRUE, i * i << 20, 1, &data[i * i << 20]);
+    EXPECT_EQ(data[i * i << 20], i + 1);
+  }
   munmap(data, size);
 }
 

@@ -181,7 +181,8 @@ TEST_F(ImageAddresses, ReachBeyondFourGibibytes) {
   cl_uint *lastRow = &memory[(bytes - rowPitch) / sizeof(cl_uint)];
   lastRow[1] = 7;
 
-  auto expectIncrement = [&](const std::string &type, const cl::Memory &image, const std::string &lastRowAt) {
+  auto expectIncrement = [&](const std::string &type, const cl::Image &image, const std::string &lastRowAt,
+                             const std::array<size_t, 3> &position) {
     cl_uint expected = lastRow[1] + 1;
     device.run(device.build(fmt::format("kernel void test(read_write {0} image) {{"
                                         "  write_imageui(image, {1}, read_imageui(image, {1}) + 1);"
@@ -189,15 +190,16 @@ TEST_F(ImageAddresses, ReachBeyondFourGibibytes) {
                                         type, lastRowAt),
                             "-cl-std=CL3.0"),
                3, cl::NullRange, image);
+    device.queue.enqueueReadImage(image, CL_TRUE, position, {1, 1, 1}, 0, 0, &lastRow[1]);
     EXPECT_EQ(lastRow[1], expected) << type;
   };
   cl::ImageFormat format(CL_R, CL_UNSIGNED_INT32);
   expectIncrement("image2d_t", cl::Image2D(device.context, CL_MEM_USE_HOST_PTR, format, 3, rows, rowPitch, pages),
-                  "(int2)(get_global_id(0), 2048)");
+                  "(int2)(get_global_id(0), 2048)", {1, 2048, 0});
   expectIncrement(
       "image3d_t",
       cl::Image3D(device.context, CL_MEM_USE_HOST_PTR, format, 3, 3, rows / 3, rowPitch, 3 * rowPitch, pages),
-      "(int4)(get_global_id(0), 2, 682, 0)");
+      "(int4)(get_global_id(0), 2, 682, 0)", {1, 2, 682});
 }
 
 } // namespace
