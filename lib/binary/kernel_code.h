@@ -43,6 +43,7 @@ struct Specialization {
   bool smallBuffers = false;   ///< No buffer or image, nor the program's variables, exceeds `smallBufferLimit`.
   bool exceedsCache = false;   ///< A hint: what the launch writes is more than the caches hold.
   bool manyTinyGroups = false; ///< A hint: each thread gets long runs in x of groups that fill no vector.
+  bool fewItems = false; ///< A hint: a GPU has room for all work-items at once, however many registers each takes.
   uint8_t shortAxes = 0; ///< A hint: a bit for each dimension in which the range fills only a small part of a vector.
   Variant variant = Variant::Modelled;
   /// For the kernel's first image and sampler arguments in order: the `abi::formatTag` or the sampler's bits, or zero
@@ -93,6 +94,7 @@ struct VulkanTarget {
   uint32_t subgroupSize = 32; ///< The GPU's own.
   // Each is the sum of the widths of floats, 16, 32 and 64, for which a shader may ask for it.
   uint32_t keepsSpecialValues = 32, keepsDenormals = 0, roundsToEven = 0;
+  uint32_t maxPrivateBytes = 128 << 10; ///< Of the private arrays of one work-item.
 
   /// Work-items in each of a kernel's sub-groups but a group's last.
   uint32_t subGroupSize(uint32_t required) const { return required ? required : subgroupSize < 32 ? subgroupSize : 32; }

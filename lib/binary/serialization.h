@@ -29,13 +29,13 @@ void serialize(auto &archive, Module &value) {
 
 /// Stands for the stored form of the next six types; raise it with any change to them. A program binary's machine
 /// code is skipped if it has another number.
-inline constexpr uint32_t codeLayout = 10;
+inline constexpr uint32_t codeLayout = 11;
 
 void serialize(auto &archive, Specialization &value) {
-  auto &[localSize, overlappingArguments, zeroOffset, smallIds, smallBuffers, exceedsCache, manyTinyGroups, shortAxes,
-         variant, tags, textures] = value;
-  archive(localSize, overlappingArguments, zeroOffset, smallIds, smallBuffers, exceedsCache, manyTinyGroups, shortAxes,
-          variant, tags, textures);
+  auto &[localSize, overlappingArguments, zeroOffset, smallIds, smallBuffers, exceedsCache, manyTinyGroups, fewItems,
+         shortAxes, variant, tags, textures] = value;
+  archive(localSize, overlappingArguments, zeroOffset, smallIds, smallBuffers, exceedsCache, manyTinyGroups, fewItems,
+          shortAxes, variant, tags, textures);
 }
 
 void serialize(auto &archive, FixedArgument &value) {
@@ -90,8 +90,8 @@ void serialize(auto &archive, Level0Target &value) {
 }
 
 void serialize(auto &archive, VulkanTarget &value) {
-  auto &[subgroupSize, keepsSpecialValues, keepsDenormals, roundsToEven] = value;
-  archive(subgroupSize, keepsSpecialValues, keepsDenormals, roundsToEven);
+  auto &[subgroupSize, keepsSpecialValues, keepsDenormals, roundsToEven, maxPrivateBytes] = value;
+  archive(subgroupSize, keepsSpecialValues, keepsDenormals, roundsToEven, maxPrivateBytes);
 }
 
 void serialize(auto &archive, EmbeddedHeader &value) {

@@ -23,7 +23,4 @@ inline constexpr uint32_t pushConstantWords = 32;
 /// The ids of the specialisation constants. The local size has the first three.
 inline constexpr uint32_t localWordsConstant = 3;
 
-/// Of the private arrays of one work-item.
-inline constexpr uint64_t maxVulkanPrivateBytes = 128 << 10;
-
 } // namespace weft::abi

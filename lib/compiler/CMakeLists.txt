@@ -5,7 +5,7 @@ add_library(weft-compiler STATIC
   compiler.cpp single_pass.cpp
   frontend/blocks.cpp frontend/compile_source.cpp frontend/executable.cpp frontend/extra_builtins.cpp frontend/kept_source.cpp
   frontend/kernel_info.cpp frontend/options.cpp frontend/ptx_constraints.cpp frontend/source_files.cpp
-  common/bitcode.cpp common/buffer_facts.cpp common/builtin_library.cpp common/conversions.cpp common/debug_info.cpp
+  common/angles.cpp common/bitcode.cpp common/buffer_facts.cpp common/builtin_library.cpp common/conversions.cpp common/debug_info.cpp
   common/embedded_files.cpp common/emit_code.cpp common/gpu_ids.cpp common/inline_calls.cpp common/integer_division.cpp common/ir.cpp
   common/kernel_layout.cpp common/math_options.cpp common/memory_file.cpp common/memory_intrinsics.cpp
   common/assembler_options.cpp common/inline_ptx.cpp common/memory_scopes.cpp common/opaque_types.cpp common/textures.cpp
@@ -31,7 +31,7 @@ add_library(weft-compiler STATIC
   cpu/tune/masked_accesses.cpp cpu/tune/prefetch.cpp cpu/tune/private_atomics.cpp cpu/tune/promote_lanes.cpp
   cpu/tune/split_blocks.cpp cpu/tune/streaming_stores.cpp
   cpu/debug/checks.cpp cpu/debug/debug_variables.cpp cpu/debug/provenance.cpp cpu/debug/report.cpp
-  cuda/address_spaces.cpp cuda/builtins.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp
+  cuda/address_spaces.cpp cuda/builtins.cpp cuda/denormals.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp
   cuda/shared_memory.cpp cuda/target.cpp cuda/tensor_cores.cpp cuda/unrolling.cpp cuda/warps.cpp
   spirv/builtin_calls.cpp spirv/export.cpp spirv/hints.cpp spirv/import.cpp spirv/module.cpp spirv/translated_calls.cpp
   spirv/synchronization.cpp spirv/translator.cpp spirv/words.cpp spirv/workarounds.cpp
@@ -39,7 +39,7 @@ add_library(weft-compiler STATIC
   spirv/repair/repair.cpp
   level0/pipeline.cpp level0/sub_groups.cpp level0/work_item_ids.cpp
   vulkan/accesses.cpp vulkan/addresses.cpp vulkan/atomics.cpp vulkan/control_flow.cpp vulkan/denormals.cpp vulkan/entry.cpp
-  vulkan/floats.cpp vulkan/groups.cpp vulkan/integer_widths.cpp vulkan/intrinsics.cpp vulkan/pipeline.cpp vulkan/primitives.cpp
+  vulkan/floats.cpp vulkan/groups.cpp vulkan/integer_widths.cpp vulkan/intrinsics.cpp vulkan/pipeline.cpp vulkan/refusal.cpp vulkan/primitives.cpp
   vulkan/shader_module.cpp vulkan/writer.cpp)
 target_include_directories(weft-compiler SYSTEM PRIVATE ${CMAKE_SYSROOT}${WEFT_LLVM_ROOT}/include)
 # The time goes into LLVM, not into this code, and -O1 builds it much sooner.

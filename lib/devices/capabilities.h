@@ -112,6 +112,7 @@ struct Capabilities {
   bool nonUniformGroups = false;
   bool nativeKernels = false;
   bool checksKernels = false;        ///< Checked mode, which wants debug information and `Launch::sharedBlocks`.
+  bool refusesCode = false;          ///< Some valid kernels fail to build, and the message needs their line numbers.
   bool survivesFork = false;         ///< If not, core calls nothing of the device in a forked child.
   bool needsSource = false;          ///< Modules must be compiled with `CompileRequest::keepsSource`.
   cl_uint maxSubGroups = 0;          ///< In a work-group.

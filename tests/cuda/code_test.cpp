@@ -37,6 +37,11 @@ TEST_P(Code, ALimitOnRegistersHoldsForAKnownLocalSize) {
   EXPECT_LE(compileWithWeft(kernel, GetParam(), "-cl-nv-maxrregcount=40").numberBefore("registers"), 40);
 }
 
+TEST_P(Code, APrivateArrayThatOnlyCountedLoopsIndexStaysInRegisters) {
+  EXPECT_EQ(compileWithWeft(SOURCE_ROOT "/tools/bench/kernels/sha256.cl", GetParam()).numberBefore("bytes stack frame"),
+            0);
+}
+
 class FastMath : public testing::TestWithParam<bool> {};
 
 TEST_P(FastMath, CodeIsAboutAsShortAsNvccMakesIt) {
@@ -79,6 +84,11 @@ TEST(Builtins, BecomeTheInstructionsOfTheGpu) {
            {"float", "x = log(x)", fast, "lg2.approx.ftz", 2},
            {"float", "x = powr(x, y)", fast, "ex2.approx.ftz", 3},
            {"float", "x = native_log(x)", "", "lg2.approx.f32", 5},
+           {"float", "x = native_sin(x)", "", "sin.approx.f32", 7},
+           {"float", "x = rsqrt(x + 1e-5f)", "", "rsqrt.approx.ftz", 2},
+           {"float", "x = rsqrt(x + 1e-38f)", "", "rsqrt.approx.f32", 5},
+           {"float", "x /= y", "", "div.full.f32", 12},
+           {"float", "x /= y", "-cl-fp32-correctly-rounded-divide-sqrt", "div.rn.f32", 150},
            {"float", "x = exp(x)", "", "ex2.approx", 12},
            {"float", "x *= y", "-cl-denorms-are-zero", "mul.rn.ftz", 1},
            {"half2", "x = fma(x, y, x)", "", "fma.rn.f16x2", 1},

@@ -199,7 +199,7 @@ struct Volume {
     constant sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
     kernel void look(read_only image3d_t image, global float *x) { *x = read_imagef(image, linear, (float4)(0.5f, 0.5f, 1, 0)).x; }
     kernel void set(write_only image3d_t image) { write_imagef(image, (int4)0, (float4)8); })",
-                                  "-cl-std=CL3.0");
+                                  "-cl-std=CL3.0 -cl-unsafe-math-optimizations");
 };
 
 TEST(Traffic, AVolumeIsCopiedOnlyWhereNoKernelWroteIt) {

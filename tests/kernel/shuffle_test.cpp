@@ -22,6 +22,16 @@ TEST_P(Shuffle, UsesOnlyTheLowBitsOfTheMask) {
   batch.check();
 }
 
+// For bytes, this becomes LLVM's `bswap`.
+TEST_P(Shuffle, ASwizzleReversesAVector) {
+  const ScalarType &type = GetParam();
+  CallBatch batch(type, {type.random(200, 1), type.random(200, 2), type.random(200, 3)});
+  for (int width : {2, 4, 8})
+    batch.add(fmt::format("a{}.s{}", width, std::string("76543210").substr(8 - width)), type, width,
+              [=](Vectors v, int i) { return v.a[width - 1 - i]; });
+  batch.check();
+}
+
 INSTANTIATE_FOR_TYPES(Shuffle, scalarTypes);
 
 } // namespace

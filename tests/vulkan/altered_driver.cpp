@@ -41,6 +41,9 @@ void getFeatures(VkPhysicalDevice device, VkPhysicalDeviceFeatures2 *has) {
 
 void getProperties(VkPhysicalDevice device, VkPhysicalDeviceProperties2 *has) {
   real<getProperties>(device, has);
+  auto *driver =
+      findIn<VkPhysicalDeviceVulkan12Properties>(has, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES);
+  if (driver && isAltered("nvidia")) driver->driverID = VK_DRIVER_ID_NVIDIA_PROPRIETARY;
   auto *newer =
       findIn<VkPhysicalDeviceVulkan11Properties>(has, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
   const char *uuid = std::getenv("ALTERED_UUID");

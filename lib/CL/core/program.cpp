@@ -120,7 +120,9 @@ CompileRequest Program::compileRequest(const Device &device, const std::string &
           .language = device.language(),
           .kind = kind,
           .keepsSource = device.capabilities().needsSource,
-          .inspection = device.capabilities().checksKernels ? Inspection::Checks : Inspection::None};
+          .inspection = device.capabilities().checksKernels ? Inspection::Checks
+                        : device.capabilities().refusesCode ? Inspection::Report
+                                                            : Inspection::None};
 }
 
 void Program::setConstant(uint32_t id, size_t size, const void *value) {

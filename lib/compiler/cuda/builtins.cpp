@@ -1,5 +1,6 @@
 #include "compiler/cuda/builtins.h"
 
+#include "compiler/common/angles.h"
 #include "compiler/common/builtin_library.h"
 #include "compiler/common/ir.h"
 #include "compiler/common/math_options.h"
@@ -32,11 +33,35 @@ void redirect(Module &module, const Regex &pattern, StringRef prefix) {
   }
 }
 
+/// Clang marks a division that may be off by the 2.5 ULP that OpenCL allows. It comes before the library is linked.
+void approximateDivisions(Module &module, bool flushes) {
+  const Intrinsic::ID divide = flushes ? Intrinsic::nvvm_div_full_ftz : Intrinsic::nvvm_div_full;
+  for (Function *function : to_vector(make_pointer_range(module.getFunctionDefs())))
+    for (BinaryOperator *step : instructionsOf<BinaryOperator>(*function)) {
+      if (step->getOpcode() != Instruction::FDiv || !step->getType()->getScalarType()->isFloatTy() ||
+          !step->hasMetadata(LLVMContext::MD_fpmath) || step->hasAllowReciprocal())
+        continue;
+      IRBuilder<> builder(step);
+      Value *x = step->getOperand(0), *y = step->getOperand(1), *result = PoisonValue::get(step->getType());
+      if (!step->getType()->isVectorTy())
+        result = builder.CreateIntrinsic(divide, {x, y});
+      else
+        for (uint64_t index : seq(lengthOf(step)))
+          result =
+              builder.CreateInsertElement(result,
+                                          builder.CreateIntrinsic(divide, {builder.CreateExtractElement(x, index),
+                                                                           builder.CreateExtractElement(y, index)}),
+                                          index);
+      replaceAndErase(*step, result);
+    }
+}
+
 /// Writes the bodies of built-ins. The vector overloads call the scalar ones.
 class InstructionBodies {
 public:
-  InstructionBodies(const weft::CudaTarget &target, bool flushes, LLVMContext &context)
-      : target_(target), flushes_(flushes), builder_(context) {}
+  InstructionBodies(const weft::CudaTarget &target, Module &module)
+      : target_(target), flushes_(mayFlushDenormals(module)), isRelaxed_(hasUnsafeMath(module)),
+        builder_(module.getContext()) {}
 
   void replace(Function &builtin) {
     auto *body = BasicBlock::Create(builtin.getContext(), "", &builtin);
@@ -92,8 +117,10 @@ private:
   Value *real(double value) { return ConstantFP::get(builder_.getFloatTy(), static_cast<float>(value)); }
   Value *exp2(Value *x) { return unit(Intrinsic::nvvm_ex2_approx, Intrinsic::nvvm_ex2_approx_ftz, x); }
   Value *log2(Value *x) { return unit(Intrinsic::nvvm_lg2_approx_f, Intrinsic::nvvm_lg2_approx_ftz_f, x); }
-  Value *sin(Value *x) { return unit(Intrinsic::nvvm_sin_approx_f, Intrinsic::nvvm_sin_approx_ftz_f, x); }
-  Value *cos(Value *x) { return unit(Intrinsic::nvvm_cos_approx_f, Intrinsic::nvvm_cos_approx_ftz_f, x); }
+  /// Relaxed math has a bound only between -pi and pi.
+  Value *angle(Value *x) { return isRelaxed_ ? x : withinOneTurn(builder_, x); }
+  Value *sin(Value *x) { return unit(Intrinsic::nvvm_sin_approx_f, Intrinsic::nvvm_sin_approx_ftz_f, angle(x)); }
+  Value *cos(Value *x) { return unit(Intrinsic::nvvm_cos_approx_f, Intrinsic::nvvm_cos_approx_ftz_f, angle(x)); }
   Value *divide(Value *x, Value *y) { return unit(Intrinsic::nvvm_div_full, Intrinsic::nvvm_div_full_ftz, {x, y}); }
 
   /// 2^n times 2 to the rest, where n is the exponent of a normal number. Rounding the rest adds under 1 ULP.
@@ -156,7 +183,7 @@ private:
   }
 
   const weft::CudaTarget &target_;
-  const bool flushes_;
+  const bool flushes_, isRelaxed_;
   IRBuilder<> builder_;
 };
 
@@ -167,11 +194,12 @@ void linkCudaBuiltins(Module &module, const weft::CudaTarget &target) {
   static const Regex geometric("^_Z[689](length|distance|normalize)(Dv[234]_f(S_)?)$");
   static const Regex bulky("^_Z[345](log|log2|log10|pow|tanh)(ff?|Dv[0-9]+_f(S_)?)$");
   static const Regex collective("^_Z[0-9]+work(_group_[a-z_]+_add|_group_[a-z_]+_min|_group_[a-z_]+_max)([ijlmfd])$");
-  InstructionBodies bodies(target, mayFlushDenormals(module), module.getContext());
+  InstructionBodies bodies(target, module);
   if (hasUnsafeMath(module)) {
     redirect(module, relaxed, "native_");
     redirect(module, geometric, "fast_");
   }
+  approximateDivisions(module, mayFlushDenormals(module));
   redirect(module, bulky, "compact_");
   redirect(module, collective, "warp");
   linkBuiltins(module);

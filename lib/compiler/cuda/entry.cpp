@@ -128,6 +128,8 @@ Function &createCudaEntry(Function &kernel, const weft::Specialization &speciali
   Function &entry = declareEntry(kernel, slots, textures);
   if (const auto &[x, y, z] = specialization.localSize; x != 0)
     entry.addFnAttr("nvvm.reqntid", (Twine(x) + "," + Twine(y) + "," + Twine(z)).str());
+  // ptxas otherwise saves registers so that more blocks fit, and starts fewer loads early.
+  if (specialization.fewItems && specialization.localSize[0]) entry.addFnAttr("nvvm.minctasm", "1");
   IRBuilder<> builder(BasicBlock::Create(kernel.getContext(), "", &entry));
   CallInst *call = builder.CreateCall(&kernel, passArguments(builder, kernel, entry, slots, specialization.tags));
   call->setCallingConv(kernel.getCallingConv());

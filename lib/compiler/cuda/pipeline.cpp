@@ -19,6 +19,7 @@
 #include "compiler/common/votes_in_loops.h"
 #include "compiler/cuda/address_spaces.h"
 #include "compiler/cuda/builtins.h"
+#include "compiler/cuda/denormals.h"
 #include "compiler/cuda/entry.h"
 #include "compiler/cuda/memory_model.h"
 #include "compiler/cuda/print_calls.h"
@@ -72,10 +73,11 @@ void optimize(Module &module, TargetMachine &machine) {
   builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3).run(module, modules);
 }
 
-/// CUDA has a border only for normalised coordinates. A volume needs a second copy, which only a filter repays.
-bool suitsTextureUnits(uint32_t sampler, bool isVolume) {
+/// CUDA has a border only for normalised coordinates. A volume needs a second copy, which only a filter repays. That
+/// filter is off by more than the 0.005 that the CTS allows, so the program must have asked for speed over accuracy.
+bool suitsTextureUnits(uint32_t sampler, bool isVolume, bool isRelaxed) {
   using namespace weft::abi;
-  if (isVolume && !(sampler & LinearFilter)) return false;
+  if (isVolume && !(sampler & LinearFilter && isRelaxed)) return false;
   return sampler & NormalizedCoordinates || (sampler & AddressingMask) == ClampToEdge;
 }
 
@@ -92,11 +94,14 @@ void limitRegisters(Function &entry, const weft::Specialization &facts, uint32_t
 void lower(Module &module, const std::string &name, const weft::GenerateRequest &request, TargetMachine &machine,
            weft::KernelCode &code) {
   const weft::Specialization &facts = request.specialization;
-  const bool flushes = mayFlushDenormals(module);
+  const bool flushes = mayFlushDenormals(module), isRelaxed = hasUnsafeMath(module);
   Optimizer optimizer;
   code.assembler = assemblerOptionsOf(*module.getFunction(name));
   keepVotesInLoops(module);
-  code.textures = extractTextureReads(*module.getFunction(name), facts, optimizer, suitsTextureUnits);
+  code.textures =
+      extractTextureReads(*module.getFunction(name), facts, optimizer, [&](uint32_t sampler, bool isVolume) {
+        return suitsTextureUnits(sampler, isVolume, isRelaxed);
+      });
   linkCudaBuiltins(module, std::get<weft::CudaTarget>(request.target));
   applyMemoryScopes(module);
   adoptForNvptx(module, machine);
@@ -128,6 +133,7 @@ void lower(Module &module, const std::string &name, const weft::GenerateRequest 
   unwrapInlinePtx(mapped);
   verify(mapped, "lowering");
   optimize(module, machine);
+  skipDenormalScaling(mapped);
   code.scratchFixed = std::max(code.scratchFixed, placeSharedMemory(mapped));
 }
 

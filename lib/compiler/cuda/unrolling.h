@@ -7,7 +7,8 @@
 namespace weftc {
 
 /// Forbids both to unroll a loop of unknown length that has few rounds, an inner loop or a long body, unless the source
-/// asks for it. It runs before LLVM unrolls, and after.
+/// asks for it. Has LLVM unroll a loop of known length in full if it indexes a private array. It runs before LLVM
+/// unrolls, and after.
 struct LimitUnrolling : llvm::PassInfoMixin<LimitUnrolling> {
   static llvm::PreservedAnalyses run(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);
 };

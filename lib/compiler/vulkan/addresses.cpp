@@ -1,9 +1,9 @@
 #include "compiler/vulkan/addresses.h"
 
 #include "binary/vulkan_abi.h"
-#include "compiler/common/compile_error.h"
 #include "compiler/common/kernel_layout.h"
 #include "compiler/vulkan/entry.h"
+#include "compiler/vulkan/refusal.h"
 
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/Module.h>
@@ -31,7 +31,10 @@ public:
       offsets.insert({&variable, offset});
       shader.constants.resize(offset + std::max<uint64_t>(layout_.getTypeAllocSize(variable.getValueType()), 1));
     }
-    for (auto [variable, offset] : offsets) write(variable->getInitializer(), offset);
+    for (auto [variable, offset] : offsets) {
+      current_ = variable;
+      write(variable->getInitializer(), offset);
+    }
   }
 
   MapVector<GlobalVariable *, uint64_t> offsets;
@@ -63,13 +66,14 @@ private:
     if (base && Operator::getOpcode(base) == Instruction::IntToPtr)
       return cast<ConstantInt>(cast<User>(base)->getOperand(0))->getValue().zext(64) + offset;
     if (!offsets.contains(dyn_cast_or_null<GlobalVariable>(base)))
-      throw CompileError("a Vulkan shader cannot have a constant that is computed from an address");
+      refuseValue(*current_, "the constant '" + current_->getName() + "', which is computed from an address");
     shader_.relocations.push_back(place);
     return offset + offsets[cast<GlobalVariable>(base)];
   }
 
   const DataLayout &layout_;
   weft::Shader &shader_;
+  const GlobalVariable *current_ = nullptr;
 };
 
 void lowerAddressTests(Function &entry) {
@@ -120,7 +124,7 @@ Value *computeAsInteger(Instruction &step) {
 
 } // namespace
 
-uint64_t placeObjects(Function &entry, weft::Shader &shader) {
+uint64_t placeObjects(Function &entry, weft::Shader &shader, uint64_t maxPrivateBytes) {
   Module &module = *entry.getParent();
   const DataLayout &layout = module.getDataLayout();
   IRBuilder<> builder(&newEntryBlock(entry));
@@ -134,16 +138,15 @@ uint64_t placeObjects(Function &entry, weft::Shader &shader) {
     const uint64_t offset = isOrigin ? 0 : std::exchange(localBytes, localBytes + localFootprint(*variable));
     replaceVariable(*variable, taggedAddress(variable->getType(), LocalSpace, offset), entry);
   }
-  for (IntrinsicInst *marker : instructionsOf<IntrinsicInst>(entry))
-    if (marker->isLifetimeStartOrEnd()) marker->eraseFromParent();
   for (AllocaInst *array : instructionsOf<AllocaInst>(entry)) {
     const uint64_t offset = alignTo(privateBytes, std::max(array->getAlign(), Align(4)));
     privateBytes = offset + array->getAllocationSize(layout).value_or(TypeSize::getFixed(UINT32_MAX));
-    if (privateBytes > weft::abi::maxVulkanPrivateBytes)
-      throw CompileError("the private arrays of a Vulkan shader may take " + Twine(weft::abi::maxVulkanPrivateBytes) +
-                         " bytes");
+    if (privateBytes > maxPrivateBytes)
+      refuseValue(*array, "private arrays of more than " + Twine(maxPrivateBytes) + " bytes");
     replaceAndErase(*array, taggedAddress(array->getType(), PrivateSpace, offset));
   }
+  for (IntrinsicInst *marker : instructionsOf<IntrinsicInst>(entry))
+    if (marker->isLifetimeStartOrEnd()) marker->eraseFromParent();
   lowerAddressTests(entry);
   return privateBytes;
 }

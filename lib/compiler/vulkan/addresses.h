@@ -10,7 +10,7 @@ namespace weftc {
 
 /// Gives each variable and each alloca its place, and puts the constant ones in `shader`. Returns the bytes of private
 /// memory.
-uint64_t placeObjects(llvm::Function &entry, weft::Shader &shader);
+uint64_t placeObjects(llvm::Function &entry, weft::Shader &shader, uint64_t maxPrivateBytes);
 
 /// Whether the generic pointer leads into local or private memory, as `space` says.
 llvm::Value *pointsInto(llvm::IRBuilderBase &builder, llvm::Value *pointer, AddressSpace space);

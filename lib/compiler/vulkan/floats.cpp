@@ -1,5 +1,6 @@
 #include "compiler/vulkan/floats.h"
 
+#include "compiler/common/angles.h"
 #include "compiler/common/builtin_library.h"
 #include "compiler/common/inline_calls.h"
 #include "compiler/common/ir.h"
@@ -38,8 +39,10 @@ Value *divideNatively(IRBuilder<> &builder, Value *dividend, Value *divisor) {
 /// OpenCL's relaxed bounds for these are Vulkan's own, except that those of the exponentials are up to an ULP tighter.
 void useInstructions(Module &module, bool isRelaxed, bool roundsCorrectly) {
   auto single = [&](const Twine &name, GLSLstd450 instruction) {
-    redefine(module, name.str(), 1,
-             [&](IRBuilder<> &builder, ArrayRef<Value *> x) { return createExtended(builder, instruction, x); });
+    redefine(module, name.str(), 1, [&](IRBuilder<> &builder, ArrayRef<Value *> x) {
+      const bool reduces = !isRelaxed && (instruction == GLSLstd450Sin || instruction == GLSLstd450Cos);
+      return createExtended(builder, instruction, reduces ? withinOneTurn(builder, x[0]) : x[0]);
+    });
   };
   for (auto [name, instruction] : {std::pair{"sin", GLSLstd450Sin},
                                    {"cos", GLSLstd450Cos},

@@ -144,6 +144,10 @@ private:
     Value *result = nullptr;
     switch (call_.getIntrinsicID()) {
     case Intrinsic::bswap:
+      // NVIDIA's compiler (580) recognises two shifts of 16 bits as a swap, and then leaves the bytes as they were.
+      if (bits_ == 16)
+        return builder_.CreateTrunc(builder_.CreateLShr(builder_.CreateMul(wordAt(0), builder_.getInt32(0x10001)), 8),
+                                    type_);
       result = constant(0);
       for (unsigned shift = 0; shift < bits_; shift += 8)
         result = builder_.CreateOr(

@@ -87,7 +87,8 @@ weft::KernelCode generateForVulkan(const weft::GenerateRequest &request, CodeFor
   emulateFloatOperations(entry, optimizer);
 
   // From here on there are no pointers.
-  const MemorySizes memory = lowerAccesses(entry, placeObjects(entry, code.shader), code.shader);
+  const MemorySizes memory =
+      lowerAccesses(entry, placeObjects(entry, code.shader, target.maxPrivateBytes), code.shader);
   optimizer.run(entry, tidyShader);
 
   // InstCombine makes some of what these take apart, so it does not run again.

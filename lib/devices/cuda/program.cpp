@@ -11,6 +11,9 @@ namespace {
 /// Larger blocks seldom gain anything, and these fit whatever registers the kernel takes.
 constexpr uint64_t largestChosenBlock = 256, smallestChosenBlock = 64;
 
+/// A multiprocessor holds this many threads with 255 registers each.
+constexpr uint64_t threadsWithAllRegisters = 256;
+
 /// The assembler gives a kernel as many registers as it likes. For a block that is too large for that code, it runs
 /// again with a limit.
 class Assemblies final : public driver::Version {
@@ -53,6 +56,9 @@ const driver::Code &Program::prepare(size_t kernel, driver::Launch &launch) {
     range.local = chooseLocalSize(static_cast<const Code &>(codeFor(kernel, specialization, launch)), launch);
   else if (range.hasUniformGroups())
     std::ranges::copy(range.local, specialization.localSize.begin());
+  specialization.fewItems =
+      specialization.localSize[0] &&
+      volume(range.global) <= multiprocessors_ * std::max(volume(range.local), threadsWithAllRegisters);
   specialization.zeroOffset &= driver::isOneGrid(range, maxGridSize);
 
   const auto &code = static_cast<const Code &>(codeFor(kernel, specialization, launch));

@@ -77,12 +77,15 @@ void Adapter::chooseFeatures() {
 
 VulkanTarget Adapter::target() const {
   const auto &has = properties12;
-  return {.subgroupSize = properties11.subgroupSize,
-          .keepsSpecialValues = widthsWith(features12.shaderFloat16, VK_TRUE, features.shaderFloat64),
-          .keepsDenormals = widthsWith(has.shaderDenormPreserveFloat16, has.shaderDenormPreserveFloat32,
-                                       has.shaderDenormPreserveFloat64, has.denormBehaviorIndependence),
-          .roundsToEven = widthsWith(has.shaderRoundingModeRTEFloat16, has.shaderRoundingModeRTEFloat32,
-                                     has.shaderRoundingModeRTEFloat64, has.roundingModeIndependence)};
+  VulkanTarget target{.subgroupSize = properties11.subgroupSize,
+                      .keepsSpecialValues = widthsWith(features12.shaderFloat16, VK_TRUE, features.shaderFloat64),
+                      .keepsDenormals = widthsWith(has.shaderDenormPreserveFloat16, has.shaderDenormPreserveFloat32,
+                                                   has.shaderDenormPreserveFloat64, has.denormBehaviorIndependence),
+                      .roundsToEven = widthsWith(has.shaderRoundingModeRTEFloat16, has.shaderRoundingModeRTEFloat32,
+                                                 has.shaderRoundingModeRTEFloat64, has.roundingModeIndependence)};
+  // NVIDIA's compiler (580) takes this much, and fails with no explanation at 16 KB. Vulkan has no query for it.
+  if (has.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY) target.maxPrivateBytes = 8 << 10;
+  return target;
 }
 
 Extent Adapter::maxGridSize() const {
@@ -140,6 +143,7 @@ driver::Capabilities Adapter::capabilities() const {
                            .preferredGroupMultiple = properties11.subgroupSize,
                            .nonUniformGroups = true,
                            .nativeKernels = true,
+                           .refusesCode = true,
                            .maxSubGroups =
                                sizes.empty() ? 0 : limits().maxComputeWorkGroupInvocations / subGroupSizes[0],
                            .subGroupSizes = sizes};
@@ -167,8 +171,7 @@ std::vector<Adapter> findAdapters() {
     }
   }
   require(!adapters.empty(), CL_DEVICE_NOT_FOUND, "no driver has a device that Weft can use");
-  auto isSoftware = [](const Adapter &adapter) { return adapter.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU; };
-  if (!std::ranges::all_of(adapters, isSoftware)) std::erase_if(adapters, isSoftware);
+  if (!std::ranges::all_of(adapters, &Adapter::isSoftware)) std::erase_if(adapters, std::mem_fn(&Adapter::isSoftware));
   return adapters;
 }
 

@@ -14,6 +14,7 @@ struct Adapter {
   driver::Capabilities capabilities() const;
   VulkanTarget target() const;
   const VkPhysicalDeviceLimits &limits() const { return properties.limits; }
+  bool isSoftware() const { return properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU; }
   Extent maxGridSize() const;
 
   VkInstance instance;

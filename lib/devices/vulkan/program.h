@@ -7,9 +7,9 @@ namespace weft::vulkan {
 
 class Program final : public driver::CompiledProgram {
 public:
+  /// Throws CL_BUILD_PROGRAM_FAILURE if a kernel cannot be a shader.
   Program(driver::Device &device, const Gpu &gpu, Timeline &timeline, std::shared_ptr<const Module> module,
-          std::span<const StoredCode> stored)
-      : CompiledProgram(device, std::move(module), stored, gpu.adapter.target()), gpu_(gpu), timeline_(timeline) {}
+          std::span<const StoredCode> stored);
 
   const driver::Code &prepare(size_t kernel, driver::Launch &launch) override;
   driver::KernelShape shape(size_t kernel) const override;

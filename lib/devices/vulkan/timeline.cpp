@@ -1,6 +1,7 @@
 #include "devices/vulkan/timeline.h"
 
 #include "support/current_error.h"
+#include "support/polling.h"
 
 namespace weft::vulkan {
 namespace {
@@ -134,7 +135,13 @@ void Timeline::await(const Batch &batch) {
   lock.unlock();
   VkSemaphore semaphore = semaphore_.get();
   const VkSemaphoreWaitInfo wait{VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &semaphore, &batch.number};
-  check(api().vkWaitSemaphores(gpu_.device.get(), &wait, UINT64_MAX), "wait for the GPU");
+  VkResult result = VK_TIMEOUT;
+  // A software device needs the processors for itself.
+  if (!gpu_.adapter.isSoftware())
+    pollUntil(driver::gpuPollingNanoseconds,
+              [&] { return (result = api().vkWaitSemaphores(gpu_.device.get(), &wait, 0)) != VK_TIMEOUT; });
+  check(result == VK_TIMEOUT ? api().vkWaitSemaphores(gpu_.device.get(), &wait, UINT64_MAX) : result,
+        "wait for the GPU");
   lock.lock();
   endedNumber_ = std::max(endedNumber_, batch.number);
 }

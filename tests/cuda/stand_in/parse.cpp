@@ -173,6 +173,7 @@ private:
         size = isdigit(tokens_.peek().at(0)) ? tokens_.number() : 1;
         tokens_.accept(",");
       }
+    if (tokens_.accept(".minnctapersm")) tokens_.number();
     if (tokens_.accept(".maxnreg")) tokens_.number();
     if (!tokens_.accept(";")) block();
     module_.functions[symbol->second.offset] = std::move(current_);

@@ -77,7 +77,7 @@ TEST_F(Textures, OfVolumesShowWhatEachEarlierCommandWrote) {
     constant sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
     kernel void look(read_only image3d_t image, global float *x) { *x = read_imagef(image, linear, (float4)(2.5f, 1.5f, 2, 0)).x; }
     kernel void set(write_only image3d_t image, int slice) { write_imagef(image, (int4)(2, 1, slice, 0), (float4)1); })",
-                                     "-cl-std=CL3.0");
+                                     "-cl-std=CL3.0 -cl-unsafe-math-optimizations");
   cl::KernelFunctor<cl::Image3D, cl::Buffer> look(program, "look");
   cl::KernelFunctor<cl::Image3D, int> set(program, "set");
   cl::CommandQueue other(device.context, device.device);

@@ -36,9 +36,9 @@ WEFT_FIELDS(Capabilities, type, name, vendor, vendorId, uuid, vendorQueries, com
             vectors, sharesHostMemory, sharedVirtualMemory, copiesSharedMemory, deviceAddresses, originAlignment,
             globalBytes, maxAllocationBytes, cacheBytes, cacheLineBytes, localBytes, localMemoryType, maxConstantBytes,
             maxConstantArguments, maxArgumentBytes, printBytes, maxVariableBytes, maxGroupSize, maxGroupExtent,
-            preferredGroupMultiple, nonUniformGroups, nativeKernels, checksKernels, survivesFork, needsSource,
-            maxSubGroups, subGroupSizes, halfPrecision, singlePrecision, doublePrecision, atomics, fences, images,
-            extensions, languageFeatures)
+            preferredGroupMultiple, nonUniformGroups, nativeKernels, checksKernels, refusesCode, survivesFork,
+            needsSource, maxSubGroups, subGroupSizes, halfPrecision, singlePrecision, doublePrecision, atomics, fences,
+            images, extensions, languageFeatures)
 
 } // namespace driver
 
