@@ -19,10 +19,11 @@ echo "$here/lib/libweft.so" >"$results/icd/weft.icd"
 export LD_LIBRARY_PATH=$here/lib:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64
 export WEFT_TEST_ICD=$results/icd OCL_ICD_VENDORS=$results/icd
 
-# By driver and program, the tests that suit the GPU. The pack has no tools for SPIR-V programs.
+# By driver and program, the tests that suit the GPU. The pack has no tools for SPIR-V programs. The two locks that
+# CUDA leaves out end only if their work-items take turns; doc/cuda.md has the reason.
 declare -A filters=(
   [cuda api-test]='On/*-*Spirv*'
-  [cuda builtin_tests]='*'
+  [cuda builtin_tests]='-*Locks.*/TakenBack:*Locks.*/TwoInEitherOrder'
   [cuda compiler-tests]='Source.*:Vectorizer.*-*LongKernel*'
   [cuda cuda-device-test]='*'
   [cuda group-test]='-*/required4:*/required8:*/required16'

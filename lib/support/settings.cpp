@@ -14,7 +14,7 @@ namespace weft {
 namespace {
 
 constexpr auto table = std::to_array<SettingRow>({
-    {Setting::Devices, "WEFT_DEVICES", "cpu remote",
+    {Setting::Devices, "WEFT_DEVICES", "cpu remote cuda vulkan",
      "Drivers, separated by spaces or commas: `cpu`, `cpu-discrete`, `cuda`, `level0`, `proxy`, `remote` and `vulkan`. "
      "Each name adds its driver's devices, so `cpu cpu` gives two."},
     {Setting::Log, "WEFT_LOG", "0", "`1` explains each error and each missing device on standard error."},
@@ -74,6 +74,11 @@ std::optional<uint64_t> parse(std::string_view digits) {
 } // namespace
 
 std::span<const SettingRow> settingsTable() { return table; }
+
+bool isSet(Setting setting) noexcept {
+  const char *value = secure_getenv(row(setting).variable);
+  return value && *value;
+}
 
 std::string_view text(Setting setting) noexcept {
   const char *value = secure_getenv(row(setting).variable);

@@ -42,6 +42,9 @@ struct SettingRow {
 /// doc/settings.md and the manual page are made from this.
 std::span<const SettingRow> settingsTable();
 
+/// False if the variable is unset or empty.
+bool isSet(Setting setting) noexcept;
+
 /// The variable's value now, or its default when it is unset or empty.
 std::string_view text(Setting setting) noexcept;
 

@@ -14,9 +14,18 @@ void expectOnlyTheCpu() {
   expectToWork(allDevices()[0]);
 }
 
-TEST(Absence, WithoutTheSettingTheDriverIsNotEvenOpened) {
-  isolated("^weft: no GPU is looked for[^\n]*\n$", [] {
+TEST(Discovery, ByDefaultTheGpusFollowTheCpu) {
+  isolated("", [] {
     unsetenv("WEFT_DEVICES");
+    ASSERT_GE(allDevices().size(), 2);
+    EXPECT_EQ(allDevices()[0].getInfo<CL_DEVICE_TYPE>(), CL_DEVICE_TYPE_CPU);
+    EXPECT_EQ(allDevices()[1].getInfo<CL_DEVICE_VENDOR>(), "NVIDIA Corporation");
+  });
+}
+
+TEST(Absence, ADriverThatTheSettingLeavesOutIsNotEvenOpened) {
+  isolated("^weft: no GPU is looked for[^\n]*\n$", [] {
+    setenv("WEFT_DEVICES", "cpu", 1);
     expectOnlyTheCpu();
     EXPECT_EQ(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), nullptr);
   });
@@ -196,7 +205,7 @@ TEST(Guest, ReleasedObjectsGiveBackAllThatTheyTook) {
   isolated("^$", [] {
     expectToWork(allDevices()[0]);
     // The device keeps its pool's stream, and one for transfers, with two staging buffers and their events.
-    constexpr size_t kept = 2 + 2 * ((4 << 20) + 1);
+    constexpr size_t kept = 2 + 2 * ((1 << 20) + 1);
     auto *count = standIn<size_t()>("standInResources");
     for (int tries = 0; tries < 1000 && count() > kept; ++tries)
       std::this_thread::sleep_for(std::chrono::milliseconds(10));

@@ -6,6 +6,8 @@
 
 #include <gmock/gmock.h>
 
+#include <dlfcn.h>
+#include <filesystem>
 #include <numeric>
 
 namespace weft::test {
@@ -38,6 +40,16 @@ TEST(VulkanAbsence, TheLogNamesWhatIsMissing) {
   isolated("", "no Vulkan device.*no driver is installed", [] {
     setenv("VK_ICD_FILENAMES", "/dev/null", 1);
     expectOnlyTheCpu();
+  });
+}
+
+TEST(VulkanAbsence, ASoftwareDeviceAppearsOnlyWhenAskedFor) {
+  isolated("", "", [] {
+    unsetenv("WEFT_DEVICES");
+    ASSERT_FALSE(allDevices().empty());
+    for (const cl::Device &device : allDevices())
+      EXPECT_THAT(device.getInfo<CL_DEVICE_NAME>(), Not(HasSubstr("llvmpipe")));
+    if (!std::filesystem::exists("/dev/dri")) EXPECT_EQ(dlopen("libvulkan.so.1", RTLD_NOW | RTLD_NOLOAD), nullptr);
   });
 }
 
@@ -91,13 +103,31 @@ TEST(VulkanLimits, MemoryThatIsSlowForTheHostIsStaged) {
   });
 }
 
-TEST(VulkanLimits, AKernelThatCannotBeAShaderSaysWhy) {
-  isolated("", "private arrays of a Vulkan shader may take 131072 bytes", [] {
+TEST(VulkanLimits, AKernelThatCannotBeAShaderFailsItsBuildWithTheConstructAndTheLine) {
+  isolated("", "", [] {
     Device gpu;
-    Ints x(1);
-    EXPECT_ANY_THROW(gpu.run(
-        gpu.build("kernel void test(global int *x) { volatile int a[40000]; a[*x] = 1; *x = a[1]; }"), 1, 1, x));
+    for (auto [statements, message] :
+         {std::pair{"volatile int a[40000];\n a[*x] = 1; *x = a[1];", "private arrays of more than 131072 bytes"},
+          {"*x = __builtin_readcyclecounter();", "a call of 'llvm.readcyclecounter'"},
+          {"*x = (((_BitInt(128))x[1] << 64) + x[2]) / x[3];", "'sdiv' of the type i128"}}) {
+      const cl::Program program(gpu.context, std::string("kernel void fine(global int *x) { *x = 1; }\n"
+                                                         "kernel void test(global int *x) {\n") +
+                                                 statements + "\n}");
+      EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, program.build());
+      EXPECT_THAT(
+          program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(gpu.device),
+          AllOf(HasSubstr("kernel test"), HasSubstr(std::string(":3: a Vulkan shader cannot express ") + message)));
+    }
     expectToWork(gpu.device);
+  });
+}
+
+TEST(VulkanLimits, NvidiasDriverGetsOnlyThePrivateArraysThatItCanCompile) {
+  isolated("nvidia", "private arrays of more than 8192 bytes", [] {
+    const cl::Program program(Device().context,
+                              "kernel void test(global int *x) { volatile int a[N]; a[*x] = 1; *x = a[1]; }");
+    EXPECT_CODE(CL_SUCCESS, program.build("-DN=2048"));
+    EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, program.build("-DN=2049"));
   });
 }
 

@@ -4,6 +4,9 @@
 #include "devices/vulkan/program.h"
 #include "devices/vulkan/queue.h"
 #include "support/log.h"
+#include "support/settings.h"
+
+#include <filesystem>
 
 namespace weft::vulkan {
 namespace {
@@ -77,13 +80,30 @@ private:
   driver::Schedule schedule_;
 };
 
+/// Starting Vulkan loads each of its drivers into the process, and Mesa's bring LLVM. That is wasted on a machine with
+/// no GPU, or with only NVIDIA's, which the CUDA driver shows.
+bool hasGpuWithoutCuda() {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  for (const fs::directory_entry &node : fs::directory_iterator("/sys/class/drm", error))
+    if (const fs::path name = node.path().filename();
+        name.string().starts_with("renderD") && fs::exists("/dev/dri" / name, error) &&
+        fs::read_symlink(node.path() / "device/driver", error).filename() != "nvidia")
+      return true;
+  return false;
+}
+
 } // namespace
 
 void discover(driver::Devices &found) {
   try {
+    const bool isAskedFor = isSet(Setting::Devices);
+    require(isAskedFor || hasGpuWithoutCuda(), CL_DEVICE_NOT_FOUND,
+            "/dev/dri has no GPU for it, and WEFT_DEVICES does not ask for it");
     static const std::vector<Adapter> adapters = findAdapters();
-    for (const Adapter &adapter : adapters) found.push_back(std::make_unique<Device>(adapter));
-  } catch (const Error &error) {
+    for (const Adapter &adapter : adapters)
+      if (isAskedFor || !adapter.isSoftware()) found.push_back(std::make_unique<Device>(adapter));
+  } catch (const std::exception &error) {
     log(fmt::format("there is no Vulkan device: {}", error.what()));
   }
 }
