@@ -38,26 +38,20 @@ void startThread(const char *name, std::function<void()> body) try {
 }
 
 void runOnThreads(const char *name, size_t count, const std::function<void(size_t)> &work) {
+  // The destructor of each waits for its thread to end.
   std::vector<std::future<void>> helpers;
-  helpers.reserve(count);
   for (size_t index = 1; index < count; ++index) {
     try {
-      auto share = std::make_shared<std::packaged_task<void()>>([&work, index] { work(index); });
-      std::future<void> end = share->get_future();
-      startThread(name, [share] { (*share)(); });
-      helpers.push_back(std::move(end));
-    } catch (const std::exception &) {
+      BlockedSignals blocked;
+      helpers.push_back(std::async(std::launch::async, [&, index] {
+        pthread_setname_np(pthread_self(), name);
+        work(index);
+      }));
+    } catch (const std::system_error &) {
       break;
     }
   }
-  std::exception_ptr failure;
-  try {
-    work(0);
-  } catch (const std::exception &) {
-    failure = std::current_exception();
-  }
-  for (const std::future<void> &helper : helpers) helper.wait();
-  if (failure) std::rethrow_exception(failure);
+  work(0);
   for (std::future<void> &helper : helpers) helper.get();
 }
 

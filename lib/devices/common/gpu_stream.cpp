@@ -119,6 +119,7 @@ public:
       if (isTaken_ || tasks_.empty() || !(isHurried_ || isClosed_ || isNeglected)) continue;
       // Later commands are left to the thread that may come to wait for them.
       isHurried_ = false;
+      idleRounds = 0;
       completeUpTo(*Ref(tasks_.back()), lock);
     }
   }
@@ -150,6 +151,7 @@ private:
       if (tasks_.empty()) --busyLanes;
     }
     isTaken_ = false;
+    isHurried_ &= !tasks_.empty();
   }
 
   void issueWhatIsReady() noexcept {

@@ -153,7 +153,7 @@ void Pool::makeReady(Task &task) {
       offered_ = &task;
       task.crew = &offeredCrew_;
       offeredCrew_.open(planShares(task.stage, seats_.size()));
-      offers_.fetch_add(1, std::memory_order_relaxed);
+      offers_.fetch_add(1, std::memory_order_release);
     }
     // The thread that made a lone task ready is likely to take part in it.
     callSeats(isAlone ? std::min(task.stage.units(), seats_.size()) - 1 : seats_.size(), isOffered);
@@ -162,12 +162,15 @@ void Pool::makeReady(Task &task) {
 }
 
 void Pool::callSeats(size_t count, bool isOffered) {
+  // A worker that has taken an offer may be busy for long. Looking costs a cache miss, so it is done only if it
+  // matters.
+  const bool hasChoice = count + 1 < seats_.size();
   // Guests prefer the first seat, so it is called last.
   for (size_t step = 1; step <= seats_.size() && count; ++step) {
     Seat &seat = seats_[step % seats_.size()];
     if (seat.working) continue;
     if (!isOffered || !seat.takesOffers || seat.hasGuest) seat.call();
-    --count;
+    if (!hasChoice || seat.hasGuest || seat.isFree()) --count;
   }
 }
 
@@ -311,10 +314,11 @@ void Pool::work(Lock &lock, Seat &seat, SpinCredit &credit, Task &task, const Ta
 
 /// For a thread that has joined the task's crew. Returns what `Crew::leave` does.
 std::optional<uint64_t> Pool::takePart(Seat &seat, SpinCredit &credit, Task &task, bool isFirst, const Task *goal) {
-  const bool starts = isFirst && task.completion.startTime == overflowed;
-  if (starts) task.observer.started();
   const uint64_t start = hostTime();
-  if (starts) task.completion.startTime = start;
+  if (isFirst && task.completion.startTime == overflowed) {
+    task.completion.startTime = start;
+    task.observer.started();
+  }
   Crew &crew = *task.crew;
   Task::Part part = Task::Part::None;
   try {

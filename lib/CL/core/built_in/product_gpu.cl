@@ -7,8 +7,11 @@
 #define ROW_OF(i) LINE_OF(A, get_local_id(0) / SIDE, i)
 #define COLUMN_OF(j) LINE_OF(B, get_local_id(0) % SIDE, j)
 
+// Slices that pass through registers leave too few for more.
+#define STEPS_AT_ONCE (STAGES > 1 ? BLOCK_DEPTH : 4)
+
 HELPER void multiplySlices(Sum sums[][TILE_COLUMNS], const local Sum *sliceA, const local Sum *sliceB) {
-#pragma unroll STAGES> 1 ? BLOCK_DEPTH : 4
+#pragma unroll STEPS_AT_ONCE
   for (int k = 0; k < BLOCK_DEPTH; k++)
     EACH_TOTAL sums[i][j] += sliceA[SLICE_INDEX(A, ROW_OF(i), k)] * sliceB[SLICE_INDEX(B, COLUMN_OF(j), k)];
 }

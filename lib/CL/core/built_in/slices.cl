@@ -7,8 +7,10 @@
 // padding of its pitch spreads accesses over the banks.
 
 #if USES_TENSOR_CORES
+#define Staged Bits
 #define Total float8
 #else
+#define Staged Sum
 #define Total Sum
 #endif
 
@@ -20,6 +22,9 @@
 #define SLICE_INDEX(X, line, k) (BY_LINES(X) ? (line) * PITCH(X) + (k) : (k) * PITCH(X) + (line))
 
 #define EACH_TOTAL UNROLLED(i, TILE_ROWS) UNROLLED(j, TILE_COLUMNS)
+
+/// Each kernel has its own way to add the product of two slices to a work-item's sums.
+HELPER void multiplySlices(Total sums[][TILE_COLUMNS], const local Staged *sliceA, const local Staged *sliceB);
 
 /// Leaves the block's whole product in `sums`. `step` adds that of the slices which start at the depth `front`.
 #define SUM_IN_PARTS(sums, block, step)                                                                                \

@@ -2,12 +2,6 @@
 // used, the others are on their way. A slice has the order of its matrix, so that each copy moves a run of RUN_A or
 // RUN_B adjacent elements. The matrix's strides are multiples of that.
 
-#if USES_TENSOR_CORES
-#define Staged Bits
-#else
-#define Staged Sum
-#endif
-
 /// The part of a matrix that a slice covers, with `inner` the axis that is closer in memory.
 typedef struct {
   const global Staged *start;
@@ -74,8 +68,6 @@ HELPER void fetchSlices(local Staged *sliceA, local Staged *sliceB, const Block 
   }
   __asm__ volatile("cp.async.commit_group;" : : : "memory");
 }
-
-HELPER void multiplySlices(Total sums[][TILE_COLUMNS], const local Staged *sliceA, const local Staged *sliceB);
 
 HELPER void multiplyBlock(Total sums[][TILE_COLUMNS], local Staged *sliceA, local Staged *sliceB, const Block *block) {
 #pragma nounroll

@@ -1,10 +1,8 @@
 // Staging on any GPU, in one stage. The next slices are on their way in registers while the last are used.
 
 #if USES_TENSOR_CORES
-#define Staged Bits
 #define STAGE(p) (*(const global Bits *)(p))
 #else
-#define Staged Sum
 #define STAGE(p) LOAD(INPUT, , p)
 #endif
 
@@ -19,15 +17,18 @@
     statement;                                                                                                         \
   }
 
-HELPER void fetchSlices(Staged *a, Staged *b, const Block *block, Index front){
-    EACH_ELEMENT(A, a[round] = line < block -> rows && front + k < block->depth
-                                   ? STAGE(block->a + line * block->aRow + (front + k) * block->aColumn)
-                                   : 0)
-        EACH_ELEMENT(B, b[round] = line < block->columns && front + k < block->depth
-                                       ? STAGE(block->b + (front + k) * block->bRow + line * block->bColumn)
-                                       : 0)}
+/// Zero outside the matrix.
+HELPER Staged elementAt(const global Input *matrix, Index offset, bool exists) {
+  return exists ? STAGE(matrix + offset) : 0;
+}
 
-HELPER void multiplySlices(Total sums[][TILE_COLUMNS], const local Staged *sliceA, const local Staged *sliceB);
+HELPER void fetchSlices(Staged *a, Staged *b, const Block *block, Index front) {
+  const Index rows = block->rows, columns = block->columns, left = block->depth - front;
+  EACH_ELEMENT(A, a[round] =
+                      elementAt(block->a, line * block->aRow + (front + k) * block->aColumn, line < rows && k < left));
+  EACH_ELEMENT(
+      B, b[round] = elementAt(block->b, (front + k) * block->bRow + line * block->bColumn, line < columns && k < left));
+}
 
 HELPER void multiplyBlock(Total sums[][TILE_COLUMNS], local Staged *sliceA, local Staged *sliceB, const Block *block) {
   Staged nextA[ROUNDS(A)], nextB[ROUNDS(B)];
