@@ -108,6 +108,11 @@ TEST(Builtins, BecomeTheInstructionsOfTheGpu) {
   }
 }
 
+TEST(Builtins, ASquareRootStaysBehindTheTestOfItsArgument) {
+  const std::string ptx = ptxOf({"float", "if (x >= 0) y = sqrt(x)", ""});
+  EXPECT_THAT(ptx, testing::ContainsRegex("bra.*sqrt.rn.f32"));
+}
+
 INSTANTIATE_TEST_SUITE_P(Nvcc, FastMath, testing::Bool(), testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Sm, Code, testing::ValuesIn(architectures), testing::PrintToStringParamName());
 

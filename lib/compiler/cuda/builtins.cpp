@@ -93,6 +93,8 @@ private:
     if (name == "_Z5rsqrtf") return unit(nvvm_rsqrt_approx_f, nvvm_rsqrt_approx_ftz_f, x);
     if (name == "_Z4exp2f" || name == "_Z11native_exp2f") return exp2(x[0]);
     if (name == "_Z3expf") return exp(x[0]);
+    // LLVM would move its own square root out of `if (x >= 0)`, and a negative argument takes a slow path.
+    if (name == "_Z4sqrtf") return unit(nvvm_sqrt_rn_f, nvvm_sqrt_rn_ftz_f, x);
     if (name == "_Z11native_sqrtf") return unit(nvvm_sqrt_approx_f, nvvm_sqrt_approx_ftz_f, x);
     if (name == "_Z11native_log2f") return log2(x[0]);
     if (name == "_Z10native_logf") return builder_.CreateFMul(log2(x[0]), real(ln2));
