@@ -1,5 +1,6 @@
 find_package(SPIRV-Headers REQUIRED)
 find_package(SPIRV-Tools REQUIRED)
+find_package(SPIRV-Tools-opt REQUIRED)
 
 add_library(weft-compiler STATIC
   compiler.cpp single_pass.cpp
@@ -53,7 +54,7 @@ target_precompile_headers(weft-compiler PRIVATE <llvm/Analysis/LoopInfo.h> <llvm
 set(llvm ${CMAKE_SYSROOT}${WEFT_LLVM_ROOT}/lib)
 file(GLOB toolchain_archives ${llvm}/libclang[A-Z]*.a ${llvm}/libLLVM*.a ${llvm}/liblld[A-Z]*.a ${llvm}/libPolly*.a)
 target_link_libraries(weft-compiler PUBLIC weft-binary
-  PRIVATE ${toolchain_archives} SPIRV-Headers::SPIRV-Headers SPIRV-Tools-static z zstd)
+  PRIVATE ${toolchain_archives} SPIRV-Headers::SPIRV-Headers SPIRV-Tools-opt SPIRV-Tools-static z zstd)
 
 set(builtin_archive ${PROJECT_BINARY_DIR}/lib/kernel/builtins.a)
 add_dependencies(weft-compiler weft-builtins)

@@ -3,6 +3,7 @@
 #include "compiler/common/compile_error.h"
 
 #include <spirv-tools/libspirv.hpp>
+#include <spirv-tools/optimizer.hpp>
 #include <spirv/unified1/spirv.hpp>
 
 using namespace llvm;
@@ -63,6 +64,20 @@ void appendString(std::vector<uint32_t> &words, StringRef text) {
 void validateSpirv(ArrayRef<uint32_t> module) { validateFor(grammar, module); }
 
 void validateShader(ArrayRef<uint32_t> module) { validateFor(SPV_ENV_VULKAN_1_2, module); }
+
+std::vector<uint32_t> optimizeShader(ArrayRef<uint32_t> module) {
+  std::string error;
+  spvtools::Optimizer optimizer(SPV_ENV_VULKAN_1_2);
+  optimizer.SetMessageConsumer(keepFirstError(error));
+  optimizer.RegisterPass(spvtools::CreateLocalRedundancyEliminationPass());
+  optimizer.RegisterPass(spvtools::CreateBlockMergePass());
+  spvtools::OptimizerOptions options;
+  options.set_run_validator(false);
+  std::vector<uint32_t> optimized;
+  if (!optimizer.Run(module.data(), module.size(), &optimized, options))
+    throw InternalError("cannot optimise the shader: " + error);
+  return optimized;
+}
 
 std::string disassembleSpirv(ArrayRef<uint32_t> module) {
   std::string text;

@@ -38,6 +38,10 @@ void validateSpirv(llvm::ArrayRef<uint32_t> module);
 /// The same for the rules of Vulkan 1.2.
 void validateShader(llvm::ArrayRef<uint32_t> module);
 
+/// Removes what writing a shader leaves behind: repeated pointers, and blocks that only branch. It changes no
+/// arithmetic.
+std::vector<uint32_t> optimizeShader(llvm::ArrayRef<uint32_t> module);
+
 std::string disassembleSpirv(llvm::ArrayRef<uint32_t> module);
 
 /// The instruction at `position`, as text.

@@ -107,7 +107,7 @@ weft::KernelCode generateForVulkan(const weft::GenerateRequest &request, CodeFor
     raw_string_ostream(code.image) << entry;
     return code;
   }
-  const std::vector<uint32_t> words = writeShader(entry, merges, memory, target);
+  const std::vector<uint32_t> words = optimizeShader(writeShader(entry, merges, memory, target));
   validateShader(words);
   code.image = format == CodeFormat::Assembly ? disassembleSpirv(words) : bytesOf(words).str();
   return code;
