@@ -30,4 +30,10 @@ inline void relock(std::unique_lock<std::mutex> &lock) {
   lock.lock();
 }
 
+inline std::unique_lock<std::mutex> lockBriefly(std::mutex &mutex) {
+  std::unique_lock lock(mutex, std::defer_lock);
+  relock(lock);
+  return lock;
+}
+
 } // namespace weft

@@ -71,18 +71,21 @@ std::optional<uint64_t> parse(std::string_view digits) {
   return value;
 }
 
+/// Null if the variable is unset or empty.
+const char *valueOf(Setting setting) {
+  const char *value = secure_getenv(row(setting).variable);
+  return value && *value ? value : nullptr;
+}
+
 } // namespace
 
 std::span<const SettingRow> settingsTable() { return table; }
 
-bool isSet(Setting setting) noexcept {
-  const char *value = secure_getenv(row(setting).variable);
-  return value && *value;
-}
+bool isSet(Setting setting) noexcept { return valueOf(setting); }
 
 std::string_view text(Setting setting) noexcept {
-  const char *value = secure_getenv(row(setting).variable);
-  return value && *value ? value : row(setting).fallback;
+  const char *value = valueOf(setting);
+  return value ? value : row(setting).fallback;
 }
 
 uint64_t number(Setting setting) {

@@ -30,6 +30,10 @@ public:
   /// The driver's extensions, and those that core provides for every device.
   std::vector<driver::Feature> extensions() const;
   Language language() const;
+  Inspection inspection() const {
+    if (capabilities_.checksKernels) return Inspection::Checks;
+    return capabilities_.refusesCode ? Inspection::Report : Inspection::None;
+  }
   /// OpenCL 3.1 if it has all that this requires, and otherwise 3.0.
   cl_version version() const;
   bool takesSpirv() const { return takesSpirv_; }

@@ -120,9 +120,7 @@ CompileRequest Program::compileRequest(const Device &device, const std::string &
           .language = device.language(),
           .kind = kind,
           .keepsSource = device.capabilities().needsSource,
-          .inspection = device.capabilities().checksKernels ? Inspection::Checks
-                        : device.capabilities().refusesCode ? Inspection::Report
-                                                            : Inspection::None};
+          .inspection = device.inspection()};
 }
 
 void Program::setConstant(uint32_t id, size_t size, const void *value) {

@@ -73,8 +73,7 @@ public:
   const GpuQueue &queue() const { return *queue_; }
 
   void add(Ref<GpuTask> task, std::span<Fence *const> waits) {
-    std::unique_lock lock(schedule_.mutex, std::defer_lock);
-    relock(lock);
+    std::unique_lock lock = lockBriefly(schedule_.mutex);
     for (Fence *earlier : waits) task->follow(static_cast<Task &>(*earlier), Task::Need::Issue);
     tasks_.push_back(std::move(task));
     if (tasks_.size() == 1) ++busyLanes;
@@ -125,8 +124,7 @@ public:
   }
 
   void assist(const Task &goal) {
-    std::unique_lock lock(schedule_.mutex, std::defer_lock);
-    relock(lock);
+    std::unique_lock lock = lockBriefly(schedule_.mutex);
     schedule_.commandFinished.wait(lock, [&] { return !isTaken_ || goal.state() == Task::State::Finished; });
     if (!isTaken_) completeUpTo(goal, lock);
     if (isClosed_) changed_.notify_one();

@@ -98,11 +98,7 @@ void Pool::Seat::call() {
   if (!hasGuest) bell.notify_one();
 }
 
-Pool::Lock Pool::enter() {
-  Lock lock(mutex_, std::defer_lock);
-  relock(lock);
-  return lock;
-}
+Pool::Lock Pool::enter() { return lockBriefly(mutex_); }
 
 void Pool::start() try {
   // A worker that stays on its node finds there the pages that it touched first.

@@ -109,8 +109,9 @@ void Transfers::stage(Region source, Region target, bool isUpload) {
   if (volume(source.extent) == 0) return;
   mergeAxes(source, target);
   StagedCopy copy{source, target, isUpload};
-  const auto threads = std::min<size_t>(
-      {volume(source.extent) / bytesForAThread, buffers_.size(), std::thread::hardware_concurrency() / 2});
+  // Counting the processors takes system calls, which every small transfer would pay.
+  static const size_t mostThreads = std::min<size_t>(buffers_.size(), std::thread::hardware_concurrency() / 2);
+  const size_t threads = std::min<size_t>(volume(source.extent) / bytesForAThread, mostThreads);
   runOnThreads("weft-staging", threads, [&](size_t index) { stagePieces(copy, buffers_[index]); });
 }
 

@@ -24,13 +24,12 @@ BuiltProduct BuiltInCode::build(const Product &product, const Device &device, dr
   Entry &entry = entryFor(plan, device);
   std::lock_guard building(entry.mutex);
   if (!entry.executable) {
-    Reply reply = askCompiler(
-        CompileRequest{.source = std::move(plan.source),
-                       .options = "-w",
-                       .language = device.language(),
-                       .kind = ModuleKind::Executable,
-                       .keepsSource = device.capabilities().needsSource,
-                       .inspection = device.capabilities().checksKernels ? Inspection::Checks : Inspection::None});
+    Reply reply = askCompiler(CompileRequest{.source = std::move(plan.source),
+                                             .options = "-w",
+                                             .language = device.language(),
+                                             .kind = ModuleKind::Executable,
+                                             .keepsSource = device.capabilities().needsSource,
+                                             .inspection = device.inspection()});
     require(reply.outcome == Outcome::Success, CL_BUILD_PROGRAM_FAILURE, "{}", reply.log);
     entry.module = std::make_shared<Module>(std::move(reply.module));
     entry.executable = driver.load(entry.module, {});
