@@ -35,6 +35,14 @@ void expectOnlyTheCpu() {
   EXPECT_EQ(allDevices()[0].getInfo<CL_DEVICE_TYPE>(), CL_DEVICE_TYPE_CPU);
 }
 
+TEST(Absence, ALoaderThatTheSettingLeavesOutIsNotEvenOpened) {
+  isolated("^weft: no GPU is looked for[^\n]*\n$", [] {
+    setenv("WEFT_DEVICES", "cpu", 1);
+    expectOnlyTheCpu();
+    EXPECT_EQ(dlopen("libze_loader.so.1", RTLD_NOW | RTLD_NOLOAD), nullptr);
+  });
+}
+
 TEST(Absence, WithoutTheSettingTheLoaderIsNotEvenOpened) {
   isolated("", [] {
     unsetenv("WEFT_DEVICES");

@@ -104,7 +104,7 @@ TEST(VulkanLimits, MemoryThatIsSlowForTheHostIsStaged) {
 }
 
 TEST(VulkanLimits, AKernelThatCannotBeAShaderFailsItsBuildWithTheConstructAndTheLine) {
-  isolated("", "", [] {
+  isolated("", "private arrays of more than 131072 bytes", [] {
     Device gpu;
     for (auto [statements, message] :
          {std::pair{"volatile int a[40000];\n a[*x] = 1; *x = a[1];", "private arrays of more than 131072 bytes"},

@@ -92,7 +92,10 @@ Step decodeTransfer(Statement &s, bool isLoad, unsigned depth) {
 /// Only for the type of sums that Weft uses.
 Step decodeMultiply(Statement &s, unsigned depth) {
   const bool isBrain = s.take("bf16"), isTf32 = s.take("tf32");
-  if (s.modifiers.size() != 2 || s.types.at(0).bits != 32 || s.types.at(1).bits != 32) return {};
+  auto isOrder = [](const std::string &word) { return word == "row" || word == "col"; };
+  if (s.modifiers.size() != 2 || !std::ranges::all_of(s.modifiers, isOrder) || s.types.at(0).bits != 32 ||
+      s.types.at(1).bits != 32)
+    return {};
   s.modifiers.clear();
   auto real = [=](uint32_t bits) -> float {
     if (isTf32) return std::bit_cast<float>(bits & ~0x1FFFU);
