@@ -174,7 +174,14 @@ void Pool::serve(Seat &seat, const Processors &place) {
   if (auto mask = std::bit_cast<cpu_set_t>(place); place.any()) sched_setaffinity(0, sizeof mask, &mask);
   std::optional<int> avoided;
   SpinCredit credit;
+  // Threads that map memory wait for each other, so the first launch would take milliseconds on many cores.
+  if (seat.claim()) {
+    seat.workspace.prepare();
+    seat.release();
+  }
   Lock lock = enter();
+  // A guest may have found the seat taken.
+  if (!ready_.empty()) seat.called = true;
   for (;;) {
     seat.bell.wait(lock, [&] { return stopped_ || (seat.called && !seat.hasGuest); });
     if (stopped_) return;

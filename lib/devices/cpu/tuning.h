@@ -62,6 +62,9 @@ inline constexpr uint64_t streamedBytes = 32 << 20;
 inline constexpr uint64_t keptScratchBytes = 4 << 20;
 inline constexpr std::chrono::milliseconds trimInterval{250};
 
+/// Local and scratch memory that a thread has before its first launch.
+inline constexpr uint64_t preparedBytes = 512 << 10;
+
 /// Data that different threads write lies this far apart. Some cores have such lines, and others fetch lines in pairs.
 inline constexpr size_t cacheLineBytes = 128;
 

@@ -38,6 +38,16 @@ bool Workspace::canHold(const abi::Launch &launch) try {
   return false;
 }
 
+void Workspace::prepare() try {
+  if (memory_.size() == 0) memory_ = HostMemory(tuning::preparedBytes);
+  if (stack_) return;
+  stack_ = makeStack();
+  stack_.get()[tuning::stackBytes - 1] = {};
+} catch (const std::exception &) {
+  // The first launch tries again, and reports it.
+  return;
+}
+
 bool Workspace::isLarge() const { return memory_.size() > tuning::keptScratchBytes; }
 
 void Workspace::trim() {

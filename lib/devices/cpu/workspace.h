@@ -7,8 +7,7 @@
 namespace weft::cpu {
 
 /// What one thread needs to run kernels: local and scratch memory, and a stack, since an application's thread may have
-/// very little. All of it is allocated on first use. It is kept, but for a large block that launches no
-/// longer need.
+/// very little. All of it is kept, but for a large block that launches no longer need.
 class Workspace {
 public:
   struct Memory {
@@ -17,6 +16,9 @@ public:
   Memory memoryFor(const abi::Launch &launch);
   /// Whether `memoryFor` succeeds.
   bool canHold(const abi::Launch &launch);
+
+  /// Allocates what most kernels need, if there is room.
+  void prepare();
 
   bool isLarge() const;
   /// Frees a large block unless a launch has needed most of it since the last call.
