@@ -7,6 +7,8 @@
 #include "compiler/cpu/regions/barrier_regions.h"
 #include "compiler/cpu/regions/private_arrays.h"
 #include "compiler/cpu/target/cpu.h"
+#include "compiler/cpu/tune/exit_values.h"
+#include "compiler/cpu/tune/extremes.h"
 #include "compiler/cpu/tune/masked_accesses.h"
 #include "compiler/cpu/tune/promote_lanes.h"
 #include "compiler/cpu/tune/streaming_stores.h"
@@ -61,6 +63,8 @@ std::string runPass(std::string_view pass, std::string_view ir) {
       {"assume-guards", [](Function &function) { assumeGuards(function, false); }},
       {"barrier-regions", splitItemFunction},
       {"emulate-masks", emulateMaskedAccesses},
+      {"exit-values", rewriteExitValues},
+      {"extremes", simplifyExtremes},
       {"guard-divisions", guardDivisions},
       {"linearize", linearize},
       {"masked-stores", avoidMaskedStores},

@@ -60,3 +60,10 @@ PURE int __weft_rsqrt_estimate_bits(void);
 
 /// 1 / sqrt(x) to that many bits, denormals included; exact for zeros, infinities and NaN.
 PURE float __weft_rsqrt_estimate(float x);
+
+/// Whether the next two exist, each as one instruction.
+PURE bool __weft_has_scale(void);
+
+/// x * 2^n for a whole number n, rounded once.
+PURE float __weft_scale_float(float x, float n);
+PURE double __weft_scale_double(double x, double n);

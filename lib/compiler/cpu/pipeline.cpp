@@ -32,6 +32,8 @@
 #include "compiler/cpu/regions/vectorize_loops.h"
 #include "compiler/cpu/regions/waiting_loops.h"
 #include "compiler/cpu/target/cpu.h"
+#include "compiler/cpu/tune/exit_values.h"
+#include "compiler/cpu/tune/extremes.h"
 #include "compiler/cpu/tune/masked_accesses.h"
 #include "compiler/cpu/tune/prefetch.h"
 #include "compiler/cpu/tune/private_atomics.h"
@@ -329,6 +331,8 @@ private:
     optimizer_.run(function, simplifyEntry);
     if (hasTiles()) vectorizeUniformLoops(function, optimizer_);
     // These arrange code for the processor, and the optimiser would undo them.
+    simplifyExtremes(function);
+    rewriteExitValues(function);
     if (Intrinsic::ID fence = cpu_.description().streamingFence; fence && request_.specialization.exceedsCache)
       streamStores(function, fence);
     if (cpu_.vectors().masking == VectorUnit::Masking::SlowStores) avoidMaskedStores(function);

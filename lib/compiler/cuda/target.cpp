@@ -34,6 +34,7 @@ void adoptForNvptx(Module &module, const TargetMachine &machine) {
   for (Function &function : module) {
     function.setComdat(nullptr);
     lowerCalls(function, "__weft_has_fma", [](IRBuilder<> &builder, CallInst &) { return builder.getTrue(); });
+    lowerCalls(function, "__weft_has_scale", [](IRBuilder<> &builder, CallInst &) { return builder.getFalse(); });
     lowerCalls(function, "__weft_rsqrt_estimate_bits",
                [](IRBuilder<> &builder, CallInst &) { return builder.getInt32(0); });
   }

@@ -24,8 +24,8 @@ enum class Form : unsigned { Native, Signed, Unsigned };
 class BaseBuilder {
 public:
   BaseBuilder(Function &function, unsigned span)
-      : divergence_(function), strides_(divergence_, span), patterns_(divergence_, span), span_(span),
-        start_(&function.front().front()) {
+      : divergence_(function), strides_(divergence_, span), patterns_(divergence_, span, function.getDataLayout()),
+        span_(span), start_(&function.front().front()) {
     for (Instruction &instruction : instructions(function))
       if (!instruction.getType()->isVoidTy()) followers_[&instruction] = &**instruction.getInsertionPointAfterDef();
   }

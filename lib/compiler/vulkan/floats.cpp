@@ -75,6 +75,7 @@ void linkAndAnswer(Module &module) {
     function.removeFnAttr(Attribute::NoInline);
     allowFlushing(function);
     lowerCalls(function, "__weft_has_fma", [](IRBuilder<> &builder, CallInst &) { return builder.getFalse(); });
+    lowerCalls(function, "__weft_has_scale", [](IRBuilder<> &builder, CallInst &) { return builder.getFalse(); });
     lowerCalls(function, "__weft_rsqrt_estimate_bits",
                [](IRBuilder<> &builder, CallInst &) { return builder.getInt32(0); });
     lowerCalls(function, "__weft_rsqrt_estimate", [](IRBuilder<> &builder, CallInst &call) {

@@ -1,21 +1,26 @@
 #include "exponential.h"
 
 BUILTIN real exp(real x) {
+  x = clampArgument(x, EXP_ORDINARY_LIMIT);
   Reduction reduction = reduceByLn2(x);
-  return scale(expPolynomial(reduction.remainder), reduction, x, EXP_ORDINARY_LIMIT);
+  return scaleClamped(expPolynomial(reduction.remainder), reduction, x, EXP_ORDINARY_LIMIT);
 }
 
 BUILTIN real exp2(real x) {
+  const real limit = EXPONENT_BIAS - 1;
+  x = clampArgument(x, limit);
   real shifted = x + EXPONENT_SHIFTER;
   Reduction reduction = {shifted, x - (shifted - EXPONENT_SHIFTER)};
-  return scale(exp2Polynomial(reduction.remainder), reduction, x, EXPONENT_BIAS - 1);
+  return scaleClamped(exp2Polynomial(reduction.remainder), reduction, x, limit);
 }
 
 BUILTIN real exp10(real x) {
+  const real limit = PER_PRECISION(37, 307);
+  x = clampArgument(x, limit);
   real shifted = x * REAL(M_LN10 / M_LN2) + EXPONENT_SHIFTER;
   real n = shifted - EXPONENT_SHIFTER;
   Reduction reduction = {shifted, x - n * LOG10_2_HIGH - n * LOG10_2_LOW};
-  return scale(exp10Polynomial(reduction.remainder), reduction, x, PER_PRECISION(37, 307));
+  return scaleClamped(exp10Polynomial(reduction.remainder), reduction, x, limit);
 }
 
 BUILTIN real expm1(real x) {

@@ -48,6 +48,18 @@ FOLDED real scale(real value, Reduction reduction, real x, real limit) {
   return result;
 }
 
+// Where one instruction scales by any power of two, no argument needs a rare path.
+
+/// For `scaleClamped`. The result is zero or infinite well before 1.5 times the limit.
+FOLDED real clampArgument(real x, real limit) {
+  return __weft_has_scale() ? atMost(atLeast(x, limit * -1.5f), limit * 1.5f) : x;
+}
+
+FOLDED real scaleClamped(real value, Reduction reduction, real x, real limit) {
+  if (!__weft_has_scale()) return scale(value, reduction, x, limit);
+  return SCALE(value, reduction.shifted - EXPONENT_SHIFTER);
+}
+
 /// e^x - 1 for a remainder. One plus this is an ULP closer to e^x than expPolynomial is.
 FOLDED real expm1OfRemainder(real x) { return x * x * expm1Polynomial(x) + x; }
 

@@ -17,6 +17,7 @@
 #define PER_PRECISION(forFloat, forDouble) ((real)(forFloat))
 #define FRACTION_BITS 23
 #define EXPONENT_BIAS 127
+#define SCALE __weft_scale_float
 #include "approximations_float.h"
 #else
 #define real double
@@ -25,6 +26,7 @@
 #define PER_PRECISION(forFloat, forDouble) ((real)(forDouble))
 #define FRACTION_BITS 52
 #define EXPONENT_BIAS 1023
+#define SCALE __weft_scale_double
 #include "approximations_double.h"
 #endif
 

@@ -56,7 +56,7 @@ void measureAccesses(Function &paired, unsigned lanes) {
   tile.getArg(IdParameter)->replaceAllUsesWith(createMarker(builder, Marker::Lane));
   Divergence divergence(tile);
   Strides strides(divergence, lanes);
-  LanePatterns patterns(divergence, lanes);
+  LanePatterns patterns(divergence, lanes, tile.getDataLayout());
   for (Instruction &access : instructions(paired)) {
     if (!isa<LoadInst, StoreInst>(access)) continue;
     auto &copy = *cast<Instruction>(copies[&access]);

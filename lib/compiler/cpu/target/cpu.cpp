@@ -21,7 +21,9 @@ using namespace llvm;
 namespace weftc {
 namespace {
 
-constexpr StringRef rsqrtEstimate = "__weft_rsqrt_estimate";
+constexpr StringRef rsqrtEstimate = "__weft_rsqrt_estimate", scalePrimitive = "__weft_scale_";
+
+bool isElementwise(StringRef name) { return name == rsqrtEstimate || name.starts_with(scalePrimitive); }
 
 /// Of 0.0 and -0.0, LLVM's maxnum and minnum give either, as it suits the optimiser. OpenCL's give the first operand.
 Value *chooseExtreme(IRBuilder<> &builder, CallInst &call) {
@@ -78,10 +80,11 @@ bool Cpu::has(StringRef features) const { return machine_->getMCSubtargetInfo()-
 void Cpu::adopt(Module &module) const {
   module.setTargetTriple(machine_->getTargetTriple());
   module.setDataLayout(machine_->createDataLayout());
-  if (Function *estimate = module.getFunction(rsqrtEstimate)) {
-    estimate->addFnAttr(elementwiseAttribute);
-    estimate->setNotConvergent();
-    estimate->setSpeculatable();
+  for (Function &primitive : module) {
+    if (!isElementwise(primitive.getName())) continue;
+    primitive.addFnAttr(elementwiseAttribute);
+    primitive.setNotConvergent();
+    primitive.setSpeculatable();
   }
   usePackedDotPrimitive(module);
   if (description_.ordersWeakly) applyMemoryScopes(module);
@@ -94,7 +97,9 @@ void Cpu::adopt(Module &module) const {
         replaceAndErase(*call, builder.getInt1(description_.hasFma));
       else if (name == "__weft_rsqrt_estimate_bits")
         replaceAndErase(*call, builder.getInt32(description_.rsqrtEstimateBits));
-      else if (name == rsqrtEstimate)
+      else if (name == "__weft_has_scale")
+        replaceAndErase(*call, builder.getInt1(description_.hasScale));
+      else if (isElementwise(name))
         call->setNotConvergent();
       else if (is_contained({Intrinsic::maxnum, Intrinsic::minnum}, call->getIntrinsicID()))
         replaceAndErase(*call, chooseExtreme(builder, *call));
@@ -133,6 +138,11 @@ void Cpu::lowerPrimitives(Function &function) const {
       if (!description_.rsqrtEstimateBits) throw InternalError("a built-in uses an estimate that this CPU lacks");
       replaceAndErase(*call, inRegisters(builder, operands, vectors().lanes(),
                                          [&](ArrayRef<Value *> parts) { return estimateRsqrt(builder, parts[0]); }));
+    } else if (name.starts_with(scalePrimitive)) {
+      if (!description_.hasScale) throw InternalError("a built-in scales with an instruction that this CPU lacks");
+      replaceAndErase(*call,
+                      inRegisters(builder, operands, vectors().bytes * 8 / call->getType()->getScalarSizeInBits(),
+                                  [&](ArrayRef<Value *> parts) { return scale(builder, parts[0], parts[1]); }));
     }
   }
 }

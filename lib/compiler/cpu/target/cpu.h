@@ -36,7 +36,9 @@ public:
     /// The fence that orders non-temporal stores. None if the core streams long runs of plain stores by itself.
     llvm::Intrinsic::ID streamingFence = llvm::Intrinsic::not_intrinsic;
     bool hasFma = false, hasHalfFma = false;
-    unsigned rsqrtEstimateBits = 0; ///< See lib/kernel/primitives.h.
+    // See lib/kernel/primitives.h.
+    bool hasScale = false;
+    unsigned rsqrtEstimateBits = 0;
     /// A fence is an instruction that waits, so its scope matters.
     bool ordersWeakly = false;
   };
@@ -85,6 +87,8 @@ private:
                                     llvm::Value *indices) const = 0;
   virtual llvm::Value *estimateRsqrt(Builder &builder, llvm::Value *operand) const = 0;
   virtual llvm::Value *dotBytes(Builder &builder, const ByteProduct &product) const = 0;
+  /// Only if `hasScale`.
+  virtual llvm::Value *scale(Builder &, llvm::Value * /*value*/, llvm::Value * /*exponent*/) const { return nullptr; }
   /// See `matrixPrimitive`. Null if there is no such instruction.
   virtual llvm::Value *multiplyMatrices(Builder &, llvm::StringRef /*types*/, llvm::ArrayRef<llvm::Value *>) const {
     return nullptr;

@@ -32,6 +32,7 @@ public:
                                 .shufflesInBlocks = !hasAvx512_ && has("+avx")},
                     .streamingFence = Intrinsic::x86_sse_sfence,
                     .hasFma = has("+fma"),
+                    .hasScale = hasAvx512_,
                     .rsqrtEstimateBits = hasAvx512_ ? 14U : 0};
     Costs &costs = description_.costs;
     if (isMicrocoded) costs.gatherLane = 1.6;
@@ -71,6 +72,19 @@ private:
         byLanes(operand, {x86_avx512_rsqrt14_ps_128, x86_avx512_rsqrt14_ps_256, x86_avx512_rsqrt14_ps_512}),
         {operand, Constant::getNullValue(operand->getType()),
          Constant::getAllOnesValue(builder.getIntNTy(std::max(lengthOf(operand), 8U)))});
+  }
+
+  Value *scale(Builder &builder, Value *value, Value *exponent) const override {
+    using namespace Intrinsic;
+    constexpr unsigned currentRounding = 4;
+    SmallVector<Value *> operands{value, exponent, value,
+                                  Constant::getAllOnesValue(builder.getIntNTy(std::max(lengthOf(value), 8U)))};
+    if (value->getType()->getPrimitiveSizeInBits() == 512) operands.push_back(builder.getInt32(currentRounding));
+    return builder.CreateIntrinsic(value->getType()->getScalarType()->isFloatTy()
+                                       ? byLanes(value, {x86_avx512_mask_scalef_ps_128, x86_avx512_mask_scalef_ps_256,
+                                                         x86_avx512_mask_scalef_ps_512})
+                                       : byLanes(value, {x86_avx512_mask_scalef_pd_256, x86_avx512_mask_scalef_pd_512}),
+                                   operands);
   }
 
   Value *dotBytes(Builder &builder, const ByteProduct &product) const override {
