@@ -10,9 +10,6 @@
 namespace weft {
 namespace {
 
-// Enough that a long compilation holds up no other, and few enough to bound their memory.
-constexpr size_t mostProcesses = 8;
-
 /// The right to run one process, which is started when it is first needed.
 using Place = std::unique_ptr<CompilerProcess>;
 
@@ -50,7 +47,7 @@ private:
 
   std::mutex mutex_;
   std::condition_variable available_;
-  std::vector<Place> free_{mostProcesses};
+  std::vector<Place> free_{mostCompilerProcesses};
 };
 
 // The processes of an inherited pool answer to the parent. No pool is destroyed, since threads may use it during exit;

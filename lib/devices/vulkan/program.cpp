@@ -1,5 +1,6 @@
 #include "devices/vulkan/program.h"
 
+#include "binary/compiler_pool.h"
 #include "devices/common/grids.h"
 #include "devices/common/local_size.h"
 #include "devices/vulkan/code.h"
@@ -30,7 +31,8 @@ Program::Program(driver::Device &device, const Gpu &gpu, Timeline &timeline, std
   const std::vector<KernelInfo> &kernels = store().module().kernels;
   std::atomic<size_t> next = 0;
   try {
-    runOnThreads("weft-builder", std::min<size_t>({kernels.size(), std::thread::hardware_concurrency(), 8}),
+    runOnThreads("weft-builder",
+                 std::min<size_t>({kernels.size(), std::thread::hardware_concurrency(), mostCompilerProcesses}),
                  [&](size_t) {
                    for (size_t index = next++; index < kernels.size(); index = next++)
                      store().get(kernels[index].name, usualVersion(kernels[index]));

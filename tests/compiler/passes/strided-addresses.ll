@@ -93,3 +93,24 @@ define float @masked_bits_give_fixed_offsets(ptr addrspace(3) %in, i32 %tile) {
   %value = load float, ptr addrspace(3) %address
   ret float %value
 }
+
+; The zero bits of the tile's position are still known after many steps.
+; CHECK-LABEL: @a_long_chain_gives_fixed_offsets
+; CHECK: @weft.strided.p3.4(ptr addrspace(3) poison, {{.*}} <i64 0, i64 0, i64 4, i64 4>, i1 true)
+define float @a_long_chain_gives_fixed_offsets(ptr addrspace(3) %in, i32 %tile) {
+  %lane = call i32 @weft.lane.i32()
+  %start = shl i32 %tile, 4
+  %id = add i32 %start, %lane
+  %a = add i32 %id, %start
+  %b = xor i32 %a, 64
+  %c = add i32 %b, %start
+  %d = xor i32 %c, 128
+  %e = add i32 %d, %start
+  %f = xor i32 %e, 256
+  %g = add i32 %f, %start
+  %index = lshr i32 %g, 1
+  %wide = zext i32 %index to i64
+  %address = getelementptr float, ptr addrspace(3) %in, i64 %wide
+  %value = load float, ptr addrspace(3) %address
+  ret float %value
+}

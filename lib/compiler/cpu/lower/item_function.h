@@ -70,6 +70,8 @@ struct ItemSpace {
   bool mayHaveRows() const { return axis == 1 ? !isShort(0) : !isFlat; }
   ItemSpace along(unsigned dimension) const;
   ItemSpace withPairedRows() const;
+  /// One of those two, as a strategy or its code names it.
+  ItemSpace arranged(unsigned dimension, bool pairs) const { return pairs ? withPairedRows() : along(dimension); }
   /// The trip count of one of the three loops, from the innermost, or zero if it is not known.
   unsigned knownExtent(unsigned loop) const;
 

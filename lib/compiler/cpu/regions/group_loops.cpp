@@ -124,7 +124,7 @@ private:
   }
 
   void runRegion(const RegionCode &code) {
-    Triplet extents = (code.pairsRows ? space_.withPairedRows() : space_.along(code.axis))
+    Triplet extents = space_.arranged(code.axis, code.pairsRows)
                           .extents(builder_, {arguments_[SizeParameter], arguments_[SizeParameter + 1],
                                               arguments_[SizeParameter + 2]});
     if (code.resume) builder_.CreateStore(builder_.getInt64(0), slot(SuspendedSlot));

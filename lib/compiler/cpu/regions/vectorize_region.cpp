@@ -59,10 +59,6 @@ Function *vectorizeTile(Function &scalar, Tile tile, const Cpu &cpu, Optimizer &
   return widen(scalar, tile, cpu.vectors(), cpu.machine().getTargetTransformInfo(scalar), remarks);
 }
 
-ItemSpace loopsOf(const Strategy &strategy, const ItemSpace &space) {
-  return strategy.pairsRows ? space.withPairedRows() : space.along(strategy.axis);
-}
-
 class RegionVectorizer {
 public:
   RegionVectorizer(Function &region, const ItemSpace &space, const Cpu &cpu, Optimizer &optimizer)
@@ -194,7 +190,8 @@ private:
 
 RegionCode vectorizeRegion(const Strategy &strategy, Function *resume, const ItemSpace &space, const Cpu &cpu,
                            Optimizer &optimizer) {
-  RegionCode code = RegionVectorizer(*strategy.body, loopsOf(strategy, space), cpu, optimizer).run(strategy.tile);
+  RegionCode code = RegionVectorizer(*strategy.body, space.arranged(strategy.axis, strategy.pairsRows), cpu, optimizer)
+                        .run(strategy.tile);
   if (resume) code.resume = RegionVectorizer(*resume, space, cpu, optimizer).runMasked(code.edgeLanes);
   return code;
 }
@@ -226,7 +223,8 @@ std::optional<RegionCode> vectorizeInLockstep(Function &item, const ItemSpace &s
   });
   std::optional<Strategy> strategy = chooseLockstep(copy, space, cpu, optimizer, runnersUp);
   if (!strategy) return std::nullopt;
-  return RegionVectorizer(*strategy->body, loopsOf(*strategy, space), cpu, optimizer).runInLockstep(strategy->tile);
+  return RegionVectorizer(*strategy->body, space.arranged(strategy->axis, strategy->pairsRows), cpu, optimizer)
+      .runInLockstep(strategy->tile);
 }
 
 } // namespace weftc
