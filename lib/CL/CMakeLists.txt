@@ -30,8 +30,8 @@ target_precompile_headers(weft-core REUSE_FROM weft-support)
 
 # The built-in kernels' sources, as string literals.
 foreach(name panels.cl panels_of_elements.cl panels_of_words.cl
-        product.cl product_cpu.cl product_gpu.cl product_row.cl product_tensor_cores.cl slices.cl
-        slices_by_async_copies.cl slices_through_registers.cl vectors.cl)
+        product.cl product_cpu.cl product_gpu.cl product_row.cl product_tensor_cores.cl product_warpgroups.cl
+        slices.cl slices_by_async_copies.cl slices_through_registers.cl vectors.cl)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS core/built_in/${name})
   file(READ core/built_in/${name} text)
   file(CONFIGURE OUTPUT built_in/${name}.inc CONTENT "R\"source(@text@)source\"" @ONLY)

@@ -23,6 +23,8 @@ inline constexpr const char *halfTensorCores = "cl_weft_tensor_cores_fp16";
 inline constexpr const char *bfloatTensorCores = "cl_weft_tensor_cores_bf16";
 /// For `float`, where the caller allows the error. Such a GPU also copies to local memory asynchronously.
 inline constexpr const char *tf32TensorCores = "cl_weft_tensor_cores_tf32";
+/// Products of 16-bit types use `wgmma`, which only compute capability 9.0 has.
+inline constexpr const char *warpgroupTensorCores = "cl_weft_tensor_cores_warpgroup";
 
 /// Of each device that has pipes.
 inline constexpr struct {

@@ -283,6 +283,37 @@ TEST_P(Contract, GemmSpansSeveralBlocks) {
   if (isCpu) expectRight(context, queue, {.batch = 1100, .rows = 5, .depth = 3, .columns = 6, .c = paddedColumns});
 }
 
+TEST_P(Contract, GemmFillsWarpgroupsInEachOrientation) {
+  if (device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_weft_tensor_cores_warpgroup") == std::string::npos)
+    GTEST_SKIP() << "the device has no warpgroups";
+  // The stages wrap around, and no size is a multiple of a block's. The padding makes each stride one of 16 bytes.
+  const Layout padded{{2, 1}, 6};
+  for (unsigned sides = 0; sides < 4; ++sides)
+    expectRight(context, queue,
+                {.input = sides % 3 ? f16 : bf16,
+                 .output = f32,
+                 .rows = 66,
+                 .depth = 330,
+                 .columns = 74,
+                 .a = padded,
+                 .b = padded,
+                 .transposesA = sides >= 2,
+                 .transposesB = sides % 2 == 1});
+  // Enough blocks for the largest kind.
+  const cl_ulong batch = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+  for (bool transposes : {false, true})
+    expectRight(context, queue,
+                {.input = f16,
+                 .batch = batch,
+                 .rows = 104,
+                 .depth = 24,
+                 .columns = 120,
+                 .transposesA = transposes,
+                 .transposesB = transposes});
+  // Sums are carried.
+  expectRight(context, queue, {.input = f16, .output = f32, .rows = 64, .depth = 4168, .columns = 64});
+}
+
 TEST_P(Contract, GemmIsRightForRandomShapesAndLayouts) {
   // WEFT_TEST_GEMMS asks for a longer search.
   const char *wanted = std::getenv("WEFT_TEST_GEMMS");

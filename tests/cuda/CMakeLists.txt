@@ -13,7 +13,8 @@ target_link_libraries(weft-ptxas PUBLIC fmt::fmt weft-scratch-folder)
 add_library(cuda-stand-in SHARED
   stand_in/arrays.cpp stand_in/contexts.cpp stand_in/control.cpp stand_in/data.cpp stand_in/exports.cpp stand_in/graphs.cpp
   stand_in/grid.cpp stand_in/integer.cpp stand_in/matrix.cpp stand_in/memory.cpp stand_in/modules.cpp stand_in/parse.cpp
-  stand_in/real.cpp stand_in/streams.cpp stand_in/textures.cpp stand_in/thread.cpp stand_in/transfers.cpp)
+  stand_in/real.cpp stand_in/streams.cpp stand_in/textures.cpp stand_in/thread.cpp stand_in/transfers.cpp
+  stand_in/warpgroups.cpp)
 target_link_libraries(cuda-stand-in PRIVATE weft-ptxas)
 target_precompile_headers(cuda-stand-in PRIVATE <fmt/format.h> <chrono> <deque> <functional> <map>)
 set(stand_in_folder ${PROJECT_BINARY_DIR}/tests/stand-in)

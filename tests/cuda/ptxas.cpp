@@ -13,7 +13,7 @@ namespace weft::test {
 unsigned Assembly::numberBefore(const std::string &words) const {
   unsigned sum = 0;
   for (size_t end = 0; (end = log.find(" " + words, end + 1)) != std::string::npos;)
-    sum += std::stoul(log.substr(log.rfind(' ', end - 1)));
+    sum += std::strtoul(&log[log.rfind(' ', end - 1)], nullptr, 10);
   return sum;
 }
 
@@ -33,10 +33,16 @@ size_t Assembly::instructions() const {
   return count;
 }
 
+bool isForOneArchitecture(std::string_view ptx) {
+  const size_t end = ptx.find('\n', ptx.find(".target"));
+  return end != std::string_view::npos && ptx[end - 1] == 'a';
+}
+
 Assembly assemble(std::string_view ptx, unsigned architecture, const std::string &options) {
   ScratchFolder folder;
   folder.write("in.ptx", ptx);
-  bool succeeded = folder.run(fmt::format("ptxas -v -arch=sm_{} {} in.ptx -o out.cubin", architecture, options));
+  bool succeeded = folder.run(fmt::format("ptxas -v -arch=sm_{}{} {} in.ptx -o out.cubin", architecture,
+                                          isForOneArchitecture(ptx) ? "a" : "", options));
   return {succeeded, folder.output(), folder.read("out.cubin")};
 }
 

@@ -19,6 +19,9 @@ struct Assembly {
   size_t instructions() const;
 };
 
+/// Whether the target is one such as `sm_90a`.
+bool isForOneArchitecture(std::string_view ptx);
+
 /// Runs the ptxas that is on the PATH.
 Assembly assemble(std::string_view ptx, unsigned architecture, const std::string &options = "");
 

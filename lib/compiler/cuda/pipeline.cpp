@@ -160,6 +160,7 @@ weft::KernelCode generateForCuda(const weft::GenerateRequest &request, CodeForma
     lower(*module, name, request, *machine, code);
     if (Linker::linkModules(all, std::move(module))) throw InternalError("cannot put the kernels together");
   }
+  if (usesWarpgroups(all)) machine = createNvptxMachine(std::get<weft::CudaTarget>(request.target), true);
   code.image = emitCode(all, *machine, format == CodeFormat::Ir ? format : CodeFormat::Assembly);
   return code;
 }

@@ -11,7 +11,7 @@ using namespace llvm;
 
 namespace weftc {
 
-std::unique_ptr<TargetMachine> createNvptxMachine(const weft::CudaTarget &target) {
+std::unique_ptr<TargetMachine> createNvptxMachine(const weft::CudaTarget &target, bool isSpecific) {
   LLVMInitializeNVPTXTargetInfo();
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
@@ -23,9 +23,10 @@ std::unique_ptr<TargetMachine> createNvptxMachine(const weft::CudaTarget &target
   TargetOptions options;
   // Only what the source allows is fused. All else gets an explicit rounding, which keeps ptxas from fusing it.
   options.AllowFPOpFusion = FPOpFusion::Standard;
-  return std::unique_ptr<TargetMachine>(found->createTargetMachine(
-      triple, "sm_" + std::to_string(target.architecture), "+ptx" + std::to_string(target.ptxVersion), options,
-      std::nullopt, std::nullopt, CodeGenOptLevel::Aggressive));
+  return std::unique_ptr<TargetMachine>(
+      found->createTargetMachine(triple, "sm_" + std::to_string(target.architecture) + (isSpecific ? "a" : ""),
+                                 "+ptx" + std::to_string(std::max(target.ptxVersion, isSpecific ? 80U : 0)), options,
+                                 std::nullopt, std::nullopt, CodeGenOptLevel::Aggressive));
 }
 
 void adoptForNvptx(Module &module, const TargetMachine &machine) {

@@ -2,8 +2,11 @@
 
 #include "compiler/common/ir.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/FormatVariadic.h>
 
 using namespace llvm;
 
@@ -77,6 +80,39 @@ void lowerStores(Function &entry, const Format &format) {
   });
 }
 
+/// Inline PTX that reads and writes a register for each of the sums. They are its first operands. LLVM has no
+/// intrinsics for these instructions.
+Value *updateSums(IRBuilder<> &builder, Value *sums, const Twine &text, ArrayRef<Value *> descriptors = {}) {
+  const unsigned count = lengthOf(sums);
+  SmallVector<Value *> arguments(descriptors);
+  appendRegisters(builder, arguments, sums, count);
+  SmallVector<std::string> constraints(count, "=f");
+  constraints.append(descriptors.size(), "l");
+  for (unsigned index = 0; index < count; index++) constraints.push_back(std::to_string(index));
+  constraints.emplace_back("~{memory}");
+  Type *results = StructType::get(builder.getContext(), SmallVector<Type *>(count, builder.getFloatTy()));
+  auto *type = FunctionType::get(results, map_to_vector(arguments, std::mem_fn(&Value::getType)), false);
+  CallInst *call = builder.CreateCall(InlineAsm::get(type, text.str(), join(constraints, ","), true), arguments);
+  call->setConvergent();
+  return toFragment(builder, call, sums->getType());
+}
+
+void lowerWarpgroupProducts(Function &entry, const Format &format) {
+  lowerCalls(
+      entry, ("__weft_matrix_warpgroup_multiply_" + format.name).str(), [&](IRBuilder<> &builder, CallInst &call) {
+        Value *sums = call.getArgOperand(2);
+        const unsigned count = lengthOf(sums);
+        const auto registers = map_to_vector(seq(count), [](unsigned index) { return "$" + std::to_string(index); });
+        auto flag = [&](unsigned index) { return cast<ConstantInt>(call.getArgOperand(index))->getZExtValue(); };
+        // The three ones ask for the old sums to be kept, and for neither factor to be negated.
+        return updateSums(
+            builder, sums,
+            formatv("wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {2}, ${3}, ${4}, 1, 1, 1, {5}, {6};",
+                    2 * count, format.type, "{" + join(registers, ", ") + "}", count, count + 1, flag(3), flag(4)),
+            {call.getArgOperand(0), call.getArgOperand(1)});
+      });
+}
+
 } // namespace
 
 void lowerMatrixPrimitives(Function &entry) {
@@ -87,7 +123,21 @@ void lowerMatrixPrimitives(Function &entry) {
       for (StringRef orderOfB : orders) lowerProducts(entry, format, order, orderOfB);
     }
     lowerStores(entry, format);
+    lowerWarpgroupProducts(entry, format);
   }
+  lowerCalls(entry, "__weft_matrix_warpgroup_wait", [](IRBuilder<> &builder, CallInst &call) {
+    return updateSums(builder, call.getArgOperand(0), "wgmma.wait_group.sync.aligned 0;");
+  });
+}
+
+bool usesWarpgroups(const Module &module) {
+  return any_of(module, [](const Function &function) {
+    return any_of(instructions(function), [](const Instruction &instruction) {
+      const auto *call = dyn_cast<CallInst>(&instruction);
+      return call && call->isInlineAsm() &&
+             cast<InlineAsm>(call->getCalledOperand())->getAsmString().contains("wgmma.");
+    });
+  });
 }
 
 } // namespace weftc

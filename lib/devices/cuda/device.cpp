@@ -88,6 +88,8 @@ driver::Capabilities describe(const Gpu &gpu, const CudaTarget &target) {
   if (target.architecture >= 80)
     for (const char *name : {driver::bfloatTensorCores, driver::tf32TensorCores})
       capabilities.extensions.push_back({name, CL_MAKE_VERSION(0, 1, 0)});
+  if (number(DeviceAttribute::CapabilityMajor) == 9 && target.architecture == 90)
+    capabilities.extensions.push_back({driver::warpgroupTensorCores, CL_MAKE_VERSION(0, 1, 0)});
   return capabilities;
 }
 

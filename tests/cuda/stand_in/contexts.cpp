@@ -95,7 +95,7 @@ void deviceGetAttribute(int *value, DeviceAttribute attribute, int device) {
                                                    {CapabilityMajor, capability / 10},
                                                    {CapabilityMinor, capability % 10},
                                                    {ConcurrentManagedAccess, 1},
-                                                   {MaxOptInSharedBytes, maxSharedBytes}};
+                                                   {MaxOptInSharedBytes, maxSharedBytes(capability)}};
   *value = static_cast<int>(values.at(attribute));
 }
 

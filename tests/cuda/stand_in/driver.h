@@ -101,7 +101,8 @@ struct CUmemPoolHandle_st {
 
 namespace stand_in {
 
-inline constexpr unsigned maxSharedBytes = 99 << 10, maxPitch = 1 << 20;
+inline constexpr unsigned maxPitch = 1 << 20;
+constexpr unsigned maxSharedBytes(unsigned capability) { return (capability == 90 ? 227 : 99) << 10; }
 
 struct Texture {
   CUctx_st *context;

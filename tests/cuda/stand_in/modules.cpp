@@ -17,7 +17,7 @@ constexpr unsigned maxThreads = 1024, registersInBlock = 65536, maxParameterByte
 unsigned assembleForAll(std::string_view ptx, unsigned capability, size_t maxRegisters) {
   unsigned registers = 0;
   for (unsigned architecture : weft::test::architectures) {
-    if (architecture < capability) continue;
+    if (architecture < capability || (architecture > capability && weft::test::isForOneArchitecture(ptx))) continue;
     auto assembly = weft::test::assemble(ptx, architecture, fmt::format("-O0 -maxrregcount={}", maxRegisters));
     if (!assembly.succeeded) fail(Result::InvalidPtx, "{}", assembly.log);
     if (!registers) registers = assembly.numberBefore("registers");
@@ -101,7 +101,8 @@ void funcGetAttribute(int *value, FunctionAttribute attribute, FunctionHandle ha
 }
 
 void funcSetAttribute(FunctionHandle function, FunctionAttribute attribute, int value) {
-  rule(attribute == FunctionAttribute::MaxDynamicSharedBytes && std::cmp_less_equal(value, maxSharedBytes),
+  rule(attribute == FunctionAttribute::MaxDynamicSharedBytes &&
+           std::cmp_less_equal(value, maxSharedBytes(Functions::find(function)->context->capability)),
        "a function opts in to no more shared memory than the device has");
   Functions::find(function)->maxSharedBytes = value;
 }

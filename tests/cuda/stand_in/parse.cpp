@@ -21,7 +21,9 @@ public:
   std::string_view next() {
     for (skipWhile(isspace); text_.starts_with("//"); skipWhile(isspace)) skipWhile([](char c) { return c != '\n'; });
     std::string_view start = text_;
-    skipWhile([](char c) { return isalnum(c) || c == '_' || c == '$' || c == '%' || c == '.'; });
+    auto isInWord = [](char c) { return isalnum(c) || c == '_' || c == '$' || c == '%' || c == '.'; };
+    // As in `shared::cta`.
+    for (skipWhile(isInWord); text_.starts_with("::"); skipWhile(isInWord)) text_.remove_prefix(2);
     if (text_.size() == start.size() && !text_.empty()) text_.remove_prefix(1);
     return std::exchange(token_, start.substr(0, start.size() - text_.size()));
   }
@@ -268,6 +270,7 @@ private:
     decoded.step = decodeControl(parsed, module_);
     if (!decoded.step) decoded.step = decodeData(parsed);
     if (!decoded.step) decoded.step = decodeMatrix(parsed);
+    if (!decoded.step) decoded.step = decodeWarpgroup(parsed);
     if (!decoded.step) decoded.step = decodeTexture(parsed);
     if (!decoded.step) decoded.step = decodeSurface(parsed);
     bool isReal = std::ranges::count(parsed.types, 'f', &Type::kind) != 0;

@@ -95,5 +95,6 @@ Step decodeMatrix(Statement &statement);
 Step decodeReal(Statement &statement);
 Step decodeTexture(Statement &statement);
 Step decodeSurface(Statement &statement);
+Step decodeWarpgroup(Statement &statement);
 
 } // namespace stand_in

@@ -86,6 +86,9 @@ struct Thread {
   using Copies = std::vector<std::pair<std::byte *, std::vector<std::byte>>>;
   Copies copies;
   std::list<Copies> copyGroups;
+  /// The same for `wgmma`.
+  std::vector<Step> products;
+  std::list<std::vector<Step>> productGroups;
 
 private:
   void enter(const Function &function, size_t firstRegister, uint64_t address);

@@ -16,6 +16,10 @@ constexpr float tf32Error = 0x1p-9F;
 /// Every GPU that has such copies has that much, and an H200 has room for two groups of the largest kind.
 constexpr uint64_t asyncDepthBytes = 128, asyncLocalBytes = 80 << 10, mostStages = 4;
 
+/// The same for `wgmma`, whose slices have no padding. Carrying its sums after `gpuPartDepth` costs a fifth of the
+/// time.
+constexpr uint64_t warpgroupLocalBytes = 96 << 10, warpgroupPartDepth = 4096;
+
 /// Rows and columns of a group's block: powers of two from `least` to `most`. A larger block loads less for each
 /// product, but leaves fewer groups to fill the device.
 std::pair<uint64_t, uint64_t> chooseGroupBlock(const Matrices &c, uint64_t least, uint64_t most,
@@ -50,30 +54,33 @@ public:
         a_(shape.a.batch, shape.a.rows, shape.a.columns, bytes_),
         b_(shape.b.batch, shape.b.columns, shape.b.rows, bytes_),
         // An asynchronous copy converts nothing, and moves at least four bytes.
-        isAsync_(device.offers(driver::tf32TensorCores) && (kernel == Tiling::Kernel::TensorCores || bytes_ >= 4) &&
+        isAsync_(device.offers(driver::tf32TensorCores) && (kernel != Tiling::Kernel::Gpu || bytes_ >= 4) &&
                  std::min(a_.run, b_.run) * bytes_ >= 4) {}
 
   bool isAsync() const { return isAsync_; }
+  bool hasWidestCopies() const { return isAsync_ && std::min(a_.run, b_.run) * bytes_ == 16; }
 
   /// Adds what slices.cl needs to a tiling for slices that pass through registers.
   Tiling complete(Tiling tiling) const {
     tiling.kernel = kernel_;
     tiling.copiesAsynchronously = isAsync_;
+    const bool usesWarpgroups = kernel_ == Tiling::Kernel::Warpgroups;
     uint64_t stages = 1;
     if (isAsync_) {
       tiling.blockDepth = asyncDepthBytes / bytes_;
+      const uint64_t stageBytes = (tiling.blockRows + tiling.blockColumns) * asyncDepthBytes;
       // Padding adds up to a quarter.
-      const uint64_t stageBytes = (tiling.blockRows + tiling.blockColumns) * asyncDepthBytes * 5 / 4;
-      stages = std::min(asyncLocalBytes / stageBytes, mostStages);
+      stages = std::min((usesWarpgroups ? warpgroupLocalBytes : asyncLocalBytes * 4 / 5) / stageBytes, mostStages);
       tiling.macros.insert(tiling.macros.end(), {{"RUN_A", a_.run}, {"RUN_B", b_.run}});
     }
     tiling.macros.insert(tiling.macros.end(), {{"USES_TENSOR_CORES", kernel_ == Tiling::Kernel::TensorCores},
+                                               {"USES_WARPGROUPS", usesWarpgroups},
                                                {"STAGES", stages},
                                                {"ITEMS", tiling.items},
                                                {"BLOCK_ROWS", tiling.blockRows},
                                                {"BLOCK_COLUMNS", tiling.blockColumns},
                                                {"BLOCK_DEPTH", tiling.blockDepth},
-                                               {"PART_DEPTH", gpuPartDepth},
+                                               {"PART_DEPTH", usesWarpgroups ? warpgroupPartDepth : gpuPartDepth},
                                                {"ALONG_DEPTH_A", a_.isAlongDepth},
                                                {"ALONG_DEPTH_B", b_.isAlongDepth}});
     return tiling;
@@ -123,9 +130,25 @@ std::optional<Tiling> tileForTensorCores(const ProductShape &shape, const driver
                            .blockDepth = 2 * fragment});
 }
 
+/// Nothing unless the device has them, the elements have 16 bits, and the result fills a warpgroup. With narrow copies
+/// they would gain nothing.
+std::optional<Tiling> tileForWarpgroups(const ProductShape &shape, const driver::Capabilities &device) {
+  constexpr uint64_t warpgroupRows = 64, warpgroupItems = 128;
+  const Staging staging(shape, device, Tiling::Kernel::Warpgroups);
+  if (!device.offers(driver::warpgroupTensorCores) || elementType(shape.input).bits != 16 ||
+      !staging.hasWidestCopies() || std::min(shape.c.rows.size, shape.c.columns.size) < warpgroupRows)
+    return std::nullopt;
+  const auto [rows, columns] = chooseGroupBlock(shape.c, warpgroupRows, 2 * warpgroupRows, device.computeUnits);
+  return staging.complete({.macros = {{"TILE_ROWS", 1}, {"TILE_COLUMNS", 1}},
+                           .items = rows / warpgroupRows * warpgroupItems,
+                           .blockRows = rows,
+                           .blockColumns = columns});
+}
+
 } // namespace
 
 Tiling chooseGpuTiling(const ProductShape &shape, const driver::Capabilities &device) {
+  if (std::optional<Tiling> tiling = tileForWarpgroups(shape, device)) return *tiling;
   return tileForTensorCores(shape, device).value_or(tileForMultiplyAdds(shape, device));
 }
 

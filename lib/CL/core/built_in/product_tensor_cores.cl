@@ -59,10 +59,6 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void product(PARAMETER
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED(j, TILE_COLUMNS) storeSums(strip + j * 16, sums[i][j], STRIP_PITCH);
     barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll 4
-    for (int round = 0; round < STRIP_WIDTH / 2; round++) {
-      const uint index = round * 32 + get_local_id(0) % 32, row = index / STRIP_WIDTH, column = index % STRIP_WIDTH;
-      finishIfInside(&block, strip[row * STRIP_PITCH + column], TOP_OF(i) + row, LEFT_OF(0) + column);
-    }
+    finishStrip(&block, strip, STRIP_WIDTH, STRIP_PITCH, TOP_OF(i), LEFT_OF(0));
   }
 }

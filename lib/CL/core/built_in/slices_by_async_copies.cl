@@ -37,7 +37,8 @@ HELPER void fetchRuns(local Staged *slice, Window window, int outers, int inners
   UNROLLED(round, (outers + rowsAtOnce - 1) / rowsAtOnce) {
     const int outer = first + round * rowsAtOnce;
     if (outers >= rowsAtOnce || outer < outers)
-      startCopy(slice + outer * pitch + inner, source, run * sizeof(Staged), outer < window.outers ? bytes : 0);
+      startCopy(slice + PLACE(outer, inner, outers, pitch), source, run * sizeof(Staged),
+                outer < window.outers ? bytes : 0);
     source += rowsAtOnce * window.outerStride;
   }
 }
@@ -47,7 +48,7 @@ HELPER void fetchElements(local Staged *slice, Window window, int outers, int in
 #pragma nounroll
   for (uint position = get_local_id(0); position < outers * inners; position += ITEMS) {
     const int outer = position / inners, inner = position % inners;
-    slice[outer * pitch + inner] =
+    slice[PLACE(outer, inner, outers, pitch)] =
         outer < window.outers && inner < window.inners ? window.start[outer * window.outerStride + inner] : 0;
   }
 }
@@ -69,18 +70,33 @@ HELPER void fetchSlices(local Staged *sliceA, local Staged *sliceB, const Block 
   __asm__ volatile("cp.async.commit_group;" : : : "memory");
 }
 
+/// Multiplies one stage, and starts to fill the vacant one with the slices at the depth `front`.
+HELPER void advance(Total sums[][TILE_COLUMNS], local Staged *sliceA, local Staged *sliceB, const Block *block,
+                    Index front, int stage, int vacant) {
+  __asm__ volatile("cp.async.wait_group %0;" : : "n"(STAGES - 2) : "memory");
+#if USES_WARPGROUPS
+  // The tensor cores must see what this work-item has written.
+  __asm__ volatile("fence.proxy.async.shared::cta;" : : : "memory");
+#endif
+  // After the barrier, this stage is complete and nobody reads the last one.
+  barrier(CLK_LOCAL_MEM_FENCE);
+#if USES_WARPGROUPS
+  multiplySlices(sums, sliceA + stage * SLICE_SIZE(A), sliceB + stage * SLICE_SIZE(B));
+  fetchSlices(sliceA + vacant * SLICE_SIZE(A), sliceB + vacant * SLICE_SIZE(B), block, front);
+  awaitProducts(sums);
+#else
+  fetchSlices(sliceA + vacant * SLICE_SIZE(A), sliceB + vacant * SLICE_SIZE(B), block, front);
+  multiplySlices(sums, sliceA + stage * SLICE_SIZE(A), sliceB + stage * SLICE_SIZE(B));
+#endif
+}
+
 HELPER void multiplyBlock(Total sums[][TILE_COLUMNS], local Staged *sliceA, local Staged *sliceB, const Block *block) {
 #pragma nounroll
   for (int early = 0; early < STAGES - 1; early++)
     fetchSlices(sliceA + early * SLICE_SIZE(A), sliceB + early * SLICE_SIZE(B), block, early * BLOCK_DEPTH);
   int stage = 0, vacant = STAGES - 1;
   SUM_IN_PARTS(sums, block, {
-    // After the barrier, this stage is complete and nobody reads the last one.
-    __asm__ volatile("cp.async.wait_group %0;" : : "n"(STAGES - 2) : "memory");
-    barrier(CLK_LOCAL_MEM_FENCE);
-    fetchSlices(sliceA + vacant * SLICE_SIZE(A), sliceB + vacant * SLICE_SIZE(B), block,
-                front + (STAGES - 1) * BLOCK_DEPTH);
-    multiplySlices(sums, sliceA + stage * SLICE_SIZE(A), sliceB + stage * SLICE_SIZE(B));
+    advance(sums, sliceA, sliceB, block, front + (STAGES - 1) * BLOCK_DEPTH, stage, vacant);
     vacant = stage;
     stage = stage == STAGES - 1 ? 0 : stage + 1;
   })

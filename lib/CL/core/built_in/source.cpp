@@ -34,6 +34,9 @@ constexpr std::string_view rowText =
 constexpr std::string_view tensorCoresText =
 #include "product_tensor_cores.cl.inc"
     ;
+constexpr std::string_view warpgroupsText =
+#include "product_warpgroups.cl.inc"
+    ;
 constexpr std::string_view slicesText =
 #include "slices.cl.inc"
     ;
@@ -55,7 +58,9 @@ std::string textOf(const Tiling &tiling) {
     return fmt::format("{}{}{}{}{}", commonText, vectorsText, panelsText, kernel == Cpu ? elementsText : wordsText,
                        cpuText);
   return fmt::format("{}{}{}{}", commonText, slicesText, tiling.copiesAsynchronously ? asyncCopiesText : registersText,
-                     kernel == Gpu ? gpuText : tensorCoresText);
+                     kernel == Gpu           ? gpuText
+                     : kernel == TensorCores ? tensorCoresText
+                                             : warpgroupsText);
 }
 
 /// How a type of element appears in product.cl.

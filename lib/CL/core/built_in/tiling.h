@@ -17,7 +17,7 @@ struct ProductShape {
 
 struct Tiling {
   /// Which of the product_*.cl files it is for. `CpuWords` is product_cpu.cl with panels_of_words.cl.
-  enum class Kernel { Cpu, CpuWords, Row, Gpu, TensorCores };
+  enum class Kernel { Cpu, CpuWords, Row, Gpu, TensorCores, Warpgroups };
 
   Kernel kernel;
   /// The kernel's source explains each. Every combination is a build, so each has only a few values.
