@@ -72,6 +72,32 @@ TEST_F(Textures, ShowWhatEachEarlierCommandWrote) {
   EXPECT_EQ(texels, std::vector<float>(16, 70));
 }
 
+TEST_F(Textures, OfVolumesAreFilteredToWithinAHundredthUnderUnsafeMath) {
+  constexpr int side = 4, points = 1024;
+  cl::Program program = device.build(R"(
+    constant sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+    kernel void look(read_only image3d_t image, global float4 *at) {
+      at[get_global_id(0)].w = read_imagef(image, linear, at[get_global_id(0)] + 0.5f).x;
+    })",
+                                     "-cl-unsafe-math-optimizations");
+  std::mt19937 generator(side); // NOLINT(bugprone-random-generator-seed): a failure must repeat.
+  std::vector<float> texels(size_t{side} * side * side), samples(size_t{4} * points);
+  for (float &texel : texels) texel = static_cast<float>(generator() % 2);
+  for (float &coordinate : samples) coordinate = std::uniform_real_distribution<float>(0, side - 1)(generator);
+  cl::Image3D image(device.context, CL_MEM_COPY_HOST_PTR, {CL_R, CL_FLOAT}, side, side, side, 0, 0, texels.data());
+  cl::Buffer buffer(device.context, CL_MEM_COPY_HOST_PTR, samples.size() * sizeof(float), samples.data());
+  cl::KernelFunctor<cl::Image3D, cl::Buffer>(program, "look")({device.queue, points}, image, buffer);
+  device.queue.enqueueReadBuffer(buffer, CL_TRUE, 0, samples.size() * sizeof(float), samples.data());
+  for (const float *sample = samples.data(); sample < samples.data() + samples.size(); sample += 4) {
+    auto weight = [&](int axis, int position) { return std::max(1 - std::abs(sample[axis] - position), 0.0F); };
+    float expected = 0;
+    for (int index = 0; index < side * side * side; ++index)
+      expected +=
+          texels[index] * weight(0, index % side) * weight(1, index / side % side) * weight(2, index / side / side);
+    ASSERT_NEAR(sample[3], expected, 0.01) << sample[0] << " " << sample[1] << " " << sample[2];
+  }
+}
+
 TEST_F(Textures, OfVolumesShowWhatEachEarlierCommandWrote) {
   cl::Program program = device.build(R"(
     constant sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
