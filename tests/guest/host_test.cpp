@@ -128,6 +128,9 @@ TEST(Host, MayTrapWhileItLoadsTheLibraryFromAnyDepth) {
 }
 
 TEST(Host, IsNotTrappedLaterForWhatHappenedInACall) {
+  const bool canTrap = feenableexcept(FE_DIVBYZERO) != -1;
+  fedisableexcept(FE_DIVBYZERO);
+  if (!canTrap) GTEST_SKIP() << "like most of Arm's, this processor has no floating-point traps";
   inChild([] {
     auto divide = [](const char *, const void *, size_t, void *third) { *static_cast<long double *>(third) /= 3; };
     long double third = 1;
