@@ -28,12 +28,12 @@ typedef float Total __attribute__((ext_vector_type(BLOCK_COLUMNS / 2)));
 #define PANEL_BYTES 128
 #define PANEL_WIDTH (PANEL_BYTES / (int)sizeof(Staged))
 #define PITCH(X) (BY_LINES(X) ? BLOCK_DEPTH : LINES_##X)
-#define PLACE(outer, inner, outers, pitch)                                                                             \
-  (((uint)(inner) / PANEL_WIDTH * (outers) + (outer)) * PANEL_WIDTH +                                                  \
-   ((uint)(inner) % PANEL_WIDTH ^ (uint)(outer) % 8 * (PANEL_WIDTH / 8)))
+#define PLACE(slice, outer, inner, outers, pitch)                                                                      \
+  (slice + (((uint)(inner) / PANEL_WIDTH * (outers) + (outer)) * PANEL_WIDTH +                                         \
+            ((uint)(inner) % PANEL_WIDTH ^ (uint)(outer) % 8 * (PANEL_WIDTH / 8))))
 #else
 #define PITCH(X) (BY_LINES(X) ? BLOCK_DEPTH + 16 / (int)sizeof(Staged) : LINES_##X + PADDING)
-#define PLACE(outer, inner, outers, pitch) ((outer) * (pitch) + (inner))
+#define PLACE(slice, outer, inner, outers, pitch) (slice + (outer) * (pitch) + (inner))
 #define SLICE_INDEX(X, line, k) (BY_LINES(X) ? (line) * PITCH(X) + (k) : (k) * PITCH(X) + (line))
 #endif
 

@@ -37,7 +37,7 @@ HELPER void fetchRuns(local Staged *slice, Window window, int outers, int inners
   UNROLLED(round, (outers + rowsAtOnce - 1) / rowsAtOnce) {
     const int outer = first + round * rowsAtOnce;
     if (outers >= rowsAtOnce || outer < outers)
-      startCopy(slice + PLACE(outer, inner, outers, pitch), source, run * sizeof(Staged),
+      startCopy(PLACE(slice, outer, inner, outers, pitch), source, run * sizeof(Staged),
                 outer < window.outers ? bytes : 0);
     source += rowsAtOnce * window.outerStride;
   }
@@ -48,7 +48,7 @@ HELPER void fetchElements(local Staged *slice, Window window, int outers, int in
 #pragma nounroll
   for (uint position = get_local_id(0); position < outers * inners; position += ITEMS) {
     const int outer = position / inners, inner = position % inners;
-    slice[PLACE(outer, inner, outers, pitch)] =
+    *PLACE(slice, outer, inner, outers, pitch) =
         outer < window.outers && inner < window.inners ? window.start[outer * window.outerStride + inner] : 0;
   }
 }
@@ -70,7 +70,7 @@ HELPER void fetchSlices(local Staged *sliceA, local Staged *sliceB, const Block 
   __asm__ volatile("cp.async.commit_group;" : : : "memory");
 }
 
-/// Multiplies one stage, and starts to fill the vacant one with the slices at the depth `front`.
+/// Multiplies one stage, and starts to fill the vacant one. `front` is the depth of the first.
 HELPER void advance(Total sums[][TILE_COLUMNS], local Staged *sliceA, local Staged *sliceB, const Block *block,
                     Index front, int stage, int vacant) {
   __asm__ volatile("cp.async.wait_group %0;" : : "n"(STAGES - 2) : "memory");
@@ -80,6 +80,7 @@ HELPER void advance(Total sums[][TILE_COLUMNS], local Staged *sliceA, local Stag
 #endif
   // After the barrier, this stage is complete and nobody reads the last one.
   barrier(CLK_LOCAL_MEM_FENCE);
+  front += (STAGES - 1) * BLOCK_DEPTH;
 #if USES_WARPGROUPS
   multiplySlices(sums, sliceA + stage * SLICE_SIZE(A), sliceB + stage * SLICE_SIZE(B));
   fetchSlices(sliceA + vacant * SLICE_SIZE(A), sliceB + vacant * SLICE_SIZE(B), block, front);
@@ -96,7 +97,7 @@ HELPER void multiplyBlock(Total sums[][TILE_COLUMNS], local Staged *sliceA, loca
     fetchSlices(sliceA + early * SLICE_SIZE(A), sliceB + early * SLICE_SIZE(B), block, early * BLOCK_DEPTH);
   int stage = 0, vacant = STAGES - 1;
   SUM_IN_PARTS(sums, block, {
-    advance(sums, sliceA, sliceB, block, front + (STAGES - 1) * BLOCK_DEPTH, stage, vacant);
+    advance(sums, sliceA, sliceB, block, front, stage, vacant);
     vacant = stage;
     stage = stage == STAGES - 1 ? 0 : stage + 1;
   })
