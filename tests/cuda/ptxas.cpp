@@ -13,7 +13,7 @@ namespace weft::test {
 unsigned Assembly::numberBefore(const std::string &words) const {
   unsigned sum = 0;
   for (size_t end = 0; (end = log.find(" " + words, end + 1)) != std::string::npos;)
-    sum += std::strtoul(&log[log.rfind(' ', end - 1)], nullptr, 10);
+    sum += std::stoul(log.substr(log.rfind(' ', end - 1)));
   return sum;
 }
 

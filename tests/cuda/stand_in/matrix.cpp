@@ -99,7 +99,7 @@ Step decodeMultiply(Statement &s, unsigned depth) {
   s.modifiers.clear();
   auto real = [=](uint32_t bits) -> float {
     if (isTf32) return std::bit_cast<float>(bits & ~0x1FFFU);
-    return isBrain ? std::bit_cast<float>(bits << 16) : std::bit_cast<_Float16>(static_cast<uint16_t>(bits));
+    return narrowReal(static_cast<uint16_t>(bits), isBrain);
   };
   return together([real, depth, bits = isTf32 ? 32U : 16U, operands = s.operands](Warp warp) {
     Matrix a = Fragment{operands.at(1), bits, side * depth}.read(warp);

@@ -20,7 +20,8 @@ unsigned assembleForAll(std::string_view ptx, unsigned capability, size_t maxReg
     if (architecture < capability || (architecture > capability && weft::test::isForOneArchitecture(ptx))) continue;
     auto assembly = weft::test::assemble(ptx, architecture, fmt::format("-O0 -maxrregcount={}", maxRegisters));
     if (!assembly.succeeded) fail(Result::InvalidPtx, "{}", assembly.log);
-    if (!registers) registers = assembly.numberBefore("registers");
+    // Without the comma, a remark on `wgmma` would match too.
+    if (!registers) registers = assembly.numberBefore("registers,");
   }
   return registers;
 }

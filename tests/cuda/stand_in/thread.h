@@ -3,6 +3,7 @@
 
 #include "cuda/stand_in/ptx.h"
 
+#include <bit>
 #include <list>
 
 namespace stand_in {
@@ -17,6 +18,11 @@ inline constexpr Address sharedWindow = Address{1} << 56, localWindow = Address{
 inline Space spaceOf(Address generic) {
   Address window = generic & ~Address{UINT32_MAX};
   return window == sharedWindow ? Space::Shared : window == localWindow ? Space::Local : Space::Global;
+}
+
+/// A factor of the tensor cores: a `bf16`, or else an `f16`.
+inline float narrowReal(uint16_t bits, bool isBrain) {
+  return isBrain ? std::bit_cast<float>(uint32_t{bits} << 16) : std::bit_cast<_Float16>(bits);
 }
 
 struct Launch {

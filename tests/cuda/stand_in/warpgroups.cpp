@@ -33,7 +33,7 @@ Step decodeProduct(Statement &s) {
       auto real = [&](uint64_t address) -> float {
         uint16_t bits = 0;
         std::memcpy(&bits, thread.reach(Space::Shared, address, sizeof bits), sizeof bits);
-        return isBrain ? std::bit_cast<float>(uint32_t{bits} << 16) : std::bit_cast<_Float16>(bits);
+        return narrowReal(bits, isBrain);
       };
       const uint64_t id = thread.read({Operand::ThreadId}) % groupThreads, lane = id % warpSize;
       for (uint64_t index = 0; index < sums.size(); ++index) {
