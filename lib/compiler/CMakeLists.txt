@@ -29,7 +29,7 @@ add_library(weft-compiler STATIC
   cpu/regions/group_loops.cpp cpu/regions/outline_round.cpp cpu/regions/private_arrays.cpp cpu/regions/recurrences.cpp
   cpu/regions/rematerialize.cpp cpu/regions/shared_slots.cpp cpu/regions/suspension.cpp cpu/regions/vectorize_loops.cpp
   cpu/regions/vectorize_region.cpp cpu/regions/waiting_loops.cpp
-  cpu/tune/masked_accesses.cpp cpu/tune/prefetch.cpp cpu/tune/private_atomics.cpp cpu/tune/promote_lanes.cpp
+  cpu/tune/masked_accesses.cpp cpu/tune/prefetch.cpp cpu/tune/prefetch_blocks.cpp cpu/tune/private_atomics.cpp cpu/tune/promote_lanes.cpp
   cpu/tune/exit_values.cpp cpu/tune/extremes.cpp cpu/tune/split_blocks.cpp cpu/tune/streaming_stores.cpp
   cpu/debug/checks.cpp cpu/debug/debug_variables.cpp cpu/debug/provenance.cpp cpu/debug/report.cpp
   cuda/address_spaces.cpp cuda/builtins.cpp cuda/denormals.cpp cuda/entry.cpp cuda/memory_model.cpp cuda/pipeline.cpp cuda/print_calls.cpp

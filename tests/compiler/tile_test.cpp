@@ -300,6 +300,40 @@ TEST_F(Tiles, OnlyALoopDownAFewLongRowsPrefetchesForTheNextTile) {
   EXPECT_THAT(code("1000", "k * 100000"), Not(HasSubstr("prefetch")));
 }
 
+TEST_F(Tiles, ALoopOverBlocksPrefetchesTheNextOneWhileItComputes) {
+  const std::string source = R"(kernel void test(global const uint *x, global uint *out, int pitch, int height) {
+    local uint block[64][32];
+    int column = get_local_id(0), row = get_local_id(1);
+    uint sum = 0;
+    for (int top = 0; top < height; top += 64) {
+      _Pragma("unroll") for (int i = 0; i < 64; i += ROWS) block[i + row][column] = x[(top + i + row) * pitch + column];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      _Pragma("nounroll") for (int k = 0; k < 16; k++)
+        _Pragma("unroll") for (int i = 0; i < 64; i += 16) sum = sum * 3 + block[i + k][column] * block[i + k][row];
+      barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[row * 32 + column] = sum;
+  })";
+  // Only that prefetcher makes an address of an integer.
+  EXPECT_THAT(listing("#define ROWS 16\n" + source, "--emit-llvm --local-size 32,16"), HasSubstr("inttoptr"));
+
+  constexpr int pitch = 40, height = 192;
+  std::vector<uint32_t> x(pitch * height);
+  for (uint32_t index = 0; index < x.size(); index++) x[index] = index * 2654435761;
+  for (size_t rows : {16, 32}) {
+    std::vector<uint32_t> sums(32 * rows);
+    run(build(source, fmt::format("-DROWS={}", rows)), {32, rows}, {32, rows}, x, sums, pitch, height);
+    for (size_t id = 0; id < sums.size(); id++) {
+      uint32_t sum = 0;
+      for (int step = 0; step < height; step++) {
+        const uint32_t *row = &x[(step / 64 * 64 + step % 4 * 16 + step % 64 / 4) * pitch];
+        sum = sum * 3 + row[id % 32] * row[id / 32];
+      }
+      ASSERT_EQ(sums[id], sum);
+    }
+  }
+}
+
 TEST_F(Tiles, ABlockThatIsCopiedByAFlatIndexReadsOnlyItsOwnRows) {
   constexpr int page = 4096, height = 5;
   auto *pages = static_cast<uint8_t *>(mmap(nullptr, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));

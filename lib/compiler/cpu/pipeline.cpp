@@ -36,6 +36,7 @@
 #include "compiler/cpu/tune/extremes.h"
 #include "compiler/cpu/tune/masked_accesses.h"
 #include "compiler/cpu/tune/prefetch.h"
+#include "compiler/cpu/tune/prefetch_blocks.h"
 #include "compiler/cpu/tune/private_atomics.h"
 #include "compiler/cpu/tune/promote_lanes.h"
 #include "compiler/cpu/tune/split_blocks.h"
@@ -288,6 +289,7 @@ private:
       if (hasBlocks && !regions_.mayRepeat(index)) prefetchLaterGroups(*code.whole);
       prefetchLaterTiles(*code.whole, code.tile.span());
     }
+    if (code_.size() > 1) regions_.blockTableBytes = prefetchNextBlocks(regions_, code_, space_);
   }
 
   /// What the driver must know to launch the code, and to try others.

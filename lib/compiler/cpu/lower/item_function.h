@@ -28,6 +28,7 @@ enum CarriedSlot : unsigned {
   TurnSlot,       ///< i32: the position in x of the idle work-item that may be resumed now.
   AloneSlot,      ///< i32: 1 if all work-items count as idle in this pass, and otherwise 0.
   ScatteredSlot,  ///< Not zero if a lane of the running sub-group is suspended.
+  BlockTableSlot, ///< The address of the table of `prefetchNextBlocks`.
   /// The uniform values that live across barriers, as the regions before left them. The same again follows, as this
   /// region leaves them.
   FirstValueSlot,

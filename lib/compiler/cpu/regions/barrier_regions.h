@@ -19,7 +19,8 @@ struct Region {
 
 struct Regions {
   std::vector<Region> all;
-  unsigned carriedSlots = 0; ///< That the uniform values need; see `FirstValueSlot`.
+  unsigned carriedSlots = 0;    ///< That the uniform values need; see `FirstValueSlot`.
+  unsigned blockTableBytes = 0; ///< See `BlockTableSlot`.
 
   /// Whether a group may run the region more than once.
   bool mayRepeat(unsigned region) const;

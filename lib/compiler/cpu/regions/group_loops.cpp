@@ -27,6 +27,12 @@ public:
       arguments_[parameter] = entry_.getArg(parameter);
     arguments_[CarriedParameter] =
         builder_.CreateAlloca(ArrayType::get(builder_.getInt64Ty(), FirstValueSlot + 2 * regions_.carriedSlots));
+    if (regions_.blockTableBytes) {
+      AllocaInst *table = builder_.CreateAlloca(ArrayType::get(builder_.getInt8Ty(), regions_.blockTableBytes));
+      table->setAlignment(Align(cacheLineBytes));
+      builder_.CreateMemSet(table, builder_.getInt8(0), regions_.blockTableBytes, table->getAlign());
+      builder_.CreateStore(table, slot(BlockTableSlot));
+    }
 
     // The ids are divided out once, and then count on like an odometer.
     Triplet counts, ids;

@@ -24,26 +24,9 @@ constexpr uint64_t maxPrefetchedRounds = 64, minPrefetchedBytes = 1 << 20;
 constexpr size_t manyRows = 24;
 constexpr int64_t rowBytes = 1 << 16;
 
-/// Of a vector that lies in a buffer, as a whole or under a mask.
-Value *vectorAddress(Instruction &access) {
-  Value *address = nullptr;
-  if (isa<LoadInst, StoreInst>(access) && getLoadStoreType(&access)->isVectorTy() &&
-      getLoadStoreType(&access)->getPrimitiveSizeInBits() >= 64)
-    address = getLoadStorePointerOperand(&access);
-  else if (auto *call = dyn_cast<IntrinsicInst>(&access); call && call->getIntrinsicID() == Intrinsic::masked_load)
-    address = call->getArgOperand(0);
-  return address && address->getType()->getPointerAddressSpace() == GlobalSpace ? address : nullptr;
-}
-
 bool isArithmetic(const Value *value) {
   return isa<BinaryOperator, CastInst, GetElementPtrInst, FreezeInst, MinMaxIntrinsic>(value) &&
          !value->getType()->isVectorTy() && !cast<Instruction>(value)->isIntDivRem();
-}
-
-std::pair<Value *, int64_t> splitOffset(Value *address, const DataLayout &layout) {
-  APInt offset(64, 0);
-  Value *base = address->stripAndAccumulateConstantOffsets(layout, offset, true);
-  return {base, offset.getSExtValue()};
 }
 
 /// Computes addresses as they will be in a later group. Only arithmetic on the group's id is followed. All else is
@@ -54,10 +37,10 @@ public:
 
   /// The accesses are those of one block, in order.
   void prefetch(Instruction &access, Value *address) {
-    auto [base, offset] = splitOffset(address, access.getDataLayout());
+    auto [base, offset] = cacheLineOf(address, access.getDataLayout());
     IRBuilder<> builder(&access);
     Value *ahead = later(builder, base);
-    if (ahead == base || !lines_.emplace(base, offset & -cacheLineBytes).second) return;
+    if (ahead == base || !lines_.insert({base, offset}).second) return;
     createPrefetch(builder, builder.CreatePtrAdd(ahead, builder.getInt64(offset)));
   }
 
@@ -78,7 +61,7 @@ private:
 
   Value *group_;
   DenseMap<Value *, Value *> later_;
-  std::set<std::pair<Value *, int64_t>> lines_;
+  std::set<CacheLine> lines_;
 };
 
 /// Whether a loop goes down a few long rows, or looks up where each row starts. Those are too many streams for the
@@ -109,6 +92,22 @@ bool readsManyRows(ArrayRef<Instruction *> loads, ScalarEvolution &evolution) {
 
 } // namespace
 
+Value *vectorAddress(Instruction &access) {
+  Value *address = nullptr;
+  if (isa<LoadInst, StoreInst>(access) && getLoadStoreType(&access)->isVectorTy() &&
+      getLoadStoreType(&access)->getPrimitiveSizeInBits() >= 64)
+    address = getLoadStorePointerOperand(&access);
+  else if (auto *call = dyn_cast<IntrinsicInst>(&access); call && call->getIntrinsicID() == Intrinsic::masked_load)
+    address = call->getArgOperand(0);
+  return address && address->getType()->getPointerAddressSpace() == GlobalSpace ? address : nullptr;
+}
+
+CacheLine cacheLineOf(Value *address, const DataLayout &layout) {
+  APInt offset(64, 0);
+  Value *base = address->stripAndAccumulateConstantOffsets(layout, offset, true);
+  return {base, offset.getSExtValue()};
+}
+
 void prefetchLaterTiles(Function &region, unsigned span) {
   InnerLoops loops(region);
   for (BasicBlock &block : region) {
@@ -117,10 +116,10 @@ void prefetchLaterTiles(Function &region, unsigned span) {
     for (Instruction &access : block)
       if (!isa<StoreInst>(access) && vectorAddress(access)) loads.push_back(&access);
     const bool isUnrolled = !loop && readsManyRows(loads, loops.evolution());
-    std::set<std::pair<Value *, int64_t>> lines;
+    std::set<CacheLine> lines;
     for (Instruction *load : loads) {
-      auto [base, offset] = splitOffset(vectorAddress(*load), load->getDataLayout());
-      if (!lines.emplace(base, offset & -cacheLineBytes).second) continue;
+      auto [base, offset] = cacheLineOf(vectorAddress(*load), load->getDataLayout());
+      if (!lines.insert({base, offset}).second) continue;
       if (loop ? !walksManyRows(base, *loop, loops) : !isUnrolled) continue;
       IRBuilder<> builder(load);
       const int64_t tileBytes = std::max<int64_t>(span * load->getType()->getScalarSizeInBits() / 8, cacheLineBytes);
