@@ -25,10 +25,11 @@ kernel void max_pool(global const T *input, global T *output, global long *winne
   J winner = -1, area = 1;
   EACH_TAP(g) {
     J pixel;
-    if (!findPixel(&g, &place, tap, &pixel)) continue;
-    const T value = input[pixel * CHANNELS + CHANNEL];
-    const bool wins = value > greatest | value != value;
-    winner = wins | winner < 0 ? pixel : winner;
+    /* A tap in the padding reads the first pixel and ignores it, so that no load needs a mask. */
+    const bool isInside = findPixel(&g, &place, tap, &pixel);
+    const T value = input[(isInside ? pixel : 0) * CHANNELS + CHANNEL];
+    const bool wins = isInside & (value > greatest | value != value);
+    winner = wins | isInside & winner < 0 ? pixel : winner;
     greatest = wins ? value : greatest;
   }
   EACH_DIM area *= g.in[dim];

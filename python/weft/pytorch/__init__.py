@@ -27,8 +27,8 @@ def backend(
         raise ValueError(f"the backend 'weft' has no option {', '.join(map(repr, settings))}; it has 'device'")
     device = weft.Device() if chosen is None else chosen if isinstance(chosen, weft.Device) else weft.Device(chosen)
 
-    def compile_whole(graph: fx.GraphModule, _: Sequence[Any]) -> Callable[..., Any]:
-        return compile_graph(graph, device)
+    def compile_backward(graph: fx.GraphModule, _: Sequence[Any]) -> Callable[..., Any]:
+        return compile_graph(graph, device, is_guarded=False)
 
     def partition(*args: Any, **kwargs: Any) -> tuple[fx.GraphModule, fx.GraphModule]:
         forward, backward = default_partition(*args, **kwargs)
@@ -40,9 +40,9 @@ def backend(
         return compile_graph(graph, device, graph.meta.get("visible"))
 
     trace = aot_autograd(
-        inference_compiler=compile_whole,
+        inference_compiler=compile_forward,
         fw_compiler=compile_forward,
-        bw_compiler=compile_whole,
+        bw_compiler=compile_backward,
         partition_fn=partition,
         decompositions=decompositions(),
     )

@@ -1,6 +1,8 @@
 """Tensors on their way between PyTorch and Weft."""
 
+import operator
 from collections.abc import Sequence
+from itertools import chain, compress, count
 from typing import Any
 
 import torch
@@ -80,3 +82,26 @@ class CopiedInput:
         if last is None or not torch.equal(last[0], bits):
             last = self._last = bits.clone(), borrow(tensor, self._device)
         return last[1]
+
+
+class Inputs:
+    """Takes the inputs of a graph: tensors, and numbers, which stay as they are."""
+
+    def __init__(self, are_tensors: Sequence[bool], are_fixed: Sequence[bool], device: weft.Device) -> None:
+        """PyTorch has checked the sizes and strides of a fixed tensor, so only its address can differ between calls."""
+        kind = SharedInput if device.shares_host_memory else CopiedInput
+        self._takers = [kind(device) if is_tensor else lambda number: number for is_tensor in are_tensors]
+        self._are_fixed = [is_fixed and device.shares_host_memory for is_fixed in are_fixed]
+        self._fixed = list(compress(count(), self._are_fixed))
+        self._others = list(compress(count(), map(operator.not_, self._are_fixed)))
+        self._addresses: list[int | None] = [None] * len(self._fixed)
+        self._values: list[Any] = [None] * len(are_tensors)
+
+    def __call__(self, args: Sequence[Any]) -> list[Any]:
+        # A model has hundreds of weights, so no Python code runs for one that has not moved.
+        addresses: list[int | None] = list(map(torch.Tensor.data_ptr, compress(args, self._are_fixed)))
+        values = self._values.copy()
+        for position in chain(compress(self._fixed, map(operator.ne, addresses, self._addresses)), self._others):
+            values[position] = self._takers[position](args[position])
+        self._addresses, self._values = addresses, values
+        return values

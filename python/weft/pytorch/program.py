@@ -160,8 +160,14 @@ def _order(node: fx.Node) -> list[int]:
     return order
 
 
-def compile_graph(module: fx.GraphModule, device: weft.Device, visible: int | None = None) -> Callable[..., Any]:
-    """The program sees the first `visible` outputs, or all."""
+def _has_constant_layout(node: fx.Node) -> bool:
+    return any(all(isinstance(number, int) for number in (*x.shape, *x.stride())) for x in _tensors(node))
+
+
+def compile_graph(
+    module: fx.GraphModule, device: weft.Device, visible: int | None = None, is_guarded: bool = True
+) -> Callable[..., Any]:
+    """The program sees the first `visible` outputs, or all. No guard of PyTorch's checks a backward pass's inputs."""
     if obstacle := find_obstacle(module):
         log.warning("A whole graph runs in PyTorch, since it has %s", obstacle)
         return _boxed(module.forward)
@@ -194,7 +200,9 @@ def compile_graph(module: fx.GraphModule, device: weft.Device, visible: int | No
     outer.output([outside(node, _base(node) in shown) if isinstance(node, fx.Node) else node for node in outputs])
     translation.inner.output(exported)
     inner = fx.GraphModule(translation.constants, translation.inner).forward
-    runner = Runner(inner, [bool(_tensors(node)) for node in inputs], device, translation.is_repeatable)
+    are_fixed = [is_guarded and _has_constant_layout(node) for node in inputs]
+    take = exchange.Inputs([bool(_tensors(node)) for node in inputs], are_fixed, device)
+    runner = Runner(inner, take, device, translation.is_repeatable)
     finish = fx.GraphModule(torch.nn.Module(), outer).forward
     return _boxed(lambda *args: finish(runner.run(args), args))
 

@@ -73,11 +73,10 @@ class _Recording:
 
 class Runner:
     def __init__(
-        self, function: Callable[..., Any], are_tensors: Sequence[bool], device: weft.Device, is_repeatable: bool
+        self, function: Callable[..., Any], take: exchange.Inputs, device: weft.Device, is_repeatable: bool
     ) -> None:
         """A function is repeatable if it needs the host neither for an operation nor for a random seed."""
-        kind = exchange.SharedInput if device.shares_host_memory else exchange.CopiedInput
-        self._takers = [kind(device) if is_tensor else lambda number: number for is_tensor in are_tensors]
+        self._take = take
         self._function = function
         self._device = device
         self._lock = threading.Lock()
@@ -93,7 +92,7 @@ class Runner:
             openmp.stop_spinning()
         try:
             with self._lock:
-                results = self._launch([take(value) for take, value in zip(self._takers, args, strict=True)])
+                results = self._launch(self._take(args))
                 weft.synchronize(self._device)
         except BaseException:
             _abandoned.append((self._device, args))
