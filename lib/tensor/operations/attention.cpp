@@ -13,7 +13,7 @@ namespace {
 /// time, and the softmax is kept as a running maximum and sum. No matrix of scores is stored.
 constexpr std::string_view attentionKernel = R"(
 #define BLOCK 64
-#define EACH_SUM UNROLLED(i, 2) UNROLLED(j, 4)
+#define EACH_SUM UNROLLED(i, 2) UNROLLED(j, RUN)
 typedef struct { long start, image, head, row; } Steps;
 typedef struct { Steps q, k, v, mask; long queries, keys, sharers; } Sizes;
 #define HEAD(name, number) (name + s.name.start + get_global_id(2) * s.name.image + (number) * s.name.head)
@@ -28,18 +28,18 @@ void attention(global const T *q, global const T *k, global const T *v, global c
   UNROLLED(i, 2) {
     row[i] = min(top + i * LANES + (int)get_local_id(0), (int)s.queries - 1);
     greatest[i] = -INFINITY, sum[i] = 0;
-    LOOP (int d = 0; d < DEPTH; d += 4) UNROLLED(j, 4) query[d + j][i] = q[row[i] * s.q.row + d + j] * scale;
+    LOOP (int d = 0; d < DEPTH; d += RUN) UNROLLED(j, RUN) query[d + j][i] = q[row[i] * s.q.row + d + j] * scale;
     LOOP (int d = 0; d < WIDTH; d++) totals[d][i] = 0;
   }
 
   LOOP (int first = 0; first < keys; first += BLOCK) {
     const int count = min(keys - first, BLOCK);
-    T before[2] = {greatest[0], greatest[1]}, sums[2][4];
-    LOOP (int key = 0; key < count; key += 4) {
-      int own[4];
-      UNROLLED(j, 4) own[j] = min(first + key + j, keys - 1);
+    T before[2] = {greatest[0], greatest[1]}, sums[2][RUN];
+    LOOP (int key = 0; key < count; key += RUN) {
+      int own[RUN];
+      UNROLLED(j, RUN) own[j] = min(first + key + j, keys - 1);
       EACH_SUM sums[i][j] = 0;
-      _Pragma("unroll 4") for (long d = 0; d < DEPTH; d++) EACH_SUM sums[i][j] += query[d][i] * k[own[j] * s.k.row + d];
+      _Pragma("unroll 2") for (long d = 0; d < DEPTH; d++) EACH_SUM sums[i][j] += query[d][i] * k[own[j] * s.k.row + d];
       EACH_SUM {
         T score = sums[i][j];
         if (MASK) score += mask[(MASK == 2 ? row[i] * s.mask.row : 0) + own[j]];
@@ -59,7 +59,7 @@ void attention(global const T *q, global const T *k, global const T *v, global c
       const T power = weights[key][i] - shift[i], least = sizeof(T) == 4 ? -80 : -700;
       sum[i] += weights[key][i] = power < least ? 0 : exp(power < least ? least : power);
     }
-    LOOP (int d = 0; d < WIDTH; d += 4) {
+    LOOP (int d = 0; d < WIDTH; d += RUN) {
       EACH_SUM sums[i][j] = 0;
       global const T *values = v + first * s.v.row + d;
       _Pragma("unroll 2") for (long key = 0; key < count; key++, values += s.v.row) EACH_SUM sums[i][j] += weights[key][i] * values[j];
@@ -71,7 +71,7 @@ void attention(global const T *q, global const T *k, global const T *v, global c
   UNROLLED(i, 2) {
     const T factor = sum[i] == 0 ? 0 : 1 / sum[i];
     global T *own = result + ((get_global_id(2) * s.queries + row[i]) * get_global_size(1) + head) * WIDTH;
-    LOOP (int d = 0; d < WIDTH; d += 4) UNROLLED(j, 4) own[d + j] = totals[d + j][i] * factor;
+    LOOP (int d = 0; d < WIDTH; d += RUN) UNROLLED(j, RUN) own[d + j] = totals[d + j][i] * factor;
   }
 })";
 
@@ -107,10 +107,13 @@ struct Attention {
     launch.addValue(sizes);
     addScalar(launch, scale, query.dtype());
     const bool maskHasRows = added.size(2) > 1 && added.strides()[2] != 0;
+    // AVX2 has 16 registers. NEON and AVX-512 have 32.
+    const bool hasRoom = query.device().state().vectorBytes != 32;
     runKernel(query.device(),
               {std::string(attentionKernel),
                query.dtype(),
                {{"LANES", {lanes}},
+                {"RUN", {hasRoom && (query.size(3) | value.size(3)) % 8 == 0 ? 8 : 4}},
                 {"DEPTH", {query.size(3)}},
                 {"WIDTH", {value.size(3)}},
                 {"IS_CAUSAL", {isCausal}},

@@ -71,8 +71,10 @@ inline constexpr std::string_view panelFunctions = R"(
 #define PACKED(k, v) panels[((v) / TILE_VECTORS * depth + (k)) * TILE_VECTORS + (v) % TILE_VECTORS]
 #ifdef __clang__
 #define PREFETCH(address, locality) __builtin_prefetch((const void *)(size_t)(address), 0, locality)
+#define UNLIKELY(condition) __builtin_expect(condition, 0)
 #else
 #define PREFETCH(address, locality)
+#define UNLIKELY(condition) (condition)
 #endif
 
 /* Gives PART vectors, with neighbouring weights of WIDTH columns. The loads put each part in its place, so that no shuffle
@@ -124,33 +126,27 @@ void packPanels(Vector *panels, global const Weight *weights, const Sizes *s, ul
               weights + min(v * WIDTH + lane, columns - 1) * s->outputStep + channel * s->channelStep + tap * s->tapStep);
 }
 
-/* The weights that will be packed next, as runs of cache lines. They are fetched a few at a time, among the products. */
+/* The weights that will be packed next, as runs of cache lines. They are fetched among the products, a line or two at a
+   time, since a burst would stall until most of it had arrived. */
 typedef struct {
-  global const char *run;
-  long runs, pitch, length, done;
+  size_t next, end;
+  long runs, pitch, length;
 } Ahead;
-
-Ahead lookAhead(global const Weight *weights, const Sizes *s, long columns, long chunk, long taps) {
-  Ahead ahead = {(global const char *)weights, columns, s->outputStep, chunk * taps};
-  if (ADJACENT == OUTPUTS) ahead.runs = chunk, ahead.pitch = s->channelStep, ahead.length = columns;
-  if (ADJACENT != TAPS && taps > 1) ahead.runs = 0;
-  ahead.pitch *= sizeof(Weight), ahead.length *= sizeof(Weight);
-  return ahead;
-}
 
 void fetchAhead(Ahead *ahead, long lines) {
   LOOP (; lines > 0 && ahead->runs > 0; lines--) {
-    PREFETCH(ahead->run + ahead->done, 2);
-    if ((ahead->done += 64) >= ahead->length) ahead->done = 0, ahead->run += ahead->pitch, ahead->runs--;
+    PREFETCH(ahead->next, 2);
+    if (UNLIKELY((ahead->next += 64) >= ahead->end)) ahead->end += ahead->pitch, ahead->next = ahead->end - ahead->length, ahead->runs--;
   }
 }
 
 /* After a block's last chunk, this thread is likely to get the block to the right. */
-Ahead lookBeyond(global const Weight *weights, const Sizes *s, long left, long columns, long next, long taps) {
-  Ahead ahead = next < s->channels ? lookAhead(weights + next * s->channelStep, s, columns, min(s->chunk, s->channels - next), taps)
-                                   : lookAhead(weights + columns * s->outputStep, s, min(columns, s->outputs - left - columns), s->chunk, taps);
-  if (ADJACENT == OUTPUTS && ahead.length == 0) ahead.runs = 0;
-  return ahead;
+Ahead lookAhead(global const Weight *weights, const Sizes *s, long left, long columns, long next, long taps) {
+  if (next >= s->channels) weights += columns * s->outputStep, columns = min(columns, s->outputs - left - columns), next = 0;
+  const long chunk = min(s->chunk, s->channels - next), length = (ADJACENT == OUTPUTS ? columns : chunk * taps) * sizeof(Weight);
+  const size_t start = (size_t)(weights + next * s->channelStep);
+  const long runs = columns <= 0 || (ADJACENT != TAPS && taps > 1) ? 0 : ADJACENT == OUTPUTS ? chunk : columns;
+  return (Ahead){start, start + length, runs, (ADJACENT == OUTPUTS ? s->channelStep : s->outputStep) * sizeof(Weight), length};
 }
 )";
 
@@ -167,30 +163,40 @@ void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
   const long firstColumn = group * s.outputs + left, pitch = s.blockColumns / WIDTH, pixelStep = s.channels * s.groups;
   input += s.inputStart + group * s.channels;
   weights += s.weightStart + firstColumn * s.outputStep;
+#if !IS_POINTWISE
+  long offsets[MAX_DEPTH]; /* Of each tap from the first. */
+  const Place origin = {0};
+  LOOP (J tap = 0, pixel; tap < g.taps; tap++) findPixel(&g, &origin, tap, &pixel), offsets[tap] = pixel * pixelStep;
+#endif
 
   LOOP (long front = 0; front < s.channels; front += s.chunk) {
     const long chunk = FIXED_CHUNK ? FIXED_CHUNK : min(s.channels - front, s.chunk), depth = chunk * g.taps;
     packPanels(panels, weights + front * s.channelStep, &s, columns, chunk, g.taps);
-    Ahead ahead = lookBeyond(weights, &s, left, columns, front + chunk, g.taps);
-    const long linesPerTile = depth * TILE_COLUMNS * sizeof(Weight) / 64 * TILE_ROWS / rows + 1;
+    Ahead ahead = lookAhead(weights, &s, left, columns, front + chunk, g.taps);
+    const long linesPerRound = (STEPS * TILE_COLUMNS * sizeof(Weight) * TILE_ROWS - 1) / (64 * rows) + 1;
     LOOP (long row = 0; row < rows; row += TILE_ROWS) {
       global const T *sources[IS_POINTWISE ? 1 : MAX_DEPTH][TILE_ROWS];
 #if IS_POINTWISE
       UNROLLED(i, TILE_ROWS) sources[0][i] = input + (top + min(row + i, rows - 1)) * pixelStep + front;
 #else
-      LOOP (int i = 0; i < TILE_ROWS; i++) {
-        const J position = top + min(row + i, rows - 1), width = g.out[RANK - 1];
-        const Place place = locate(&g, position / width, position % width);
-        EACH_TAP(g) {
-          J pixel;
-          sources[tap][i] = findPixel(&g, &place, tap, &pixel) ? input + pixel * pixelStep + front : zeros;
+      const J width = g.out[RANK - 1], first = top + row, last = g.taps - 1;
+      const Place start = locate(&g, first / width, first % width), end = locate(&g, first / width, first % width + TILE_ROWS - 1);
+      J corner, pixel;
+      if (first % width + TILE_ROWS <= width && findPixel(&g, &start, 0, &corner) && findPixel(&g, &end, last, &pixel)) {
+        /* The windows are neighbours in one line, and none reaches into the padding. */
+        LOOP (long tap = 0; tap < g.taps; tap++)
+          UNROLLED(i, TILE_ROWS) sources[tap][i] = input + corner * pixelStep + front + offsets[tap] + i * g.stride[RANK - 1] * pixelStep;
+      } else {
+        LOOP (int i = 0; i < TILE_ROWS; i++) {
+          const J position = top + min(row + i, rows - 1);
+          const Place place = locate(&g, position / width, position % width);
+          EACH_TAP(g) sources[tap][i] = findPixel(&g, &place, tap, &pixel) ? input + pixel * pixelStep + front : zeros;
         }
       }
 #endif
       Vector *kept = totals + (s.chunk < s.channels ? row * pitch : 0);
       const Vector *panel = panels;
       LOOP (long v = 0; v * WIDTH < columns; v += TILE_VECTORS) {
-        fetchAhead(&ahead, linesPerTile);
         /* Otherwise the stores would all wait for their cache lines, with no products to hide that. */
         if (front + chunk == s.channels)
           UNROLLED(i, TILE_ROWS) UNROLLED(line, (TILE_COLUMNS * sizeof(T) + 63) / 64)
@@ -198,9 +204,13 @@ void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
         Vector sums[TILE_ROWS][TILE_VECTORS];
         EACH_SUM sums[i][j] = 0;
         LOOP (long tap = 0; tap < g.taps; tap++) {
-#pragma unroll STEPS
-          for (long k = 0; k < chunk; k++, panel += TILE_VECTORS)
-            EACH_SUM sums[i][j] += TIMES(sources[tap][i][k], panel[j]);
+          long k = 0;
+#define STEP { EACH_SUM sums[i][j] += TIMES(sources[tap][i][k], panel[j]); k++, panel += TILE_VECTORS; }
+          LOOP (; k + STEPS <= chunk;) {
+            fetchAhead(&ahead, linesPerRound);
+            UNROLLED(step, STEPS) STEP
+          }
+          LOOP (; k < chunk;) STEP
         }
         if (front) EACH_SUM sums[i][j] += kept[i * pitch + v + j];
         EACH_SUM kept[i * pitch + v + j] = sums[i][j];

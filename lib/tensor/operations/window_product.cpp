@@ -99,13 +99,14 @@ public:
         std::max(rowBytes / static_cast<int64_t>(element_size(input_.dtype())), tile.vectors * width);
     usePanels(weight, packedKernel, sizes_.channels * taps, {width, tile, maxBlockRows, maxColumns},
               std::ranges::max(window_.padding) > 0);
+    const int64_t fixedChunk = sizes_.channels < std::min(manyChannels, mostChannels) ? sizes_.channels : 0;
     addMacros(
         {{"INTERLEAVED", {sizes_.outputs >= 16 * width ? 4 : 1}},
-         {"STEPS", {words.length > 1 ? 1 : 4}},
+         {"STEPS", {fixedChunk ? fixedChunk : words.length > 1 ? 1 : 4}},
          {"MAX_ROWS", {maxBlockRows}},
          {"MAX_VECTORS", {maxBlockRowBytes / (width * static_cast<int64_t>(element_size(input_.dtype())))}},
          {"MAX_DEPTH", {maxPanelDepth}},
-         {"FIXED_CHUNK", {sizes_.channels < std::min(manyChannels, mostChannels) ? sizes_.channels : 0}},
+         {"FIXED_CHUNK", {fixedChunk}},
          {"IS_POINTWISE", {taps == 1 && window_.input == window_.output && std::ranges::max(window_.padding) == 0}}});
   }
 

@@ -113,14 +113,21 @@ void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
   LOOP (long front = 0; front < s.channels; front += s.chunk) {
     const long chunk = min(s.channels - front, s.chunk);
     transformWeights(panels, weights + front * s.channelStep, &s, columns, chunk);
-    Ahead ahead = lookBeyond(weights, &s, left, columns, front + chunk, 9);
-    const long linesPerTile = 9 * chunk * TILE_COLUMNS * sizeof(Weight) / 64 * TILE_ROWS / (rows * POINTS) + 1;
+    Ahead ahead = lookAhead(weights, &s, left, columns, front + chunk, 9);
+    const long linesPerRound = (9 * 4 * TILE_COLUMNS * sizeof(Weight) * TILE_ROWS - 1) / (64 * rows * POINTS) + 1;
     const long pitch = (s.chunk < s.channels ? s.blockRows : STRIPE_ROWS) * MAX_VECTORS + TILE_VECTORS;
     LOOP (long row = 0; row < rows; row += STRIPE_ROWS) {
       const long count = min(rows - row, (long)STRIPE_ROWS);
       Vector points[POINTS * STRIPE_PITCH];
+      /* For each pixel of the stripe: where its results go, and a pixel that the next stripe is the first to read. */
+      size_t targets[4 * STRIPE_ROWS], upcoming[4 * STRIPE_ROWS];
+      long fetched = s.chunk < s.channels ? 4 * count : 0;
       LOOP (long i = 0; i < count || i % TILE_ROWS; i++) {
-        const Patch patch = findPatch(&g, top + row + min(i, count - 1));
+        const Patch patch = findPatch(&g, top + row + min(i, count - 1)), later = findPatch(&g, top + row + i + STRIPE_ROWS);
+        if (!fetched) UNROLLED(at, 4) {
+          targets[4 * i + at] = (size_t)TARGET(((long)patch.image * g.out[0] + patch.y + at / 2) * g.out[1] + patch.x + at % 2, left);
+          upcoming[4 * i + at] = (size_t)pixelAt(input, zeros, &g, s.channels, later, 2 + at / 2, 2 + at % 2);
+        }
         global const T *pixels[POINTS];
         UNROLLED(at, POINTS) pixels[at] = pixelAt(input + front, zeros, &g, s.channels, patch, at / 4, at % 4);
         transformPixels(points + i * (MAX_CHUNK / WIDTH), pixels, chunk);
@@ -129,16 +136,22 @@ void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
       LOOP (long point = 0; point < POINTS; point++)
         LOOP (long v = 0; v * WIDTH < columns; v += TILE_VECTORS)
           LOOP (long tile = 0; tile < count; tile += TILE_ROWS) {
-            fetchAhead(&ahead, linesPerTile);
+            if (fetched < 4 * count) {
+              LOOP (long at = 0; at < columns * sizeof(T); at += 64) PREFETCH(targets[fetched] + at, 2);
+              LOOP (long at = 0; at < chunk * sizeof(T); at += 64) PREFETCH(upcoming[fetched] + at, 2);
+              fetched++;
+            }
             const T *source = (const T *)(points + point * STRIPE_PITCH) + tile * MAX_CHUNK;
             const Vector *panel = panels + point * POINT_PITCH + v * chunk;
             Vector sums[TILE_ROWS][TILE_VECTORS], *kept = first + point * pitch + tile * MAX_VECTORS + v;
             EACH_SUM sums[i][j] = 0;
-            LOOP (long k = 0; k < chunk; k += 4)
+            LOOP (long k = 0; k < chunk; k += 4) {
+              fetchAhead(&ahead, linesPerRound);
               UNROLLED(step, 4) {
                 EACH_SUM sums[i][j] += source[i * MAX_CHUNK + k + step] * panel[j];
                 panel += TILE_VECTORS;
               }
+            }
             if (front) EACH_SUM sums[i][j] += kept[i * MAX_VECTORS + j];
             EACH_SUM kept[i * MAX_VECTORS + j] = sums[i][j];
           }
