@@ -83,11 +83,13 @@ Tensor DenseWindow::windows(Tensor padded) const {
   return padded;
 }
 
+bool DenseWindow::isFixed() const {
+  return taps() <= maxFixedTaps && std::max(std::ranges::max(stride), std::ranges::max(dilation)) <= maxFixedStep;
+}
+
 void DenseWindow::describe(Recipe &recipe, Launch &launch, int64_t largest) const {
   Shape members;
   for (const Shape *list : {&kernel, &stride, &dilation}) members.insert(members.end(), list->begin(), list->end());
-  const bool isFixed =
-      taps() <= maxFixedTaps && *std::max_element(members.begin() + rank(), members.end()) <= maxFixedStep;
   // Taps in the padding have indices too.
   double spread = 1;
   for (int64_t dim = 0; dim < rank(); ++dim)
@@ -97,8 +99,8 @@ void DenseWindow::describe(Recipe &recipe, Launch &launch, int64_t largest) cons
   recipe.text.insert(0, windowFunctions);
   recipe.macros.insert(recipe.macros.end(), {{"RANK", {rank()}},
                                              {"IS_LARGE", {isLarge}},
-                                             {"FIXED_TAPS", {isFixed ? taps() : 0}},
-                                             {"FIXED", isFixed ? members : Shape()}});
+                                             {"FIXED_TAPS", {isFixed() ? taps() : 0}},
+                                             {"FIXED", isFixed() ? members : Shape()}});
   for (const Shape *list : {&padding, &input, &output}) members.insert(members.end(), list->begin(), list->end());
   members.push_back(taps());
   Launch::Bytes bytes;

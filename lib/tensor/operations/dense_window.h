@@ -11,6 +11,8 @@ struct DenseWindow : WindowGeometry {
   DenseWindow(WindowGeometry geometry, Shape input, Shape output)
       : WindowGeometry(std::move(geometry)), input(std::move(input)), output(std::move(output)) {}
 
+  /// Whether its sizes, strides and dilations are constants in kernels.
+  bool isFixed() const;
   int64_t taps() const { return countOf(kernel); }
   /// As `pad` takes them.
   Shape margins(int64_t sign = 1) const;

@@ -25,23 +25,6 @@ kernel void ENTRY(PARAMETERS, Sizes s, Geometry g) {
   weights += column;
   Place place = locate(&g, line, first);
   LOOP (J x = first, end = min(first + (J)s.blockRows, g.out[RANK - 1]); x < end; x++) {
-#if RUN > 1 && FIXED_TAPS
-    /* Away from the ends of a line, RUN windows share their loads and their tests. */
-    const J corner = place.corner[RANK - 1], stride = g.stride[RANK - 1], dilation = g.dilation[RANK - 1];
-    if (x + RUN <= end && corner >= 0 && corner + (RUN - 1) * stride + (LINE_TAPS - 1) * dilation < g.in[RANK - 1]) {
-      T totals[RUN];
-      UNROLLED(i, RUN) totals[i] = HAS_BIAS ? bias[column] : (T)0;
-      UNROLLED(row, FIXED_TAPS / LINE_TAPS) {
-        J pixel;
-        if (findPixel(&g, &place, row * LINE_TAPS, &pixel))
-          UNROLLED(tap, LINE_TAPS) UNROLLED(i, RUN)
-            totals[i] += MUL(input[(pixel + i * stride + tap * dilation) * columns], weights[(row * LINE_TAPS + tap) * columns]);
-      }
-      UNROLLED(i, RUN) FINISH(line * g.out[RANK - 1] + x + i, column, totals[i]);
-      x += RUN - 1, place.corner[RANK - 1] += RUN * stride;
-      continue;
-    }
-#endif
     T total = HAS_BIAS ? bias[column] : (T)0, part = 0, run = 0;
     uint terms = 0;
     EACH_TAP(g) {
@@ -61,6 +44,40 @@ kernel void ENTRY(PARAMETERS, Sizes s, Geometry g) {
     }
     FINISH(line * g.out[RANK - 1] + x, column, IS_DEPTHWISE && FIXED_TAPS ? total : total + (run + part));
     place.corner[RANK - 1] += g.stride[RANK - 1];
+  }
+})";
+
+/// For CPUs. A work-item makes `blockRows` neighbouring pixels, RUN at a time, which share their loads. The innermost
+/// loop is over the channels, so memory is read and written in order. The weights are (tap, channel).
+inline constexpr std::string_view depthwiseKernel = R"(
+#define ROWS (FIXED_TAPS / LINE_TAPS)
+#define SPAN ((RUN - 1) * STRIDE + (LINE_TAPS - 1) * DILATION + 1)
+kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float16)))
+void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
+  fixGeometry(&g);
+  const long line = get_group_id(1), width = g.out[RANK - 1], length = g.in[RANK - 1], channels = s.groups;
+  const long first = get_group_id(0) * s.blockRows, end = min(first + s.blockRows, width);
+  Place place = locate(&g, line, 0);
+  place.corner[RANK - 1] = 0;
+  global const T *lines[ROWS];
+  UNROLLED(row, ROWS) {
+    J pixel;
+    lines[row] = findPixel(&g, &place, row * LINE_TAPS, &pixel) ? input + s.inputStart + pixel * channels : 0;
+  }
+  LOOP (long next = first; next < end; next += RUN) {
+    /* The last run overlaps the one before it, and stores the same values again. */
+    const long x = min(next, end - RUN), corner = x * STRIDE - g.padding[RANK - 1];
+    global const T *sources[ROWS][SPAN];
+    UNROLLED(row, ROWS) UNROLLED(i, SPAN)
+      sources[row][i] = lines[row] && (ulong)(corner + i) < length ? lines[row] + (corner + i) * channels : zeros;
+#pragma clang loop vectorize(assume_safety) interleave_count(1)
+    for (long channel = 0; channel < channels; channel++) {
+      T totals[RUN];
+      UNROLLED(i, RUN) totals[i] = HAS_BIAS ? bias[channel] : (T)0;
+      UNROLLED(row, ROWS) UNROLLED(tap, LINE_TAPS) UNROLLED(i, RUN)
+        totals[i] += sources[row][i * STRIDE + tap * DILATION][channel] * weights[(row * LINE_TAPS + tap) * channels + channel];
+      UNROLLED(i, RUN) FINISH(line * width + x + i, channel, totals[i]);
+    }
   }
 })";
 

@@ -44,8 +44,8 @@ constexpr int64_t minWinogradChannels = 32, minPatches = 6;
 /// A GPU's driver picks groups that divide the range. Its work-items each make a few pixels.
 constexpr int64_t gpuColumnMultiple = 32, gpuPixels = 4;
 
-/// Neighbouring pixels whose sums a CPU keeps in registers together.
-constexpr int64_t depthwiseRun = 3;
+/// Neighbouring pixels whose sums a CPU keeps in registers together, and the most that one work-item makes.
+constexpr int64_t depthwiseRun = 4, depthwisePixels = 32 * depthwiseRun;
 
 /// How the packed kernel reads 8-bit integers. Two or four neighbours are one weight, and one word of the input.
 struct ByteWords {
@@ -86,7 +86,7 @@ public:
         bias_(bias.defined() ? packed(bias.to(input.dtype())) : input),
         producer_{{{}, input.dtype(), {{"HAS_BIAS", {bias.defined()}}}}, sizes.outputs * sizes.groups} {}
 
-  // In these three, the weight is (outputs, channels, taps).
+  // In these four, the weight is (outputs, channels, taps).
   void usePacked(const Tensor &weight, ByteWords words = {}) {
     words_ = words;
     const int64_t taps = window_.taps(), width = words.length == 2 ? 8 : lanes();
@@ -136,15 +136,30 @@ public:
     const int64_t lineLength = window_.output.back(), columns = producer_.columns;
     sizes_.blockRows = device_.isCpu ? lineLength : gpuPixels;
     producer_.recipe.text = std::string("#define Weight T\n").append(windowProductCommon).append(directKernel);
-    const bool isDepthwise = sizes_.channels == 1 && sizes_.outputs == 1;
-    addMacros({{"IS_DEPTHWISE", {isDepthwise}},
-               {"IS_GROUPED", {sizes_.groups > 1}},
-               {"RUN", {isDepthwise && device_.isCpu ? depthwiseRun : 1}},
-               {"LINE_TAPS", {isDepthwise ? window_.kernel.back() : 0}}});
+    addMacros({{"IS_DEPTHWISE", {isDepthwise()}},
+               {"IS_GROUPED", {sizes_.groups > 1}}});
     producer_.launch = launchOver({device_.isCpu ? columns : divideUp(columns, gpuColumnMultiple) * gpuColumnMultiple,
                                    divideUp(lineLength, sizes_.blockRows), sizes_.rows / lineLength},
                                   {});
-    inputs_ = {viewOf(input_), viewOf(packed(weight.to(input_.dtype()).permute({2, 1, 0}))), viewOf(bias_)};
+    inputs_ = {viewOf(input_), byTaps(weight), viewOf(bias_)};
+  }
+
+  bool suitsDepthwise() const {
+    return device_.isCpu && is_floating_point(input_.dtype()) && isDepthwise() &&
+           sizes_.groups >= lanes() && window_.isFixed() && window_.output.back() >= depthwiseRun;
+  }
+
+  void useDepthwise(const Tensor &weight) {
+    const int64_t lineLength = window_.output.back();
+    sizes_.blockRows = depthwisePixels;
+    producer_.recipe.text = std::string("#define Weight T\n").append(windowProductCommon).append(depthwiseKernel);
+    addMacros({{"RUN", {depthwiseRun}},
+               {"LINE_TAPS", {window_.kernel.back()}},
+               {"STRIDE", {window_.stride.back()}},
+               {"DILATION", {window_.dilation.back()}}});
+    producer_.launch = launchOver({divideUp(lineLength, depthwisePixels), sizes_.rows / lineLength}, {1});
+    inputs_ = {viewOf(input_), byTaps(weight), viewOf(bias_),
+               viewOf(input_.new_zeros({sizes_.groups}))};
   }
 
   Tensor defer(const char *name, DType dtype, Layout layout) && {
@@ -155,6 +170,9 @@ public:
   }
 
 private:
+  bool isDepthwise() const { return sizes_.channels == 1 && sizes_.outputs == 1; }
+  /// As (tap, channel, output).
+  View byTaps(const Tensor &weight) const { return viewOf(packed(weight.to(input_.dtype()).permute({2, 1, 0}))); }
   int64_t lanes() const { return static_cast<int64_t>(device_.vectorBytes / element_size(input_.dtype())); }
   int64_t patches() const { return input_.size(0) * divideUp(window_.output[0], 2) * divideUp(window_.output[1], 2); }
 
@@ -258,7 +276,9 @@ Tensor windowProduct(const char *name, const Tensor &input, const Tensor &weight
   WindowProduct product(source, bias, window,
                         {countOf(sizes) / outputs, channels, outputs / groups, groups, source.storage_offset()});
   const Tensor filters = weight.reshape({outputs, channels, taps});
-  if (!isPacked || taps > maxPanelDepth || (groups > 1 && outputs / groups < minPackedOutputs))
+  if (product.suitsDepthwise())
+    product.useDepthwise(filters);
+  else if (!isPacked || taps > maxPanelDepth || (groups > 1 && outputs / groups < minPackedOutputs))
     product.useDirect(filters);
   else if (product.suitsWinograd())
     product.useWinograd(filters);
