@@ -11,7 +11,7 @@ add_library(weft-tensor SHARED
   engine/devices.cpp engine/errors.cpp engine/faults.cpp engine/fusion.cpp engine/graph.cpp engine/kernel_types.cpp
   engine/layout.cpp engine/lock.cpp engine/user_memory.cpp
   engine/outline.cpp engine/reduction.cpp engine/runtime.cpp engine/storage.cpp
-  engine/producer.cpp engine/waiting.cpp
+  engine/producer.cpp engine/updates.cpp engine/waiting.cpp
   files/file.cpp files/float8.cpp files/foreign.cpp files/npy.cpp files/npz.cpp files/output_file.cpp
   files/mapping.cpp files/safetensors.cpp
   operations/apply.cpp operations/convolution.cpp operations/copies.cpp operations/creation.cpp

@@ -51,9 +51,12 @@ FaultReports drain(StreamState &stream) {
   require(!currentRecording(), "waiting cannot be part of a graph");
   computeDeferred(stream);
   FaultReports faults = collectFaults(stream);
+  const uint64_t enqueued = stream.enqueued;
   lock.unlock();
-  awaitQueue(stream.queue.get());
+  // An interruptible wait goes through two other threads, even for an empty queue.
+  if (enqueued != stream.drained) awaitQueue(stream.queue.get());
   check(clFinish(stream.queue.get()), "work on a stream");
+  stream.drained = enqueued;
   return faults;
 }
 

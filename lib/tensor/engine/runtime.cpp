@@ -27,6 +27,7 @@ void recycle(Block &block, StreamState &stream) {
     Shared<cl_event> event = other->mark();
     cl_event handle = event.get();
     check(clEnqueueBarrierWithWaitList(stream.queue.get(), 1, &handle, nullptr), "waiting for a stream");
+    ++stream.enqueued;
   }
   // The largest go first when the pool has a quarter of the device.
   for (; !stream.pool.empty() && stream.pooledBytes + block.bytes > stream.device.memoryBytes / 4;
@@ -154,6 +155,15 @@ StreamState::StreamState(DeviceState &device)
     : device(device), queue(create("making a stream", clReleaseCommandQueue, clCreateCommandQueue, device.context.get(),
                                    device.handle, 0)) {}
 
+StreamState::~StreamState() {
+  try {
+    EngineLock lock(engineMutex());
+    updates.flush(*this);
+  } catch (const std::exception &) {
+    return; // Nothing can wait for this stream any more, and so learn of its errors.
+  }
+}
+
 std::shared_ptr<Block> StreamState::allocate(size_t bytes) {
   size_t size = sizeClass(bytes);
   if (size > device.memoryBytes / 4) size = bytes;
@@ -178,20 +188,27 @@ std::shared_ptr<Block> StreamState::allocate(size_t bytes) {
 
 void StreamState::run(Launch launch) {
   if (recording) return recording->add(std::move(launch));
+  updates.flush(*this);
+  enqueue(launch);
+  addBacklog(1);
+}
+
+void StreamState::enqueue(const Launch &launch) const {
   cl_kernel kernel = launch.kernel->handle.get();
   launch.setArguments(kernel);
   check(clEnqueueNDRangeKernel(queue.get(), kernel, 3, nullptr, launch.global.data(),
                                launch.local[0] ? launch.local.data() : nullptr, 0, nullptr, nullptr),
         "launching a kernel");
-  addBacklog(1);
 }
 
-cl_command_queue StreamState::queueFor(const char *action) const {
+cl_command_queue StreamState::queueFor(const char *action) {
   require(!recording, "{} cannot be part of a graph", action);
+  updates.flush(*this);
   return queue.get();
 }
 
-Shared<cl_event> StreamState::mark() const {
+Shared<cl_event> StreamState::mark() {
+  updates.flush(*this);
   cl_event event = nullptr;
   check(clEnqueueMarkerWithWaitList(queue.get(), 0, nullptr, &event), "recording an event");
   Shared<cl_event> owner(event, clReleaseEvent);
@@ -201,6 +218,7 @@ Shared<cl_event> StreamState::mark() const {
 
 void StreamState::addBacklog(size_t commands, size_t bytes) {
   if (recording) return;
+  enqueued += commands;
   backlog += commands + bytes / bytesPerCommand;
   // Only a launch ends a window, so that an allocation never waits.
   if (commands == 0 || backlog < windowCommands) return;

@@ -6,12 +6,14 @@
 #include "tensor/engine/kernel_cache.h"
 #include "tensor/engine/lock.h"
 #include "tensor/engine/outline.h"
+#include "tensor/engine/updates.h"
 #include "tensor/engine/waiting.h"
 #include "weft/creation.h"
 
 #include <CL/cl.h>
 
 #include <array>
+#include <atomic>
 #include <bit>
 #include <list>
 #include <map>
@@ -119,14 +121,18 @@ struct DeviceState {
 
 struct StreamState : std::enable_shared_from_this<StreamState> {
   explicit StreamState(DeviceState &device);
+  StreamState(const StreamState &) = delete;
+  ~StreamState();
 
   /// Memory that earlier work on this stream may still use, which later work may therefore use at once.
   std::shared_ptr<Block> allocate(size_t bytes);
   void run(Launch launch);
+  /// Only the last step of that.
+  void enqueue(const Launch &launch) const;
   /// Throws while the stream is being recorded.
-  cl_command_queue queueFor(const char *action) const;
+  cl_command_queue queueFor(const char *action);
   /// An event at the present end of the queue.
-  Shared<cl_event> mark() const;
+  Shared<cl_event> mark();
   /// Back-pressure. Counts commands that were enqueued, and new memory that they may keep alive. If the host is far
   /// ahead of the device, it waits when the engine's lock is released.
   void addBacklog(size_t commands, size_t bytes = 0);
@@ -136,9 +142,11 @@ struct StreamState : std::enable_shared_from_this<StreamState> {
   std::multimap<size_t, Shared<cl_mem>> pool; ///< By size.
   size_t pooledBytes = 0;
   std::list<Storage *> deferred;  ///< Those whose values are still to be computed, oldest first.
+  UpdateBatch updates;
   Recording *recording = nullptr; ///< If set, launches go here.
   Faults faults;
   size_t backlog = 0;          ///< Since `checkpoint`, in commands.
+  std::atomic<uint64_t> enqueued = 0, drained = 0; ///< Commands that may take long, and those known to have ended.
   Shared<cl_event> checkpoint; ///< The end of the previous window of commands.
 };
 

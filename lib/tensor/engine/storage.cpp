@@ -108,6 +108,7 @@ View defer(DeviceState &device, Expression expression) {
 
 /// The newest first: it takes in the temporaries before it, which then go away.
 void computeDeferred(StreamState &stream) {
+  stream.updates.flush(stream);
   while (!stream.deferred.empty()) stream.deferred.back()->materialize();
 }
 

@@ -6,9 +6,19 @@ using namespace detail;
 
 namespace {
 
+bool joinsBatch(Arithmetic operation, const Tensor &self, const Operand &other) {
+  if (isTracked(self) || isTracked(other)) return false;
+  if (const auto *tensor = std::get_if<Tensor>(&other.value))
+    return UpdateBatch::add(operation, viewOf(self), &viewOf(*tensor), 0);
+  const auto &number = std::get<Scalar>(other.value);
+  return !is_complex(number.dtype()) &&
+         UpdateBatch::add(operation, viewOf(self), nullptr, static_cast<float>(number.to_double()));
+}
+
 const Tensor &combine(const char *name, const Tensor &self, Tensor (*operation)(const Operand &, const Operand &),
-                      const Operand &other) {
+                      Arithmetic arithmetic, const Operand &other) {
   requireDefined(name, self, other);
+  if (joinsBatch(arithmetic, self, other)) return self; // NOLINT(bugprone-return-const-ref-from-parameter)
   // In `x.mul_(x)` a derivative needs the old values of both.
   const auto *tensor = std::get_if<Tensor>(&other.value);
   bool isOwn = tensor && tensor->is_alias_of(self) && isTracked(other);
@@ -69,10 +79,10 @@ Tensor detail::valuesFor(const char *name, const Tensor &target, const Shape &si
   return fitted;
 }
 
-const Tensor &Tensor::add_(const Operand &other) const { return combine("add_", *this, add, other); }
-const Tensor &Tensor::sub_(const Operand &other) const { return combine("sub_", *this, sub, other); }
-const Tensor &Tensor::mul_(const Operand &other) const { return combine("mul_", *this, mul, other); }
-const Tensor &Tensor::div_(const Operand &other) const { return combine("div_", *this, div, other); }
+const Tensor &Tensor::add_(const Operand &other) const { return combine("add_", *this, add, Arithmetic::Add, other); }
+const Tensor &Tensor::sub_(const Operand &other) const { return combine("sub_", *this, sub, Arithmetic::Subtract, other); }
+const Tensor &Tensor::mul_(const Operand &other) const { return combine("mul_", *this, mul, Arithmetic::Multiply, other); }
+const Tensor &Tensor::div_(const Operand &other) const { return combine("div_", *this, div, Arithmetic::Divide, other); }
 const Tensor &Tensor::neg_() const { return inPlace("neg_", *this, false, tensor::neg); }
 const Tensor &Tensor::reciprocal_() const { return inPlace("reciprocal_", *this, false, reciprocal); }
 const Tensor &Tensor::square_() const { return inPlace("square_", *this, false, tensor::square); }

@@ -95,7 +95,7 @@ kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const Step *input, global 
         global const char *bytes = values + own[i] * rowBytes;
 #if ALONE && defined(__clang__)
         /* The processor's own prefetcher stops at the end of each page. */
-        __builtin_prefetch((const void *)((size_t)bytes + 1024));
+        __builtin_prefetch((const void *)((size_t)bytes + 2048));
 #endif
         Sums sum = BITS == 4 ? ALL_RUNS(Sums, offset) : 0;
         UNROLLED(part, 4) sum += pairs(ALL_RUNS(Levels, levels[part]), WEIGHTS(bytes, part));
