@@ -145,6 +145,15 @@ TEST(Large, FusedAttentionMatchesItsProducts) {
                       scaled_dot_product_attention(query.detach().requires_grad_(), key, value, options));
 }
 
+TEST(Large, AttentionForAFewQueriesMatchesItsProducts) {
+  const Tensor query = randn({2, 3, 6, 32}).transpose(1, 2), key = randn({2, 3, 200, 32}).narrow(2, 1, 141),
+               value = randn({2, 3, 141, 16});
+  for (const AttentionOptions &options :
+       {AttentionOptions(), {.is_causal = true}, {randn({2, 1, 1, 141})}, {rand({6, 3, 141}) < 0.01}})
+    expectNearInScale(scaled_dot_product_attention(query, key, value, options),
+                      scaled_dot_product_attention(query.detach().requires_grad_(), key, value, options));
+}
+
 TEST(Layers, QuantizedWeightsAreWithinHalfAStepAndMultiplyAsTheyAre) {
   const Tensor weight = randn({11, 256}), bias = randn({11});
   for (auto [bits, group] : {std::pair{4, 128}, {4, 64}, {8, 128}}) {
