@@ -189,14 +189,22 @@ void Pool::serve(Seat &seat, const Processors &place) {
   for (;;) {
     seat.bell.wait(lock, [&] { return stopped_ || (seat.called && !seat.hasGuest); });
     if (stopped_) return;
-    // The first seat's worker stands in for a guest, so it may use any processor.
-    if (int processor = sched_getcpu(); processor == guestProcessor_ && &seat != seats_.data()) {
-      lock.unlock();
-      avoidProcessor(processor, avoided, seats_.size());
-      relock(lock);
-      if (seat.hasGuest) continue;
+    for (bool hasMoved = false; !seat.hasGuest;) {
+      // The first seat's worker stands in for a guest, so it may use any processor, and the others make way.
+      const int processor = sched_getcpu();
+      if (&seat == seats_.data()) {
+        if (processor != guestProcessor_ && !ready_.empty()) guestProcessor_ = processor;
+      } else if (processor == guestProcessor_ && !std::exchange(hasMoved, true)) {
+        lock.unlock();
+        avoidProcessor(processor, avoided, seats_.size());
+        relock(lock);
+        hasMoved = sched_getcpu() == processor;
+        continue;
+      }
+      if (ready_.empty()) break;
+      work(lock, seat, credit, *ready_.first(), nullptr);
     }
-    while (Task *task = ready_.first()) work(lock, seat, credit, *task, nullptr);
+    if (seat.hasGuest) continue;
     seat.called = false;
     // The application's thread needs one processor.
     if (&seat == seats_.data()) credit = {};

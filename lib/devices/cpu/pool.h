@@ -106,7 +106,7 @@ private:
   Crew offeredCrew_;
   // Written under the lock, and read without it.
   alignas(tuning::cacheLineBytes) std::atomic<uint64_t> offers_ = 0;
-  std::atomic<int> guestProcessor_ = -1; ///< Where the latest guest ran.
+  std::atomic<int> guestProcessor_ = -1; ///< Where the latest guest ran, or the worker that stands in for one.
   Task *offered_ = nullptr;              ///< Only members of its crew may read this without the lock.
 };
 

@@ -26,8 +26,7 @@ void makeCommandBuffer(Recording &recording) {
   recording.commands = create("making a command buffer", WEFT_FIND(clReleaseCommandBufferKHR),
                               WEFT_FIND(clCreateCommandBufferKHR), 1, &queue, nullptr);
   for (const Launch &launch : recording.launches) {
-    cl_kernel kernel = launch.kernel->handle.get();
-    launch.setArguments(kernel);
+    cl_kernel kernel = launch.setArguments();
     check(WEFT_FIND(clCommandNDRangeKernelKHR)(recording.commands.get(), nullptr, nullptr, kernel, 3, nullptr,
                                                launch.global.data(), launch.local[0] ? launch.local.data() : nullptr, 0,
                                                nullptr, nullptr, nullptr),

@@ -57,15 +57,21 @@ bool isWeft(cl_platform_id platform) {
   return std::string_view(name.data()) == "Weft";
 }
 
-void Launch::setArguments(cl_kernel handle) const {
-  for (cl_uint index = 0; const auto &argument : arguments) {
-    const auto *bytes = std::get_if<Bytes>(&argument);
-    cl_mem buffer = bytes ? nullptr : std::get<0>(argument)->buffer.get();
+cl_kernel Launch::setArguments() const {
+  cl_kernel handle = kernel->handle.get();
+  kernel->values.resize(arguments.size());
+  for (cl_uint index = 0; index < arguments.size(); ++index) {
+    const auto *bytes = std::get_if<Bytes>(&arguments[index]);
+    // Most are sizes and strides, which seldom change.
+    if (bytes && !bytes->empty() && *bytes == kernel->values[index]) continue;
+    kernel->values[index].clear();
+    cl_mem buffer = bytes ? nullptr : std::get<0>(arguments[index])->buffer.get();
     check(bytes ? clSetKernelArg(handle, index, bytes->size(), bytes->data())
                 : clSetKernelArg(handle, index, sizeof(cl_mem), static_cast<const void *>(&buffer)),
           "setting a kernel's argument");
-    ++index;
+    if (bytes) kernel->values[index] = *bytes;
   }
+  return handle;
 }
 
 DeviceState::DeviceState(size_t index, cl_platform_id platform, cl_device_id handle)
@@ -194,8 +200,7 @@ void StreamState::run(Launch launch) {
 }
 
 void StreamState::enqueue(const Launch &launch) const {
-  cl_kernel kernel = launch.kernel->handle.get();
-  launch.setArguments(kernel);
+  cl_kernel kernel = launch.setArguments();
   check(clEnqueueNDRangeKernel(queue.get(), kernel, 3, nullptr, launch.global.data(),
                                launch.local[0] ? launch.local.data() : nullptr, 0, nullptr, nullptr),
         "launching a kernel");

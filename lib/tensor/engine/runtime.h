@@ -50,6 +50,7 @@ struct Block {
 struct Kernel {
   Shared<cl_program> program;
   Shared<cl_kernel> handle;
+  mutable std::vector<std::string> values = {}; ///< The arguments that it holds. Empty for a buffer.
 };
 
 /// A kernel with its arguments and range.
@@ -60,7 +61,8 @@ struct Launch {
   template <class T> void addValue(T value) {
     arguments.emplace_back(Bytes(reinterpret_cast<const char *>(&value), sizeof value));
   }
-  void setArguments(cl_kernel handle) const;
+  /// Returns the kernel's handle.
+  cl_kernel setArguments() const;
 
   std::shared_ptr<const Kernel> kernel;
   std::vector<std::variant<std::shared_ptr<Block>, Bytes>> arguments;

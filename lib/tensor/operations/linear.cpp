@@ -44,8 +44,8 @@ kernel void quantize_input(global const float *input, global Step *steps) {
   step->scale[run] = largest / 32767 + poison;
 })";
 
-/// A work-item streams STREAMS rows of the weight past one row of the input. They lie far apart, so that the next
-/// work-item continues each stream, as a CPU's prefetcher likes it. `pairs` becomes `pmaddwd`, or with VNNI `vpdpwssd`.
+/// A work-item streams STREAMS rows of the weight past one row of the input, ROUNDS times. They lie far apart, so that the next
+/// round or work-item continues each stream, as a CPU's prefetcher likes it. `pairs` becomes `pmaddwd`, or with VNNI `vpdpwssd`.
 constexpr std::string_view quantizedKernel = R"(
 #if ALONE
 #define ATTRIBUTES __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float16)))
@@ -53,6 +53,12 @@ constexpr std::string_view quantizedKernel = R"(
 #else
 #define ATTRIBUTES
 #define ITEM get_global_id(0)
+#endif
+/* The processor's own prefetcher stops at the end of each page. */
+#if ALONE && defined(__clang__)
+#define PREFETCH(address, ahead) __builtin_prefetch((const void *)((size_t)(address) + ahead))
+#else
+#define PREFETCH(address, ahead)
 #endif
 #if RUNS == 2
 typedef short Levels __attribute__((ext_vector_type(32)));
@@ -80,36 +86,39 @@ Sums pairs(Levels a, Levels b) {
   return products.even + products.odd;
 }
 
-kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const Step *input, global const char *values,
+kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const Step *inputs, global const char *values,
                              global const float *scales, global const float *bias, long outputs, long groups, long steps) {
-  const long row = get_global_id(1), first = ITEM, apart = get_global_size(0), rowBytes = groups * steps * RUNS * 8 * BITS;
-  input += row * groups * steps;
-  long own[STREAMS];
-  Reals totals[STREAMS];
-  UNROLLED(i, STREAMS) own[i] = min(first + i * apart, outputs - 1), totals[i] = 0;
-  LOOP (long group = 0; group < groups; group++) {
-    Reals sums[STREAMS];
-    UNROLLED(i, STREAMS) sums[i] = 0;
-    LOOP (long step = 0; step < steps; step++, input++, values += RUNS * 8 * BITS)
-      UNROLLED(i, STREAMS) {
-        global const char *bytes = values + own[i] * rowBytes;
-#if ALONE && defined(__clang__)
-        /* The processor's own prefetcher stops at the end of each page. */
-        __builtin_prefetch((const void *)((size_t)bytes + 2048));
-#endif
-        Sums sum = BITS == 4 ? ALL_RUNS(Sums, offset) : 0;
-        UNROLLED(part, 4) sum += pairs(ALL_RUNS(Levels, levels[part]), WEIGHTS(bytes, part));
-        sums[i] += AS_REALS(sum) * ALL_RUNS(Reals, scale);
-      }
-    UNROLLED(i, STREAMS) totals[i] += sums[i] * scales[own[i] * groups + group];
+  const long row = get_global_id(1), first = ITEM * ROUNDS, apart = get_global_size(0) * ROUNDS, rowBytes = groups * steps * RUNS * 8 * BITS;
+  float results[STREAMS][ROUNDS];
+  LOOP (long round = 0; round < ROUNDS; round++) {
+    global const Step *input = inputs + row * groups * steps;
+    long own[STREAMS];
+    Reals totals[STREAMS];
+    UNROLLED(i, STREAMS) {
+      own[i] = min(first + round + i * apart, outputs - 1), totals[i] = 0;
+      PREFETCH(scales + own[i] * groups, 256);
+    }
+    LOOP (long group = 0, at = 0; group < groups; group++) {
+      Reals sums[STREAMS];
+      UNROLLED(i, STREAMS) sums[i] = 0;
+      LOOP (long step = 0; step < steps; step++, input++, at += RUNS * 8 * BITS)
+        UNROLLED(i, STREAMS) {
+          global const char *bytes = values + own[i] * rowBytes + at;
+          PREFETCH(bytes, 2048);
+          Sums sum = BITS == 4 ? ALL_RUNS(Sums, offset) : 0;
+          UNROLLED(part, 4) sum += pairs(ALL_RUNS(Levels, levels[part]), WEIGHTS(bytes, part));
+          sums[i] += AS_REALS(sum) * ALL_RUNS(Reals, scale);
+        }
+      UNROLLED(i, STREAMS) totals[i] += sums[i] * scales[own[i] * groups + group];
+    }
+    UNROLLED(i, STREAMS) {
+      const float4 halves = EIGHT(totals[i]).lo + EIGHT(totals[i]).hi;
+      results[i][round] = (halves.x + halves.y) + (halves.z + halves.w);
+    }
   }
-  float results[STREAMS];
-  UNROLLED(i, STREAMS) {
-    const float4 halves = EIGHT(totals[i]).lo + EIGHT(totals[i]).hi;
-    results[i] = (halves.x + halves.y) + (halves.z + halves.w);
-  }
-  LOOP (long i = 0, column = first; column < outputs; i++, column += apart)
-    FINISH(row, column, results[i] + (HAS_BIAS ? bias[column] : 0));
+  LOOP (long i = 0, left = first; left < outputs; i++, left += apart)
+    for (long round = 0; round < min(outputs - left, (long)ROUNDS); round++)
+      FINISH(row, left + round, results[i][round] + (HAS_BIAS ? bias[left + round] : 0));
 })";
 
 /// Returns the sizes of the result.
@@ -209,17 +218,17 @@ Tensor linear(const Tensor &input, const QuantizedWeight &weight, const Tensor &
 
   const DeviceState &device = input.device().state();
   const bool isCpu = device.isCpu;
-  const int64_t streams = isCpu ? 4 : 1, bits = bitsOf(weight), runsInGroup = depth / groups / quantizedStep;
+  const int64_t streams = isCpu ? 4 : 1, rounds = isCpu ? 4 : 1, bits = bitsOf(weight), runsInGroup = depth / groups / quantizedStep;
   const int64_t runs = isCpu && device.vectorBytes == 64 && bits == 4 && runsInGroup % 2 == 0 ? 2 : 1;
   Producer producer{{std::string(quantizedCommon).append(quantizedKernel),
                      DType::Float32,
                      {{"BITS", {bits}},
                       {"RUNS", {runs}},
                       {"STREAMS", {streams}},
-                      {"ALONE", {isCpu}},
+                      {"ALONE", {isCpu}},{"ROUNDS",{rounds}},
                       {"HAS_BIAS", {bias.defined()}}}},
                     outputs,
-                    launchOver({divideUp(outputs, streams), rows}, isCpu ? Shape{1} : Shape())};
+                    launchOver({divideUp(outputs, streams * rounds), rows}, isCpu ? Shape{1} : Shape())};
   for (cl_long number : {outputs, groups, runsInGroup / runs}) producer.launch.addValue(number);
   const Tensor levels = input.new_empty({input.numel() / quantizedStep, wordsInRun}, {DType::Int32});
   runWritten({std::string(quantizedCommon).append(levelsKernel), {}, {{"BITS", {bits}}, {"RUNS", {runs}}}},
