@@ -19,7 +19,7 @@ const View &definedView(const char *name, const Tensor &tensor) {
 std::shared_ptr<void> mapElements(const View &view, const std::shared_ptr<StreamState> &stream,
                                   const std::shared_ptr<Block> &block, bool writes) {
   auto [begin, end] = view.range();
-  awaitQueue(stream->queue.get());
+  stream->await();
   cl_int code = CL_SUCCESS;
   void *elements =
       clEnqueueMapBuffer(stream->queue.get(), block->buffer.get(), CL_TRUE, CL_MAP_READ | (writes ? CL_MAP_WRITE : 0),
@@ -102,7 +102,7 @@ void Tensor::read(DType dtype, void *elements, int64_t count) const {
   computeDeferred(stream);
   FaultReports faults = collectFaults(stream);
   lock.unlock();
-  awaitQueue(queue);
+  stream.await();
   size_t size = element_size(dtype);
   check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, source.storage_offset() * size, count * size, elements, 0, nullptr,
                             nullptr),

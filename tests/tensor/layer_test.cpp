@@ -30,6 +30,7 @@ TEST(Large, ConvolutionsAndTheirGradientsMatchProductsOfWindows) {
                                                                  {24, 18, 8, 3, 2, 2},
                                                                  {19, 19, 9, 3, 1, 19},
                                                                  {10, 10, 21, 5, 2, 10},
+                                                                 {35, 35, 21, 5, 2, 35},
                                                                  {2, 5, 19, 18, 1, 1},
                                                                  {9, 17, 16, 8, 8, 1}})
     for (MemoryFormat format : {MemoryFormat::Contiguous, MemoryFormat::ChannelsLast}) {
@@ -57,9 +58,18 @@ TEST(Layers, WindowsThatDoNotOverlapLeaveOutTheRestOfTheImage) {
 }
 
 TEST(Layers, ADilatedDepthwiseWindowTakesEveryOtherPixel) {
-  const Tensor x = randn({1, 9, 8, 15}), weight = randn({9, 1, 2, 3}), spread = zeros({9, 1, 3, 5});
-  spread.slice(2, 0, {}, 2).slice(3, 0, {}, 2).copy_(weight);
-  expectNearInScale(conv2d(x, weight, {}, {{1}, {2}, {2}}, 9), plainConvolution(x, spread, 1, 2, 9));
+  for (auto [channels, width] : {std::pair{9, 15}, {17, 130}}) {
+    const Tensor x = randn({1, channels, 8, width}), weight = randn({channels, 1, 2, 3}), bias = randn({channels});
+    const Tensor spread = zeros({channels, 1, 3, 5});
+    spread.slice(2, 0, {}, 2).slice(3, 0, {}, 2).copy_(weight);
+    expectNearInScale(conv2d(x, weight, bias, {{1}, {2}, {2}}, channels),
+                      plainConvolution(x, spread, 1, 2, channels) + bias.view({-1, 1, 1}));
+  }
+}
+
+TEST(Layers, RmsNormOfAFewRowsDividesEachByItsOwnSize) {
+  const Tensor x = randn({3, 5, 2, 24}).transpose(0, 1), weight = randn({2, 24});
+  expectNearInScale(rms_norm(x, {2, 24}, weight, 0.25), x / sqrt(square(x).mean({2, 3}, true) + 0.25) * weight);
 }
 
 TEST(Large, AnInfinityInAConvolutionKeepsItsSignAndItsWindow) {

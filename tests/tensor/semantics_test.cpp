@@ -76,6 +76,52 @@ TEST(Fusion, ReductionsOfVeryLongRowsTakeEachElementOnce) {
   }
 }
 
+TEST(Updates, ManySmallOnesKeepTheirOrderAmongEachOtherAndOtherWork) {
+  constexpr int count = 11;
+  std::vector<Tensor> tensors;
+  std::vector<float> expected;
+  for (int index = 0; index < count; ++index) {
+    tensors.push_back(full({40}, 1.0 + index).narrow(0, index, 19));
+    expected.push_back(1.0F + index);
+  }
+  std::vector<std::pair<Tensor, float>> readers;
+  for (int step = 0; step < 200; ++step) {
+    const int target = step / 4 % count, source = step * 7 % count;
+    switch (step % 4) {
+    case 0: tensors[target].add_(tensors[source]), expected[target] += expected[source]; break;
+    case 1: tensors[target].div_(4), expected[target] /= 4; break;
+    case 2: tensors[target].sub_(0.5), expected[target] -= 0.5F; break;
+    default: tensors[target].mul_(-2), expected[target] *= -2;
+    }
+    if (step % 90 == 89) readers.emplace_back(tensors[target] * 2, expected[target] * 2);
+  }
+  for (int index = 0; index < count; ++index) EXPECT_THAT(valuesOf(tensors[index]), testing::Each(expected[index]));
+  for (const auto &[reader, value] : readers) EXPECT_THAT(valuesOf(reader), testing::Each(value));
+}
+
+TEST(Updates, AShiftedOperandKeepsItsOldValuesAndALongRunLosesNone) {
+  const Tensor x = floats({1, 2, 3, 4});
+  x.narrow(0, 1, 3).add_(x.narrow(0, 0, 3));
+  for (int step = 0; step < 100; ++step) x.add_(1);
+  EXPECT_THAT(valuesOf(x.mul_(x)), ElementsAre(101 * 101, 103 * 103, 105 * 105, 107 * 107));
+}
+
+TEST(Updates, ThoseOnAnotherStreamAreDoneByItsEventAndBeforeAReplay) {
+  const Tensor x = floats({1, 2});
+  const Stream own = Stream::current(), other;
+  const Graph doubling([&] { x.mul_(2); });
+  x.add_(1);
+  doubling.replay();
+  x.add_(1);
+  other.wait_stream(own);
+  {
+    const StreamGuard guard(other);
+    x.mul_(10);
+  }
+  own.wait_stream(other);
+  EXPECT_THAT(valuesOf(x), ElementsAre(50, 70));
+}
+
 TEST(Convolution, FillsSeveralBlocksOfChannelsAndPositions) {
   // Small integers, so that the sums are exact.
   auto numbers = [](const Shape &sizes, int period) {

@@ -129,8 +129,7 @@ Ref<driver::Fence> Pool::submit(const driver::Stream &stream, const driver::Comm
   for (driver::Fence *earlier : waits) task->follow(static_cast<Task &>(*earlier), Task::Need::End);
   task->addReference();
   task->seal();
-  if (task->isReady())
-    makeReady(*task);
+  if (task->isReady()) makeReady(*task);
   // Otherwise short commands, which woke nobody, would hold back long ones until the application waits.
   else if (task->stage.isWorthWaking() && !ready_.empty() && std::ranges::all_of(seats_, &Seat::isFree))
     seats_.back().call();

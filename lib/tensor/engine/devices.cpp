@@ -51,12 +51,9 @@ FaultReports drain(StreamState &stream) {
   require(!currentRecording(), "waiting cannot be part of a graph");
   computeDeferred(stream);
   FaultReports faults = collectFaults(stream);
-  const uint64_t enqueued = stream.enqueued;
   lock.unlock();
-  // An interruptible wait goes through two other threads, even for an empty queue.
-  if (enqueued != stream.drained) awaitQueue(stream.queue.get());
+  stream.await();
   check(clFinish(stream.queue.get()), "work on a stream");
-  stream.drained = enqueued;
   return faults;
 }
 

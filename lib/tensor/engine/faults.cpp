@@ -88,7 +88,7 @@ void waitFor(StreamState &stream) {
   EngineLock lock(engineMutex());
   FaultReports reports = collectFaults(stream);
   lock.unlock();
-  awaitQueue(stream.queue.get(), Interruption::Forbidden);
+  stream.await(Interruption::Forbidden);
   check(clFinish(stream.queue.get()), "work on a stream");
   throwFault(reports);
 }

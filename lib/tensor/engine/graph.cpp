@@ -124,6 +124,7 @@ void Graph::replay() const {
     if (recording.commands && !stream.recording) {
       check(recording.enqueue(0, nullptr, recording.commands.get(), 0, nullptr, nullptr), "replaying a graph");
       stream.addBacklog(recording.launches.size() + 1);
+      stream.upToLarge = stream.enqueued.load();
     } else {
       for (const Launch &launch : recording.launches) stream.run(launch);
     }

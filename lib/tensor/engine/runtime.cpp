@@ -15,6 +15,9 @@ constexpr size_t windowCommands = 256;
 /// So a window also ends after 32 MiB of new buffers, such as the batches that a loop copies from the host.
 constexpr size_t bytesPerCommand = (size_t{32} << 20) / windowCommands;
 
+/// A launch with less memory than this is likely to be short, and to leave a core idle.
+constexpr size_t largeLaunchBytes = 1 << 20;
+
 /// Sizes step by an eighth, so that a block suits tensors of nearly its size.
 size_t sizeClass(size_t bytes) {
   size_t step = std::max<size_t>(std::bit_floor(bytes) / 8, 512);
@@ -199,11 +202,21 @@ void StreamState::run(Launch launch) {
   addBacklog(1);
 }
 
-void StreamState::enqueue(const Launch &launch) const {
+void StreamState::enqueue(const Launch &launch) {
+  size_t bytes = 0;
+  for (const auto &argument : launch.arguments)
+    if (const auto *block = std::get_if<0>(&argument)) bytes += (*block)->bytes;
+  if (bytes > largeLaunchBytes) upToLarge = enqueued + 1;
   cl_kernel kernel = launch.setArguments();
   check(clEnqueueNDRangeKernel(queue.get(), kernel, 3, nullptr, launch.global.data(),
                                launch.local[0] ? launch.local.data() : nullptr, 0, nullptr, nullptr),
         "launching a kernel");
+}
+
+void StreamState::await(Interruption interruption) {
+  const uint64_t count = enqueued;
+  if (count != awaited) awaitQueue(queue.get(), interruption, upToLarge <= awaited);
+  awaited = count;
 }
 
 cl_command_queue StreamState::queueFor(const char *action) {

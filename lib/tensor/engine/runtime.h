@@ -130,7 +130,9 @@ struct StreamState : std::enable_shared_from_this<StreamState> {
   std::shared_ptr<Block> allocate(size_t bytes);
   void run(Launch launch);
   /// Only the last step of that.
-  void enqueue(const Launch &launch) const;
+  void enqueue(const Launch &launch);
+  /// Precedes a blocking call on the queue; see waiting.h.
+  void await(Interruption interruption = Interruption::Allowed);
   /// Throws while the stream is being recorded.
   cl_command_queue queueFor(const char *action);
   /// An event at the present end of the queue.
@@ -143,12 +145,14 @@ struct StreamState : std::enable_shared_from_this<StreamState> {
   const Shared<cl_command_queue> queue;
   std::multimap<size_t, Shared<cl_mem>> pool; ///< By size.
   size_t pooledBytes = 0;
-  std::list<Storage *> deferred;  ///< Those whose values are still to be computed, oldest first.
+  std::list<Storage *> deferred; ///< Those whose values are still to be computed, oldest first.
   UpdateBatch updates;
   Recording *recording = nullptr; ///< If set, launches go here.
   Faults faults;
-  size_t backlog = 0;          ///< Since `checkpoint`, in commands.
-  std::atomic<uint64_t> enqueued = 0, drained = 0; ///< Commands that may take long, and those known to have ended.
+  size_t backlog = 0; ///< Since `checkpoint`, in commands.
+  /// Counts of the commands that may take long: all, those that have been awaited, and those up to the latest large
+  /// one.
+  std::atomic<uint64_t> enqueued = 0, awaited = 0, upToLarge = 0;
   Shared<cl_event> checkpoint; ///< The end of the previous window of commands.
 };
 

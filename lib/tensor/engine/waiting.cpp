@@ -2,11 +2,21 @@
 
 #include <atomic>
 #include <future>
+#include <thread>
 
 namespace weft::tensor {
 namespace {
 
 std::atomic<Waiter> chosenWaiter = nullptr;
+
+/// A callback has to wake two threads, which takes longer than a short kernel.
+constexpr std::chrono::microseconds pollingTime{100};
+
+bool hasEnded(cl_event event) {
+  cl_int status = CL_COMPLETE;
+  clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+  return status <= CL_COMPLETE;
+}
 
 } // namespace
 
@@ -19,9 +29,7 @@ bool detail::awaitCondition(const TimedWait &isOver, Interruption interruption) 
 }
 
 void detail::awaitEvent(cl_event event, Interruption interruption) {
-  cl_int status = CL_COMPLETE;
-  if (chosenWaiter) clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-  if (status <= CL_COMPLETE) return;
+  if (!chosenWaiter || hasEnded(event)) return;
   // The callback owns the promise, since it may come after an interruption.
   auto *promise = new std::promise<void>;
   const std::future<void> end = promise->get_future();
@@ -33,11 +41,13 @@ void detail::awaitEvent(cl_event event, Interruption interruption) {
                  interruption);
 }
 
-void detail::awaitQueue(cl_command_queue queue, Interruption interruption) {
+void detail::awaitQueue(cl_command_queue queue, Interruption interruption, bool polls) {
   cl_event event = nullptr;
   if (!chosenWaiter || clEnqueueMarkerWithWaitList(queue, 0, nullptr, &event) != CL_SUCCESS) return;
   const std::shared_ptr<_cl_event> owner(event, clReleaseEvent);
   clFlush(queue);
+  const auto end = std::chrono::steady_clock::now() + pollingTime;
+  while (polls && !hasEnded(event) && std::chrono::steady_clock::now() < end) std::this_thread::yield();
   awaitEvent(event, interruption);
 }
 

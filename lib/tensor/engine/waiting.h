@@ -15,6 +15,7 @@ bool awaitCondition(const TimedWait &isOver, Interruption interruption);
 
 // These two come before a blocking call, which then returns at once and reports any failure.
 void awaitEvent(cl_event event, Interruption interruption = Interruption::Allowed);
-void awaitQueue(cl_command_queue queue, Interruption interruption = Interruption::Allowed);
+/// With `polls` it first spins for a moment, which takes a core from a CPU device.
+void awaitQueue(cl_command_queue queue, Interruption interruption, bool polls);
 
 } // namespace weft::tensor::detail

@@ -21,8 +21,8 @@ struct Attention {
 
   bool suitsKernel() const {
     auto fits = [&](int64_t depth) { return depth % (hasManyQueries() ? 4 : lanes()) == 0 && depth <= maxFusedDepth; };
-    return device().isCpu && fits(query.size(3)) &&
-           fits(value.size(3)) && query.numel() && value.numel() && std::max(query.size(2), key.size(2)) < 1 << 30 &&
+    return device().isCpu && fits(query.size(3)) && fits(value.size(3)) && query.numel() && value.numel() &&
+           std::max(query.size(2), key.size(2)) < 1 << 30 &&
            !std::ranges::any_of(std::array{query, key, value, mask}, isTracked);
   }
 
@@ -31,7 +31,8 @@ struct Attention {
     const Tensor result = query.new_empty({batch, queries, heads, value.size(3)});
     const Tensor added = mask.defined() ? mask.expand({-1, -1, -1, keys}) : query;
     EngineLock lock(engineMutex());
-    Launch launch = hasManyQueries() ? launchOver({divideUp(queries, 2 * lanes()) * lanes(), heads, batch}, {lanes()}) : launchOver({queries, heads, batch}, {1});
+    Launch launch = hasManyQueries() ? launchOver({divideUp(queries, 2 * lanes()) * lanes(), heads, batch}, {lanes()})
+                                     : launchOver({queries, heads, batch}, {1});
     std::array<cl_long, 19> sizes{};
     auto *next = sizes.begin();
     for (const Tensor &given : {query, key, value, added}) {

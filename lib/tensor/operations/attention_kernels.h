@@ -1,5 +1,5 @@
-// The source of the kernels in attention.cpp. The keys come BLOCK at a time, and the softmax is kept as a running maximum
-// and sum. No matrix of scores is stored.
+// The source of the kernels in attention.cpp. The keys come BLOCK at a time, and the softmax is kept as a running
+// maximum and sum. No matrix of scores is stored.
 #pragma once
 
 #include <string_view>

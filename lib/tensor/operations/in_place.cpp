@@ -80,9 +80,15 @@ Tensor detail::valuesFor(const char *name, const Tensor &target, const Shape &si
 }
 
 const Tensor &Tensor::add_(const Operand &other) const { return combine("add_", *this, add, Arithmetic::Add, other); }
-const Tensor &Tensor::sub_(const Operand &other) const { return combine("sub_", *this, sub, Arithmetic::Subtract, other); }
-const Tensor &Tensor::mul_(const Operand &other) const { return combine("mul_", *this, mul, Arithmetic::Multiply, other); }
-const Tensor &Tensor::div_(const Operand &other) const { return combine("div_", *this, div, Arithmetic::Divide, other); }
+const Tensor &Tensor::sub_(const Operand &other) const {
+  return combine("sub_", *this, sub, Arithmetic::Subtract, other);
+}
+const Tensor &Tensor::mul_(const Operand &other) const {
+  return combine("mul_", *this, mul, Arithmetic::Multiply, other);
+}
+const Tensor &Tensor::div_(const Operand &other) const {
+  return combine("div_", *this, div, Arithmetic::Divide, other);
+}
 const Tensor &Tensor::neg_() const { return inPlace("neg_", *this, false, tensor::neg); }
 const Tensor &Tensor::reciprocal_() const { return inPlace("reciprocal_", *this, false, reciprocal); }
 const Tensor &Tensor::square_() const { return inPlace("square_", *this, false, tensor::square); }

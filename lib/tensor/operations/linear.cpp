@@ -44,8 +44,9 @@ kernel void quantize_input(global const float *input, global Step *steps) {
   step->scale[run] = largest / 32767 + poison;
 })";
 
-/// A work-item streams STREAMS rows of the weight past one row of the input, ROUNDS times. They lie far apart, so that the next
-/// round or work-item continues each stream, as a CPU's prefetcher likes it. `pairs` becomes `pmaddwd`, or with VNNI `vpdpwssd`.
+/// A work-item streams STREAMS rows of the weight past one row of the input, ROUNDS times. They lie far apart, so that
+/// the next round or work-item continues each stream, as a CPU's prefetcher likes it. `pairs` becomes `pmaddwd`, or
+/// with VNNI `vpdpwssd`.
 constexpr std::string_view quantizedKernel = R"(
 #if ALONE
 #define ATTRIBUTES __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float16)))
@@ -104,7 +105,7 @@ kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const Step *inputs, global
       LOOP (long step = 0; step < steps; step++, input++, at += RUNS * 8 * BITS)
         UNROLLED(i, STREAMS) {
           global const char *bytes = values + own[i] * rowBytes + at;
-          PREFETCH(bytes, 2048);
+          PREFETCH(bytes, 6144);
           Sums sum = BITS == 4 ? ALL_RUNS(Sums, offset) : 0;
           UNROLLED(part, 4) sum += pairs(ALL_RUNS(Levels, levels[part]), WEIGHTS(bytes, part));
           sums[i] += AS_REALS(sum) * ALL_RUNS(Reals, scale);
@@ -218,14 +219,16 @@ Tensor linear(const Tensor &input, const QuantizedWeight &weight, const Tensor &
 
   const DeviceState &device = input.device().state();
   const bool isCpu = device.isCpu;
-  const int64_t streams = isCpu ? 4 : 1, rounds = isCpu ? 4 : 1, bits = bitsOf(weight), runsInGroup = depth / groups / quantizedStep;
+  const int64_t streams = isCpu ? 2 : 1, rounds = isCpu ? 8 : 1, bits = bitsOf(weight),
+                runsInGroup = depth / groups / quantizedStep;
   const int64_t runs = isCpu && device.vectorBytes == 64 && bits == 4 && runsInGroup % 2 == 0 ? 2 : 1;
   Producer producer{{std::string(quantizedCommon).append(quantizedKernel),
                      DType::Float32,
                      {{"BITS", {bits}},
                       {"RUNS", {runs}},
                       {"STREAMS", {streams}},
-                      {"ALONE", {isCpu}},{"ROUNDS",{rounds}},
+                      {"ALONE", {isCpu}},
+                      {"ROUNDS", {rounds}},
                       {"HAS_BIAS", {bias.defined()}}}},
                     outputs,
                     launchOver({divideUp(outputs, streams * rounds), rows}, isCpu ? Shape{1} : Shape())};

@@ -102,7 +102,10 @@ public:
     const int64_t fixedChunk = sizes_.channels < std::min(manyChannels, mostChannels) ? sizes_.channels : 0;
     addMacros(
         {{"INTERLEAVED", {sizes_.outputs >= 16 * width ? 4 : 1}},
-         {"STEPS", {fixedChunk ? fixedChunk : words.length > 1 ? 1 : 4}},
+         {"STEPS",
+          {fixedChunk         ? fixedChunk
+           : words.length > 1 ? 1
+                              : 4}},
          {"MAX_ROWS", {maxBlockRows}},
          {"MAX_VECTORS", {maxBlockRowBytes / (width * static_cast<int64_t>(element_size(input_.dtype())))}},
          {"MAX_DEPTH", {maxPanelDepth}},
@@ -136,8 +139,7 @@ public:
     const int64_t lineLength = window_.output.back(), columns = producer_.columns;
     sizes_.blockRows = device_.isCpu ? lineLength : gpuPixels;
     producer_.recipe.text = std::string("#define Weight T\n").append(windowProductCommon).append(directKernel);
-    addMacros({{"IS_DEPTHWISE", {isDepthwise()}},
-               {"IS_GROUPED", {sizes_.groups > 1}}});
+    addMacros({{"IS_DEPTHWISE", {isDepthwise()}}, {"IS_GROUPED", {sizes_.groups > 1}}});
     producer_.launch = launchOver({device_.isCpu ? columns : divideUp(columns, gpuColumnMultiple) * gpuColumnMultiple,
                                    divideUp(lineLength, sizes_.blockRows), sizes_.rows / lineLength},
                                   {});
@@ -145,8 +147,8 @@ public:
   }
 
   bool suitsDepthwise() const {
-    return device_.isCpu && is_floating_point(input_.dtype()) && isDepthwise() &&
-           sizes_.groups >= lanes() && window_.isFixed() && window_.output.back() >= depthwiseRun;
+    return device_.isCpu && is_floating_point(input_.dtype()) && isDepthwise() && sizes_.groups >= lanes() &&
+           window_.isFixed() && window_.output.back() >= depthwiseRun;
   }
 
   void useDepthwise(const Tensor &weight) {
@@ -158,8 +160,7 @@ public:
                {"STRIDE", {window_.stride.back()}},
                {"DILATION", {window_.dilation.back()}}});
     producer_.launch = launchOver({divideUp(lineLength, depthwisePixels), sizes_.rows / lineLength}, {1});
-    inputs_ = {viewOf(input_), byTaps(weight), viewOf(bias_),
-               viewOf(input_.new_zeros({sizes_.groups}))};
+    inputs_ = {viewOf(input_), byTaps(weight), viewOf(bias_), viewOf(input_.new_zeros({sizes_.groups}))};
   }
 
   Tensor defer(const char *name, DType dtype, Layout layout) && {
