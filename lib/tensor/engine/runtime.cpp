@@ -146,7 +146,8 @@ Kernel DeviceState::build(Shared<cl_program> program, const char *entry) const {
   // By default, a GPU's quotients and roots may be off by a few ULP.
   const bool asksForRounding =
       !isCpu && info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-  const char *options = asksForRounding ? "-cl-fp32-correctly-rounded-divide-sqrt" : "";
+  // Some platforms print a line for a kernel with warnings.
+  const char *options = asksForRounding ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
   if (clBuildProgram(program.get(), 0, nullptr, options, nullptr, nullptr) != CL_SUCCESS) {
     size_t size = 0;
     clGetProgramBuildInfo(program.get(), handle, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);

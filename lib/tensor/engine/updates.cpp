@@ -90,9 +90,8 @@ void UpdateBatch::flush(StreamState &stream) {
   for (const std::shared_ptr<Block> &buffer : buffers_) launch.add(buffer);
   for (size_t unused = buffers_.size(); unused < maxBuffers; ++unused) launch.addValue(cl_mem{});
   stream.enqueue(launch);
-  count_ = 0;
   buffers_.clear();
-  stream.addBacklog(1);
+  stream.addBacklog(std::exchange(count_, 0));
 }
 
 } // namespace weft::tensor::detail
