@@ -67,6 +67,11 @@ TEST(Layers, ADilatedDepthwiseWindowTakesEveryOtherPixel) {
   }
 }
 
+TEST(Large, PoolingAnEmptyImageGivesItsPadding) {
+  const Tensor empty = zeros({1, 0, 2, 1 << 20}).permute({0, 3, 1, 2});
+  EXPECT_TRUE(equal(max_pool(empty, {2, 2}, {{4}, {1}}), full({1, 1 << 20, 1, 1}, -HUGE_VAL)));
+}
+
 TEST(Layers, RmsNormOfAFewRowsDividesEachByItsOwnSize) {
   const Tensor x = randn({3, 5, 2, 24}).transpose(0, 1), weight = randn({2, 24});
   expectNearInScale(rms_norm(x, {2, 24}, weight, 0.25), x / sqrt(square(x).mean({2, 3}, true) + 0.25) * weight);

@@ -188,16 +188,16 @@ void Pool::serve(Seat &seat, const Processors &place) {
   for (;;) {
     seat.bell.wait(lock, [&] { return stopped_ || (seat.called && !seat.hasGuest); });
     if (stopped_) return;
-    for (bool hasMoved = false; !seat.hasGuest;) {
+    for (bool cannotMove = false; !seat.hasGuest;) {
       // The first seat's worker stands in for a guest, so it may use any processor, and the others make way.
       const int processor = sched_getcpu();
       if (&seat == seats_.data()) {
         if (processor != guestProcessor_ && !ready_.empty()) guestProcessor_ = processor;
-      } else if (processor == guestProcessor_ && !std::exchange(hasMoved, true)) {
+      } else if (processor == guestProcessor_ && !cannotMove) {
         lock.unlock();
         avoidProcessor(processor, avoided, seats_.size());
         relock(lock);
-        hasMoved = sched_getcpu() == processor;
+        cannotMove = sched_getcpu() == processor;
         continue;
       }
       if (ready_.empty()) break;

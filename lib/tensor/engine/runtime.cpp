@@ -109,6 +109,7 @@ std::vector<std::shared_ptr<StreamState>> DeviceState::liveStreams() const {
 void DeviceState::emptyPools() const {
   EngineLock lock(engineMutex());
   for (const std::shared_ptr<StreamState> &stream : liveStreams()) {
+    stream->updates.flush(*stream);
     stream->pool.clear();
     stream->pooledBytes = 0;
   }

@@ -95,7 +95,8 @@ struct MaxPooling {
     const int64_t channels = hasChannels ? from.size(1) : 1, lines = result.numel() / channels / to.back();
     EngineLock lock(engineMutex());
     Launch launch = launchOver(hasChannels ? Shape{channels, to.back(), lines} : Shape{to.back(), lines}, {});
-    for (const Tensor &tensor : {source, result, winners.defined() ? winners : source}) launch.add(blockOf(tensor));
+    const Tensor withPixel = source.numel() ? source : source.new_empty({channels});
+    for (const Tensor &tensor : {withPixel, result, winners.defined() ? winners : source}) launch.add(blockOf(tensor));
     Recipe recipe{std::string(poolingRange).append(kernel),
                   source.dtype(),
                   {{"HAS_CHANNELS", {hasChannels}}, {"HAS_WINNERS", {winners.defined()}}}};
