@@ -129,8 +129,9 @@ Ref<driver::Fence> Pool::submit(const driver::Stream &stream, const driver::Comm
   for (driver::Fence *earlier : waits) task->follow(static_cast<Task &>(*earlier), Task::Need::End);
   task->addReference();
   task->seal();
-  if (task->isReady()) makeReady(*task);
-  // Otherwise short commands, which woke nobody, would hold back long ones until the application waits.
+  // A short command wakes nobody. A long one behind it must not have to wait for the application, so it wakes a worker.
+  if (task->isReady())
+    makeReady(*task);
   else if (task->stage.isWorthWaking() && !ready_.empty() && std::ranges::all_of(seats_, &Seat::isFree))
     seats_.back().call();
   return task;

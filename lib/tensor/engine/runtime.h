@@ -129,7 +129,7 @@ struct StreamState : std::enable_shared_from_this<StreamState> {
   /// Memory that earlier work on this stream may still use, which later work may therefore use at once.
   std::shared_ptr<Block> allocate(size_t bytes);
   void run(Launch launch);
-  /// Only the last step of that.
+  /// Hands the launch to OpenCL. Unlike `run`, it does not record, flush the updates or count the backlog.
   void enqueue(const Launch &launch);
   /// Precedes a blocking call on the queue; see waiting.h.
   void await(Interruption interruption = Interruption::Allowed);
@@ -150,8 +150,7 @@ struct StreamState : std::enable_shared_from_this<StreamState> {
   Recording *recording = nullptr; ///< If set, launches go here.
   Faults faults;
   size_t backlog = 0; ///< Since `checkpoint`, in commands.
-  /// Counts of the commands that may take long: all, those that have been awaited, and those up to the latest large
-  /// one.
+  /// Counts of launches and waits: all, those known to have ended, and those up to the latest large launch.
   std::atomic<uint64_t> enqueued = 0, awaited = 0, upToLarge = 0;
   Shared<cl_event> checkpoint; ///< The end of the previous window of commands.
 };

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct { Step all[MAX_STEPS]; } Steps;
 
 #define UPDATE(operator) \
-  if (step.source == 8) for (int i = 0; i < step.count; i++) x[i] operator step.number; \
+  if (step.source == MAX_BUFFERS) for (int i = 0; i < step.count; i++) x[i] operator step.number; \
   else for (int i = 0; i < step.count; i++) x[i] operator y[i]; \
   break
 
@@ -62,7 +62,9 @@ bool UpdateBatch::add(Arithmetic operation, const View &target, const View *sour
 
   StreamState &stream = *currentStream(device);
   UpdateBatch &batch = stream.updates;
-  if (!batch.kernel_) batch.kernel_ = device.kernel({std::string(updatesKernel), {}, {{"MAX_STEPS", {maxSteps}}}});
+  if (!batch.kernel_)
+    batch.kernel_ =
+        device.kernel({std::string(updatesKernel), {}, {{"MAX_STEPS", {maxSteps}}, {"MAX_BUFFERS", {maxBuffers}}}});
   const Block &written = *target.forWriting();
   if (batch.count_ == maxSteps || batch.buffers_.size() + 2 > maxBuffers) batch.flush(stream);
   batch.steps_[batch.count_] = {.targetStart = static_cast<uint32_t>(target.layout.offset),

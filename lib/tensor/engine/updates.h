@@ -18,8 +18,8 @@ enum class Arithmetic : uint8_t { Add, Subtract, Multiply, Divide };
 
 class UpdateBatch {
 public:
-  /// Makes `target` into the result of it and the operand, which is the number if `source` is null. Returns false, and
-  /// does nothing, unless they are small and of `Float32`, and their elements lie alike and without gaps.
+  /// Adds `target op= source`, or `target op= number` if `source` is null. Returns false, and does nothing, unless the
+  /// tensors are small and of `Float32`, and their elements lie alike and without gaps.
   static bool add(Arithmetic operation, const View &target, const View *source, float number);
 
   /// Needs the engine's lock.

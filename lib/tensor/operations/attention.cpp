@@ -10,7 +10,7 @@ using namespace detail;
 
 namespace {
 
-/// With fewer queries in them, most lanes would be idle. Longer vectors would not stay in the first-level cache.
+/// Fewer queries would leave most lanes idle. Longer vectors would not stay in the first-level cache.
 constexpr int64_t manyQueries = 6, maxFusedDepth = 256;
 
 /// All are (batch, heads, length, depth), in the type that is computed in. The mask is added to the scores.

@@ -167,7 +167,10 @@ def _has_constant_layout(node: fx.Node) -> bool:
 def compile_graph(
     module: fx.GraphModule, device: weft.Device, visible: int | None = None, is_guarded: bool = True
 ) -> Callable[..., Any]:
-    """The program sees the first `visible` outputs, or all. No guard of PyTorch's checks a backward pass's inputs."""
+    """The program sees the first `visible` outputs, or all.
+
+    With `is_guarded`, PyTorch's guards check the layouts of the inputs. A backward pass has no guards.
+    """
     if obstacle := find_obstacle(module):
         log.warning("A whole graph runs in PyTorch, since it has %s", obstacle)
         return _boxed(module.forward)

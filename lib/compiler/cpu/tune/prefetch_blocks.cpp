@@ -28,7 +28,7 @@ constexpr unsigned maxInterval = 4;
 /// An entry of the table stands for a run of up to this many consecutive lines.
 constexpr unsigned maxRunLength = 2;
 
-/// It has the run's address in this round, and in the one before.
+/// An entry has its run's address in this round, and in the one before.
 enum EntryField : unsigned { Current, Previous, FieldCount };
 
 /// A region whose tiles cover the group, and are few enough to count.
