@@ -90,7 +90,8 @@ void UpdateBatch::flush(StreamState &stream) {
   launch.addValue(steps_);
   launch.addValue(count_);
   for (const std::shared_ptr<Block> &buffer : buffers_) launch.add(buffer);
-  for (size_t unused = buffers_.size(); unused < maxBuffers; ++unused) launch.addValue(cl_mem{});
+  // The other pointers are null.
+  launch.arguments.resize(2 + maxBuffers, std::make_shared<Block>());
   stream.enqueue(launch);
   buffers_.clear();
   stream.addBacklog(std::exchange(count_, 0));
