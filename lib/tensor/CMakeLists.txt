@@ -21,7 +21,7 @@ add_library(weft-tensor SHARED
   operations/attention.cpp operations/dense_window.cpp operations/linear.cpp operations/ordering.cpp
   operations/pooling.cpp operations/resampling.cpp operations/window_correlation.cpp operations/window_product.cpp
   operations/checks.cpp operations/take.cpp operations/views.cpp operations/weight_functions.cpp
-  operations/written_kernels.cpp
+  operations/row_norm.cpp operations/written_kernels.cpp
   library/binding.cpp library/ivalue.cpp library/library.cpp library/parse_schema.cpp library/print_schema.cpp
   library/user_kernels.cpp
   sparse/arithmetic.cpp sparse/convolution.cpp sparse/pairs.cpp sparse/pattern.cpp sparse/rows.cpp

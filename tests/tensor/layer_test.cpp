@@ -72,9 +72,12 @@ TEST(Large, PoolingAnEmptyImageGivesItsPadding) {
   EXPECT_TRUE(equal(max_pool(empty, {2, 2}, {{4}, {1}}), full({1, 1 << 20, 1, 1}, -HUGE_VAL)));
 }
 
-TEST(Layers, RmsNormOfAFewRowsDividesEachByItsOwnSize) {
-  const Tensor x = randn({3, 5, 2, 24}).transpose(0, 1), weight = randn({2, 24});
-  expectNearInScale(rms_norm(x, {2, 24}, weight, 0.25), x / sqrt(square(x).mean({2, 3}, true) + 0.25) * weight);
+TEST(Layers, NormsWithoutAGradientGiveTheSameValues) {
+  const Tensor x = (randn({6, 3, 2, 24}) + 3).narrow(0, 1, 5), weight = randn({2, 24}), bias = randn({24, 2}).t();
+  const Tensor tracked = x.detach().requires_grad_();
+  expectNearInScale(rms_norm(x, {2, 24}, weight, 0.25), rms_norm(tracked, {2, 24}, weight, 0.25));
+  expectNearInScale(layer_norm(x, {2, 24}, weight, bias, 0.25), layer_norm(tracked, {2, 24}, weight, bias, 0.25));
+  expectNearInScale(layer_norm(x, {3, 2, 24}), layer_norm(tracked, {3, 2, 24}));
 }
 
 TEST(Large, AnInfinityInAConvolutionKeepsItsSignAndItsWindow) {

@@ -1,6 +1,6 @@
 #include "weft/layers.h"
 
-#include "tensor/state.h"
+#include "tensor/operations/row_norm.h"
 
 #include <numbers>
 #include <numeric>
@@ -50,29 +50,6 @@ Tensor inverseRootMeanSquare(const Tensor &x, const Shape &dims, double eps) {
   return rsqrt(square(x).mean(dims, true) + eps);
 }
 
-/// In decoding, the three launches of a reduction, a root and a product would cost more than their work.
-constexpr int64_t maxSmallNorm = 1 << 14;
-constexpr std::string_view smallNormKernel = R"(
-kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float16)))
-void weft_rms_norm(global const float *x, global float *result, long length, long epsilonBits) {
-  x += get_global_id(0) * length, result += get_global_id(0) * length;
-  float16 sums = 0;
-  for (long i = 0; i < length / 16; i++) sums += vload16(i, x) * vload16(i, x);
-  const float4 four = (sums.lo.lo + sums.lo.hi) + (sums.hi.lo + sums.hi.hi);
-  const float factor = rsqrt(((four.x + four.y) + (four.z + four.w)) / length + as_float((int)epsilonBits));
-  for (long i = 0; i < length; i++) result[i] = x[i] * factor;
-})";
-
-Tensor dividedByRootMeanSquare(const Tensor &x, const Shape &dims, int64_t length, double eps) {
-  if (!x.device().state().isCpu || x.dtype() != DType::Float32 || isTracked(x) || x.numel() == 0 ||
-      x.numel() > maxSmallNorm || length % 16 != 0)
-    return x * inverseRootMeanSquare(x, dims, eps);
-  const Tensor result = x.new_empty(x.sizes());
-  runWritten({std::string(smallNormKernel)}, {x.numel() / length},
-             {x, result, length, std::bit_cast<int32_t>(static_cast<float>(eps))}, {1});
-  return result;
-}
-
 /// Subtracting twice is cheaper than storing the differences.
 Tensor standardized(const Tensor &x, const Shape &dims, double eps) {
   const Tensor wide = computed(x), mean = wide.mean(dims, true), factor = inverseRootMeanSquare(wide - mean, dims, eps);
@@ -120,15 +97,17 @@ Tensor dropout(const Tensor &x, double p, bool train, Generator *generator) {
 }
 
 Tensor layer_norm(const Tensor &x, const Shape &shape, const Tensor &weight, const Tensor &bias, double eps) {
-  return affine("layer_norm", x, standardized(x, lastDimensions("layer_norm", x, shape), eps), weight, bias, shape,
-                shape);
+  const Shape dims = lastDimensions("layer_norm", x, shape);
+  if (Tensor result = normalizeRows(x, shape, weight, bias, true, eps); result.defined()) return result;
+  return affine("layer_norm", x, standardized(x, dims, eps), weight, bias, shape, shape);
 }
 
 Tensor rms_norm(const Tensor &x, const Shape &shape, const Tensor &weight, std::optional<double> eps) {
   const Shape dims = lastDimensions("rms_norm", x, shape);
-  const Tensor normalized = dividedByRootMeanSquare(computed(x), dims, countOf(shape),
-                                                    eps.value_or(x.dtype() == DType::Float64 ? 0x1p-52 : 0x1p-23));
-  return affine("rms_norm", x, normalized, weight, {}, shape, shape);
+  const double added = eps.value_or(x.dtype() == DType::Float64 ? 0x1p-52 : 0x1p-23);
+  if (Tensor result = normalizeRows(x, shape, weight, {}, false, added); result.defined()) return result;
+  const Tensor wide = computed(x);
+  return affine("rms_norm", x, wide * inverseRootMeanSquare(wide, dims, added), weight, {}, shape, shape);
 }
 
 Tensor group_norm(const Tensor &x, int64_t groups, const Tensor &weight, const Tensor &bias, double eps) {
