@@ -132,15 +132,24 @@ Ref<driver::Fence> Pool::submit(const driver::Stream &stream, const driver::Comm
   // A short command wakes nobody. A long one behind it must not have to wait for the application, so it wakes a worker.
   if (task->isReady())
     makeReady(*task);
-  else if (task->stage.isWorthWaking() && !ready_.empty() && std::ranges::all_of(seats_, &Seat::isFree))
-    seats_.back().call();
+  else if (task->stage.isWorthWaking() && !ready_.empty() && isIdle())
+    callBesideApplication();
   return task;
 }
 
 void Pool::flush() {
   Lock lock = enter();
   if (ready_.empty()) return;
+  if (!ready_.first()->stage.isWorthWaking() && isIdle()) return callBesideApplication();
   if (auto seat = std::ranges::find_if(seats_, &Seat::isFree); seat != seats_.end()) seat->call();
+}
+
+bool Pool::isIdle() const { return std::ranges::all_of(seats_, &Seat::isFree); }
+
+/// The calling thread goes on running, so this wakes a worker that keeps off its processor.
+void Pool::callBesideApplication() {
+  guestProcessor_ = sched_getcpu();
+  seats_.back().call();
 }
 
 void Pool::makeReady(Task &task) {
@@ -294,7 +303,7 @@ void Pool::keepWatch() {
     lock.lock();
     if (Task *oldest = ready_.first(); oldest && oldest->readiness <= seen)
       callSeats(seats_.size());
-    else if (oldest && std::ranges::all_of(seats_, &Seat::isFree))
+    else if (oldest && isIdle())
       seats_.front().call();
     watching_ = readied_ != seen;
   }

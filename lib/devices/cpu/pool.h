@@ -82,6 +82,8 @@ private:
   // These are called with the lock held. Those that are given it release it for a while.
   void makeReady(Task &task);
   void callSeats(size_t count, bool isOffered = false);
+  bool isIdle() const;
+  void callBesideApplication();
   Task *nextStepTo(Task &goal) const;
   void standBy(Lock &lock, Seat &seat, SpinCredit &credit);
   void work(Lock &lock, Seat &seat, SpinCredit &credit, Task &task, const Task *goal);
