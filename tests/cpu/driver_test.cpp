@@ -6,6 +6,7 @@
 #include "devices/cpu/job.h"
 #include "devices/cpu/machine.h"
 #include "devices/cpu/shares.h"
+#include "devices/cpu/stage.h"
 #include "devices/cpu/topology.h"
 #include "harness/scratch_folder.h"
 
@@ -187,6 +188,28 @@ TEST(Program, VariablesAreInitializedOnceForEachLoadAndSharedByKernels) {
     EXPECT_EQ(resultOf(*program, 0), 41);
     EXPECT_EQ(resultOf(*program, 1), 42);
   }
+}
+
+TEST(Replay, ALongLaunchIsSharedThoughTheLastOneOfItsKernelWasShort) {
+  setenv("WEFT_COMPILER", WEFT_BUILT_COMPILER, 0);
+  Reply reply = askCompiler(CompileRequest{.source = "kernel void group(global int *out) { *out = get_local_id(0); }"});
+  ASSERT_EQ(reply.outcome, Outcome::Success) << reply.log;
+  auto device = createDevice(Buffers::Shared);
+  Ref<driver::Program> program = device->load(std::make_shared<Module>(reply.module), {});
+  driver::Launch launch{.range = {.global = {8, 1, 1}, .local = {1, 1, 1}}};
+  launch.code = &program->prepare(0, launch);
+  const driver::Command command = launch;
+  const std::array<uint32_t, 1> afterFirst{0};
+  const Graph graph(std::array<driver::Node, 2>{{{&command, {}}, {&command, afterFirst}}});
+  graph.jobs({0, 1}).front().conclude(1'000'000);
+  graph.jobs({1, 2}).front().conclude(1'000);
+
+  const driver::Command replay = driver::Replay{&graph};
+  Stage stage(replay);
+  EXPECT_EQ(stage.units(), 8);
+  ASSERT_TRUE(stage.advance());
+  EXPECT_EQ(stage.units(), 1);
+  EXPECT_FALSE(stage.advance());
 }
 
 driver::Capabilities capabilitiesWith(std::initializer_list<std::pair<const char *, const char *>> settings) {

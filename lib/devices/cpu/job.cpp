@@ -62,6 +62,7 @@ void Job::plan(const driver::HostCall &) {
 
 uint64_t Job::expectedNanoseconds() const {
   if (!code_) return expectedNanoseconds_;
+  if (const uint64_t measured = std::atomic_ref(measuredNanoseconds_).load(std::memory_order_relaxed)) return measured;
   float expected =
       code_->nanosecondsPerItem.load(std::memory_order_relaxed) * static_cast<float>(volume(launch_.globalSize));
   return expected > 0 && expected < static_cast<float>(overflowed) ? static_cast<uint64_t>(expected) : overflowed;
@@ -90,9 +91,11 @@ void Job::runKernel(Workspace &workspace, Interval groups) const {
 
 void Job::conclude(std::optional<uint64_t> nanoseconds) const {
   if (!code_) return;
-  if (nanoseconds)
+  if (nanoseconds) {
+    std::atomic_ref(measuredNanoseconds_).store(*nanoseconds, std::memory_order_relaxed);
     code_->nanosecondsPerItem.store(static_cast<float>(*nanoseconds) / static_cast<float>(volume(launch_.globalSize)),
                                     std::memory_order_relaxed);
+  }
   if (code_->kernel.prints) std::fflush(stdout);
 }
 

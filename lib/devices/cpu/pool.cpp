@@ -198,26 +198,31 @@ void Pool::serve(Seat &seat, const Processors &place) {
   for (;;) {
     seat.bell.wait(lock, [&] { return stopped_ || (seat.called && !seat.hasGuest); });
     if (stopped_) return;
-    for (bool cannotMove = false; !seat.hasGuest;) {
-      // The first seat's worker stands in for a guest, so it may use any processor, and the others make way.
-      const int processor = sched_getcpu();
-      if (&seat == seats_.data()) {
-        if (processor != guestProcessor_ && !ready_.empty()) guestProcessor_ = processor;
-      } else if (processor == guestProcessor_ && !cannotMove) {
-        lock.unlock();
-        avoidProcessor(processor, avoided, seats_.size());
-        relock(lock);
-        cannotMove = sched_getcpu() == processor;
-        continue;
-      }
-      if (ready_.empty()) break;
-      work(lock, seat, credit, *ready_.first(), nullptr);
-    }
+    workOnReadyTasks(lock, seat, credit, avoided);
     if (seat.hasGuest) continue;
     seat.called = false;
     // The application's thread needs one processor.
     if (&seat == seats_.data()) credit = {};
     standBy(lock, seat, credit);
+  }
+}
+
+/// Ends when none is ready, or a guest takes the seat. `avoided` is the processor that this worker keeps off.
+void Pool::workOnReadyTasks(Lock &lock, Seat &seat, SpinCredit &credit, std::optional<int> &avoided) {
+  for (bool cannotMove = false; !seat.hasGuest;) {
+    // The first seat's worker stands in for a guest, so it may use any processor, and the others make way.
+    const int processor = sched_getcpu();
+    if (&seat == seats_.data()) {
+      if (processor != guestProcessor_ && !ready_.empty()) guestProcessor_ = processor;
+    } else if (processor == guestProcessor_ && !cannotMove) {
+      lock.unlock();
+      avoidProcessor(processor, avoided, seats_.size());
+      relock(lock);
+      cannotMove = sched_getcpu() == processor;
+      continue;
+    }
+    if (ready_.empty()) return;
+    work(lock, seat, credit, *ready_.first(), nullptr);
   }
 }
 

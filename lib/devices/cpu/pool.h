@@ -85,6 +85,7 @@ private:
   bool isIdle() const;
   void callBesideApplication();
   Task *nextStepTo(Task &goal) const;
+  void workOnReadyTasks(Lock &lock, Seat &seat, SpinCredit &credit, std::optional<int> &avoided);
   void standBy(Lock &lock, Seat &seat, SpinCredit &credit);
   void work(Lock &lock, Seat &seat, SpinCredit &credit, Task &task, const Task *goal);
   void stopWorking(Seat &seat);
