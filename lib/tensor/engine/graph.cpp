@@ -39,12 +39,16 @@ void makeCommandBuffer(Recording &recording) {
 
 /// Does for all launches at once what each operation does for its own.
 void announceUses(const Recording &recording) {
+  bool waits = false;
   for (const auto &[used, use] : recording.uses) {
     std::shared_ptr<Storage> storage = used.lock();
     if (!storage) continue;
     require(storage->block == use.block.lock(), "replay: resize_ has moved a tensor of the graph to other memory");
     if (use.writes) storage->prepareWrite();
-    storage->announceUse(use.range, use.writes);
+    // A model has hundreds of weights that are read in place, and one wait serves them all.
+    const bool onlyWaits = storage->isExternal && storage->device().sharesHostMemory && !storage->block->isCopy &&
+                           use.range.begin != use.range.end && !currentRecording();
+    if (!onlyWaits || !std::exchange(waits, true)) storage->announceUse(use.range, use.writes);
   }
   for (const auto &[saved, version] : recording.savedVersions)
     if (auto storage = saved.lock())
@@ -97,6 +101,7 @@ Graph::Graph(const std::function<void()> &step, const Stream &stream) : recordin
   step();
   computeDeferred(state);
   recording_->spare.clear();
+  std::erase_if(recording_->uses, [](const auto &entry) { return entry.first.expired(); });
   for (auto &[used, use] : recording_->uses)
     if (std::shared_ptr<Storage> storage = used.lock(); storage && use.isMadeHere) use.block = storage->block;
   // What the step itself overwrites after saving it stays invalid.
