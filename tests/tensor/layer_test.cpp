@@ -25,6 +25,7 @@ TEST(Large, ConvolutionsAndTheirGradientsMatchProductsOfWindows) {
   for (auto [channels, outputs, side, kernel, stride, groups] : {Case{70, 45, 9, 3, 1, 1},
                                                                  {48, 80, 7, 3, 1, 1},
                                                                  {144, 32, 11, 3, 1, 1},
+                                                                 {160, 32, 13, 3, 1, 1},
                                                                  {3, 20, 35, 7, 2, 1},
                                                                  {300, 270, 5, 1, 1, 1},
                                                                  {24, 18, 8, 3, 2, 2},
@@ -127,11 +128,23 @@ TEST(Layers, ADeferredProductReadsItsOperandsAsTheyWere) {
 }
 
 TEST(Large, EachTileOfSumsCoversItsRowsAndColumns) {
-  const Tensor x = randn({511, 5});
-  for (int64_t outputs : {8, 32, 45, 64, 160, 288}) {
-    const Tensor weight = randn({outputs, 5});
-    expectNearInScale(linear(x, weight), (x.unsqueeze(1) * weight).sum(-1));
-  }
+  for (int64_t outputs : {8, 32, 45, 64, 160, 288})
+    for (int64_t rows : {2, 3, 4, 5, 14, 511}) {
+      const Tensor x = randn({rows, 5}), weight = randn({outputs, 5});
+      expectNearInScale(linear(x, weight), (x.unsqueeze(1) * weight).sum(-1));
+    }
+}
+
+TEST(Large, DepthwiseWeightsAreReadInAnyOrderAndTypeAcrossBlocksOfChannels) {
+  constexpr int64_t channels = 275;
+  const Tensor x = randn({3, channels, 5, 7}).to(DType::BFloat16).to(DType::Float32);
+  const Tensor wider = randn({channels + 1, 1, 3, 4}).to(DType::BFloat16).to(DType::Float32);
+  const Tensor gapped = wider.narrow(0, 1, channels).narrow(3, 0, 3), weight = gapped.contiguous();
+  const Tensor byTaps = weight.permute({2, 3, 1, 0}).contiguous().permute({3, 2, 0, 1});
+  const Tensor expected = plainConvolution(x, weight, 1, 1, channels);
+  auto convolved = [&](const Tensor &given) { return conv2d(x.to(given.dtype()), given, {}, {{1}, {1}}, channels); };
+  for (const Tensor &given : {weight, gapped, byTaps}) expectNearInScale(convolved(given), expected);
+  expectNearInScale(convolved(weight.to(DType::BFloat16)).to(DType::Float32), expected, 0x1p-8);
 }
 
 TEST(Layers, APoolsGradientFollowsTheIndicesThatItIsGiven) {

@@ -11,6 +11,25 @@ namespace {
 
 using Kind = Outline::Step::Kind;
 
+/// For the kernels that are written out. `SUM8(x)` adds the lanes of a vector of 8.
+constexpr std::string_view commonMacros = R"(
+#define UNROLLED(name, count) _Pragma("unroll") for (int name = 0; name < (count); name++)
+#define LOOP _Pragma("nounroll") for
+#define PASTE(left, right) left##right
+#define JOIN(left, right) PASTE(left, right)
+#define SUM2(x) ((x).lo + (x).hi)
+#define SUM4(x) SUM2(SUM2(x))
+#define SUM8(x) SUM2(SUM4(x))
+#define SUM16(x) SUM2(SUM8(x))
+#ifdef __clang__
+#define PREFETCH(address, locality) __builtin_prefetch((const void *)(size_t)(address), 0, locality)
+#define UNLIKELY(condition) __builtin_expect(condition, 0)
+#else
+#define PREFETCH(address, locality)
+#define UNLIKELY(condition) (condition)
+#endif
+)";
+
 std::string variable(size_t step) { return fmt::format("v{}", step); }
 std::string pointer(size_t index) { return fmt::format("p{}", index); }
 
@@ -179,10 +198,7 @@ std::string withEpilogue(const Outline &outline) {
 std::string sourceOf(const Recipe &recipe) {
   std::string source = recipe.dtype ? arithmeticOn(*recipe.dtype) : "";
   // A user's kernel, which names its entry, keeps these names for itself.
-  if (!recipe.entry)
-    source += "#define UNROLLED(name, count) _Pragma(\"unroll\") for (int name = 0; name < (count); name++)\n"
-              "#define LOOP _Pragma(\"nounroll\") for\n"
-              "#define PASTE(left, right) left##right\n#define JOIN(left, right) PASTE(left, right)\n";
+  if (!recipe.entry) source += commonMacros;
   for (const auto &[name, values] : recipe.macros)
     source += fmt::format("#define {} {}\n", name, fmt::join(values, ", "));
   return source + recipe.text;

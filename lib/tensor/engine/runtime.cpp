@@ -127,6 +127,16 @@ Shared<cl_mem> DeviceState::createBuffer(cl_mem_flags flags, size_t bytes, void 
   return create("allocating memory", clReleaseMemObject, clCreateBuffer, context.get(), flags, bytes, host);
 }
 
+std::shared_ptr<Block> DeviceState::zeros() {
+  EngineLock lock(engineMutex());
+  if (!zeroBlock) {
+    std::array<std::byte, zeroBytes> values{};
+    zeroBlock = std::make_shared<Block>(createBuffer(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, zeroBytes, values.data()),
+                                        zeroBytes);
+  }
+  return zeroBlock;
+}
+
 std::shared_ptr<const Kernel> DeviceState::kernel(const Outline &outline) {
   return fusedKernels.find(outline, [&] { return build(sourceOf(outline, *this)); });
 }

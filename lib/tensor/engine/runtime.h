@@ -88,6 +88,9 @@ struct DeviceState {
   void emptyPools() const;
   bool offers(std::string_view extension) const;
   Shared<cl_mem> createBuffer(cl_mem_flags flags, size_t bytes, void *host = nullptr) const;
+  /// `zeroBytes` that any stream may read, as a convolution does for its padding.
+  std::shared_ptr<Block> zeros();
+  static constexpr size_t zeroBytes = 4096;
 
   template <class T> T info(cl_device_info name) const {
     T value{};
@@ -108,6 +111,8 @@ struct DeviceState {
   const ByteDots fastByteDots = findByteDots();
   const size_t vectorBytes =
       std::bit_floor(std::clamp(info<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 4U, 16U)) * sizeof(float);
+  /// AVX2 has 16. NEON and AVX-512 have 32.
+  const int64_t vectorRegisters = vectorBytes == 32 ? 16 : 32;
   const size_t computeUnits = info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS);
   const size_t maxGroupSize = info<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
   const size_t bufferAlignment = info<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
@@ -119,6 +124,7 @@ struct DeviceState {
   KernelCache<Recipe> writtenKernels;
   KernelCache<Shape> productKernels; ///< By the type, sizes and strides. One that the device lacks is empty.
   Generator generator;
+  std::shared_ptr<Block> zeroBlock;
 };
 
 struct StreamState : std::enable_shared_from_this<StreamState> {

@@ -46,13 +46,11 @@ struct Attention {
     launch.addValue(sizes);
     addScalar(launch, scale, query.dtype());
     const bool maskHasRows = added.size(2) > 1 && added.strides()[2] != 0;
-    // AVX2 has 16 registers. NEON and AVX-512 have 32.
-    const bool hasRoom = device().vectorBytes != 32;
     runKernel(query.device(),
               {std::string(attentionCommon).append(hasManyQueries() ? manyQueriesKernel : oneQueryKernel),
                query.dtype(),
                {{"LANES", {lanes()}},
-                {"RUN", {hasRoom && (query.size(3) | value.size(3)) % 8 == 0 ? 8 : 4}},
+                {"RUN", {device().vectorRegisters == 32 && (query.size(3) | value.size(3)) % 8 == 0 ? 8 : 4}},
                 {"DEPTH", {query.size(3)}},
                 {"WIDTH", {value.size(3)}},
                 {"IS_CAUSAL", {isCausal}},

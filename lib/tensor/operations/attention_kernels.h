@@ -84,18 +84,6 @@ void attention(PARAMETERS) {
 inline constexpr std::string_view oneQueryKernel = R"(
 typedef JOIN(T, LANES) Vector;
 #define LOAD JOIN(vload, LANES)
-#define HALVED(x) ((x).lo + (x).hi)
-T sumOf(Vector x) {
-#if LANES == 16
-  return HALVED(HALVED(HALVED(HALVED(x))));
-#elif LANES == 8
-  return HALVED(HALVED(HALVED(x)));
-#elif LANES == 4
-  return HALVED(HALVED(x));
-#else
-  return HALVED(x);
-#endif
-}
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Vector))) void attention(PARAMETERS) {
   FIND_HEAD;
@@ -110,9 +98,11 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Vector))) voi
     const T before = greatest;
     T weights[BLOCK];
     LOOP (long key = 0; key < count; key++) {
+      /* In decoding, the weights have pushed the values out of the caches since the last token. */
+      UNROLLED(line, (WIDTH * sizeof(T) + 63) / 64) PREFETCH((size_t)(v + (first + key) * s.v.row) + 64 * line, 3);
       Vector products = 0;
       UNROLLED(d, DEPTH / LANES) products += query[d] * LOAD(d, k + (first + key) * s.k.row);
-      const T score = weights[key] = sumOf(products) + (MASK ? mask[row * s.mask.row + first + key] : 0);
+      const T score = weights[key] = JOIN(SUM, LANES)(products) + (MASK ? mask[row * s.mask.row + first + key] : 0);
       greatest = score > greatest ? score : greatest;
     }
     const T shift = greatest == -INFINITY ? 0 : greatest, decay = exp(before - shift);

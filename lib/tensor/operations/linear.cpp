@@ -55,12 +55,6 @@ constexpr std::string_view quantizedKernel = R"(
 #define ATTRIBUTES
 #define ITEM get_global_id(0)
 #endif
-/* The processor's own prefetcher stops at the end of each page. */
-#if ALONE && defined(__clang__)
-#define PREFETCH(address, ahead) __builtin_prefetch((const void *)((size_t)(address) + ahead))
-#else
-#define PREFETCH(address, ahead)
-#endif
 #if RUNS == 2
 typedef short Levels __attribute__((ext_vector_type(32)));
 typedef int Products __attribute__((ext_vector_type(32)));
@@ -68,8 +62,9 @@ typedef int16 Sums;
 typedef float16 Reals;
 #define WIDENED(x) __builtin_convertvector(x, Products)
 #define AS_REALS convert_float16
-#define WEIGHTS(bytes, part) __builtin_astype(vload16(0, (global const int *)(bytes)) >> 4 * part & 0xF000F, Levels)
-#define EIGHT(x) ((x).lo + (x).hi)
+typedef ushort Nibbles __attribute__((ext_vector_type(32)));
+#define WEIGHTS(bytes, part) __builtin_astype(__builtin_astype(vload16(0, (global const int *)(bytes)), Nibbles) >> (ushort)(4 * part) & (ushort)15, Levels)
+#define SUM SUM16
 #else
 typedef short16 Levels;
 typedef int16 Products;
@@ -79,7 +74,7 @@ typedef float8 Reals;
 #define AS_REALS convert_float8
 #define WEIGHTS(bytes, part) BITS == 8 ? convert_short16(vload16(part, bytes)) \
                                        : as_short16(vload16(0, (global const ushort *)(bytes)) >> (ushort)(4 * part) & (ushort)15)
-#define EIGHT(x) (x)
+#define SUM SUM8
 #endif
 #define ALL_RUNS(type, member) *(global const type *)input->member
 Sums pairs(Levels a, Levels b) {
@@ -97,7 +92,7 @@ kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const Step *inputs, global
     Reals totals[STREAMS];
     UNROLLED(i, STREAMS) {
       own[i] = min(first + round + i * apart, outputs - 1), totals[i] = 0;
-      PREFETCH(scales + own[i] * groups, 256);
+      if (ALONE) LOOP (long group = 0; group < groups; group += 16) PREFETCH((size_t)(scales + own[i] * groups + group) + 768, 3);
     }
     LOOP (long group = 0, at = 0; group < groups; group++) {
       Reals sums[STREAMS];
@@ -105,17 +100,15 @@ kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const Step *inputs, global
       LOOP (long step = 0; step < steps; step++, input++, at += RUNS * 8 * BITS)
         UNROLLED(i, STREAMS) {
           global const char *bytes = values + own[i] * rowBytes + at;
-          PREFETCH(bytes, 6144);
+          /* The processor's own prefetcher stops at the end of each page. */
+          if (ALONE) PREFETCH((size_t)bytes + 6144, 3);
           Sums sum = BITS == 4 ? ALL_RUNS(Sums, offset) : 0;
           UNROLLED(part, 4) sum += pairs(ALL_RUNS(Levels, levels[part]), WEIGHTS(bytes, part));
           sums[i] += AS_REALS(sum) * ALL_RUNS(Reals, scale);
         }
       UNROLLED(i, STREAMS) totals[i] += sums[i] * scales[own[i] * groups + group];
     }
-    UNROLLED(i, STREAMS) {
-      const float4 halves = EIGHT(totals[i]).lo + EIGHT(totals[i]).hi;
-      results[i][round] = (halves.x + halves.y) + (halves.z + halves.w);
-    }
+    UNROLLED(i, STREAMS) results[i][round] = SUM(totals[i]);
   }
   LOOP (long i = 0, left = first; left < outputs; i++, left += apart)
     for (long round = 0; round < min(outputs - left, (long)ROUNDS); round++)

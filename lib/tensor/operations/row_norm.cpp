@@ -7,20 +7,15 @@ namespace {
 constexpr int64_t maxNormLength = 1 << 14;
 
 constexpr std::string_view rowNormKernel = R"(
-float sumOf(float16 x) {
-  const float4 four = (x.lo.lo + x.lo.hi) + (x.hi.lo + x.hi.hi);
-  return (four.x + four.y) + (four.z + four.w);
-}
-
 kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float16)))
 void weft_norm(global const float *x, global const float *weight, global const float *bias, global float *result, long length, float eps) {
   x += get_global_id(0) * length, result += get_global_id(0) * length;
   float16 sums = 0, squares = 0;
   if (IS_CENTERED)
     for (long i = 0; i < length / 16; i++) sums += vload16(i, x);
-  const float mean = sumOf(sums) / length;
+  const float mean = SUM16(sums) / length;
   for (long i = 0; i < length / 16; i++) squares += (vload16(i, x) - mean) * (vload16(i, x) - mean);
-  const float factor = rsqrt(sumOf(squares) / length + eps);
+  const float factor = rsqrt(SUM16(squares) / length + eps);
   for (long i = 0; i < length / 16; i++) {
     float16 value = (vload16(i, x) - mean) * factor;
     if (HAS_WEIGHT) value *= vload16(i, weight);

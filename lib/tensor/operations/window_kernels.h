@@ -47,52 +47,11 @@ kernel void ENTRY(PARAMETERS, Sizes s, Geometry g) {
   }
 })";
 
-/// For CPUs. A work-item makes `blockRows` neighbouring pixels, RUN at a time, which share their loads. The innermost
-/// loop is over the channels, so memory is read and written in order. The weights are (tap, channel).
-inline constexpr std::string_view depthwiseKernel = R"(
-#define ROWS (FIXED_TAPS / LINE_TAPS)
-#define SPAN ((RUN - 1) * STRIDE + (LINE_TAPS - 1) * DILATION + 1)
-kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float16)))
-void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
-  fixGeometry(&g);
-  const long line = get_group_id(1), width = g.out[RANK - 1], length = g.in[RANK - 1], channels = s.groups;
-  const long first = get_group_id(0) * s.blockRows, end = min(first + s.blockRows, width);
-  Place place = locate(&g, line, 0);
-  place.corner[RANK - 1] = 0;
-  global const T *lines[ROWS];
-  UNROLLED(row, ROWS) {
-    J pixel;
-    lines[row] = findPixel(&g, &place, row * LINE_TAPS, &pixel) ? input + s.inputStart + pixel * channels : 0;
-  }
-  LOOP (long next = first; next < end; next += RUN) {
-    /* The last run overlaps the one before it, and stores the same values again. */
-    const long x = min(next, end - RUN), corner = x * STRIDE - g.padding[RANK - 1];
-    global const T *sources[ROWS][SPAN];
-    UNROLLED(row, ROWS) UNROLLED(i, SPAN)
-      sources[row][i] = lines[row] && (ulong)(corner + i) < length ? lines[row] + (corner + i) * channels : zeros;
-#pragma clang loop vectorize(assume_safety) interleave_count(1)
-    for (long channel = 0; channel < channels; channel++) {
-      T totals[RUN];
-      UNROLLED(i, RUN) totals[i] = HAS_BIAS ? bias[channel] : (T)0;
-      UNROLLED(row, ROWS) UNROLLED(tap, LINE_TAPS) UNROLLED(i, RUN)
-        totals[i] += sources[row][i * STRIDE + tap * DILATION][channel] * weights[(row * LINE_TAPS + tap) * channels + channel];
-      UNROLLED(i, RUN) FINISH(line * width + x + i, channel, totals[i]);
-    }
-  }
-})";
-
 /// For the kernels on CPUs. The weights are read where they lie, so no packed copy can go stale.
 inline constexpr std::string_view panelFunctions = R"(
 #define TILE_COLUMNS (TILE_VECTORS * WIDTH)
 #define EACH_SUM UNROLLED(i, TILE_ROWS) UNROLLED(j, TILE_VECTORS)
 #define PACKED(k, v) panels[((v) / TILE_VECTORS * depth + (k)) * TILE_VECTORS + (v) % TILE_VECTORS]
-#ifdef __clang__
-#define PREFETCH(address, locality) __builtin_prefetch((const void *)(size_t)(address), 0, locality)
-#define UNLIKELY(condition) __builtin_expect(condition, 0)
-#else
-#define PREFETCH(address, locality)
-#define UNLIKELY(condition) (condition)
-#endif
 
 /* Gives PART vectors, with neighbouring weights of WIDTH columns. The loads put each part in its place, so that no shuffle
    crosses from one 16 bytes to another. */
@@ -167,10 +126,52 @@ Ahead lookAhead(global const Weight *weights, const Sizes *s, long left, long co
 }
 )";
 
+/// It follows `panelFunctions`. A work-item makes `blockColumns` channels of `blockRows` lines: so few channels that
+/// the lines under a window stay in a cache. It makes RUN neighbouring pixels at a time, which share their loads.
+inline constexpr std::string_view depthwiseKernel = R"(
+#define RUN TILE_ROWS
+#define ROWS (FIXED_TAPS / LINE_TAPS)
+#define SPAN ((RUN - 1) * STRIDE + (LINE_TAPS - 1) * DILATION + 1)
+kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Vector)))
+void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
+  fixGeometry(&g);
+  const long width = g.out[RANK - 1], length = g.in[RANK - 1];
+  const long left = get_group_id(0) * s.blockColumns, columns = min(s.groups - left, s.blockColumns);
+  const long first = get_group_id(1) * MAX_PIXELS, end = min(first + MAX_PIXELS, width);
+  const long top = get_group_id(2) * s.blockRows, bottom = min(top + s.blockRows, s.rows / width);
+  Vector panel[FIXED_TAPS][TILE_VECTORS];
+  packPanels(panel[0], weights + s.weightStart + left * s.outputStep, &s, columns, 1, FIXED_TAPS);
+  LOOP (long line = top; line < bottom; line++) {
+    Place place = locate(&g, line, 0);
+    place.corner[RANK - 1] = 0;
+    global const T *lines[ROWS];
+    UNROLLED(row, ROWS) {
+      J pixel;
+      lines[row] = findPixel(&g, &place, row * LINE_TAPS, &pixel) ? input + s.inputStart + pixel * s.groups + left : 0;
+    }
+    LOOP (long next = first; next < end; next += RUN) {
+      /* The last run overlaps the one before it, and stores the same values again. */
+      const long x = min(next, end - RUN), corner = x * STRIDE - g.padding[RANK - 1];
+      global const T *sources[ROWS][SPAN];
+      UNROLLED(row, ROWS) UNROLLED(i, SPAN)
+        sources[row][i] = lines[row] && (ulong)(corner + i) < length ? lines[row] + (corner + i) * s.groups : zeros;
+#pragma clang loop vectorize(assume_safety) interleave_count(1)
+      for (long j = 0; j < columns; j++) {
+        T totals[RUN];
+        UNROLLED(i, RUN) totals[i] = HAS_BIAS ? bias[left + j] : (T)0;
+        UNROLLED(row, ROWS) UNROLLED(tap, LINE_TAPS) UNROLLED(i, RUN)
+          totals[i] += sources[row][i * STRIDE + tap * DILATION][j] * ((const T *)panel[row * LINE_TAPS + tap])[j];
+        UNROLLED(i, RUN) FINISH(line * width + x + i, left + j, totals[i]);
+      }
+    }
+  }
+})";
+
 /// An implicit matrix product. A work-item makes a block of pixels and output channels. For each `chunk` of the input
 /// channels it packs the weights into panels, which stay in the second-level cache. Then TILE_ROWS pixels meet each
 /// panel, with their sums in registers. `zeros` stands for a pixel in the padding.
 inline constexpr std::string_view packedKernel = R"(
+#define LOW_ROWS (TILE_ROWS / 4 * 2)
 kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Vector)))
 void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
   fixGeometry(&g);
@@ -220,9 +221,10 @@ void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
             PREFETCH(TARGET(top + row + i, firstColumn + v * WIDTH + line * 64 / sizeof(T)), 3);
         Vector sums[TILE_ROWS][TILE_VECTORS];
         EACH_SUM sums[i][j] = 0;
-        LOOP (long tap = 0; tap < g.taps; tap++) {
+        /* A last tile with few rows, as 128 leaves after those of 6, has a copy of the loop that skips the others. */
+        UNROLLED(isLow, 2) if (isLow == (rows - row <= LOW_ROWS)) LOOP (long tap = 0; tap < g.taps; tap++) {
           long k = 0;
-#define STEP { EACH_SUM sums[i][j] += TIMES(sources[tap][i][k], panel[j]); k++, panel += TILE_VECTORS; }
+#define STEP { EACH_SUM if (!isLow || i < LOW_ROWS) sums[i][j] += TIMES(sources[tap][i][k], panel[j]); k++, panel += TILE_VECTORS; }
           LOOP (; k + STEPS <= chunk;) {
             fetchAhead(&ahead, linesPerRound);
             UNROLLED(step, STEPS) STEP

@@ -17,9 +17,10 @@ struct ProductSizes {
 
 /// A block's panels take up to half of a second-level cache. Its sums and panels together stay under a megabyte.
 constexpr int64_t maxPanelDepth = 288, maxBlockRowBytes = 1024, maxBlockRows = 504;
+static_assert(maxPanelDepth * sizeof(double) <= DeviceState::zeroBytes);
 
-/// Without a window, a block has no addresses to share among its columns. Small panels then do better.
-constexpr int64_t pointwisePanelBytes = 64 << 10;
+/// Without a window, a block has no addresses to share among its columns. Panels in the first-level cache do better.
+constexpr int64_t pointwisePanelBytes = 32 << 10;
 
 /// The packed kernel adds the sums of its chunks in a row, so it takes no more than a few thousand of them.
 constexpr int64_t maxPackedDepth = 1 << 20;
@@ -35,8 +36,8 @@ constexpr double packingCost = 10, fetchingCost = 8, threadingCost = 8000;
 
 /// Winograd's kernel keeps 16 points of each weight and of each sum. With up to `maxWholeChunk` channels, the sums of
 /// a patch are done in one go, and a block may have any number of patches.
-constexpr int64_t maxPanelWeights = 4096, maxWholeChunk = 128, partialChunk = 32, maxPatchColumns = 64;
-constexpr int64_t tilePatches = 6, stripePatches = 3 * tilePatches, maxPatches = 3 * stripePatches;
+constexpr int64_t maxPanelWeights = 4096, maxWholeChunk = 128, partialChunk = 64, maxPatchColumns = 64;
+constexpr int64_t tilesInStripe = 3, maxStripes = 3;
 
 /// With less, the transforms cost more than they save.
 constexpr int64_t minWinogradChannels = 32, minPatches = 6;
@@ -44,8 +45,9 @@ constexpr int64_t minWinogradChannels = 32, minPatches = 6;
 /// A GPU's driver picks groups that divide the range. Its work-items each make a few pixels.
 constexpr int64_t gpuColumnMultiple = 32, gpuPixels = 4;
 
-/// Neighbouring pixels whose sums a CPU keeps in registers together, and the most that one work-item makes.
-constexpr int64_t depthwiseRun = 4, depthwisePixels = 32 * depthwiseRun;
+/// On a CPU: neighbouring pixels whose sums stay in registers together, and the most vectors of channels and pixels of
+/// a line that one work-item makes.
+constexpr int64_t depthwiseRun = 4, depthwiseVectors = 8, depthwisePixels = 32 * depthwiseRun;
 
 /// How the packed kernel reads 8-bit integers. Two or four neighbours are one weight, and one word of the input.
 struct ByteWords {
@@ -97,8 +99,8 @@ public:
         taps == 1 ? std::min(pointwisePanelBytes / sizes_.chunk, maxBlockRowBytes) : maxBlockRowBytes;
     const int64_t maxColumns =
         std::max(rowBytes / static_cast<int64_t>(element_size(input_.dtype())), tile.vectors * width);
-    usePanels(weight, packedKernel, sizes_.channels * taps, {width, tile, maxBlockRows, maxColumns},
-              std::ranges::max(window_.padding) > 0);
+    usePanels(weight, packedKernel, width, tile);
+    useBlock(sizes_.channels * taps, {width, tile, maxBlockRows, maxColumns});
     const int64_t fixedChunk = sizes_.channels < std::min(manyChannels, mostChannels) ? sizes_.channels : 0;
     addMacros(
         {{"INTERLEAVED", {sizes_.outputs >= 16 * width ? 4 : 1}},
@@ -123,11 +125,15 @@ public:
   void useWinograd(const Tensor &weight) {
     const bool isWhole = sizes_.channels <= maxWholeChunk;
     sizes_.rows = patches();
+    // Images of 14 x 14 and 7 x 7 pixels have only 49 and 16 patches, so a last tile that is partly idle costs much.
+    auto covered = [&](int64_t rows) { return divideUp(sizes_.rows, rows) * rows; };
+    const Tile tile{device_.vectorRegisters == 16 ? 6 : covered(7) <= covered(8) ? 7 : 8, 2};
+    const int64_t stripePatches = tilesInStripe * tile.rows, maxPatches = maxStripes * stripePatches;
     setChunk(isWhole ? maxWholeChunk : partialChunk, lanes());
     const int64_t maxColumns =
         std::min<int64_t>(maxPatchColumns, std::bit_floor<uint64_t>(maxPanelWeights / sizes_.chunk));
-    usePanels(weight, winogradKernel, 16 * sizes_.channels,
-              {lanes(), {tilePatches, 2}, isWhole ? maxBlockRows : maxPatches, maxColumns}, true);
+    usePanels(weight, winogradKernel, lanes(), tile);
+    useBlock(16 * sizes_.channels, {lanes(), tile, isWhole ? maxBlockRows : maxPatches, maxColumns});
     addMacros({{"MAX_CHUNK", {static_cast<int64_t>(std::bit_ceil<uint64_t>(sizes_.chunk))}},
                {"STRIPE_ROWS", {stripePatches}},
                {"MAX_ROWS", {maxPatches}},
@@ -143,7 +149,7 @@ public:
     producer_.launch = launchOver({device_.isCpu ? columns : divideUp(columns, gpuColumnMultiple) * gpuColumnMultiple,
                                    divideUp(lineLength, sizes_.blockRows), sizes_.rows / lineLength},
                                   {});
-    inputs_ = {viewOf(input_), byTaps(weight), viewOf(bias_)};
+    inputs_ = {viewOf(input_), viewOf(packed(weight.to(input_.dtype()).permute({2, 1, 0}))), viewOf(bias_)};
   }
 
   bool suitsDepthwise() const {
@@ -152,15 +158,16 @@ public:
   }
 
   void useDepthwise(const Tensor &weight) {
-    const int64_t lineLength = window_.output.back();
-    sizes_.blockRows = depthwisePixels;
-    producer_.recipe.text = std::string("#define Weight T\n").append(windowProductCommon).append(depthwiseKernel);
-    addMacros({{"RUN", {depthwiseRun}},
+    const int64_t lineLength = window_.output.back(), lines = sizes_.rows / lineLength;
+    const int64_t vectors = divideUp(sizes_.groups, lanes()), across = divideUp(vectors, depthwiseVectors);
+    sizes_.blockColumns = divideUp(vectors, across) * lanes();
+    sizes_.blockRows = divideUp(lines, 2 * static_cast<int64_t>(device_.computeUnits));
+    usePanels(weight, depthwiseKernel, lanes(), {depthwiseRun, depthwiseVectors});
+    addMacros({{"MAX_PIXELS", {depthwisePixels}},
                {"LINE_TAPS", {window_.kernel.back()}},
                {"STRIDE", {window_.stride.back()}},
                {"DILATION", {window_.dilation.back()}}});
-    producer_.launch = launchOver({divideUp(lineLength, depthwisePixels), sizes_.rows / lineLength}, {1});
-    inputs_ = {viewOf(input_), byTaps(weight), viewOf(bias_), viewOf(input_.new_zeros({sizes_.groups}))};
+    setRange({across, divideUp(lineLength, depthwisePixels), divideUp(lines, sizes_.blockRows)});
   }
 
   Tensor defer(const char *name, DType dtype, Layout layout) && {
@@ -172,8 +179,6 @@ public:
 
 private:
   bool isDepthwise() const { return sizes_.channels == 1 && sizes_.outputs == 1; }
-  /// As (tap, channel, output).
-  View byTaps(const Tensor &weight) const { return viewOf(packed(weight.to(input_.dtype()).permute({2, 1, 0}))); }
   int64_t lanes() const { return static_cast<int64_t>(device_.vectorBytes / element_size(input_.dtype())); }
   int64_t patches() const { return input_.size(0) * divideUp(window_.output[0], 2) * divideUp(window_.output[1], 2); }
 
@@ -186,10 +191,11 @@ private:
     sizes_.chunk = divideUp(divideUp(sizes_.channels, divideUp(sizes_.channels, most)), multiple) * multiple;
   }
 
-  void usePanels(Tensor weight, std::string_view kernel, int64_t depth, const BlockLimits &limits, bool needsZeros) {
+  void usePanels(Tensor weight, std::string_view kernel, int64_t width, Tile tile) {
     const int64_t word = words_.length;
     enum Adjacent : int64_t { Outputs, Channels, Taps };
     auto adjacentIn = [&](const Shape &steps) -> std::optional<Adjacent> {
+      if (word == 1 && sizes_.channels == 1 && steps[2] == 1) return Taps;
       if (steps[1] == 1 && (steps[0] | weight.storage_offset()) % word == 0) return Channels;
       if (word > 1) return std::nullopt;
       if (steps[1] == window_.taps() && steps[2] == 1) return Taps;
@@ -199,24 +205,31 @@ private:
     const Shape &steps = weight.strides();
     sizes_.weightStart = weight.storage_offset() / word;
     std::tie(sizes_.outputStep, sizes_.channelStep, sizes_.tapStep) = std::tuple(steps[0] / word, steps[1], steps[2]);
-    chooseBlock(sizes_, depth, limits, device_);
 
     const auto part = static_cast<int64_t>(16 / element_size(input_.dtype()));
-    const std::string functions = word == 4   ? quadFunctions(words_.input, weight.dtype(), limits.width)
+    const std::string functions = word == 4   ? quadFunctions(words_.input, weight.dtype(), width)
                                   : word == 2 ? pairFunctions(weight.dtype())
-                                              : realFunctions(weight.dtype(), limits.width, part);
-    producer_.recipe.text = fmt::format("{}{}{}{}{}", functions, partFunctions(limits.width, part), windowProductCommon,
-                                        panelFunctions, kernel);
-    addMacros({{"WIDTH", {limits.width}},
-               {"TILE_ROWS", {limits.tile.rows}},
-               {"TILE_VECTORS", {limits.tile.vectors}},
+                                              : realFunctions(weight.dtype(), width, part);
+    producer_.recipe.text =
+        fmt::format("{}{}{}{}{}", functions, partFunctions(width, part), windowProductCommon, panelFunctions, kernel);
+    addMacros({{"WIDTH", {width}},
+               {"TILE_ROWS", {tile.rows}},
+               {"TILE_VECTORS", {tile.vectors}},
                {"OUTPUTS", {Outputs}},
                {"TAPS", {Taps}},
                {"ADJACENT", {*adjacentIn(steps)}}});
-    producer_.launch = launchOver(
-        {divideUp(sizes_.outputs, sizes_.blockColumns), divideUp(sizes_.rows, sizes_.blockRows), sizes_.groups}, {1});
-    inputs_ = {viewOf(input_), viewOf(weight), viewOf(bias_),
-               viewOf(needsZeros ? input_.new_zeros({maxPanelDepth}) : input_)};
+    inputs_ = {viewOf(input_), viewOf(weight), viewOf(bias_)};
+    producer_.launch.add(input_.device().state().zeros());
+  }
+
+  void useBlock(int64_t depth, const BlockLimits &limits) {
+    chooseBlock(sizes_, depth, limits, device_);
+    setRange({divideUp(sizes_.outputs, sizes_.blockColumns), divideUp(sizes_.rows, sizes_.blockRows), sizes_.groups});
+  }
+
+  void setRange(const Shape &items) {
+    std::ranges::copy(items, producer_.launch.global.begin());
+    producer_.launch.local = {1, 1, 1};
   }
 
   const DeviceState &device_;
@@ -238,12 +251,11 @@ Tensor asWords(const Tensor &matrix, int64_t length) {
 } // namespace
 
 Tile chooseTile(int64_t vectors, const DeviceState &device) {
-  // AVX2 has 16 registers. NEON and AVX-512 have 32.
-  constexpr std::array<Tile, 5> for32{{{6, 4}, {5, 5}, {8, 3}, {8, 2}, {8, 1}}};
+  constexpr std::array<Tile, 6> for32{{{6, 4}, {5, 5}, {4, 6}, {8, 3}, {8, 2}, {8, 1}}};
   constexpr std::array<Tile, 2> for16{{{6, 2}, {8, 1}}};
-  return std::ranges::min(device.vectorBytes == 32 ? std::span<const Tile>(for16) : for32, {}, [&](Tile tile) {
+  return std::ranges::min(device.vectorRegisters == 16 ? std::span<const Tile>(for16) : for32, {}, [&](Tile tile) {
     const int64_t loads = tile.rows + tile.vectors;
-    return (std::max(tile.rows * tile.vectors, loads) + loads / 4.0) / tile.rows * divideUp(vectors, tile.vectors);
+    return (std::max(tile.rows * tile.vectors, loads) + loads / 4.0) * divideUp(vectors, tile.vectors) / tile.rows;
   });
 }
 
