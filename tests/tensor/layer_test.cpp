@@ -138,8 +138,8 @@ TEST(Large, EachTileOfSumsCoversItsRowsAndColumns) {
 TEST(Large, DepthwiseWeightsAreReadInAnyOrderAndTypeAcrossBlocksOfChannels) {
   constexpr int64_t channels = 275;
   const Tensor x = randn({3, channels, 5, 7}).to(DType::BFloat16).to(DType::Float32);
-  const Tensor wider = randn({channels + 1, 1, 3, 4}).to(DType::BFloat16).to(DType::Float32);
-  const Tensor gapped = wider.narrow(0, 1, channels).narrow(3, 0, 3), weight = gapped.contiguous();
+  const Tensor wider = randn({channels + 1, 1, 4, 3}).to(DType::BFloat16).to(DType::Float32);
+  const Tensor gapped = wider.narrow(0, 1, channels).narrow(2, 0, 3), weight = gapped.contiguous();
   const Tensor byTaps = weight.permute({2, 3, 1, 0}).contiguous().permute({3, 2, 0, 1});
   const Tensor expected = plainConvolution(x, weight, 1, 1, channels);
   auto convolved = [&](const Tensor &given) { return conv2d(x.to(given.dtype()), given, {}, {{1}, {1}}, channels); };

@@ -45,7 +45,7 @@ private:
   uint64_t expectedNanoseconds_ = 0; ///< Unless it is a launch.
   const Code *code_ = nullptr;       ///< Null unless the command is a launch.
   abi::Launch launch_{};
-  /// What this launch took in the last replay. Other launches of its kernel may do far more or less for each work-item.
+  /// Its share of its level's time in the last replay. Its kernel's other launches may do more or less for each item.
   alignas(std::atomic_ref<uint64_t>::required_alignment) mutable uint64_t measuredNanoseconds_ = 0;
 };
 

@@ -1,4 +1,5 @@
 #include "tensor/engine/recording.h"
+#include "tensor/engine/user_memory.h"
 
 namespace weft::tensor {
 
@@ -46,8 +47,7 @@ void announceUses(const Recording &recording) {
     require(storage->block == use.block.lock(), "replay: resize_ has moved a tensor of the graph to other memory");
     if (use.writes) storage->prepareWrite();
     // A model has hundreds of weights that are read in place, and one wait serves them all.
-    const bool onlyWaits = storage->isExternal && storage->device().sharesHostMemory && !storage->block->isCopy &&
-                           use.range.begin != use.range.end && !currentRecording();
+    const bool onlyWaits = needsOnlyAWait(*storage) && use.range.begin != use.range.end && !currentRecording();
     if (!onlyWaits || !std::exchange(waits, true)) storage->announceUse(use.range, use.writes);
   }
   for (const auto &[saved, version] : recording.savedVersions)

@@ -8,12 +8,13 @@ namespace weft::tensor::detail {
 
 /// A kernel whose results are rows of `columns` elements, one after the other in memory.
 ///
-/// It is declared as `ENTRY(FUSED_PARAMETERS, a pointer for each of the expression's inputs, numbers...)`, and hands
-/// each result, of the recipe's dtype, to `FINISH(row, column, value)`. `TARGET(row, column)` is where that will store.
+/// It is declared as `ENTRY(FUSED_PARAMETERS, a pointer for each of the expression's inputs, the launch's
+/// arguments...)`, and hands each result, of the recipe's dtype, to `FINISH(row, column, value)`. `TARGET(row, column)`
+/// is where that will store.
 struct Producer {
   Recipe recipe;
   int64_t columns;
-  Launch launch; ///< With the numbers and the range.
+  Launch launch; ///< With the last arguments and the range.
 };
 
 /// Defers the producer. The inputs are computed now.

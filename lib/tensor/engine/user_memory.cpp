@@ -40,6 +40,10 @@ std::shared_ptr<void> lend(const std::shared_ptr<Storage> &storage) {
           }};
 }
 
+bool needsOnlyAWait(const Storage &storage) {
+  return storage.isExternal && storage.device().sharesHostMemory && !storage.block->isCopy;
+}
+
 void synchronizeAround(Storage &storage, ByteRange range, bool writes) {
   require(storage.writingMaps == 0 && (!writes || storage.readingMaps == 0),
           "accessor: device {} has its own memory, so an operation cannot {} a tensor while an accessor of it lives",

@@ -20,4 +20,7 @@ std::shared_ptr<void> lend(const std::shared_ptr<Storage> &storage);
 /// and waits for the stream. So under one lock nothing may use the range after the launch that writes it.
 void synchronizeAround(Storage &storage, ByteRange range, bool writes);
 
+/// Whether the last function would only wait: there is nothing to copy, and no accessor can hold a copy.
+bool needsOnlyAWait(const Storage &storage);
+
 } // namespace weft::tensor::detail

@@ -98,7 +98,7 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Vector))) voi
     const T before = greatest;
     T weights[BLOCK];
     LOOP (long key = 0; key < count; key++) {
-      /* In decoding, the weights have pushed the values out of the caches since the last token. */
+      /* Since the last token, the model's other layers have pushed the values out of the caches. */
       UNROLLED(line, (WIDTH * sizeof(T) + 63) / 64) PREFETCH((size_t)(v + (first + key) * s.v.row) + 64 * line, 3);
       Vector products = 0;
       UNROLLED(d, DEPTH / LANES) products += query[d] * LOAD(d, k + (first + key) * s.k.row);

@@ -54,6 +54,9 @@ constexpr std::string_view quantizedKernel = R"(
 #else
 #define ATTRIBUTES
 #define ITEM get_global_id(0)
+/* Some compilers for GPUs refuse it. */
+#undef PREFETCH
+#define PREFETCH(address, locality)
 #endif
 #if RUNS == 2
 typedef short Levels __attribute__((ext_vector_type(32)));
@@ -92,7 +95,7 @@ kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const Step *inputs, global
     Reals totals[STREAMS];
     UNROLLED(i, STREAMS) {
       own[i] = min(first + round + i * apart, outputs - 1), totals[i] = 0;
-      if (ALONE) LOOP (long group = 0; group < groups; group += 16) PREFETCH((size_t)(scales + own[i] * groups + group) + 768, 3);
+      LOOP (long group = 0; group < groups; group += 16) PREFETCH((size_t)(scales + own[i] * groups + group) + 768, 3);
     }
     LOOP (long group = 0, at = 0; group < groups; group++) {
       Reals sums[STREAMS];
@@ -101,7 +104,7 @@ kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const Step *inputs, global
         UNROLLED(i, STREAMS) {
           global const char *bytes = values + own[i] * rowBytes + at;
           /* The processor's own prefetcher stops at the end of each page. */
-          if (ALONE) PREFETCH((size_t)bytes + 6144, 3);
+          PREFETCH((size_t)bytes + 6144, 3);
           Sums sum = BITS == 4 ? ALL_RUNS(Sums, offset) : 0;
           UNROLLED(part, 4) sum += pairs(ALL_RUNS(Levels, levels[part]), WEIGHTS(bytes, part));
           sums[i] += AS_REALS(sum) * ALL_RUNS(Reals, scale);

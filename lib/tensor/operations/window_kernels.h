@@ -221,7 +221,7 @@ void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
             PREFETCH(TARGET(top + row + i, firstColumn + v * WIDTH + line * 64 / sizeof(T)), 3);
         Vector sums[TILE_ROWS][TILE_VECTORS];
         EACH_SUM sums[i][j] = 0;
-        /* A last tile with few rows, as 128 leaves after those of 6, has a copy of the loop that skips the others. */
+        /* 128 rows in tiles of 6 leave 2. Such a low tile has its own copy of the loop, without the idle rows. */
         UNROLLED(isLow, 2) if (isLow == (rows - row <= LOW_ROWS)) LOOP (long tap = 0; tap < g.taps; tap++) {
           long k = 0;
 #define STEP { EACH_SUM if (!isLow || i < LOW_ROWS) sums[i][j] += TIMES(sources[tap][i][k], panel[j]); k++, panel += TILE_VECTORS; }
