@@ -243,6 +243,10 @@ typedef cl_int CL_API_CALL clIcdSetPlatformDispatchDataKHR_t(cl_platform_id plat
 
 typedef cl_int CL_API_CALL clSetContentSizeBufferPoCL_t(cl_mem buffer, cl_mem size);
 
+/* cl_weft_assist 1.0.0 */
+
+typedef cl_int CL_API_CALL clAssistEventWEFT_t(cl_event event, cl_ulong nanoseconds);
+
 /* Applies X to the name of each function above. */
 #define CL_WEFT_EXTENSION_FUNCTIONS(X)                                                                                 \
   X(clCreateCommandBufferKHR)                                                                                          \
@@ -269,6 +273,7 @@ typedef cl_int CL_API_CALL clSetContentSizeBufferPoCL_t(cl_mem buffer, cl_mem si
   X(clIcdSetPlatformDispatchDataKHR)                                                                                   \
   X(clSetKernelArgDevicePointerEXT)                                                                                    \
   X(clSetContentSizeBufferPoCL)                                                                                        \
+  X(clAssistEventWEFT)                                                                                                 \
   X(clCreateProgramWithDefinedBuiltInKernelsEXP)
 
 #ifdef __cplusplus

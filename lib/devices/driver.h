@@ -79,6 +79,8 @@ public:
   /// Lends the calling thread, which is about to block until the command ends. Returns when the command has ended or
   /// the driver has no more use for the thread; the command then makes progress without a flush.
   virtual void assist() = 0;
+  /// The same for about that long at most, on a device that has `cl_weft_assist`.
+  virtual void assistFor(uint64_t /*nanoseconds*/) {}
 };
 
 class Stream {

@@ -31,6 +31,10 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *handles) {
   });
 }
 
+cl_int extension::clAssistEventWEFT(cl_event handle, cl_ulong nanoseconds) {
+  return guard(handle, [&](Event &event) { event.assistFor(nanoseconds); });
+}
+
 cl_int clRetainEvent(cl_event handle) { return retain(handle); }
 
 cl_int clReleaseEvent(cl_event handle) { return release(handle); }

@@ -220,4 +220,12 @@ cl_int Event::wait() {
   return status();
 }
 
+void Event::assistFor(uint64_t nanoseconds) {
+  if (hasEnded()) return;
+  std::unique_lock lock(mutex_);
+  if (!fence_) return;
+  lock.unlock();
+  fence_->assistFor(nanoseconds);
+}
+
 } // namespace weft

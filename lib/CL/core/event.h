@@ -91,6 +91,8 @@ public:
 
   /// Returns the final status.
   cl_int wait();
+  /// Lends the calling thread to the device, for about that long at most.
+  void assistFor(uint64_t nanoseconds);
 
 private:
   bool isTimed() const override { return isProfiled_ || isTracing; }

@@ -65,7 +65,7 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
                                     .subGroupSizes = {subGroupSizes.begin(), subGroupSizes.end()}};
   driver::describeKernelLibrary(capabilities);
   capabilities.uuid = uuidOf(machine.model.vendor + machine.model.name);
-  for (const char *extension : {"cl_khr_device_uuid", "cl_khr_suggested_local_work_size"})
+  for (const char *extension : {"cl_khr_device_uuid", "cl_khr_suggested_local_work_size", "cl_weft_assist"})
     capabilities.extensions.push_back({extension, CL_MAKE_VERSION(1, 0, 0)});
   return capabilities;
 }

@@ -42,6 +42,29 @@ Shares::Plan planShares(const Stage &stage, uint32_t threads) {
 
 } // namespace
 
+/// A thread of the application that works while it waits.
+struct Pool::Guest {
+  bool isTimed() const { return patience != overflowed; }
+  bool isLate() const { return isTimed() && hostTime() - arrival >= patience; }
+
+  /// A unit cannot be interrupted, so a guest with a time limit starts only those that are known to be short.
+  bool canAfford(const Stage &stage) const {
+    const uint64_t expected = stage.expectedNanoseconds();
+    return !isTimed() ||
+           (expected != overflowed && expected <= saturatingMultiply(patience, stage.units()) && !stage.isOrdered());
+  }
+
+  /// The units that fit into the time that is left, at the pace of those that it has `done` since `start`.
+  uint64_t unitsThatFit(uint64_t done, uint64_t start) const {
+    const uint64_t now = hostTime(), left = patience - std::min(patience, now - arrival);
+    return left ? std::max<uint64_t>(saturatingMultiply(done, left) / (now - start + 1), 1) : 0;
+  }
+
+  Task &goal;
+  const uint64_t patience = overflowed; ///< In nanoseconds.
+  const uint64_t arrival = isTimed() ? hostTime() : 0;
+};
+
 /// A submitted command. The pool holds a reference until it is done.
 struct Pool::Task final : driver::Task, IntrusiveList<Task>::Link, Recycled<Task> {
   Task(Pool &pool, const driver::Stream &stream, const driver::Command &command, driver::Observer &observer)
@@ -49,22 +72,27 @@ struct Pool::Task final : driver::Task, IntrusiveList<Task>::Link, Recycled<Task
     completion.startTime = overflowed;
   }
 
-  void assist() override { pool.assist(*this); }
+  void assist() override { pool.assist({*this}); }
+  void assistFor(uint64_t nanoseconds) override { pool.assist({*this, nanoseconds}); }
 
   bool isDone() const { return state() == State::Finished; }
 
   enum class Part { None, Some, LeftUnits };
 
-  /// Runs units until none is left to claim, or a guest's goal is done.
-  Part runUnits(Workspace &workspace, uint32_t thread, const Task *goal) {
-    Shares::Cursor cursor{thread};
-    Part part = Part::None;
+  /// Runs units from the time `start` until none is left to claim, or a guest has to go.
+  Part runUnits(Workspace &workspace, uint32_t thread, const Guest *guest, uint64_t start) {
+    // The expected time may be far off, so a guest with a time limit measures a single unit first.
+    const bool isTimed = guest && guest->isTimed();
+    Shares::Cursor cursor{thread, isTimed ? 1 : overflowed};
+    uint64_t done = 0;
     while (std::optional<Interval> units = crew->shares.claim(cursor)) {
       stage.run(workspace, *units);
-      if (goal && goal->isDone() && stage.units() > 1) return Part::LeftUnits;
-      part = Part::Some;
+      done += units->size();
+      if (done == stage.units()) break;
+      if (isTimed) cursor.longestRun = guest->unitsThatFit(done, start);
+      if (guest && (guest->goal.isDone() || cursor.longestRun == 0)) return Part::LeftUnits;
     }
-    return part;
+    return done ? Part::Some : Part::None;
   }
 
   bool advance() try { return stage.advance(); } catch (const std::exception &) {
@@ -91,6 +119,17 @@ template <class Condition> bool Pool::SpinCredit::spinUntil(Condition holds) {
   const uint64_t limit = std::max(tuning::spinNanoseconds, nanoseconds_), spent = pollUntil(limit, holds);
   nanoseconds_ -= std::min(nanoseconds_, spent);
   return spent < limit;
+}
+
+bool Pool::Submitter::isActive(uint64_t submitted) {
+  const uint64_t now = hostTime();
+  if (std::exchange(seen_, submitted) != submitted) activeUntil_ = now + tuning::submittingNanoseconds;
+  return now < activeUntil_;
+}
+
+void Pool::Submitter::forget(uint64_t submitted) {
+  seen_ = submitted;
+  activeUntil_ = 0;
 }
 
 void Pool::Seat::call() {
@@ -139,6 +178,7 @@ Ref<driver::Fence> Pool::submit(const driver::Stream &stream, const driver::Comm
 
 void Pool::flush() {
   Lock lock = enter();
+  submitter_.forget(submitted_);
   if (ready_.empty()) return;
   if (!ready_.first()->stage.isWorthWaking() && isIdle()) return callBesideApplication();
   if (auto seat = std::ranges::find_if(seats_, &Seat::isFree); seat != seats_.end()) seat->call();
@@ -178,6 +218,8 @@ void Pool::callSeats(size_t count, bool isOffered) {
   for (size_t step = 1; step <= seats_.size() && count; ++step) {
     Seat &seat = seats_[step % seats_.size()];
     if (seat.working) continue;
+    // The first seat's worker would share a core with the application, and be preempted with units that it has claimed.
+    if (isOffered && &seat == seats_.data() && !seat.hasGuest && submitter_.isActive(submitted_)) continue;
     if (!isOffered || !seat.takesOffers || seat.hasGuest) seat.call();
     if (!hasChoice || seat.hasGuest || seat.isFree()) --count;
   }
@@ -254,18 +296,19 @@ void Pool::standBy(Lock &lock, Seat &seat, SpinCredit &credit) {
   if (keepsSeat || hasOffer()) seat.called = true;
 }
 
-void Pool::assist(Task &goal) {
+void Pool::assist(const Guest &guest) {
   if (processors_.any()) return flush();
+  Task &goal = guest.goal;
   Lock lock = enter();
   auto seat = std::ranges::find_if(seats_, [](Seat &one) { return one.isFree() && one.claim(); });
   if (seat == seats_.end()) return;
   seat->hasGuest = true;
   if (const int processor = sched_getcpu(); processor != guestProcessor_) guestProcessor_ = processor;
   auto hasNews = [&] { return goal.isDone() || seat->called; };
-  while (!goal.isDone()) {
+  while (!goal.isDone() && !guest.isLate()) {
     seat->called.store(false, std::memory_order_relaxed);
-    if (Task *task = nextStepTo(goal)) {
-      work(lock, *seat, seat->guestCredit, *task, &goal);
+    if (Task *task = nextStepTo(goal); task && guest.canAfford(task->stage)) {
+      work(lock, *seat, seat->guestCredit, *task, &guest);
       continue;
     }
     if (!ready_.empty()) break;
@@ -324,7 +367,7 @@ void Pool::trimWorkspaces() {
   }
 }
 
-void Pool::work(Lock &lock, Seat &seat, SpinCredit &credit, Task &task, const Task *goal) {
+void Pool::work(Lock &lock, Seat &seat, SpinCredit &credit, Task &task, const Guest *guest) {
   if (!task.crew && !task.completion.error) deal(task);
   const std::optional<uint32_t> earlier = task.crew ? task.crew->join() : std::nullopt;
   if (!earlier || task.stage.units() <= 1) ready_.remove(task);
@@ -334,7 +377,7 @@ void Pool::work(Lock &lock, Seat &seat, SpinCredit &credit, Task &task, const Ta
   std::optional<uint64_t> busyNanoseconds = 0;
   if (earlier) {
     lock.unlock();
-    busyNanoseconds = takePart(seat, credit, task, *earlier == 0, goal);
+    busyNanoseconds = takePart(seat, credit, task, *earlier == 0, guest);
     relock(lock);
   }
   if (busyNanoseconds) finish(lock, task, *busyNanoseconds);
@@ -342,7 +385,7 @@ void Pool::work(Lock &lock, Seat &seat, SpinCredit &credit, Task &task, const Ta
 }
 
 /// For a thread that has joined the task's crew. Returns what `Crew::leave` does.
-std::optional<uint64_t> Pool::takePart(Seat &seat, SpinCredit &credit, Task &task, bool isFirst, const Task *goal) {
+std::optional<uint64_t> Pool::takePart(Seat &seat, SpinCredit &credit, Task &task, bool isFirst, const Guest *guest) {
   const uint64_t start = hostTime();
   if (isFirst && task.completion.startTime == overflowed) {
     task.completion.startTime = start;
@@ -351,7 +394,7 @@ std::optional<uint64_t> Pool::takePart(Seat &seat, SpinCredit &credit, Task &tas
   Crew &crew = *task.crew;
   Task::Part part = Task::Part::None;
   try {
-    part = task.runUnits(seat.workspace, static_cast<uint32_t>(&seat - seats_.data()), goal);
+    part = task.runUnits(seat.workspace, static_cast<uint32_t>(&seat - seats_.data()), guest, start);
   } catch (const std::exception &) {
     Lock lock = enter();
     task.completion.error = currentError();
@@ -361,7 +404,7 @@ std::optional<uint64_t> Pool::takePart(Seat &seat, SpinCredit &credit, Task &tas
   if (part == Task::Part::LeftUnits) return crew.leave(busyNanoseconds);
   crew.close();
   // A guest is the best thread to finish a command, since it has the command in its cache and waits for it anyway.
-  if (goal && !crew.isAlone()) pollUntil(tuning::lingerNanoseconds, [&] { return crew.isAlone(); });
+  if (guest && !crew.isAlone()) pollUntil(tuning::lingerNanoseconds, [&] { return crew.isAlone(); });
   return crew.leave(busyNanoseconds);
 }
 

@@ -40,6 +40,7 @@ public:
 
 private:
   struct Task;
+  struct Guest;
   using Lock = std::unique_lock<std::mutex>;
 
   /// A thread that has worked may look for more work for longer, before it sleeps.
@@ -51,6 +52,17 @@ private:
 
   private:
     uint64_t nanoseconds_ = 0;
+  };
+
+  /// Tells from the count of submitted tasks whether the application is still enqueueing, and so needs a core.
+  class Submitter {
+  public:
+    bool isActive(uint64_t submitted);
+    /// A flush says that the application may not come back soon.
+    void forget(uint64_t submitted);
+
+  private:
+    uint64_t seen_ = 0, activeUntil_ = 0;
   };
 
   struct alignas(tuning::cacheLineBytes) Seat {
@@ -74,10 +86,10 @@ private:
 
   Lock enter();
   void serve(Seat &seat, const Processors &place);
-  void assist(Task &goal);
+  void assist(const Guest &guest);
   void keepWatch();
 
-  std::optional<uint64_t> takePart(Seat &seat, SpinCredit &credit, Task &task, bool isFirst, const Task *goal);
+  std::optional<uint64_t> takePart(Seat &seat, SpinCredit &credit, Task &task, bool isFirst, const Guest *guest);
 
   // These are called with the lock held. Those that are given it release it for a while.
   void makeReady(Task &task);
@@ -87,7 +99,7 @@ private:
   Task *nextStepTo(Task &goal) const;
   void workOnReadyTasks(Lock &lock, Seat &seat, SpinCredit &credit, std::optional<int> &avoided);
   void standBy(Lock &lock, Seat &seat, SpinCredit &credit);
-  void work(Lock &lock, Seat &seat, SpinCredit &credit, Task &task, const Task *goal);
+  void work(Lock &lock, Seat &seat, SpinCredit &credit, Task &task, const Guest *guest);
   void stopWorking(Seat &seat);
   void trimWorkspaces();
   void deal(Task &task);
@@ -101,6 +113,7 @@ private:
   IntrusiveList<Crew> idleCrews_;
   uint64_t submitted_ = 0;
   uint64_t readied_ = 0;
+  Submitter submitter_;
   bool watching_ = false;
   bool holdsLargeBlock_ = false; ///< Some workspace may, so the watchman stays awake to free it.
   bool stopped_ = false;

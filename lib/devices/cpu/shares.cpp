@@ -21,8 +21,8 @@ std::optional<Interval> Shares::claim(Cursor &cursor) {
     Share &share = shares_[(cursor.thread + cursor.emptied) % plan_.shares];
     for (uint64_t next = share.next.load(std::memory_order_relaxed); next < share.end;) {
       uint64_t left = share.end - next;
-      uint64_t end =
-          next + std::min(std::clamp(left / tuning::claimDivisor, plan_.shortestRun, plan_.longestRun), left);
+      uint64_t run = std::clamp(left / tuning::claimDivisor, plan_.shortestRun, plan_.longestRun);
+      uint64_t end = next + std::min({run, left, cursor.longestRun});
       if (share.next.compare_exchange_weak(next, end, std::memory_order_relaxed)) return Interval{next, end};
     }
   }

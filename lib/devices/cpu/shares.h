@@ -23,6 +23,7 @@ public:
   /// One thread's way through the shares, starting with its own.
   struct Cursor {
     uint32_t thread;
+    uint64_t longestRun = overflowed; ///< A limit of its own, beside the plan's.
     uint32_t emptied = 0;
   };
 

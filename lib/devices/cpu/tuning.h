@@ -16,6 +16,9 @@ inline constexpr uint64_t spinNanoseconds = 50'000;
 /// has slept comes back slower, above all a virtual one, and many programs pause for a millisecond between kernels.
 inline constexpr uint64_t workPerSpin = 2, longestSpinNanoseconds = 2'000'000;
 
+/// The application keeps its core for this long after it was last seen to enqueue a command.
+inline constexpr uint64_t submittingNanoseconds = 100'000;
+
 /// How often the watchman looks for work that nobody waits for or has flushed. Each look costs microseconds.
 inline constexpr std::chrono::milliseconds watchInterval{1};
 

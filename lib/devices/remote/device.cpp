@@ -12,7 +12,7 @@ namespace {
 /// Takes away what needs the device to be in this process.
 driver::Capabilities offered(driver::Capabilities has) {
   // Equal CPUs of two servers have one UUID. The server chooses the local size, at the launch.
-  for (const char *name : {"cl_khr_device_uuid", "cl_khr_suggested_local_work_size"})
+  for (const char *name : {"cl_khr_device_uuid", "cl_khr_suggested_local_work_size", "cl_weft_assist"})
     std::erase_if(has.extensions, [&](const driver::Feature &extension) { return extension.name == name; });
   has.sharedVirtualMemory &= CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
   has.deviceAddresses = has.copiesSharedMemory = has.sharedVirtualMemory != 0;

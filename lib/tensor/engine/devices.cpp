@@ -11,6 +11,7 @@ struct detail::EventState {
   Shared<cl_event> handle;
   DeviceState &device;
   FaultReports faults; ///< Of the work before it.
+  clAssistEventWEFT_t *assist;
 };
 
 namespace {
@@ -127,7 +128,7 @@ void Event::record(const Stream &stream) {
   state.queueFor("recording an event");
   computeDeferred(state);
   FaultReports faults = collectFaults(state);
-  state_ = std::make_shared<EventState>(EventState{state.mark(), state.device, std::move(faults)});
+  state_ = std::make_shared<EventState>(EventState{state.mark(), state.device, std::move(faults), state.assistance()});
   state.addBacklog(1);
 }
 
@@ -142,7 +143,7 @@ bool Event::query() const {
 void Event::synchronize() const {
   if (!state_) return;
   cl_event handle = state_->handle.get();
-  awaitEvent(handle);
+  awaitEvent(handle, state_->assist);
   check(clWaitForEvents(1, &handle), "waiting for an event");
   throwFault(state_->faults);
 }

@@ -88,8 +88,7 @@ void waitFor(StreamState &stream) {
   EngineLock lock(engineMutex());
   FaultReports reports = collectFaults(stream);
   lock.unlock();
-  stream.await(Interruption::Forbidden);
-  check(clFinish(stream.queue.get()), "work on a stream");
+  stream.finish();
   throwFault(reports);
 }
 

@@ -21,21 +21,20 @@ bool hasCommandBuffers(const DeviceState &device) {
 }
 
 void makeCommandBuffer(Recording &recording) {
-#define WEFT_FIND(name)                                                                                                \
-  (reinterpret_cast<name##_t *>(clGetExtensionFunctionAddressForPlatform(recording.stream->device.platform, #name)))
+  cl_platform_id platform = recording.stream->device.platform;
   cl_command_queue queue = recording.stream->queue.get();
-  recording.commands = create("making a command buffer", WEFT_FIND(clReleaseCommandBufferKHR),
-                              WEFT_FIND(clCreateCommandBufferKHR), 1, &queue, nullptr);
+  recording.commands = create("making a command buffer", WEFT_FIND_FUNCTION(platform, clReleaseCommandBufferKHR),
+                              WEFT_FIND_FUNCTION(platform, clCreateCommandBufferKHR), 1, &queue, nullptr);
   for (const Launch &launch : recording.launches) {
     cl_kernel kernel = launch.setArguments();
-    check(WEFT_FIND(clCommandNDRangeKernelKHR)(recording.commands.get(), nullptr, nullptr, kernel, 3, nullptr,
-                                               launch.global.data(), launch.local[0] ? launch.local.data() : nullptr, 0,
-                                               nullptr, nullptr, nullptr),
+    check(WEFT_FIND_FUNCTION(platform, clCommandNDRangeKernelKHR)(
+              recording.commands.get(), nullptr, nullptr, kernel, 3, nullptr, launch.global.data(),
+              launch.local[0] ? launch.local.data() : nullptr, 0, nullptr, nullptr, nullptr),
           "recording a kernel");
   }
-  check(WEFT_FIND(clFinalizeCommandBufferKHR)(recording.commands.get()), "finishing a command buffer");
-  recording.enqueue = WEFT_FIND(clEnqueueCommandBufferKHR);
-#undef WEFT_FIND
+  check(WEFT_FIND_FUNCTION(platform, clFinalizeCommandBufferKHR)(recording.commands.get()),
+        "finishing a command buffer");
+  recording.enqueue = WEFT_FIND_FUNCTION(platform, clEnqueueCommandBufferKHR);
 }
 
 /// Does for all launches at once what each operation does for its own.
@@ -127,9 +126,9 @@ void Graph::replay() const {
     computeDeferred(stream);
     announceUses(recording);
     if (recording.commands && !stream.recording) {
+      if (std::ranges::any_of(recording.launches, &Launch::isUsers)) stream.upToUsers = stream.enqueued + 1;
       check(recording.enqueue(0, nullptr, recording.commands.get(), 0, nullptr, nullptr), "replaying a graph");
       stream.addBacklog(recording.launches.size() + 1);
-      stream.upToLarge = stream.enqueued.load();
     } else {
       for (const Launch &launch : recording.launches) stream.run(launch);
     }

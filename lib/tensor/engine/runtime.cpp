@@ -15,9 +15,6 @@ constexpr size_t windowCommands = 256;
 /// So a window also ends after 32 MiB of new buffers, such as the batches that a loop copies from the host.
 constexpr size_t bytesPerCommand = (size_t{32} << 20) / windowCommands;
 
-/// A launch with less memory than this is likely to be short, and to leave a core idle.
-constexpr size_t largeLaunchBytes = 1 << 20;
-
 /// Sizes step by an eighth, so that a block suits tensors of nearly its size.
 size_t sizeClass(size_t bytes) {
   size_t step = std::max<size_t>(std::bit_floor(bytes) / 8, 512);
@@ -38,6 +35,15 @@ void recycle(Block &block, StreamState &stream) {
     stream.pooledBytes -= stream.pool.rbegin()->first;
   stream.pool.emplace(block.bytes, std::move(block.buffer));
   stream.pooledBytes += block.bytes;
+}
+
+/// A thread that is going to assist does not flush, since that would wake a worker to take its core.
+Shared<cl_event> enqueueMarker(cl_command_queue queue, bool flushes) {
+  cl_event event = nullptr;
+  check(clEnqueueMarkerWithWaitList(queue, 0, nullptr, &event), "recording an event");
+  Shared<cl_event> owner(event, clReleaseEvent);
+  if (flushes) check(clFlush(queue), "recording an event");
+  return owner;
 }
 
 std::vector<std::shared_ptr<StreamState>> &chosenStreams() {
@@ -215,19 +221,28 @@ void StreamState::run(Launch launch) {
 }
 
 void StreamState::enqueue(const Launch &launch) {
-  size_t bytes = 0;
-  for (const auto &argument : launch.arguments)
-    if (const auto *block = std::get_if<0>(&argument)) bytes += (*block)->bytes;
-  if (bytes > largeLaunchBytes) upToLarge = enqueued + 1;
+  if (launch.isUsers) upToUsers = enqueued + 1;
   cl_kernel kernel = launch.setArguments();
   check(clEnqueueNDRangeKernel(queue.get(), kernel, 3, nullptr, launch.global.data(),
                                launch.local[0] ? launch.local.data() : nullptr, 0, nullptr, nullptr),
         "launching a kernel");
 }
 
-void StreamState::await(Interruption interruption) {
+void StreamState::await() {
   const uint64_t count = enqueued;
-  if (count != awaited) awaitQueue(queue.get(), interruption, upToLarge <= awaited);
+  if (count == awaited || !hasWaiter()) return;
+  clAssistEventWEFT_t *assist = assistance();
+  awaitEvent(enqueueMarker(queue.get(), !assist).get(), assist);
+  awaited = count;
+}
+
+void StreamState::finish() {
+  const uint64_t count = enqueued;
+  const TimedWait blocks = [&](std::chrono::milliseconds) {
+    check(clFinish(queue.get()), "work on a stream");
+    return true;
+  };
+  if (count == awaited || !awaitCondition(blocks, Interruption::Forbidden)) blocks({});
   awaited = count;
 }
 
@@ -239,11 +254,7 @@ cl_command_queue StreamState::queueFor(const char *action) {
 
 Shared<cl_event> StreamState::mark() {
   updates.flush(*this);
-  cl_event event = nullptr;
-  check(clEnqueueMarkerWithWaitList(queue.get(), 0, nullptr, &event), "recording an event");
-  Shared<cl_event> owner(event, clReleaseEvent);
-  check(clFlush(queue.get()), "recording an event");
-  return owner;
+  return enqueueMarker(queue.get(), true);
 }
 
 void StreamState::addBacklog(size_t commands, size_t bytes) {
@@ -253,10 +264,11 @@ void StreamState::addBacklog(size_t commands, size_t bytes) {
   // Only a launch ends a window, so that an allocation never waits.
   if (commands == 0 || backlog < windowCommands) return;
   backlog = 0;
-  if (Shared<cl_event> previous = std::exchange(checkpoint, mark()))
-    EngineLock::afterUnlock([previous] {
+  clAssistEventWEFT_t *assist = assistance();
+  if (Shared<cl_event> previous = std::exchange(checkpoint, enqueueMarker(queue.get(), !assist)))
+    EngineLock::afterUnlock([previous, assist] {
       cl_event handle = previous.get();
-      awaitEvent(handle);
+      awaitEvent(handle, assist);
       check(clWaitForEvents(1, &handle), "work on a stream");
     });
 }

@@ -23,6 +23,9 @@ namespace weft::tensor::detail {
 void check(cl_int code, const char *action);
 bool isWeft(cl_platform_id platform);
 
+#define WEFT_FIND_FUNCTION(platform, name)                                                                             \
+  (reinterpret_cast<name##_t *>(clGetExtensionFunctionAddressForPlatform(platform, #name)))
+
 /// Owns a reference to an OpenCL object.
 template <class Handle> using Shared = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
@@ -68,6 +71,7 @@ struct Launch {
   std::vector<std::variant<std::shared_ptr<Block>, Bytes>> arguments;
   std::array<size_t, 3> global{1, 1, 1};
   std::array<size_t, 3> local{}; ///< Zeros leave it to the driver.
+  bool isUsers = false;          ///< The kernel is the application's, so it may never end.
 };
 
 /// For which operands one instruction makes the dot product of four bytes.
@@ -108,6 +112,8 @@ struct DeviceState {
   const bool isCpu = info<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
   const bool sharesHostMemory = isCpu && info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY);
   const bool hasBuiltInKernels = offers("cl_exp_defined_builtin_kernels");
+  clAssistEventWEFT_t *const assist =
+      offers("cl_weft_assist") ? WEFT_FIND_FUNCTION(platform, clAssistEventWEFT) : nullptr;
   const ByteDots fastByteDots = findByteDots();
   const size_t vectorBytes =
       std::bit_floor(std::clamp(info<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 4U, 16U)) * sizeof(float);
@@ -138,7 +144,11 @@ struct StreamState : std::enable_shared_from_this<StreamState> {
   /// Hands the launch to OpenCL. Unlike `run`, it does not record, flush the updates or count the backlog.
   void enqueue(const Launch &launch);
   /// Precedes a blocking call on the queue; see waiting.h.
-  void await(Interruption interruption = Interruption::Allowed);
+  void await();
+  /// Waits with no interruption, as is needed while the device may be using the application's memory.
+  void finish();
+  /// For `awaitEvent`. Null while a user's kernel may be pending, since Ctrl-C must end a wait for an endless one.
+  clAssistEventWEFT_t *assistance() const { return upToUsers <= awaited ? device.assist : nullptr; }
   /// Throws while the stream is being recorded.
   cl_command_queue queueFor(const char *action);
   /// An event at the present end of the queue.
@@ -156,8 +166,8 @@ struct StreamState : std::enable_shared_from_this<StreamState> {
   Recording *recording = nullptr; ///< If set, launches go here.
   Faults faults;
   size_t backlog = 0; ///< Since `checkpoint`, in commands.
-  /// Counts of launches and waits: all, those known to have ended, and those up to the latest large launch.
-  std::atomic<uint64_t> enqueued = 0, awaited = 0, upToLarge = 0;
+  /// Counts of launches and waits: all, those known to have ended, and those up to the latest user's kernel.
+  std::atomic<uint64_t> enqueued = 0, awaited = 0, upToUsers = 0;
   Shared<cl_event> checkpoint; ///< The end of the previous window of commands.
 };
 

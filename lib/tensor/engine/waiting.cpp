@@ -18,6 +18,23 @@ bool hasEnded(cl_event event) {
   return status <= CL_COMPLETE;
 }
 
+void poll(cl_event event) {
+  const auto end = std::chrono::steady_clock::now() + pollingTime;
+  while (!hasEnded(event) && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+}
+
+/// Ready at once if the driver refuses a callback.
+std::future<void> endOf(cl_event event) {
+  // The callback owns the promise, since it may come after an interruption.
+  auto *promise = new std::promise<void>;
+  std::future<void> end = promise->get_future();
+  auto keep = [](cl_event, cl_int, void *given) {
+    std::unique_ptr<std::promise<void>>(static_cast<std::promise<void> *>(given))->set_value();
+  };
+  if (clSetEventCallback(event, CL_COMPLETE, keep, promise) != CL_SUCCESS) keep(event, CL_COMPLETE, promise);
+  return end;
+}
+
 } // namespace
 
 void set_waiter(Waiter waiter) { chosenWaiter = waiter; }
@@ -28,27 +45,23 @@ bool detail::awaitCondition(const TimedWait &isOver, Interruption interruption) 
   return waiter != nullptr;
 }
 
-void detail::awaitEvent(cl_event event, Interruption interruption) {
-  if (!chosenWaiter || hasEnded(event)) return;
-  // The callback owns the promise, since it may come after an interruption.
-  auto *promise = new std::promise<void>;
-  const std::future<void> end = promise->get_future();
-  auto keep = [](cl_event, cl_int, void *given) {
-    std::unique_ptr<std::promise<void>>(static_cast<std::promise<void> *>(given))->set_value();
-  };
-  if (clSetEventCallback(event, CL_COMPLETE, keep, promise) != CL_SUCCESS) return delete promise;
-  awaitCondition([&](std::chrono::milliseconds limit) { return end.wait_for(limit) == std::future_status::ready; },
-                 interruption);
-}
+bool detail::hasWaiter() { return chosenWaiter != nullptr; }
 
-void detail::awaitQueue(cl_command_queue queue, Interruption interruption, bool polls) {
-  cl_event event = nullptr;
-  if (!chosenWaiter || clEnqueueMarkerWithWaitList(queue, 0, nullptr, &event) != CL_SUCCESS) return;
-  const std::shared_ptr<_cl_event> owner(event, clReleaseEvent);
-  clFlush(queue);
-  const auto end = std::chrono::steady_clock::now() + pollingTime;
-  while (polls && !hasEnded(event) && std::chrono::steady_clock::now() < end) std::this_thread::yield();
-  awaitEvent(event, interruption);
+void detail::awaitEvent(cl_event event, clAssistEventWEFT_t *assist) {
+  if (!hasWaiter() || hasEnded(event)) return;
+  std::future<void> end;
+  auto isOver = [&](std::chrono::milliseconds limit) {
+    const auto deadline = std::chrono::steady_clock::now() + limit;
+    if (assist)
+      assist(event, std::chrono::nanoseconds(limit).count());
+    else if (!end.valid())
+      poll(event);
+    if (hasEnded(event)) return true;
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+    if (!end.valid()) end = endOf(event);
+    return end.wait_until(deadline) == std::future_status::ready;
+  };
+  awaitCondition(isOver, Interruption::Allowed);
 }
 
 } // namespace weft::tensor

@@ -3,19 +3,20 @@
 
 #include "weft/device.h"
 
-#include <CL/cl.h>
+#include <CL/cl_ext_weft.h>
 
 namespace weft::tensor::detail {
 
 /// A wait must go on if the device may still be using the application's memory, or if the caller cannot throw.
 enum class Interruption { Allowed, Forbidden };
 
+bool hasWaiter();
+
 /// Returns false if there is no waiter.
 bool awaitCondition(const TimedWait &isOver, Interruption interruption);
 
-// These two come before a blocking call, which then returns at once and reports any failure.
-void awaitEvent(cl_event event, Interruption interruption = Interruption::Allowed);
-/// With `polls` it first spins for a moment, which takes a core from a CPU device.
-void awaitQueue(cl_command_queue queue, Interruption interruption, bool polls);
+/// Comes before a blocking call, which then returns at once and reports any failure.
+/// With `assist`, the thread runs kernels meanwhile, as it would in that call. Without it, flush the queue first.
+void awaitEvent(cl_event event, clAssistEventWEFT_t *assist);
 
 } // namespace weft::tensor::detail

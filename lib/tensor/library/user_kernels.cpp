@@ -31,6 +31,7 @@ void run_kernel(const std::string &source, const Shape &global_size, const std::
   const DType dtype = first.dtype();
   EngineLock lock(engineMutex());
   Launch launch = launchOver(global_size, local_size);
+  launch.isUsers = true;
   for (const Tensor &output : outputs) {
     requireSameDevice("its tensors", first, output);
     require(output.is_contiguous() && output.storage_offset() == 0,
