@@ -41,6 +41,8 @@ Launch launchOver(const Shape &global, const Shape &local);
 void runWritten(Recipe recipe, const Shape &global, const std::vector<Operand> &arguments, const Shape &local = {});
 /// Row-major from the start of its block, with no history.
 Tensor packed(const Tensor &tensor);
+/// The block of that, for a launch.
+std::shared_ptr<Block> packedBlock(const Tensor &tensor);
 
 /// `own`, and what that leaves out from the tensor.
 Options optionsLike(const Tensor &tensor, Options own);

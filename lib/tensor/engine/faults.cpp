@@ -39,7 +39,7 @@ int64_t expectFault(StreamState &stream, FaultMessage message) {
   // A loop that repeats one check then keeps one message.
   auto identifier = static_cast<int64_t>(std::hash<std::string>()(message.format) | 1);
   (stream.recording ? stream.recording->expectedFaults : stream.faults.expected)
-      .emplace(identifier, std::move(message));
+      .try_emplace(identifier, std::move(message));
   return identifier;
 }
 

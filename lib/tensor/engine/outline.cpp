@@ -22,11 +22,15 @@ constexpr std::string_view commonMacros = R"(
 #define SUM8(x) SUM2(SUM4(x))
 #define SUM16(x) SUM2(SUM8(x))
 #ifdef __clang__
-#define PREFETCH(address, locality) __builtin_prefetch((const void *)(size_t)(address), 0, locality)
 #define UNLIKELY(condition) __builtin_expect(condition, 0)
 #else
-#define PREFETCH(address, locality)
 #define UNLIKELY(condition) (condition)
+#endif
+/* Some compilers for GPUs refuse it. */
+#if defined(__clang__) && IS_CPU
+#define PREFETCH(address, locality) __builtin_prefetch((const void *)(size_t)(address), 0, locality)
+#else
+#define PREFETCH(address, locality)
 #endif
 )";
 
@@ -172,7 +176,7 @@ std::string kernelName(const Outline &outline) {
 }
 
 /// The producer's text, after the function that it hands its results to.
-std::string withEpilogue(const Outline &outline) {
+std::string withEpilogue(const Outline &outline, const DeviceState &device) {
   const std::vector<std::string> list = parameters(outline);
   std::vector<std::string> arguments(list.size());
   std::ranges::transform(list, arguments.begin(),
@@ -190,15 +194,15 @@ std::string withEpilogue(const Outline &outline) {
                      fmt::join(list, ", "), fmt::join(arguments, ", "), kernelName(outline),
                      computeType(*outline.producer->dtype), place, statements(outline),
                      storeResult(outline, variable(outline.result)), pointer(outline.resultPointer),
-                     indexOf(outline, outline.accesses - 1), sourceOf(*outline.producer));
+                     indexOf(outline, outline.accesses - 1), sourceOf(*outline.producer, device));
 }
 
 } // namespace
 
-std::string sourceOf(const Recipe &recipe) {
+std::string sourceOf(const Recipe &recipe, const DeviceState &device) {
   std::string source = recipe.dtype ? arithmeticOn(*recipe.dtype) : "";
   // A user's kernel, which names its entry, keeps these names for itself.
-  if (!recipe.entry) source += commonMacros;
+  if (!recipe.entry) source += fmt::format("#define IS_CPU {:d}{}", device.isCpu, commonMacros);
   for (const auto &[name, values] : recipe.macros)
     source += fmt::format("#define {} {}\n", name, fmt::join(values, ", "));
   return source + recipe.text;
@@ -210,7 +214,7 @@ std::string sourceOf(const Outline &outline, const DeviceState &device) {
   for (const Outline::Step &step : outline.steps) types.add(step.dtype);
   const std::string start = fmt::format("#pragma OPENCL FP_CONTRACT OFF\ntypedef {} I;\n{}{}",
                                         outline.isLarge ? "long" : "int", types.prelude(device), functions(outline));
-  if (outline.producer) return start + withEpilogue(outline);
+  if (outline.producer) return start + withEpilogue(outline, device);
   return fmt::format("{}kernel void {}({}) {{\n{}}}\n", start, kernelName(outline),
                      fmt::join(parameters(outline), ", "),
                      outline.reduction ? reductionBody(outline, *outline.reduction) : elementwiseBody(outline));

@@ -66,6 +66,6 @@ struct Outline {
 
 std::string sourceOf(const Outline &outline, const DeviceState &device);
 /// Without the prelude of its dtype.
-std::string sourceOf(const Recipe &recipe);
+std::string sourceOf(const Recipe &recipe, const DeviceState &device);
 
 } // namespace weft::tensor::detail

@@ -149,7 +149,7 @@ std::shared_ptr<const Kernel> DeviceState::kernel(const Outline &outline) {
 
 std::shared_ptr<const Kernel> DeviceState::kernel(const Recipe &recipe) {
   return writtenKernels.find(recipe, [&] {
-    return build((recipe.dtype ? TypeSet{*recipe.dtype}.prelude(*this) : "") + sourceOf(recipe), recipe.entry);
+    return build((recipe.dtype ? TypeSet{*recipe.dtype}.prelude(*this) : "") + sourceOf(recipe, *this), recipe.entry);
   });
 }
 

@@ -42,7 +42,7 @@ void run_kernel(const std::string &source, const Shape &global_size, const std::
   for (const Operand &input : inputs) {
     if (const auto *tensor = std::get_if<Tensor>(&input.value)) {
       requireSameDevice("its tensors", first, *tensor);
-      launch.add(blockOf(packed(*tensor)));
+      launch.add(packedBlock(*tensor));
     } else {
       const auto &number = std::get<Scalar>(input.value);
       addScalar(launch, number, number.dtype() < DType::Float16 ? DType::Int64 : std::max(dtype, DType::Float32));

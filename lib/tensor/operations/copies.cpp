@@ -4,9 +4,19 @@ namespace weft::tensor {
 
 using namespace detail;
 
+namespace {
+
+bool isPacked(const Tensor &tensor) { return tensor.is_contiguous() && tensor.storage_offset() == 0; }
+
+} // namespace
+
 Tensor detail::packed(const Tensor &tensor) {
   Tensor plain = tensor.detach();
-  return plain.is_contiguous() && plain.storage_offset() == 0 ? plain : plain.clone(MemoryFormat::Contiguous);
+  return isPacked(plain) ? plain : plain.clone(MemoryFormat::Contiguous);
+}
+
+std::shared_ptr<Block> detail::packedBlock(const Tensor &tensor) {
+  return isPacked(tensor) ? blockOf(tensor) : blockOf(packed(tensor));
 }
 
 Tensor Tensor::clone(std::optional<MemoryFormat> format) const {

@@ -54,9 +54,6 @@ constexpr std::string_view quantizedKernel = R"(
 #else
 #define ATTRIBUTES
 #define ITEM get_global_id(0)
-/* Some compilers for GPUs refuse it. */
-#undef PREFETCH
-#define PREFETCH(address, locality)
 #endif
 #if RUNS == 2
 typedef short Levels __attribute__((ext_vector_type(32)));

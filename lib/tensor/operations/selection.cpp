@@ -36,7 +36,9 @@ Tensor selectSlices(const char *name, const Tensor &x, int64_t dim, const Tensor
   const int64_t length = x.size(dim);
   FaultMessage message = checkIndices(name, x, indices, length);
   const auto axis = x.sizes().begin() + dim;
-  Shape sizes(x.sizes().begin(), axis);
+  Shape sizes;
+  sizes.reserve(x.dim() + indices.dim());
+  sizes.assign(x.sizes().begin(), axis);
   const int64_t outer = countOf(sizes), inner = countOf({axis + 1, x.sizes().end()});
   sizes.insert(sizes.end(), indices.sizes().begin(), indices.sizes().end());
   sizes.insert(sizes.end(), axis + 1, x.sizes().end());
@@ -46,7 +48,9 @@ Tensor selectSlices(const char *name, const Tensor &x, int64_t dim, const Tensor
     const Tensor source = x.is_contiguous() ? x : packed(x);
     Launch launch =
         launchOver(inner == 1 ? Shape{indices.numel(), 1, outer} : Shape{inner, indices.numel(), outer}, {});
-    for (const Tensor &tensor : {source, packed(indices), result}) launch.add(blockOf(tensor));
+    launch.add(blockOf(source));
+    launch.add(packedBlock(indices));
+    launch.add(blockOf(result));
     StreamState &stream = *currentStream(x.device().state());
     const int64_t identifier = expectFault(stream, std::move(message));
     launch.add(stream.faults.record);

@@ -167,7 +167,7 @@ public:
                {"LINE_TAPS", {window_.kernel.back()}},
                {"STRIDE", {window_.stride.back()}},
                {"DILATION", {window_.dilation.back()}}});
-    setRange({across, divideUp(lineLength, depthwisePixels), divideUp(lines, sizes_.blockRows)});
+    launchBlocks({across, divideUp(lineLength, depthwisePixels), divideUp(lines, sizes_.blockRows)});
   }
 
   Tensor defer(const char *name, DType dtype, Layout layout) && {
@@ -219,17 +219,18 @@ private:
                {"TAPS", {Taps}},
                {"ADJACENT", {*adjacentIn(steps)}}});
     inputs_ = {viewOf(input_), viewOf(weight), viewOf(bias_)};
-    producer_.launch.add(input_.device().state().zeros());
   }
 
   void useBlock(int64_t depth, const BlockLimits &limits) {
     chooseBlock(sizes_, depth, limits, device_);
-    setRange({divideUp(sizes_.outputs, sizes_.blockColumns), divideUp(sizes_.rows, sizes_.blockRows), sizes_.groups});
+    launchBlocks(
+        {divideUp(sizes_.outputs, sizes_.blockColumns), divideUp(sizes_.rows, sizes_.blockRows), sizes_.groups});
   }
 
-  void setRange(const Shape &items) {
-    std::ranges::copy(items, producer_.launch.global.begin());
-    producer_.launch.local = {1, 1, 1};
+  /// For the kernels that use panels, which read their padding from a block of zeros.
+  void launchBlocks(const Shape &blocks) {
+    producer_.launch = launchOver(blocks, {1, 1, 1});
+    producer_.launch.add(input_.device().state().zeros());
   }
 
   const DeviceState &device_;

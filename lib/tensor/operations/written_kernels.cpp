@@ -9,7 +9,9 @@ void runKernel(Device device, const Recipe &recipe, Launch launch) {
 }
 
 Launch launchOver(const Shape &global, const Shape &local) {
+  constexpr size_t usualArguments = 12;
   Launch launch;
+  launch.arguments.reserve(usualArguments);
   std::ranges::copy(global, launch.global.begin());
   if (!local.empty()) launch.local = {1, 1, 1};
   std::ranges::copy(local, launch.local.begin());
@@ -29,7 +31,7 @@ void runWritten(Recipe recipe, const Shape &global, const std::vector<Operand> &
       continue;
     }
     device = tensor->device();
-    launch.add(blockOf(packed(*tensor)));
+    launch.add(packedBlock(*tensor));
     used.add(tensor->dtype());
     types += fmt::format("#define {} {}\n", letter++, memoryType(tensor->dtype()));
   }
