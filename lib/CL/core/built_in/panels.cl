@@ -4,9 +4,8 @@
 #define EACH_SUM UNROLLED(i, TILE_ROWS) UNROLLED(j, TILE_VECTORS)
 typedef Vector Tile[TILE_ROWS][TILE_VECTORS];
 
-// The padding keeps rows out of each other's cache sets.
-#define STRIPE_ROW (IS_A_BY_COLUMNS ? 1 : MAX_DEPTH + WIDTH)
-#define STRIPE_COLUMN (IS_A_BY_COLUMNS ? STRIPE_ROWS : 1)
+// A stripe of A has this much room for each row. The padding keeps rows out of each other's cache sets.
+#define STRIPE_ROW (MAX_DEPTH + WIDTH)
 
 HELPER void transpose(Vector *square) {
 #pragma unroll

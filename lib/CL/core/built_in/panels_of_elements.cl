@@ -53,29 +53,46 @@ HELPER void packPanels(Vector *panels, const Block *block, const global Input *e
   }
 }
 
-#if PACKS_A
+#if IS_A_BY_COLUMNS
 HELPER void packStripe(Sum *stripe, const Block *block, long top, long front, long depth) {
-  const global Input *a = block->a + top * block->aRow + front * block->aColumn;
   const long rows = min(block->rows - top, (long)STRIPE_ROWS);
-  const long lines = IS_A_BY_COLUMNS ? depth : rows, length = IS_A_BY_COLUMNS ? rows : depth;
-  const long step = IS_A_BY_COLUMNS ? block->aRow : block->aColumn;
 #pragma nounroll
-  for (long line = 0; line < lines; line++) {
-    const global Input *from = a + line * (IS_A_BY_COLUMNS ? block->aColumn : block->aRow);
-    Sum *to = stripe + line * (IS_A_BY_COLUMNS ? STRIPE_COLUMN : STRIPE_ROW);
-    if (step == 1 && length >= WIDTH) {
+  for (long k = 0; k < depth; k++) {
+    const global Input *from = block->a + top + (front + k) * block->aColumn;
+    Sum *to = stripe + k * TILE_ROWS;
+#if CAN_PREFETCH
+    // The columns lie too far apart for the processor's own prefetcher.
+    UNROLLED(line, (STRIPE_ROWS * sizeof(Input) + 126) / 64)
+    __builtin_prefetch((const void *)((size_t)from + 8 * block->aColumn * sizeof(Input) + 64 * line));
+#endif
 #pragma nounroll
-      for (long i = 0; i < length - WIDTH; i += WIDTH) STORE_REAL(WIDTH, LOAD_INPUTS(from + i), to + i);
-      STORE_REAL(WIDTH, LOAD_INPUTS(from + length - WIDTH), to + length - WIDTH);
+    for (long tile = 0; tile < rows / TILE_ROWS; tile++, from += TILE_ROWS, to += TILE_ROWS * STRIPE_ROW) {
+      UNROLLED(i, TILE_ROWS / 4) STORE_REAL(4, LOAD(INPUT, 4, from + 4 * i), to + 4 * i);
+      if (TILE_ROWS % 4) STORE_REAL(2, LOAD(INPUT, 2, from + TILE_ROWS - 2), to + TILE_ROWS - 2);
+    }
+    if (rows % TILE_ROWS) UNROLLED(i, TILE_ROWS) to[i] = i < rows % TILE_ROWS ? LOAD(INPUT, , from + i) : 0;
+  }
+}
+#elif PACKS_A
+HELPER void packStripe(Sum *stripe, const Block *block, long top, long front, long depth) {
+  const long rows = min(block->rows - top, (long)STRIPE_ROWS);
+#pragma nounroll
+  for (long row = 0; row < rows; row++) {
+    const global Input *from = block->a + (top + row) * block->aRow + front * block->aColumn;
+    Sum *to = stripe + row * STRIPE_ROW;
+    if (block->aColumn == 1 && depth >= WIDTH) {
+#pragma nounroll
+      for (long k = 0; k < depth - WIDTH; k += WIDTH) STORE_REAL(WIDTH, LOAD_INPUTS(from + k), to + k);
+      STORE_REAL(WIDTH, LOAD_INPUTS(from + depth - WIDTH), to + depth - WIDTH);
     } else {
 #pragma nounroll
-      for (long i = 0; i < length; i++) to[i] = LOAD(INPUT, , from + i * step);
+      for (long k = 0; k < depth; k++) to[k] = LOAD(INPUT, , from + k * block->aColumn);
     }
   }
 #pragma nounroll
   for (long row = rows; row % TILE_ROWS; row++)
 #pragma nounroll
-    for (long k = 0; k < depth; k++) stripe[row * STRIPE_ROW + k * STRIPE_COLUMN] = 0;
+    for (long k = 0; k < depth; k++) stripe[row * STRIPE_ROW + k] = 0;
 }
 #endif
 

@@ -1,7 +1,7 @@
 // The matrix product on a CPU. One work-item computes a block, of up to MAX_ROWS x MAX_VECTORS vectors. For each part
 // of the depth, of up to MAX_DEPTH steps, it packs B into panels, which stay in the second-level cache. TILE_ROWS of A
 // then stay in the first while they meet each panel, with TILE_ROWS x TILE_VECTORS sums in registers. If PACKS_A, A is
-// first copied STRIPE_ROWS at a time, column by column if IS_A_BY_COLUMNS.
+// first copied STRIPE_ROWS at a time. If IS_A_BY_COLUMNS, each tile of that copy is column-major.
 //
 // The last tile of rows and the last panel are padded, so that one inner loop does all. The padding's sums are dropped.
 // It is still given values, since subnormal leftovers would slow the loop.
@@ -28,7 +28,7 @@ CPU_KERNEL void product(PARAMETERS) {
   // Sums wait here for the next part, so that the result is written and rounded once.
   Tile kept[LEVELS][MAX_ROWS / TILE_ROWS * (MAX_VECTORS / TILE_VECTORS)];
 #if PACKS_A
-  Sum stripe[STRIPE_ROWS * (MAX_DEPTH + WIDTH)] __attribute__((aligned(64)));
+  Sum stripe[STRIPE_ROWS * STRIPE_ROW] __attribute__((aligned(64)));
 #endif
 #ifdef FIXED_SHAPE
   shape = (Shape){FIXED_SHAPE};
@@ -47,7 +47,7 @@ CPU_KERNEL void product(PARAMETERS) {
 #if PACKS_A
       if (row % STRIPE_ROWS == 0) packStripe(stripe, &block, row, front, depth);
       const Sum *rows = stripe + row % STRIPE_ROWS * STRIPE_ROW;
-#define ELEMENT_OF_A(i, k) rows[(i) * STRIPE_ROW + (k) * STRIPE_COLUMN]
+#define ELEMENT_OF_A(i, k) rows[IS_A_BY_COLUMNS ? (k) * TILE_ROWS + (i) : (i) * STRIPE_ROW + (k)]
 #else
       const global Sum *rows[TILE_ROWS];
       UNROLLED(i, TILE_ROWS) rows[i] = block.a + min(row + i, block.rows - 1) * block.aRow + front;

@@ -123,7 +123,7 @@ Tiling tileForCpu(const ProductShape &shape, const driver::Capabilities &device)
                              ? device.vectors.multipliesBytes
                              : shape.input == CL_TENSOR_DTYPE_BFLOAT16_EXP && device.vectors.multipliesBfloats;
   // Only Weft's own compiler has the primitives.
-  const bool usesWords = usesPairs || (inputBits == 8 && device.vectors.registers);
+  const bool hasPrimitives = device.vectors.registers != 0, usesWords = usesPairs || (inputBits == 8 && hasPrimitives);
   const uint64_t vectorBytes = usesPairs ? 16 : vectorBytesOf(device), perStep = usesWords ? 32 / inputBits : 1;
   const uint64_t width = vectorBytes / shape.sumBytes(), registers = vectorBytes == 64 ? 32 : device.vectors.registers;
   const Tile matrix{shape.c.rows.size, divideUp(shape.c.columns.size, width)};
@@ -140,6 +140,7 @@ Tiling tileForCpu(const ProductShape &shape, const driver::Capabilities &device)
                      {"MAX_DEPTH", blockDepth},
                      {"STRIPE_ROWS", stripeRows},
                      {"PACKS_A", packsA},
+                     {"CAN_PREFETCH", hasPrimitives},
                      {"USES_PAIRS", usesPairs},
                      {"IS_A_BY_COLUMNS", packsA && !usesWords && shape.a.rows.stride == 1}},
           .items = 1,
