@@ -101,7 +101,7 @@ kernel ATTRIBUTES void ENTRY(FUSED_PARAMETERS, global const Step *inputs, global
         UNROLLED(i, STREAMS) {
           global const char *bytes = values + own[i] * rowBytes + at;
           /* The processor's own prefetcher stops at the end of each page. */
-          PREFETCH((size_t)bytes + 6144, 3);
+          PREFETCH((size_t)bytes + AHEAD, 3);
           Sums sum = BITS == 4 ? ALL_RUNS(Sums, offset) : 0;
           UNROLLED(part, 4) sum += pairs(ALL_RUNS(Levels, levels[part]), WEIGHTS(bytes, part));
           sums[i] += AS_REALS(sum) * ALL_RUNS(Reals, scale);
@@ -212,14 +212,17 @@ Tensor linear(const Tensor &input, const QuantizedWeight &weight, const Tensor &
 
   const DeviceState &device = input.device().state();
   const bool isCpu = device.isCpu;
-  const int64_t streams = isCpu ? 2 : 1, rounds = isCpu ? 8 : 1, bits = bitsOf(weight),
-                runsInGroup = depth / groups / quantizedStep;
-  const int64_t runs = isCpu && device.vectorBytes == 64 && bits == 4 && runsInGroup % 2 == 0 ? 2 : 1;
+  // The streams, and the bytes that each fetches ahead, are the best on a Zen 5 with AVX-512 and on a Zen 3 without.
+  const bool isWide = isCpu && device.vectorBytes == 64;
+  const int64_t streams = isWide ? 2 : isCpu ? 4 : 1, ahead = isWide ? 6144 : 1024;
+  const int64_t rounds = isCpu ? 8 : 1, bits = bitsOf(weight), runsInGroup = depth / groups / quantizedStep;
+  const int64_t runs = isWide && bits == 4 && runsInGroup % 2 == 0 ? 2 : 1;
   Producer producer{{std::string(quantizedCommon).append(quantizedKernel),
                      DType::Float32,
                      {{"BITS", {bits}},
                       {"RUNS", {runs}},
                       {"STREAMS", {streams}},
+                      {"AHEAD", {ahead}},
                       {"ALONE", {isCpu}},
                       {"ROUNDS", {rounds}},
                       {"HAS_BIAS", {bias.defined()}}}},

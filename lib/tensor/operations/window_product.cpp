@@ -20,7 +20,8 @@ constexpr int64_t maxPanelDepth = 288, maxBlockRowBytes = 1024, maxBlockRows = 5
 static_assert(maxPanelDepth * sizeof(double) <= DeviceState::zeroBytes);
 
 /// Without a window, a block has no addresses to share among its columns. Panels in the first-level cache do better.
-constexpr int64_t pointwisePanelBytes = 32 << 10;
+/// But each block reads the whole input, so it has a least width.
+constexpr int64_t pointwisePanelBytes = 32 << 10, minBlockRowBytes = 256;
 
 /// The packed kernel adds the sums of its chunks in a row, so it takes no more than a few thousand of them.
 constexpr int64_t maxPackedDepth = 1 << 20;
@@ -95,19 +96,22 @@ public:
     const Tile tile = chooseTile(divideUp(sizes_.outputs, width), device_);
     const int64_t mostChannels = maxPanelDepth / taps;
     setChunk(mostChannels, mostChannels % width ? 1 : width);
-    const int64_t rowBytes =
-        taps == 1 ? std::min(pointwisePanelBytes / sizes_.chunk, maxBlockRowBytes) : maxBlockRowBytes;
+    const int64_t rowBytes = taps == 1
+                                 ? std::clamp(pointwisePanelBytes / sizes_.chunk, minBlockRowBytes, maxBlockRowBytes)
+                                 : maxBlockRowBytes;
     const int64_t maxColumns =
         std::max(rowBytes / static_cast<int64_t>(element_size(input_.dtype())), tile.vectors * width);
     usePanels(weight, packedKernel, width, tile);
     useBlock(sizes_.channels * taps, {width, tile, maxBlockRows, maxColumns});
     const int64_t fixedChunk = sizes_.channels < std::min(manyChannels, mostChannels) ? sizes_.channels : 0;
+    // A round of the inner loop has about 96 multiply-adds.
+    const int64_t realSteps = device_.vectorRegisters == 16 ? 8 : 4;
     addMacros(
         {{"INTERLEAVED", {sizes_.outputs >= 16 * width ? 4 : 1}},
          {"STEPS",
           {fixedChunk         ? fixedChunk
            : words.length > 1 ? 1
-                              : 4}},
+                              : realSteps}},
          {"MAX_ROWS", {maxBlockRows}},
          {"MAX_VECTORS", {maxBlockRowBytes / (width * static_cast<int64_t>(element_size(input_.dtype())))}},
          {"MAX_DEPTH", {maxPanelDepth}},
