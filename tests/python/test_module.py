@@ -128,16 +128,55 @@ def test_other_threads_run_while_it_waits() -> None:
     assert result.item() == 1 and flag[0] == 1
 
 
-def test_ctrl_c_interrupts_a_wait_and_the_work_goes_on() -> None:
-    flag = np.zeros(1, np.int32)
-    result, done = spinning(flag), weft.Event()
+def interrupt_the_wait_for(result: weft.Tensor) -> None:
+    done = weft.Event()
     done.record()
     threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         result.item()
     assert not done.query()
+
+
+def test_ctrl_c_interrupts_a_wait_and_the_work_goes_on() -> None:
+    flag = np.zeros(1, np.int32)
+    result = spinning(flag)
+    interrupt_the_wait_for(result)
     flag.fill(1)
     assert result.item() == 1
+
+
+def test_ctrl_c_interrupts_a_thread_that_runs_products_while_it_waits() -> None:
+    x = weft.ones((2048, 2048)) / 2048
+    for _ in range(2):
+        start = time.perf_counter()
+        (x @ x)[0, 0].item()
+    power = x
+    for _ in range(int(1 / (time.perf_counter() - start)) + 1):
+        power = power @ x
+    interrupt_the_wait_for(power[0, 0])
+    assert power[0, 0].item() == 1 / 2048
+
+
+@pytest.mark.parametrize("is_recorded", [False, True])
+def test_ctrl_c_interrupts_a_users_kernel_that_was_short_before(is_recorded: bool) -> None:
+    source = """kernel void run(global float *out, global long *steps) {
+      uint x = 0;
+      for (long step = *steps; step; step--) x = x * x + step;
+      *out = x;
+    }"""
+    result, steps = weft.zeros(1), weft.tensor([1])
+
+    def launch() -> None:
+        weft.run_kernel(source, [1], [result], [steps])
+
+    run = weft.Graph(launch).replay if is_recorded else launch
+    for _ in range(3):
+        run()
+        assert result.item() == 1
+    steps.fill_(10**9)
+    run()
+    interrupt_the_wait_for(result)
+    weft.synchronize()
 
 
 def test_a_tensor_may_end_while_another_thread_records() -> None:

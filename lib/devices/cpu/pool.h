@@ -19,7 +19,8 @@ namespace weft::cpu {
 /// A `Seat` is the right to use one core, so that no more threads run kernels than there are cores. Each seat has a
 /// worker thread. But a thread of the application that waits for a command takes a free seat, as a "guest", and does
 /// the work itself. So `submit` wakes one worker fewer than it could, and none for a command that is expected to be
-/// short. If no guest comes and nothing is flushed, a timer thread, the "watchman", wakes the workers.
+/// short. If no guest comes and nothing is flushed, a timer thread, the "watchman", wakes the workers. A guest may have
+/// a time limit, after which its seat's worker takes over.
 ///
 /// Many threads that take one lock at once take far longer than a short kernel. So a task that is the only ready one is
 /// *offered*: workers that are still spinning join its crew and leave it without the lock.
