@@ -49,6 +49,7 @@ void set_default_device(Device device);
 /// Waits for at most that long, and returns whether what is waited for has happened.
 using TimedWait = std::function<bool(std::chrono::milliseconds)>;
 /// Calls `wait` until it returns true. If `may_throw`, it may give up by throwing; the device's work goes on.
+/// Otherwise `wait` may ignore its limit.
 using Waiter = void (*)(const TimedWait &wait, bool may_throw);
 /// For a language binding that has a lock to release, or signals to handle, while a thread waits for a device or for
 /// another thread. Null is the default, with which the thread blocks.

@@ -9,10 +9,14 @@
 
 namespace weft {
 
+/// When other threads go first. Later is after 50 µs.
+enum class Yielding { Later, AtOnce };
+
 /// Asks until the condition holds, for about that long at most. Returns the time spent, which is less than
-/// `nanoseconds` only if the condition held. After 50 µs, other threads go first.
-template <class Condition> uint64_t pollUntil(uint64_t nanoseconds, Condition holds) {
-  constexpr uint64_t nanosecondsBeforeYielding = 50'000;
+/// `nanoseconds` only if the condition held.
+template <class Condition>
+uint64_t pollUntil(uint64_t nanoseconds, Condition holds, Yielding yielding = Yielding::Later) {
+  const uint64_t nanosecondsBeforeYielding = yielding == Yielding::Later ? 50'000 : 0;
   const uint64_t start = hostTime();
   uint64_t spent = 0;
   for (; spent < nanoseconds && !holds(); spent = hostTime() - start)

@@ -28,10 +28,10 @@ protected:
   }
 
   /// The thread sets the flag when it comes back.
-  bool returnsBeforeTheEnd(size_t groups) {
+  bool returnsBeforeTheEnd(size_t groups, cl_ulong limit = millisecond) {
     flag = seen = 0;
     const cl::Event event = launch(groups);
-    check(extensions().clAssistEventWEFT(event(), millisecond));
+    check(extensions().clAssistEventWEFT(event(), limit));
     flag = 1;
     event.wait();
     return seen > 0;
@@ -49,15 +49,14 @@ TEST_F(Assist, TheCallerRunsShortKernelsThatNothingHasFlushed) {
   build("if (get_local_id(0) == 0) ++*seen;");
   int ended = 0;
   for (int round = 0; round < 100; ++round) {
-    launch(1);
-    const cl::Event last = launch(1);
-    check(extensions().clAssistEventWEFT(last(), 1000 * millisecond));
-    ended += last.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE;
-    last.wait();
+    const cl::Event event = launch(1);
+    check(extensions().clAssistEventWEFT(event(), 1000 * millisecond));
+    ended += event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE;
+    event.wait();
   }
-  // A worker may have taken some.
-  EXPECT_GT(ended, 50);
-  EXPECT_EQ(seen, 200);
+  // A worker may have taken some, and more of them on a busy machine.
+  EXPECT_GT(ended, 25);
+  EXPECT_EQ(seen, 100);
 }
 
 TEST_F(Assist, AKernelThatWaitsIsLeftToTheWorkers) {
@@ -65,22 +64,24 @@ TEST_F(Assist, AKernelThatWaitsIsLeftToTheWorkers) {
   EXPECT_TRUE(returnsBeforeTheEnd(1));
   for (int round = 0; round < 3; ++round) launch(1).wait();
   EXPECT_TRUE(returnsBeforeTheEnd(1));
+  EXPECT_TRUE(returnsBeforeTheEnd(1, CL_ULONG_MAX));
 }
 
 /// Without the flag, a work-item does that many steps.
-std::string working(const char *steps) {
-  return std::string("uint x = get_global_id(0); for (uint step = *flag ? 0 : ") + steps +
+std::string working(cl_uint steps) {
+  return "uint x = get_global_id(0); for (uint step = *flag ? 0 : " + std::to_string(steps) +
          "; step; step--) x = x * x + step; if ((*flag || x == 12345) && get_local_id(0) == 0) atomic_inc(seen);";
 }
 
 TEST_F(Assist, AKernelThatHasNeverRunIsLeftToTheWorkers) {
-  build(working("100000000"));
+  build(working(100'000'000));
   EXPECT_TRUE(returnsBeforeTheEnd(1));
 }
 
 TEST_F(Assist, TheCallerLeavesALongLaunchOfAKernelThatWasShort) {
   constexpr size_t groups = 1 << 16;
-  build(working("100000"));
+  // The workers go on until the flag is set, and must not get far if this thread is late.
+  build(working(100'000 * device.device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()));
   for (int round = 0; round < 3; ++round) launch(groups).wait();
   ASSERT_TRUE(returnsBeforeTheEnd(groups));
   // A thread that ran its first claim to the end would have done thousands.

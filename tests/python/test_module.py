@@ -1,5 +1,6 @@
 """The package `weft`. Device 1 has its own memory. The operations themselves are tested in tests/tensor."""
 
+import functools
 import gc
 import json
 import os
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -128,19 +130,23 @@ def test_other_threads_run_while_it_waits() -> None:
     assert result.item() == 1 and flag[0] == 1
 
 
-def interrupt_the_wait_for(result: weft.Tensor) -> None:
+def interrupt_the_wait_for(enqueue: Callable[[], weft.Tensor]) -> weft.Tensor:
+    """Nothing comes between the launch and the wait, so no worker has taken the work yet."""
+    threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        (result := enqueue()).item()
     done = weft.Event()
     done.record()
-    threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
-    with pytest.raises(KeyboardInterrupt):
-        result.item()
+    time.sleep(0.02)
     assert not done.query()
+    return result
 
 
 def test_ctrl_c_interrupts_a_wait_and_the_work_goes_on() -> None:
-    flag = np.zeros(1, np.int32)
-    result = spinning(flag)
-    interrupt_the_wait_for(result)
+    flag = np.ones(1, np.int32)
+    spinning(flag).item()  # This compiles it.
+    flag.fill(0)
+    result = interrupt_the_wait_for(lambda: spinning(flag))
     flag.fill(1)
     assert result.item() == 1
 
@@ -150,11 +156,8 @@ def test_ctrl_c_interrupts_a_thread_that_runs_products_while_it_waits() -> None:
     for _ in range(2):
         start = time.perf_counter()
         (x @ x)[0, 0].item()
-    power = x
-    for _ in range(int(1 / (time.perf_counter() - start)) + 1):
-        power = power @ x
-    interrupt_the_wait_for(power[0, 0])
-    assert power[0, 0].item() == 1 / 2048
+    factors = [x] * (int(1 / (time.perf_counter() - start)) + 2)
+    assert interrupt_the_wait_for(lambda: functools.reduce(weft.matmul, factors)[0, 0]).item() == 1 / 2048
 
 
 @pytest.mark.parametrize("is_recorded", [False, True])
@@ -173,9 +176,8 @@ def test_ctrl_c_interrupts_a_users_kernel_that_was_short_before(is_recorded: boo
     for _ in range(3):
         run()
         assert result.item() == 1
-    steps.fill_(10**9)
-    run()
-    interrupt_the_wait_for(result)
+    steps.fill_(10**9).item()
+    interrupt_the_wait_for(lambda: run() or result)
     weft.synchronize()
 
 

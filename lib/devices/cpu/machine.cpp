@@ -13,17 +13,17 @@
 namespace weft::cpu {
 namespace {
 
-uint32_t allowedProcessors() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(std::thread::hardware_concurrency(), 1U);
-}
-
 uint64_t systemValue(int name) { return std::max(sysconf(name), 0L); }
 
 void tighten(std::optional<uint64_t> &limit, uint64_t value) { limit = std::min(limit.value_or(value), value); }
 
 } // namespace
+
+uint32_t allowedProcessors() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return std::max(std::thread::hardware_concurrency(), 1U);
+}
 
 Quota readQuota(const std::filesystem::path &root, const std::filesystem::path &group) {
   Quota quota;

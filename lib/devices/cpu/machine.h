@@ -18,6 +18,8 @@ struct Machine {
 };
 
 Machine inspectMachine();
+/// Those that the calling thread may run on, whatever its quota.
+uint32_t allowedProcessors();
 
 struct Quota {
   std::optional<uint64_t> processors; ///< Rounded up.

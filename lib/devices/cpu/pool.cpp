@@ -6,7 +6,6 @@
 #include "devices/cpu/tuning.h"
 #include "support/clock.h"
 #include "support/current_error.h"
-#include "support/polling.h"
 #include "support/recycled.h"
 #include "support/thread.h"
 
@@ -73,7 +72,7 @@ struct Pool::Task final : driver::Task, IntrusiveList<Task>::Link, Recycled<Task
   }
 
   void assist() override { pool.assist({*this}); }
-  void assistFor(uint64_t nanoseconds) override { pool.assist({*this, nanoseconds}); }
+  void assistFor(uint64_t nanoseconds) override { pool.assist({*this, std::min(nanoseconds, overflowed - 1)}); }
 
   bool isDone() const { return state() == State::Finished; }
 
@@ -115,8 +114,8 @@ void Pool::SpinCredit::earn(uint64_t busyNanoseconds) {
   nanoseconds_ = std::min(nanoseconds_ + busyNanoseconds / tuning::workPerSpin, tuning::longestSpinNanoseconds);
 }
 
-template <class Condition> bool Pool::SpinCredit::spinUntil(Condition holds) {
-  const uint64_t limit = std::max(tuning::spinNanoseconds, nanoseconds_), spent = pollUntil(limit, holds);
+template <class Condition> bool Pool::SpinCredit::spinUntil(Condition holds, Yielding yielding) {
+  const uint64_t limit = std::max(tuning::spinNanoseconds, nanoseconds_), spent = pollUntil(limit, holds, yielding);
   nanoseconds_ -= std::min(nanoseconds_, spent);
   return spent < limit;
 }
@@ -218,8 +217,8 @@ void Pool::callSeats(size_t count, bool isOffered) {
   for (size_t step = 1; step <= seats_.size() && count; ++step) {
     Seat &seat = seats_[step % seats_.size()];
     if (seat.working) continue;
-    // The first seat's worker would share a core with the application, and be preempted with units that it has claimed.
-    if (isOffered && &seat == seats_.data() && !seat.hasGuest && submitter_.isActive(submitted_)) continue;
+    // The application would preempt this worker, with units that it has claimed.
+    if (isOffered && sharesProcessor(seat) && !seat.hasGuest && submitter_.isActive(submitted_)) continue;
     if (!isOffered || !seat.takesOffers || seat.hasGuest) seat.call();
     if (!hasChoice || seat.hasGuest || seat.isFree()) --count;
   }
@@ -275,9 +274,10 @@ void Pool::standBy(Lock &lock, Seat &seat, SpinCredit &credit) {
   auto isCalled = [&] { return seat.called.load(std::memory_order_relaxed); };
   auto hasOffer = [&] { return takesOffers && offers_.load(std::memory_order_relaxed) != seen; };
   std::optional<uint64_t> busyNanoseconds;
+  const Yielding yielding = sharesProcessor(seat) ? Yielding::AtOnce : Yielding::Later;
   bool keepsSeat = false;
   lock.unlock();
-  while (!keepsSeat && credit.spinUntil([&] { return isCalled() || hasOffer(); }) && !isCalled() &&
+  while (!keepsSeat && credit.spinUntil([&] { return isCalled() || hasOffer(); }, yielding) && !isCalled() &&
          sched_getcpu() != guestProcessor_ && seat.claim()) {
     seen = offers_;
     if (const std::optional<uint32_t> earlier = offeredCrew_.join())

@@ -2,10 +2,12 @@
 
 #include "devices/cpu/allotment.h"
 #include "devices/cpu/crew.h"
+#include "devices/cpu/machine.h"
 #include "devices/cpu/tuning.h"
 #include "devices/cpu/workspace.h"
 #include "devices/driver.h"
 #include "support/intrusive_list.h"
+#include "support/polling.h"
 
 #include <condition_variable>
 #include <list>
@@ -49,7 +51,7 @@ private:
   public:
     void earn(uint64_t busyNanoseconds);
     /// False if the condition did not come true in time.
-    template <class Condition> bool spinUntil(Condition holds);
+    template <class Condition> bool spinUntil(Condition holds, Yielding yielding = Yielding::Later);
 
   private:
     uint64_t nanoseconds_ = 0;
@@ -96,6 +98,7 @@ private:
   void makeReady(Task &task);
   void callSeats(size_t count, bool isOffered = false);
   bool isIdle() const;
+  bool sharesProcessor(const Seat &seat) const { return fillsMachine_ && &seat == seats_.data(); }
   void callBesideApplication();
   Task *nextStepTo(Task &goal) const;
   void workOnReadyTasks(Lock &lock, Seat &seat, SpinCredit &credit, std::optional<int> &avoided);
@@ -109,6 +112,8 @@ private:
   const Processors processors_;
   std::mutex mutex_; ///< Guards the pool, its seats and its tasks.
   std::vector<Seat> seats_;
+  /// No processor is left for the application, so the first seat's worker shares one with it.
+  const bool fillsMachine_ = processors_.none() && seats_.size() >= allowedProcessors();
   IntrusiveList<Task> ready_; ///< Tasks that wait for no other, and may have unclaimed units.
   std::list<Crew> crews_;
   IntrusiveList<Crew> idleCrews_;

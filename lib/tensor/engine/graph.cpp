@@ -23,18 +23,18 @@ bool hasCommandBuffers(const DeviceState &device) {
 void makeCommandBuffer(Recording &recording) {
   cl_platform_id platform = recording.stream->device.platform;
   cl_command_queue queue = recording.stream->queue.get();
-  recording.commands = create("making a command buffer", WEFT_FIND_FUNCTION(platform, clReleaseCommandBufferKHR),
-                              WEFT_FIND_FUNCTION(platform, clCreateCommandBufferKHR), 1, &queue, nullptr);
+  recording.commands = create("making a command buffer", WEFT_FIND_EXTENSION(platform, clReleaseCommandBufferKHR),
+                              WEFT_FIND_EXTENSION(platform, clCreateCommandBufferKHR), 1, &queue, nullptr);
   for (const Launch &launch : recording.launches) {
     cl_kernel kernel = launch.setArguments();
-    check(WEFT_FIND_FUNCTION(platform, clCommandNDRangeKernelKHR)(
+    check(WEFT_FIND_EXTENSION(platform, clCommandNDRangeKernelKHR)(
               recording.commands.get(), nullptr, nullptr, kernel, 3, nullptr, launch.global.data(),
               launch.local[0] ? launch.local.data() : nullptr, 0, nullptr, nullptr, nullptr),
           "recording a kernel");
   }
-  check(WEFT_FIND_FUNCTION(platform, clFinalizeCommandBufferKHR)(recording.commands.get()),
+  check(WEFT_FIND_EXTENSION(platform, clFinalizeCommandBufferKHR)(recording.commands.get()),
         "finishing a command buffer");
-  recording.enqueue = WEFT_FIND_FUNCTION(platform, clEnqueueCommandBufferKHR);
+  recording.enqueue = WEFT_FIND_EXTENSION(platform, clEnqueueCommandBufferKHR);
 }
 
 /// Does for all launches at once what each operation does for its own.

@@ -37,13 +37,17 @@ void recycle(Block &block, StreamState &stream) {
   stream.pooledBytes += block.bytes;
 }
 
-/// A thread that is going to assist does not flush, since that would wake a worker to take its core.
-Shared<cl_event> enqueueMarker(cl_command_queue queue, bool flushes) {
+Shared<cl_event> enqueueMarker(cl_command_queue queue) {
   cl_event event = nullptr;
   check(clEnqueueMarkerWithWaitList(queue, 0, nullptr, &event), "recording an event");
-  Shared<cl_event> owner(event, clReleaseEvent);
-  if (flushes) check(clFlush(queue), "recording an event");
-  return owner;
+  return {event, clReleaseEvent};
+}
+
+/// Follows a marker. A thread that is going to assist does not flush, since that would wake a worker to take its core.
+clAssistEventWEFT_t *assistOrFlush(const StreamState &stream) {
+  clAssistEventWEFT_t *assist = stream.assistance();
+  if (!assist) check(clFlush(stream.queue.get()), "recording an event");
+  return assist;
 }
 
 std::vector<std::shared_ptr<StreamState>> &chosenStreams() {
@@ -231,18 +235,20 @@ void StreamState::enqueue(const Launch &launch) {
 void StreamState::await() {
   const uint64_t count = enqueued;
   if (count == awaited || !hasWaiter()) return;
-  clAssistEventWEFT_t *assist = assistance();
-  awaitEvent(enqueueMarker(queue.get(), !assist).get(), assist);
+  const Shared<cl_event> marker = enqueueMarker(queue.get());
+  awaitEvent(marker.get(), assistOrFlush(*this));
   awaited = count;
 }
 
 void StreamState::finish() {
   const uint64_t count = enqueued;
+  cl_int code = CL_SUCCESS;
   const TimedWait blocks = [&](std::chrono::milliseconds) {
-    check(clFinish(queue.get()), "work on a stream");
+    code = clFinish(queue.get());
     return true;
   };
   if (count == awaited || !awaitCondition(blocks, Interruption::Forbidden)) blocks({});
+  check(code, "work on a stream");
   awaited = count;
 }
 
@@ -254,7 +260,9 @@ cl_command_queue StreamState::queueFor(const char *action) {
 
 Shared<cl_event> StreamState::mark() {
   updates.flush(*this);
-  return enqueueMarker(queue.get(), true);
+  Shared<cl_event> marker = enqueueMarker(queue.get());
+  check(clFlush(queue.get()), "recording an event");
+  return marker;
 }
 
 void StreamState::addBacklog(size_t commands, size_t bytes) {
@@ -264,8 +272,9 @@ void StreamState::addBacklog(size_t commands, size_t bytes) {
   // Only a launch ends a window, so that an allocation never waits.
   if (commands == 0 || backlog < windowCommands) return;
   backlog = 0;
-  clAssistEventWEFT_t *assist = assistance();
-  if (Shared<cl_event> previous = std::exchange(checkpoint, enqueueMarker(queue.get(), !assist)))
+  const Shared<cl_event> previous = std::exchange(checkpoint, enqueueMarker(queue.get()));
+  clAssistEventWEFT_t *assist = assistOrFlush(*this);
+  if (previous)
     EngineLock::afterUnlock([previous, assist] {
       cl_event handle = previous.get();
       awaitEvent(handle, assist);

@@ -23,7 +23,7 @@ namespace weft::tensor::detail {
 void check(cl_int code, const char *action);
 bool isWeft(cl_platform_id platform);
 
-#define WEFT_FIND_FUNCTION(platform, name)                                                                             \
+#define WEFT_FIND_EXTENSION(platform, name)                                                                            \
   (reinterpret_cast<name##_t *>(clGetExtensionFunctionAddressForPlatform(platform, #name)))
 
 /// Owns a reference to an OpenCL object.
@@ -113,7 +113,7 @@ struct DeviceState {
   const bool sharesHostMemory = isCpu && info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY);
   const bool hasBuiltInKernels = offers("cl_exp_defined_builtin_kernels");
   clAssistEventWEFT_t *const assist =
-      offers("cl_weft_assist") ? WEFT_FIND_FUNCTION(platform, clAssistEventWEFT) : nullptr;
+      offers("cl_weft_assist") ? WEFT_FIND_EXTENSION(platform, clAssistEventWEFT) : nullptr;
   const ByteDots fastByteDots = findByteDots();
   const size_t vectorBytes =
       std::bit_floor(std::clamp(info<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 4U, 16U)) * sizeof(float);

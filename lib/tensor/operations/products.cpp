@@ -66,8 +66,7 @@ Tensor builtInProduct(const Tensor &a, const Tensor &b, cl_tensor_datatype_exp t
   launch.kernel = device.productKernels.find(key, [&] {
     cl_dbk_attributes_matmul_exp attributes{operands[0].describe(type), operands[1].describe(type),
                                             operands[2].describe(isInteger ? CL_TENSOR_DTYPE_INT32_EXP : type)};
-    auto *make = reinterpret_cast<clCreateProgramWithDefinedBuiltInKernelsEXP_t *>(
-        clGetExtensionFunctionAddressForPlatform(device.platform, "clCreateProgramWithDefinedBuiltInKernelsEXP"));
+    auto *make = WEFT_FIND_EXTENSION(device.platform, clCreateProgramWithDefinedBuiltInKernelsEXP);
     const cl_dbk_id_exp id = CL_DBK_MATMUL_EXP;
     const char *name = "matmul";
     const void *address = &attributes;
