@@ -151,7 +151,7 @@ def test_ctrl_c_interrupts_a_wait_and_the_work_goes_on() -> None:
     assert result.item() == 1
 
 
-def test_ctrl_c_interrupts_a_thread_that_runs_products_while_it_waits() -> None:
+def test_ctrl_c_interrupts_a_wait_for_products() -> None:
     x = weft.ones((2048, 2048)) / 2048
     for _ in range(2):
         start = time.perf_counter()
