@@ -10,7 +10,6 @@
 #include "support/thread.h"
 
 #include <bit>
-#include <thread>
 #include <utility>
 
 namespace weft::cpu {
@@ -167,6 +166,7 @@ Ref<driver::Fence> Pool::submit(const driver::Stream &stream, const driver::Comm
   for (driver::Fence *earlier : waits) task->follow(static_cast<Task &>(*earlier), Task::Need::End);
   task->addReference();
   task->seal();
+  if (std::exchange(watchInterval_, tuning::watchInterval) != tuning::watchInterval) watchBell_.notify_one();
   // A short command wakes nobody. A long one behind it must not have to wait for the application, so it wakes a worker.
   if (task->isReady())
     makeReady(*task);
@@ -345,15 +345,16 @@ void Pool::keepWatch() {
       lastTrim = now;
     }
     if (!watching_) continue;
-    uint64_t seen = readied_;
-    lock.unlock();
-    std::this_thread::sleep_for(tuning::watchInterval);
-    lock.lock();
+    const uint64_t seen = readied_, submitted = submitted_;
+    const std::chrono::milliseconds interval = watchInterval_;
+    if (watchBell_.wait_for(lock, interval, [&] { return watchInterval_ != interval || stopped_; })) continue;
     if (Task *oldest = ready_.first(); oldest && oldest->readiness <= seen)
       callSeats(seats_.size());
     else if (oldest && isIdle())
       seats_.front().call();
     watching_ = readied_ != seen;
+    const bool onlyDisturbs = watching_ && submitted_ == submitted && std::ranges::none_of(seats_, &Seat::isFree);
+    watchInterval_ = onlyDisturbs ? std::min(2 * interval, tuning::longestWatchInterval) : tuning::watchInterval;
   }
 }
 

@@ -121,6 +121,7 @@ private:
   uint64_t readied_ = 0;
   Submitter submitter_;
   bool watching_ = false;
+  std::chrono::milliseconds watchInterval_ = tuning::watchInterval;
   bool holdsLargeBlock_ = false; ///< Some workspace may, so the watchman stays awake to free it.
   bool stopped_ = false;
   std::condition_variable watchBell_;

@@ -22,6 +22,10 @@ inline constexpr uint64_t submittingNanoseconds = 100'000;
 /// How often the watchman looks for work that nobody waits for or has flushed. Each look costs microseconds.
 inline constexpr std::chrono::milliseconds watchInterval{1};
 
+/// A look also preempts a busy thread, for which the others then wait. So the interval doubles, up to this, while all
+/// threads work and the application submits nothing.
+inline constexpr std::chrono::milliseconds longestWatchInterval{16};
+
 /// How long a thread of the application that has run out of units waits for the others, so as to finish the command.
 inline constexpr uint64_t lingerNanoseconds = 20'000;
 
