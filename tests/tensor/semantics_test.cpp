@@ -39,6 +39,16 @@ TEST(Fusion, AVeryLongChainAndItsHistoryNeedNoDeepStack) {
   EXPECT_TRUE(sum.requires_grad());
 }
 
+TEST(Fusion, AChainMayUseEachResultSeveralTimes) {
+  const std::vector<float> start{0, 1, 2, 3};
+  Tensor x = floats(start);
+  for (int step = 0; step < 40; ++step) x = where(x > 4, x - 5, x + x);
+  std::vector<float> expected = start;
+  for (float &value : expected)
+    for (int step = 0; step < 40; ++step) value = value > 4 ? value - 5 : value + value;
+  EXPECT_THAT(valuesOf(x), testing::ElementsAreArray(expected));
+}
+
 TEST(Fusion, LongReductionsComeOutWholeEitherWay) {
   Tensor counts = arange(3 * 20'001).view({3, 20'001});
   EXPECT_EQ(counts.sum().item<int64_t>(), int64_t{60'003} * 60'002 / 2);

@@ -16,6 +16,41 @@ void addReader(Storage &storage, const std::shared_ptr<Storage> &reader) {
   storage.readers.push_back(reader);
 }
 
+unsigned weightOf(const Expression::Input &input) {
+  const auto *view = std::get_if<View>(&input.value);
+  return view ? view->storage->weight : 1;
+}
+
+/// A result that several operations share is computed once, so each further use counts as an input.
+unsigned sharedWeight(const Expression &expression, std::vector<const Storage *> &counted) {
+  unsigned weight = 1;
+  for (const Expression::Input &input : expression.inputs) {
+    const auto *view = std::get_if<View>(&input.value);
+    if (weightOf(input) == 1 || view->layout != view->storage->expression->layout) {
+      weight += weightOf(input);
+    } else if (std::ranges::count(counted, view->storage.get())) {
+      ++weight;
+    } else {
+      counted.push_back(view->storage.get());
+      weight += sharedWeight(*view->storage->expression, counted);
+    }
+  }
+  return weight;
+}
+
+/// Computes the heaviest inputs until the expression fits a kernel. Returns its weight then.
+unsigned limitWeight(const Expression &expression) {
+  unsigned weight = 1;
+  for (const Expression::Input &input : expression.inputs) weight += weightOf(input);
+  while (weight > maxWeight) {
+    std::vector<const Storage *> counted;
+    weight = sharedWeight(expression, counted);
+    if (weight > maxWeight)
+      std::get<View>(std::ranges::max_element(expression.inputs, {}, weightOf)->value).storage->materialize();
+  }
+  return weight;
+}
+
 } // namespace
 
 ByteRange View::range() const {
@@ -87,19 +122,14 @@ View defer(DeviceState &device, Expression expression) {
   Storage &own = *result.storage;
   own.isUniform = !expression.code.empty();
   bool readsExternal = false;
-  const Storage *previous = nullptr;
+  own.weight = expression.producer ? 1 : limitWeight(expression);
   for (const Expression::Input &input : expression.inputs) {
     const auto *view = std::get_if<View>(&input.value);
-    if (view && view->storage.get() == previous) continue;
-    if (view && own.weight + view->storage->weight > maxWeight) view->storage->materialize();
-    own.weight += view ? view->storage->weight : 1;
     if (!view) continue;
-    previous = view->storage.get();
     own.isUniform = false;
     readsExternal |= view->storage->isExternal;
     addReader(*view->storage, result.storage);
   }
-  if (expression.producer) own.weight = 1;
   own.amongDeferred = own.stream->deferred.insert(own.stream->deferred.end(), &own);
   own.expression = std::make_shared<Expression>(std::move(expression));
   if (readsExternal) own.materialize();

@@ -72,7 +72,7 @@ struct Storage : std::enable_shared_from_this<Storage> {
   // While it is deferred.
   std::shared_ptr<const Expression> expression;
   std::list<Storage *>::iterator amongDeferred;
-  unsigned weight = 1;    ///< The operations and inputs that taking it in adds to a kernel.
+  unsigned weight = 1;    ///< Taking it in adds at most this many operations and inputs to a kernel.
   bool isUniform = false; ///< It reads no tensor, so that all its elements are the same.
   bool wasFused = false;
 };
