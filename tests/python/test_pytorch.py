@@ -132,6 +132,15 @@ def test_dropout_follows_the_seed_of_pytorch() -> None:
     assert drawn[0].mean().item() == pytest.approx(1, abs=0.05)
 
 
+@pytest.mark.parametrize("noise", [lambda x: F.dropout(torch.ones_like(x)), torch.rand_like, torch.randn_like])
+def test_a_backward_pass_has_the_random_numbers_of_its_forward_pass(noise: Callable[[Tensor], Tensor]) -> None:
+    x = torch.ones(100, requires_grad=True)
+    y = compiled(lambda x: x * noise(x))(x)
+    y.sum().backward()
+    assert y.std() > 0.1
+    assert_same(x.grad, y.detach())
+
+
 def test_a_bad_index_raises_and_the_next_call_works() -> None:
     look_up, weight = compiled(F.embedding), torch.randn(3, 2)
     for _ in range(4):

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import fx
 from torch._dynamo.backends.common import aot_autograd
-from torch._functorch.partitioners import default_partition
+from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import weft
@@ -31,7 +31,8 @@ def backend(
         return compile_graph(graph, device, is_guarded=False)
 
     def partition(*args: Any, **kwargs: Any) -> tuple[fx.GraphModule, fx.GraphModule]:
-        forward, backward = default_partition(*args, **kwargs)
+        """The backward pass computes elementwise results again, where that is less to store."""
+        forward, backward = min_cut_rematerialization_partition(*args, **kwargs)
         # On Weft, the backward graph takes the saved tensors with any strides. In PyTorch it needs the usual ones.
         forward.meta["visible"] = None if find_obstacle(backward) else kwargs["num_fwd_outputs"]
         return forward, backward
