@@ -72,9 +72,16 @@ void packPanels(Vector *panels, global const Weight *weights, const Sizes *s, ul
 #if ADJACENT == OUTPUTS
   done = columns / WIDTH;
   LOOP (ulong tap = 0; tap < taps; tap++)
-    LOOP (ulong channel = 0; channel < chunk; channel++)
-      LOOP (ulong v = 0; v < done; v++)
-        PACKED(tap * chunk + channel, v) = LOAD_WEIGHTS(weights + channel * s->channelStep + tap * s->tapStep + v * WIDTH);
+    LOOP (ulong channel = 0; channel < chunk; channel++) {
+      global const Weight *row = weights + channel * s->channelStep + tap * s->tapStep;
+      const ulong k = tap * chunk + channel;
+      ulong v = 0;
+      LOOP (; v + TILE_VECTORS <= done; v += TILE_VECTORS) {
+        PREFETCH((size_t)(row + v * WIDTH) + 8 * s->channelStep * sizeof(Weight), 3);
+        UNROLLED(j, TILE_VECTORS) panels[v * depth + k * TILE_VECTORS + j] = LOAD_WEIGHTS(row + (v + j) * WIDTH);
+      }
+      LOOP (; v < done; v++) PACKED(k, v) = LOAD_WEIGHTS(row + v * WIDTH);
+    }
 #else
   const ulong runs = ADJACENT == TAPS ? 1 : taps, length = ADJACENT == TAPS ? depth : chunk;
   if (length >= PART) done = vectors;
