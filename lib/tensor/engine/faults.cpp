@@ -32,14 +32,13 @@ void FaultMessage::raise(int64_t value, int64_t position) const {
   fail(fmt::runtime(format), value, position);
 }
 
-int64_t expectFault(StreamState &stream, FaultMessage message) {
+int64_t expectFault(StreamState &stream, const FaultMessage &message) {
   if (decltype(FaultReport::record) none{}; !stream.faults.record)
     stream.faults.record = std::make_shared<Block>(
         stream.device.createBuffer(CL_MEM_COPY_HOST_PTR, sizeof none, none.data()), sizeof none);
   // A loop that repeats one check then keeps one message.
   auto identifier = static_cast<int64_t>(std::hash<std::string>()(message.format) | 1);
-  (stream.recording ? stream.recording->expectedFaults : stream.faults.expected)
-      .try_emplace(identifier, std::move(message));
+  (stream.recording ? stream.recording->expectedFaults : stream.faults.expected).try_emplace(identifier, message);
   return identifier;
 }
 

@@ -35,7 +35,7 @@ struct Faults {
 };
 
 /// Announces a check that the caller is about to launch, and returns the identifier that its kernel is to write.
-int64_t expectFault(StreamState &stream, FaultMessage message);
+int64_t expectFault(StreamState &stream, const FaultMessage &message);
 
 /// Keeps the list short in a loop that never waits: of the reports that have arrived, only the first fault matters.
 void dropSettled(FaultReports &reports);

@@ -14,7 +14,7 @@ kernel void record_fault(global const long *first, global const long *values, lo
 
 } // namespace
 
-void refuseAny(const Tensor &isBad, const Tensor &values, FaultMessage message, Verdict verdict) {
+void refuseAny(const Tensor &isBad, const Tensor &values, const FaultMessage &message, Verdict verdict) {
   if (isBad.numel() == 0) return;
   constexpr DType wide = DType::Int64;
   Tensor places = apply("check", "x ? y : LONG_MAX", wide,
@@ -33,7 +33,7 @@ void refuseAny(const Tensor &isBad, const Tensor &values, FaultMessage message, 
   }
   Launch launch;
   for (const Tensor &tensor : {first, packed(values.to(wide))}) launch.add(blockOf(tensor));
-  launch.addValue<cl_long>(expectFault(stream, std::move(message)));
+  launch.addValue<cl_long>(expectFault(stream, message));
   launch.add(stream.faults.record);
   runKernel(isBad.device(), {recordFaultKernel}, std::move(launch));
 }

@@ -12,6 +12,6 @@ enum class Verdict {
 
 /// An error if any of `isBad` is true. The message starts with the operation's name. Its {0} is the
 /// first bad one of `values`, which are integers of the same sizes, and its {1} is that one's row-major position.
-void refuseAny(const Tensor &isBad, const Tensor &values, FaultMessage message, Verdict verdict);
+void refuseAny(const Tensor &isBad, const Tensor &values, const FaultMessage &message, Verdict verdict);
 
 } // namespace weft::tensor::detail

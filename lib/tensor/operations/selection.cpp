@@ -34,7 +34,7 @@ FaultMessage checkIndices(const char *name, const Tensor &x, const Tensor &indic
 /// The indices may have any sizes, which take the place of the dimension.
 Tensor selectSlices(const char *name, const Tensor &x, int64_t dim, const Tensor &indices) {
   const int64_t length = x.size(dim);
-  FaultMessage message = checkIndices(name, x, indices, length);
+  const FaultMessage message = checkIndices(name, x, indices, length);
   const auto axis = x.sizes().begin() + dim;
   Shape sizes;
   sizes.reserve(x.dim() + indices.dim());
@@ -52,7 +52,7 @@ Tensor selectSlices(const char *name, const Tensor &x, int64_t dim, const Tensor
     launch.add(packedBlock(indices));
     launch.add(blockOf(result));
     StreamState &stream = *currentStream(x.device().state());
-    const int64_t identifier = expectFault(stream, std::move(message));
+    const int64_t identifier = expectFault(stream, message);
     launch.add(stream.faults.record);
     for (cl_long number : {source.storage_offset(), length, identifier}) launch.addValue(number);
     runKernel(x.device(),
@@ -84,8 +84,8 @@ std::vector<Tensor> coordinates(const char *name, const Tensor &x, int64_t dim, 
     sizes[axis] = index.size(axis);
     all.push_back(axis == chosen ? index : positions(sizes, x.device()));
   }
-  FaultMessage message = checkIndices(name, x, index, x.size(chosen));
-  refuseAny(logical_or(index < 0, index >= x.size(chosen)), index, std::move(message), verdict);
+  const FaultMessage message = checkIndices(name, x, index, x.size(chosen));
+  refuseAny(logical_or(index < 0, index >= x.size(chosen)), index, message, verdict);
   return all;
 }
 
