@@ -43,6 +43,9 @@ constexpr auto table = std::to_array<SettingRow>({
     {Setting::CpuVariant, "WEFT_CPU_VARIANT", "modelled",
      "Overrides the cost model where a kernel allows it: `serial`, `lanes`, `other-axis`, `larger-tile`, "
      "`smaller-tile`, `other-barriers` or `interchanged`."},
+    {Setting::CpuBfloat16, "WEFT_CPU_BFLOAT16", "fastest",
+     "How products [multiply `bfloat16`](compiler.md#bfloat16): `dot` in pairs, `widened` as `float`, which keeps "
+     "denormals, or `fastest` as suits the processor."},
     {Setting::CpuCodeFolder, "WEFT_CPU_CODE_FOLDER", "",
      "Keeps each kernel's machine code in this folder and loads it from there, for `perf` and `objdump`."},
     {Setting::Proxy, "WEFT_PROXY", "",

@@ -23,6 +23,7 @@ enum class Setting {
   CpuWidth,
   CpuTier,
   CpuVariant,
+  CpuBfloat16,
   CpuCodeFolder,
   Proxy,
   IcdVendors,

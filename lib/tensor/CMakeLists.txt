@@ -20,7 +20,7 @@ add_library(weft-tensor SHARED
   operations/layers.cpp operations/methods.cpp operations/selection.cpp
   operations/attention.cpp operations/dense_window.cpp operations/linear.cpp operations/ordering.cpp
   operations/pooling.cpp operations/resampling.cpp operations/window_correlation.cpp operations/window_product.cpp
-  operations/checks.cpp operations/take.cpp operations/views.cpp operations/weight_functions.cpp
+  operations/checks.cpp operations/take.cpp operations/views.cpp operations/panel_weights.cpp
   operations/row_norm.cpp operations/written_kernels.cpp
   library/binding.cpp library/ivalue.cpp library/library.cpp library/parse_schema.cpp library/print_schema.cpp
   library/user_kernels.cpp

@@ -51,3 +51,6 @@ endif()
 get_directory_property(tests TESTS)
 set_tests_properties(${tests} PROPERTIES
   LABELS api TIMEOUT 300 ENVIRONMENT "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/icd;WEFT_CACHE_MB=0")
+
+add_test(NAME GemmWithBfloatPairs COMMAND api-test --gtest_filter=*Gemm*Type*/Cpu:*Gemm*Bfloat*/Cpu)
+set_tests_properties(GemmWithBfloatPairs PROPERTIES LABELS api TIMEOUT 300 ENVIRONMENT WEFT_CPU_BFLOAT16=dot)

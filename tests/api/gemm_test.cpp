@@ -171,8 +171,8 @@ TEST_P(Contract, GemmMultipliesEachNarrowTypeInEachOrientation) {
       expectRight(context, queue,
                   {.input = input,
                    .output = output,
-                   .rows = 7,
-                   .depth = sides == 1 ? 1043U : 83U,
+                   .rows = sides == 2 ? 69U : 7U,
+                   .depth = sides == 1 || sides == 2 ? 1043U : 83U,
                    .columns = 19,
                    .transposesA = sides >= 2,
                    .transposesB = sides % 2 == 1});

@@ -60,6 +60,12 @@ TEST_F(ArmCode, UsesTheOptionalInstructionsOfItsCpu) {
   EXPECT_THAT(dot("cortex-a53"), Not(HasSubstr("sdot")));
   EXPECT_THAT(dot("neoverse-n1"), HasSubstr("\tsdot"));
   EXPECT_THAT(dot("neoverse-v2"), HasSubstr("usdot"));
+  auto pairs = [&](const char *cpu) {
+    return codeFor(cpu, "global uint *a, global float *x", "x[i] = weft_dot_bfloat16(a[i], a[i + 9], x[i]);");
+  };
+  EXPECT_THAT(pairs("neoverse-n1"), Not(HasSubstr("bfdot")));
+  EXPECT_THAT(pairs("neoverse-v2"), HasSubstr("bfdot\tv"));
+  EXPECT_THAT(pairs("neoverse-v1"), HasSubstr("bfdot\tz"));
   EXPECT_THAT(codeFor("neoverse-n1", "global half *x", "x[i] += x[i] * x[i];"), ContainsRegex("fmla\tv[0-9]+\\.8h"));
 }
 

@@ -195,6 +195,18 @@ TEST_F(Strategy, PackedDotProductsUseTheInstructionsForThem) {
     EXPECT_THAT(weftc(source, options), HasSubstr("vpdpbusd")) << options;
 }
 
+TEST_F(Strategy, BfloatPairsUseTheInstructionForThem) {
+  constexpr const char *inLanes = R"(kernel void test(global uint *a, uint b, global float *sums) {
+    sums[get_global_id(0)] = weft_dot_bfloat16(a[get_global_id(0)], b, sums[get_global_id(0)]);
+  })",
+                       *serial = R"(kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float16)))
+    void test(global uint16 *a, global float16 *sums) { *sums = weft_dot_bfloat16(a[0], a[1], *sums); })";
+  for (const char *source : {inLanes, serial}) {
+    EXPECT_THAT(weftc(source, "-S --cpu znver4"), ContainsRegex("vdpbf16ps[^\n]*zmm"));
+    EXPECT_THAT(weftc(source, "-S --cpu icelake-server"), Not(HasSubstr("vdpbf16ps")));
+  }
+}
+
 TEST_F(Strategy, PackedDotProductsOfAllLanesOfAVectorAreOneInstruction) {
   constexpr const char *source = R"(kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(int16)))
     void test(global int16 *x, uint a) {

@@ -136,6 +136,7 @@ weft::Language languageOf(const Settings &settings) {
   const bool isForGpu =
       std::holds_alternative<weft::CudaTarget>(target) || std::holds_alternative<weft::VulkanTarget>(target);
   weft::Language language = isForGpu ? weft::kernelLanguage() : weft::cpuLanguage();
+  if (std::holds_alternative<weft::CpuTarget>(target)) language.features.emplace_back(weft::bfloatDotExtension);
   if (std::holds_alternative<weft::CudaTarget>(target))
     std::ranges::copy(weft::cudaLanguageExtensions, std::back_inserter(language.features));
   return language;

@@ -30,7 +30,8 @@ public:
       return false;
     StringRef name = identifier->getName();
     bool isBackport = name.consume_front(backportPrefix);
-    constexpr StringRef prefixes[] = {"intel_sub_group_", "__weft_opaque_", "async_work_group_copy_", "clock_read_"};
+    constexpr StringRef prefixes[] = {"intel_sub_group_", "__weft_opaque_", "async_work_group_copy_", "clock_read_",
+                                      "weft_dot_"};
     if (!isBackport && none_of(prefixes, [&](StringRef prefix) { return name.starts_with(prefix); })) return false;
 
     auto [overloads, isNew] = declared_.try_emplace(identifier);
@@ -61,11 +62,22 @@ private:
     if (name == "__weft_opaque_event") return {{ast().OCLClkEventTy, ast().UnsignedLongTy}};
     if (name == "__weft_opaque_queue") return {{ast().OCLQueueTy, ast().UnsignedLongTy}};
     if (name == "__weft_opaque_reservation") return {{ast().OCLReserveIDTy, ast().UnsignedLongTy}};
+    if (name.consume_front("weft_dot_")) return bfloatDots(name);
     if (name.consume_front("async_work_group_copy_")) return asyncCopies(name);
     if (!name.consume_front("clock_read_")) return intelSignatures(name);
     const bool isSplit = name.consume_front("hilo_");
     if (!offers(("__opencl_c_kernel_clock_scope_" + name).str())) return {};
     return {{isSplit ? vectorOf(ast().UnsignedIntTy, 2) : QualType(ast().UnsignedLongTy)}};
+  }
+
+  Signatures bfloatDots(StringRef suffix) const {
+    if (suffix != "bfloat16" || !offers(weft::bfloatDotExtension)) return {};
+    Signatures all;
+    for (unsigned size : {1, 2, 3, 4, 8, 16}) {
+      const QualType pairs = vectorOf(ast().UnsignedIntTy, size), sum = vectorOf(ast().FloatTy, size);
+      all.push_back({sum, pairs, pairs, sum});
+    }
+    return all;
   }
 
   Signatures asyncCopies(StringRef suffix) const {

@@ -1,6 +1,7 @@
 #include "devices/cpu/device.h"
 
 #include "binary/digest.h"
+#include "binary/language.h"
 #include "devices/common/kernel_library.h"
 #include "devices/cpu/family.h"
 #include "devices/cpu/graph.h"
@@ -28,6 +29,13 @@ uint32_t chooseThreads(const Machine &machine) {
   uint64_t threads = number(Setting::CpuThreads);
   if (threads > maxThreads) log(fmt::format("WEFT_CPU_THREADS is {}; using the limit, {}", threads, maxThreads));
   return threads ? std::min(threads, maxThreads) : machine.threads;
+}
+
+bool choosesBfloatDot(const std::string &target) {
+  const std::string_view way = text(Setting::CpuBfloat16);
+  if (way == "dot" || way == "widened") return way == "dot";
+  if (way != "fastest") log(fmt::format("WEFT_CPU_BFLOAT16 is '{}', not dot, widened or fastest; using fastest", way));
+  return processor::hasFastBfloatDot(target);
 }
 
 /// All but what depends on the number of threads.
@@ -67,6 +75,7 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
   capabilities.uuid = uuidOf(machine.model.vendor + machine.model.name);
   for (const char *extension : {"cl_khr_device_uuid", "cl_khr_suggested_local_work_size", "cl_weft_assist"})
     capabilities.extensions.push_back({extension, CL_MAKE_VERSION(1, 0, 0)});
+  if (choosesBfloatDot(target.name)) capabilities.extensions.push_back({bfloatDotExtension, CL_MAKE_VERSION(1, 0, 0)});
   return capabilities;
 }
 

@@ -146,6 +146,11 @@ Vectors vectorsOf(std::string_view target) {
           .dotsMixedBytes = has("+i8mm")};
 }
 
+/// Apple's cores do about half the work with `bfdot` and `bfmmla` that they do with multiply-adds.
+bool hasFastBfloatDot(std::string_view target) {
+  return target.find("+bf16") != std::string_view::npos && identify().vendor != "Apple";
+}
+
 /// `targetName` is never empty here.
 std::string fingerprint() { return {}; }
 

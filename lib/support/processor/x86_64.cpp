@@ -64,6 +64,12 @@ Vectors vectorsOf(std::string_view target) {
   return __builtin_cpu_supports("avx2") ? withDots(avx2, __builtin_cpu_supports("avxvnni")) : sse;
 }
 
+/// On a Zen 4 or 5, `vdpbf16ps` does twice the work of a multiply-add in the same time. On Sapphire Rapids it does
+/// half.
+bool hasFastBfloatDot(std::string_view target) {
+  return !target.starts_with("x86-64") && __builtin_cpu_supports("avx512bf16") && __builtin_cpu_is("amd");
+}
+
 std::string fingerprint() {
   struct Registers {
     uint32_t a = 0, b = 0, c = 0, d = 0;

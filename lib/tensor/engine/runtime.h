@@ -115,6 +115,7 @@ struct DeviceState {
   clAssistEventWEFT_t *const assist =
       offers("cl_weft_assist") ? WEFT_FIND_EXTENSION(platform, clAssistEventWEFT) : nullptr;
   const ByteDots fastByteDots = findByteDots();
+  const bool dotsBfloats = offers("cl_weft_bfloat16_dot");
   const size_t vectorBytes =
       std::bit_floor(std::clamp(info<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 4U, 16U)) * sizeof(float);
   /// AVX2 has 16. NEON and AVX-512 have 32.

@@ -77,7 +77,7 @@ void packPanels(Vector *panels, global const Weight *weights, const Sizes *s, ul
       const ulong k = tap * chunk + channel;
       ulong v = 0;
       LOOP (; v + TILE_VECTORS <= done; v += TILE_VECTORS) {
-        PREFETCH((size_t)(row + v * WIDTH) + 8 * s->channelStep * sizeof(Weight), 3);
+        UNROLLED(i, ROWS_IN_WORD) PREFETCH((size_t)(row + v * WIDTH) + (8 * s->channelStep + i * s->channelStep / ROWS_IN_WORD) * sizeof(Weight), 3);
         UNROLLED(j, TILE_VECTORS) panels[v * depth + k * TILE_VECTORS + j] = LOAD_WEIGHTS(row + (v + j) * WIDTH);
       }
       LOOP (; v < done; v++) PACKED(k, v) = LOAD_WEIGHTS(row + v * WIDTH);
@@ -109,6 +109,21 @@ void packPanels(Vector *panels, global const Weight *weights, const Sizes *s, ul
               weights + min(v * WIDTH + lane, columns - 1) * s->outputStep + channel * s->channelStep + tap * s->tapStep);
 }
 
+#if PAIRS_CHANNELS
+/* The taps of two channels lie in a row, and so the words that were packed hold neighbouring taps. This gives each word
+   the same tap of both channels. */
+void pairChannels(Vector *panels, const Geometry *g, ulong columns, ulong chunk) {
+  const ulong depth = chunk * g->taps;
+  LOOP (ulong v = 0; v * WIDTH < columns; v++)
+    LOOP (ulong pair = 0; pair < chunk; pair++) {
+      Bits halves[2 * (FIXED_TAPS ? FIXED_TAPS : MAX_DEPTH)];
+#define WORD *(Bits *)&PACKED(tap * chunk + pair, v)
+      EACH_TAP(*g) halves[2 * tap] = WORD & 0xFFFF, halves[2 * tap + 1] = WORD >> 16;
+      EACH_TAP(*g) WORD = halves[tap] | halves[g->taps + tap] << 16;
+    }
+}
+#endif
+
 /* The weights that will be packed next, as runs of cache lines. They are fetched among the products, a line or two at a
    time, since a burst would stall until most of it had arrived. */
 typedef struct {
@@ -128,8 +143,8 @@ Ahead lookAhead(global const Weight *weights, const Sizes *s, long left, long co
   if (next >= s->channels) weights += columns * s->outputStep, columns = min(columns, s->outputs - left - columns), next = 0;
   const long chunk = min(s->chunk, s->channels - next), length = (ADJACENT == OUTPUTS ? columns : chunk * taps) * sizeof(Weight);
   const size_t start = (size_t)(weights + next * s->channelStep);
-  const long runs = columns <= 0 || (ADJACENT != TAPS && taps > 1) ? 0 : ADJACENT == OUTPUTS ? chunk : columns;
-  return (Ahead){start, start + length, runs, (ADJACENT == OUTPUTS ? s->channelStep : s->outputStep) * sizeof(Weight), length};
+  const long runs = columns <= 0 || (ADJACENT != TAPS && taps > 1) ? 0 : ADJACENT == OUTPUTS ? chunk * ROWS_IN_WORD : columns;
+  return (Ahead){start, start + length, runs, (ADJACENT == OUTPUTS ? s->channelStep / ROWS_IN_WORD : s->outputStep) * sizeof(Weight), length};
 }
 )";
 
@@ -197,8 +212,11 @@ void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
   LOOP (long front = 0; front < s.channels; front += s.chunk) {
     const long chunk = FIXED_CHUNK ? FIXED_CHUNK : min(s.channels - front, s.chunk), depth = chunk * g.taps;
     packPanels(panels, weights + front * s.channelStep, &s, columns, chunk, g.taps);
+#if PAIRS_CHANNELS
+    pairChannels(panels, &g, columns, chunk);
+#endif
     Ahead ahead = lookAhead(weights, &s, left, columns, front + chunk, g.taps);
-    const long linesPerRound = (STEPS * TILE_COLUMNS * sizeof(Weight) * TILE_ROWS - 1) / (64 * rows) + 1;
+    const long linesPerRound = (STEPS * TILE_COLUMNS * ROWS_IN_WORD * sizeof(Weight) * TILE_ROWS - 1) / (64 * rows) + 1;
     LOOP (long row = 0; row < rows; row += TILE_ROWS) {
       global const T *sources[IS_POINTWISE ? 1 : MAX_DEPTH][TILE_ROWS];
 #if IS_POINTWISE
@@ -231,7 +249,7 @@ void ENTRY(PARAMETERS, global const T *zeros, Sizes s, Geometry g) {
         /* 128 rows in tiles of 6 leave 2. Such a low tile has its own copy of the loop, without the idle rows. */
         UNROLLED(isLow, 2) if (isLow == (rows - row <= LOW_ROWS)) LOOP (long tap = 0; tap < g.taps; tap++) {
           long k = 0;
-#define STEP { EACH_SUM if (!isLow || i < LOW_ROWS) sums[i][j] += TIMES(sources[tap][i][k], panel[j]); k++, panel += TILE_VECTORS; }
+#define STEP { EACH_SUM if (!isLow || i < LOW_ROWS) ADD_PRODUCT(sums[i][j], sources[tap][i][k], panel[j]); k++, panel += TILE_VECTORS; }
           LOOP (; k + STEPS <= chunk;) {
             fetchAhead(&ahead, linesPerRound);
             UNROLLED(step, STEPS) STEP

@@ -1,7 +1,7 @@
 #include "tensor/operations/window_product.h"
 
 #include "tensor/engine/producer.h"
-#include "tensor/operations/weight_functions.h"
+#include "tensor/operations/panel_weights.h"
 #include "tensor/operations/window_kernels.h"
 #include "tensor/operations/winograd_kernel.h"
 
@@ -50,12 +50,6 @@ constexpr int64_t gpuColumnMultiple = 32, gpuPixels = 4;
 /// a line that one work-item makes.
 constexpr int64_t depthwiseRun = 4, depthwiseVectors = 8, depthwisePixels = 32 * depthwiseRun;
 
-/// How the packed kernel reads 8-bit integers. Two or four neighbours are one weight, and one word of the input.
-struct ByteWords {
-  int64_t length = 1;
-  DType input = DType::Int8;
-};
-
 struct BlockLimits {
   int64_t width;
   Tile tile;
@@ -90,9 +84,8 @@ public:
         producer_{{{}, input.dtype(), {{"HAS_BIAS", {bias.defined()}}}}, sizes.outputs * sizes.groups} {}
 
   // In these four, the weight is (outputs, channels, taps).
-  void usePacked(const Tensor &weight, ByteWords words = {}) {
-    words_ = words;
-    const int64_t taps = window_.taps(), width = words.length == 2 ? 8 : lanes();
+  void usePacked(const Tensor &weight, Words words) {
+    const int64_t taps = window_.taps(), width = words.areBytePairs() ? 8 : lanes();
     const Tile tile = chooseTile(divideUp(sizes_.outputs, width), device_);
     const int64_t mostChannels = maxPanelDepth / taps;
     setChunk(mostChannels, mostChannels % width ? 1 : width);
@@ -101,7 +94,7 @@ public:
                                  : maxBlockRowBytes;
     const int64_t maxColumns =
         std::max(rowBytes / static_cast<int64_t>(element_size(input_.dtype())), tile.vectors * width);
-    usePanels(weight, packedKernel, width, tile);
+    usePanels(weight, packedKernel, width, tile, words);
     useBlock(sizes_.channels * taps, {width, tile, maxBlockRows, maxColumns});
     const int64_t fixedChunk = sizes_.channels < std::min(manyChannels, mostChannels) ? sizes_.channels : 0;
     // A round of the inner loop has about 96 multiply-adds.
@@ -109,9 +102,9 @@ public:
     addMacros(
         {{"INTERLEAVED", {sizes_.outputs >= 16 * width ? 4 : 1}},
          {"STEPS",
-          {fixedChunk         ? fixedChunk
-           : words.length > 1 ? 1
-                              : realSteps}},
+          {fixedChunk                          ? fixedChunk
+           : is_floating_point(input_.dtype()) ? realSteps
+                                               : 1}},
          {"MAX_ROWS", {maxBlockRows}},
          {"MAX_VECTORS", {maxBlockRowBytes / (width * static_cast<int64_t>(element_size(input_.dtype())))}},
          {"MAX_DEPTH", {maxPanelDepth}},
@@ -195,34 +188,14 @@ private:
     sizes_.chunk = divideUp(divideUp(sizes_.channels, divideUp(sizes_.channels, most)), multiple) * multiple;
   }
 
-  void usePanels(Tensor weight, std::string_view kernel, int64_t width, Tile tile) {
-    const int64_t word = words_.length;
-    enum Adjacent : int64_t { Outputs, Channels, Taps };
-    auto adjacentIn = [&](const Shape &steps) -> std::optional<Adjacent> {
-      if (word == 1 && sizes_.channels == 1 && steps[2] == 1) return Taps;
-      if (steps[1] == 1 && (steps[0] | weight.storage_offset()) % word == 0) return Channels;
-      if (word > 1) return std::nullopt;
-      if (steps[1] == window_.taps() && steps[2] == 1) return Taps;
-      return steps[0] == 1 ? std::optional(Outputs) : std::nullopt;
-    };
-    if (!adjacentIn(weight.strides())) weight = weight.clone(MemoryFormat::Contiguous);
-    const Shape &steps = weight.strides();
-    sizes_.weightStart = weight.storage_offset() / word;
-    std::tie(sizes_.outputStep, sizes_.channelStep, sizes_.tapStep) = std::tuple(steps[0] / word, steps[1], steps[2]);
-
-    const auto part = static_cast<int64_t>(16 / element_size(input_.dtype()));
-    const std::string functions = word == 4   ? quadFunctions(words_.input, weight.dtype(), width)
-                                  : word == 2 ? pairFunctions(weight.dtype())
-                                              : realFunctions(weight.dtype(), width, part);
-    producer_.recipe.text =
-        fmt::format("{}{}{}{}{}", functions, partFunctions(width, part), windowProductCommon, panelFunctions, kernel);
-    addMacros({{"WIDTH", {width}},
-               {"TILE_ROWS", {tile.rows}},
-               {"TILE_VECTORS", {tile.vectors}},
-               {"OUTPUTS", {Outputs}},
-               {"TAPS", {Taps}},
-               {"ADJACENT", {*adjacentIn(steps)}}});
-    inputs_ = {viewOf(input_), viewOf(weight), viewOf(bias_)};
+  void usePanels(const Tensor &weight, std::string_view kernel, int64_t width, Tile tile, Words words = {}) {
+    PanelWeights weights(weight, words, width);
+    std::tie(sizes_.weightStart, sizes_.outputStep, sizes_.channelStep, sizes_.tapStep) =
+        std::tie(weights.start, weights.outputStep, weights.channelStep, weights.tapStep);
+    producer_.recipe.text = fmt::format("{}{}{}{}", weights.prelude.text, windowProductCommon, panelFunctions, kernel);
+    addMacros(std::move(weights.prelude.macros));
+    addMacros({{"WIDTH", {width}}, {"TILE_ROWS", {tile.rows}}, {"TILE_VECTORS", {tile.vectors}}});
+    inputs_ = {viewOf(input_), viewOf(weights.tensor), viewOf(bias_)};
   }
 
   void useBlock(int64_t depth, const BlockLimits &limits) {
@@ -241,16 +214,26 @@ private:
   const Tensor &input_;
   const DenseWindow &window_;
   ProductSizes sizes_;
-  ByteWords words_;
   const Tensor bias_;
   Producer producer_;
   std::vector<View> inputs_;
 };
 
-/// Each two or four neighbouring 8-bit integers become an `Int32`.
-Tensor asWords(const Tensor &matrix, int64_t length) {
-  const Tensor parts = packed(length == 2 ? matrix.to(DType::Int16) : matrix);
-  return wrap({viewOf(parts).storage, DType::Int32, Layout::dense({matrix.size(0), matrix.size(1) / length})});
+/// Pairs of `bfloat16` where the device multiplies those faster, and otherwise single elements.
+Words wordsOfReals(const Tensor &input, int64_t channels) {
+  const bool isPaired = input.dtype() == DType::BFloat16 && input.device().state().dotsBfloats && channels % 2 == 0;
+  return {isPaired ? 2 : 1, input.dtype()};
+}
+
+/// The input as the kernels take it: dense, and in the type of the sums. A word has that type too, and the result then
+/// has one dimension.
+Tensor sourceOf(const Tensor &input, Words words, MemoryFormat format) {
+  if (words.length == 1) return input.to(accumulatorType(input.dtype())).contiguous(format);
+  Tensor parts = (words.areBytePairs() ? input.to(DType::Int16) : input).contiguous(format);
+  if (parts.storage_offset() % words.length) parts = parts.clone(format);
+  return wrap({viewOf(parts).storage,
+               is_floating_point(input.dtype()) ? DType::Float32 : DType::Int32,
+               {{parts.numel() / words.length}, {1}, parts.storage_offset() / words.length}});
 }
 
 } // namespace
@@ -290,39 +273,43 @@ Tensor windowProduct(const char *name, const Tensor &input, const Tensor &weight
     const Tensor product = packedProduct(name, rows, weight.reshape({outputs, channels * taps}), bias);
     return asFresh(alias(product, Layout::dense(sizes, MemoryFormat::ChannelsLast)));
   }
-  const Tensor source = input.to(accumulatorType(input.dtype())).contiguous(MemoryFormat::ChannelsLast);
-  WindowProduct product(source, bias, window,
-                        {countOf(sizes) / outputs, channels, outputs / groups, groups, source.storage_offset()});
+  const bool isDirect = !isPacked || taps > maxPanelDepth || (groups > 1 && outputs / groups < minPackedOutputs);
+  const Words words = isDirect ? Words{} : wordsOfReals(input, channels);
+  const Tensor source = sourceOf(input, words, MemoryFormat::ChannelsLast);
+  WindowProduct product(
+      source, bias, window,
+      {countOf(sizes) / outputs, channels / words.length, outputs / groups, groups, source.storage_offset()});
   const Tensor filters = weight.reshape({outputs, channels, taps});
+  // Pairs halve the multiply-adds, which is about what Winograd's kernel saves, and need no transforms.
   if (product.suitsDepthwise())
     product.useDepthwise(filters);
-  else if (!isPacked || taps > maxPanelDepth || (groups > 1 && outputs / groups < minPackedOutputs))
+  else if (isDirect)
     product.useDirect(filters);
-  else if (product.suitsWinograd())
+  else if (words.length == 1 && product.suitsWinograd())
     product.useWinograd(filters);
   else
-    product.usePacked(filters);
+    product.usePacked(filters, words);
   return std::move(product).defer(name, input.dtype(), Layout::dense(sizes, MemoryFormat::ChannelsLast));
 }
 
 Tensor packedProduct(const char *name, const Tensor &input, const Tensor &weight, const Tensor &bias) {
   NoGradGuard guard;
   const bool isReal = is_floating_point(input.dtype());
-  const int64_t rows = input.size(0), outputs = weight.size(0);
+  const int64_t rows = input.size(0), depth = input.size(1), outputs = weight.size(0);
   const auto &[isSignedFast, isUnsignedFast, isMixedFast] = input.device().state().fastByteDots;
-  const bool fillsQuads = !isReal && input.size(1) % 4 == 0;
+  const bool fillsQuads = !isReal && depth % 4 == 0;
   const bool isSigned = input.dtype() == DType::Int8 && weight.dtype() == DType::Int8;
   if (fillsQuads && isSigned && !isSignedFast && isMixedFast) {
     // The input plus 128 is unsigned. A further row of zeros gives what that adds to each column.
-    const Tensor raised = (cat({input, input.new_zeros({1, input.size(1)})}).to(DType::Int16) + 128).to(DType::UInt8);
+    const Tensor raised = (cat({input, input.new_zeros({1, depth})}).to(DType::Int16) + 128).to(DType::UInt8);
     const Tensor sums = packedProduct(name, raised, weight, bias);
     return sums.narrow(0, 0, rows) - sums.narrow(0, rows, 1);
   }
   const bool isFast = input.dtype() != weight.dtype() ? isMixedFast : isSigned ? isSignedFast : isUnsignedFast;
-  const ByteWords words{isReal ? 1 : fillsQuads && isFast ? 4 : 2, input.dtype()};
-  const Tensor source = isReal ? input.to(accumulatorType(input.dtype())).contiguous() : asWords(input, words.length);
+  const Words words = isReal ? wordsOfReals(input, depth) : Words{fillsQuads && isFast ? 4 : 2, input.dtype()};
+  const Tensor source = sourceOf(input, words, MemoryFormat::Contiguous);
   const DenseWindow window({name, input, {1}, {}, {1}}, {rows}, {rows});
-  WindowProduct product(source, bias, window, {rows, source.size(1), outputs, 1, source.storage_offset()});
+  WindowProduct product(source, bias, window, {rows, depth / words.length, outputs, 1, source.storage_offset()});
   product.usePacked(weight.unsqueeze(2), words);
   return std::move(product).defer(name, isReal ? input.dtype() : DType::Int32, Layout::dense({rows, outputs}));
 }

@@ -19,6 +19,13 @@ HELPER Sum wordAt(const global Input *first, long stride, long count) {
   return JOIN(as_, Sum)(word);
 }
 
+/// A word of each of WIDTH neighbouring lines.
+HELPER Vector wordsAt(const global Input *first, long stride) {
+  Words words = 0;
+  UNROLLED(i, PER_WORD) words |= (LOAD_INTEGER(WIDTH, first + i * stride) & ELEMENT_MASK) << i * ELEMENT_BITS;
+  return JOIN(as_, Vector)(words);
+}
+
 /// Gives the first vector both low halves, and the second both high halves.
 HELPER void exchangeHalves(Vector *first, Vector *second) {
   const Vector low = (Vector)((*first).lo, (*second).lo);
@@ -37,13 +44,8 @@ HELPER void packPanels(Vector *panels, const Block *block, const global Input *e
 #pragma nounroll
     for (long k = 0; k < doneSteps; k++)
 #pragma nounroll
-      for (size_t v = 0; v < doneVectors; v++) {
-        Words words = 0;
-        UNROLLED(i, PER_WORD)
-        words |= (LOAD_INTEGER(WIDTH, b + (k * PER_WORD + i) * block->bRow + v * WIDTH) & ELEMENT_MASK)
-                 << i * ELEMENT_BITS;
-        PACKED(k, v) = JOIN(as_, Vector)(words);
-      }
+      for (size_t v = 0; v < doneVectors; v++)
+        PACKED(k, v) = wordsAt(b + k * PER_WORD * block->bRow + v * WIDTH, block->bRow);
   } else if (block->bRow == 1 && doneSteps >= WIDTH) {
     doneVectors = used;
 #pragma nounroll
@@ -82,11 +84,25 @@ HELPER void packPanels(Vector *panels, const Block *block, const global Input *e
 
 HELPER void packStripe(Sum *stripe, const Block *block, long top, long front, long depth) {
   const long rows = min(block->rows - top, (long)STRIPE_ROWS);
+  // What is moved in squares: the first `doneSteps` of the first `doneRows`.
+  const long doneRows = TRANSPOSES_A ? rows / WIDTH * WIDTH : 0, doneSteps = depth / PER_WORD / WIDTH * WIDTH;
+#if TRANSPOSES_A
+#pragma nounroll
+  for (long k = 0; k < doneSteps; k += WIDTH)
+#pragma nounroll
+    for (long row = 0; row < doneRows; row += WIDTH) {
+      Vector square[WIDTH];
+      UNROLLED(i, WIDTH)
+      square[i] = wordsAt(block->a + top + row + (front + (k + i) * PER_WORD) * block->aColumn, block->aColumn);
+      transpose(square);
+      UNROLLED(i, WIDTH) * (Vector *)(stripe + (row + i) * STRIPE_ROW + k) = square[i];
+    }
+#endif
 #pragma nounroll
   for (long row = 0; row < rows || row % TILE_ROWS; row++) {
     const global Input *from = block->a + (top + min(row, rows - 1)) * block->aRow + front * block->aColumn;
     Sum *to = stripe + row * STRIPE_ROW;
-    long k = 0;
+    long k = row < doneRows ? doneSteps : 0;
 #pragma nounroll
     for (; block->aColumn == 1 && (k + WIDTH) * PER_WORD <= depth; k += WIDTH)
       *(Vector *)(to + k) = *(const global LooseVector *)(from + k * PER_WORD);
@@ -111,6 +127,10 @@ __attribute__((const)) Vector JOIN(__weft_matrix_pairs_, SIGNS)(Vector sums, Vec
       UNROLLED(i, TILE_ROWS) sums[i][j] = JOIN(__weft_matrix_pairs_, SIGNS)(                                           \
           sums[i][j], *(const Vector *)&a(i / 2 * 2 + pair, k), (panel)[(k + 2 * pair + i % 2) * TILE_VECTORS + j]);   \
   UNROLLED(i, TILE_ROWS / 2) UNROLLED(j, TILE_VECTORS) exchangeHalves(&sums[2 * i][j], &sums[2 * i + 1][j])
+#elif DOTS_BFLOATS
+#define MULTIPLY_TILE(sums, a, panel, steps)                                                                           \
+  _Pragma("unroll 2") for (long k = 0; k < (steps); k++) EACH_SUM sums[i][j] =                                         \
+      weft_dot_bfloat16((Words)as_uint(a(i, k)), JOIN(as_, Words)((panel)[k * TILE_VECTORS + j]), sums[i][j])
 #else
 __attribute__((const)) Vector JOIN(__weft_matrix_dot_, SIGNS)(Vector a, Vector b);
 

@@ -1,6 +1,7 @@
 #include "CL/core/built_in/tiling.h"
 
 #include "CL/core/built_in/gpu_tiling.h"
+#include "binary/language.h"
 
 #include <array>
 #include <bit>
@@ -119,11 +120,12 @@ std::optional<Tiling> tileRow(const ProductShape &shape, const driver::Capabilit
 
 Tiling tileForCpu(const ProductShape &shape, const driver::Capabilities &device) {
   const uint64_t inputBits = elementType(shape.input).bits;
-  const bool usesPairs = inputBits == 8
-                             ? device.vectors.multipliesBytes
-                             : shape.input == CL_TENSOR_DTYPE_BFLOAT16_EXP && device.vectors.multipliesBfloats;
+  const bool dotsBfloats = shape.input == CL_TENSOR_DTYPE_BFLOAT16_EXP && device.offers(bfloatDotExtension);
+  const bool usesPairs =
+      inputBits == 8 ? device.vectors.multipliesBytes : dotsBfloats && device.vectors.multipliesBfloats;
   // Only Weft's own compiler has the primitives.
-  const bool hasPrimitives = device.vectors.registers != 0, usesWords = usesPairs || (inputBits == 8 && hasPrimitives);
+  const bool hasPrimitives = device.vectors.registers != 0,
+             usesWords = dotsBfloats || (inputBits == 8 && hasPrimitives);
   const uint64_t vectorBytes = usesPairs ? 16 : vectorBytesOf(device), perStep = usesWords ? 32 / inputBits : 1;
   const uint64_t width = vectorBytes / shape.sumBytes(), registers = vectorBytes == 64 ? 32 : device.vectors.registers;
   const Tile matrix{shape.c.rows.size, divideUp(shape.c.columns.size, width)};
@@ -142,7 +144,9 @@ Tiling tileForCpu(const ProductShape &shape, const driver::Capabilities &device)
                      {"PACKS_A", packsA},
                      {"CAN_PREFETCH", hasPrimitives},
                      {"USES_PAIRS", usesPairs},
-                     {"IS_A_BY_COLUMNS", packsA && !usesWords && shape.a.rows.stride == 1}},
+                     {"DOTS_BFLOATS", dotsBfloats},
+                     {"IS_A_BY_COLUMNS", packsA && !usesWords && shape.a.rows.stride == 1},
+                     {"TRANSPOSES_A", usesWords && !hasDenseRows && shape.a.rows.stride == 1}},
           .items = 1,
           .blockRows = block.rows,
           .blockColumns = block.vectors * width,

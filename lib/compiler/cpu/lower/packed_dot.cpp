@@ -10,6 +10,26 @@
 using namespace llvm;
 
 namespace weftc {
+namespace {
+
+Function *declarePrimitive(Module &module, const Twine &name, FunctionType *type) {
+  auto *primitive = cast<Function>(module.getOrInsertFunction(name.str(), type).getCallee());
+  if (!type->getReturnType()->isVectorTy()) primitive->addFnAttr(elementwiseAttribute);
+  for (Attribute::AttrKind fact : {Attribute::NoUnwind, Attribute::WillReturn, Attribute::Speculatable})
+    primitive->addFnAttr(fact);
+  primitive->setDoesNotAccessMemory();
+  return primitive;
+}
+
+/// Returns the empty block that takes the place of the function's code.
+BasicBlock *clearBody(Function &function) {
+  const GlobalValue::LinkageTypes linkage = function.getLinkage();
+  function.deleteBody();
+  function.setLinkage(linkage);
+  return BasicBlock::Create(function.getContext(), "", &function);
+}
+
+} // namespace
 
 void usePackedDotPrimitive(Module &module) {
   for (StringRef signs : {"ss", "uu"})
@@ -20,22 +40,26 @@ void usePackedDotPrimitive(Module &module) {
     SmallVector<StringRef> parts;
     if (!packed.match(function->getName(), &parts)) continue;
     Type *word = function->getReturnType();
-    auto *primitive =
-        cast<Function>(module.getOrInsertFunction((packedDotPrimitive + parts[2]).str(), word, word, word).getCallee());
-    primitive->addFnAttr(elementwiseAttribute);
-    for (Attribute::AttrKind fact : {Attribute::NoUnwind, Attribute::WillReturn, Attribute::Speculatable})
-      primitive->addFnAttr(fact);
-    primitive->setDoesNotAccessMemory();
-
-    const GlobalValue::LinkageTypes linkage = function->getLinkage();
-    function->deleteBody();
-    function->setLinkage(linkage);
-    IRBuilder<> builder(BasicBlock::Create(module.getContext(), "", function));
+    Function *primitive =
+        declarePrimitive(module, packedDotPrimitive + parts[2], FunctionType::get(word, {word, word}, false));
+    IRBuilder<> builder(clearBody(*function));
     Value *sum = builder.CreateCall(primitive, {function->getArg(0), function->getArg(1)});
     if (function->arg_size() == 3)
       sum = builder.CreateBinaryIntrinsic(parts[2] == "uu" ? Intrinsic::uadd_sat : Intrinsic::sadd_sat, sum,
                                           function->getArg(2));
     builder.CreateRet(sum);
+  }
+}
+
+void useBfloatDotPrimitive(Module &module) {
+  static const Regex overload("^_Z17weft_dot_bfloat16(jjf|Dv([0-9]+)_jS_Dv[0-9]+_f)$");
+  for (Function *function : to_vector(make_pointer_range(module.getFunctionDefs()))) {
+    SmallVector<StringRef> parts;
+    if (!overload.match(function->getName(), &parts)) continue;
+    Function *primitive =
+        declarePrimitive(module, bfloatDotPrimitive + (parts[2].empty() ? "1" : parts[2]), function->getFunctionType());
+    IRBuilder<> builder(clearBody(*function));
+    builder.CreateRet(builder.CreateCall(primitive, {function->getArg(0), function->getArg(1), function->getArg(2)}));
   }
 }
 

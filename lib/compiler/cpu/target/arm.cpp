@@ -44,6 +44,7 @@ public:
                               .schedulerSize = 256},
                     .hasFma = true,
                     .hasHalfFma = has("+fullfp16"),
+                    .hasBfloatDot = has("+bf16"),
                     .rsqrtEstimateBits = 8,
                     .ordersWeakly = true};
   }
@@ -66,11 +67,6 @@ private:
     });
     return builder.CreateExtractVector(result, builder.CreateIntrinsic(scalable[0]->getType(), sve, scalable),
                                        uint64_t{0});
-  }
-
-  static Value *as(Builder &builder, Type *element, Value *words) {
-    return builder.CreateBitCast(words,
-                                 FixedVectorType::get(element, lengthOf(words) * 32 / element->getScalarSizeInBits()));
   }
 
   Value *permuteWords(Builder &builder, Value *low, Value *high, Value *indices) const override {
@@ -129,6 +125,11 @@ private:
     };
     Value *low = pairs(0);
     return builder.CreateIntrinsic(words, Intrinsic::aarch64_neon_addp, {low, pairs(8)});
+  }
+
+  Value *dotBfloats(Builder &builder, Value *a, Value *b, Value *sum) const override {
+    return call(builder, Intrinsic::aarch64_neon_bfdot, Intrinsic::aarch64_sve_bfdot,
+                {sum, as(builder, builder.getBFloatTy(), a), as(builder, builder.getBFloatTy(), b)});
   }
 
   Value *multiplyMatrices(Builder &builder, StringRef types, ArrayRef<Value *> operands) const override {

@@ -77,6 +77,11 @@ const Cpu &Cpu::named(const std::string &name) {
 
 bool Cpu::has(StringRef features) const { return machine_->getMCSubtargetInfo()->checkFeatures(features); }
 
+Value *Cpu::as(Builder &builder, Type *element, Value *words) {
+  return builder.CreateBitCast(words,
+                               FixedVectorType::get(element, lengthOf(words) * 32 / element->getScalarSizeInBits()));
+}
+
 void Cpu::adopt(Module &module) const {
   module.setTargetTriple(machine_->getTargetTriple());
   module.setDataLayout(machine_->createDataLayout());
@@ -87,6 +92,7 @@ void Cpu::adopt(Module &module) const {
     primitive.setSpeculatable();
   }
   usePackedDotPrimitive(module);
+  if (description_.hasBfloatDot) useBfloatDotPrimitive(module);
   if (description_.ordersWeakly) applyMemoryScopes(module);
   for (Function &function : module.getFunctionDefs()) {
     setAttributes(function);
@@ -130,6 +136,10 @@ void Cpu::lowerPrimitives(Function &function) const {
       replaceAndErase(*call, permuteWords(builder, operands[0], operands[1], operands[2]));
     } else if (name.consume_front(packedDotPrimitive)) {
       lowerPackedDot(*call, name);
+    } else if (name.starts_with(bfloatDotPrimitive)) {
+      replaceAndErase(*call, inRegisters(builder, operands, vectors().lanes(), [&](ArrayRef<Value *> parts) {
+        return dotBfloats(builder, parts[0], parts[1], parts[2]);
+      }));
     } else if (name.consume_front(matrixPrimitive)) {
       Value *product = multiplyMatrices(builder, name, operands);
       if (!product) throw CompileError("this CPU has no instruction that multiplies such matrices");

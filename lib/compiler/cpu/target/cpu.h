@@ -35,7 +35,7 @@ public:
     uint64_t privateCacheBytes = 256 << 10;
     /// The fence that orders non-temporal stores. None if the core streams long runs of plain stores by itself.
     llvm::Intrinsic::ID streamingFence = llvm::Intrinsic::not_intrinsic;
-    bool hasFma = false, hasHalfFma = false;
+    bool hasFma = false, hasHalfFma = false, hasBfloatDot = false;
     // See lib/kernel/primitives.h.
     bool hasScale = false;
     unsigned rsqrtEstimateBits = 0;
@@ -76,6 +76,8 @@ protected:
 
   Cpu(const llvm::Triple &triple, llvm::StringRef model, llvm::StringRef features);
   bool has(llvm::StringRef features) const;
+  /// The bits of a vector of words, as narrower elements.
+  static llvm::Value *as(Builder &builder, llvm::Type *element, llvm::Value *words);
 
   Description description_;
 
@@ -87,6 +89,8 @@ private:
                                     llvm::Value *indices) const = 0;
   virtual llvm::Value *estimateRsqrt(Builder &builder, llvm::Value *operand) const = 0;
   virtual llvm::Value *dotBytes(Builder &builder, const ByteProduct &product) const = 0;
+  /// Only if `hasBfloatDot`. Each word of `a` and `b` holds two factors.
+  virtual llvm::Value *dotBfloats(Builder &builder, llvm::Value *a, llvm::Value *b, llvm::Value *sum) const = 0;
   /// Only if `hasScale`.
   virtual llvm::Value *scale(Builder &, llvm::Value * /*value*/, llvm::Value * /*exponent*/) const { return nullptr; }
   /// See `matrixPrimitive`. Null if there is no such instruction.

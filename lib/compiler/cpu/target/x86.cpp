@@ -32,6 +32,7 @@ public:
                                 .shufflesInBlocks = !hasAvx512_ && has("+avx")},
                     .streamingFence = Intrinsic::x86_sse_sfence,
                     .hasFma = has("+fma"),
+                    .hasBfloatDot = hasAvx512_ && has("+avx512bf16"),
                     .hasScale = hasAvx512_,
                     .rsqrtEstimateBits = hasAvx512_ ? 14U : 0};
     Costs &costs = description_.costs;
@@ -90,16 +91,15 @@ private:
   Value *dotBytes(Builder &builder, const ByteProduct &product) const override {
     using namespace Intrinsic;
     const auto &[sum, a, b, isASigned, isBSigned] = product;
-    const unsigned lanes = lengthOf(sum);
     if (isASigned != isBSigned && has(hasAvx512_ ? "+avx512vnni" : "+avxvnni")) {
-      Type *bytes = FixedVectorType::get(builder.getInt8Ty(), 4 * lanes);
+      Type *byte = builder.getInt8Ty();
       return builder.CreateIntrinsic(
           byLanes(sum, {x86_avx512_vpdpbusd_128, x86_avx512_vpdpbusd_256, x86_avx512_vpdpbusd_512}),
-          {sum, builder.CreateBitCast(isASigned ? b : a, bytes), builder.CreateBitCast(isASigned ? a : b, bytes)});
+          {sum, as(builder, byte, isASigned ? b : a), as(builder, byte, isASigned ? a : b)});
     }
     // The even or the odd bytes, each widened to the 16 bits that it lies in.
     auto asShorts = [&](Value *words, bool isSigned, bool areOdd) {
-      Value *shorts = builder.CreateBitCast(words, FixedVectorType::get(builder.getInt16Ty(), 2 * lanes));
+      Value *shorts = as(builder, builder.getInt16Ty(), words);
       if (!areOdd) shorts = builder.CreateShl(shorts, 8);
       return isSigned ? builder.CreateAShr(shorts, 8) : builder.CreateLShr(shorts, 8);
     };
@@ -110,6 +110,13 @@ private:
           total, builder.CreateIntrinsic(byLanes(sum, {x86_sse2_pmadd_wd, x86_avx2_pmadd_wd, x86_avx512_pmaddw_d_512}),
                                          {asShorts(a, isASigned, areOdd), asShorts(b, isBSigned, areOdd)}));
     return total;
+  }
+
+  Value *dotBfloats(Builder &builder, Value *a, Value *b, Value *sum) const override {
+    using namespace Intrinsic;
+    return builder.CreateIntrinsic(
+        byLanes(sum, {x86_avx512bf16_dpbf16ps_128, x86_avx512bf16_dpbf16ps_256, x86_avx512bf16_dpbf16ps_512}),
+        {sum, as(builder, builder.getBFloatTy(), a), as(builder, builder.getBFloatTy(), b)});
   }
 
   const bool hasAvx512_ = has("+avx512f,+avx512vl,+avx512bw");
