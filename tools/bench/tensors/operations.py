@@ -71,6 +71,12 @@ def integer_product() -> None:
     )
 
 
+def bfloat_product() -> None:
+    x, weight = torch.randn(128, 1024).bfloat16(), torch.randn(1024, 1024).bfloat16()
+    a, b = on_weft(x, weight)
+    compare("bfloat16 linear, 128 x 1024 x 1024", lambda: F.linear(x, weight), lambda: weft.linear(a, b), 1, 1e-2)
+
+
 def small_operations() -> None:
     x, weights = torch.randn(1, 1024), torch.randn(2, 1024, 1024)
     a, b = on_weft(x, weights)
@@ -126,6 +132,7 @@ if __name__ == "__main__":
     convolution("depthwise convolution, 960 channels of 7 x 7", 960, 960)
     convolution("3 x 3 convolution, 512 channels of 7 x 7", 512, 1)
     integer_product()
+    bfloat_product()
     small_operations()
     decoding(8)
     decoding(4)
