@@ -65,7 +65,8 @@ TEST_F(ArmCode, UsesTheOptionalInstructionsOfItsCpu) {
   };
   EXPECT_THAT(pairs("neoverse-n1"), Not(HasSubstr("bfdot")));
   EXPECT_THAT(pairs("neoverse-v2"), HasSubstr("bfdot\tv"));
-  EXPECT_THAT(pairs("neoverse-v1"), HasSubstr("bfdot\tz"));
+  EXPECT_THAT(pairs("neoverse-v1"), AllOf(HasSubstr("bfdot\tz"), Not(HasSubstr("addvl"))))
+      << "no factor passes the stack";
   EXPECT_THAT(codeFor("neoverse-n1", "global half *x", "x[i] += x[i] * x[i];"), ContainsRegex("fmla\tv[0-9]+\\.8h"));
 }
 

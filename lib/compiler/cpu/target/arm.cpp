@@ -60,12 +60,18 @@ private:
   static Value *call(Builder &builder, Intrinsic::ID neon, Intrinsic::ID sve, ArrayRef<Value *> operands) {
     Type *result = operands[0]->getType();
     if (result->getPrimitiveSizeInBits() == granuleBits) return builder.CreateIntrinsic(result, neon, operands);
-    auto scalable = map_to_vector(operands, [&](Value *fixed) -> Value * {
-      Type *element = fixed->getType()->getScalarType();
-      Type *type = ScalableVectorType::get(element, granuleBits / element->getScalarSizeInBits());
-      return builder.CreateInsertVector(type, PoisonValue::get(type), fixed, uint64_t{0});
-    });
-    return builder.CreateExtractVector(result, builder.CreateIntrinsic(scalable[0]->getType(), sve, scalable),
+    return callSve(builder, sve, result, map_to_vector(operands, [&](Value *one) { return scalable(builder, one); }));
+  }
+
+  static Value *scalable(Builder &builder, Value *fixed) {
+    Type *element = fixed->getType()->getScalarType();
+    Type *type = ScalableVectorType::get(element, granuleBits / element->getScalarSizeInBits());
+    return builder.CreateInsertVector(type, PoisonValue::get(type), fixed, uint64_t{0});
+  }
+
+  /// The operands are scalable, and the result has a fixed length.
+  static Value *callSve(Builder &builder, Intrinsic::ID instruction, Type *result, ArrayRef<Value *> operands) {
+    return builder.CreateExtractVector(result, builder.CreateIntrinsic(operands[0]->getType(), instruction, operands),
                                        uint64_t{0});
   }
 
@@ -128,8 +134,15 @@ private:
   }
 
   Value *dotBfloats(Builder &builder, Value *a, Value *b, Value *sum) const override {
-    return call(builder, Intrinsic::aarch64_neon_bfdot, Intrinsic::aarch64_sve_bfdot,
-                {sum, as(builder, builder.getBFloatTy(), a), as(builder, builder.getBFloatTy(), b)});
+    Type *bfloat = builder.getBFloatTy();
+    if (lengthOf(sum) == 4)
+      return call(builder, Intrinsic::aarch64_neon_bfdot, {}, {sum, as(builder, bfloat, a), as(builder, bfloat, b)});
+    // LLVM would move a long fixed vector of `bfloat` through the stack, so the cast comes last.
+    auto factors = [&](Value *words) {
+      return builder.CreateBitCast(scalable(builder, words), ScalableVectorType::get(bfloat, granuleBits / 16));
+    };
+    return callSve(builder, Intrinsic::aarch64_sve_bfdot, sum->getType(),
+                   {scalable(builder, sum), factors(a), factors(b)});
   }
 
   Value *multiplyMatrices(Builder &builder, StringRef types, ArrayRef<Value *> operands) const override {
