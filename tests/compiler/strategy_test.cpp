@@ -199,9 +199,15 @@ TEST_F(Strategy, BfloatPairsUseTheInstructionForThem) {
   constexpr const char *inLanes = R"(kernel void test(global uint *a, uint b, global float *sums) {
     sums[get_global_id(0)] = weft_dot_bfloat16(a[get_global_id(0)], b, sums[get_global_id(0)]);
   })",
+                       *vectorsInLanes = R"(kernel void test(global uint2 *a, global uint2 *b, global float2 *sums) {
+    const size_t i = get_global_id(0);
+    for (int j = 0; j < 64; j++) sums[i] = weft_dot_bfloat16(a[i + j * 4096], b[j], sums[i]);
+  })",
                        *serial = R"(kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float16)))
-    void test(global uint16 *a, global float16 *sums) { *sums = weft_dot_bfloat16(a[0], a[1], *sums); })";
-  for (const char *source : {inLanes, serial}) {
+    void test(global uint16 *a, global float16 *sums) {
+    sums[get_group_id(0)] = weft_dot_bfloat16(a[0], a[1], sums[get_group_id(0)]);
+  })";
+  for (const char *source : {inLanes, vectorsInLanes, serial}) {
     EXPECT_THAT(weftc(source, "-S --cpu znver4"), ContainsRegex("vdpbf16ps[^\n]*zmm"));
     EXPECT_THAT(weftc(source, "-S --cpu icelake-server"), Not(HasSubstr("vdpbf16ps")));
   }

@@ -219,6 +219,7 @@ private:
     }
     if (space_.lanes > 1) {
       splitAggregateAccesses(item);
+      splitBfloatDots(item);
       splitVectors(item, optimizer_);
     } else {
       joinPackedDots(item);

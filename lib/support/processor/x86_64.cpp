@@ -64,8 +64,7 @@ Vectors vectorsOf(std::string_view target) {
   return __builtin_cpu_supports("avx2") ? withDots(avx2, __builtin_cpu_supports("avxvnni")) : sse;
 }
 
-/// On a Zen 4 or 5, `vdpbf16ps` does twice the work of a multiply-add in the same time. On Sapphire Rapids it does
-/// half.
+/// `vdpbf16ps` has twice the peak rate of multiply-adds on a Zen 4 or 5, and half of it on Sapphire Rapids.
 bool hasFastBfloatDot(std::string_view target) {
   return !target.starts_with("x86-64") && __builtin_cpu_supports("avx512bf16") && __builtin_cpu_is("amd");
 }

@@ -98,13 +98,10 @@ public:
     useBlock(sizes_.channels * taps, {width, tile, maxBlockRows, maxColumns});
     const int64_t fixedChunk = sizes_.channels < std::min(manyChannels, mostChannels) ? sizes_.channels : 0;
     // A round of the inner loop has about 96 multiply-adds.
-    const int64_t realSteps = device_.vectorRegisters == 16 ? 8 : 4;
+    const int64_t steps = !is_floating_point(input_.dtype()) ? 1 : device_.vectorRegisters == 16 ? 8 : 4;
     addMacros(
         {{"INTERLEAVED", {sizes_.outputs >= 16 * width ? 4 : 1}},
-         {"STEPS",
-          {fixedChunk                          ? fixedChunk
-           : is_floating_point(input_.dtype()) ? realSteps
-                                               : 1}},
+         {"STEPS", {fixedChunk ? fixedChunk : steps}},
          {"MAX_ROWS", {maxBlockRows}},
          {"MAX_VECTORS", {maxBlockRowBytes / (width * static_cast<int64_t>(element_size(input_.dtype())))}},
          {"MAX_DEPTH", {maxPanelDepth}},
@@ -112,11 +109,12 @@ public:
          {"IS_POINTWISE", {taps == 1 && window_.input == window_.output && std::ranges::max(window_.padding) == 0}}});
   }
 
-  bool suitsWinograd() const {
+  /// Pairs halve the multiply-adds too, and need no transforms.
+  bool suitsWinograd(Words words) const {
     auto fits = [&](int64_t channels) { return channels >= minWinogradChannels && channels % lanes() == 0; };
-    return input_.dtype() == DType::Float32 && sizes_.groups == 1 && window_.kernel == Shape{3, 3} &&
-           window_.stride == Shape{1, 1} && window_.dilation == Shape{1, 1} && fits(sizes_.channels) &&
-           fits(sizes_.outputs) && patches() >= minPatches && 3 * patches() <= sizes_.rows;
+    return input_.dtype() == DType::Float32 && words.length == 1 && sizes_.groups == 1 &&
+           window_.kernel == Shape{3, 3} && window_.stride == Shape{1, 1} && window_.dilation == Shape{1, 1} &&
+           fits(sizes_.channels) && fits(sizes_.outputs) && patches() >= minPatches && 3 * patches() <= sizes_.rows;
   }
 
   void useWinograd(const Tensor &weight) {
@@ -280,12 +278,11 @@ Tensor windowProduct(const char *name, const Tensor &input, const Tensor &weight
       source, bias, window,
       {countOf(sizes) / outputs, channels / words.length, outputs / groups, groups, source.storage_offset()});
   const Tensor filters = weight.reshape({outputs, channels, taps});
-  // Pairs halve the multiply-adds, which is about what Winograd's kernel saves, and need no transforms.
   if (product.suitsDepthwise())
     product.useDepthwise(filters);
   else if (isDirect)
     product.useDirect(filters);
-  else if (words.length == 1 && product.suitsWinograd())
+  else if (product.suitsWinograd(words))
     product.useWinograd(filters);
   else
     product.usePacked(filters, words);

@@ -95,7 +95,7 @@ HELPER void packStripe(Sum *stripe, const Block *block, long top, long front, lo
       UNROLLED(i, WIDTH)
       square[i] = wordsAt(block->a + top + row + (front + (k + i) * PER_WORD) * block->aColumn, block->aColumn);
       transpose(square);
-      UNROLLED(i, WIDTH) * (Vector *)(stripe + (row + i) * STRIPE_ROW + k) = square[i];
+      UNROLLED(i, WIDTH) STORE_REAL(WIDTH, square[i], stripe + (row + i) * STRIPE_ROW + k);
     }
 #endif
 #pragma nounroll

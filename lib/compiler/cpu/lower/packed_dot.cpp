@@ -3,6 +3,7 @@
 #include "compiler/common/ir.h"
 #include "compiler/simd/markers.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Regex.h>
@@ -19,6 +20,13 @@ Function *declarePrimitive(Module &module, const Twine &name, FunctionType *type
     primitive->addFnAttr(fact);
   primitive->setDoesNotAccessMemory();
   return primitive;
+}
+
+Function *bfloatPrimitiveOf(Module &module, Type *sum) {
+  Type *pairs = sum->getWithNewType(Type::getInt32Ty(module.getContext()));
+  const unsigned length = sum->isVectorTy() ? cast<FixedVectorType>(sum)->getNumElements() : 1;
+  return declarePrimitive(module, bfloatDotPrimitive + Twine(length),
+                          FunctionType::get(sum, {pairs, pairs, sum}, false));
 }
 
 /// Returns the empty block that takes the place of the function's code.
@@ -52,14 +60,27 @@ void usePackedDotPrimitive(Module &module) {
 }
 
 void useBfloatDotPrimitive(Module &module) {
-  static const Regex overload("^_Z17weft_dot_bfloat16(jjf|Dv([0-9]+)_jS_Dv[0-9]+_f)$");
+  static const Regex overload("^_Z17weft_dot_bfloat16(jjf|Dv[0-9]+_jS_Dv[0-9]+_f)$");
   for (Function *function : to_vector(make_pointer_range(module.getFunctionDefs()))) {
-    SmallVector<StringRef> parts;
-    if (!overload.match(function->getName(), &parts)) continue;
-    Function *primitive =
-        declarePrimitive(module, bfloatDotPrimitive + (parts[2].empty() ? "1" : parts[2]), function->getFunctionType());
+    if (!overload.match(function->getName())) continue;
+    Function *primitive = bfloatPrimitiveOf(module, function->getReturnType());
     IRBuilder<> builder(clearBody(*function));
     builder.CreateRet(builder.CreateCall(primitive, {function->getArg(0), function->getArg(1), function->getArg(2)}));
+  }
+}
+
+void splitBfloatDots(Function &function) {
+  for (CallInst *call : instructionsOf<CallInst>(function)) {
+    if (!call->getType()->isVectorTy() || !call->getCalledOperand()->getName().starts_with(bfloatDotPrimitive))
+      continue;
+    Function *scalar = bfloatPrimitiveOf(*function.getParent(), call->getType()->getScalarType());
+    IRBuilder<> builder(call);
+    Value *sums = PoisonValue::get(call->getType());
+    for (unsigned lane = 0; lane < lengthOf(call); ++lane) {
+      auto operands = map_to_vector(call->args(), [&](Value *all) { return builder.CreateExtractElement(all, lane); });
+      sums = builder.CreateInsertElement(sums, builder.CreateCall(scalar, operands), lane);
+    }
+    replaceAndErase(*call, sums);
   }
 }
 

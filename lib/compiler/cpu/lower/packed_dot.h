@@ -23,7 +23,10 @@ void usePackedDotPrimitive(llvm::Module &module);
 /// Makes `weft_dot_bfloat16` call its primitive.
 void useBfloatDotPrimitive(llvm::Module &module);
 
-/// Where each element of a vector comes from the primitive, calls it once on vectors.
+/// Replaces each call of that on vectors by a call for each element, which the vectoriser can widen.
+void splitBfloatDots(llvm::Function &function);
+
+/// Where each element of a vector comes from the primitive for bytes, calls it once on vectors.
 void joinPackedDots(llvm::Function &function);
 
 } // namespace weftc
