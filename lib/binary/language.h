@@ -10,7 +10,7 @@ Language kernelLanguage();
 /// With what only the CPU has.
 Language cpuLanguage();
 
-/// A CPU offers it only where it is faster than widening the factors. Its function is right on any target.
+/// A CPU offers it only where it is faster than widening the factors. Its function is right on any CPU.
 inline constexpr const char *bfloatDotExtension = "cl_weft_bfloat16_dot";
 
 /// Those that it also has for NVIDIA's GPUs.

@@ -31,11 +31,11 @@ uint32_t chooseThreads(const Machine &machine) {
   return threads ? std::min(threads, maxThreads) : machine.threads;
 }
 
-bool choosesBfloatDot(const std::string &target) {
+bool choosesBfloatDot(const std::string &target, const processor::Model &model) {
   const std::string_view way = text(Setting::CpuBfloat16);
   if (way == "dot" || way == "widened") return way == "dot";
   if (way != "fastest") log(fmt::format("WEFT_CPU_BFLOAT16 is '{}', not dot, widened or fastest; using fastest", way));
-  return processor::hasFastBfloatDot(target);
+  return processor::hasFastBfloatDot(target, model);
 }
 
 /// All but what depends on the number of threads.
@@ -75,7 +75,8 @@ driver::Capabilities describe(const Machine &machine, const CpuTarget &target, B
   capabilities.uuid = uuidOf(machine.model.vendor + machine.model.name);
   for (const char *extension : {"cl_khr_device_uuid", "cl_khr_suggested_local_work_size", "cl_weft_assist"})
     capabilities.extensions.push_back({extension, CL_MAKE_VERSION(1, 0, 0)});
-  if (choosesBfloatDot(target.name)) capabilities.extensions.push_back({bfloatDotExtension, CL_MAKE_VERSION(1, 0, 0)});
+  if (choosesBfloatDot(target.name, machine.model))
+    capabilities.extensions.push_back({bfloatDotExtension, CL_MAKE_VERSION(1, 0, 0)});
   return capabilities;
 }
 

@@ -147,8 +147,8 @@ Vectors vectorsOf(std::string_view target) {
 }
 
 /// Apple's cores do about half the work with `bfdot` and `bfmmla` that they do with multiply-adds.
-bool hasFastBfloatDot(std::string_view target) {
-  return target.find("+bf16") != std::string_view::npos && identify().vendor != "Apple";
+bool hasFastBfloatDot(std::string_view target, const Model &model) {
+  return target.find("+bf16") != std::string_view::npos && model.vendor != "Apple";
 }
 
 /// `targetName` is never empty here.

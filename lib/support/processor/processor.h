@@ -33,9 +33,6 @@ std::string targetName(std::string_view wanted);
 /// For a result of `targetName`.
 Vectors vectorsOf(std::string_view target);
 
-/// Whether that target's dot product of `bfloat16` pairs does more work in a cycle than its multiply-add.
-bool hasFastBfloatDot(std::string_view target);
-
 /// All that decides which code weftc makes for the empty name. It is the same on each core.
 std::string fingerprint();
 
@@ -47,5 +44,8 @@ struct Model {
 };
 
 Model identify();
+
+/// Whether a target's dot product of `bfloat16` pairs does more work in a cycle than its multiply-add.
+bool hasFastBfloatDot(std::string_view target, const Model &model);
 
 } // namespace weft::processor

@@ -65,8 +65,8 @@ Vectors vectorsOf(std::string_view target) {
 }
 
 /// `vdpbf16ps` has twice the peak rate of multiply-adds on a Zen 4 or 5, and half of it on Sapphire Rapids.
-bool hasFastBfloatDot(std::string_view target) {
-  return !target.starts_with("x86-64") && __builtin_cpu_supports("avx512bf16") && __builtin_cpu_is("amd");
+bool hasFastBfloatDot(std::string_view target, const Model &model) {
+  return !target.starts_with("x86-64") && __builtin_cpu_supports("avx512bf16") && model.vendor == "AuthenticAMD";
 }
 
 std::string fingerprint() {
